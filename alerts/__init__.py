@@ -1,0 +1,1 @@
+"""Finding what needs a person, wording it and delivering it."""

@@ -1,0 +1,1 @@
+"""What the Creator, the Publisher, the sheet and the alerts stand on."""

@@ -1,0 +1,1 @@
+"""Rendered files: storing them, checking that they play, and fetching what a cell points at."""

@@ -1,0 +1,1 @@
+"""Records, states and failure classes. Nothing here does I/O."""

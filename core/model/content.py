@@ -1,0 +1,65 @@
+"""What a topic is made of: the editors' words and the rendered media."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Literal
+
+MediaKind = Literal["video", "audio", "folder", "attachment"]
+Progress = Callable[[int, int], None]
+"""Told how much is done and how much there is in all."""
+
+
+@dataclass(frozen=True, slots=True)
+class Media:
+    """A file or folder in the media store. A folder's hash is that of its manifest."""
+
+    key: str
+    sha256: str
+    size: int
+    kind: MediaKind
+
+
+@dataclass(frozen=True, slots=True)
+class Render:
+    """What a renderer made. Its words stand in wherever the editors left a cell blank."""
+
+    media: Media
+    title: str = ""
+    description: str = ""
+    tags: tuple[str, ...] = ()
+    thumbnail: Media | None = None
+    subtitles: Media | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    """The editors' cells of one row. `fields` has every column of theirs, by its header."""
+
+    topic: str
+    title: str = ""
+    description: str = ""
+    tags: tuple[str, ...] = ()
+    file: str = ""
+    thumbnail: str = ""
+    subtitles: str = ""
+    playlist: str = ""
+    privacy: str = ""
+    publish_at: datetime | None = None
+    lanes: tuple[str, ...] = ()
+    fields: Mapping[str, str] = field(default_factory=dict)
+
+    def completed(self, render: Render | None) -> "Content":
+        """The content as it would go out: the cell, else the renderer's, else (for a title) the topic."""
+        return replace(
+            self,
+            title=self.title or (render.title if render else "") or " ".join(self.topic.split()),
+            description=self.description or (render.description if render else ""),
+            tags=self.tags or (render.tags if render else ()),
+        )
+
+
+def split_list(text: str) -> tuple[str, ...]:
+    """The items of a cell such as `tags`, separated by commas or line breaks, without repeats."""
+    items = (item.strip() for item in text.replace("\n", ",").split(","))
+    return tuple(dict.fromkeys(item for item in items if item))

@@ -1,0 +1,48 @@
+"""Failures, classed by what must happen next. A message is for a person, and holds no secret."""
+
+from datetime import datetime
+
+
+class Failure(Exception):
+    """A foreseen failure. `raw` is the reply that showed it, kept as evidence."""
+
+    def __init__(self, message: str, *, raw: str = "") -> None:
+        super().__init__(message)
+        self.raw = raw
+
+
+class Transient(Failure):
+    """It may pass: try again, a bounded number of times."""
+
+
+class Throttled(Transient):
+    """The service did nothing and asks for fewer calls."""
+
+
+class Invalid(Failure):
+    """The input is refused and trying again won't help. The message names the cell or file."""
+
+
+class Wait(Failure):
+    """A quota or limit is spent. It costs no try, and work resumes by itself."""
+
+    def __init__(self, message: str, *, until: datetime | None = None, uploads_only: bool = False, raw: str = ""):
+        super().__init__(message, raw=raw)
+        self.until = until
+        self.uploads_only = uploads_only
+
+
+class NeedsPerson(Failure):
+    """Nothing can go on until someone acts: a sign-in, a wrong account, a full disk."""
+
+
+class Unknown(Failure):
+    """A change may or may not have happened. It is inspected, never repeated."""
+
+
+class LeaseLost(Failure):
+    """Another worker or a person has moved this item on; whoever held it must let go."""
+
+
+class Misconfigured(Failure):
+    """The settings or the command line are wrong."""

@@ -1,0 +1,1 @@
+"""The Creator: claims a topic, renders it and hands the media over."""

@@ -1,0 +1,1 @@
+"""The Publisher: releases rendered topics on their lanes, each once."""

@@ -1,0 +1,1 @@
+"""The command: settings, wiring, passes, the run loop and the bot."""
