@@ -1,0 +1,66 @@
+"""The identity of a file or folder, and a folder packed as one file."""
+
+import hashlib
+import os
+import zipfile
+from pathlib import Path
+from typing import IO
+
+from core.model.failures import Invalid
+
+Fingerprint = tuple[str, int]
+"""SHA-256 and size."""
+
+
+def fingerprint(path: Path) -> Fingerprint:
+    if path.is_dir():
+        return _manifest({name: fingerprint(path / name) for name in files_in(path)})
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest(), file.tell()
+
+
+def files_in(folder: Path) -> list[str]:
+    """Every file below `folder`, by relative path. A link is refused: it could lead to any file on the machine."""
+    names = []
+    for entry in sorted(folder.iterdir()):
+        if entry.is_symlink() or not (entry.is_file() or entry.is_dir()):
+            raise Invalid(f"The folder {folder.name} holds {entry.name}, which is a link or not a plain file.")
+        names += [f"{entry.name}/{name}" for name in files_in(entry)] if entry.is_dir() else [entry.name]
+    return names
+
+
+def pack(folder: Path, archive: Path) -> Fingerprint:
+    """Write `folder` as one uncompressed ZIP file, which any store can keep atomically."""
+    entries = {}
+    with zipfile.ZipFile(archive, "w") as packed:
+        for name in files_in(folder):
+            try:
+                name.encode()
+            except UnicodeEncodeError:
+                raise Invalid(f"The folder {folder.name} holds a file whose name isn't UTF-8: {name!a}.") from None
+            with (folder / name).open("rb") as source, packed.open(name, "w", force_zip64=True) as target:
+                entries[name] = copy(source, target)
+    return _manifest(entries)
+
+
+def unpack(archive: Path, folder: Path) -> None:
+    folder.mkdir()
+    try:
+        with zipfile.ZipFile(archive) as packed:
+            packed.extractall(folder)
+    except (zipfile.BadZipFile, EOFError, NotImplementedError) as error:
+        raise Invalid("The stored folder is damaged.") from error
+
+
+def copy(source: IO[bytes], target: IO[bytes]) -> Fingerprint:
+    """The fingerprint is that of the bytes written, even if the source changes meanwhile."""
+    digest, size = hashlib.sha256(), 0
+    while chunk := source.read(1 << 20):
+        digest.update(chunk)
+        size += target.write(chunk)
+    return digest.hexdigest(), size
+
+
+def _manifest(entries: dict[str, Fingerprint]) -> Fingerprint:
+    lines = (os.fsencode(f"{sha256} {size} {name}\0") for name, (sha256, size) in sorted(entries.items()))
+    return hashlib.sha256(b"".join(lines)).hexdigest(), sum(size for _, size in entries.values())

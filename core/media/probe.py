@@ -1,0 +1,126 @@
+"""Does it play? The start and the end are decoded, so the answer is quick whatever the length."""
+
+from __future__ import annotations
+
+import struct
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from core.media.hashing import files_in
+from core.model.content import MediaKind
+from core.model.failures import Invalid
+
+if TYPE_CHECKING:
+    from av.container import InputContainer
+    from av.stream import Stream
+
+# Formats that hold their own media. Playlists (HLS, DASH, concat) would make FFmpeg open other files and URLs.
+_FORMATS = "mov,matroska,avi,mpeg,mpegts,flv,asf,mxf,ogg,mp3,aac,flac,wav,w64,aiff,caf,ac3,eac3"
+_OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "file"}
+_MICROSECONDS = 1_000_000
+# Bounds the work when key frames are far apart.
+_DECODED_PACKETS = 300
+# Headers round a duration, and not every format says how long its last frame lasts.
+_SLACK_SECONDS = 1.0
+
+
+def probe(path: Path) -> MediaKind:
+    """What `path` is, or `Invalid` with the reason why it can't go out."""
+    try:
+        if path.is_dir():
+            if not any((path / name).stat().st_size for name in files_in(path)):
+                raise Invalid(f"The folder {path.name} is empty.")
+            return "folder"
+        if not path.is_file():
+            raise Invalid(f"There is no file {path.name}.")
+        if not path.stat().st_size:
+            raise Invalid(f"{path.name} is empty.")
+        if _promised_size(path) > path.stat().st_size:
+            raise _cut_short(path)
+    except OSError as error:
+        raise Invalid(f"{path.name} can't be read ({error.strerror}).") from error
+    return _play(path)
+
+
+def _play(path: Path) -> MediaKind:
+    import av
+
+    try:
+        container = av.open(f"file:{path.absolute()}", "r", container_options=_OPTIONS, metadata_errors="replace")
+    except av.FFmpegError as error:
+        raise Invalid(f"{path.name} doesn't play: it is damaged, or a still image or other kind of file.") from error
+    with container:
+        videos = [s for s in container.streams.video if not s.disposition & av.stream.Disposition.attached_pic]
+        streams: list[Any] = [*videos, *container.streams.audio]
+        if not streams:
+            raise Invalid(f"{path.name} holds neither video nor sound.")
+        try:
+            frames = (frame for packet in container.demux(streams[0]) for frame in packet.decode())
+            count = len(list(islice(frames, 2)))
+            if not count:
+                raise Invalid(f"{path.name} doesn't play: nothing in it can be decoded.")
+            # One picture that is shown while sound plays is a video.
+            if videos and count == 1 and not container.streams.audio:
+                raise Invalid(f"{path.name} is a still image, not a video.")
+            if not _reaches_its_end(container, streams[0]):
+                raise _cut_short(path)
+        except av.FFmpegError as error:
+            raise Invalid(f"{path.name} doesn't play ({error.strerror}).") from error
+    return "video" if videos else "audio"
+
+
+def _reaches_its_end(container: InputContainer, main: Stream) -> bool:
+    """Decode from the last key frame on, and compare where that ends with what the header says."""
+    if not container.duration:
+        return True
+    exact = _states_its_duration(container, main)
+    if not exact and "mp4" not in container.format.name:
+        # A guessed duration gives no end to seek to.
+        return True
+    container.seek(max(0, container.duration - int(_SLACK_SECONDS * _MICROSECONDS)))
+    end, decoded = 0.0, 0
+    for packet in container.demux():
+        if packet.pts is not None and packet.time_base:
+            end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+        # An MP3 frame leans on the ones before it, so it can't be judged straight after a seek.
+        if packet.stream.index == main.index and decoded < _DECODED_PACKETS and container.format.name != "mp3":
+            packet.decode()
+            decoded += 1
+    return not exact or end >= container.duration / _MICROSECONDS - _SLACK_SECONDS
+
+
+def _states_its_duration(container: InputContainer, main: Stream) -> bool:
+    """MP4, WAV and AVI are left out: `_promised_size` judges them to the byte."""
+    if container.format.name == "mp3":
+        # Only the encoder's own header, which counts the frames, gives an MP3 a start time.
+        return bool(main.start_time)
+    # A Matroska file that was streamed has a guessed duration, which FFmpeg puts on its streams too.
+    return container.format.name == "flac" or ("matroska" in container.format.name and main.duration is None)
+
+
+def _promised_size(path: Path) -> int:
+    """How many bytes the headers of an MP4, WAV or AVI file say it has at least; 0 for other files."""
+    with path.open("rb") as file:
+        head = file.read(8)
+        if head.startswith(b"RIFF") and len(head) == 8:
+            size = int.from_bytes(head[4:], "little")
+            # Writers that can't seek back leave a huge placeholder.
+            return size if size < 0x7FFF0000 else 0
+        promised, offset, length = 0, 0, path.stat().st_size
+        while head[4:] == b"ftyp" and offset < length:
+            file.seek(offset)
+            if len(box := file.read(16)) < 16:
+                break
+            size, kind, long_size = struct.unpack(">I4sQ", box)
+            size = long_size if size == 1 else size
+            if size < 8:
+                break
+            offset += size
+            if kind in (b"mdat", b"moov", b"moof"):
+                promised = offset
+        return promised
+
+
+def _cut_short(path: Path) -> Invalid:
+    return Invalid(f"{path.name} is truncated: it ends before its header says it should.")

@@ -1,0 +1,123 @@
+"""Rendered media, kept by hash until it has gone out."""
+
+import re
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import datetime
+from pathlib import Path
+
+from core.media import hashing
+from core.media.names import SUFFIX, safe_suffix, size_in_words
+from core.media.scratch import is_scratch, scratch_in, sweep_scratch
+from core.media.shelves import BucketShelf, FolderShelf, Shelf, disk_failure
+from core.model.content import Media, MediaKind
+from core.model.failures import Invalid, NeedsPerson, Transient
+
+MIN_FREE_BYTES = 1 << 30
+_PACKED = ".folder.zip"
+_KEY = re.compile(rf"[0-9a-f]{{64}}({SUFFIX}|{re.escape(_PACKED)})?")
+
+
+class MediaStore:
+    """`url` is a path that starts at `folder`, or s3://... or gs://... Nothing is touched until it is used."""
+
+    def __init__(self, url: str, folder: Path) -> None:
+        self._shelf: Shelf = (
+            BucketShelf(url) if "://" in url else FolderShelf((folder / Path(url).expanduser()).absolute())
+        )
+
+    def put(self, path: Path, kind: MediaKind) -> Media:
+        """Store a copy. Video or audio that lies in this store's scratch is moved instead."""
+        with self.scratch() as scratch, self._on_disk():
+            staged, suffix = scratch / "staged", _PACKED if path.is_dir() else safe_suffix(path.name)
+            try:
+                sha256, size = self._stage(path, staged, kind)
+            except (FileNotFoundError, PermissionError) as error:
+                raise Invalid(f"{path.name} can't be read ({error.strerror}).") from error
+            self._shelf.place(staged, sha256 + suffix)
+        return Media(sha256 + suffix, sha256, size, kind)
+
+    @contextmanager
+    def checked(self, media: Media) -> Iterator[Path]:
+        """A local path whose size and hash were just verified. It is to be read only, and only inside the block."""
+        parent = self._shelf.scratch_parent
+        with ExitStack() as stack:
+            try:
+                if not parent.is_dir():
+                    raise Transient(f"There is no folder at {parent}. Mount it, or create it if it was deleted.")
+                # A local file needs no scratch, so it can still go out when the disk is full.
+                in_place = isinstance(self._shelf, FolderShelf) and not media.key.endswith(_PACKED)
+                path = self._verified(media, parent if in_place else stack.enter_context(self.scratch()))
+            except OSError as error:
+                raise Transient(f"The media in {parent} can't be read ({error.strerror}).") from error
+            yield path
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """An empty local folder, removed afterwards."""
+        with ExitStack() as stack:
+            with self._on_disk():
+                folder = stack.enter_context(scratch_in(self._shelf.scratch_parent))
+            yield folder
+
+    def require_space(self) -> None:
+        """Refuse to start a render that would fill the disk, which the ledger may share."""
+        parent = self._shelf.scratch_parent
+        with self._on_disk():
+            existing = next(place for place in (parent, *parent.parents) if place.exists())
+            if shutil.disk_usage(existing).free < MIN_FREE_BYTES:
+                sweep_scratch(parent)
+            free = shutil.disk_usage(existing).free
+        if free < MIN_FREE_BYTES:
+            raise NeedsPerson(
+                f"Only {size_in_words(free)} of disk is free at {parent}, "
+                f"and rendering needs {size_in_words(MIN_FREE_BYTES)}. Free some space."
+            )
+
+    def sweep(self, needed: Collection[str], older_than: datetime) -> int:
+        """Remove abandoned scratch, and old media whose key isn't `needed`. Returns how many media went."""
+        kept, removed = set(needed), 0
+        with self._on_disk():
+            sweep_scratch(self._shelf.scratch_parent)
+            for key in self._shelf.names():
+                # Its age is read at the last moment: another worker may just have stored it again.
+                if _KEY.fullmatch(key) and key not in kept and (self._shelf.stored_at(key) or older_than) < older_than:
+                    self._shelf.remove(key)
+                    removed += 1
+        return removed
+
+    def _stage(self, path: Path, staged: Path, kind: MediaKind) -> hashing.Fingerprint:
+        if path.is_dir():
+            return hashing.pack(path, staged)
+        if not path.is_file():
+            raise Invalid(f"There is no file {path.name}.")
+        # Through a link, someone else could still change it.
+        ours_alone = (
+            is_scratch(path, self._shelf.scratch_parent) and not path.is_symlink() and path.stat().st_nlink == 1
+        )
+        if ours_alone and kind in ("video", "audio"):
+            return hashing.fingerprint(path.replace(staged))
+        with path.open("rb") as source, staged.open("wb") as target:
+            return hashing.copy(source, target)
+
+    def _verified(self, media: Media, scratch: Path) -> Path:
+        path = self._shelf.local_copy(media.key, scratch) if _KEY.fullmatch(media.key) else None
+        if path is None:
+            raise Invalid(f"The stored {media.kind} is missing from the media store.")
+        if media.key.endswith(_PACKED):
+            archive, path = path, scratch / media.sha256
+            hashing.unpack(archive, path)
+        sha256, size = hashing.fingerprint(path)
+        if size != media.size:
+            raise Invalid(f"The stored {media.kind} has changed: its size is {size:,} bytes, not {media.size:,}.")
+        if sha256 != media.sha256:
+            raise Invalid(f"The stored {media.kind} has changed: its SHA-256 hash is no longer the same.")
+        return path
+
+    @contextmanager
+    def _on_disk(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise disk_failure(error, self._shelf.scratch_parent) from error

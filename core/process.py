@@ -1,0 +1,190 @@
+"""Running a user's program: JSON in, a line of JSON out, and nothing of it left running afterwards."""
+
+import json
+import os
+import selectors
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from typing import IO, Any, cast
+
+from core.model.failures import Misconfigured, Transient
+
+_KEPT_BYTES = 1 << 20
+_COMPLAINT_CHARACTERS = 440
+# How soon the program's end is noticed when a child of it keeps its output open.
+_TICK_SECONDS = 0.05
+
+# Leads the program's group and kills it at the time-out, or when our end of its input closes. It is a process of
+# its own, so both hold while we are stopped or dead. It is told the program's id, as that may leave the group.
+_WATCHDOG = """
+trap '' HUP INT TERM TSTP TTIN TTOU
+read -r program || kill -s KILL 0
+end() { kill -s KILL -- "-$program" "$program" 0; }
+{ sleep "$1"; end; } &
+read -r nothing
+end
+"""
+
+_running: set[int] = set()
+# Re-entrant, because a signal handler may call `stop_programs` in a thread that holds it.
+_running_lock = threading.RLock()
+
+
+@dataclass(frozen=True, slots=True)
+class Finished:
+    """`code` is negative for a signal. Of each output, the last MiB is kept."""
+
+    code: int
+    timed_out: bool
+    stdout: str
+    stderr: str
+
+    def answer(self) -> dict[str, Any] | None:
+        """The last line of output, if it is a JSON object."""
+        try:
+            value = json.loads(self.stdout.rstrip().rpartition("\n")[2])
+        except (ValueError, RecursionError):
+            return None
+        return value if isinstance(value, dict) else None
+
+    def complaint(self) -> str:
+        """How it ended and its last words, short enough for a note or an alert."""
+        if self.timed_out:
+            ending = "timed out"
+        else:
+            ending = f"exit code {self.code}" if self.code >= 0 else f"ended by signal {-self.code}"
+        lines = [line.strip() for line in (self.stderr.strip() or self.stdout).splitlines() if line.strip()]
+        if not lines:
+            return ending
+        words = lines.pop()
+        if len(words) > _COMPLAINT_CHARACTERS:
+            half = _COMPLAINT_CHARACTERS // 2
+            words = f"{words[:half]} ... {words[-half:]}"
+        for line in reversed(lines[-2:]):
+            if len(line) + len(words) > _COMPLAINT_CHARACTERS:
+                break
+            words = f"{line} | {words}"
+        return f"{ending}: {words}"
+
+
+def child_environment(hidden: Collection[str], passed: Collection[str]) -> dict[str, str]:
+    """Our environment without our secrets and the `hidden` names, except those that are `passed`."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if name in passed or not (name.startswith("SHEETCAST_") or name == "PGPASSWORD" or name in hidden)
+    }
+
+
+def run_program(
+    argv: Sequence[str], request: Mapping[str, object], *, cwd: Path, timeout: timedelta, env: Mapping[str, str]
+) -> Finished:
+    """Run `argv` with `request` on its standard input. If this raises a `Failure`, the program never ran."""
+    payload = json.dumps(dict(request)).encode() + b"\n"
+    deadline = time.monotonic() + timeout.total_seconds()
+    stdout, stderr = bytearray(), bytearray()
+    with ExitStack() as stack:
+        watchdog = stack.enter_context(_start_watchdog(timeout))
+        program = stack.enter_context(_start(argv, cwd, env, group=watchdog.pid))
+        # The second group exists only if the program makes one of its own, as `timeout` and `setsid` do.
+        groups = {watchdog.pid, program.pid}
+        outputs = {_descriptor(program.stdout): stdout, _descriptor(program.stderr): stderr}
+        try:
+            with _running_lock:
+                _running.update(groups)
+            # The watchdog is armed before the request goes, so nothing can be done about it unwatched.
+            with suppress(BrokenPipeError):
+                os.write(_descriptor(watchdog.stdin), b"%d\n" % program.pid)
+            _converse(program, payload, outputs, deadline)
+        finally:
+            with _running_lock:
+                _kill(groups)
+                _running.difference_update(groups)
+            program.kill()
+        for descriptor, kept in outputs.items():
+            with suppress(BlockingIOError):
+                _read(descriptor, kept)
+    timed_out = program.returncode == -signal.SIGKILL and time.monotonic() >= deadline
+    return Finished(program.returncode, timed_out, stdout.decode(errors="replace"), stderr.decode(errors="replace"))
+
+
+def stop_programs() -> None:
+    """Kill every program that any thread is running. Each `run_program` then returns."""
+    with _running_lock:
+        _kill(_running)
+
+
+def _start_watchdog(timeout: timedelta) -> subprocess.Popen[bytes]:
+    try:
+        return subprocess.Popen(
+            ["/bin/sh", "-c", _WATCHDOG, "sheetcast-watchdog", f"{timeout.total_seconds():.3f}"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env={"PATH": os.pathsep.join([os.defpath, *os.get_exec_path()])},
+            process_group=0,
+        )
+    except OSError as error:
+        raise Transient(f"This machine can't start another process ({error.strerror}).") from error
+
+
+def _start(argv: Sequence[str], cwd: Path, env: Mapping[str, str], *, group: int) -> subprocess.Popen[bytes]:
+    if not argv:
+        raise Misconfigured("`command` is empty: it should name a program.")
+    pipe = subprocess.PIPE
+    try:
+        return subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=pipe, cwd=cwd, env=env, process_group=group)
+    except (OSError, ValueError) as error:
+        reason = error.strerror if isinstance(error, OSError) else error
+        raise Misconfigured(f"The program `{argv[0]}` can't be started in {cwd} ({reason}).") from error
+
+
+def _converse(program: subprocess.Popen[bytes], payload: bytes, outputs: dict[int, bytearray], deadline: float) -> None:
+    """Feed the program and listen to it until it ends or its time is up."""
+    stdin, unsent = _descriptor(program.stdin), memoryview(payload)
+    with selectors.DefaultSelector() as selector:
+        for descriptor in (stdin, *outputs):
+            os.set_blocking(descriptor, False)
+            selector.register(descriptor, selectors.EVENT_WRITE if descriptor == stdin else selectors.EVENT_READ)
+        while selector.get_map() and program.poll() is None and time.monotonic() < deadline:
+            for key, _ in selector.select(_TICK_SECONDS):
+                if key.fd != stdin:
+                    if not _read(key.fd, outputs[key.fd]):
+                        selector.unregister(key.fd)
+                elif not (unsent := _write(stdin, unsent)):
+                    selector.unregister(stdin)
+                    cast(IO[bytes], program.stdin).close()
+    with suppress(subprocess.TimeoutExpired):
+        program.wait(max(0, deadline - time.monotonic()))
+
+
+def _write(descriptor: int, unsent: memoryview) -> memoryview:
+    try:
+        return unsent[os.write(descriptor, unsent) :]
+    except BrokenPipeError:
+        return unsent[:0]
+
+
+def _read(descriptor: int, kept: bytearray) -> bool:
+    """Take all that the pipe holds. False once it is closed."""
+    chunk = os.read(descriptor, _KEPT_BYTES)
+    kept += chunk
+    del kept[:-_KEPT_BYTES]
+    return bool(chunk)
+
+
+def _kill(groups: Collection[int]) -> None:
+    for group in groups:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(group, signal.SIGKILL)
+
+
+def _descriptor(pipe: IO[bytes] | None) -> int:
+    return cast(IO[bytes], pipe).fileno()
