@@ -1,0 +1,209 @@
+"""The Telegram Bot API."""
+
+import html
+import json
+import re
+import threading
+from dataclasses import dataclass, field
+from http import HTTPStatus
+
+from tests.fakes.wire import Refusal, multipart
+
+BOT = {"id": 424242, "is_bot": True, "first_name": "Sheetcast", "username": "sheetcast_test_bot"}
+LONGEST_POLL = 0.2
+_TAG = re.compile(r"</?(?:b|strong|i|em|u|ins|s|strike|del|a|code|pre|blockquote|span|tg-spoiler)(?: [^<>]*)?>")
+
+
+@dataclass
+class Attachment:
+    name: str
+    content: bytes = field(repr=False)
+
+
+@dataclass
+class Message:
+    id: int
+    chat: int | str
+    text: str
+    """As displayed; a file's caption."""
+    buttons: dict
+    file: Attachment | None = None
+    thread: int | None = None
+
+
+def _bad(message):
+    return Refusal(400, message=f"Bad Request: {message}")
+
+
+def _units(text):
+    return len(text.encode("utf-16-le")) // 2
+
+
+def _structured(value):
+    return json.loads(value) if isinstance(value, str) else value
+
+
+def _parameters(call):
+    content_type = call.headers.get("Content-Type", "")
+    if not content_type.startswith("multipart/"):
+        return call.query | (call.body or {})
+    form = {}
+    for head, content in multipart(content_type, call.body):
+        name, filename = re.search(r' name="([^"]*)"(?:; filename="([^"]*)")?', head).groups()
+        form[name] = Attachment(filename, content) if filename else content.decode()
+    return form
+
+
+def _displayed(form, key, limit):
+    text = form.get(key, "")
+    if form.get("parse_mode", "").upper() == "HTML":
+        tags, text = _TAG.findall(text), _TAG.sub("", text)
+        if "<" in text or 2 * sum(tag.startswith("</") for tag in tags) != len(tags):
+            raise _bad("can't parse entities")
+        text = html.unescape(text)
+    if _units(text) > limit:
+        raise _bad("message is too long" if key == "text" else "message caption is too long")
+    return text
+
+
+def _buttons(form):
+    rows = _structured(form.get("reply_markup", {})).get("inline_keyboard", [])
+    buttons = [button for row in rows for button in row]
+    if any("url" not in button and not 1 <= len(button.get("callback_data", "").encode()) <= 64 for button in buttons):
+        raise _bad("BUTTON_DATA_INVALID")
+    return {button["text"]: button.get("callback_data") or button["url"] for button in buttons}
+
+
+def _chat_id(form):
+    chat = str(form.get("chat_id", ""))
+    if not re.fullmatch(r"-?\d+|@\w+", chat):
+        raise _bad("chat not found")
+    return chat if chat.startswith("@") else int(chat)
+
+
+def _chat(chat):
+    if isinstance(chat, str):
+        return {"id": -1001, "type": "channel", "username": chat[1:]}
+    return {"id": chat, "type": "private"} if chat > 0 else {"id": chat, "type": "supergroup", "title": "Editors"}
+
+
+def _user(user):
+    return {"id": user, "is_bot": False, "first_name": f"User {user}"}
+
+
+class Telegram:
+    name = "telegram"
+
+    def __init__(self, cloud):
+        self._cloud, self._arrived = cloud, threading.Condition(cloud.lock)
+        self.token = f"{BOT['id']}:fake-token-for-tests-0123456789abcd"
+        self.messages, self.answers, self.commands = [], [], []
+        self.webhook = None
+        self._updates, self._confirmed, self._again, self._last_id = [], 0, False, 0
+        methods = [
+            ("getMe", False, lambda form: BOT),
+            ("getChat", False, self._get_chat),
+            ("getWebhookInfo", False, self._webhook_info),
+            ("getUpdates", False, self._get_updates),
+            ("sendMessage", True, self._send_message),
+            ("sendVideo", True, lambda form: self._send_file(form, "video")),
+            ("sendDocument", True, lambda form: self._send_file(form, "document")),
+            ("answerCallbackQuery", True, self._answer),
+            ("editMessageReplyMarkup", True, self._edit_buttons),
+            ("setMyCommands", True, self._set_commands),
+        ]
+        self.routes = [("*", f"/bot([^/]*)/{method[0]}", *method) for method in methods]
+
+    def say(self, chat, user, text):
+        with self._arrived:
+            message = self._envelope(self._next_id(), chat) | {"from": _user(user), "text": text}
+            if command := re.match(r"/[\w@]+", text):
+                message["entities"] = [{"type": "bot_command", "offset": 0, "length": command.end()}]
+            self._push(message=message)
+
+    def press(self, message, label, user):
+        with self._arrived:
+            query = {"id": str(self._next_id()), "from": _user(user), "chat_instance": str(message.chat)}
+            self._push(callback_query=query | {"message": self._sent(message), "data": message.buttons[label]})
+
+    def redeliver(self):
+        """The next poll gets every update so far, whatever its offset."""
+        self._again = True
+
+    def handle(self, handler, call, token):
+        if token != self.token:
+            raise Refusal(401)
+        return {"ok": True, "result": handler(_parameters(call))}
+
+    def error(self, reply):
+        description = reply.message or reply.reason or HTTPStatus(reply.status).phrase
+        body = {"ok": False, "error_code": reply.status, "description": description}
+        return body | ({} if reply.retry_after is None else {"parameters": {"retry_after": reply.retry_after}})
+
+    def _next_id(self):
+        self._last_id += 1
+        return self._last_id
+
+    def _push(self, **update):
+        self._updates.append({"update_id": len(self._updates) + 1, **update})
+        self._arrived.notify_all()
+
+    def _envelope(self, message_id, chat):
+        return {"message_id": message_id, "date": int(self._cloud.now().timestamp()), "chat": _chat(chat)}
+
+    def _sent(self, message):
+        words = {"caption" if message.file else "text": message.text}
+        return self._envelope(message.id, message.chat) | {"from": BOT} | words
+
+    def _get_chat(self, form):
+        gifts = ("unlimited_gifts", "limited_gifts", "unique_gifts", "premium_subscription", "gifts_from_channels")
+        required = {"accent_color_id": 0, "max_reaction_count": 11, "accepted_gift_types": dict.fromkeys(gifts, False)}
+        return _chat(_chat_id(form)) | required
+
+    def _webhook_info(self, _form):
+        pending = len(self._updates) - self._confirmed
+        return {"url": self.webhook or "", "has_custom_certificate": False, "pending_update_count": pending}
+
+    def _get_updates(self, form):
+        if self.webhook:
+            raise Refusal(409, message="Conflict: can't use getUpdates method while webhook is active")
+        offset = int(form.get("offset", 0))
+        seen = len(self._updates) + offset if offset < 0 else min(offset - 1, len(self._updates))
+        self._confirmed, self._again = 0 if self._again else max(self._confirmed, seen), False
+        wait = min(float(form.get("timeout", 0)), LONGEST_POLL)
+        self._arrived.wait_for(lambda: len(self._updates) > self._confirmed, wait)
+        return self._updates[self._confirmed :][: int(form.get("limit", 100))]
+
+    def _send_message(self, form):
+        if not (text := _displayed(form, "text", 4096)).strip():
+            raise _bad("message text is empty")
+        return self._post(form, text)
+
+    def _send_file(self, form, kind):
+        if not isinstance(file := form.get(kind), Attachment) or not file.content:
+            raise _bad(f"there is no {kind} in the request")
+        if len(file.content) > 50_000_000:
+            raise Refusal(413, message="Request Entity Too Large")
+        return self._post(form, _displayed(form, "caption", 1024), file)
+
+    def _post(self, form, text, file=None):
+        thread = int(form.get("message_thread_id", 0)) or None
+        self.messages.append(Message(self._next_id(), _chat_id(form), text, _buttons(form), file, thread))
+        return self._sent(self.messages[-1])
+
+    def _answer(self, form):
+        self.answers.append(_displayed(form, "text", 200))
+        return True
+
+    def _edit_buttons(self, form):
+        for message in self.messages:
+            if (message.chat, message.id) == (_chat_id(form), int(form["message_id"])):
+                if message.buttons == (buttons := _buttons(form)):
+                    raise _bad("message is not modified")
+                message.buttons = buttons
+                return self._sent(message)
+        raise _bad("message to edit not found")
+
+    def _set_commands(self, form):
+        self.commands = _structured(form["commands"])
+        return True
