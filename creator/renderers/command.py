@@ -1,0 +1,92 @@
+"""Renders with the user's own program. docs/renderers.md has the protocol."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from core.model.content import split_list
+from core.model.failures import Invalid, Misconfigured, NeedsPerson, Transient
+from core.process import child_environment, run_program
+from creator.renderers.base import CreatorSettings, Job, Output
+from creator.renderers.tools import Tools
+
+# Anything shorter is a flag rather than a key, and hiding it would garble the message.
+_SHORTEST_SECRET = 8
+
+
+class CommandSettings(CreatorSettings):
+    renderer: Literal["command"]
+    command: list[str] = Field(min_length=1)
+    pass_env: tuple[str, ...] = ()
+
+
+class CommandRenderer:
+    def __init__(self, settings: CommandSettings, tools: Tools) -> None:
+        self._settings, self._tools = settings, tools
+
+    def render(self, job: Job) -> Output:
+        answer = self._run(job)
+        return Output(
+            file=self._path(answer, "file") or _written(job.output),
+            title=_text(answer.get("title"), "title"),
+            description=_text(answer.get("description"), "description"),
+            tags=_tags(answer.get("tags")),
+            thumbnail=self._path(answer, "thumbnail"),
+            subtitles=self._path(answer, "subtitles"),
+        )
+
+    def _run(self, job: Job) -> dict[str, Any]:
+        settings = self._settings
+        request = {
+            "row_id": job.row_id,
+            "topic": job.content.topic,
+            "fields": dict(job.content.fields),
+            "output": str(job.output.absolute()),
+        }
+        env = child_environment(self._tools.hidden_env, settings.pass_env)
+        try:
+            finished = run_program(settings.command, request, cwd=self._tools.folder, timeout=settings.timeout, env=env)
+        except Misconfigured as error:
+            raise NeedsPerson(f"{error} Check `command` in [creator].") from error
+        if finished.code == 0:
+            return finished.answer() or {}
+        for name in settings.pass_env:
+            if len(secret := env.get(name, "")) >= _SHORTEST_SECRET:
+                stdout, stderr = (text.replace(secret, f"${name}") for text in (finished.stdout, finished.stderr))
+                finished = replace(finished, stdout=stdout, stderr=stderr)
+        raise Transient(f"The render program failed ({finished.complaint()})")
+
+    def _path(self, answer: dict[str, Any], key: str) -> Path | None:
+        if not (name := _text(answer.get(key), key)):
+            return None
+        path = self._tools.folder / name
+        try:
+            found = path.is_file() or (key == "file" and path.is_dir())
+        except OSError:
+            found = False
+        if not found:
+            raise Transient(f"The render program gave {name[:200]} as its `{key}`, but there is no such file.")
+        return path
+
+
+def _written(output: Path) -> Path:
+    if not output.exists():
+        raise Transient("The render program exited 0, but wrote nothing at `output` and named no other `file`.")
+    return output
+
+
+def _text(value: object, key: str) -> str:
+    if value is None:
+        return ""
+    # JSON can spell a NUL or half a surrogate pair, which no database or platform takes.
+    if not isinstance(value, str) or any(c == "\0" or "\ud800" <= c <= "\udfff" for c in value):
+        raise Invalid(f"The render program's `{key}` should be text, not {json.dumps(value)[:80]}.")
+    return value.strip()
+
+
+def _tags(value: object) -> tuple[str, ...]:
+    items = value if isinstance(value, list) else [value]
+    return split_list(",".join(_text(item, "tags") for item in items))

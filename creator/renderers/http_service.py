@@ -1,0 +1,97 @@
+"""Calls to one render service. Its key goes to it and nowhere else."""
+
+import json
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+
+import requests
+
+from core.media.download import PlainSession, follow, get_public, save_link
+from core.model.content import Progress
+from core.model.failures import Invalid, NeedsPerson, Throttled, Transient
+from core.remote.http import is_passing, send
+from creator.renderers.http_settings import ServiceSettings
+from creator.renderers.templates import fill
+
+_MAX_REPLY_BYTES = 8 << 20
+_QUOTED_CHARACTERS = 300
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    data: Any
+    summary: str
+    """The status and the start of the body, fit for a message."""
+
+
+class Service:
+    """One render's connection, for one thread."""
+
+    def __init__(self, settings: ServiceSettings, session: PlainSession) -> None:
+        self._settings, self._session = settings, session
+        self.host = urlsplit(settings.url).hostname
+        self._key = os.environ.get(settings.key_env, "").strip() if settings.needs_key else ""
+        if settings.needs_key and not re.fullmatch(r"[ -~]+", self._key):
+            raise NeedsPerson(f"Set the environment variable {settings.key_env} to the key for {self.host}.")
+        self._headers = fill(settings.headers, lambda name: self._key)
+
+    def call(self, method: str, path: str, body: Any = None) -> Reply:
+        """A success, or a refusal of this one request. What holds for every request is raised."""
+        url = self._settings.url + path
+        with send(self._session, method, url, json=body, headers=self._headers, stream=True) as response:
+            status, content = response.status_code, self._read(response)
+        summary = f"HTTP {status}: {self.quote(content.decode(errors='replace'))}".removesuffix(": ")
+        if status in (401, 402, 403):
+            raise NeedsPerson(
+                f"{self.host} refuses the account ({summary}). Check the key in {self._settings.key_env}, and its credit."
+            )
+        if 300 <= status < 400:
+            raise NeedsPerson(f"{self.host} redirects its calls. Set `url` in [creator.http] to its final address.")
+        if is_passing(status):
+            raise (Throttled if status == 429 else Transient)(f"{self.host} is having trouble ({summary}).")
+        try:
+            return Reply(status, json.loads(content) if status < 300 else None, summary)
+        except (ValueError, RecursionError) as error:
+            raise Transient(f"The answer of {self.host} is not JSON ({summary}).") from error
+
+    def download(self, link: str, into: Path, max_bytes: int, progress: Progress) -> Path | None:
+        """None if the file isn't there."""
+        try:
+            link = urljoin(self._settings.url + "/", link)
+        except ValueError as error:
+            raise Invalid("The link is not valid.") from error
+        headers = iter([self._headers])
+
+        def get(url: str) -> requests.Response:
+            # The key goes with the first hop at most.
+            own_headers = next(headers, {})
+            if not url.startswith(urljoin(self._settings.url, "/")):
+                return get_public(url)
+            return send(self._session, "GET", url, headers=own_headers, stream=True)
+
+        with follow(link, get) as response:
+            # Buckets answer 403 for a file that has expired.
+            return None if response.status_code in (403, 404, 410) else save_link(response, into, max_bytes, progress)
+
+    def quote(self, words: str) -> str:
+        """The service's words, short, and without the key or the query of any link."""
+        if self._key:
+            for spelling in (self._key, json.dumps(self._key)[1:-1], self._key.replace("/", "\\/")):
+                words = words.replace(spelling, "[key]")
+        return re.sub(r"\?[^\s\"']+", "", " ".join(words[:4000].split()))[:_QUOTED_CHARACTERS]
+
+    def _read(self, response: requests.Response) -> bytes:
+        content = bytearray()
+        try:
+            for chunk in response.iter_content(1 << 16):
+                content += chunk
+                if len(content) > _MAX_REPLY_BYTES:
+                    raise Transient(f"The answer of {self.host} is too long to be a job's state.")
+        except requests.RequestException as error:
+            raise Transient(f"The answer of {self.host} broke off.") from error
+        return bytes(content)

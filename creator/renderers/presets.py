@@ -1,0 +1,79 @@
+"""Render services as `[creator.http]` tables. Whatever the user's table sets takes the place of the preset's."""
+
+from collections.abc import Mapping
+from typing import Any
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "moneyprinterturbo": {
+        "url": "http://127.0.0.1:8080",
+        "start": "/api/v1/videos",
+        "body": {"video_subject": "${topic}"},
+        "id": "data.task_id",
+        "poll": "/api/v1/tasks/${id}",
+        "done": "data.state == `1`",
+        "failed": "data.state == `-1`",
+        "error": "data.error",
+        "percent": "data.progress",
+        "file": "data.videos[0]",
+    },
+    "creatomate": {
+        "url": "https://api.creatomate.com",
+        "headers": {"Authorization": "Bearer ${key}"},
+        "start": "/v1/renders",
+        "id": "[0].id",
+        "poll": "/v1/renders/${id}",
+        "done": "status == 'succeeded'",
+        "failed": "status == 'failed'",
+        "error": "error_message",
+        "file": "url",
+    },
+    "shotstack": {
+        "url": "https://api.shotstack.io",
+        "headers": {"x-api-key": "${key}"},
+        "start": "/edit/v1/render",
+        "id": "response.id",
+        "poll": "/edit/v1/render/${id}",
+        "done": "response.status == 'done'",
+        "failed": "response.status == 'failed'",
+        "error": "response.error",
+        "file": "response.url",
+    },
+    "json2video": {
+        "url": "https://api.json2video.com",
+        "headers": {"x-api-key": "${key}"},
+        "start": "/v2/movies",
+        "id": "project",
+        "poll": "/v2/movies?project=${id}",
+        "done": "movie.status == 'done'",
+        "failed": "movie.status == 'error' || movie.status == 'timeout'",
+        "error": "movie.message",
+        "file": "movie.url",
+    },
+    "fal": {
+        "url": "https://queue.fal.run",
+        "headers": {"Authorization": "Key ${key}"},
+        "body": {"prompt": "${topic}"},
+        "id": "request_id",
+        "done": "status == 'COMPLETED'",
+        "failed": "status == 'COMPLETED' && error",
+        "error": "error",
+        "file": "video.url",
+    },
+}
+
+
+def with_preset(table: Mapping[str, Any]) -> dict[str, Any]:
+    name = table.get("preset")
+    if name is None:
+        return dict(table)
+    if not isinstance(name, str) or name not in PRESETS:
+        raise ValueError(f"`preset` should be one of {', '.join(PRESETS)}")
+    return PRESETS[name] | (_fal_paths(table.get("start")) if name == "fal" else {}) | dict(table)
+
+
+def _fal_paths(start: object) -> dict[str, str]:
+    """A job is started at the model's whole path, and followed at its first two parts."""
+    if not isinstance(start, str):
+        raise ValueError('`start` should be the path of a fal.ai model, such as "/fal-ai/veo3/fast"')
+    app = "/".join(start.partition("?")[0].split("/")[:3])
+    return {"poll": f"{app}/requests/${{id}}/status", "result": f"{app}/requests/${{id}}"}
