@@ -66,7 +66,7 @@ def _play(path: Path) -> MediaKind:
             if not _reaches_its_end(container, streams[0]):
                 raise _cut_short(path)
         except av.FFmpegError as error:
-            raise Invalid(f"{path.name} doesn't play ({error.strerror}).") from error
+            raise Invalid(f"{path.name} doesn't play: it is damaged or truncated ({error.strerror}).") from error
     return "video" if videos else "audio"
 
 

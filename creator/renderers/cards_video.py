@@ -14,11 +14,9 @@ from creator.renderers.cards_design import HEIGHT, WIDTH, Deck
 
 _FPS = 24
 _FADE_FRAMES = 6
-# A card that stands still is written twice a second, so the work hardly grows with the reading time.
-_HELD_FRAMES = 12
 _SAMPLE_RATE = 48_000
 _BT709 = 1
-_X264 = {"preset": "superfast", "crf": "19", "tune": "stillimage", "bf": "0", "g": "60"}
+_X264 = {"preset": "superfast", "crf": "19", "tune": "stillimage", "bf": "0", "g": "240"}
 
 
 def encode(deck: Deck, output: Path, progress: Progress) -> None:
@@ -38,9 +36,9 @@ def _write(deck: Deck, container: OutputContainer, progress: Progress) -> None:
     total = sum(round(card.seconds * _FPS) for card in deck.cards) + 2 * _FADE_FRAMES * (len(deck.cards) - 1)
     start = 0
     for picture, length in _shots(deck):
-        frame = av.VideoFrame.from_image(picture).reformat(format="yuv420p", dst_colorspace="ITU709")
-        # The shot's last frame is always written, so the video lasts as long as its sound.
-        for offset in sorted({*range(0, length, _HELD_FRAMES), length - 1}):
+        frame = av.VideoFrame.from_image(picture)  # type: ignore[no-untyped-call]
+        frame = frame.reformat(format="yuv420p", dst_colorspace="ITU709")
+        for offset in range(length):
             frame.pts, frame.time_base = start + offset, Fraction(1, _FPS)
             container.mux(video.encode(frame))
         container.mux(audio.encode(_silence(start, length)))
@@ -51,7 +49,7 @@ def _write(deck: Deck, container: OutputContainer, progress: Progress) -> None:
 
 
 def _shots(deck: Deck) -> Iterator[tuple[Image.Image, int]]:
-    """Each picture, and for how many frames it stays. The very first is the whole title: players show it as a poster."""
+    """Each picture, and for how many frames it stays. The title doesn't fade in: players show it as a poster."""
     steps = [step / _FADE_FRAMES for step in range(_FADE_FRAMES)]
     for number, card in enumerate(deck.cards):
         if number:

@@ -48,7 +48,7 @@ class Service:
         summary = f"HTTP {status}: {self.quote(content.decode(errors='replace'))}".removesuffix(": ")
         if status in (401, 402, 403):
             raise NeedsPerson(
-                f"{self.host} refuses the account ({summary}). Check the key in {self._settings.key_env}, and its credit."
+                f"{self.host} refuses the account ({summary}). Check {self._settings.key_env} and your credit."
             )
         if 300 <= status < 400:
             raise NeedsPerson(f"{self.host} redirects its calls. Set `url` in [creator.http] to its final address.")
@@ -65,11 +65,11 @@ class Service:
             link = urljoin(self._settings.url + "/", link)
         except ValueError as error:
             raise Invalid("The link is not valid.") from error
-        headers = iter([self._headers])
+        headers = [self._headers]
 
         def get(url: str) -> requests.Response:
             # The key goes with the first hop at most.
-            own_headers = next(headers, {})
+            own_headers = headers.pop() if headers else {}
             if not url.startswith(urljoin(self._settings.url, "/")):
                 return get_public(url)
             return send(self._session, "GET", url, headers=own_headers, stream=True)
