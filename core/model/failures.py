@@ -46,3 +46,7 @@ class LeaseLost(Failure):
 
 class Misconfigured(Failure):
     """The settings or the command line are wrong."""
+
+
+class LedgerUnavailable(Failure):
+    """The database did not answer. The pass ends, since nothing may happen that can't be recorded."""

@@ -1,0 +1,44 @@
+"""The ledger decides who holds what. All the SQL is in this package."""
+
+from contextlib import AbstractContextManager
+from datetime import timedelta
+from pathlib import Path
+
+from core.clock import Clock
+from core.ledger.database import Database, open_engine
+from core.ledger.handover import Handover
+from core.ledger.history import History
+from core.ledger.intents import Intents
+from core.ledger.journals import Journals
+from core.ledger.leases import Leases
+from core.ledger.memos import Memos
+from core.ledger.outbox import Outbox
+from core.ledger.stamps import Stamps
+from core.ledger.topics import Topics
+
+
+class Ledger:
+    def __init__(self, db: Database) -> None:
+        self.db = db
+        self.history = History(db)
+        self.topics = Topics(db, self.history)
+        self.stamps = Stamps(db)
+        self.intents = Intents(db, self.history, self.topics, self.stamps)
+        self.handover = Handover(db, self.topics, self.intents, self.stamps)
+        self.outbox = Outbox(db)
+        self.leases = Leases(db)
+        self.memos = Memos(db)
+        self.journals = Journals(db)
+
+    @classmethod
+    def open(cls, url: str, folder: Path, clock: Clock, lease: timedelta) -> "Ledger":
+        db = Database(open_engine(url, folder), clock, lease)
+        db.migrate()
+        return cls(db)
+
+    def transaction(self, *, writing: bool = True) -> AbstractContextManager[object]:
+        """Everything inside commits together or not at all. Never call out to a service from inside."""
+        return self.db.transaction(writing=writing)
+
+    def close(self) -> None:
+        self.db.engine.dispose()

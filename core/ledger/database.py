@@ -1,0 +1,175 @@
+"""Connections, transactions and the clock that leases run on."""
+
+import secrets
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sqlalchemy import (
+    URL,
+    ColumnElement,
+    Connection,
+    Double,
+    Engine,
+    Executable,
+    Row,
+    Table,
+    bindparam,
+    create_engine,
+    event,
+    func,
+    inspect,
+    literal_column,
+    make_url,
+    select,
+    text,
+)
+from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
+
+from core.clock import Clock
+from core.ledger.schema import REVISION
+from core.model.failures import LedgerUnavailable, Misconfigured
+
+T = TypeVar("T")
+AnyRow = Row[*tuple[Any, ...]]
+_IDS_PER_QUERY = 5000
+
+
+def open_engine(url: str, folder: Path) -> Engine:
+    """A relative SQLite path starts at `folder`."""
+    try:
+        address = make_url(url)
+    except (ArgumentError, ValueError):
+        address = URL.create("unreadable")
+    if address.get_backend_name() in ("postgresql", "postgres"):
+        return _postgres(address)
+    if address.drivername == "sqlite" and address.database and address.database != ":memory:":
+        return _sqlite(folder / address.database)
+    raise Misconfigured('The ledger\'s url should read "sqlite:///sheetcast.db" or "postgresql://user@host/name".')
+
+
+def _postgres(address: URL) -> Engine:
+    try:
+        engine = create_engine(
+            address.set(drivername="postgresql+psycopg"),
+            pool_pre_ping=True,
+            max_overflow=-1,
+            hide_parameters=True,
+            connect_args={"connect_timeout": 10},
+        )
+    except ImportError as error:
+        raise Misconfigured("A PostgreSQL ledger needs sheetcast installed with its `postgres` extra.") from error
+
+    @event.listens_for(engine, "connect")
+    def limit_transactions(connection: Any, _: object) -> None:
+        # A frozen worker must not keep its row locks for ever.
+        connection.execute("SET idle_in_transaction_session_timeout = '60s'")
+        connection.commit()
+
+    return engine
+
+
+def _sqlite(path: Path) -> Engine:
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(mode=0o600)  # It holds upload sessions, which grant access.
+    engine = create_engine(
+        URL.create("sqlite", database=str(path)),
+        max_overflow=-1,
+        hide_parameters=True,
+        connect_args={"timeout": 30, "isolation_level": None},
+    )
+
+    @event.listens_for(engine, "connect")
+    def make_durable(connection: Any, _: object) -> None:
+        connection.executescript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")
+
+    return engine
+
+
+def batches(values: Sequence[T]) -> Iterator[Sequence[T]]:
+    """Pieces small enough for one IN clause."""
+    return (values[start : start + _IDS_PER_QUERY] for start in range(0, len(values), _IDS_PER_QUERY))
+
+
+class Database:
+    """One worker's use of the ledger. `holder` names it in every lease that it takes."""
+
+    def __init__(self, engine: Engine, clock: Clock, lease: timedelta, *, server_clock: bool = True) -> None:
+        self.engine, self.clock, self.lease = engine, clock, lease
+        self.holder = secrets.token_hex(8)
+        self.is_postgres = engine.dialect.name == "postgresql"
+        self._local = threading.local()
+        # Machines disagree about the time, so with PostgreSQL its clock is the one that counts.
+        self.lease_now: ColumnElement[float] = (
+            literal_column("date_part('epoch', clock_timestamp())", Double)
+            if self.is_postgres and server_clock
+            else bindparam(None, callable_=lambda: clock.now().timestamp(), type_=Double)
+        )
+        self.held = {"holder": self.holder, "lease_until": self.lease_now + lease.total_seconds()}
+        self.freed = {"holder": None, "lease_until": 0}
+
+    @contextmanager
+    def transaction(self, *, writing: bool = True) -> Iterator[Connection]:
+        """Commits at the end of the outermost block, so changes that belong together can be nested in one."""
+        if (outer := getattr(self._local, "connection", None)) is not None:
+            yield outer
+            return
+        try:
+            with self.engine.begin() as connection:
+                if not self.is_postgres:
+                    # Take the write lock first: a reader that upgrades later fails instead of waiting.
+                    connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
+                self._local.connection = connection
+                try:
+                    yield connection
+                finally:
+                    self._local.connection = None
+        except IntegrityError:
+            raise
+        except DBAPIError as error:
+            raise LedgerUnavailable(f"The ledger did not answer: {str(error.orig).strip().splitlines()[0]}") from error
+
+    def rows(self, query: Executable, **parameters: object) -> Sequence[AnyRow]:
+        with self.transaction(writing=False) as connection:
+            return connection.execute(query, parameters).all()
+
+    def change(self, statement: Executable, **parameters: object) -> int:
+        """Returns how many rows it changed."""
+        with self.transaction() as connection:
+            return connection.execute(statement.execution_options(preserve_rowcount=True), parameters).rowcount
+
+    def upsert(self, table: Table) -> Any:
+        """An INSERT that has `on_conflict_...`, which the two databases spell alike."""
+        if self.is_postgres:
+            from sqlalchemy.dialects import postgresql
+
+            return postgresql.insert(table)
+        from sqlalchemy.dialects import sqlite
+
+        return sqlite.insert(table)
+
+    def one_at_a_time(self, connection: Connection, name: str) -> None:
+        """Other transactions that give this name wait for this one. SQLite's writers always do."""
+        if self.is_postgres:
+            connection.execute(select(func.pg_advisory_xact_lock(func.hashtext(f"sheetcast {name}"))))
+
+    def migrate(self) -> None:
+        """Safe when several processes start at once. Alembic is loaded only when there is work for it."""
+        with self.transaction(writing=False) as connection:
+            if _revision(connection) == REVISION:
+                return
+        from core.ledger.migrations import upgrade
+
+        with self.transaction() as connection:
+            self.one_at_a_time(connection, "migration")
+            upgrade(connection, _revision(connection))
+
+
+def _revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.scalar(text("SELECT version_num FROM alembic_version"))  # type: ignore[no-any-return]

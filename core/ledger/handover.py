@@ -1,0 +1,109 @@
+"""Changes to a topic and its intents together: the hand-over, and what people ask for afterwards."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from core.ledger.database import Database
+from core.ledger.intents import UNTROUBLED, Intents
+from core.ledger.stamps import Stamps
+from core.ledger.topics import Topics
+from core.model.content import Render
+from core.model.failures import LeaseLost
+from core.model.records import Claim, Intent, Topic
+from core.model.states import IntentState, TopicState
+
+
+class Handover:
+    def __init__(self, db: Database, topics: Topics, intents: Intents, stamps: Stamps) -> None:
+        self._db, self._topics, self._intents, self._stamps = db, topics, intents, stamps
+
+    def hand_over(self, topic: Topic, render: Render) -> Topic:
+        """Record the media and freeze the topic's lanes, as an intent for each."""
+        sha256 = render.media.sha256
+        with self._db.transaction():
+            rendered = self._topics.record_render(topic, render)
+            # A topic in its first claim has no past to look up.
+            first = topic.version == 0
+            earlier = [] if first else self._intents.of([topic.row_id])
+            for destination, lane in topic.lanes.items():
+                if all(intent.destination != destination for intent in earlier):
+                    self._intents.add(topic.row_id, destination, lane, sha256, first=first)
+            for intent in earlier:
+                if intent.state is IntentState.PENDING:
+                    with self.holding(intent) as held:
+                        self._intents.amend(held, media_sha256=sha256)
+            if earlier:
+                self._intents.settle_topic(topic.row_id)
+            return rendered
+
+    def redo(self, topic: Topic) -> None:
+        """Forget the render and all that has not gone out. Raises `LeaseLost` while any of it is in flight."""
+        fresh: dict[str, Any] = {"render": None, "remote_job": None, "approved": False, "pickups": 0, "failed_at": None}
+        with self._db.transaction():
+            self._topics.move(
+                topic, TopicState.WAITING, "An editor asked for it to be rendered again.", reason="", **fresh
+            )
+            for intent in self._intents.of([topic.row_id]):
+                if intent.state is not IntentState.RELEASED:
+                    with self._at_rest(intent) as held:
+                        self._intents.move(held, IntentState.SUPERSEDED, "Set aside for a new render.")
+
+    def keep(self, topic: Topic, row: Claim) -> None:
+        """Let the render go out for the row as it reads now, and try again wherever it was refused."""
+        cells: dict[str, Any] = {"topic": row.topic, "file": row.file, "fingerprint": row.fingerprint}
+        with self._db.transaction():
+            self._topics.move(topic, TopicState.RENDERED, "An editor chose to keep the render.", **cells)
+            for intent in self._intents.of([topic.row_id]):
+                if intent.state is IntentState.FAILED:
+                    with self.holding(intent) as held:
+                        self.revive(held)
+            self._intents.settle_topic(topic.row_id)
+
+    def revive(self, intent: Intent) -> Intent:
+        """A refused item with an id is looked at again; only one without is sent again."""
+        self._stamps.detach(intent)
+        to = IntentState.SUBMITTED if intent.remote_id else IntentState.PENDING
+        return self._intents.move(intent, to, "To be tried again.", sealed_at=None, going_out=False, **UNTROUBLED)
+
+    def close(self, topic: Topic) -> None:
+        """A person marked the row used. Raises `LeaseLost` while anything of it is in flight."""
+        with self._db.transaction():
+            self._topics.move(topic, TopicState.CLOSED, "Marked as used in the sheet.")
+            for intent in self._intents.of([topic.row_id]):
+                with self._at_rest(intent):
+                    pass
+
+    def reopen(self, topic: Topic) -> None:
+        self._topics.move(topic, TopicState.RENDERED, "No longer marked as used in the sheet.")
+
+    def redirect(self, intent: Intent, destination: str) -> None:
+        """The lane's account was corrected before anything was sent to the old one."""
+        with self._db.transaction():
+            topic = self._topics.get(intent.row_id, lock=True)
+            assert topic
+            with self._at_rest(intent) as held:
+                self.replace(held, topic, f"The lane now goes to {destination}.", destination)
+
+    def replace(self, intent: Intent, topic: Topic, why: str, destination: str | None = None) -> Intent:
+        """Set a held intent aside, and open a new attempt in its place."""
+        self._intents.move(intent, IntentState.SUPERSEDED, why)
+        sha256 = topic.render.media.sha256 if topic.render else None
+        return self._intents.add(topic.row_id, destination or intent.destination, intent.lane, sha256)
+
+    @contextmanager
+    def holding(self, intent: Intent) -> Iterator[Intent]:
+        """Hold an intent for one transaction, or raise `LeaseLost`."""
+        with self._db.transaction():
+            held = self._intents.acquire(intent)
+            if held is None:
+                raise LeaseLost(f"A worker has {intent.row_id} in hand on {intent.lane}. Try again when it is done.")
+            yield held
+            self._intents.let_go(held)
+
+    @contextmanager
+    def _at_rest(self, intent: Intent) -> Iterator[Intent]:
+        with self.holding(intent) as held:
+            if held.in_flight or held.state is not intent.state:
+                raise LeaseLost(f"{intent.row_id} is on its way out on {intent.lane}.")
+            yield held

@@ -1,0 +1,173 @@
+"""Intents: one for each topic and destination. Every move is guarded by state and lease, and leaves evidence."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import ColumnElement, bindparam, insert, select, update
+
+from core.ledger.database import AnyRow, Database, batches
+from core.ledger.history import History
+from core.ledger.schema import intents
+from core.ledger.stamps import Stamps
+from core.ledger.topics import Topics
+from core.model.failures import LeaseLost
+from core.model.lanes import Slot
+from core.model.records import Intent
+from core.model.states import INTENT_MOVES, OPEN_INTENTS, IntentState, TopicState, topic_state_after
+
+_FIELDS = [column for column in intents.c if column.name not in ("holder", "lease_until")]
+UNTROUBLED: dict[str, Any] = {"reason": "", "setbacks": 0, "stalled_at": None, "not_before": None}
+_WITHOUT_ID = (IntentState.PENDING, IntentState.EXECUTING, IntentState.UNCERTAIN)
+_CURRENT = intents.c.state != IntentState.SUPERSEDED
+
+
+def _intent(row: AnyRow) -> Intent:
+    fields = row._asdict()
+    fields.update(state=IntentState(row.state))
+    return Intent(**fields)
+
+
+class Intents:
+    def __init__(self, db: Database, history: History, topics: Topics, stamps: Stamps) -> None:
+        self._db, self._history, self._topics, self._stamps = db, history, topics, stamps
+        self._columns = (*_FIELDS, (intents.c.lease_until > db.lease_now).label("leased"))
+
+    def of(self, row_ids: Sequence[str]) -> list[Intent]:
+        """The current intents of these topics."""
+        return [intent for batch in batches(row_ids) for intent in self._where(intents.c.row_id.in_(batch), _CURRENT)]
+
+    def open_on(self, destination: str) -> list[Intent]:
+        return self._where(intents.c.state.in_(OPEN_INTENTS), intents.c.destination == destination)
+
+    def ever_on(self, destination: str, row_id: str | None = None) -> list[Intent]:
+        """Superseded ones included."""
+        return self._where(intents.c.destination == destination, *([intents.c.row_id == row_id] if row_id else []))
+
+    def add(self, row_id: str, destination: str, lane: str, media_sha256: str | None, *, first: bool = False) -> Intent:
+        """A new pending intent. `first` vouches that the topic has had none."""
+        attempt = 1 if first else 1 + len(self.ever_on(destination, row_id))
+        values = {"row_id": row_id, "destination": destination, "lane": lane, "attempt": attempt}
+        with self._db.transaction() as connection:
+            values |= {"media_sha256": media_sha256, "changed_at": self._db.clock.now()}
+            return _intent(connection.execute(self._add, values).one())
+
+    @cached_property
+    def _add(self) -> Any:
+        return insert(intents).values(state=IntentState.PENDING).returning(*self._columns)
+
+    def acquire(self, intent: Intent) -> Intent | None:
+        """Take the lease and read the intent afresh. One that its last holder left executing is now uncertain."""
+        free = select(intents.c.id).where(intents.c.id == intent.id, intents.c.lease_until <= self._db.lease_now)
+        take = update(intents).where(intents.c.id.in_(free.with_for_update(skip_locked=True))).values(self._db.held)
+        with self._db.transaction() as connection:
+            row = connection.execute(take.returning(*self._columns)).first()
+            if row is None:
+                return None
+            if row.state == IntentState.EXECUTING:
+                return self.doubt(_intent(row), "The worker that was sending it stopped.")
+            return _intent(row)
+
+    def let_go(self, intent: Intent) -> None:
+        mine = (intents.c.id == intent.id) & (intents.c.holder == self._db.holder)
+        self._db.change(update(intents).where(mine).values(self._db.freed))
+
+    def fence(self, intent: Intent) -> Intent:
+        """Renew the lease just before a remote change, or raise `LeaseLost`."""
+        return self.amend(intent)
+
+    def begin(self, intent: Intent, handle: str) -> Intent:
+        reading = "Sending began." if intent.state is IntentState.PENDING else "Sending resumed."
+        return self.move(intent, IntentState.EXECUTING, reading, handle=handle)
+
+    def seal(self, intent: Intent) -> Intent:
+        return self.amend(intent, "The last step of sending is about to go.", sealed_at=self._db.clock.now())
+
+    def take_slot(self, intent: Intent, slot: Slot) -> Intent | None:
+        """Check the stamps, take the slot and mark the intent as going out, all or nothing. None if it is filled."""
+        with self._db.transaction():
+            if not self._stamps.take(intent, slot):
+                return None
+            to = IntentState.RELEASING if intent.state is IntentState.VERIFIED else intent.state
+            return self.move(intent, to, f"Took the slot {slot.key}.", going_out=True)
+
+    def doubt(self, intent: Intent, why: str, raw: str = "") -> Intent:
+        return self.move(intent, IntentState.UNCERTAIN, f"The outcome is unknown. {why}", raw)
+
+    def record_receipt(self, intent: Intent, remote_id: str, url: str, raw: str, reading: str) -> Intent:
+        """Save the id even if the lease is lost. It is written once: compare the result to spot a second one."""
+        first = update(intents).where(intents.c.id == intent.id, intents.c.state.in_(_WITHOUT_ID))
+        values = {"state": IntentState.SUBMITTED, "remote_id": remote_id, "url": url, **UNTROUBLED}
+        with self._db.transaction():
+            self._db.change(first.values(changed_at=self._db.clock.now(), **values))
+            self._history.add(intent.row_id, f"{reading} Its id is {remote_id}.", lane=intent.lane, raw=raw)
+            return self._where(intents.c.id == intent.id)[0]
+
+    def start_over(self, intent: Intent, why: str, raw: str = "") -> Intent:
+        """Only for a proven non-event, or on a person's word."""
+        with self._db.transaction():
+            self._stamps.free(intent)
+            return self.move(intent, IntentState.PENDING, why, raw, handle=None, sealed_at=None, going_out=False)
+
+    def record_step(self, intent: Intent, step: str, done_for: str, reading: str) -> Intent:
+        return self.amend(intent, reading, steps={**intent.steps, step: done_for})
+
+    def verify(self, intent: Intent, raw: str) -> Intent:
+        return self.move(intent, IntentState.VERIFIED, "Processed and checked.", raw, **UNTROUBLED)
+
+    def release(self, intent: Intent, url: str, at: datetime, sent: Mapping[str, Any], raw: str) -> Intent:
+        with self._db.transaction():
+            values = {"url": url or intent.url, "sent": sent, **UNTROUBLED}
+            released = self.close(intent, IntentState.RELEASED, "Released.", raw, **values)
+            self._stamps.confirm(intent, at)
+            return released
+
+    def set_back(self, intent: Intent, reason: str, raw: str = "", *, not_before: datetime | None = None) -> Intent:
+        """It could not go on this time. The same reason is kept as evidence once, not on every pass."""
+        values = {"setbacks": intent.setbacks + 1, "stalled_at": intent.stalled_at or self._db.clock.now()}
+        reading = reason if reason != intent.reason else ""
+        return self.amend(intent, reading, raw, reason=reason, not_before=not_before, **values)
+
+    def close(self, intent: Intent, to: IntentState, reading: str, raw: str = "", **values: Any) -> Intent:
+        """A move that may finish the topic too."""
+        with self._db.transaction():
+            self._topics.get(intent.row_id, lock=True)
+            closed = self.move(intent, to, reading, raw, **values)
+            self.settle_topic(intent.row_id)
+            return closed
+
+    def settle_topic(self, row_id: str) -> None:
+        """Let a handed-over topic follow its intents."""
+        topic = self._topics.get(row_id, lock=True)
+        if topic and topic.state is TopicState.RENDERED:
+            to = topic_state_after({intent.state for intent in self.of([row_id])}, has_render=bool(topic.render))
+            if to is not topic.state:
+                self._topics.move(topic, to)
+
+    def amend(self, intent: Intent, reading: str = "", raw: str = "", **values: Any) -> Intent:
+        return self.move(intent, intent.state, reading, raw, **values)
+
+    def move(self, intent: Intent, to: IntentState, reading: str, raw: str = "", **values: Any) -> Intent:
+        """Guarded: this worker must hold the intent, in the state that it last saw."""
+        assert to is intent.state or to in INTENT_MOVES[intent.state], f"{intent.state} -> {to}"
+        values |= {"was_id": intent.id, "was_state": intent.state, "state": to}
+        if to is not intent.state:
+            values["changed_at"] = self._db.clock.now()
+        with self._db.transaction() as connection:
+            row = connection.execute(self._move, values).first()
+            if row is None:
+                raise LeaseLost(f"Another worker has {intent.row_id} in hand on {intent.lane}.")
+            if reading:
+                self._history.add(intent.row_id, reading, lane=intent.lane, raw=raw)
+            return _intent(row)
+
+    @cached_property
+    def _move(self) -> Any:
+        as_seen = (intents.c.id == bindparam("was_id")) & (intents.c.state == bindparam("was_state"))
+        mine = intents.c.holder == self._db.holder
+        return update(intents).where(as_seen, mine).values(self._db.held).returning(*self._columns)
+
+    def _where(self, *conditions: ColumnElement[bool]) -> list[Intent]:
+        query = select(*self._columns).where(*conditions).order_by(intents.c.id)
+        return [_intent(row) for row in self._db.rows(query)]

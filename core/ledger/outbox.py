@@ -1,0 +1,79 @@
+"""Alerts waiting to be delivered. One is stored with the change that caused it, and marked only once sent."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import delete, exists, false, insert, select, update
+
+from core.ledger.database import AnyRow, Database, batches
+from core.ledger.schema import alerts, topics
+from core.model.alert import Alert, Kind
+
+REMIND_AFTER = timedelta(days=1)
+# Long enough for the sheet to catch up; if it can't, the alert goes anyway.
+_RESET_PATIENCE = timedelta(minutes=10)
+
+
+def _alert(row: AnyRow) -> Alert:
+    return Alert(Kind(row.kind), row.facts, row.row_id, row.about, row.id, row.reminder)
+
+
+class Outbox:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def add(self, alert: Alert) -> None:
+        """A standing problem that is already known only has its facts brought up to date."""
+        now = self._db.clock.now()
+        values: dict[str, Any] = {"kind": alert.kind, "about": alert.about, "row_id": alert.row_id}
+        values |= {"facts": dict(alert.facts), "raised_at": now, "due_at": now}
+        if alert.about is None:
+            self._db.change(insert(alerts), **values)
+        else:
+            new = self._db.upsert(alerts).values(values)
+            self._db.change(
+                new.on_conflict_do_update(index_elements=["kind", "about"], set_={"facts": values["facts"]})
+            )
+
+    def clear(self, kinds: Sequence[Kind], about: str) -> None:
+        self._db.change(delete(alerts).where(alerts.c.kind.in_(kinds), alerts.c.about == about))
+
+    def stand(self, kinds: Sequence[Kind], current: Sequence[Alert]) -> None:
+        """Make these the only standing problems of their kinds."""
+        known = {(alert.kind, alert.about): alert for alert in self.standing(kinds)}
+        changed = [a for a in current if (old := known.pop((a.kind, a.about), None)) is None or old.facts != a.facts]
+        if changed or known:
+            with self._db.transaction():
+                for alert in changed:
+                    self.add(alert)
+                for batch in batches([alert.id for alert in known.values()]):
+                    self._db.change(delete(alerts).where(alerts.c.id.in_(batch)))
+
+    def standing(self, kinds: Sequence[Kind] = tuple(Kind)) -> list[Alert]:
+        query = select(alerts).where(alerts.c.due_at.is_not(None), alerts.c.about.is_not(None))
+        return sorted((_alert(row) for row in self._db.rows(query) if row.kind in kinds), key=lambda alert: alert.id)
+
+    def due(self) -> list[Alert]:
+        """Reset first, alert second: a failed render is held back until the sheet shows the reset."""
+        now = self._db.clock.now()
+        unshown = exists().where(topics.c.row_id == alerts.c.row_id, topics.c.mirrored == false())
+        early = (alerts.c.kind == Kind.RENDER_FAILED) & (alerts.c.raised_at > now - _RESET_PATIENCE) & unshown
+        query = select(alerts).where(alerts.c.due_at <= now, ~early)
+        return sorted(map(_alert, self._db.rows(query)), key=lambda alert: alert.id)
+
+    def mark_sent(self, sent: Sequence[Alert]) -> None:
+        reminder_at = self._db.clock.now() + REMIND_AFTER
+        with self._db.transaction():
+            for batch in batches(sent):
+                these = update(alerts).where(alerts.c.id.in_([alert.id for alert in batch]))
+                self._db.change(these.where(alerts.c.about.is_(None)).values(due_at=None))
+                self._db.change(these.where(alerts.c.about.is_not(None)).values(due_at=reminder_at, reminder=True))
+
+    def withdraw(self, kind: Kind, row_ids: Sequence[str]) -> None:
+        """Drop events not yet sent, because another alert now says it better."""
+        unsent = (alerts.c.kind == kind) & alerts.c.due_at.is_not(None)
+        self._db.change(delete(alerts).where(unsent, alerts.c.row_id.in_(row_ids)))
+
+    def get(self, alert_id: int) -> Alert | None:
+        return next(map(_alert, self._db.rows(select(alerts).where(alerts.c.id == alert_id))), None)

@@ -1,0 +1,188 @@
+"""The tables, with the invariants as constraints. A change here needs a migration and a new `REVISION`."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    CheckConstraint,
+    Column,
+    Dialect,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+    text,
+)
+
+from core.model.states import IntentState, TopicState
+
+REVISION = "0001"
+
+
+class Moment(TypeDecorator[datetime]):
+    """An aware time, kept as seconds since the epoch so that both databases compare it alike."""
+
+    impl = Double
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> float | None:
+        return None if value is None else value.timestamp()
+
+    def process_result_value(self, value: float | None, dialect: Dialect) -> datetime | None:
+        return None if value is None else datetime.fromtimestamp(value, UTC)
+
+
+class Prose(TypeDecorator[str]):
+    """Text from outside. PostgreSQL refuses NUL, and neither database takes half a surrogate pair."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "?").encode(errors="replace").decode()
+
+
+def _one_of(states: type[TopicState] | type[IntentState]) -> str:
+    return f"state IN ({', '.join(repr(state.value) for state in states)})"
+
+
+metadata = MetaData()
+
+topics = Table(
+    "topics",
+    metadata,
+    Column("row_id", Text, primary_key=True),
+    Column("topic", Prose, nullable=False),
+    Column("file", Prose, nullable=False),
+    Column("fingerprint", Text, nullable=False, index=True),
+    Column("lanes", JSON, nullable=False),
+    Column("state", Text, nullable=False, index=True),
+    Column("version", Integer, nullable=False, default=0),
+    Column("mirrored", Boolean, nullable=False, default=False, index=True),
+    Column("pickups", Integer, nullable=False, default=0),
+    Column("failed_at", Moment),
+    Column("reason", Prose, nullable=False, default=""),
+    Column("remote_job", Prose),
+    Column("render", JSON(none_as_null=True)),
+    Column("take", Integer, nullable=False, default=0),
+    Column("approved", Boolean, nullable=False, default=False),
+    Column("claimed_at", Moment, nullable=False),
+    Column("changed_at", Moment, nullable=False, index=True),
+    Column("holder", Text, index=True),
+    Column("lease_until", Double, nullable=False, default=0),
+    CheckConstraint(_one_of(TopicState), name="topic_state"),
+    CheckConstraint("holder IS NULL OR state = 'rendering'", name="held_only_while_rendering"),
+)
+
+_CURRENT = text("state <> 'superseded'")
+intents = Table(
+    "intents",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("row_id", ForeignKey("topics.row_id"), nullable=False),
+    Column("destination", Text, nullable=False),
+    Column("lane", Text, nullable=False),
+    Column("attempt", Integer, nullable=False),
+    Column("state", Text, nullable=False, index=True),
+    Column("media_sha256", Text),
+    Column("handle", Text),
+    Column("sealed_at", Moment),
+    Column("going_out", Boolean, nullable=False, default=False),
+    Column("remote_id", Prose),
+    Column("url", Prose, nullable=False, default=""),
+    Column("steps", JSON, nullable=False, default={}),
+    Column("sent", JSON, nullable=False, default={}),
+    Column("reason", Prose, nullable=False, default=""),
+    Column("setbacks", Integer, nullable=False, default=0),
+    Column("stalled_at", Moment),
+    Column("not_before", Moment),
+    Column("changed_at", Moment, nullable=False),
+    Column("holder", Text, index=True),
+    Column("lease_until", Double, nullable=False, default=0),
+    UniqueConstraint("row_id", "destination", "attempt", name="one_key_an_attempt"),
+    Index("one_intent", "row_id", "destination", unique=True, sqlite_where=_CURRENT, postgresql_where=_CURRENT),
+    CheckConstraint(_one_of(IntentState), name="intent_state"),
+    CheckConstraint("state <> 'executing' OR handle IS NOT NULL", name="executing_has_handle"),
+    CheckConstraint(
+        "state NOT IN ('submitted', 'verified', 'releasing', 'released') OR remote_id IS NOT NULL",
+        name="submitted_has_id",
+    ),
+    CheckConstraint("state <> 'pending' OR (remote_id IS NULL AND sealed_at IS NULL)", name="pending_sent_nothing"),
+    CheckConstraint("state <> 'releasing' OR going_out", name="releasing_has_slot"),
+)
+
+stamps = Table(
+    "stamps",
+    metadata,
+    Column("destination", Text, primary_key=True),
+    Column("slot", Text, primary_key=True),
+    Column("intent_id", ForeignKey("intents.id"), unique=True),
+    Column("stamped_at", Moment, nullable=False),
+    Index("stamps_by_time", "destination", "stamped_at"),
+)
+
+requests = Table(
+    "requests",
+    metadata,
+    Column("slot", Text, primary_key=True),
+    Column("destination", Text, nullable=False),
+    Column("asked_at", Moment, nullable=False, index=True),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("row_id", Text, nullable=False, index=True),
+    Column("at", Moment, nullable=False),
+    Column("lane", Text, nullable=False),
+    Column("reading", Prose, nullable=False),
+    Column("raw", Prose, nullable=False),
+)
+
+alerts = Table(
+    "alerts",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("about", Text),
+    Column("row_id", Text, nullable=False),
+    Column("facts", JSON, nullable=False),
+    Column("raised_at", Moment, nullable=False),
+    Column("due_at", Moment, index=True),
+    Column("reminder", Boolean, nullable=False, default=False),
+    UniqueConstraint("kind", "about", name="told_once"),
+    # Buttons in old messages name alerts by id, so an id is never used twice.
+    sqlite_autoincrement=True,
+)
+
+locks = Table(
+    "locks",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("holder", Text),
+    Column("lease_until", Double, nullable=False),
+)
+
+memos = Table(
+    "memos",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("value", JSON, nullable=False),
+)
+
+journals = Table(
+    "journals",
+    metadata,
+    Column("token", Text, primary_key=True),
+    Column("sequence", Integer, nullable=False),
+    Column("written_at", Moment, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+)

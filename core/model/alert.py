@@ -1,0 +1,38 @@
+"""What a person is told, as a kind and facts. The words are chosen at delivery."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+
+class Kind(StrEnum):
+    RENDER_FAILED = "render_failed"
+    TOPIC_FAILED = "topic_failed"
+    RENDER_OUTAGE = "render_outage"
+    QUEUE_LOW = "queue_low"
+    QUEUE_EMPTY = "queue_empty"
+    ROW_HELD = "row_held"
+    APPROVAL = "approval"
+    UNCERTAIN = "uncertain"
+    REFUSED = "refused"
+    STALLED = "stalled"
+    EXTRA_REFUSED = "extra_refused"
+    SECOND_ID = "second_id"
+    SLOTS_MISSED = "slots_missed"
+    LANE_WAITING = "lane_waiting"
+    LANE_STOPPED = "lane_stopped"
+    SHEET_TROUBLE = "sheet_trouble"
+    STUCK_CLAIM = "stuck_claim"
+    WEEKLY = "weekly"
+
+
+@dataclass(frozen=True, slots=True)
+class Alert:
+    kind: Kind
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    row_id: str = ""
+    about: str | None = None
+    """Names a standing problem, which is told once and then daily until it is cleared. None for an event."""
+    id: int = 0
+    reminder: bool = False

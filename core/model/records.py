@@ -1,0 +1,119 @@
+"""What the ledger remembers."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from core.model.content import Render
+from core.model.states import OPEN_INTENTS, IntentState, TopicState
+
+MARKER_PREFIX = "sc-"
+MARKER_LENGTH = len(MARKER_PREFIX) + 12
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """A row as it stood when it was taken."""
+
+    row_id: str
+    topic: str
+    file: str
+    fingerprint: str
+    """A hash of all the editors' cells."""
+    lanes: Mapping[str, str]
+    """Lane names by destination."""
+
+
+@dataclass(frozen=True, slots=True)
+class Topic:
+    row_id: str
+    topic: str
+    file: str
+    fingerprint: str
+    lanes: Mapping[str, str]
+    state: TopicState
+    version: int
+    mirrored: bool
+    """The sheet has shown this state, so a different word there now is an editor's."""
+    leased: bool
+    pickups: int
+    """Those that failed."""
+    failed_at: datetime | None
+    reason: str
+    remote_job: str | None
+    render: Render | None
+    take: int
+    """How many renders have been handed over."""
+    approved: bool
+    """Counts only where the sheet has no `approved` column."""
+    claimed_at: datetime
+    changed_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Intent:
+    """One topic's way to one destination."""
+
+    id: int
+    row_id: str
+    destination: str
+    lane: str
+    attempt: int
+    state: IntentState
+    leased: bool
+    media_sha256: str | None
+    handle: str | None
+    """The upload session or draft. It may grant access, so it is never shown."""
+    sealed_at: datetime | None
+    """When the step that can't be taken back was about to go."""
+    going_out: bool
+    """It holds a slot."""
+    remote_id: str | None
+    url: str
+    steps: Mapping[str, str]
+    """Finished steps after the upload, each with the input that it was done for."""
+    sent: Mapping[str, Any]
+    """The metadata as released, for the audit."""
+    reason: str
+    setbacks: int
+    stalled_at: datetime | None
+    not_before: datetime | None
+    changed_at: datetime
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in OPEN_INTENTS
+
+    @property
+    def in_flight(self) -> bool:
+        """Something may be happening on the platform that we have yet to learn of."""
+        return self.is_open and (self.going_out or self.state in (IntentState.EXECUTING, IntentState.UNCERTAIN))
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """One line of a topic's history: our reading of what happened, and the raw reply behind it."""
+
+    at: datetime
+    lane: str
+    reading: str
+    raw: str
+
+
+@dataclass(frozen=True, slots=True)
+class Binding:
+    """How a sheet and its ledger name each other. Each keeps a copy."""
+
+    ledger: str
+    sheet: str
+    seed: str
+    """Markers derive from it, so it outlives copies and rebuilds."""
+    counter: int
+    nonce: str
+    """Tells apart two copies of a ledger that have reached the same count."""
+
+    def marker(self, row_id: str) -> str:
+        digest = hashlib.sha256(f"{self.seed}\n{row_id}".encode()).hexdigest()
+        return (MARKER_PREFIX + digest)[:MARKER_LENGTH]
