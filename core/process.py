@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import selectors
 import signal
 import subprocess
@@ -18,6 +19,8 @@ from core.model.failures import Misconfigured, Transient
 
 _KEPT_BYTES = 1 << 20
 _COMPLAINT_CHARACTERS = 440
+_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+_SHORTEST_SECRET = 8
 # How soon the program's end is noticed when a child of it keeps its output open.
 _TICK_SECONDS = 0.05
 
@@ -112,7 +115,16 @@ def run_program(
             with suppress(BlockingIOError):
                 _read(descriptor, kept)
     timed_out = program.returncode == -signal.SIGKILL and time.monotonic() >= deadline
-    return Finished(program.returncode, timed_out, stdout.decode(errors="replace"), stderr.decode(errors="replace"))
+    return Finished(program.returncode, timed_out, _without_secrets(stdout, env), _without_secrets(stderr, env))
+
+
+def _without_secrets(output: bytearray, env: Mapping[str, str]) -> str:
+    """A program that fails often prints its key, and its last words go into the sheet and the chat."""
+    text = output.decode(errors="replace")
+    for name, value in env.items():
+        if len(value) >= _SHORTEST_SECRET and _SECRET_NAME.search(name):
+            text = text.replace(value, "***")
+    return text
 
 
 def stop_programs() -> None:

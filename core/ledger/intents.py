@@ -45,6 +45,11 @@ class Intents:
         """Superseded ones included."""
         return self._where(intents.c.destination == destination, *([intents.c.row_id == row_id] if row_id else []))
 
+    def owner_of(self, destination: str, remote_id: str) -> str | None:
+        """The row whose current intent has this id."""
+        owners = self._where(intents.c.destination == destination, intents.c.remote_id == remote_id, _CURRENT)
+        return owners[0].row_id if owners else None
+
     def add(self, row_id: str, destination: str, lane: str, media_sha256: str | None, *, first: bool = False) -> Intent:
         """A new pending intent. `first` vouches that the topic has had none."""
         attempt = 1 if first else 1 + len(self.ever_on(destination, row_id))
@@ -116,11 +121,12 @@ class Intents:
     def verify(self, intent: Intent, raw: str) -> Intent:
         return self.move(intent, IntentState.VERIFIED, "Processed and checked.", raw, **UNTROUBLED)
 
-    def release(self, intent: Intent, url: str, at: datetime, sent: Mapping[str, Any], raw: str) -> Intent:
+    def release(self, intent: Intent, url: str, at: datetime | None, sent: Mapping[str, Any], raw: str) -> Intent:
         with self._db.transaction():
             values = {"url": url or intent.url, "sent": sent, **UNTROUBLED}
             released = self.close(intent, IntentState.RELEASED, "Released.", raw, **values)
-            self._stamps.confirm(intent, at)
+            if at:
+                self._stamps.confirm(intent, at)
             return released
 
     def set_back(self, intent: Intent, reason: str, raw: str = "", *, not_before: datetime | None = None) -> Intent:

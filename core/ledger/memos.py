@@ -24,6 +24,11 @@ class Memos:
     def put(self, key: str, value: object) -> None:
         self._db.change(self._put, key=key, value=value)
 
+    def hold(self, key: str) -> None:
+        """Inside a transaction: others who hold this key wait for it to end."""
+        with self._db.transaction() as connection:
+            self._db.one_at_a_time(connection, key)
+
     def forget(self, key: str) -> None:
         self._db.change(delete(memos).where(memos.c.key == key))
 

@@ -95,7 +95,7 @@ intents = Table(
     Column("handle", Text),
     Column("sealed_at", Moment),
     Column("going_out", Boolean, nullable=False, default=False),
-    Column("remote_id", Prose),
+    Column("remote_id", Prose, index=True),
     Column("url", Prose, nullable=False, default=""),
     Column("steps", JSON, nullable=False, default={}),
     Column("sent", JSON, nullable=False, default={}),

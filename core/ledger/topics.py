@@ -51,8 +51,8 @@ class Topics:
         """Open, or changed since the sheet last showed them. Finished history is never read."""
         return self._where(topics.c.state.in_(OPEN_TOPICS) | (topics.c.mirrored == false()))
 
-    def recently_changed(self, since: datetime, limit: int) -> list[Topic]:
-        query = select(*self._columns).where(topics.c.changed_at >= since).order_by(topics.c.changed_at.desc())
+    def recently_changed(self, limit: int) -> list[Topic]:
+        query = select(*self._columns).order_by(topics.c.changed_at.desc())
         return [_topic(row) for row in self._db.rows(query.limit(limit))]
 
     def taken_with(self, fingerprints: Sequence[str]) -> dict[str, str]:
@@ -114,7 +114,10 @@ class Topics:
         now = self._db.clock.now()
         new = self._db.upsert(topics).values(**asdict(claim), state=TopicState.WAITING, claimed_at=now, changed_at=now)
         self._db.change(new.on_conflict_do_nothing())
-        topic = self.get(claim.row_id, lock=True)
+        return self.enter_known(claim.row_id)
+
+    def enter_known(self, row_id: str) -> Topic:
+        topic = self.get(row_id, lock=True)
         assert topic
         return topic if topic.state is TopicState.RENDERED else self.move(topic, TopicState.RENDERED)
 
@@ -151,6 +154,11 @@ class Topics:
             unchanged = tuple_(topics.c.row_id, topics.c.version).in_(batch)
             named = topics.c.row_id.in_([row_id for row_id, _ in batch])
             self._db.change(update(topics).where(named, unchanged).values(mirrored=True))
+
+    def mark_unmirrored(self, row_ids: Sequence[str]) -> None:
+        """What the sheet shows for these may be a late write of ours, not an editor's word."""
+        for batch in batches(row_ids):
+            self._db.change(update(topics).where(topics.c.row_id.in_(batch)).values(mirrored=False))
 
     def count_by_state(self) -> dict[str, int]:
         return {row[0]: row[1] for row in self._db.rows(select(topics.c.state, func.count()).group_by(topics.c.state))}

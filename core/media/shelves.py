@@ -10,9 +10,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
+from core.files import flush
 from core.model.failures import Failure, Misconfigured, NeedsPerson, Transient
 
 _EXTRAS = {"s3": "s3", "gs": "gcs", "gcs": "gcs"}
+_LINK_SECONDS = 3 * 24 * 3600
 
 
 class Shelf(Protocol):
@@ -31,6 +33,8 @@ class Shelf(Protocol):
 
     def remove(self, key: str) -> None: ...
 
+    def link(self, key: str) -> str: ...
+
 
 def disk_failure(error: OSError, place: Path) -> Failure:
     lasting = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.ENOTDIR, errno.EEXIST)
@@ -44,9 +48,9 @@ class FolderShelf:
 
     def place(self, staged: Path, key: str) -> None:
         os.utime(staged)
-        _flush(staged)
+        flush(staged)
         staged.replace(self._root / key)
-        _flush(self._root)
+        flush(self._root)
 
     def local_copy(self, key: str, scratch: Path) -> Path | None:
         return self._root / key if (self._root / key).is_file() else None
@@ -61,6 +65,9 @@ class FolderShelf:
 
     def remove(self, key: str) -> None:
         (self._root / key).unlink(missing_ok=True)
+
+    def link(self, key: str) -> str:
+        return str(self._root / key)
 
 
 class BucketShelf:
@@ -107,6 +114,10 @@ class BucketShelf:
         with self._reaching() as files, suppress(FileNotFoundError):
             files.rm_file(f"{self._root}/{key}")
 
+    def link(self, key: str) -> str:
+        with self._reaching() as files:
+            return str(files.sign(f"{self._root}/{key}", expiration=_LINK_SECONDS))
+
     def _require_bucket(self) -> None:
         """The drivers raise the same error for a missing bucket as for a missing file."""
         if not self._files.exists(self._root.partition("/")[0]):
@@ -134,11 +145,3 @@ class BucketShelf:
         except ImportError as error:
             extra = _EXTRAS[self._scheme]
             raise Misconfigured(f"{self._url} needs sheetcast installed with its `{extra}` extra.") from error
-
-
-def _flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

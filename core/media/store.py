@@ -61,6 +61,10 @@ class MediaStore:
                 folder = stack.enter_context(scratch_in(self._shelf.scratch_parent))
             yield folder
 
+    def link(self, media: Media) -> str:
+        """Where a person can watch it: a bucket's signed link, or a path on this machine."""
+        return self._shelf.link(media.key)
+
     def require_space(self) -> None:
         """Refuse to start a render that would fill the disk, which the ledger may share."""
         parent = self._shelf.scratch_parent

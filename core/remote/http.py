@@ -13,8 +13,10 @@ TIMEOUT = (10, 60)
 
 def send(session: requests.Session, method: str, url: str, **options: Any) -> requests.Response:
     """Any answer is returned. No answer raises `Transient`: the request may still have arrived."""
+    options.setdefault("timeout", TIMEOUT)
+    options.setdefault("allow_redirects", False)
     try:
-        return session.request(method, url, **({"timeout": TIMEOUT, "allow_redirects": False} | options))
+        return session.request(method, url, **options)
     except requests.RequestException as error:
         # The exception's own text holds the whole URL, which may be a secret.
         raise Transient(f"{urlsplit(url).hostname} did not answer ({type(error).__name__})") from error

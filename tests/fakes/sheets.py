@@ -152,6 +152,7 @@ class Sheets:
             ("GET", book, "spreadsheets.get", False, self._get),
             ("POST", book + ":batchUpdate", "spreadsheets.batchUpdate", True, self._batch_update),
             ("GET", book + "/values:batchGet", "values.batchGet", False, self._batch_get),
+            ("POST", book + "/values:batchGetByDataFilter", "values.batchGetByDataFilter", False, self._get_tabs),
             ("GET", book + "/values/(.+)", "values.get", False, self._values),
             ("PUT", book + "/values/(.+)", "values.update", True, self._update_values),
             ("POST", book + "/values:batchUpdate", "values.batchUpdate", True, self._batch_update_values),
@@ -220,6 +221,19 @@ class Sheets:
     def _batch_get(self, call, book, mask):
         ranges = [self._values(call, book, mask, text) for text in call.query.get("ranges", [])]
         return {"spreadsheetId": book.id, "valueRanges": ranges}
+
+    def _get_tabs(self, call, book, mask):
+        """Only filters that name a whole tab. Like Google, it leaves out an id of 0 and keeps no order."""
+        found = []
+        for asked in reversed(call.body["dataFilters"]):
+            sheet_id = asked["gridRange"].get("sheetId", 0)
+            if not (tab := next((tab for tab in book.tabs if tab.id == sheet_id), None)):
+                raise invalid(f"No grid with id: {sheet_id}")
+            values = self._values(call, book, mask, "'{}'".format(tab.title.replace("'", "''")))
+            found.append(
+                {"valueRange": values, "dataFilters": [{"gridRange": {"sheetId": sheet_id} if sheet_id else {}}]}
+            )
+        return {"spreadsheetId": book.id, "valueRanges": found}
 
     def _values(self, call, book, _mask, text):
         area, option = _area(book, text), call.query.get("valueRenderOption")

@@ -140,6 +140,7 @@ def upgrade() -> None:
         sa.UniqueConstraint("row_id", "destination", "attempt", name="one_key_an_attempt"),
     )
     op.create_index("ix_intents_holder", "intents", ["holder"])
+    op.create_index("ix_intents_remote_id", "intents", ["remote_id"])
     op.create_index("ix_intents_state", "intents", ["state"])
     op.create_index(
         "one_intent",

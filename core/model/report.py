@@ -1,0 +1,22 @@
+"""What a pass shows while it works, and what it leaves for the exit code."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+
+from core.model.content import Progress
+
+Meter = Callable[[str], AbstractContextManager[Progress]]
+"""Opens a progress display with a label."""
+
+
+@contextmanager
+def no_meter(label: str) -> Iterator[Progress]:
+    yield lambda done, total: None
+
+
+@dataclass
+class Report:
+    done: int = 0
+    trouble: bool = False
+    """Something failed or needs a person."""

@@ -1,0 +1,62 @@
+"""Google's consent screen, which ends in a credentials file."""
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+import requests
+from google_auth_oauthlib.flow import InstalledAppFlow
+from oauthlib.oauth2 import OAuth2Error
+
+from core.files import replace_file
+from core.model.failures import Misconfigured, NeedsPerson, Transient
+
+# Without both, Google gives no new refresh token.
+_CONSENT = {"access_type": "offline", "prompt": "select_account consent"}
+_NOWHERE = "http://localhost:1/"
+
+
+def sign_in(
+    client: Path, target: Path, scopes: Sequence[str], endpoint: str | None, paste: Callable[[str], str] | None
+) -> None:
+    """`paste` is shown the consent address and returns the one that the browser ended on. None opens a browser."""
+    try:
+        stored = json.loads(client.read_bytes())
+        # An earlier sign-in names its client too.
+        keys = {name: stored.get("installed", stored)[name] for name in ("client_id", "client_secret")}
+    except (OSError, ValueError, KeyError, AttributeError, TypeError) as error:
+        raise Misconfigured(
+            f"{client} should be the file of an OAuth client of the type Desktop app, from the Google Cloud console."
+        ) from error
+    token_uri = f"{(endpoint or 'https://oauth2.googleapis.com').rstrip('/')}/token"
+    if token_uri.startswith("http://"):
+        os.environ["OAUTHLIB_INSECURE_TRANSPORT"] = "1"
+    config = {"installed": {**keys, "auth_uri": "https://accounts.google.com/o/oauth2/auth", "token_uri": token_uri}}
+    flow = InstalledAppFlow.from_client_config(config, list(scopes))
+    try:
+        if paste:
+            _by_paste(flow, paste)
+        else:
+            flow.run_local_server(port=0, **_CONSENT)
+    except (OAuth2Error, Warning) as error:  # oauthlib raises a Warning when a box was left unticked.
+        raise NeedsPerson(
+            f"Google did not complete the sign-in ({error}). Try again, and allow all that it asks."
+        ) from error
+    except requests.RequestException as error:
+        raise Transient("Google's sign-in service did not answer.") from error
+    if not (refresh_token := flow.oauth2session.token.get("refresh_token")):
+        raise NeedsPerson("Google gave no lasting sign-in. Try again.")
+    replace_file(
+        target, json.dumps({"type": "authorized_user", **keys, "refresh_token": refresh_token}).encode(), mode=0o600
+    )
+
+
+def _by_paste(flow: InstalledAppFlow, paste: Callable[[str], str]) -> None:
+    flow.redirect_uri = _NOWHERE
+    address, state = flow.authorization_url(**_CONSENT)
+    answer = parse_qs(urlsplit(paste(address).strip()).query)
+    if "code" not in answer or answer.get("state") != [state]:
+        raise NeedsPerson("That is not the address that this sign-in ended on. Try again, and copy all of it.")
+    flow.fetch_token(code=answer["code"][0], timeout=60)
