@@ -1,0 +1,71 @@
+"""The guard that keeps a sheet to one ledger: they name each other and count their writes."""
+
+import secrets
+from dataclasses import replace
+
+from core.ledger import Ledger
+from core.model.failures import Misconfigured, NeedsPerson
+from core.model.records import Binding
+from sheets.tables.base import Snapshot
+
+_NONCES_KEPT = 50
+
+
+class WrongLedger(NeedsPerson):
+    def __init__(self, why: str) -> None:
+        super().__init__(
+            f"{why} Going on could publish a topic twice, so nothing was done. If this is now the only ledger for "
+            "this sheet, run `sheetcast rebuild`. To work from several machines, give them one PostgreSQL ledger."
+        )
+
+
+def check(ledger: Ledger, snapshot: Snapshot) -> Binding | None:
+    """The ledger's binding, or None if the two are still to be bound. Raises `WrongLedger` for any other pair."""
+    ours, theirs = ledger.memos.binding(), snapshot.binding
+    if ours is None:
+        if theirs or snapshot.has_renders:
+            raise WrongLedger("This sheet is run by another ledger: one that was lost, or is on another machine.")
+        return None
+    if ours.sheet != snapshot.identity:
+        raise WrongLedger(f"This ledger belongs to {ours.sheet}, and the settings name another sheet or a copy.")
+    if theirs is None:
+        if ours.counter:
+            raise WrongLedger("The sheet no longer names its ledger: its sheetcast tab or file is gone.")
+        return None
+    if theirs.ledger != ours.ledger:
+        raise WrongLedger("This sheet is run by another ledger.")
+    nonce = ledger.memos.get("nonces", {}).get(str(theirs.counter), theirs.nonce)
+    if theirs.counter > ours.counter or nonce != theirs.nonce:
+        raise WrongLedger("This ledger is behind the sheet: it is a restored backup, or a copy of it has been used.")
+    return ours
+
+
+def require(ledger: Ledger, snapshot: Snapshot) -> Binding:
+    if binding := check(ledger, snapshot):
+        return binding
+    raise Misconfigured("This sheet has not been set up yet. Run `sheetcast setup`.")
+
+
+def first(ledger: Ledger, snapshot: Snapshot, *, lasting_name: bool) -> Binding:
+    """The binding of a new pair. A file's name is too common to derive markers from."""
+    if unwritten := ledger.memos.binding():
+        return unwritten
+    seed = snapshot.identity if lasting_name else secrets.token_hex(16)
+    return record(ledger, Binding(secrets.token_hex(8), snapshot.identity, seed, 0, ""))
+
+
+def raised(ledger: Ledger) -> Binding:
+    with ledger.transaction():
+        ledger.memos.hold("binding")
+        binding = ledger.memos.binding()
+        assert binding
+        return record(ledger, replace(binding, counter=binding.counter + 1, nonce=secrets.token_hex(4)))
+
+
+def record(ledger: Ledger, binding: Binding) -> Binding:
+    """The ledger first, the sheet second: a ledger may be ahead of its sheet, never behind."""
+    with ledger.transaction():
+        nonces = ledger.memos.get("nonces", {}) | {str(binding.counter): binding.nonce}
+        ledger.memos.put("nonces", dict(list(nonces.items())[-_NONCES_KEPT:]))
+        ledger.memos.bind(binding)
+    return binding

@@ -1,0 +1,179 @@
+"""Safe reads and writes: one process at a time, every write journalled, every stray undone before anything else."""
+
+import logging
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import timedelta, tzinfo
+from typing import TypeVar
+
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
+
+from core.clock import TRIES, Clock
+from core.ledger import Ledger
+from core.model.failures import Failure, LeaseLost, Throttled, Transient
+from sheets.columns import Column, Grid, Headers, Layout, Word, Words, cell_at
+from sheets.rows import NOTE_MARK, BehindKey, Row, Sheet
+from sheets.strays import Aftermath, Repairs, Write
+from sheets.tables.base import Behind, Cells, Change, Snapshot, Stale, Table
+
+T = TypeVar("T")
+log = logging.getLogger("sheetcast")
+LOCK = "mirror"
+# A write that got no answer may still land: a worker can freeze between our last check and the network.
+_LATE_WRITE = timedelta(hours=1)
+_QUOTA_TRIES = 9  # The waits add up to more than the minute that the quota counts.
+_BUSY_CALLS = 20
+_LOST_ID = "This row may have lost its id when rows moved. Put the id back, or clear status if it has never gone out."
+
+
+class Desk:
+    def __init__(self, table: Table, ledger: Ledger, clock: Clock, headers: Headers, words: Words, zone: tzinfo):
+        self.table, self.headers, self.words, self.zone = table, headers, words, zone
+        self._ledger, self._clock = ledger, clock
+        self._behind: dict[BehindKey, Behind] = {}
+
+    def exclusively(self, work: Callable[[], T]) -> T:
+        """Run `work` under the mirror lease, and again from its start after a passing fault."""
+        return self.patiently(lambda: self._locked(work))
+
+    def patiently(self, work: Callable[[], T]) -> T:
+        tries = TRIES
+
+        def give_up(state: RetryCallState) -> bool:
+            # When our own calls have spent the quota, it is back within a minute, so that is worth waiting for.
+            throttled = state.outcome is not None and isinstance(state.outcome.exception(), Throttled)
+            nonlocal tries
+            if throttled and state.attempt_number == 1 and sum(n for _, n in self._recent_calls()) >= _BUSY_CALLS:
+                tries = _QUOTA_TRIES
+            return state.attempt_number >= (tries + 1 if throttled else tries)
+
+        wait, retry = wait_exponential(multiplier=0.5, max=16), retry_if_exception_type(Transient)
+        return Retrying(retry=retry, stop=give_up, wait=wait, sleep=self._clock.sleep, reraise=True)(work)
+
+    def _locked(self, work: Callable[[], T]) -> T:
+        with self._ledger.leases.lock(LOCK, patience=self._ledger.db.lease.total_seconds() + 60) as held:
+            if not held:
+                raise Transient("Another worker has kept the sheet busy.")
+            before = self.table.calls
+            try:
+                return work()
+            finally:
+                if calls := self.table.calls - before:
+                    self._ledger.memos.put("calls", [*self._recent_calls(), [self._clock.now().timestamp(), calls]])
+
+    def _recent_calls(self) -> list[list[float]]:
+        minute_ago = self._clock.now().timestamp() - 60
+        return [entry for entry in self._ledger.memos.get("calls", []) if entry[0] > minute_ago]
+
+    def read(self, guard: Callable[[Snapshot], object], *, repair: bool = True) -> Snapshot:
+        """The tab with every stray write undone. `guard` sees each read first, and may refuse it."""
+        for _ in range(5):
+            snapshot = self.table.read()
+            guard(snapshot)
+            grid, repairs, settled = self._undo(snapshot.grid)
+            if not repair:
+                return replace(snapshot, grid=grid)
+            if not repairs:
+                for write in settled:
+                    with self._ledger.transaction():
+                        self._ledger.topics.mark_unmirrored(write.row_ids())
+                        self._ledger.journals.discard(write.token)
+                return snapshot
+            log.warning("Rows moved while the sheet was being written. Putting %d back as they were.", len(repairs))
+            layout = self.headers.layout(grid)
+            self.write(snapshot.grid, layout, Change(_as_cells(repairs, layout)))
+        raise Stale("The sheet's rows keep moving while sheetcast writes.")
+
+    def _undo(self, grid: Grid) -> tuple[Grid, Repairs, list[Write]]:
+        """Newest first, since a later write may have covered an earlier one's stamp."""
+        repairs: Repairs = {}
+        settled = []
+        for journal in self._ledger.journals.newest_first():
+            write = Write.unpack(journal.token, journal.body)
+            aftermath = Aftermath(write, grid, self.headers.find_row(grid))
+            if aftermath.landings or self._clock.now() - journal.written_at > _LATE_WRITE:
+                settled.append(write)
+            found = aftermath.repairs()
+            for row in aftermath.lost_ids:
+                at = self.headers.layout(_patched(grid, found)).at
+                found[row] |= {at[Column.STATUS]: self.words.spelling(Word.HOLD), at[Column.NOTE]: NOTE_MARK + _LOST_ID}
+            grid = _patched(grid, found)
+            for row, values in found.items():
+                repairs.setdefault(row, {}).update(values)
+        return grid, repairs, settled
+
+    def write(self, grid: Grid, layout: Layout, change: Change) -> bool:
+        """Write to the tab that was just read as `grid`. Returns whether it is known to have landed as aimed."""
+        write = None
+        if self.table.live and change.cells and change.insert_row is None and Column.STAMP in layout.at:
+            write = Write.stamped("w" + secrets.token_hex(4), grid, layout, change.cells)
+        body = write.pack() if write else b""
+        with self._still_exclusive():
+            if write:
+                self._ledger.journals.add(write.token, body)
+        try:
+            echo = self.table.write(change, [layout.header_row, *change.cells] if write else ())
+        except Failure as failure:
+            if write and type(failure) is not Transient:
+                self._ledger.journals.discard(write.token)
+            raise
+        if write and not write.landed_well(echo):
+            return False
+        if write:
+            # Had the lease been lost, the write would have been late, and the journal must stay to show it.
+            with self._still_exclusive():
+                self._ledger.journals.discard(write.token)
+        return True
+
+    @contextmanager
+    def _still_exclusive(self) -> Iterator[None]:
+        with self._ledger.transaction():
+            try:
+                self._ledger.leases.fence(LOCK)
+            except LeaseLost as lost:
+                raise Stale(str(lost)) from lost
+            yield
+
+    def sheet(self, snapshot: Snapshot) -> Sheet:
+        layout = self.headers.layout(snapshot.grid)
+        return Sheet(snapshot.grid, layout, self.words, snapshot.zone or self.zone, self._behind)
+
+    def note_own_id(self, row_id: str) -> None:
+        """An id that we write is no formula, so no call is spent on finding that out."""
+        self._behind[row_id, Column.ROW_ID, row_id] = Behind(row_id)
+
+    def look_behind(self, sheet: Sheet, rows: Sequence[Row]) -> None:
+        """Learn these rows' links, dates and formulas. They are matched by id, since rows may have moved."""
+        at = sheet.layout.at
+        prose = (Column.TOPIC, Column.TITLE, Column.DESCRIPTION, Column.TAGS, Column.NOTE, Column.STAMP)
+        columns = {column: index for column, index in at.items() if column not in prose}
+        for cells in self.table.look_behind([row.at for row in rows], max(columns.values())):
+            texts = [cell.text for cell in cells]
+            row_id = cell_at(texts, at[Column.ROW_ID]).strip()
+            for column, index in columns.items():
+                if row_id and index < len(cells):
+                    self._behind[row_id, column, texts[index].strip()] = cells[index]
+
+    def forget_behind(self) -> None:
+        self._behind.clear()
+
+
+def _patched(grid: Grid, repairs: Repairs) -> Grid:
+    grid = list(grid)
+    for row, values in repairs.items():
+        grid[row] = [values.get(at, cell_at(grid[row], at)) for at in range(max(len(grid[row]), max(values) + 1))]
+    return grid
+
+
+def _as_cells(repairs: Repairs, layout: Layout) -> Cells:
+    """The repair gets a stamp of its own in place of the restored one, and a checkbox stays a checkbox."""
+    stamp, cells = layout.at.get(Column.STAMP), Cells()
+    for row, values in repairs.items():
+        cells[row] = {
+            column: text == "TRUE" if text in ("TRUE", "FALSE") else text
+            for column, text in values.items()
+            if column != stamp or row == layout.header_row
+        }
+    return cells

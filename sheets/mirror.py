@@ -1,0 +1,260 @@
+"""One round between sheet and ledger: read, take the editors' orders, and write back what has happened."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from datetime import timedelta
+
+from core.clock import Clock
+from core.ledger import Ledger
+from core.model.alert import Alert, Kind
+from core.model.failures import LeaseLost, Misconfigured, NeedsPerson, Transient
+from core.model.records import Binding, Topic
+from core.model.states import IntentState, TopicState
+from sheets import binding as guard
+from sheets.board import Board, Entry, Order
+from sheets.columns import OURS, Column, Word, cell_at
+from sheets.desk import Desk
+from sheets.renders import LAST_PASS_ROW, MAX_RECENT, Outlook, renders_grid, when
+from sheets.rows import LOOK_AHEAD, Row, Sheet, new_row_id
+from sheets.setup import adopt_ready_file, restore_columns
+from sheets.survey import Known, Policy, Survey
+from sheets.tables.base import Cells, Change, Snapshot, Stale
+
+log = logging.getLogger("sheetcast")
+FRESH = timedelta(seconds=5)
+"""A release may rely on a read this old."""
+ROWS_PER_WRITE = 2000  # Keeps a request under the 2 MB that Google advises.
+_ROUNDS = 6
+_NEEDS_A_PERSON = (Kind.ROW_HELD, Kind.APPROVAL, Kind.UNCERTAIN, Kind.STALLED, Kind.LANE_STOPPED, Kind.RENDER_OUTAGE)
+
+Act = Callable[[Board], bool]
+"""Runs between the read and the write, under the mirror lease. Returns whether it changed the ledger."""
+
+
+class Mirror:
+    def __init__(self, desk: Desk, ledger: Ledger, clock: Clock, policy: Policy, outlook: Callable[[Board], Outlook]):
+        self.desk = desk
+        self._ledger, self._clock, self._policy, self._outlook = ledger, clock, policy, outlook
+        self._last: Board | None = None
+
+    def sync(self, act: Act | None = None, *, always_write: bool = False) -> Board:
+        """When this returns, the sheet shows the ledger. With `always_write`, its counter has been raised too."""
+        self._last = None
+        try:
+            self._last = self.desk.exclusively(lambda: self._rounds(act, always_write))
+        except (Transient, NeedsPerson, Misconfigured) as failure:
+            self._ledger.outbox.add(Alert(Kind.SHEET_TROUBLE, {"reason": str(failure)}, about="sheet"))
+            raise
+        return self._last
+
+    def fresh(self) -> Board:
+        """A board that a release may rely on."""
+        if self._last and timedelta(0) <= self._clock.now() - self._last.read_at <= FRESH:
+            return self._last
+        self.desk.forget_behind()
+        return self.sync()
+
+    def latest(self) -> Board:
+        return self._last or self.sync()
+
+    def peek(self) -> Board:
+        """The board, with nothing written anywhere."""
+
+        def read() -> Board:
+            snapshot = self.desk.read(lambda _: None, repair=False)
+            bound = guard.check(self._ledger, snapshot) or Binding("", snapshot.identity, "", 0, "")
+            return self._survey(self.desk.sheet(snapshot), bound)
+
+        return self.desk.patiently(read)
+
+    def edit(self, plan: Callable[[Board], Change | None]) -> Board:
+        """Type into the sheet for a person. `plan` is asked again whenever the write may have missed."""
+
+        def work() -> None:
+            for _ in range(_ROUNDS):
+                board, _ = self._read()
+                change = plan(board)
+                if change is None or self.desk.write(board.sheet.grid, board.sheet.layout, change):
+                    return
+            raise Stale("The sheet's rows keep moving while sheetcast writes.")
+
+        self.desk.exclusively(work)
+        return self.sync()
+
+    def _rounds(self, act: Act | None, always_write: bool) -> Board:
+        for number in range(_ROUNDS):
+            board, snapshot = self._read()
+            if self._obey(board):
+                board = self._resurvey(board)
+            ids = self._new_ids(board)
+            # Rows are taken in sheet order, so those that lack only an id or a reset get it before any claim.
+            preparing = number < 2 and (
+                any(row.word is Word.UNUSED and row.at in ids for row in board.sheet.rows)
+                or any(entry.clear_approval for entry in board.entries)
+            )
+            if act and not preparing and act(board):
+                board = self._resurvey(board)
+            self._tell(board)
+            cells, shown, whole = self._cells(board)
+            if self._write(board, snapshot, ids | cells, always_write):
+                with self._ledger.transaction():
+                    self._ledger.topics.mark_mirrored(shown)
+                    self._ledger.outbox.clear([Kind.SHEET_TROUBLE], "sheet")
+                if not preparing and (whole or number == _ROUNDS - 1):
+                    return board
+        raise Stale("The sheet's rows keep moving while sheetcast writes.")
+
+    def _read(self) -> tuple[Board, Snapshot]:
+        read_at = self._clock.now()
+        snapshot = self.desk.read(lambda read: guard.check(self._ledger, read))
+        if snapshot.binding is None and adopt_ready_file(self.desk, self._ledger, snapshot):
+            return self._read()
+        bound = guard.require(self._ledger, snapshot)
+        sheet = self.desk.sheet(snapshot)
+        if missing := [c for c in OURS if c not in sheet.layout.at and (c is not Column.STAMP or self.desk.table.live)]:
+            restore_columns(self.desk, sheet, missing)
+            raise Stale("One of sheetcast's columns keeps being removed.")
+        board = self._survey(sheet, bound)
+        board.read_at = read_at
+        return board, snapshot
+
+    def _resurvey(self, board: Board) -> Board:
+        again = self._survey(board.sheet, board.binding)
+        again.read_at = board.read_at
+        return again
+
+    def _survey(self, sheet: Sheet, bound: Binding) -> Board:
+        ledger = self._ledger
+        topics = {topic.row_id: topic for topic in ledger.topics.active()}
+        focus = sheet.focus(topics)
+        self._look_behind(sheet, focus, topics)
+        fingerprints = {row.at: sheet.fingerprint(row) for row in focus}
+        with ledger.transaction(writing=False):
+            topics |= {t.row_id: t for t in ledger.topics.among([row.id for row in focus if row.id not in topics])}
+            taken = ledger.topics.taken_with([fingerprints[row.at] for row in focus if row.word is Word.UNUSED])
+            known = Known(topics, ledger.intents.of(list(topics)), fingerprints, taken)
+        now = self._clock.now()
+        return Survey(Board(sheet, bound, now), focus, known, self._policy, now).fill()
+
+    def _look_behind(self, sheet: Sheet, focus: Sequence[Row], active: dict[str, Topic]) -> None:
+        def unseen(rows: Sequence[Row]) -> list[Row]:
+            ours = (row for row in rows if row.word is not Word.USED and row.word is not Word.HOLD)
+            return [row for row in ours if sheet.unseen_behind(row, taken=row.id in active)]
+
+        if self.desk.table.live and unseen(focus):
+            # Twice as far as is needed now, so that a moving queue doesn't cost a call with every claim.
+            self.desk.look_behind(sheet, unseen(sheet.focus(active, 2 * LOOK_AHEAD)))
+            if unseen(focus):
+                raise Stale("The sheet's rows keep moving while sheetcast reads.")
+
+    def _obey(self, board: Board) -> bool:
+        ordered = [entry for entry in board.entries if entry.order]
+        for entry in ordered:
+            with suppress(LeaseLost):  # A worker has it in hand. The row will ask again.
+                self._carry_out(entry)
+        return bool(ordered)
+
+    def _carry_out(self, entry: Entry) -> None:
+        topic, handover = entry.topic, self._ledger.handover
+        assert topic
+        match entry.order:
+            case Order.REDO:
+                handover.redo(topic)
+            case Order.KEEP if entry.claim:
+                handover.keep(topic, entry.claim)
+            case Order.CLOSE:
+                handover.close(topic)
+            case Order.REOPEN:
+                handover.reopen(topic)
+            case Order.ABANDON:
+                self._ledger.topics.move(topic, TopicState.WAITING, "Its worker stopped, and the row has changed.")
+            case Order.REDIRECT:
+                routing = self._policy.routing
+                for intent in entry.intents:
+                    lane = routing.lanes.get(intent.lane)
+                    orphaned = intent.state is IntentState.PENDING and not routing.serving(intent.destination)
+                    if lane and orphaned and not entry.intent_on(lane.destination):
+                        handover.redirect(intent, lane.destination)
+
+    def _new_ids(self, board: Board) -> Cells:
+        blank = sorted((row for row in board.sheet.rows if not row.id), key=lambda row: row.word is not Word.UNUSED)
+        ids = {row.at: new_row_id() for row in blank[:ROWS_PER_WRITE]}
+        for row_id in ids.values():
+            self.desk.note_own_id(row_id)
+        return {at: {board.sheet.layout.at[Column.ROW_ID]: row_id} for at, row_id in ids.items()}
+
+    def _cells(self, board: Board) -> tuple[Cells, list[Topic], bool]:
+        """What differs; the topics that the sheet will then show; and whether all of it fitted in one write."""
+        cells: Cells = {}
+        shown: list[Topic] = []
+        for entry in sorted(board.entries, key=lambda entry: entry.status is not Word.CLAIMED):
+            if entry.row is None:
+                continue
+            if differing := dict(_differences(board.sheet, entry, entry.row)):
+                if len(cells) == ROWS_PER_WRITE:
+                    return cells, shown, False
+                cells[entry.row.at] = differing
+            if entry.topic and not entry.topic.mirrored:
+                shown.append(entry.topic)
+        return cells, shown, True
+
+    def _write(self, board: Board, snapshot: Snapshot, cells: Cells, always: bool) -> bool:
+        ledger, now = self._ledger, self._clock.now()
+        with ledger.transaction(writing=False):
+            topics = ledger.topics.recently_changed(MAX_RECENT)
+            intents = ledger.intents.of([topic.row_id for topic in topics])
+            needs = [_need(alert) for alert in ledger.outbox.standing(_NEEDS_A_PERSON)]
+            paused, last_digest = ledger.memos.is_paused(), ledger.memos.get("renders")
+        needs += [f"{row.topic[:40]}: failed" for row in _failed_rows(board)]
+        recent = [(topic, [intent for intent in intents if intent.row_id == topic.row_id]) for topic in topics]
+        renders = renders_grid(board, recent, self._outlook(board), needs, paused, self.desk.zone)
+        digest = hashlib.sha256(json.dumps(renders).encode()).hexdigest()
+        if not (cells or always or digest != last_digest or not snapshot.has_renders):
+            return True
+        renders[LAST_PASS_ROW][1] = when(now, self.desk.zone)
+        # Raised with every write, so that as few backups as possible can pass for the current ledger.
+        change = Change(cells, guard.raised(ledger), renders)
+        landed = self.desk.write(board.sheet.grid, board.sheet.layout, change)
+        ledger.memos.put("renders", digest)
+        return landed
+
+    def _tell(self, board: Board) -> None:
+        alerts = []
+        for entry in board.entries:
+            facts = {"topic": entry.name[:200]}
+            if entry.problem:
+                about = f"{entry.row_id[:100]} {entry.name[:100]}"
+                alerts.append(Alert(Kind.ROW_HELD, facts | {"reason": entry.problem}, entry.row_id[:100], about))
+            elif entry.unapproved and entry.topic and entry.topic.state is TopicState.RENDERED:
+                take = entry.topic.take
+                alerts.append(Alert(Kind.APPROVAL, {**facts, "take": take}, entry.row_id, f"{entry.row_id} {take}"))
+        self._ledger.outbox.stand([Kind.ROW_HELD, Kind.APPROVAL], alerts)
+        # A claim set by hand or by another tool is as old as our first sight of it.
+        seen, now = self._ledger.memos.get("sightings", {}), self._clock.now().isoformat()
+        if (sightings := {row.id: seen.get(row.id, now) for row in board.foreign}) != seen:
+            self._ledger.memos.put("sightings", sightings)
+
+
+def _differences(sheet: Sheet, entry: Entry, row: Row) -> Iterator[tuple[int, str | bool]]:
+    at = sheet.layout.at
+    if entry.status and entry.status is not row.word:
+        yield at[Column.STATUS], sheet.words.spelling(entry.status)
+    if entry.url is not None and entry.url != sheet.link(row, Column.URL):
+        yield at[Column.URL], entry.url
+    if entry.note is not None and (note := sheet.note(row, entry.note)) != cell_at(row.cells, at[Column.NOTE]):
+        yield at[Column.NOTE], note
+    if entry.clear_approval and Column.APPROVED in at and sheet.is_approved(row):
+        yield at[Column.APPROVED], sheet.approval(row, False)
+
+
+def _failed_rows(board: Board) -> list[Row]:
+    return [e.row for e in board.entries if e.row and e.status is Word.FAILED]
+
+
+def _need(alert: Alert) -> str:
+    subject = alert.facts.get("topic") or alert.facts.get("lane") or "Renders"
+    what = "approve or redo" if alert.kind is Kind.APPROVAL else alert.facts.get("reason", "")
+    return f"{subject[:40]}: {what[:80]}"

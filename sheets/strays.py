@@ -1,0 +1,177 @@
+"""Undoing a write that landed on the wrong row or column because an editor moved things under it.
+
+Before a write, the whole tab goes into a journal. The write stamps each row with a token that says which row it
+was meant for. Wherever a token is later found on another row, the journal has that row's own values.
+"""
+
+import json
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from sheets.columns import Column, Grid, Layout, cell_at
+from sheets.tables.base import Cells
+
+Repairs = dict[int, dict[int, str]]
+
+
+def shown(value: str | bool) -> str:
+    return str(value).upper() if isinstance(value, bool) else value
+
+
+@dataclass(frozen=True)
+class Write:
+    token: str
+    grid: Grid
+    """As it was read just before."""
+    header_row: int
+    at: Mapping[str, int]
+    cells: Repairs
+    """What was written, the stamps included."""
+
+    @classmethod
+    def stamped(cls, token: str, grid: Grid, layout: Layout, cells: Cells) -> "Write":
+        """Adds the stamps to `cells`."""
+        for row, values in cells.items():
+            values.setdefault(layout.at[Column.STAMP], f"{token}.{row}")
+        written = {row: {column: shown(value) for column, value in values.items()} for row, values in cells.items()}
+        return cls(token, grid, layout.header_row, {c.value: at for c, at in layout.at.items()}, written)
+
+    def pack(self) -> bytes:
+        cells = [[row, list(values.items())] for row, values in self.cells.items()]
+        return zlib.compress(json.dumps([self.grid, self.header_row, self.at, cells]).encode(), 1)
+
+    @classmethod
+    def unpack(cls, token: str, body: bytes) -> "Write":
+        grid, header_row, at, cells = json.loads(zlib.decompress(body))
+        return cls(token, grid, header_row, at, {row: dict(values) for row, values in cells})
+
+    def landed_well(self, echo: Mapping[int, list[str]]) -> bool:
+        """Whether the header and each written row came back as they were read, plus our cells."""
+        for row in (self.header_row, *self.cells):
+            before, after, ours = self.before(row), echo.get(row, []), self.cells.get(row, {})
+            for column in range(max(len(before), len(after), max(ours, default=0) + 1)):
+                if cell_at(after, column) != ours.get(column, cell_at(before, column)):
+                    return False
+        return True
+
+    def row_ids(self) -> list[str]:
+        return [cell_at(self.before(row), self.at[Column.ROW_ID]).strip() for row in self.cells]
+
+    def before(self, row: int | None) -> list[str]:
+        return self.grid[row] if row is not None and row < len(self.grid) else []
+
+
+class Aftermath:
+    """What one write did to the tab as it stands now."""
+
+    def __init__(self, write: Write, grid: Grid, header_row: int | None) -> None:
+        self._write, self._grid = write, grid
+        old = write.grid[write.header_row]
+        new = old if header_row is None or any(write.token in cell for cell in grid[header_row]) else grid[header_row]
+        self._moved = _column_moves(old, new)
+        self._came_from = {now: was for was, now in self._moved.items()}
+        self._id, self._topic = write.at[Column.ROW_ID], write.at[Column.TOPIC]
+        self._recognised: set[int] = set()
+        self.lost_ids: list[int] = []
+        """Rows that may have lost their id to the write, and have been edited past recognition since."""
+
+    @cached_property
+    def landings(self) -> dict[int, list[tuple[int, int]]]:
+        """For each row aimed at, the cells that hold its stamp now."""
+        stamp = self._write.at[Column.STAMP]
+        aimed = {values[stamp]: row for row, values in self._write.cells.items()}
+        found = defaultdict(list)
+        for column in {stamp, self._moved.get(stamp, stamp)}:
+            for row, cells in enumerate(self._grid):
+                if (text := cell_at(cells, column)) in aimed:
+                    found[aimed[text]].append((row, column))
+        return found
+
+    def repairs(self) -> Repairs:
+        repairs: Repairs = {}
+        for aimed, places in self.landings.items():
+            strays = []
+            for row, stamp_column in places:
+                hits = dict(self._hits(aimed, row, stamp_column))
+                original = self._original(aimed, row, hits)
+                if original == aimed and all(self._came_from.get(now) == was for now, was in hits.items()):
+                    break  # A write lands once, so any other row with this stamp is an editor's copy.
+                strays.append((row, hits, original))
+            else:
+                for row, hits, original in strays:
+                    if restored := self._restored(aimed, row, hits, original):
+                        repairs.setdefault(row, {}).update(restored)
+        return repairs
+
+    def _hits(self, aimed: int, row: int, stamp_column: int) -> Iterator[tuple[int, int]]:
+        """Each column of this row that still holds what we wrote, with the column that it was meant for."""
+        stamp = self._write.at[Column.STAMP]
+        columns_moved_first = stamp_column == stamp != self._moved.get(stamp)
+        for column, text in self._write.cells[aimed].items():
+            for now in (column,) if columns_moved_first else (self._moved.get(column, column), column):
+                if cell_at(self._grid[row], now) == text:
+                    yield now, column
+                    break
+
+    def _original(self, aimed: int, row: int, hits: Mapping[int, int]) -> int | None:
+        """Which journalled row this is: by its id or, where that was overwritten, by its content."""
+        cells, before = self._grid[row], self._write.before
+        intact = {was: now for was, now in self._moved.items() if now not in hits}
+        row_id = cell_at(cells, intact.get(self._id))
+        pool = self._index(self._id).get(row_id) if row_id else None
+        if not pool:
+            alike = (
+                self._index(self._topic).get(cell_at(cells, intact[self._topic]), [])
+                if self._topic in intact
+                else [aimed]
+            )
+            pool = [
+                at for at in alike if at not in self._recognised and cell_at(before(at), self._id) not in self._ids_now
+            ]
+
+        def likeness(at: int) -> tuple[int, bool, bool]:
+            same = sum(cell_at(before(at), was) == cell_at(cells, now) for was, now in intact.items())
+            return same, bool(cell_at(before(at), self._id)), at == aimed
+
+        original = max(pool, key=likeness, default=None)
+        if original is not None:
+            self._recognised.add(original)
+        return original
+
+    def _restored(self, aimed: int, row: int, hits: Mapping[int, int], original: int | None) -> dict[int, str]:
+        if original is None and hits.get(self._moved.get(self._id, -1)) == self._id:
+            topic = cell_at(self._write.before(aimed), self._topic)
+            missed = any(cell_at(cells, self._moved.get(self._topic)) == topic for cells in self._grid)
+            if cell_at(self._grid[row], self._moved.get(self._topic)):
+                if not missed or self._index(self._id).keys() - {""} <= self._ids_now:
+                    return {}  # No id was overwritten, and one new id is as good as another.
+                self.lost_ids.append(row)
+        return {now: cell_at(self._write.before(original), self._came_from.get(now)) for now in hits}
+
+    @cached_property
+    def _ids_now(self) -> set[str]:
+        return {cell_at(cells, self._moved.get(self._id)) for cells in self._grid} - {""}
+
+    @cached_property
+    def _indexes(self) -> dict[int, dict[str, list[int]]]:
+        return {}
+
+    def _index(self, column: int) -> dict[str, list[int]]:
+        if column not in self._indexes:
+            index = self._indexes[column] = {}
+            for row, cells in enumerate(self._write.grid):
+                index.setdefault(cell_at(cells, column), []).append(row)
+        return self._indexes[column]
+
+
+def _column_moves(old: list[str], new: list[str]) -> dict[int, int]:
+    """Where each column is now, by its header and, among equal headers, its turn."""
+    if len(old) == len(new) and sum(a != b for a, b in zip(old, new, strict=True)) <= 1:  # At most renamed.
+        return {index: index for index in range(len(old))}
+    places = defaultdict(list)
+    for index, name in enumerate(new):
+        places[name].append(index)
+    return {index: places[name].pop(0) for index, name in enumerate(old) if places[name]}

@@ -1,0 +1,73 @@
+"""The interface of a table. Rows and columns count from 0."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from typing import NamedTuple, Protocol
+
+from core.model.failures import Transient
+from core.model.records import Binding
+from sheets.columns import Grid, Layout, Words
+
+MAX_ROWS = 200_000
+MAX_CELL = 50_000
+"""Characters; Google's own limit."""
+RENDERS_HEADER_ROW = 6
+
+Cells = dict[int, dict[int, str | bool]]
+"""New values, by row and then column. A bool is a checkbox; text stays text."""
+
+
+class Stale(Transient):
+    """The table changed since it was read, and nothing was written."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    grid: Grid
+    identity: str
+    binding: Binding | None
+    has_renders: bool
+    zone: tzinfo | None = None
+
+
+class Behind(NamedTuple):
+    """What a cell holds beyond the text that it shows."""
+
+    text: str
+    computed: bool = False
+    link: str = ""
+    number: float | None = None
+    ticked: bool | None = None
+
+
+@dataclass
+class Change:
+    cells: Cells = field(default_factory=dict)
+    binding: Binding | None = None
+    renders: Grid | None = None
+    insert_row: int | None = None
+    """A blank row is inserted here before the cells are written."""
+
+
+class Table(Protocol):
+    live: bool
+    """People edit it while we write, so a write can land on another row; and its cells hold more than text."""
+
+    @property
+    def calls(self) -> int:
+        """How many it has made that count against a quota."""
+
+    def read(self) -> Snapshot: ...
+
+    def look_behind(self, rows: Sequence[int], last_column: int) -> list[list[Behind]]:
+        """These rows, and maybe their neighbours, as they stand now."""
+
+    def write(self, change: Change, echo: Sequence[int] = ()) -> Mapping[int, list[str]]:
+        """All or nothing. A live table returns the `echo` rows as the write left them.
+
+        After a plain `Transient` the write may have happened, or may yet; after any other failure it has not.
+        """
+
+    def dress(self, layout: Layout, words: Words) -> None:
+        """Make it pleasant to work in, keeping what the editors have set. Repeatable."""

@@ -1,0 +1,96 @@
+"""A CSV file. Beside `topics.csv` stand `topics.renders.csv` and, for the binding, `topics.csv.sheetcast`."""
+
+import codecs
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from core.files import replace_file
+from core.model.failures import Misconfigured, NeedsPerson
+from core.model.records import Binding
+from sheets.columns import Headers, Layout, Words
+from sheets.tables.base import Behind, Change, Snapshot, Stale
+from sheets.tables.csv_text import CsvText, as_csv
+
+MAX_BYTES = 100 << 20
+_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+
+
+class CsvTable:
+    live = False
+    calls = 0
+
+    def __init__(self, path: Path, encoding: str, headers: Headers) -> None:
+        self._path, self._unmarked, self._headers = path, encoding, headers
+        self._renders = path.with_name(f"{path.stem}.renders.csv")
+        self._binding = path.with_name(f"{path.name}.sheetcast")
+        self._bytes = b""
+        self._text = CsvText([], [], ",")
+
+    def read(self) -> Snapshot:
+        data = self._read_bytes()
+        if data != self._bytes:
+            self._text, self._bytes = self._parse(data), data
+        try:
+            binding = Binding(**json.loads(self._binding.read_bytes()))
+        except (FileNotFoundError, ValueError, TypeError):
+            binding = None
+        return Snapshot(self._text.grid, self._path.name, binding, self._renders.exists())
+
+    def look_behind(self, rows: Sequence[int], last_column: int) -> list[list[Behind]]:
+        return [[Behind(text) for text in self._text.grid[row]] for row in rows]
+
+    def write(self, change: Change, echo: Sequence[int] = ()) -> Mapping[int, list[str]]:
+        try:
+            if change.cells:
+                self._rewrite(self._text.changed(change.cells, change.insert_row))
+            if change.binding:
+                replace_file(self._binding, json.dumps(asdict(change.binding)).encode())
+            if change.renders is not None:
+                replace_file(self._renders, as_csv(change.renders, self._text.separator).encode("utf-8-sig"))
+        except OSError as error:
+            raise NeedsPerson(f"{self._path.name} can't be written: {error.strerror}. Is it open elsewhere?") from error
+        return {}
+
+    def dress(self, layout: Layout, words: Words) -> None:
+        """A CSV file has no looks."""
+
+    def _rewrite(self, text: str) -> None:
+        mark, encoding = self._encoding(self._bytes)
+        # A character that the file's code page lacks is spelled out, not lost.
+        data = mark + text.encode(encoding, errors="backslashreplace")
+        if self._read_bytes() != self._bytes:
+            raise Stale(f"{self._path.name} keeps changing while sheetcast writes it.")
+        replace_file(self._path, data)
+
+    def _read_bytes(self) -> bytes:
+        try:
+            if self._path.stat().st_size > MAX_BYTES:
+                raise NeedsPerson(f"{self._path.name} is over {MAX_BYTES >> 20} MiB. Move finished rows elsewhere.")
+            return self._path.read_bytes()
+        except FileNotFoundError:
+            raise Misconfigured(f"There is no file {self._path}. Check [sheet] file.") from None
+        except OSError as error:
+            raise NeedsPerson(f"{self._path} can't be read: {error.strerror}.") from error
+
+    def _encoding(self, data: bytes) -> tuple[bytes, str]:
+        return next(((mark, name) for mark, name in _MARKS.items() if data.startswith(mark)), (b"", self._unmarked))
+
+    def _parse(self, data: bytes) -> CsvText:
+        mark, encoding = self._encoding(data)
+        if data.startswith(b"PK\x03\x04"):
+            raise NeedsPerson(f'{self._path.name} is a workbook, not CSV. Save it as "CSV UTF-8".')
+        advice = 'Save it as "CSV UTF-8", or name its encoding under [sheet], such as encoding = "cp1252".'
+        try:
+            text = data.removeprefix(mark).decode(encoding)
+        except UnicodeDecodeError as error:
+            # Old code pages can't be told apart, and a wrong guess would publish a garbled title.
+            line = data.count(b"\n", 0, error.start) + 1
+            raise NeedsPerson(f"Line {line} of {self._path.name} is not {encoding} text. {advice}") from None
+        if "\0" in text:
+            raise NeedsPerson(f"{self._path.name} is not {encoding} text. {advice}")
+        try:
+            return CsvText.parse(text, self._headers.score)
+        except NeedsPerson as error:
+            raise NeedsPerson(f"{self._path.name} can't be read: {error}") from None

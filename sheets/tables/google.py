@@ -1,0 +1,256 @@
+"""A tab of a Google Sheet, with our two tabs beside it: Renders, and a hidden one for the binding."""
+
+import json
+import re
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from datetime import UTC, datetime, tzinfo
+from itertools import pairwise
+from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import requests
+from gspread import HTTPClient
+from gspread.urls import SPREADSHEET_BATCH_UPDATE_URL, SPREADSHEET_URL
+from gspread.utils import absolute_range_name
+
+from core.model.failures import Failure, Misconfigured, NeedsPerson, Throttled, Transient
+from core.model.records import Binding
+from core.remote.google import GoogleAccount
+from core.remote.http import is_passing
+from sheets.columns import Layout, Words, letter
+from sheets.tables import google_looks as looks
+from sheets.tables.base import MAX_ROWS, Behind, Cells, Change, Snapshot, Stale
+
+Json = dict[str, Any]
+_SHOWN = "sheets(properties.sheetId,data(startRow,rowData.values.formattedValue))"
+_BEHIND = (
+    "sheets.data.rowData.values(formattedValue,userEnteredValue,effectiveValue(numberValue,boolValue),hyperlink,"
+    "textFormatRuns.format.link.uri,chipRuns.chip.richLinkProperties.uri)"
+)
+_MAX_RANGES = 40  # They travel in the URL.
+
+
+class _Client(HTTPClient):
+    """gspread's client, sending through our account: one try, with a time-out."""
+
+    def __init__(self, account: GoogleAccount, classify: Callable[[requests.Response], Failure]) -> None:
+        self._account, self._classify = account, classify
+        self.calls = 0
+
+    def request(self, method: str, endpoint: str, params: Any = None, **options: Any) -> requests.Response:  # type: ignore[override]
+        self.calls += 1
+        params = {**(params or {}), "prettyPrint": "false"}
+        response = self._account.request(method.upper(), endpoint, params=params, **options)
+        if response.status_code != 200:
+            raise self._classify(response)
+        if "json" not in response.headers.get("Content-Type", ""):
+            raise Transient("Something other than Google Sheets answered. Is a proxy in the way?")
+        return response
+
+
+class GoogleTable:
+    live = True
+
+    def __init__(self, account: GoogleAccount, spreadsheet: str, tab: str) -> None:
+        self._account, self._id, self._title = account, spreadsheet, tab
+        self._client = _Client(account, self._classify)
+        self._tabs: dict[int, Json] = {}
+        self._tab = -1
+        self._zone: tzinfo = UTC
+
+    @property
+    def calls(self) -> int:
+        return self._client.calls
+
+    def read(self) -> Snapshot:
+        self._open()
+        # By id, not by title: the tab may be renamed, and another may take its name, at any moment.
+        wanted = [tab for tab in (self._tab, self._ours("binding")) if tab in self._tabs]
+        body = {"dataFilters": [{"gridRange": {"sheetId": tab}} for tab in wanted]}
+        url = SPREADSHEET_URL % self._id + "/values:batchGetByDataFilter"
+        reply = self._client.request("post", url, json=body).json()
+        found = {r["dataFilters"][0]["gridRange"].get("sheetId", 0): r["valueRange"] for r in reply["valueRanges"]}
+        topics, stored = found[self._tab], found.get(self._ours("binding"), {}).get("values")
+        self._title = re.sub(r"^'(.*)'$", lambda m: m[1].replace("''", "'"), topics["range"].rpartition("!")[0])
+        grid = topics.get("values", [])
+        if len(grid) > MAX_ROWS:
+            raise NeedsPerson(f"The tab has more than {MAX_ROWS:,} rows. Move finished rows to another tab.")
+        identity = f"{self._id}#gid={self._tab}"
+        return Snapshot(grid, identity, _binding(stored), self._ours("renders") in self._tabs, self._zone)
+
+    def look_behind(self, rows: Sequence[int], last_column: int) -> list[list[Behind]]:
+        ranges = [self._range(f"A{top + 1}:{letter(last_column)}{bottom + 1}") for top, bottom in _spans(rows)]
+        reply = self._client.fetch_sheet_metadata(self._id, {"ranges": ranges, "fields": _BEHIND})
+        blocks = (block for sheet in reply.get("sheets", []) for block in sheet.get("data", []))
+        return [[_behind(cell) for cell in row.get("values", [])] for b in blocks for row in b.get("rowData", [])]
+
+    def write(self, change: Change, echo: Sequence[int] = ()) -> Mapping[int, list[str]]:
+        body: Json = {"requests": list(self._requests(change))}
+        if echo:
+            ranges = [self._range(f"{top + 1}:{bottom + 1}") for top, bottom in _spans(echo)]
+            body |= {"includeSpreadsheetInResponse": True, "responseIncludeGridData": True, "responseRanges": ranges}
+        try:
+            reply = self._batch(body, f"updatedSpreadsheet({_SHOWN})")
+        finally:
+            if any("addSheet" in request or "appendDimension" in request for request in body["requests"]):
+                self._tabs = {}
+        return {
+            number: [cell.get("formattedValue", "") for cell in row.get("values", [])]
+            for sheet in reply.get("updatedSpreadsheet", {}).get("sheets", [])
+            if sheet.get("properties", {}).get("sheetId", 0) == self._tab
+            for block in sheet.get("data", [])
+            for number, row in enumerate(block.get("rowData", []), block.get("startRow", 0))
+        }
+
+    def dress(self, layout: Layout, words: Words) -> None:
+        self._open()
+        asked: Json = {
+            "ranges": self._range(f"{layout.header_row + 1}:{layout.header_row + 2}"),
+            "fields": looks.FIELDS,
+        }
+        (current,) = self._client.fetch_sheet_metadata(self._id, asked)["sheets"]
+        if missing := looks.for_topics(self._tab, current, layout, words):
+            self._batch({"requests": missing}, "spreadsheetId")
+
+    def _batch(self, body: Json, fields: str) -> Any:
+        url = SPREADSHEET_BATCH_UPDATE_URL % self._id
+        return self._client.request("post", url, {"fields": fields}, json=body).json()
+
+    def _requests(self, change: Change) -> Iterator[Json]:
+        self._open()
+        if change.insert_row is not None:
+            rows = {"dimension": "ROWS", "startIndex": change.insert_row, "endIndex": change.insert_row + 1}
+            yield {"insertDimension": {"range": {"sheetId": self._tab, **rows}, "inheritFromBefore": True}}
+        if change.cells:
+            yield from self._room(self._tab, 0, 1 + max(max(row) for row in change.cells.values()))
+            yield from _cell_requests(self._tab, change.cells)
+        if change.binding:
+            yield from self._replace("binding", "sheetcast", [[json.dumps(asdict(change.binding))]])
+        if change.renders is not None:
+            yield from self._replace("renders", "Renders", change.renders)
+
+    def _replace(self, role: str, title: str, grid: list[list[str]]) -> Iterator[Json]:
+        """Fill one of our own tabs, adding it first if it is missing."""
+        tab = self._ours(role)
+        if tab in self._tabs:
+            yield from self._room(tab, len(grid), max(map(len, grid)))
+        else:
+            taken = {other["title"].casefold() for other in self._tabs.values()}
+            title = f"{title} ({tab})" if title.casefold() in taken else title
+            yield from (looks.new_renders_tab if role == "renders" else looks.new_hidden_tab)(tab, title, len(grid))
+        rows = [{"values": [_cell(text) for text in row]} for row in grid]
+        yield {"updateCells": {"range": {"sheetId": tab}, "rows": rows, "fields": "userEnteredValue"}}
+
+    def _room(self, tab: int, rows: int, columns: int) -> Iterator[Json]:
+        size = self._tabs[tab].get("gridProperties", {})
+        for dimension, short in (("ROWS", rows - size["rowCount"]), ("COLUMNS", columns - size["columnCount"])):
+            if short > 0:
+                yield {"appendDimension": {"sheetId": tab, "dimension": dimension, "length": short}}
+
+    def _open(self) -> None:
+        if self._tabs:
+            return
+        book = self._client.fetch_sheet_metadata(self._id, {"fields": "properties.timeZone,sheets.properties"})
+        tabs = {sheet["properties"].get("sheetId", 0): sheet["properties"] for sheet in book["sheets"]}
+        if self._tab not in tabs:
+            named = [tab for tab in tabs if tabs[tab]["title"].strip().casefold() == self._title.strip().casefold()]
+            renamed = [tab for tab in tabs if _companion(tab, "binding") in tabs]
+            if len(named or renamed) != 1:
+                titles = ", ".join(repr(tab["title"]) for tab in tabs.values() if not tab.get("hidden"))
+                raise Misconfigured(f"The spreadsheet has no tab {self._title!r}. Set [sheet] tab to one of: {titles}.")
+            (self._tab,) = named or renamed
+        self._tabs, self._title, self._zone = tabs, tabs[self._tab]["title"], _zone(book["properties"]["timeZone"])
+
+    def _ours(self, role: str) -> int:
+        return _companion(self._tab, role)
+
+    def _range(self, cells: str) -> str:
+        return absolute_range_name(self._title, cells)
+
+    def _classify(self, response: requests.Response) -> Failure:
+        status = response.status_code
+        try:
+            said = str(response.json()["error"]["message"])[:400]
+        except (ValueError, KeyError, TypeError):
+            said = f"HTTP {status}"
+        who = self._account.robot_address or "the Google account that you signed in with"
+        if status == 429:
+            return Throttled("Google Sheets' quota of calls for this minute is spent.")
+        if is_passing(status):
+            return Transient(f"Google Sheets is having trouble ({said}).")
+        if "not supported for this document" in said:
+            return NeedsPerson(
+                "The sheet is an .xlsx file opened in Drive. Choose File > Save as Google Sheets, "
+                f"share the new one with {who} as an Editor, and put its address in the settings."
+            )
+        if "has not been used" in said or "is disabled" in said:
+            return NeedsPerson(f"Enable the Google Sheets API for your Cloud project. Google says: {said}")
+        if status in (401, 403):
+            return NeedsPerson(f"The sheet is not shared with {who} as an Editor. Share it. Google says: {said}")
+        if status == 404:
+            return NeedsPerson(f"There is no spreadsheet {self._id}. Check its address, and share it with {who}.")
+        if "protected" in said:
+            return NeedsPerson(f"A cell that sheetcast must write is protected. Let {who} edit it.")
+        self._tabs = {}  # A tab was renamed, resized or deleted.
+        return Stale(f"Google Sheets refused a call: {said}")
+
+
+def _companion(tab: int, role: str) -> int:
+    """Our tabs are known by id, so they can be renamed, and a tab of the editors' is never taken for one."""
+    return zlib.crc32(f"sheetcast {role} {tab}".encode()) >> 1
+
+
+def _binding(stored: list[list[str]] | None) -> Binding | None:
+    try:
+        return Binding(**json.loads(stored[0][0])) if stored else None
+    except (ValueError, TypeError, IndexError):
+        return None
+
+
+def _zone(name: str) -> tzinfo:
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError):  # Sheets also has names like GMT-07:00.
+        return datetime.strptime(name, "GMT%z").tzinfo or UTC
+
+
+def _spans(rows: Sequence[int]) -> list[tuple[int, int]]:
+    """A few ranges that cover these rows, parted at the widest gaps."""
+    rows = sorted(set(rows))
+    gaps = sorted(
+        (at for at in range(1, len(rows)) if rows[at] - rows[at - 1] > 1), key=lambda at: rows[at - 1] - rows[at]
+    )
+    cuts = [0, *sorted(gaps[: _MAX_RANGES - 1]), len(rows)]
+    return [(rows[start], rows[end - 1]) for start, end in pairwise(cuts)]
+
+
+def _cell(value: str | bool) -> Json:
+    if value == "":
+        return {}
+    return {"userEnteredValue": {"boolValue" if isinstance(value, bool) else "stringValue": value}}
+
+
+def _cell_requests(tab: int, cells: Cells) -> Iterator[Json]:
+    """One request for each unbroken run down a column."""
+    runs: list[tuple[int, int, list[Json]]] = []
+    for column, row in sorted((column, row) for row, values in cells.items() for column in values):
+        if not runs or (runs[-1][0], runs[-1][1] + len(runs[-1][2])) != (column, row):
+            runs.append((column, row, []))
+        runs[-1][2].append({"values": [_cell(cells[row][column])]})
+    for column, top, rows in runs:
+        start = {"sheetId": tab, "rowIndex": top, "columnIndex": column}
+        yield {"updateCells": {"start": start, "rows": rows, "fields": "userEnteredValue"}}
+
+
+def _behind(cell: Json) -> Behind:
+    text, entered, value = cell.get("formattedValue", ""), cell.get("userEnteredValue"), cell.get("effectiveValue", {})
+    chips = [run.get("chip", {}).get("richLinkProperties", {}).get("uri") for run in cell.get("chipRuns", [])]
+    runs = [run.get("format", {}).get("link", {}).get("uri") for run in cell.get("textFormatRuns", [])]
+    links = {link for link in (*chips, cell.get("hyperlink"), *runs) if link}
+    # A value that spills from an array formula has nothing entered in its own cell.
+    computed = "formulaValue" in entered if entered else bool(text)
+    return Behind(
+        text, computed, links.pop() if len(links) == 1 else "", value.get("numberValue"), value.get("boolValue")
+    )

@@ -1,0 +1,117 @@
+"""Requests that make the spreadsheet pleasant to work in. What the editors have set stays as it is."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sheets.columns import Column, Layout, Word, Words
+from sheets.tables.base import RENDERS_HEADER_ROW
+
+Json = dict[str, Any]
+FIELDS = (
+    "sheets(properties.gridProperties,conditionalFormats,protectedRanges.description,"
+    "data.rowData.values(note,dataValidation))"
+)
+_COLOURS = {
+    Word.CLAIMED: (1.0, 0.95, 0.8),
+    Word.USED: (0.85, 0.92, 0.83),
+    Word.FAILED: (0.96, 0.8, 0.8),
+    Word.HOLD: (0.9, 0.9, 0.9),
+    Word.REDO: (0.81, 0.89, 0.95),
+    Word.KEEP: (0.81, 0.89, 0.95),
+}
+_NOTES = {
+    Column.TOPIC: "What the video is about. It is the only cell that a row needs.",
+    Column.ROW_ID: "Filled in by sheetcast; it is how a row is recognised. Clear it in a row that you copy.",
+    Column.STATUS: (
+        "{unused} or blank: waiting. {claimed}: on its way. {used}: out. {failed}: see the note.\n"
+        "Type {hold} to stop a row, {redo} to render it again, {keep} to release the render as it is."
+    ),
+    Column.URL: "Where it went out. A row with a link here counts as {used}.",
+    Column.NOTE: "Why a row is waiting, and what to do next.",
+    Column.APPROVED: "Only ticked rows go out.",
+    Column.PUBLISH_AT: "A date and time to go out at, instead of the next slot.",
+    Column.STAMP: "sheetcast marks its writes here. Leave it hidden.",
+}
+
+
+def for_topics(tab: int, current: Json, layout: Layout, words: Words) -> list[Json]:
+    """What the Topics tab lacks. `current` is its header and first row, read with `FIELDS`."""
+    rows = [row.get("values", []) for block in current.get("data", []) for row in block.get("rowData", [])]
+
+    def has(row: int, column: Column, what: str) -> bool:
+        return row < len(rows) and layout.at[column] < len(rows[row]) and what in rows[row][layout.at[column]]
+
+    def below_header(column: Column) -> Json:
+        at = layout.at[column]
+        return {
+            "sheetId": tab,
+            "startRowIndex": layout.header_row + 1,
+            "startColumnIndex": at,
+            "endColumnIndex": at + 1,
+        }
+
+    requests: list[Json] = []
+    size = current["properties"]["gridProperties"]
+    if size["rowCount"] <= layout.header_row + 1:
+        requests.append({"appendDimension": {"sheetId": tab, "dimension": "ROWS", "length": 100}})
+    if not size.get("frozenRowCount"):
+        frozen = {"sheetId": tab, "gridProperties": {"frozenRowCount": layout.header_row + 1}}
+        requests.append({"updateSheetProperties": {"properties": frozen, "fields": "gridProperties.frozenRowCount"}})
+    for column, note in _NOTES.items():
+        if column in layout.at and not has(0, column, "note"):
+            start = {"sheetId": tab, "rowIndex": layout.header_row, "columnIndex": layout.at[column]}
+            cell = {"note": note.format_map({word.value: words.spelling(word) for word in Word})}
+            requests.append({"updateCells": {"start": start, "rows": [{"values": [cell]}], "fields": "note"}})
+    if not has(1, Column.STATUS, "dataValidation"):
+        choices = [{"userEnteredValue": text} for word in Word if (text := words.spelling(word))]
+        rule = {"condition": {"type": "ONE_OF_LIST", "values": choices}, "showCustomUi": True, "strict": False}
+        requests.append({"setDataValidation": {"range": below_header(Column.STATUS), "rule": rule}})
+    requests += _colours(below_header(Column.STATUS), current.get("conditionalFormats", []), words)
+    protected = {item.get("description") for item in current.get("protectedRanges", [])}
+    for column in (Column.ROW_ID, Column.URL, Column.NOTE, Column.STAMP):
+        if (description := f"sheetcast writes {column}") not in protected:
+            requests.append(_warning(below_header(column), description))
+    if not has(0, Column.STAMP, "note"):
+        requests.append(_columns(tab, layout.at[Column.STAMP], {"hiddenByUser": True}))
+    return requests
+
+
+def new_renders_tab(tab: int, title: str, rows: int) -> Iterator[Json]:
+    size = {"rowCount": max(rows, 200), "columnCount": 8, "frozenRowCount": RENDERS_HEADER_ROW + 1}
+    yield {"addSheet": {"properties": {"sheetId": tab, "title": title, "gridProperties": size}}}
+    yield _warning({"sheetId": tab}, "sheetcast rewrites this tab")
+    header = {"startRowIndex": RENDERS_HEADER_ROW, "endRowIndex": RENDERS_HEADER_ROW + 1}
+    labels = {"startRowIndex": 0, "endRowIndex": RENDERS_HEADER_ROW, "startColumnIndex": 0, "endColumnIndex": 1}
+    for where in (header, labels):
+        bold = {"cell": {"userEnteredFormat": {"textFormat": {"bold": True}}}}
+        yield {
+            "repeatCell": {"range": {"sheetId": tab, **where}, **bold, "fields": "userEnteredFormat.textFormat.bold"}
+        }
+    for column, pixels in enumerate((150, 280, 90, 150, 160, 240, 480)):
+        yield _columns(tab, column, {"pixelSize": pixels})
+
+
+def new_hidden_tab(tab: int, title: str, rows: int) -> Iterator[Json]:
+    size = {"rowCount": rows, "columnCount": 1}
+    yield {"addSheet": {"properties": {"sheetId": tab, "title": title, "hidden": True, "gridProperties": size}}}
+    yield _warning({"sheetId": tab}, "This tab names the sheet's ledger")
+
+
+def _colours(where: Json, rules: list[Json], words: Words) -> Iterator[Json]:
+    """After the editors' rules, so theirs win."""
+    conditions = [rule.get("booleanRule", {}).get("condition") for rule in rules]
+    for word, (red, green, blue) in _COLOURS.items():
+        condition = {"type": "TEXT_EQ", "values": [{"userEnteredValue": words.spelling(word)}]}
+        if condition not in conditions:
+            look = {"backgroundColor": {"red": red, "green": green, "blue": blue}}
+            rule = {"ranges": [where], "booleanRule": {"condition": condition, "format": look}}
+            yield {"addConditionalFormatRule": {"rule": rule, "index": len(rules)}}
+
+
+def _warning(where: Json, description: str) -> Json:
+    return {"addProtectedRange": {"protectedRange": {"range": where, "description": description, "warningOnly": True}}}
+
+
+def _columns(tab: int, column: int, properties: Json) -> Json:
+    where = {"sheetId": tab, "dimension": "COLUMNS", "startIndex": column, "endIndex": column + 1}
+    return {"updateDimensionProperties": {"range": where, "properties": properties, "fields": ",".join(properties)}}
