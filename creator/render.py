@@ -1,0 +1,84 @@
+"""Rendering one claimed topic into media that opens and plays."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+from core.clock import Clock, retry
+from core.ledger import Ledger
+from core.media.store import MediaStore
+from core.model.content import Content, Media, Render
+from core.model.failures import Invalid, Transient
+from core.model.lanes import LaneRules
+from core.model.records import Topic
+from core.model.report import Meter, no_meter
+from creator.renderers.base import CreatorSettings, Job, Output, Renderer
+from sheets.mirror import Mirror
+
+log = logging.getLogger("sheetcast")
+
+
+@dataclass(frozen=True)
+class Studio:
+    """What the Creator works with."""
+
+    ledger: Ledger
+    mirror: Mirror
+    store: MediaStore
+    renderer: Renderer
+    settings: CreatorSettings
+    clock: Clock
+    meter: Meter = no_meter
+
+
+@dataclass(frozen=True)
+class Pickup:
+    topic: Topic
+    cells: Content
+    """As the editors typed it, with nothing filled in."""
+    lanes: list[LaneRules]
+
+
+def render(studio: Studio, pickup: Pickup) -> Render:
+    """Safe to repeat. Raises the last try's failure."""
+    topic, store = pickup.topic, studio.store
+    if topic.render:
+        try:
+            with store.checked(topic.render.media):
+                return topic.render
+        except Invalid:
+            log.info("The earlier render of %s is gone; making another.", topic.row_id)
+    remote_job = topic.remote_job
+
+    def checkpoint(job: str | None) -> None:
+        nonlocal remote_job
+        studio.ledger.topics.record_job(topic, job)
+        remote_job = job
+
+    def attempt() -> Render:
+        from core.media.probe import probe
+
+        checkpoint(remote_job)  # A worker that has lost the topic pays for no further try.
+        content = pickup.cells.completed(None)
+        with store.scratch() as folder, studio.meter(f"Rendering {content.title[:40]}") as progress:
+            job = Job(topic.row_id, content, folder / "video.mp4", remote_job, checkpoint, progress)
+            output = studio.renderer.render(job)
+            try:
+                kind = probe(output.file)
+            except Invalid as broken:
+                checkpoint(None)
+                raise (Invalid if content.file else Transient)(f"The media does not play. {broken}") from broken
+            for lane in pickup.lanes:
+                if kind not in lane.takes:
+                    raise Invalid(f"The media is {kind}, which the lane {lane.name} does not take.")
+            return _stored(store, output, store.put(output.file, kind))
+
+    return retry(attempt, studio.clock, tries=studio.settings.tries)
+
+
+def _stored(store: MediaStore, output: Output, media: Media) -> Render:
+    def attached(path: Path | None) -> Media | None:
+        return store.put(path, "attachment") if path else None
+
+    title, description = " ".join(output.title.split()), output.description.strip()
+    return Render(media, title, description, output.tags, attached(output.thumbnail), attached(output.subtitles))
