@@ -1,0 +1,1 @@
+"""YouTube: a private upload through a resumable session, then the switch."""

@@ -1,0 +1,45 @@
+"""The settings of a `youtube` lane."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, field_validator
+
+from core.model.content import Content
+from core.settings import LocalPath
+from publisher.lanes.base import Lane, LaneSettings, Surroundings
+from publisher.lanes.youtube import rules
+
+
+class YouTubeSettings(LaneSettings):
+    kind: Literal["youtube"]
+    credentials: LocalPath
+    channel: str
+    privacy: Literal["public", "unlisted", "private"]
+    category: Annotated[str, BeforeValidator(rules.category_id)] = "22"
+    language: str = "en"
+    made_for_kids: bool = False
+    synthetic_media: bool = False
+    notify_subscribers: bool = True
+
+    @field_validator("channel")
+    @classmethod
+    def _channel_id(cls, text: str) -> str:
+        channel = text.strip().rstrip("/").rpartition("/")[2]
+        if not channel.startswith("UC"):
+            raise ValueError("should be the channel's id, which starts with UC; `sheetcast doctor` finds it")
+        return channel
+
+    @property
+    def destination(self) -> str:
+        return f"youtube:{self.channel}"
+
+    def accepts(self) -> frozenset[str]:
+        return frozenset({"video"})
+
+    def check(self, content: Content) -> str | None:
+        return rules.check(content)
+
+    def open(self, name: str, around: Surroundings) -> Lane:
+        from publisher.lanes.youtube.lane import YouTubeLane
+
+        return YouTubeLane(self, around.google(self.credentials, name), around.clock)

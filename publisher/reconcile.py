@@ -1,0 +1,55 @@
+"""Settling an attempt whose outcome is unknown: by asking the platform, never by sending again."""
+
+from core.clock import retry
+from core.ledger import Ledger
+from core.model.alert import Alert, Kind
+from core.model.records import Binding, Intent
+from publisher.lanes.base import Finding, Outcome, Receipt, Trace
+from publisher.route import Route, Workshop, operation_key
+
+_ITEM_PROBLEMS = (Kind.UNCERTAIN, Kind.STALLED)
+
+
+def inspect(shop: Workshop, route: Route, binding: Binding, intent: Intent, *, thorough: bool = False) -> Finding:
+    topic, marker = shop.ledger.topics.get(intent.row_id), binding.marker(intent.row_id)
+    earlier = [i.remote_id for i in shop.ledger.intents.ever_on(intent.destination, intent.row_id) if i.remote_id]
+    # After a rebuild, what went up may be a render that this ledger never saw.
+    size = topic.render.media.size if topic and topic.render and intent.handle else None
+    trace = Trace(operation_key(marker, intent), marker, intent.handle, intent.sealed_at, size, earlier, thorough)
+    lane = route.lane(shop.clock)
+    return retry(lambda: lane.inspect(trace), shop.clock)
+
+
+def apply(ledger: Ledger, intent: Intent, finding: Finding) -> Intent:
+    """Record what was found. The intent stays uncertain unless the finding proves something."""
+    with ledger.transaction():
+        if finding.outcome is Outcome.UNKNOWN:
+            ledger.outbox.clear([Kind.STALLED], str(intent.id))
+            ledger.outbox.add(item_alert(ledger, Kind.UNCERTAIN, intent, finding.reading, standing=True))
+            return ledger.intents.set_back(intent, f"Uncertain. {finding.reading}", finding.raw)
+        if finding.receipt:
+            return record_receipt(ledger, intent, finding.receipt, finding.reading)
+        ledger.outbox.clear([Kind.UNCERTAIN], str(intent.id))
+        if finding.outcome is Outcome.NEVER_ARRIVED:
+            return ledger.intents.start_over(intent, finding.reading, finding.raw)
+        return intent
+
+
+def record_receipt(ledger: Ledger, intent: Intent, receipt: Receipt, reading: str) -> Intent:
+    with ledger.transaction():
+        saved = ledger.intents.record_receipt(intent, receipt.id, receipt.url, receipt.raw, reading)
+        if saved.remote_id == receipt.id:
+            clear_problems(ledger, intent)
+        else:
+            ledger.outbox.add(item_alert(ledger, Kind.SECOND_ID, intent, receipt.url or receipt.id))
+        return saved
+
+
+def item_alert(ledger: Ledger, kind: Kind, intent: Intent, reason: str, *, standing: bool = False) -> Alert:
+    topic = ledger.topics.get(intent.row_id)
+    facts = {"topic": topic.topic[:200] if topic else "", "lane": intent.lane, "reason": reason}
+    return Alert(kind, {**facts, "intent": intent.id}, intent.row_id, str(intent.id) if standing else None)
+
+
+def clear_problems(ledger: Ledger, intent: Intent) -> None:
+    ledger.outbox.clear(_ITEM_PROBLEMS, str(intent.id))

@@ -1,0 +1,65 @@
+"""A lane as the Publisher works it: its settings, its timetable, and the adapter once it is needed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from core.clock import Clock, retry
+from core.ledger import Ledger
+from core.media.fetch import Fetcher
+from core.media.store import MediaStore
+from core.model.lanes import Slot
+from core.model.records import Intent
+from core.model.report import Meter, no_meter
+from publisher.lanes.base import Lane, LaneSettings
+from publisher.slots import Timetable
+from sheets.mirror import Mirror
+
+
+@dataclass
+class Route:
+    name: str
+    settings: LaneSettings
+    timetable: Timetable
+    opener: Callable[[], Lane]
+    checked: bool = False
+
+    @property
+    def destination(self) -> str:
+        return self.settings.destination
+
+    @cached_property
+    def adapter(self) -> Lane:
+        return self.opener()
+
+    def lane(self, clock: Clock) -> Lane:
+        """The account is checked before any change, and before any evidence is trusted."""
+        if not self.checked:
+            retry(self.adapter.check_account, clock)
+            self.checked = True
+        return self.adapter
+
+    def slot(self, key: str, now: datetime, at: datetime | None = None) -> Slot:
+        return Slot(key, at, self.timetable.day_start(now), self.settings.max_per_day)
+
+    def due_slot(self, now: datetime) -> Slot | None:
+        due = self.timetable.due(now)
+        return self.slot(due.isoformat(), now, due) if due else None
+
+
+@dataclass(frozen=True)
+class Workshop:
+    """What the Publisher works with."""
+
+    ledger: Ledger
+    mirror: Mirror
+    store: MediaStore
+    fetcher: Fetcher
+    clock: Clock
+    meter: Meter = no_meter
+
+
+def operation_key(marker: str, intent: Intent) -> str:
+    """The first attempt's key is the marker itself, so that a rebuilt ledger can work it out."""
+    return marker if intent.attempt == 1 else f"{marker}-{intent.attempt}"

@@ -1,0 +1,99 @@
+"""A lane's timetable. Slots look backward: what is due is the latest one that has passed."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, timedelta, tzinfo
+from heapq import merge
+from itertools import islice, pairwise, takewhile
+
+from cronsim import CronSim, CronSimError
+
+from core.model.lanes import EARLY_STAMP
+
+ASAP = "asap"
+_DAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
+_TIME = re.compile(r"(?:([a-z, -]+) )?([01]?\d|2[0-3]):([0-5]\d)")
+# No clock change moves local time by more than this.
+_CLOCK_CHANGE = timedelta(hours=3)
+
+
+def as_cron(slot: str) -> str:
+    """`09:00`, `mon-fri 15:00` or a cron line."""
+    text = " ".join(slot.casefold().split())
+    try:
+        if match := _TIME.fullmatch(text):
+            text = f"{int(match[3])} {int(match[2])} * * {_weekdays(match[1]) if match[1] else '*'}"
+        if len(text.split()) == 5:
+            next(CronSim(text, datetime(2024, 1, 1)))  # noqa: DTZ001
+            return text
+    except (CronSimError, ValueError, StopIteration):
+        pass
+    raise ValueError(f'{slot!r} should read like "09:00", "mon-fri 15:00" or a cron line such as "0 9 * * 1"')
+
+
+def _weekdays(text: str) -> str:
+    days: set[int] = set()
+    for span in text.split(","):
+        first, _, last = (name.strip()[:3] for name in span.partition("-"))
+        start, end = _DAYS.index(first), _DAYS.index(last or first)
+        days.update((start + step) % 7 for step in range((end - start) % 7 + 1))
+    return ",".join(map(str, sorted(days)))
+
+
+def check_spacing(slots: Sequence[str]) -> None:
+    moments = Timetable(slots, UTC, timedelta(0)).after(datetime(2024, 1, 1, tzinfo=UTC))
+    for earlier, later in pairwise(islice(moments, 200)):
+        if later - earlier <= EARLY_STAMP:
+            raise ValueError(
+                f"{earlier:%H:%M} and {later:%H:%M} should be more than ten minutes apart, "
+                "since a release fills any slot in the ten minutes after it"
+            )
+
+
+class Timetable:
+    """With no slots, the lane releases as soon as it can."""
+
+    def __init__(self, slots: Sequence[str], zone: tzinfo, catch_up: timedelta) -> None:
+        self._lines, self.zone, self._catch_up = [as_cron(slot) for slot in slots], zone, catch_up
+        self.asap = not slots
+        self._coming: tuple[datetime, list[datetime]] | None = None
+
+    def after(self, start: datetime) -> Iterator[datetime]:
+        # Walked forward on the wall clock, so the rules for clock changes are ours alone.
+        wall = start.astimezone(self.zone).replace(tzinfo=None) - _CLOCK_CHANGE
+        last = start
+        for local in merge(*(CronSim(line, wall) for line in self._lines)):
+            if (moment := self._moment(local)) > last:
+                yield (last := moment)
+
+    def _moment(self, local: datetime) -> datetime:
+        """A repeated time is its first occurrence; a skipped one is the end of the gap."""
+        while (moment := local.replace(tzinfo=self.zone).astimezone(UTC)).astimezone(self.zone).replace(
+            tzinfo=None
+        ) != local:
+            local += timedelta(minutes=1)
+        return moment
+
+    def between(self, start: datetime, end: datetime) -> list[datetime]:
+        """After `start`, up to and including `end`."""
+        return list(takewhile(lambda moment: moment <= end, self.after(start)))
+
+    def due(self, now: datetime) -> datetime | None:
+        return max(self.between(now - self._catch_up - timedelta(microseconds=1), now), default=None)
+
+    def coming(self, now: datetime, count: int) -> list[datetime]:
+        if self._coming:
+            since, moments = self._coming
+            if moments and since <= now < moments[0] and len(moments) >= count:
+                return moments[:count]
+        self._coming = now, list(islice(self.after(now), count))
+        return list(self._coming[1])
+
+    def day_start(self, now: datetime) -> datetime:
+        return self._moment(datetime.combine(now.astimezone(self.zone).date(), datetime.min.time()))
+
+
+def missed(slots: Sequence[datetime], following: datetime, stamps: Sequence[datetime]) -> list[datetime]:
+    """Those of these past slots that no release filled before the next one's turn."""
+    spans = pairwise([*slots, following])
+    return [slot for slot, end in spans if not any(slot <= stamp + EARLY_STAMP < end for stamp in stamps)]

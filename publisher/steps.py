@@ -1,0 +1,74 @@
+"""What is done between upload and release: metadata, thumbnail, subtitles, playlist. Each is recorded by its input."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from core.clock import TRIES, retry
+from core.model.alert import Kind
+from core.model.content import Media
+from core.model.failures import Invalid, Transient
+from core.model.records import Intent
+from publisher.lanes.base import METADATA, Item, Lane
+from publisher.reconcile import item_alert
+from publisher.route import Workshop
+
+log = logging.getLogger("sheetcast")
+_MAX_ATTACHMENT = 50 << 20
+
+
+def outstanding(lane: Lane, item: Item, intent: Intent) -> dict[str, str]:
+    """The steps that have not been done for the row as it reads now, each with a hash of its input."""
+    content, wanted = item.content, {}
+    for step in lane.steps:
+        given = [content.title, content.description, content.tags] if step == METADATA else _source(item, step)
+        if given:
+            text = given.sha256 if isinstance(given, Media) else json.dumps(given)
+            wanted[step] = hashlib.sha256(text.encode()).hexdigest()[:16]
+    return {step: digest for step, digest in wanted.items() if intent.steps.get(step) != digest}
+
+
+def do_step(shop: Workshop, lane: Lane, item: Item, intent: Intent, step: str, digest: str) -> Intent:
+    ledger = shop.ledger
+
+    def attempt() -> None:
+        with _file(shop, item, step) as file:
+            ledger.intents.fence(intent)
+            lane.do_step(step, item, intent.remote_id or "", file)
+
+    try:
+        retry(attempt, shop.clock)
+    except (Invalid, Transient) as failure:
+        # An extra that is refused, or has failed in pass after pass, doesn't hold the release.
+        if step == METADATA or (isinstance(failure, Transient) and intent.setbacks < TRIES - 1):
+            raise
+        reason = f"The {step} was not set. {failure}"
+        log.warning("%s: %s", item.row_id, reason)
+        with ledger.transaction():
+            ledger.outbox.add(item_alert(ledger, Kind.EXTRA_REFUSED, intent, reason))
+            return ledger.intents.record_step(intent, step, digest, reason)
+    return ledger.intents.record_step(intent, step, digest, f"The {step} is in place.")
+
+
+def _source(item: Item, step: str) -> str | Media | None:
+    """The cell, else what the renderer made."""
+    source: str | Media | None = getattr(item.content, step) or getattr(item.render, step, None)
+    return source
+
+
+@contextmanager
+def _file(shop: Workshop, item: Item, step: str) -> Iterator[Path | None]:
+    source = _source(item, step) if step in ("thumbnail", "subtitles") else None
+    if isinstance(source, Media):
+        with shop.store.checked(source) as path:
+            yield path
+    elif source:
+        with shop.store.scratch() as scratch:
+            if (path := shop.fetcher.fetch(source, scratch, max_bytes=_MAX_ATTACHMENT)).is_dir():
+                raise Invalid("The cell names a folder.")
+            yield path
+    else:
+        yield None
