@@ -1,0 +1,145 @@
+"""Telegram, called plainly. The library's own errors may hold the token, so their text is never passed on whole."""
+
+import asyncio
+import warnings
+from collections.abc import Callable, Coroutine, Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, TypeVar
+
+import telegram
+from telegram import error
+
+from alerts.wording import Buttons, fit
+from core.clock import TRIES, Clock
+from core.model.failures import Invalid, NeedsPerson, Transient
+
+T = TypeVar("T")
+_MAX_CAPTION = 1000
+_LONGEST_WAIT = 30
+
+
+@dataclass(frozen=True)
+class Incoming:
+    """A message to the bot, or a press of one of its buttons."""
+
+    update_id: int
+    chat: int = 0
+    chat_name: str = ""
+    user: int = 0
+    text: str = ""
+    """For a press, the button's data."""
+    message_id: int = 0
+    press_id: str | None = None
+
+
+class Telegram:
+    """`on_moved` is told the chat's new id when a group becomes a supergroup."""
+
+    def __init__(
+        self,
+        token: str,
+        endpoint: str | None,
+        chat: int | str,
+        thread: int | None,
+        clock: Clock,
+        on_moved: Callable[[int], None],
+    ) -> None:
+        self._token, self.chat, self._thread, self._clock, self._on_moved = token, chat, thread, clock, on_moved
+        self._bot = telegram.Bot(token, base_url=f"{(endpoint or 'https://api.telegram.org').rstrip('/')}/bot")
+        self._runner = asyncio.Runner()
+        self.bot_id = token.partition(":")[0]
+
+    def send(self, text: str, buttons: Buttons = (), video: Path | None = None, *, chat: int | None = None) -> None:
+        keys = [telegram.InlineKeyboardButton(label, callback_data=data) for label, data in buttons]
+        rows = [keys] if len(keys) <= 2 else [[key] for key in keys]
+
+        def call() -> Coroutine[Any, Any, telegram.Message]:
+            options: dict[str, Any] = {"chat_id": chat or self.chat}
+            options["message_thread_id"] = self._thread if options["chat_id"] == self.chat else None
+            options["reply_markup"] = telegram.InlineKeyboardMarkup(rows) if keys else None
+            if video:
+                send = self._bot.send_video if video.suffix == ".mp4" else self._bot.send_document
+                upload = telegram.InputFile(video.read_bytes(), filename=f"preview{video.suffix}")
+                return send(
+                    options.pop("chat_id"),
+                    upload,
+                    caption=fit(text, _MAX_CAPTION),
+                    write_timeout=180,
+                    read_timeout=60,
+                    **options,
+                )
+            return self._bot.send_message(text=fit(text, 4096), disable_web_page_preview=True, **options)
+
+        self._call(call)
+
+    def poll(self, offset: int | None, seconds: int) -> list[Incoming]:
+        """Asking with an offset confirms everything before it."""
+        kinds = ["message", "callback_query"]
+        updates = self._call(lambda: self._bot.get_updates(offset, timeout=seconds, allowed_updates=kinds))
+        return [_incoming(update) for update in updates]
+
+    def acknowledge(self, press: Incoming, text: str) -> None:
+        self._call(lambda: self._bot.answer_callback_query(press.press_id or "", fit(text, 190)))
+
+    def remove_buttons(self, press: Incoming) -> None:
+        self._call(lambda: self._bot.edit_message_reply_markup(press.chat, press.message_id))
+
+    def offer(self, commands: Mapping[str, str]) -> None:
+        self._call(lambda: self._bot.set_my_commands(list(commands.items())))
+
+    def name(self) -> str:
+        return self._call(self._bot.get_me).name
+
+    def has_webhook(self) -> bool:
+        return bool(self._call(self._bot.get_webhook_info).url)
+
+    def chat_name(self) -> str:
+        return self._call(lambda: self._bot.get_chat(self.chat)).effective_name or str(self.chat)
+
+    def close(self) -> None:
+        self._runner.run(self._bot.request.shutdown())
+        self._runner.close()
+
+    def _call(self, request: Callable[[], Coroutine[Any, Any, T]]) -> T:
+        for _ in range(TRIES):
+            try:
+                return self._runner.run(request())
+            except error.RetryAfter as limit:
+                with warnings.catch_warnings(action="ignore"):  # Its type is changing, and reading it says so.
+                    wait = limit.retry_after
+                if (seconds := wait.total_seconds() if isinstance(wait, timedelta) else wait) > _LONGEST_WAIT:
+                    break
+                self._clock.sleep(seconds)
+            except error.ChatMigrated as moved:
+                self.chat = moved.new_chat_id
+                self._on_moved(moved.new_chat_id)
+            except error.TelegramError as failure:
+                raise self._classified(failure) from None
+        raise Transient("Telegram asks for fewer messages.")
+
+    def _classified(self, failure: error.TelegramError) -> Exception:
+        said = failure.message.replace(self._token, "***")[:200]
+        match failure:
+            case error.InvalidToken():
+                return NeedsPerson("Telegram refused the bot's token. Copy it again from @BotFather.")
+            case error.Forbidden():
+                return NeedsPerson(f"The bot may not write to the chat ({said}). Add it again, or unblock it.")
+            case error.Conflict():
+                return NeedsPerson(
+                    "Something else reads this bot: a webhook or another program. See `sheetcast doctor`."
+                )
+            case error.BadRequest():
+                return Invalid(f"Telegram refused it ({said}).")
+        return Transient(f"Telegram did not answer ({said}).")
+
+
+def _incoming(update: telegram.Update) -> Incoming:
+    press, chat, user = update.callback_query, update.effective_chat, update.effective_user
+    message = press.message if press else update.message
+    if not (message and chat and user):
+        return Incoming(update.update_id)
+    text = (press.data if press else getattr(message, "text", "")) or ""
+    name, press_id = chat.effective_name or "", press.id if press else None
+    return Incoming(update.update_id, chat.id, name, user.id, text, message.message_id, press_id)

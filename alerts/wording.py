@@ -1,0 +1,181 @@
+"""The words of each alert: what happened, to which row, and what to do. Plain text, so a user's text stays text."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from core.model.alert import Alert, Kind
+
+MAX_TEXT = 4000
+"""UTF-16 units; Telegram takes 4,096."""
+_SINGLY = 3
+"""More alerts of one kind than this make one summary."""
+_LISTED = 15
+
+
+class Action(StrEnum):
+    """What a button does. Its data is the action and the alert's id."""
+
+    RELEASE = "release"
+    REDO = "redo"
+    KEEP = "keep"
+    APPROVE = "approve"
+    ASK_RETRY = "retry?"
+    RETRY = "retry"
+    ASK_DROP = "drop?"
+    DROP = "drop"
+
+
+Buttons = Sequence[tuple[str, str]]
+"""Labels and their data."""
+
+
+@dataclass(frozen=True)
+class Message:
+    text: str
+    alerts: Sequence[Alert]
+    buttons: Buttons = ()
+
+
+@dataclass(frozen=True)
+class _Words:
+    happened: str
+    to_do: str
+    buttons: Sequence[tuple[str, Action]] = ()
+
+
+_RESOLVE = (("Send again", Action.ASK_RETRY), ("Drop", Action.ASK_DROP))
+_WORDS = {
+    Kind.RENDER_FAILED: _Words(
+        "The render failed", "The row is back in the queue, and is tried again after the others."
+    ),
+    Kind.TOPIC_FAILED: _Words(
+        "The render failed three times", "Mend the cause, then type redo in the status cell.", [("Redo", Action.REDO)]
+    ),
+    Kind.RENDER_OUTAGE: _Words("Rendering has stopped", "No topic is lost. Mend the cause; every pass tries again."),
+    Kind.QUEUE_LOW: _Words("Fewer than three days of topics are left", "Add topics to the sheet, or send /add TOPIC."),
+    Kind.QUEUE_EMPTY: _Words("Queue empty: no topic is left to claim", "Add topics to the sheet, or send /add TOPIC."),
+    Kind.ROW_HELD: _Words("Held in the sheet", "It goes ahead once corrected; other rows go on."),
+    Kind.APPROVAL: _Words(
+        "Ready for approval",
+        "Tick approved in the sheet, or type redo.",
+        [("Approve", Action.APPROVE), ("Redo", Action.REDO)],
+    ),
+    Kind.UNCERTAIN: _Words(
+        "It may or may not have arrived",
+        "It will not be sent again by itself, and every pass looks for it. If you see it on the platform: "
+        "`{resolve} --id ID`. If you are sure that it is not there: `{resolve} --retry`. "
+        "To give it up: `{resolve} --drop`.",
+        _RESOLVE,
+    ),
+    Kind.REFUSED: _Words(
+        "Refused",
+        "Type redo in the status cell to render and send it anew, or keep to try it again as it is.",
+        [("Redo", Action.REDO), ("Keep", Action.KEEP)],
+    ),
+    Kind.STALLED: _Words(
+        "Not going through",
+        "sheetcast keeps trying, and other topics go on. If it is gone from the platform: `{resolve} --retry`. "
+        "To give it up: `{resolve} --drop`.",
+        _RESOLVE,
+    ),
+    Kind.EXTRA_REFUSED: _Words("Going out without an extra", "Add it on the platform by hand."),
+    Kind.SECOND_ID: _Words(
+        "An attempt that was given up has arrived after all",
+        "sheetcast will not release that copy. Check it on the platform; `sheetcast audit` lists duplicates.",
+    ),
+    Kind.SLOTS_MISSED: _Words("Missed", "Missed slots are not made up. /publish releases one now; /status says why."),
+    Kind.LANE_WAITING: _Words("Waiting for a quota or limit", "No row fails, and the lane resumes by itself."),
+    Kind.LANE_STOPPED: _Words(
+        "The lane has stopped", "Its items wait, and go on once this is mended. Other lanes go on."
+    ),
+    Kind.SHEET_TROUBLE: _Words(
+        "The sheet can't be used", "Nothing new is claimed or released until it can. Nothing is lost."
+    ),
+    Kind.STUCK_CLAIM: _Words(
+        "Claimed, but never rendered",
+        "If nobody is working on it and it has not gone out, type unused in the status cell.",
+        [("Release the claim", Action.RELEASE)],
+    ),
+}
+
+
+def messages(alerts: Sequence[Alert]) -> Iterator[Message]:
+    groups: dict[Kind, list[Alert]] = defaultdict(list)
+    for alert in alerts:
+        groups[alert.kind].append(alert)
+    for kind, group in groups.items():
+        # An approval can only be given from its own message.
+        alone = [
+            a
+            for a in group
+            if len(group) <= _SINGLY or kind is Kind.WEEKLY or (kind is Kind.APPROVAL and not a.reminder)
+        ]
+        yield from map(_single, alone)
+        if rest := [alert for alert in group if alert not in alone]:
+            yield _summary(rest)
+
+
+def headline(alert: Alert) -> str:
+    return " ".join(filter(None, (f"{_WORDS[alert.kind].happened}{_subject(alert, ': ')}.", _detail(alert))))
+
+
+def button(label: str, action: Action, alert: Alert) -> tuple[str, str]:
+    return label, f"{action}:{alert.id}"
+
+
+def fit(text: str, limit: int = MAX_TEXT) -> str:
+    """Cut from the middle, since the row comes first and the advice last."""
+    units = text.encode("utf-16-le", errors="replace")
+    if len(units) <= 2 * limit:
+        return units.decode("utf-16-le")
+    half = (limit // 2 - 3) * 2
+    return " ... ".join(part.decode("utf-16-le", errors="ignore") for part in (units[:half], units[-half:]))
+
+
+def _single(alert: Alert) -> Message:
+    if alert.kind is Kind.WEEKLY:
+        return Message(fit(_weekly(alert)), [alert])
+    words = _WORDS[alert.kind]
+    lane = f" --lane {shlex.quote(alert.facts['lane'])}" if "lane" in alert.facts else ""
+    to_do = words.to_do.format(resolve=f"sheetcast resolve {shlex.quote(alert.row_id)}{lane}")
+    lines = (f"{'Reminder. ' * alert.reminder}{words.happened}{_subject(alert, ': ')}", _detail(alert), to_do)
+    buttons = [button(label, action, alert) for label, action in words.buttons]
+    return Message(fit("\n".join(filter(None, lines))), [alert], buttons)
+
+
+def _summary(alerts: Sequence[Alert]) -> Message:
+    words = _WORDS[alerts[0].kind]
+    lines = [f"- {fit(' '.join(filter(None, (_subject(a, ''), _detail(a)))), 220)}" for a in alerts[:_LISTED]]
+    if len(alerts) > _LISTED:
+        lines.append(f"and {len(alerts) - _LISTED} more; the sheet has a note on each row.")
+    to_do = words.to_do.format(resolve="sheetcast resolve ROW_ID")
+    # The first buttons of the first few, each named for its row.
+    buttons = [
+        button(f"{label}: {a.row_id[:20]}", action, a) for a in alerts[:_LISTED] for label, action in words.buttons[:1]
+    ]
+    return Message(fit("\n".join([f"{words.happened} ({len(alerts)}):", *lines, to_do])), alerts, buttons)
+
+
+def _subject(alert: Alert, lead: str) -> str:
+    row = f"{alert.facts.get('topic', '')} ({alert.row_id})" if alert.row_id else ""
+    subject = " on ".join(filter(None, (row, alert.facts.get("lane"))))
+    return lead + subject if subject else ""
+
+
+def _detail(alert: Alert) -> str:
+    if alert.kind is Kind.SLOTS_MISSED:
+        count = alert.facts["count"]
+        return f"{count} slot{'s' * (count != 1)} missed: {', '.join(alert.facts['slots'])}."
+    return str(alert.facts.get("reason", ""))
+
+
+def _weekly(alert: Alert) -> str:
+    sections: dict[str, list[str]] = alert.facts["sections"]
+    lines = ["Weekly watch" if sections else "Weekly watch: nothing is stuck or amiss."]
+    for title, items in sections.items():
+        lines += ["", f"{title}:", *(f"- {item}" for item in items[:8])]
+        lines += [f"and {len(items) - 8} more"] * (len(items) > 8)
+    return "\n".join(lines)
