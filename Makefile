@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install demo test drill bench
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/installed-%: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[$*]'
+	touch $@
+
+demo: .venv/installed
+	rm -rf demo
+	$(BIN)/sheetcast init demo
+	$(BIN)/sheetcast --config demo/sheetcast.toml run --once
+	$(BIN)/sheetcast --config demo/sheetcast.toml status
+	@echo
+	@echo "The videos:"
+	@ls demo/published/*.mp4
+
+test: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest -q -n auto --dist worksteal
+
+drill: .venv/installed-dev
+	$(BIN)/python -m tests.drill $(ARGS)
+
+bench: .venv/installed-dev .venv/installed-bench
+	$(BIN)/python -m benchmarks $(ARGS)

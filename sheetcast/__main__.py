@@ -1,0 +1,3 @@
+from sheetcast.cli import main
+
+main()

@@ -1,0 +1,176 @@
+"""The Telegram bot. An update is confirmed only after it is carried out, and carrying it out twice acts once."""
+
+import hashlib
+import logging
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from alerts.telegram import Incoming
+from alerts.wording import Action, Buttons, button
+from core.model.alert import Alert, Kind
+from core.model.failures import Failure, Invalid, LedgerUnavailable, NeedsPerson, Transient
+from core.model.records import Intent
+from core.model.states import IntentState
+from publisher import forecast, repair
+from sheetcast import controls, status
+from sheetcast.wiring import App
+from sheets.board import Board
+from sheets.columns import Word
+from sheets.rows import Row
+
+log = logging.getLogger("sheetcast")
+COMMANDS = {
+    "status": "What is waiting, and what needs a person",
+    "next": "The next releases",
+    "add": "Add a topic: /add TOPIC",
+    "publish": "Release one video now",
+    "pause": "Stop rendering and releasing",
+    "resume": "Carry on",
+}
+_LOCK = "bot"
+# Telegram keeps an update for a day, and after a quiet week numbers them afresh.
+_OFFSET_LIFE = timedelta(days=2)
+_QUESTIONS = {
+    Action.ASK_RETRY: ("Send {} again? If it did arrive, there will be two.", "Yes, send it again", Action.RETRY),
+    Action.ASK_DROP: ("Give {} up? Whatever reached the platform stays there.", "Yes, drop it", Action.DROP),
+}
+
+
+def is_wanted(app: App) -> bool:
+    return bool(app.settings.telegram.chat and app.settings.telegram.operators)
+
+
+def poll(app: App, seconds: int = 0) -> int | None:
+    """Returns how many of the operators' updates it handled, or None if another process is polling."""
+    telegram, memos, handled = app.telegram, app.ledger.memos, 0
+    key = f"bot {telegram.bot_id}"
+    with app.ledger.leases.lock(_LOCK) as held:
+        if not held:
+            return None
+        read = memos.get(key)
+        recent = read and app.clock.now() - datetime.fromisoformat(read["at"]) < _OFFSET_LIFE
+        offset = read["offset"] if recent else None
+        for incoming in telegram.poll(offset, seconds):
+            if offset is not None and incoming.update_id < offset:
+                continue
+            app.ledger.leases.fence(_LOCK)
+            if incoming.user in app.settings.telegram.operators:
+                _handle(app, incoming)
+                handled += 1
+            elif incoming.press_id:
+                with suppress(Transient, Invalid, NeedsPerson):
+                    telegram.acknowledge(incoming, "Only operators can do this.")
+            offset = incoming.update_id + 1
+            memos.put(key, {"offset": offset, "at": app.clock.now().isoformat()})
+    return handled
+
+
+def _handle(app: App, incoming: Incoming) -> None:
+    buttons: Buttons = ()
+    app.mirror.desk.forget_behind()
+    for route in app.routes.values():
+        route.checked = False
+    try:
+        reply, buttons = _press(app, incoming) if incoming.press_id else (_command(app, incoming), ())
+    except LedgerUnavailable:
+        raise
+    except Failure as failure:
+        reply = f"That did not go through. {failure}"
+    # The work is done: an answer that can't be sent is no reason to do it again.
+    with suppress(Transient, Invalid, NeedsPerson):
+        if incoming.press_id:
+            app.telegram.acknowledge(incoming, reply)
+    try:
+        if reply:
+            app.telegram.send(reply, buttons, chat=incoming.chat)
+    except (Transient, Invalid, NeedsPerson) as failure:
+        log.warning("The bot's answer was not sent. %s", failure)
+
+
+def _command(app: App, incoming: Incoming) -> str:
+    if not incoming.text.startswith("/"):
+        return ""
+    first, *rest = incoming.text.split(maxsplit=1)
+    (name, _, addressee), argument = first[1:].casefold().partition("@"), "".join(rest).strip()
+    if addressee and f"@{addressee}" != app.telegram.name().casefold():
+        return ""
+    request = f"{app.telegram.bot_id} {incoming.chat} {incoming.message_id}"
+    match name:
+        case "status":
+            return status.as_text(status.overview(app))
+        case "next":
+            return "\n".join(app.outlook(app.mirror.peek()).next_releases) or "Nothing is ready to go out."
+        case "add":
+            return controls.add_topic(app, "tg" + hashlib.sha256(request.encode()).hexdigest()[:10], argument)
+        case "publish":
+            return _request_release(app, argument, f"bot {request}")
+        case "pause" | "resume":
+            return controls.set_paused(app, name == "pause")
+    return "\n".join(f"/{command}: {meaning}" for command, meaning in COMMANDS.items())
+
+
+def _request_release(app: App, lane: str, key: str) -> str:
+    if not lane and len(app.routes) > 1:
+        return f"Say which lane: {', '.join(f'/publish {name}' for name in app.routes)}"
+    route, stamps, now = app.route(lane or None), app.ledger.stamps, app.clock.now()
+    if app.ledger.memos.is_paused():
+        return "sheetcast is paused. Send /resume first."
+    if not stamps.is_free(route.destination, route.slot(key, now)):
+        return f"{route.name} has had its releases for today (max_per_day)."
+    ready = forecast.queued(app.mirror.peek(), route)
+    if not ready:
+        return "Nothing is ready to go out. /status says what is waiting."
+    stamps.request(route.destination, key)
+    return f"Releasing the next one on {route.name}: {ready[0].name[:200]}"
+
+
+def _press(app: App, press: Incoming) -> tuple[str, Buttons]:
+    name, _, number = press.text.partition(":")
+    alert = app.ledger.outbox.get(int(number)) if number.isdecimal() and len(number) < 10 else None
+    if alert is None or name not in list(Action):
+        return controls.SETTLED, ()
+    if (action := Action(name)) in _QUESTIONS:
+        question, yes, confirmed = _QUESTIONS[action]
+        return question.format(f"{alert.facts['topic']} ({alert.row_id})"), [button(yes, confirmed, alert)]
+    return _act(app, action, alert), ()
+
+
+def _act(app: App, action: Action, alert: Alert) -> str:
+    if action is Action.APPROVE:
+        return controls.approve(app, alert.row_id, alert.facts["take"])
+    if action is Action.RELEASE:
+        return controls.type_status(app, alert.row_id, Word.UNUSED, lambda board, row: row in board.foreign)
+    if action in (Action.REDO, Action.KEEP):
+
+        def unchanged(board: Board, row: Row) -> bool:
+            return _is_as_told(app, alert)
+
+        return controls.type_status(app, alert.row_id, Word(action), unchanged)
+    intent = _intent(app, alert)
+    route = next((route for route in app.routes.values() if intent and route.destination == intent.destination), None)
+    if intent is None or route is None:
+        return controls.SETTLED
+    binding = app.mirror.sync().binding
+    if action is Action.RETRY:
+        reply = repair.resolve_by_retry(app.shop, route, binding, alert.row_id)
+    else:
+        reply = repair.resolve_by_drop(app.ledger, route.destination, alert.row_id)
+    app.mirror.sync()
+    return reply
+
+
+def _is_as_told(app: App, alert: Alert) -> bool:
+    """A button in an old message must not act on what has happened since."""
+    topic = app.ledger.topics.get(alert.row_id)
+    if topic is None:
+        return False
+    if alert.kind is Kind.APPROVAL:
+        return bool(topic.render and topic.take == alert.facts["take"])
+    if alert.kind is Kind.TOPIC_FAILED:
+        return bool(topic.version == alert.facts["version"])
+    intent = _intent(app, alert)
+    return intent is not None and intent.state is IntentState.FAILED
+
+
+def _intent(app: App, alert: Alert) -> Intent | None:
+    return next((i for i in app.ledger.intents.of([alert.row_id]) if i.id == alert.facts.get("intent")), None)

@@ -1,0 +1,281 @@
+"""The command line. Nothing heavy is imported until a command runs, so `--help` is instant."""
+
+import os
+import sys
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+import typer
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from sheetcast.wiring import App
+
+cli = typer.Typer(
+    help="Topics typed in a sheet become videos on a channel, each exactly once.",
+    epilog="Exit 0: done, or nothing to do. 1: needs attention; nothing is lost. 2: wrong settings or usage.",
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+# A row's or a video's id may begin with a dash.
+_DASHED_IDS = {"ignore_unknown_options": True}
+Context = typer.Context
+Lane = Annotated[str | None, Option(help="The lane's name, where there are several.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Say what would happen, and change nothing.")]
+
+
+class Existing(StrEnum):
+    HOLD = "hold"
+    UNUSED = "unused"
+    USED = "used"
+
+
+def _finish(command: Callable[[], int]) -> NoReturn:
+    import logging
+
+    from core.interrupts import Stopped, stop_on_signals
+    from core.model.failures import Failure, Misconfigured
+    from sheetcast.terminal import start_logging
+
+    start_logging()
+    stop_on_signals()
+    try:
+        raise typer.Exit(command())
+    except (Failure, OSError) as failure:
+        logging.getLogger("sheetcast").error("%s", failure)
+        raise typer.Exit(2 if isinstance(failure, Misconfigured) else 1) from None
+    except Stopped:
+        logging.getLogger("sheetcast").warning("Stopped. The next pass carries on from here.")
+        os._exit(1)  # The leases are freed; a render's thread is not waited for.
+
+
+def _with_app(context: Context, command: "Callable[[App], int]", *, ledger: bool = True) -> NoReturn:
+    def run() -> int:
+        from sheetcast import settings, terminal
+        from sheetcast.wiring import App
+
+        app = App(settings.load(context.obj), meter=terminal.meter())
+        if not ledger:
+            return command(app)
+        with app.working():
+            return command(app)
+
+    _finish(run)
+
+
+@cli.callback()
+def _options(
+    context: Context, config: Annotated[Path, Option(help="The settings file.")] = Path("sheetcast.toml")
+) -> None:
+    context.obj = config
+
+
+@cli.command()
+def init(
+    folder: Annotated[Path, Argument(metavar="[DIR]")] = Path(),
+    google: Annotated[bool, Option("--google", help="For Google Sheets, YouTube and Telegram.")] = False,
+    sheet: Annotated[str | None, Option(help="With --google: the sheet's address.")] = None,
+    timezone: Annotated[str | None, Option(help="Such as Europe/Berlin.")] = None,
+) -> None:
+    """Write starter settings that run as they are."""
+    from sheetcast.commands import starter
+
+    _finish(lambda: starter.init(folder, google=google, sheet=sheet, timezone=timezone))
+
+
+@cli.command()
+def login(
+    context: Context,
+    lane: Lane = None,
+    sheet: Annotated[bool, Option("--sheet", help="Sign in for the sheet, not for a YouTube lane.")] = False,
+    client: Annotated[Path | None, Option(help="The OAuth client's file.  [default: client.json]")] = None,
+    no_browser: Annotated[bool, Option("--no-browser", help="Sign in on another device.")] = False,
+) -> None:
+    """Sign in to Google."""
+    from sheetcast.commands import sign_in
+
+    _with_app(context, lambda app: sign_in.login(app, lane, sheet, client, no_browser), ledger=False)
+
+
+@cli.command()
+def doctor(context: Context) -> None:
+    """Check every connection, and say what to fix."""
+    from sheetcast.commands import checkup
+
+    _with_app(context, checkup.doctor, ledger=False)
+
+
+@cli.command()
+def setup(
+    context: Context,
+    dry_run: DryRun = False,
+    accept: Annotated[bool, Option("--accept", help="Write the proposed columns and words to the settings.")] = False,
+    existing: Annotated[Existing, Option(help="The rows already there, if status is a new column.")] = Existing.HOLD,
+) -> None:
+    """Show how the sheet is read, and add what it lacks."""
+    from sheetcast.commands import move_in
+
+    _with_app(context, lambda app: move_in.setup(app, dry_run=dry_run, accept=accept, existing=existing.value))
+
+
+@cli.command()
+def create(
+    context: Context, limit: Annotated[int | None, Option(min=1, help="Claim at most this many.")] = None
+) -> None:
+    """One Creator pass: claim topics and render them."""
+    from sheetcast.commands import work
+
+    _with_app(context, lambda app: work.create(app, limit))
+
+
+@cli.command()
+def publish(
+    context: Context,
+    lane: Lane = None,
+    now: Annotated[bool, Option("--now", help="Release one item outside the slots.")] = False,
+    dry_run: DryRun = False,
+    then_at: Annotated[str | None, Option(hidden=True)] = None,
+) -> None:
+    """One Publisher pass: release what is due."""
+    from sheetcast.commands import work
+
+    _with_app(context, lambda app: work.publish(app, lane, now=now, dry_run=dry_run, then_at=then_at))
+
+
+@cli.command()
+def watch(
+    context: Context, if_due: Annotated[bool, Option("--if-due", help="Only if this week's is still owed.")] = False
+) -> None:
+    """Send the weekly report now."""
+    from sheetcast.commands import work
+
+    _with_app(context, lambda app: work.watch(app, if_due))
+
+
+@cli.command()
+def run(context: Context, once: Annotated[bool, Option("--once", help="One round, for cron.")] = False) -> None:
+    """Run the passes and the bot on a schedule."""
+    from sheetcast.commands import work
+
+    _with_app(context, lambda app: work.run(app, once))
+
+
+@cli.command(context_settings=_DASHED_IDS)
+def status(context: Context, row_id: Annotated[str | None, Argument()] = None, as_json: AsJson = False) -> None:
+    """The overview, or one topic's whole story."""
+    from sheetcast.commands import show
+
+    _with_app(context, lambda app: show.status(app, row_id, as_json))
+
+
+@cli.command()
+def slots(
+    context: Context,
+    lane: Lane = None,
+    at: Annotated[str | None, Option(metavar="ISO", help="As of this time.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """The due and coming slots, by the clock alone."""
+    from sheetcast.commands import show
+
+    _with_app(context, lambda app: show.slots(app, lane, at, as_json), ledger=False)
+
+
+@cli.command()
+def pause(context: Context) -> None:
+    """Stop rendering and releasing."""
+    from sheetcast.commands import steer
+
+    _with_app(context, lambda app: steer.pause(app, True))
+
+
+@cli.command()
+def resume(context: Context) -> None:
+    """Carry on after a pause."""
+    from sheetcast.commands import steer
+
+    _with_app(context, lambda app: steer.pause(app, False))
+
+
+@cli.command(context_settings=_DASHED_IDS)
+def approve(context: Context, row_id: str) -> None:
+    """Approve a rendered topic."""
+    from sheetcast.commands import steer
+
+    _with_app(context, lambda app: steer.approve(app, row_id))
+
+
+@cli.command()
+def audit(
+    context: Context,
+    lane: Lane = None,
+    as_json: AsJson = False,
+    fix: Annotated[bool, Option("--fix", help="Offer to make the newer of each pair private.")] = False,
+    retitle: Annotated[bool, Option("--retitle", help="With --fix: retitle it instead.")] = False,
+    yes: Annotated[bool, Option("--yes", help="With --fix: confirm every proposal.")] = False,
+) -> None:
+    """Compare the channel with the ledger."""
+    from sheetcast.commands import steer
+
+    _with_app(context, lambda app: steer.audit(app, lane, as_json=as_json, fix=fix, retitle=retitle, yes=yes))
+
+
+@cli.command(context_settings=_DASHED_IDS)
+def adopt(
+    context: Context,
+    row_id: Annotated[str | None, Argument()] = None,
+    remote_id: Annotated[str | None, Argument()] = None,
+    everything: Annotated[bool, Option("--all", help="Every row with a link in url.")] = False,
+    lane: Lane = None,
+) -> None:
+    """Record a video that went up another way."""
+    from sheetcast.commands import steer
+
+    _with_app(context, lambda app: steer.adopt(app, lane, row_id, remote_id, everything))
+
+
+@cli.command(context_settings=_DASHED_IDS)
+def resolve(
+    context: Context,
+    row_id: str,
+    remote_id: Annotated[str | None, Option("--id", help="It arrived, and this is its id or link.")] = None,
+    retry: Annotated[bool, Option("--retry", help="It did not arrive: send it again.")] = False,
+    drop: Annotated[bool, Option("--drop", help="Give it up.")] = False,
+    lane: Lane = None,
+) -> None:
+    """Settle an uncertain item."""
+    from sheetcast.commands import steer
+
+    _with_app(context, lambda app: steer.resolve(app, lane, row_id, remote_id, retry=retry, drop=drop))
+
+
+@cli.command()
+def rebuild(context: Context) -> None:
+    """Make this ledger the sheet's ledger."""
+    from sheetcast.commands import steer
+
+    _with_app(context, steer.rebuild)
+
+
+@cli.command("move-ledger")
+def move_ledger(context: Context, url: Annotated[str, Argument(envvar="SHEETCAST_NEW_LEDGER_URL")]) -> None:
+    """Move the ledger whole into an empty database."""
+    from sheetcast.commands import steer
+
+    _with_app(context, lambda app: steer.move(app, url), ledger=False)
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    # --config may come after the command too.
+    for at, argument in enumerate(arguments):
+        if argument.partition("=")[0] == "--config":
+            end = at + (1 if "=" in argument else 2)
+            arguments = arguments[at:end] + arguments[:at] + arguments[end:]
+            break
+    cli(arguments, prog_name="sheetcast")

@@ -1,0 +1,108 @@
+"""`doctor`: try every connection, and say what to fix. It publishes nothing and writes nothing to the sheet."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from core.model.failures import Failure, Misconfigured, NeedsPerson
+from creator.renderers.command import CommandSettings
+from publisher.lanes.youtube.settings import YouTubeSettings
+from publisher.route import Route
+from sheetcast.commands.sign_in import SEVEN_DAYS
+from sheetcast.commands.starter import NO_SHEET
+from sheetcast.terminal import say
+from sheetcast.wiring import App
+from sheets import binding
+from sheets.columns import OURS, Column
+
+
+def doctor(app: App) -> int:
+    failed = 0
+    for name, check in _checks(app):
+        try:
+            say(f"ok   {name}: {check()}")
+        except Failure as failure:
+            say(f"FIX  {name}: {failure}")
+            failed += 1
+    if any(isinstance(lane, YouTubeSettings) for lane in app.settings.lanes.values()):
+        say(f"note {SEVEN_DAYS}")
+    app.close()
+    return int(bool(failed))
+
+
+def _checks(app: App) -> Iterator[tuple[str, Callable[[], str]]]:
+    yield "ledger", partial(_ledger, app)
+    yield "sheet", partial(_sheet, app)
+    yield "media", partial(_media, app)
+    yield "renderer", partial(_renderer, app)
+    for route in app.routes.values():
+        yield f"lane {route.name}", partial(_lane, route)
+    yield "telegram", partial(_telegram, app)
+
+
+def _ledger(app: App) -> str:
+    count = sum(app.ledger.topics.count_by_state().values())
+    return f"{app.ledger.db.engine.name}, {count:,} topics{'; paused' * app.ledger.memos.is_paused()}"
+
+
+def _sheet(app: App) -> str:
+    settings, desk = app.settings, app.mirror.desk
+    if settings.sheet.spreadsheet and not settings.sheet_credentials.exists():
+        name = settings.sheet_credentials.name
+        raise NeedsPerson(f"Save a service account's key as {name}, or run `sheetcast login --sheet`.")
+    robot = app.sheet_account.robot_address if settings.sheet.spreadsheet else None
+    if settings.sheet.spreadsheet == NO_SHEET:
+        share = f", and share it with {robot} as an Editor" if robot else ""
+        raise NeedsPerson(f"Put the sheet's address in [sheet] spreadsheet{share}.")
+    snapshot = desk.patiently(desk.table.read)
+    if not binding.check(app.ledger, snapshot):
+        at = desk.headers.layout(snapshot.grid).at if desk.headers.find_row(snapshot.grid) is not None else {}
+        if desk.table.live or any(column not in at for column in OURS if column is not Column.STAMP):
+            raise NeedsPerson("It can be read, and is not set up yet. Run `sheetcast setup`.")
+    return f"{len(desk.sheet(snapshot).rows):,} rows" + (f", shared with {robot}" if robot else "")
+
+
+def _media(app: App) -> str:
+    app.store.require_space()
+    with app.store.scratch() as scratch:
+        (scratch / "probe.txt").write_text("sheetcast doctor")
+        with app.store.checked(app.store.put(scratch / "probe.txt", "attachment")):
+            return f"{app.settings.media.url} can be written and read"
+
+
+def _renderer(app: App) -> str:
+    settings = app.studio.settings
+    if isinstance(settings, CommandSettings):
+        program = settings.command[0]
+        if not shutil.which(app.settings.folder / program if "/" in program else program):
+            raise Misconfigured(f"The program {program!r} is not found. Check [creator] command.")
+    return str(getattr(settings, "renderer", ""))
+
+
+def _lane(route: Route) -> str:
+    private = isinstance(route.settings, YouTubeSettings) and route.settings.privacy == "private"
+    return route.adapter.check_account() + "; its videos stay private" * private
+
+
+def _telegram(app: App) -> str:
+    settings = app.settings.telegram
+    if not settings.chat and not settings.token_file and not app.settings.telegram_token():
+        return "not set, so alerts go to the console"
+    telegram = app.telegram
+    name = telegram.name()
+    if telegram.has_webhook():
+        raise NeedsPerson(
+            f"{name} still has a webhook, so its messages go to another program, such as n8n, and not to sheetcast. "
+            "Switch that workflow off, then open https://api.telegram.org/bot<TOKEN>/deleteWebhook with your token in "
+            "place of <TOKEN>. Or make a new bot."
+        )
+    if settings.chat:
+        nobody = "; nobody may command it, since operators is not set" * (not settings.operators)
+        return f"{name} writes to {telegram.chat_name()}{nobody}"
+    seen = {(m.chat, m.user): m for m in telegram.poll(None, 0) if m.chat}
+    if not seen:
+        raise NeedsPerson(f"Send /start to {name}, or in the group that you added it to. Then run doctor again.")
+    choices = (
+        f"       for {m.chat_name}:\n         chat = {m.chat}\n         operators = [{m.user}]" for m in seen.values()
+    )
+    raise NeedsPerson("\n".join(["Put these lines under [telegram] in the settings, if the chat is yours:", *choices]))

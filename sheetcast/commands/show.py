@@ -1,0 +1,90 @@
+"""`status` and `slots`. Neither changes anything."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from core.model.failures import Misconfigured
+from sheetcast import status as views
+from sheetcast.terminal import printable, say
+from sheetcast.wiring import App
+from sheets.renders import when
+
+_COMING = 5
+_QUEUE_SHOWN = 30
+_COLOURS = {"out": "green", "uncertain": "red", "refused": "red", "render failed": "red", "rendering": "yellow"}
+
+
+def status(app: App, row_id: str | None, as_json: bool) -> int:
+    view = views.story(app, row_id) if row_id else views.overview(app)
+    if as_json:
+        print(json.dumps(view, indent=2))
+    elif row_id:
+        _print_story(app, view)
+    else:
+        _print_overview(view)
+    return int(bool(view.get("sheet_problem")))
+
+
+def slots(app: App, lane: str | None, at: str | None, as_json: bool) -> int:
+    zone = app.settings.timezone
+    try:
+        now = datetime.fromisoformat(at) if at else app.clock.now()
+    except ValueError:
+        raise Misconfigured("--at should be a time such as 2027-04-03T15:00 or 2027-04-03T13:00Z.") from None
+    now, found = now if now.tzinfo else now.replace(tzinfo=zone), {}
+    for route in app.chosen_routes(lane):
+        due, coming = route.timetable.due(now), route.timetable.coming(now, _COMING)
+        found[route.name] = {
+            "due": due and due.astimezone(zone).isoformat(),
+            "next": [slot.astimezone(zone).isoformat() for slot in coming],
+        }
+        if not as_json and route.timetable.asap:
+            say(f"{route.name}: releases as soon as it can")
+        elif not as_json:
+            say(f"{route.name} ({zone})\n  due:  {when(due, zone) or 'none'}")
+            say("  next: " + "\n        ".join(when(slot, zone) for slot in coming))
+    if as_json:
+        print(json.dumps(found, indent=2))
+    return 0
+
+
+def _print_overview(view: dict[str, Any]) -> None:
+    _print_table(None, views.summary_lines(view))
+    if queue := view["queue"][:_QUEUE_SHOWN]:
+        say()
+        columns = [name for name in queue[0] if any(line[name] for line in queue)]
+        _print_table(columns, [[line[name] for name in columns] for line in queue])
+    if (more := len(view["queue"]) - _QUEUE_SHOWN) > 0:
+        say(f"and {more:,} more; --json lists them all")
+
+
+def _print_story(app: App, view: dict[str, Any]) -> None:
+    say(f"{view['topic']} ({view['row_id']})")
+    say(f"The sheet says {view['status']}. {view['note']}" if view["status"] else f"No row is found. {view['note']}")
+    if not view["state"]:
+        say("sheetcast has not taken it.")
+    for lane in view["lanes"]:
+        say(" ".join(filter(None, (f"On {lane['lane']}:", lane["meaning"], lane["reason"], lane["url"] or lane["id"]))))
+    if view["lanes"]:
+        say(f"Its marker is {view['marker']}.")
+    for event in view["history"]:
+        at = datetime.fromisoformat(event["at"]).astimezone(app.settings.timezone)
+        say(f"  {at:%Y-%m-%d %H:%M:%S}  {event['lane'] + ': ' if event['lane'] else ''}{event['reading']}")
+        if raw := " ".join(event["raw"].split()):
+            say(f"{'':23}evidence: {raw[:100]}{'...' * (len(raw) > 100)}")
+
+
+def _print_table(header: Sequence[str] | None, rows: Sequence[Sequence[str]]) -> None:
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, show_header=bool(header), header_style="bold", pad_edge=False)
+    for name in header or ("label", "text"):
+        table.add_column(name, overflow="fold", style="bold" if name == "label" else "", no_wrap=name == "row_id")
+    for row in rows:
+        table.add_row(*(Text(printable(cell), style=_COLOURS.get(cell, "")) for cell in row))
+    console = Console()
+    (console if console.is_terminal else Console(width=max(console.width, 160))).print(table)

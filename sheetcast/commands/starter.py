@@ -1,0 +1,52 @@
+"""`init`: the files that a new project starts from."""
+
+import json
+from importlib.resources import files
+from pathlib import Path
+from zoneinfo import available_timezones
+
+import typer
+
+from core.files import replace_file
+from core.model.failures import Misconfigured
+from sheetcast.terminal import can_ask, say
+
+NO_SHEET = "PASTE-THE-SHEET-ADDRESS-HERE"
+NO_CHANNEL = "UC-filled-in-by-login"
+_NEXT_FOR_GOOGLE = """\
+Next, in that folder (the guide "Going live" has each click):
+  1. Save a service account's key as google.json, and an OAuth client's file as client.json.
+  2. Save your Telegram bot's token in telegram.token.
+  3. sheetcast login     signs in to YouTube, and fills in the channel's id
+  4. sheetcast doctor    names the address to share the sheet with, and finds the chat's id
+  5. sheetcast setup     shows how it reads the sheet, and adds its columns
+  6. sheetcast run"""
+
+
+def init(folder: Path, *, google: bool, sheet: str | None, timezone: str | None) -> int:
+    settings, topics = folder / "sheetcast.toml", folder / "topics.csv"
+    if settings.exists():
+        raise Misconfigured(f"{settings} already exists, and was left as it is.")
+    if sheet and not google:
+        raise Misconfigured("--sheet goes with --google.")
+    if google and can_ask():
+        sheet = sheet or typer.prompt("The sheet's address, from the browser", default="", show_default=False)
+        timezone = timezone or typer.prompt("Your time zone, such as Europe/Berlin", default="UTC")
+    if timezone and timezone not in available_timezones():
+        raise Misconfigured(f"{timezone!r} is not a time zone. It should read like Europe/Berlin or America/New_York.")
+    (folder / "inbox").mkdir(parents=True, exist_ok=True)
+    if not google and not topics.exists():
+        # With the mark, a spreadsheet opens the file as UTF-8 and saves it so.
+        replace_file(topics, _starter("topics.csv").encode("utf-8-sig"))
+    if not (folder / ".gitignore").exists():
+        replace_file(folder / ".gitignore", _starter("gitignore").encode())
+    values = {"timezone": timezone or "UTC", "sheet": (sheet or NO_SHEET).strip(), "channel": NO_CHANNEL}
+    template = _starter("google.toml" if google else "local.toml")
+    replace_file(settings, template.format_map({key: json.dumps(text) for key, text in values.items()}).encode())
+    say(f"Wrote {settings}.")
+    say(_NEXT_FOR_GOOGLE if google else f"Topics are in {topics}. Next, in that folder: sheetcast run --once")
+    return 0
+
+
+def _starter(name: str) -> str:
+    return (files("sheetcast") / "starters" / name).read_text(encoding="utf-8")

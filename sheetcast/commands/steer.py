@@ -1,0 +1,126 @@
+"""The commands with which a person steps in."""
+
+import json
+from dataclasses import asdict
+
+import typer
+
+from core.ledger.move import move_ledger
+from core.model.failures import LeaseLost, Misconfigured, NeedsPerson
+from publisher import audit as auditing
+from publisher import repair
+from publisher.rebuild import rebuild as rebuild_ledger
+from sheetcast import controls
+from sheetcast.terminal import can_ask, printable, say
+from sheetcast.weekly import audit_sections
+from sheetcast.wiring import App
+
+_UNKNOWN_SHOWN = 20
+
+
+def pause(app: App, paused: bool) -> int:
+    say(controls.set_paused(app, paused))
+    return 0
+
+
+def approve(app: App, row_id: str) -> int:
+    say(controls.approve(app, row_id))
+    return 0
+
+
+def adopt(app: App, lane: str | None, row_id: str | None, remote_id: str | None, everything: bool) -> int:
+    if bool(row_id) == everything or bool(row_id) != bool(remote_id):
+        raise Misconfigured("Give either a ROW_ID and a REMOTE_ID, or --all.")
+    route, board = app.route(lane), app.mirror.sync(always_write=True)
+    if row_id and remote_id:
+        say(repair.adopt(app.shop, route, app.routing, board, row_id, remote_id))
+        app.mirror.sync(always_write=True)
+        return 0
+    adopted = failed = 0
+    route.lane(app.clock)
+    for linked_row, link in repair.adoptable(app.shop, route, board):
+        try:
+            repair.adopt(app.shop, route, app.routing, board, linked_row, link)
+            adopted += 1
+        except (NeedsPerson, Misconfigured, LeaseLost) as failure:
+            say(f"{linked_row}: {failure}")
+            failed += 1
+    app.mirror.sync(always_write=True)
+    say(f"Adopted {adopted}." + f" {failed} could not be; their rows are as they were." * bool(failed))
+    return int(bool(failed))
+
+
+def resolve(app: App, lane: str | None, row_id: str, remote_id: str | None, *, retry: bool, drop: bool) -> int:
+    if bool(remote_id) + retry + drop != 1:
+        raise Misconfigured("Give one of --id REMOTE_ID, --retry and --drop.")
+    binding = app.mirror.sync().binding
+    served = {route.destination for route in app.routes.values()}
+    # What is bound for a lane that is no longer in the settings can still be dropped.
+    orphans = [i for i in app.ledger.intents.of([row_id]) if i.is_open and i.destination not in served]
+    if drop and (orphan := next((intent for intent in orphans if lane in (None, intent.lane)), None)):
+        say(repair.resolve_by_drop(app.ledger, orphan.destination, row_id))
+    elif drop:
+        say(repair.resolve_by_drop(app.ledger, app.route(lane).destination, row_id))
+    elif remote_id:
+        say(repair.resolve_with_id(app.shop, app.route(lane), binding, row_id, remote_id))
+    else:
+        say(repair.resolve_by_retry(app.shop, app.route(lane), binding, row_id))
+    app.mirror.sync(always_write=True)
+    return 0
+
+
+def rebuild(app: App) -> int:
+    counts = rebuild_ledger(app.shop, list(app.routes.values()), app.routing)
+    app.mirror.sync()
+    say("This is now the sheet's ledger; any other will refuse to work. The current slot counts as filled.")
+    say("Found: " + (", ".join(f"{count} {what}" for what, count in counts.items()) or "nothing of this sheet's") + ".")
+    if counts["uncertain"]:
+        say("A claimed row that was not found may still have gone up. Look, then use `sheetcast resolve` on each.")
+    return 0
+
+
+def audit(app: App, lane: str | None, *, as_json: bool, fix: bool, retitle: bool, yes: bool) -> int:
+    if (retitle or yes) and not fix:
+        raise Misconfigured("--retitle and --yes go with --fix.")
+    if as_json and fix:
+        raise Misconfigured("--json and --fix don't go together.")
+    routes = list(filter(auditing.can_audit, app.chosen_routes(lane)))
+    reports, bad = [], False
+    for route in routes:
+        reports.append(found := auditing.audit(app.shop, route))
+        if not as_json:
+            _print_findings(found)
+        for pair in list(found.duplicates) if fix else ():
+            proposal = f"Keep {pair.keep}, and {'retitle' if retitle else 'make private'} {pair.extra} ({pair.title})"
+            if yes or (can_ask() and typer.confirm(printable(proposal) + "?")):
+                auditing.fix(app.shop, route, pair, retitle=retitle)
+                found.duplicates.remove(pair)
+                say(f"Done: {proposal}.")
+            elif not can_ask():
+                say(f"Proposed: {proposal}. Confirm with --yes.")
+        bad |= found.is_bad
+    if as_json:
+        print(json.dumps({found.lane: asdict(found) for found in reports}, indent=2))
+    elif not routes:
+        say("Only YouTube lanes can be audited.")
+    return int(bad)
+
+
+def _print_findings(found: auditing.Findings) -> None:
+    sections = audit_sections(found)
+    say(f"{found.lane}: {found.videos:,} videos on the channel{'.' if sections else ', all as the ledger has them.'}")
+    for title, lines in sections.items():
+        most = _UNKNOWN_SHOWN if title.startswith("Not in") else len(lines)
+        say("\n  ".join([f"{title}:", *lines[:most]]))
+        if len(lines) > most:
+            say(f"  and {len(lines) - most:,} more; --json lists them all")
+
+
+def move(app: App, url: str) -> int:
+    source, target = app.open_ledger(app.settings.ledger.url), app.open_ledger(url)
+    if source.db.engine.url == target.db.engine.url:
+        raise Misconfigured("That is the ledger in use. Give an empty database.")
+    counts = move_ledger(source, target)
+    say(f"Moved {counts['topics']:,} topics, {counts['intents']:,} intents and {counts['events']:,} lines of history.")
+    say("The old ledger is retired. Put the new address in [ledger] url, or in SHEETCAST_LEDGER_URL.")
+    return 0

@@ -1,0 +1,220 @@
+"""Reading `sheetcast.toml`. A wrong setting is named, with what would be right."""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ByteSize, Field, ValidationError
+
+from core.model.failures import Misconfigured
+from core.settings import Duration, LocalPath, PositiveDuration, Section
+from creator.renderers import RENDERERS
+from creator.renderers.base import CreatorSettings
+from publisher.lanes import LANES
+from publisher.lanes.base import LaneSettings
+from publisher.slots import as_cron
+from sheets.settings import SheetSettings
+
+S = TypeVar("S", bound=Section)
+TOKEN_VARIABLE = "SHEETCAST_TELEGRAM_TOKEN"
+_FROM_ENVIRONMENT = {"SHEETCAST_LEDGER_URL": ("ledger", "url"), "SHEETCAST_HEARTBEAT_URL": ("watch", "heartbeat")}
+
+
+def _web_address(text: str) -> str:
+    if not text.startswith(("http://", "https://")):
+        raise ValueError("should start with https://")
+    return text
+
+
+def _chat(value: object) -> object:
+    return int(value) if isinstance(value, str) and value.strip().lstrip("-").isdecimal() else value
+
+
+_WebAddress = Annotated[str, AfterValidator(_web_address)]
+
+
+class LedgerSettings(Section):
+    url: str = "sqlite:///sheetcast.db"
+    lease: PositiveDuration = timedelta(minutes=2)
+
+
+class MediaSettings(Section):
+    url: str = "media"
+    inbox: LocalPath = Path("inbox")
+    keep: Duration = timedelta(days=30)
+    max_size: ByteSize = ByteSize(20 << 30)
+
+
+class TelegramSettings(Section):
+    chat: Annotated[Any, BeforeValidator(_chat)] = None
+    thread: int | None = None
+    operators: list[int] = Field(default_factory=list)
+    token_file: LocalPath | None = None
+
+
+class WatchSettings(Section):
+    stuck_after: Duration = timedelta(days=3)
+    at: Annotated[str, AfterValidator(as_cron)] = "mon 09:00"
+    heartbeat: _WebAddress | None = None
+
+
+class RunSettings(Section):
+    every: PositiveDuration = timedelta(minutes=5)
+
+
+class Endpoints(Section):
+    google: _WebAddress | None = None
+    telegram: _WebAddress | None = None
+
+
+@dataclass(frozen=True)
+class Settings:
+    path: Path
+    timezone: ZoneInfo
+    default_lanes: list[str]
+    sheet: SheetSettings
+    ledger: LedgerSettings
+    media: MediaSettings
+    creator: CreatorSettings
+    lanes: dict[str, LaneSettings]
+    telegram: TelegramSettings
+    watch: WatchSettings
+    run: RunSettings
+    endpoints: Endpoints
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent
+
+    @property
+    def sheet_credentials(self) -> Path:
+        return self.sheet.credentials or self.folder / "google.json"
+
+    def telegram_token(self) -> str | None:
+        file = self.telegram.token_file
+        stored = file.read_text(encoding="utf-8-sig", errors="replace") if file and file.is_file() else ""
+        return (os.environ.get(TOKEN_VARIABLE) or stored).strip() or None
+
+
+def load(path: Path) -> Settings:
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        raise Misconfigured(f"There is no {path}. Run `sheetcast init`, or name the settings with --config.") from None
+    except (OSError, ValueError) as error:
+        raise Misconfigured(f"{path} can't be read: {error}") from error
+    for variable, (section, key) in _FROM_ENVIRONMENT.items():
+        if (value := os.environ.get(variable)) and isinstance(table.setdefault(section, {}), dict):
+            table[section][key] = value
+    return parse(table, path.absolute())
+
+
+def parse(table: Mapping[str, Any], path: Path) -> Settings:
+    reader = _Reader(path)
+    known = [name for name in Settings.__annotations__ if name != "path"]
+    reader.problems += [f"{name}: {_unknown(name, known)}" for name in table if name not in known]
+    sections = {"sheet": SheetSettings, "ledger": LedgerSettings, "media": MediaSettings, "telegram": TelegramSettings}
+    sections |= {"watch": WatchSettings, "run": RunSettings, "endpoints": Endpoints}
+    values: dict[str, Any] = {
+        name: reader.section(name, model, table.get(name, {})) for name, model in sections.items()
+    }
+    values["creator"] = reader.one_of("creator", "renderer", RENDERERS, table.get("creator", {}))
+    tables = table.get("lanes")
+    if not tables or not isinstance(tables, dict):
+        reader.problems.append('lanes: there should be at least one, such as [lanes.main] with kind = "folder"')
+        tables = {}
+    lanes = {name: lane for name in tables if (lane := reader.one_of(f"lanes.{name}", "kind", LANES, tables[name]))}
+    default = table.get("default_lanes", list(tables) if len(tables) == 1 else [])
+    default = [default] if isinstance(default, str) else default
+    if tables and not (default and isinstance(default, list) and all(str(name) in tables for name in default)):
+        reader.problems.append(
+            f"default_lanes: should list the lanes for rows that name none, from: {', '.join(tables)}"
+        )
+    reader.problems += _clashes(lanes)
+    zone = reader.zone(table.get("timezone"), needed=any(lane.slots for lane in lanes.values()))
+    if reader.problems:
+        raise Misconfigured("\n  ".join([f"{path.name} needs correcting:", *reader.problems]))
+    return Settings(path=path, timezone=zone, default_lanes=default, lanes=lanes, **values)
+
+
+class _Reader:
+    """Collects every problem, so that they can be mended in one go."""
+
+    def __init__(self, path: Path) -> None:
+        self._context = {"folder": path.parent}
+        self.problems: list[str] = []
+
+    def section(self, name: str, model: type[S], table: object) -> S | None:
+        try:
+            return model.model_validate(table, context=self._context)
+        except ValidationError as errors:
+            for error in errors.errors(include_input=False):
+                where = [str(part) for part in error["loc"] if part != "[key]"]
+                message = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
+                if error["type"] == "extra_forbidden":
+                    message = _unknown(where[-1], _keys(model, where[:-1]))
+                elif error["type"] == "missing":
+                    message = "is required" + _EXAMPLES.get(where[-1], "")
+                elif error["type"] == "model_type":
+                    message = "should be a table of settings"
+                self.problems.append(f"{'.'.join([name, *where])}: {message}")
+            return None
+
+    def one_of(self, name: str, key: str, models: Mapping[str, type[S]], table: object) -> S | None:
+        if isinstance(table, dict) and (model := models.get(str(table.get(key)))):
+            return self.section(name, model, table)
+        self.problems.append(f"{name}.{key}: should be one of: {', '.join(models)}")
+        return None
+
+    def zone(self, name: object, *, needed: bool) -> ZoneInfo:
+        try:
+            if name is not None or not needed:
+                return ZoneInfo("UTC" if name is None else str(name))
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            pass
+        self.problems.append('timezone: should name the zone of the slots, such as "Europe/Berlin" or "UTC"')
+        return ZoneInfo("UTC")
+
+
+_EXAMPLES = {
+    "slots": ': "asap", or a list such as ["09:00", "mon-fri 15:00"]',
+    "privacy": ': "public", "unlisted" or "private"',
+    "channel": ": the channel's id, which starts with UC",
+    "credentials": ': the file that `sheetcast login` writes, such as "youtube.json"',
+    "command": ': a list such as ["python", "script.py"]',
+    "account": ": the name that the program's `account` verb answers",
+}
+
+
+def _keys(model: type[BaseModel], path: list[str]) -> list[str]:
+    for name in path:
+        inner = model.model_fields[name].annotation
+        if not (isinstance(inner, type) and issubclass(inner, BaseModel)):
+            return []
+        model = inner
+    return list(model.model_fields)
+
+
+def _unknown(name: str, known: list[str]) -> str:
+    if name == "token":
+        return f"doesn't belong in this file. Set {TOKEN_VARIABLE}, or name a token_file"
+    close = difflib.get_close_matches(name, known, n=1)
+    return "is not a setting. " + (f"Did you mean {close[0]}?" if close else f"There are: {', '.join(known)}")
+
+
+def _clashes(lanes: Mapping[str, LaneSettings]) -> Iterator[str]:
+    first: dict[str, str] = {}
+    for name, lane in lanes.items():
+        if (other := first.setdefault(lane.destination, name)) != name:
+            yield (
+                f"lanes.{name}: goes to the same place as lanes.{other} ({lane.destination}). Merge them or, "
+                "for two stores with one account name, give the new one a `store`"
+            )
+        if "," in name or first.setdefault(name.casefold(), name) != name:
+            yield f"lanes.{name}: should have a name without commas, and that differs by more than case"

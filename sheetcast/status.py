@@ -1,0 +1,127 @@
+"""The overview, and one topic's story, as data. The terminal, `--json` and the bot all show these."""
+
+from collections import Counter
+from typing import Any
+
+from alerts.wording import headline
+from core.model.alert import Kind
+from core.model.failures import Misconfigured, NeedsPerson, Transient
+from core.model.states import IntentState
+from sheetcast.passes import LAST_PASS
+from sheetcast.wiring import App
+from sheets.board import Board, Entry
+from sheets.columns import Column, Word
+from sheets.renders import HEADER, STATE_WORDS, Outlook, queue_lines, when, why_held
+
+_RECENT = 5
+_MEANINGS = {
+    IntentState.PENDING: "Nothing has been sent yet.",
+    IntentState.EXECUTING: "It is being sent, or was when its worker stopped. The next pass finds out how far it got.",
+    IntentState.UNCERTAIN: (
+        "It may have arrived, so it is not sent again. Every pass looks for it. "
+        "`sheetcast resolve` with --id, --retry or --drop settles it."
+    ),
+    IntentState.SUBMITTED: "It has arrived, and the platform is processing or reviewing it.",
+    IntentState.VERIFIED: "It is on the platform, checked and not public. It goes out in its turn.",
+    IntentState.RELEASING: "It has its slot. The next pass repeats the switch and reads it back.",
+    IntentState.RELEASED: "It is out.",
+    IntentState.FAILED: "It was refused. Type redo or keep in its status cell.",
+    IntentState.DROPPED: "A person gave it up. Type redo in its status cell to start again.",
+}
+
+
+def _board(app: App) -> tuple[Board | None, str]:
+    try:
+        return app.mirror.peek(), ""
+    except (Transient, NeedsPerson, Misconfigured) as failure:
+        return None, str(failure)
+
+
+def overview(app: App) -> dict[str, Any]:
+    """With the sheet unreadable, it shows what the ledger alone knows."""
+    ledger, zone = app.ledger, app.settings.timezone
+    board, sheet_problem = _board(app)
+    outlook = app.outlook(board) if board else Outlook({}, [], "")
+    entries = dict(board.open) if board else {}
+    for topic in (*([] if board else ledger.topics.active()), *ledger.topics.recently_changed(_RECENT + len(entries))):
+        entries.setdefault(topic.row_id, Entry(None, topic, ledger.intents.of([topic.row_id])))
+    lines = (line for entry in entries.values() for line in queue_lines(board, entry, outlook, zone))
+    words = Counter(row.word for row in board.sheet.rows) if board else {}
+    quiet = (Kind.ROW_HELD, Kind.SHEET_TROUBLE) if board else (Kind.SHEET_TROUBLE,)
+    needs = [headline(alert) for alert in ledger.outbox.standing() if alert.kind not in quiet]
+    for entry in board.entries if board else ():
+        if reason := entry.problem or (entry.status is Word.FAILED and entry.note):
+            needs.append(f"{entry.name[:80]} ({entry.row_id}): {reason}")
+    return {
+        "paused": ledger.memos.is_paused(),
+        "last_pass": when(ledger.memos.moment(LAST_PASS), zone) or None,
+        "sheet_problem": sheet_problem or None,
+        "rows": {word.value: words[word] for word in Word if word in words},
+        "topics_left": outlook.topics_left,
+        "next_releases": list(outlook.next_releases),
+        "queue": [dict.fromkeys(HEADER, "") | dict(zip(HEADER, line, strict=False)) for line in lines],
+        "needs_a_person": needs,
+        "undelivered_alerts": len(ledger.outbox.due()),
+    }
+
+
+def summary_lines(view: dict[str, Any]) -> list[tuple[str, str]]:
+    lines = [
+        ("Paused", "nothing is rendered or released" * view["paused"]),
+        (
+            "Sheet",
+            view["sheet_problem"] or ", ".join(f"{n:,} {word}" for word, n in view["rows"].items()) or "no topics",
+        ),
+        ("Topics left", view["topics_left"]),
+        ("Next", "\n".join(view["next_releases"]) or "nothing is ready"),
+        ("Last pass", view["last_pass"] or "none yet"),
+        ("Alerts not sent", str(view["undelivered_alerts"] or "")),
+    ]
+    needs = view["needs_a_person"]
+    listed = [*needs[:10], *([f"and {len(needs) - 10} more"] if len(needs) > 10 else [])]
+    return [(label, text) for label, text in (*lines, ("Needs a person", "\n".join(listed) or "nothing")) if text]
+
+
+def as_text(view: dict[str, Any]) -> str:
+    return "\n".join(f"{label}: {text}" for label, text in summary_lines(view))
+
+
+def story(app: App, row_id: str) -> dict[str, Any]:
+    ledger, (board, sheet_problem) = app.ledger, _board(app)
+    topic, row = ledger.topics.get(row_id), board.row(row_id) if board else None
+    if topic is None and row is None:
+        raise (
+            NeedsPerson(sheet_problem) if sheet_problem else Misconfigured(f"No single row has the row_id {row_id!r}.")
+        )
+    entry = board.open.get(row_id) if board else None
+    lanes = [
+        {
+            "lane": intent.lane,
+            "state": intent.state.value,
+            "shown_as": STATE_WORDS[intent.state],
+            "meaning": _MEANINGS[intent.state],
+            "reason": (why_held(board, entry, intent) if entry and intent.is_open else "") or intent.reason,
+            "id": intent.remote_id,
+            "url": intent.url,
+        }
+        for intent in ledger.intents.of([row_id])
+    ]
+    return {
+        "row_id": row_id,
+        "topic": row.topic if row else topic.topic if topic else "",
+        "status": board.sheet.text(row, Column.STATUS) or Word.UNUSED.value if board and row else None,
+        "note": board.sheet.text(row, Column.NOTE) if board and row else sheet_problem,
+        "state": topic.state.value if topic else None,
+        "marker": binding.marker(row_id) if (binding := ledger.memos.binding()) else None,
+        "media": {"size": m.size, "sha256": m.sha256} if topic and topic.render and (m := topic.render.media) else None,
+        "lanes": lanes,
+        "history": [
+            {
+                "at": event.at.isoformat(timespec="seconds"),
+                "lane": event.lane,
+                "reading": event.reading,
+                "raw": event.raw,
+            }
+            for event in ledger.history.of(row_id)
+        ],
+    }

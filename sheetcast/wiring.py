@@ -1,0 +1,194 @@
+"""Building the parts from the settings, each only when a command needs it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from alerts.delivery import Channel, Console
+from core.clock import Clock
+from core.ledger import Ledger
+from core.ledger.move import MOVED
+from core.media.fetch import Fetcher
+from core.media.store import MediaStore
+from core.model.content import Content
+from core.model.failures import Misconfigured
+from core.model.lanes import Routing
+from core.model.report import Meter, no_meter
+from creator.render import Studio
+from creator.renderers import Tools, build_renderer, secret_names
+from creator.renderers.file import FileSettings
+from publisher import forecast
+from publisher.lanes.base import Surroundings
+from publisher.route import Route, Workshop
+from publisher.slots import Timetable
+from sheetcast.settings import TOKEN_VARIABLE, Settings
+from sheets.board import Board
+from sheets.columns import Headers, Words
+from sheets.desk import Desk
+from sheets.mirror import Mirror
+from sheets.renders import Outlook
+from sheets.survey import Policy
+from sheets.tables.base import Table
+
+if TYPE_CHECKING:
+    from alerts.telegram import Telegram
+    from core.remote.google import GoogleAccount
+
+_BUCKET_KEYS = {
+    "s3": ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"),
+    "gs": ("GOOGLE_APPLICATION_CREDENTIALS",),
+}
+
+
+class App:
+    def __init__(self, settings: Settings, clock: Clock | None = None, meter: Meter = no_meter) -> None:
+        self.settings, self.clock, self.meter = settings, clock or Clock(), meter
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        """Leases are renewed inside, and freed at the end."""
+        try:
+            with self.ledger.leases.kept_alive():
+                yield
+        finally:
+            self.close()
+
+    def close(self) -> None:
+        for name in ("telegram", "ledger"):
+            if part := self.__dict__.pop(name, None):
+                part.close()
+
+    def open_ledger(self, url: str) -> Ledger:
+        return Ledger.open(url, self.settings.folder, self.clock, self.settings.ledger.lease)
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        ledger = self.open_ledger(self.settings.ledger.url)
+        if place := ledger.memos.get(MOVED):
+            raise Misconfigured(f"This ledger has moved to {place}. Put that in [ledger] url.")
+        return ledger
+
+    def google(self, credentials: Path, lane: str | None) -> GoogleAccount:
+        """The account of a lane, or with None the sheet's."""
+        from core.remote.google import SHEET_SCOPES, YOUTUBE_SCOPES, GoogleAccount
+
+        option = " --sheet" if lane is None else f" --lane {lane}" * (len(self.settings.lanes) > 1)
+        scopes = YOUTUBE_SCOPES if lane else SHEET_SCOPES
+        return GoogleAccount(credentials, scopes, self.settings.endpoints.google, f"sheetcast login{option}")
+
+    @cached_property
+    def sheet_account(self) -> GoogleAccount:
+        return self.google(self.settings.sheet_credentials, None)
+
+    @cached_property
+    def headers(self) -> Headers:
+        return Headers(self.settings.sheet.columns)
+
+    @cached_property
+    def table(self) -> Table:
+        sheet = self.settings.sheet
+        if sheet.file:
+            from sheets.tables.csv import CsvTable
+
+            return CsvTable(sheet.file, sheet.encoding, self.headers)
+        from sheets.tables.google import GoogleTable
+
+        return GoogleTable(self.sheet_account, sheet.spreadsheet or "", sheet.tab)
+
+    @cached_property
+    def mirror(self) -> Mirror:
+        settings = self.settings
+        desk = Desk(self.table, self.ledger, self.clock, self.headers, Words(settings.sheet.words), settings.timezone)
+        policy = Policy(self.routing, settings.sheet.allow_repeats, self._check_source)
+        return Mirror(desk, self.ledger, self.clock, policy, self.outlook)
+
+    def outlook(self, board: Board) -> Outlook:
+        return forecast.outlook(board, list(self.routes.values()), self.clock.now(), self.ledger.stamps.is_free)
+
+    def _check_source(self, content: Content) -> str | None:
+        if not content.file and isinstance(self.settings.creator, FileSettings):
+            return "The file cell is blank. Give a file in the inbox, a Drive link or an https:// link."
+        for cell in ("file", "thumbnail", "subtitles"):
+            if (text := getattr(content, cell)) and (problem := self.fetcher.problem(text)):
+                return f"The {cell} cell {problem}. The row goes ahead once that is mended."
+        return None
+
+    @cached_property
+    def routing(self) -> Routing:
+        return Routing(
+            {name: lane.rules(name) for name, lane in self.settings.lanes.items()}, self.settings.default_lanes
+        )
+
+    @cached_property
+    def routes(self) -> dict[str, Route]:
+        settings = self.settings
+        around = Surroundings(settings.folder, self.clock, self._secret_variables, self.google)
+        return {
+            name: Route(
+                name, lane, Timetable(lane.slots, settings.timezone, lane.catch_up), partial(lane.open, name, around)
+            )
+            for name, lane in settings.lanes.items()
+        }
+
+    def chosen_routes(self, name: str | None) -> list[Route]:
+        """The named lane, or all of them."""
+        if name is not None and name not in self.routes:
+            raise Misconfigured(f"There is no lane {name!r}. There are: {', '.join(self.routes)}.")
+        return [route for route in self.routes.values() if name in (None, route.name)]
+
+    def route(self, name: str | None) -> Route:
+        routes = self.chosen_routes(name)
+        if len(routes) > 1:
+            raise Misconfigured(f"Say which lane with --lane: {', '.join(self.routes)}.")
+        return routes[0]
+
+    @cached_property
+    def _secret_variables(self) -> frozenset[str]:
+        """Each reaches only the programs whose `pass_env` names it."""
+        lanes = (name for lane in self.settings.lanes.values() for name in getattr(lane, "pass_env", ()))
+        bucket = _BUCKET_KEYS.get(self.settings.media.url.partition("://")[0], ())
+        return secret_names(self.settings.creator) | {*lanes, *bucket}
+
+    @cached_property
+    def store(self) -> MediaStore:
+        return MediaStore(self.settings.media.url, self.settings.folder)
+
+    @cached_property
+    def fetcher(self) -> Fetcher:
+        sheet, media = self.settings.sheet, self.settings.media
+        drive = (lambda: self.sheet_account) if sheet.credentials or sheet.spreadsheet else None
+        return Fetcher(media.inbox, drive, media.max_size)
+
+    @cached_property
+    def studio(self) -> Studio:
+        settings = self.settings
+        tools = Tools(settings.folder, self.fetcher, self.clock, self._secret_variables, settings.media.max_size)
+        renderer = build_renderer(settings.creator, tools)
+        return Studio(self.ledger, self.mirror, self.store, renderer, settings.creator, self.clock, self.meter)
+
+    @cached_property
+    def shop(self) -> Workshop:
+        return Workshop(self.ledger, self.mirror, self.store, self.fetcher, self.clock, self.meter)
+
+    def require_token(self) -> str:
+        if token := self.settings.telegram_token():
+            return token
+        file = self.settings.telegram.token_file
+        where = f"Save it in {file.name}, or set" if file else "Set"
+        raise Misconfigured(f"Telegram needs the bot's token from @BotFather. {where} {TOKEN_VARIABLE}.")
+
+    @cached_property
+    def telegram(self) -> Telegram:
+        from alerts.telegram import Telegram
+
+        settings, memos = self.settings.telegram, self.ledger.memos
+        key, endpoint = f"chat {settings.chat} is now", self.settings.endpoints.telegram
+        chat = memos.get(key, settings.chat)
+        return Telegram(self.require_token(), endpoint, chat, settings.thread, self.clock, partial(memos.put, key))
+
+    def channel(self) -> Channel:
+        return self.telegram if self.settings.telegram.chat else Console()
