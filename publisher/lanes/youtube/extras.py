@@ -15,7 +15,7 @@ _TRACK_NAME = ""
 def _media(data: bytes, mime_type: str) -> Any:
     from googleapiclient.http import MediaInMemoryUpload
 
-    return MediaInMemoryUpload(data, mime_type)
+    return MediaInMemoryUpload(data, mimetype=mime_type)
 
 
 def set_thumbnail(api: Api, video_id: str, file: Path) -> None:

@@ -53,7 +53,7 @@ class Uploader:
         """Returns the session's address. An opening whose reply is lost leaves no video."""
         from googleapiclient.http import MediaInMemoryUpload
 
-        media = MediaInMemoryUpload(b"", "video/*", resumable=True)
+        media = MediaInMemoryUpload(b"", mimetype="video/*", resumable=True)
         request = resource("videos").insert(
             part="snippet,status", body=body, notifySubscribers=notify, media_body=media
         )

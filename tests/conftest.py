@@ -1,0 +1,25 @@
+import pytest
+
+from tests.support.postgres import Postgres, find_programs
+from tests.support.project import Project
+
+
+@pytest.fixture
+def start(tmp_path):
+    """`start(rows, **settings)` gives a project that has been set up."""
+    return lambda rows, **settings: Project(tmp_path, rows, **settings).set_up()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not find_programs():
+        pytest.skip("PostgreSQL is not installed (Debian: apt-get install postgresql)")
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def ledger_url(request, tmp_path):
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/sheetcast.db"
+    return request.getfixturevalue("postgres").new_database()

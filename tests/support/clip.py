@@ -1,0 +1,34 @@
+"""A tiny playable video for each topic. Run as a program, it is a `command` renderer."""
+
+import io
+import json
+import sys
+from functools import cache
+from pathlib import Path
+
+
+@cache
+def _frames():
+    import av
+
+    buffer = io.BytesIO()
+    with av.open(buffer, "w", format="mp4") as container:
+        stream = container.add_stream("mpeg4", rate=2, width=16, height=16, pix_fmt="yuv420p")
+        for _ in range(2):
+            frame = av.VideoFrame(16, 16, "yuv420p")
+            for plane in frame.planes:
+                plane.update(bytes(plane.buffer_size))
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return buffer.getvalue()
+
+
+def clip(label, padding=0):
+    """The label goes in a box that players skip, so each one's hash is its own."""
+    filler = label.encode() + bytes(padding)
+    return _frames() + (len(filler) + 8).to_bytes(4) + b"skip" + filler
+
+
+if __name__ == "__main__":
+    job = json.load(sys.stdin)
+    Path(job["output"]).write_bytes(clip(job["topic"]))
