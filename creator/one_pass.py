@@ -132,6 +132,12 @@ class CreatorPass:
             with self._ledger.transaction():
                 self._ledger.topics.give_back(pickup.topic, f"Given back. {failure}")
                 self._halt(failure)
+        except Failure:
+            raise
+        except Exception as error:
+            # Left claimed, the topic would be taken over first in every pass, and none behind it would get a turn.
+            log.exception("The renderer failed in a way that was not foreseen.")
+            self._reset(pickup, Transient(f"{type(error).__name__}: {error}"[:500]))
         else:
             self._hand_over(pickup, made)
 

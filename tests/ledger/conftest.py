@@ -1,0 +1,24 @@
+import pytest
+
+from core.ledger import Ledger
+from core.ledger.database import Database, open_engine
+from tests.ledger.samples import LEASE
+from tests.support.clock import FakeClock
+
+
+@pytest.fixture
+def clock():
+    return FakeClock()
+
+
+@pytest.fixture
+def worker(ledger_url, tmp_path, clock):
+    """Each call gives another worker on the same database."""
+    engine = open_engine(ledger_url, tmp_path)
+
+    def another():
+        return Ledger(Database(engine, clock, LEASE, server_clock=False))
+
+    another().db.migrate()
+    yield another
+    engine.dispose()
