@@ -1,0 +1,1 @@
+"""What people run today. Nothing here imports sheetcast."""
