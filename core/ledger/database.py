@@ -17,6 +17,7 @@ from sqlalchemy import (
     Executable,
     Row,
     Table,
+    Text,
     bindparam,
     create_engine,
     event,
@@ -36,6 +37,7 @@ from core.model.failures import LedgerUnavailable, Misconfigured
 T = TypeVar("T")
 AnyRow = Row[*tuple[Any, ...]]
 _IDS_PER_QUERY = 5000
+_ADVISORY_LOCK = select(func.pg_advisory_xact_lock(func.hashtext(bindparam("name", type_=Text))))
 
 
 def open_engine(url: str, folder: Path) -> Engine:
@@ -96,7 +98,10 @@ def batches(values: Sequence[T]) -> Iterator[Sequence[T]]:
 
 
 class Database:
-    """One worker's use of the ledger. `holder` names it in every lease that it takes."""
+    """One worker's use of the ledger. `holder` names it in every lease that it takes.
+
+    Building a statement costs several times as much as running it, so those that every pass runs are built once.
+    """
 
     def __init__(self, engine: Engine, clock: Clock, lease: timedelta, *, server_clock: bool = True) -> None:
         self.engine, self.clock, self.lease = engine, clock, lease
@@ -107,9 +112,10 @@ class Database:
         self.lease_now: ColumnElement[float] = (
             literal_column("date_part('epoch', clock_timestamp())", Double)
             if self.is_postgres and server_clock
-            else bindparam(None, callable_=lambda: clock.now().timestamp(), type_=Double)
+            else bindparam(None, callable_=lambda: self.clock.now().timestamp(), type_=Double)
         )
-        self.held = {"holder": self.holder, "lease_until": self.lease_now + lease.total_seconds()}
+        self.me = bindparam(None, callable_=lambda: self.holder, type_=Text)
+        self.held = {"holder": self.me, "lease_until": self.lease_now + lease.total_seconds()}
         self.freed = {"holder": None, "lease_until": 0}
 
     @contextmanager
@@ -140,7 +146,7 @@ class Database:
     def change(self, statement: Executable, **parameters: object) -> int:
         """Returns how many rows it changed."""
         with self.transaction() as connection:
-            return connection.execute(statement.execution_options(preserve_rowcount=True), parameters).rowcount
+            return connection.execute(statement, parameters, execution_options={"preserve_rowcount": True}).rowcount
 
     def upsert(self, table: Table) -> Any:
         """An INSERT that has `on_conflict_...`, which the two databases spell alike."""
@@ -155,7 +161,7 @@ class Database:
     def one_at_a_time(self, connection: Connection, name: str) -> None:
         """Other transactions that give this name wait for this one. SQLite's writers always do."""
         if self.is_postgres:
-            connection.execute(select(func.pg_advisory_xact_lock(func.hashtext(f"sheetcast {name}"))))
+            connection.execute(_ADVISORY_LOCK, {"name": f"sheetcast {name}"})
 
     def migrate(self) -> None:
         """Safe when several processes start at once. Alembic is loaded only when there is work for it."""

@@ -21,10 +21,11 @@ _FIELDS = [column for column in intents.c if column.name not in ("holder", "leas
 UNTROUBLED: dict[str, Any] = {"reason": "", "setbacks": 0, "stalled_at": None, "not_before": None}
 _WITHOUT_ID = (IntentState.PENDING, IntentState.EXECUTING, IntentState.UNCERTAIN)
 _CURRENT = intents.c.state != IntentState.SUPERSEDED
+_THIS = intents.c.id == bindparam("was_id")
 
 
 def _intent(row: AnyRow) -> Intent:
-    fields = row._asdict()
+    fields = dict(zip(row._fields, row, strict=True))
     fields.update(state=IntentState(row.state))
     return Intent(**fields)
 
@@ -36,10 +37,18 @@ class Intents:
 
     def of(self, row_ids: Sequence[str]) -> list[Intent]:
         """The current intents of these topics."""
-        return [intent for batch in batches(row_ids) for intent in self._where(intents.c.row_id.in_(batch), _CURRENT)]
+        return [_intent(row) for batch in batches(row_ids) for row in self._db.rows(self._of, row_ids=batch)]
+
+    @cached_property
+    def _of(self) -> Any:
+        return self._select(intents.c.row_id.in_(bindparam("row_ids")), _CURRENT)
 
     def open_on(self, destination: str) -> list[Intent]:
-        return self._where(intents.c.state.in_(OPEN_INTENTS), intents.c.destination == destination)
+        return [_intent(row) for row in self._db.rows(self._open_on, destination=destination)]
+
+    @cached_property
+    def _open_on(self) -> Any:
+        return self._select(intents.c.state.in_(OPEN_INTENTS), intents.c.destination == bindparam("destination"))
 
     def ever_on(self, destination: str, row_id: str | None = None) -> list[Intent]:
         """Superseded ones included."""
@@ -64,19 +73,26 @@ class Intents:
 
     def acquire(self, intent: Intent) -> Intent | None:
         """Take the lease and read the intent afresh. One that its last holder left executing is now uncertain."""
-        free = select(intents.c.id).where(intents.c.id == intent.id, intents.c.lease_until <= self._db.lease_now)
-        take = update(intents).where(intents.c.id.in_(free.with_for_update(skip_locked=True))).values(self._db.held)
         with self._db.transaction() as connection:
-            row = connection.execute(take.returning(*self._columns)).first()
+            row = connection.execute(self._acquire, {"was_id": intent.id}).first()
             if row is None:
                 return None
             if row.state == IntentState.EXECUTING:
                 return self.doubt(_intent(row), "The worker that was sending it stopped.")
             return _intent(row)
 
+    @cached_property
+    def _acquire(self) -> Any:
+        free = select(intents.c.id).where(_THIS, intents.c.lease_until <= self._db.lease_now)
+        take = update(intents).where(intents.c.id.in_(free.with_for_update(skip_locked=True)))
+        return take.values(self._db.held).returning(*self._columns)
+
     def let_go(self, intent: Intent) -> None:
-        mine = (intents.c.id == intent.id) & (intents.c.holder == self._db.holder)
-        self._db.change(update(intents).where(mine).values(self._db.freed))
+        self._db.change(self._let_go, was_id=intent.id)
+
+    @cached_property
+    def _let_go(self) -> Any:
+        return update(intents).where(_THIS, intents.c.holder == self._db.me).values(self._db.freed)
 
     def fence(self, intent: Intent) -> Intent:
         """Renew the lease just before a remote change, or raise `LeaseLost`."""
@@ -170,10 +186,12 @@ class Intents:
 
     @cached_property
     def _move(self) -> Any:
-        as_seen = (intents.c.id == bindparam("was_id")) & (intents.c.state == bindparam("was_state"))
-        mine = intents.c.holder == self._db.holder
+        as_seen = _THIS & (intents.c.state == bindparam("was_state"))
+        mine = intents.c.holder == self._db.me
         return update(intents).where(as_seen, mine).values(self._db.held).returning(*self._columns)
 
     def _where(self, *conditions: ColumnElement[bool]) -> list[Intent]:
-        query = select(*self._columns).where(*conditions).order_by(intents.c.id)
-        return [_intent(row) for row in self._db.rows(query)]
+        return [_intent(row) for row in self._db.rows(self._select(*conditions))]
+
+    def _select(self, *conditions: ColumnElement[bool]) -> Any:
+        return select(*self._columns).where(*conditions).order_by(intents.c.id)

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import delete, func, insert, select
+from sqlalchemy import bindparam, delete, func, insert, select
 
 from core.ledger.database import Database
 from core.ledger.schema import journals
@@ -11,6 +11,7 @@ from core.ledger.schema import journals
 _NEWEST_FIRST = select(journals.c.token, journals.c.written_at, journals.c.body).order_by(journals.c.sequence.desc())
 _NEXT = select(func.coalesce(func.max(journals.c.sequence), 0) + 1).scalar_subquery()
 _ADD = insert(journals).values(sequence=_NEXT)
+_DISCARD = delete(journals).where(journals.c.token == bindparam("token"))
 
 
 class Journal(NamedTuple):
@@ -30,4 +31,4 @@ class Journals:
         return [Journal(*row) for row in self._db.rows(_NEWEST_FIRST)]
 
     def discard(self, token: str) -> None:
-        self._db.change(delete(journals).where(journals.c.token == token))
+        self._db.change(_DISCARD, token=token)

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import bindparam, select, update
 
 from core.ledger.database import Database
 from core.ledger.schema import intents, locks, topics
@@ -33,18 +33,18 @@ class Leases:
             yield won
         finally:
             if won:
-                self._db.change(self._mine(name).values(self._db.freed))
+                self._db.change(self._give_up, lock=name)
 
     def fence(self, name: str) -> None:
         """Renew a lock just before acting under it, or raise `LeaseLost`."""
-        if not self._db.change(self._mine(name).values(self._db.held)):
+        if not self._db.change(self._keep, lock=name):
             raise LeaseLost(f"Another worker took over the {name} lease.")
 
     def renew(self) -> None:
-        self._set_all(self._db.held)
+        self._run_all(self._renewals)
 
     def free(self) -> None:
-        self._set_all(self._db.freed)
+        self._run_all(self._releases)
 
     @contextmanager
     def kept_alive(self) -> Iterator[None]:
@@ -75,12 +75,32 @@ class Leases:
         lapsed = locks.c.lease_until <= self._db.lease_now
         return new.on_conflict_do_update(index_elements=["name"], set_=self._db.held, where=lapsed)
 
-    def _mine(self, name: str) -> Any:
-        return update(locks).where(locks.c.name == name, locks.c.holder == self._db.holder)
+    @cached_property
+    def _keep(self) -> Any:
+        return self._set_lock(self._db.held)
 
-    def _set_all(self, values: dict[str, Any]) -> None:
+    @cached_property
+    def _give_up(self) -> Any:
+        return self._set_lock(self._db.freed)
+
+    @cached_property
+    def _renewals(self) -> list[Any]:
+        return list(self._set_all(self._db.held))
+
+    @cached_property
+    def _releases(self) -> list[Any]:
+        return list(self._set_all(self._db.freed))
+
+    def _set_lock(self, values: dict[str, Any]) -> Any:
+        return update(locks).where(locks.c.name == bindparam("lock"), locks.c.holder == self._db.me).values(values)
+
+    def _set_all(self, values: dict[str, Any]) -> Iterator[Any]:
+        for table, key in _LEASED:
+            # Skipping locked rows keeps this out of deadlocks; whoever locks one is changing its lease anyway.
+            mine = select(key).where(table.c.holder == self._db.me).with_for_update(skip_locked=True)
+            yield update(table).where(key.in_(mine)).values(values)
+
+    def _run_all(self, statements: list[Any]) -> None:
         with self._db.transaction():
-            for table, key in _LEASED:
-                # Skipping locked rows keeps this out of deadlocks; whoever locks one is changing its lease anyway.
-                mine = select(key).where(table.c.holder == self._db.holder).with_for_update(skip_locked=True)
-                self._db.change(update(table).where(key.in_(mine)).values(values))
+            for statement in statements:
+                self._db.change(statement)

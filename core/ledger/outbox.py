@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import delete, exists, false, insert, select, update
+from sqlalchemy import bindparam, delete, exists, false, insert, select, update
 
 from core.ledger.database import AnyRow, Database, batches
 from core.ledger.schema import alerts, topics
@@ -13,6 +13,11 @@ from core.model.alert import Alert, Kind
 REMIND_AFTER = timedelta(days=1)
 # Long enough for the sheet to catch up; if it can't, the alert goes anyway.
 _RESET_PATIENCE = timedelta(minutes=10)
+_CLEAR = delete(alerts).where(alerts.c.kind.in_(bindparam("kinds")), alerts.c.about == bindparam("subject"))
+_STANDING = select(alerts).where(alerts.c.due_at.is_not(None), alerts.c.about.is_not(None))
+_UNSHOWN = exists().where(topics.c.row_id == alerts.c.row_id, topics.c.mirrored == false())
+_EARLY = (alerts.c.kind == Kind.RENDER_FAILED) & (alerts.c.raised_at > bindparam("patient_since")) & _UNSHOWN
+_DUE = select(alerts).where(alerts.c.due_at <= bindparam("now"), ~_EARLY)
 
 
 def _alert(row: AnyRow) -> Alert:
@@ -37,7 +42,7 @@ class Outbox:
             )
 
     def clear(self, kinds: Sequence[Kind], about: str) -> None:
-        self._db.change(delete(alerts).where(alerts.c.kind.in_(kinds), alerts.c.about == about))
+        self._db.change(_CLEAR, kinds=list(kinds), subject=about)
 
     def stand(self, kinds: Sequence[Kind], current: Sequence[Alert]) -> None:
         """Make these the only standing problems of their kinds."""
@@ -51,16 +56,14 @@ class Outbox:
                     self._db.change(delete(alerts).where(alerts.c.id.in_(batch)))
 
     def standing(self, kinds: Sequence[Kind] = tuple(Kind)) -> list[Alert]:
-        query = select(alerts).where(alerts.c.due_at.is_not(None), alerts.c.about.is_not(None))
-        return sorted((_alert(row) for row in self._db.rows(query) if row.kind in kinds), key=lambda alert: alert.id)
+        rows = self._db.rows(_STANDING)
+        return sorted((_alert(row) for row in rows if row.kind in kinds), key=lambda alert: alert.id)
 
     def due(self) -> list[Alert]:
         """Reset first, alert second: a failed render is held back until the sheet shows the reset."""
         now = self._db.clock.now()
-        unshown = exists().where(topics.c.row_id == alerts.c.row_id, topics.c.mirrored == false())
-        early = (alerts.c.kind == Kind.RENDER_FAILED) & (alerts.c.raised_at > now - _RESET_PATIENCE) & unshown
-        query = select(alerts).where(alerts.c.due_at <= now, ~early)
-        return sorted(map(_alert, self._db.rows(query)), key=lambda alert: alert.id)
+        rows = self._db.rows(_DUE, now=now, patient_since=now - _RESET_PATIENCE)
+        return sorted(map(_alert, rows), key=lambda alert: alert.id)
 
     def mark_sent(self, sent: Sequence[Alert]) -> None:
         reminder_at = self._db.clock.now() + REMIND_AFTER

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import delete, func, insert, select, update
+from sqlalchemy import bindparam, delete, func, insert, select, update
 
 from core.ledger.database import Database
 from core.ledger.schema import intents, requests, stamps
@@ -11,6 +11,20 @@ from core.model.records import Intent
 from core.model.states import IntentState
 
 _REBUILD = "rebuild:"
+_HERE = stamps.c.destination == bindparam("destination")
+_BY_KEY = select(stamps.c.slot).where(_HERE, stamps.c.slot == bindparam("key"))
+_SINCE = select(stamps.c.stamped_at).where(_HERE, stamps.c.stamped_at >= bindparam("moment"))
+_ANY_SINCE = _SINCE.limit(1)
+_COUNT_SINCE = _SINCE.with_only_columns(func.count()).where(~stamps.c.slot.startswith(_REBUILD))
+_ANSWERS = (stamps.c.destination == requests.c.destination) & (stamps.c.slot == requests.c.slot)
+_UNFINISHED = intents.c.state.in_((IntentState.EXECUTING, IntentState.UNCERTAIN, IntentState.RELEASING))
+_REQUESTED = (
+    select(requests.c.slot)
+    .select_from(requests.outerjoin(stamps, _ANSWERS).outerjoin(intents, intents.c.id == stamps.c.intent_id))
+    .where(requests.c.destination == bindparam("destination"), requests.c.asked_at >= bindparam("moment"))
+    .where(stamps.c.slot.is_(None) | _UNFINISHED)
+    .order_by(requests.c.asked_at)
+)
 
 
 class Stamps:
@@ -18,17 +32,17 @@ class Stamps:
         self._db = db
 
     def is_free(self, destination: str, slot: Slot) -> bool:
-        here = stamps.c.destination == destination
-        filled = stamps.c.slot == slot.key
-        if slot.at:
-            filled |= stamps.c.stamped_at >= slot.at - EARLY_STAMP
-        if self._db.rows(select(stamps.c.slot).where(here, filled).limit(1)):
-            return False
-        if slot.max_per_day is None:
-            return True
-        today = (stamps.c.stamped_at >= slot.day_start) & ~stamps.c.slot.startswith(_REBUILD)
-        count: int = self._db.rows(select(func.count()).where(here, today))[0][0]
-        return count < slot.max_per_day
+        db = self._db
+        # Two questions, since one with OR would read every stamp that the destination has ever had.
+        with db.transaction(writing=False):
+            if slot.at and db.rows(_ANY_SINCE, destination=destination, moment=slot.at - EARLY_STAMP):
+                return False
+            if db.rows(_BY_KEY, destination=destination, key=slot.key):
+                return False
+            if slot.max_per_day is None:
+                return True
+            count: int = db.rows(_COUNT_SINCE, destination=destination, moment=slot.day_start)[0][0]
+            return count < slot.max_per_day
 
     def take(self, intent: Intent, slot: Slot) -> bool:
         """Call it in the transaction that marks the intent as going out."""
@@ -57,8 +71,7 @@ class Stamps:
         self._add(destination, _REBUILD + ledger_id, None, self._db.clock.now())
 
     def since(self, destination: str, moment: datetime) -> list[datetime]:
-        query = select(stamps.c.stamped_at).where(stamps.c.destination == destination, stamps.c.stamped_at >= moment)
-        return sorted(row[0] for row in self._db.rows(query))
+        return sorted(row[0] for row in self._db.rows(_SINCE, destination=destination, moment=moment))
 
     def request(self, destination: str, slot: str) -> None:
         """Ask for one release outside the timetable. Asking again with the same key changes nothing."""
@@ -70,15 +83,7 @@ class Stamps:
 
     def requested(self, destination: str, since: datetime) -> list[str]:
         """Requests whose release has not been made, or has been begun and not finished."""
-        stamp = (stamps.c.destination == requests.c.destination) & (stamps.c.slot == requests.c.slot)
-        unfinished = intents.c.state.in_((IntentState.EXECUTING, IntentState.UNCERTAIN, IntentState.RELEASING))
-        query = (
-            select(requests.c.slot)
-            .select_from(requests.outerjoin(stamps, stamp).outerjoin(intents, intents.c.id == stamps.c.intent_id))
-            .where(requests.c.destination == destination, requests.c.asked_at >= since)
-            .where(stamps.c.slot.is_(None) | unfinished)
-        )
-        return [row[0] for row in self._db.rows(query.order_by(requests.c.asked_at))]
+        return [row[0] for row in self._db.rows(_REQUESTED, destination=destination, moment=since)]
 
     def _add(self, destination: str, slot: str, intent_id: int | None, at: datetime) -> None:
         self._db.change(insert(stamps), destination=destination, slot=slot, intent_id=intent_id, stamped_at=at)

@@ -19,6 +19,12 @@ from core.model.states import OPEN_TOPICS, TOPIC_MOVES, TopicState
 MAX_PICKUPS = 3
 _TAKEN = (*OPEN_TOPICS, TopicState.DONE, TopicState.CLOSED)
 _FIELDS = [column for column in topics.c if column.name not in ("holder", "lease_until")]
+_NAMED = topics.c.row_id.in_(bindparam("row_ids"))
+_UNCHANGED = tuple_(topics.c.row_id, topics.c.version).in_(bindparam("versions"))
+_MARK_MIRRORED = update(topics).where(_NAMED, _UNCHANGED).values(mirrored=True)
+_WITH_CONTENT = select(topics.c.fingerprint, topics.c.row_id, topics.c.state).where(
+    topics.c.fingerprint.in_(bindparam("fingerprints"))
+)
 
 
 def _render(stored: dict[str, Any] | None) -> Render | None:
@@ -29,7 +35,7 @@ def _render(stored: dict[str, Any] | None) -> Render | None:
 
 
 def _topic(row: AnyRow) -> Topic:
-    fields = row._asdict()
+    fields = dict(zip(row._fields, row, strict=True))
     fields.update(state=TopicState(row.state), render=_render(row.render))
     return Topic(**fields)
 
@@ -41,28 +47,37 @@ class Topics:
 
     def get(self, row_id: str, *, lock: bool = False) -> Topic | None:
         """With `lock`, others who would change the topic or close an intent of it wait for this transaction."""
-        query = select(*self._columns).where(topics.c.row_id == row_id)
-        return next(map(_topic, self._db.rows(query.with_for_update(key_share=True) if lock else query)), None)
+        return next(map(_topic, self._db.rows(self._locked if lock else self._among, row_ids=[row_id])), None)
 
     def among(self, row_ids: Sequence[str]) -> list[Topic]:
-        return [topic for batch in batches(row_ids) for topic in self._where(topics.c.row_id.in_(batch))]
+        return [_topic(row) for batch in batches(row_ids) for row in self._db.rows(self._among, row_ids=batch)]
+
+    @cached_property
+    def _among(self) -> Any:
+        return select(*self._columns).where(_NAMED)
+
+    @cached_property
+    def _locked(self) -> Any:
+        return self._among.with_for_update(key_share=True)
 
     def active(self) -> list[Topic]:
         """Open, or changed since the sheet last showed them. Finished history is never read."""
-        return self._where(topics.c.state.in_(OPEN_TOPICS) | (topics.c.mirrored == false()))
+        return [_topic(row) for row in self._db.rows(self._active)]
+
+    @cached_property
+    def _active(self) -> Any:
+        return select(*self._columns).where(topics.c.state.in_(OPEN_TOPICS) | (topics.c.mirrored == false()))
 
     def recently_changed(self, limit: int) -> list[Topic]:
-        query = select(*self._columns).order_by(topics.c.changed_at.desc())
-        return [_topic(row) for row in self._db.rows(query.limit(limit))]
+        return [_topic(row) for row in self._db.rows(self._recent, most=limit)]
+
+    @cached_property
+    def _recent(self) -> Any:
+        return select(*self._columns).order_by(topics.c.changed_at.desc()).limit(bindparam("most"))
 
     def taken_with(self, fingerprints: Sequence[str]) -> dict[str, str]:
         """For each of these fingerprints that a taken topic has, that topic's id."""
-        query = select(topics.c.fingerprint, topics.c.row_id, topics.c.state)
-        found = (
-            row
-            for batch in batches(fingerprints)
-            for row in self._db.rows(query.where(topics.c.fingerprint.in_(batch)))
-        )
+        found = (row for batch in batches(fingerprints) for row in self._db.rows(_WITH_CONTENT, fingerprints=batch))
         return {row.fingerprint: row.row_id for row in found if row.state in _TAKEN}
 
     def needed_media(self, changed_since: datetime) -> set[str]:
@@ -122,7 +137,7 @@ class Topics:
         return topic if topic.state is TopicState.RENDERED else self.move(topic, TopicState.RENDERED)
 
     def record_job(self, topic: Topic, remote_job: str | None) -> None:
-        mine = (topics.c.row_id == topic.row_id) & (topics.c.holder == self._db.holder)
+        mine = (topics.c.row_id == topic.row_id) & (topics.c.holder == self._db.me)
         if not self._db.change(update(topics).where(mine).values(remote_job=remote_job, **self._db.held)):
             raise LeaseLost(f"Another worker has taken over {topic.row_id}.")
 
@@ -151,9 +166,7 @@ class Topics:
 
     def mark_mirrored(self, shown: Sequence[Topic]) -> None:
         for batch in batches([(topic.row_id, topic.version) for topic in shown]):
-            unchanged = tuple_(topics.c.row_id, topics.c.version).in_(batch)
-            named = topics.c.row_id.in_([row_id for row_id, _ in batch])
-            self._db.change(update(topics).where(named, unchanged).values(mirrored=True))
+            self._db.change(_MARK_MIRRORED, row_ids=[row_id for row_id, _ in batch], versions=batch)
 
     def mark_unmirrored(self, row_ids: Sequence[str]) -> None:
         """What the sheet shows for these may be a late write of ours, not an editor's word."""
@@ -180,7 +193,7 @@ class Topics:
 
     @cached_property
     def _move_mine(self) -> Any:
-        return self._move_if(topics.c.holder == self._db.holder)
+        return self._move_if(topics.c.holder == self._db.me)
 
     @cached_property
     def _move_free(self) -> Any:
