@@ -5,33 +5,32 @@ import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import timedelta, tzinfo
+from datetime import tzinfo
 from typing import TypeVar
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
 
 from core.clock import TRIES, Clock
 from core.ledger import Ledger
-from core.model.failures import Failure, LeaseLost, Throttled, Transient
-from sheets.columns import Column, Grid, Headers, Layout, Word, Words, cell_at
-from sheets.rows import NOTE_MARK, BehindKey, Row, Sheet
-from sheets.strays import Aftermath, Repairs, Write
+from core.model.failures import LeaseLost, Misconfigured, NeedsPerson, Throttled, Transient
+from sheets.columns import Column, Grid, Headers, Layout, Words, cell_at
+from sheets.journal import Journal
+from sheets.rows import BehindKey, Row, Sheet
+from sheets.strays import Repairs, Write
 from sheets.tables.base import Behind, Cells, Change, Snapshot, Stale, Table
 
 T = TypeVar("T")
 log = logging.getLogger("sheetcast")
 LOCK = "mirror"
-# A write that got no answer may still land: a worker can freeze between our last check and the network.
-_LATE_WRITE = timedelta(hours=1)
 _QUOTA_TRIES = 9  # The waits add up to more than the minute that the quota counts.
 _BUSY_CALLS = 20
-_LOST_ID = "This row may have lost its id when rows moved. Put the id back, or clear status if it has never gone out."
 
 
 class Desk:
     def __init__(self, table: Table, ledger: Ledger, clock: Clock, headers: Headers, words: Words, zone: tzinfo):
         self.table, self.headers, self.words, self.zone = table, headers, words, zone
         self._ledger, self._clock = ledger, clock
+        self._journal = Journal(ledger, clock, headers, words)
         self._behind: dict[BehindKey, Behind] = {}
 
     def exclusively(self, work: Callable[[], T]) -> T:
@@ -72,59 +71,42 @@ class Desk:
         for _ in range(5):
             snapshot = self.table.read()
             guard(snapshot)
-            grid, repairs, settled = self._undo(snapshot.grid)
-            if not repair:
-                return replace(snapshot, grid=grid)
+            findings = self._journal.examine(snapshot.grid)
+            if not repair or self._journal.is_empty(findings):
+                return replace(snapshot, grid=findings.grid)
+            if repairs := findings.repairs:
+                log.warning("Rows moved while the sheet was written. Putting %d back as they were.", len(repairs))
+                layout = self.headers.layout(findings.grid)
+                if not self.write(snapshot.grid, layout, Change(_as_cells(repairs))):
+                    continue
+            with self._still_exclusive():
+                self._journal.close(findings)
             if not repairs:
-                for write in settled:
-                    with self._ledger.transaction():
-                        self._ledger.topics.mark_unmirrored(write.row_ids())
-                        self._ledger.journals.discard(write.token)
                 return snapshot
-            log.warning("Rows moved while the sheet was being written. Putting %d back as they were.", len(repairs))
-            layout = self.headers.layout(grid)
-            self.write(snapshot.grid, layout, Change(_as_cells(repairs, layout)))
         raise Stale("The sheet's rows keep moving while sheetcast writes.")
-
-    def _undo(self, grid: Grid) -> tuple[Grid, Repairs, list[Write]]:
-        """Newest first, since a later write may have covered an earlier one's stamp."""
-        repairs: Repairs = {}
-        settled = []
-        for journal in self._ledger.journals.newest_first():
-            write = Write.unpack(journal.token, journal.body)
-            aftermath = Aftermath(write, grid, self.headers.find_row(grid))
-            if aftermath.landings or self._clock.now() - journal.written_at > _LATE_WRITE:
-                settled.append(write)
-            found = aftermath.repairs()
-            for row in aftermath.lost_ids:
-                at = self.headers.layout(_patched(grid, found)).at
-                found[row] |= {at[Column.STATUS]: self.words.spelling(Word.HOLD), at[Column.NOTE]: NOTE_MARK + _LOST_ID}
-            grid = _patched(grid, found)
-            for row, values in found.items():
-                repairs.setdefault(row, {}).update(values)
-        return grid, repairs, settled
 
     def write(self, grid: Grid, layout: Layout, change: Change) -> bool:
         """Write to the tab that was just read as `grid`. Returns whether it is known to have landed as aimed."""
-        write = None
-        if self.table.live and change.cells and change.insert_row is None and Column.STAMP in layout.at:
-            write = Write.stamped("w" + secrets.token_hex(4), grid, layout, change.cells)
-        body = write.pack() if write else b""
-        with self._still_exclusive():
-            if write:
-                self._ledger.journals.add(write.token, body)
-        try:
-            echo = self.table.write(change, [layout.header_row, *change.cells] if write else ())
-        except Failure as failure:
-            if write and type(failure) is not Transient:
-                self._ledger.journals.discard(write.token)
-            raise
-        if write and not write.landed_well(echo):
-            return False
-        if write:
-            # Had the lease been lost, the write would have been late, and the journal must stay to show it.
+        traceable = Column.STAMP in layout.at and Column.ROW_ID in layout.at
+        if not (self.table.live and change.cells and change.insert_row is None and traceable):
             with self._still_exclusive():
-                self._ledger.journals.discard(write.token)
+                pass
+            self.table.write(change)
+            return True
+        write = Write.stamped("w" + secrets.token_hex(4), grid, layout, change.cells)
+        body = write.pack()
+        with self._still_exclusive():
+            self._journal.add(write.token, body)
+        try:
+            echo = self.table.write(change, [layout.header_row, *change.cells])
+        except (Throttled, NeedsPerson, Misconfigured):
+            self._journal.refused(write)
+            raise
+        if not write.landed_well(echo):
+            return False
+        # Had the lease been lost, the write would have been late, and the journal must stay to show it.
+        with self._still_exclusive():
+            self._journal.landed(write, layout)
         return True
 
     @contextmanager
@@ -160,20 +142,9 @@ class Desk:
         self._behind.clear()
 
 
-def _patched(grid: Grid, repairs: Repairs) -> Grid:
-    grid = list(grid)
-    for row, values in repairs.items():
-        grid[row] = [values.get(at, cell_at(grid[row], at)) for at in range(max(len(grid[row]), max(values) + 1))]
-    return grid
-
-
-def _as_cells(repairs: Repairs, layout: Layout) -> Cells:
-    """The repair gets a stamp of its own in place of the restored one, and a checkbox stays a checkbox."""
-    stamp, cells = layout.at.get(Column.STAMP), Cells()
-    for row, values in repairs.items():
-        cells[row] = {
-            column: text == "TRUE" if text in ("TRUE", "FALSE") else text
-            for column, text in values.items()
-            if column != stamp or row == layout.header_row
-        }
-    return cells
+def _as_cells(repairs: Repairs) -> Cells:
+    """A checkbox stays a checkbox."""
+    return {
+        row: {column: text == "TRUE" if text in ("TRUE", "FALSE") else text for column, text in values.items()}
+        for row, values in repairs.items()
+    }

@@ -2,28 +2,28 @@
 
 import hashlib
 import json
-import logging
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 
 from core.clock import Clock
 from core.ledger import Ledger
 from core.model.alert import Alert, Kind
-from core.model.failures import LeaseLost, Misconfigured, NeedsPerson, Transient
+from core.model.failures import Misconfigured, NeedsPerson, Transient
 from core.model.records import Binding, Topic
-from core.model.states import IntentState, TopicState
+from core.model.states import TopicState
 from sheets import binding as guard
-from sheets.board import Board, Entry, Order
-from sheets.columns import OURS, Column, Word, cell_at
+from sheets.board import Board
+from sheets.changes import differing_cells, new_ids
+from sheets.columns import OURS, Column, Word
 from sheets.desk import Desk
+from sheets.identity import Known
+from sheets.orders import obey
 from sheets.renders import LAST_PASS_ROW, MAX_RECENT, Outlook, renders_grid, when
-from sheets.rows import LOOK_AHEAD, Row, Sheet, new_row_id
+from sheets.rows import LOOK_AHEAD, Row, Sheet
 from sheets.setup import adopt_ready_file, restore_columns
-from sheets.survey import Known, Policy, Survey
-from sheets.tables.base import Cells, Change, Snapshot, Stale
+from sheets.survey import Policy, Survey
+from sheets.tables.base import MAX_ROWS, Cells, Change, Snapshot, Stale
 
-log = logging.getLogger("sheetcast")
 FRESH = timedelta(seconds=5)
 """A release may rely on a read this old."""
 ROWS_PER_WRITE = 2000  # Keeps a request under the 2 MB that Google advises.
@@ -85,11 +85,13 @@ class Mirror:
         return self.sync()
 
     def _rounds(self, act: Act | None, always_write: bool) -> Board:
+        limit = ROWS_PER_WRITE if self.desk.table.live else MAX_ROWS
         for number in range(_ROUNDS):
             board, snapshot = self._read()
-            if self._obey(board):
-                board = self._resurvey(board)
-            ids = self._new_ids(board)
+            for _ in range(2):  # One order can uncover another: a used row set to redo is first reopened.
+                if obey(board, self._ledger, self._policy.routing):
+                    board = self._resurvey(board)
+            ids = self._new_ids(board.sheet, limit)
             # Rows are taken in sheet order, so those that lack only an id or a reset get it before any claim.
             preparing = number < 2 and (
                 any(row.word is Word.UNUSED and row.at in ids for row in board.sheet.rows)
@@ -98,7 +100,7 @@ class Mirror:
             if act and not preparing and act(board):
                 board = self._resurvey(board)
             self._tell(board)
-            cells, shown, whole = self._cells(board)
+            cells, shown, whole = differing_cells(board, limit)
             if self._write(board, snapshot, ids | cells, always_write):
                 with self._ledger.transaction():
                     self._ledger.topics.mark_mirrored(shown)
@@ -150,56 +152,11 @@ class Mirror:
             if unseen(focus):
                 raise Stale("The sheet's rows keep moving while sheetcast reads.")
 
-    def _obey(self, board: Board) -> bool:
-        ordered = [entry for entry in board.entries if entry.order]
-        for entry in ordered:
-            with suppress(LeaseLost):  # A worker has it in hand. The row will ask again.
-                self._carry_out(entry)
-        return bool(ordered)
-
-    def _carry_out(self, entry: Entry) -> None:
-        topic, handover = entry.topic, self._ledger.handover
-        assert topic
-        match entry.order:
-            case Order.REDO:
-                handover.redo(topic)
-            case Order.KEEP if entry.claim:
-                handover.keep(topic, entry.claim)
-            case Order.CLOSE:
-                handover.close(topic)
-            case Order.REOPEN:
-                handover.reopen(topic)
-            case Order.ABANDON:
-                self._ledger.topics.move(topic, TopicState.WAITING, "Its worker stopped, and the row has changed.")
-            case Order.REDIRECT:
-                routing = self._policy.routing
-                for intent in entry.intents:
-                    lane = routing.lanes.get(intent.lane)
-                    orphaned = intent.state is IntentState.PENDING and not routing.serving(intent.destination)
-                    if lane and orphaned and not entry.intent_on(lane.destination):
-                        handover.redirect(intent, lane.destination)
-
-    def _new_ids(self, board: Board) -> Cells:
-        blank = sorted((row for row in board.sheet.rows if not row.id), key=lambda row: row.word is not Word.UNUSED)
-        ids = {row.at: new_row_id() for row in blank[:ROWS_PER_WRITE]}
+    def _new_ids(self, sheet: Sheet, limit: int) -> Cells:
+        ids = new_ids(sheet, limit)
         for row_id in ids.values():
             self.desk.note_own_id(row_id)
-        return {at: {board.sheet.layout.at[Column.ROW_ID]: row_id} for at, row_id in ids.items()}
-
-    def _cells(self, board: Board) -> tuple[Cells, list[Topic], bool]:
-        """What differs; the topics that the sheet will then show; and whether all of it fitted in one write."""
-        cells: Cells = {}
-        shown: list[Topic] = []
-        for entry in sorted(board.entries, key=lambda entry: entry.status is not Word.CLAIMED):
-            if entry.row is None:
-                continue
-            if differing := dict(_differences(board.sheet, entry, entry.row)):
-                if len(cells) == ROWS_PER_WRITE:
-                    return cells, shown, False
-                cells[entry.row.at] = differing
-            if entry.topic and not entry.topic.mirrored:
-                shown.append(entry.topic)
-        return cells, shown, True
+        return {at: {sheet.layout.at[Column.ROW_ID]: row_id} for at, row_id in ids.items()}
 
     def _write(self, board: Board, snapshot: Snapshot, cells: Cells, always: bool) -> bool:
         ledger, now = self._ledger, self._clock.now()
@@ -208,13 +165,13 @@ class Mirror:
             intents = ledger.intents.of([topic.row_id for topic in topics])
             needs = [_need(alert) for alert in ledger.outbox.standing(_NEEDS_A_PERSON)]
             paused, last_digest = ledger.memos.is_paused(), ledger.memos.get("renders")
-        needs += [f"{row.topic[:40]}: failed" for row in _failed_rows(board)]
+        needs += [f"{entry.name[:40]}: failed" for entry in board.entries if entry.status is Word.FAILED]
         recent = [(topic, [intent for intent in intents if intent.row_id == topic.row_id]) for topic in topics]
         renders = renders_grid(board, recent, self._outlook(board), needs, paused, self.desk.zone)
         digest = hashlib.sha256(json.dumps(renders).encode()).hexdigest()
         if not (cells or always or digest != last_digest or not snapshot.has_renders):
             return True
-        renders[LAST_PASS_ROW][1] = when(now, self.desk.zone)
+        renders[LAST_PASS_ROW][1] = f"{when(now, self.desk.zone)} (the last that changed anything)"
         # Raised with every write, so that as few backups as possible can pass for the current ledger.
         change = Change(cells, guard.raised(ledger), renders)
         landed = self.desk.write(board.sheet.grid, board.sheet.layout, change)
@@ -236,22 +193,6 @@ class Mirror:
         seen, now = self._ledger.memos.get("sightings", {}), self._clock.now().isoformat()
         if (sightings := {row.id: seen.get(row.id, now) for row in board.foreign}) != seen:
             self._ledger.memos.put("sightings", sightings)
-
-
-def _differences(sheet: Sheet, entry: Entry, row: Row) -> Iterator[tuple[int, str | bool]]:
-    at = sheet.layout.at
-    if entry.status and entry.status is not row.word:
-        yield at[Column.STATUS], sheet.words.spelling(entry.status)
-    if entry.url is not None and entry.url != sheet.link(row, Column.URL):
-        yield at[Column.URL], entry.url
-    if entry.note is not None and (note := sheet.note(row, entry.note)) != cell_at(row.cells, at[Column.NOTE]):
-        yield at[Column.NOTE], note
-    if entry.clear_approval and Column.APPROVED in at and sheet.is_approved(row):
-        yield at[Column.APPROVED], sheet.approval(row, False)
-
-
-def _failed_rows(board: Board) -> list[Row]:
-    return [e.row for e in board.entries if e.row and e.status is Word.FAILED]
 
 
 def _need(alert: Alert) -> str:

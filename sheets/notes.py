@@ -39,6 +39,12 @@ class Notes:
     def identical(self, other: str) -> str:
         return f"This row is the same as {other}, so it would go out twice. Change a cell, or delete the row."
 
+    def lost_its_id(self, taken: str) -> str:
+        return (
+            f"This row is the same as the topic taken as {taken}, whose row is gone. "
+            f"If it is that topic, put {taken} in row_id. If it is a new one, change a cell."
+        )
+
     def render_failed(self, topic: Topic) -> str:
         return f"The render failed, and will be tried again. {topic.reason[-_LONGEST_REASON:]}"
 

@@ -11,15 +11,20 @@ from functools import cached_property
 from typing import NamedTuple
 
 from core.model.content import Content, split_list
+from core.model.failures import Invalid
 from sheets.columns import OURS, Column, Grid, Layout, Word, Words, cell_at, letter, plain_word
 from sheets.dates import read_moment
-from sheets.tables.base import Behind
+from sheets.tables.base import MAX_CELL, Behind
 
 LOOK_AHEAD = 500
 """Waiting rows examined for each choice of lanes. The rest have their turn as the queue moves."""
 LINKED = (Column.FILE, Column.THUMBNAIL, Column.SUBTITLES, Column.PLAYLIST, Column.URL)
 NOTE_MARK = "[sheetcast] "
 """Our part of a note begins here; what an editor wrote before it stays."""
+_LINK = re.compile(r"(?:https?://|www\.|youtu\.be/|youtube\.com/)\S+")
+_UNFINISHED_FORMULA = re.compile(
+    r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|ERROR!|SPILL!|CALC!)|Loading(\.\.\.|…)", re.IGNORECASE
+)
 _YES = {"true", "yes", "y", "x", "1", "ok", "approved", "ja", "oui", "si", "sí", "wahr", "vrai", "✓", "✔", "✔️", "✅"}
 
 BehindKey = tuple[str, Column, str]
@@ -39,11 +44,16 @@ def new_row_id() -> str:
     return "r" + "".join(secrets.choice("bcdfghjkmnpqrstvwxz23456789") for _ in range(9))
 
 
+def printable(text: str) -> str:
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", "", text)
+
+
 class Sheet:
     def __init__(
         self, grid: Grid, layout: Layout, words: Words, zone: tzinfo, behind: Mapping[BehindKey, Behind]
     ) -> None:
         self.grid, self.layout, self.words, self.zone, self._behind = grid, layout, words, zone, behind
+        self._url = layout.at.get(Column.URL)
         self.rows = list(self._read_rows())
         self.by_id: dict[str, Row] = {}
         self.repeats: dict[str, list[Row]] = {}
@@ -82,8 +92,7 @@ class Sheet:
 
     def links(self, row: Row) -> list[str]:
         """Those in the `url` cell."""
-        text = self.link(row, Column.URL)
-        return re.findall(r"(?:https?://|www\.|youtu\.be/|youtube\.com/)\S+", text) if text else []
+        return _LINK.findall(self.link(row, Column.URL)) if cell_at(row.cells, self._url) else []
 
     def is_approved(self, row: Row) -> bool:
         ticked = self.behind(row, Column.APPROVED).ticked
@@ -101,7 +110,8 @@ class Sheet:
         theirs, mark, _ = current.partition(NOTE_MARK)
         if not ours:
             return theirs.rstrip() if mark else current
-        return f"{theirs.rstrip()} {NOTE_MARK}{ours}".lstrip()
+        # A renderer's error may hold anything, and one such cell would have every later write or read refused.
+        return f"{theirs.rstrip()} {NOTE_MARK}{printable(ours)}".lstrip()[:MAX_CELL].rstrip()
 
     @cached_property
     def _theirs(self) -> dict[str, int]:
@@ -138,13 +148,27 @@ class Sheet:
             fields=self.fields(row),
         )
 
+    def checked_content(self, row: Row) -> Content:
+        """Raises `Invalid`, naming the cell, for a row that is not ready."""
+        if not row.topic:
+            raise Invalid("The topic cell is empty. Type a topic.")
+        for column in (Column.TOPIC, Column.TITLE, Column.DESCRIPTION, Column.TAGS, Column.FILE):
+            if _UNFINISHED_FORMULA.fullmatch(text := self.text(row, column)):
+                raise Invalid(f"The {column} cell shows {text}. The row goes ahead once its formula gives a value.")
+        return self.content(row)
+
     def focus(self, active: Collection[str], ahead: int = LOOK_AHEAD) -> list[Row]:
         """The rows that a pass examines, so that its cost follows the work and not the archive."""
         lanes, dated, note = map(self.layout.at.get, (Column.LANES, Column.PUBLISH_AT, Column.NOTE))
-        rows, seen = [], Counter[str]()
+        rows, seen, archived = [], Counter[str](), 0
         for row in self.rows:
             if row.id in active or row.id in self.repeats:
                 rows.append(row)
+            elif row.word is Word.UNUSED and self.links(row):
+                # An archive is marked a part at a time, and keeps no topic below it waiting.
+                archived += 1
+                if archived <= 4 * LOOK_AHEAD:
+                    rows.append(row)
             elif row.word is Word.UNUSED:
                 choice = cell_at(row.cells, lanes)
                 if cell_at(row.cells, dated) or NOTE_MARK in cell_at(row.cells, note):

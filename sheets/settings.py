@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from core.settings import LocalPath, Section
-from sheets.columns import Column, Word, plain_header, plain_word
+from sheets.columns import OURS, Column, Word, plain_header, plain_word
 
 _Spellings = Annotated[
     list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value), Field(min_length=1)
@@ -52,6 +52,9 @@ class SheetSettings(Section):
         theirs = [plain_header(header) for header in self.columns.values()]
         if len(set(theirs)) < len(theirs) or "" in theirs:
             raise ValueError("columns should give each of ours a different header of yours")
+        for column in OURS:
+            if column not in self.columns and column in theirs:
+                raise ValueError(f"columns gives the header {column.value!r} another use, so {column} needs one too")
         meanings = {"": "unused"}
         for ours, spellings in self.words.items():
             for spelling in map(plain_word, spellings):

@@ -10,10 +10,12 @@ from core.model.failures import Failure, Misconfigured
 from sheets import binding as guard
 from sheets.columns import OURS, Column, Word, cell_at
 from sheets.desk import Desk
-from sheets.rows import Sheet
-from sheets.tables.base import Cells, Change, Snapshot
+from sheets.rows import Row, Sheet
+from sheets.tables.base import Cells, Change, Snapshot, Stale
 
 log = logging.getLogger("sheetcast")
+_UNCHECKED = "statuses unchecked"
+_ROUNDS = 5
 
 
 @dataclass(frozen=True)
@@ -26,43 +28,76 @@ class Plan:
     """What the rows already there become, where the status column is new."""
     statuses: Counter[str]
     with_link: int
-    waiting: int
+    waiting: list[Row]
 
 
-def plan_setup(desk: Desk, snapshot: Snapshot, *, existing: Word, approval: bool) -> Plan:
+def plan_setup(desk: Desk, snapshot: Snapshot, *, existing: Word, approval: bool, unfinished: bool = False) -> Plan:
     sheet = desk.sheet(snapshot)
     wanted = [*([Column.APPROVED] if approval else []), *(c for c in OURS if c is not Column.STAMP or desk.table.live)]
     added = _places(sheet, [column for column in wanted if column not in sheet.layout.at])
-    unused = [row for row in sheet.rows if row.word is Word.UNUSED]
-    with_link = sum(bool(sheet.links(row)) for row in unused)
-    new_status = existing if Column.STATUS in added else None
+    unused = [row for row in sheet.rows if row.word is Word.UNUSED or unfinished]
+    unlinked = [row for row in unused if not sheet.links(row)]
+    new_status = existing if Column.STATUS in added or unfinished else None
     statuses = Counter(sheet.text(row, Column.STATUS) for row in sheet.rows) if new_status is None else Counter()
-    waiting = len(unused) - with_link if new_status in (None, Word.UNUSED) else 0
-    return Plan(sheet, added, new_status, statuses, with_link, waiting)
+    waiting = unlinked if new_status in (None, Word.UNUSED) else []
+    return Plan(sheet, added, new_status, statuses, len(unused) - len(unlinked), waiting)
+
+
+def is_unfinished(ledger: Ledger, snapshot: Snapshot) -> bool:
+    """An earlier setup added the status column, and stopped before it had checked it."""
+    return snapshot.binding is None and bool(ledger.memos.get(_UNCHECKED))
 
 
 def set_up(desk: Desk, ledger: Ledger, *, existing: Word, approval: bool) -> None:
-    """One write adds the columns, the statuses of the rows already there and the binding: all or none."""
+    """One write adds the columns and the old rows' statuses. Rows may move under it, so binding waits for a check."""
+    new_status = False
 
     def work() -> None:
-        snapshot = desk.read(lambda read: guard.check(ledger, read))
-        plan = plan_setup(desk, snapshot, existing=existing, approval=approval)
-        sheet, cells = plan.sheet, _headers(desk, plan.sheet, plan.added)
-        if plan.existing:
-            for row in sheet.rows:
-                word = Word.USED if sheet.links(row) else plan.existing
-                cells[row.at] = {plan.added[Column.STATUS]: desk.words.spelling(word)}
-        bound = None if snapshot.binding else guard.first(ledger, snapshot, lasting_name=desk.table.live)
-        if cells or bound:
-            desk.write(sheet.grid, sheet.layout, Change(cells, bound))
+        nonlocal new_status
+        for _ in range(_ROUNDS):
+            snapshot = desk.read(lambda read: guard.check(ledger, read))
+            unfinished = new_status or is_unfinished(ledger, snapshot)
+            plan = plan_setup(desk, snapshot, existing=existing, approval=approval, unfinished=unfinished)
+            sheet, cells = plan.sheet, _headers(desk, plan.sheet, plan.added)
+            if new_status := plan.existing is not None:
+                ledger.memos.put(_UNCHECKED, True)
+                cells |= _old_rows(sheet, {**sheet.layout.at, **plan.added}[Column.STATUS], existing)
+            if not cells:
+                new_status = False
+                ledger.memos.forget(_UNCHECKED)
+                if snapshot.binding is None:
+                    bound = guard.first(ledger, snapshot, lasting_name=desk.table.live)
+                    desk.write(sheet.grid, sheet.layout, Change(binding=bound))
+                return
+            desk.write(sheet.grid, sheet.layout, Change(cells))
+        raise Stale("The sheet's rows keep moving. Run `sheetcast setup` again when nobody is editing.")
 
     desk.exclusively(work)
 
 
+def _old_rows(sheet: Sheet, column: int, existing: Word) -> Cells:
+    """The statuses still to be written. A word that setup can't have written is an editor's, and stays."""
+    spelling, cells = sheet.words.spelling, Cells()
+    ours = {"", *map(spelling, (Word.UNUSED, Word.USED, Word.HOLD))}
+    for row in sheet.rows:
+        text, wanted = cell_at(row.cells, column), spelling(Word.USED if sheet.links(row) else existing)
+        if text != wanted and text in ours:
+            cells[row.at] = {column: wanted}
+    return cells
+
+
 def dress(desk: Desk) -> None:
     """Looks are no reason to stop: a merged or protected cell can forbid them."""
+
+    def work() -> None:
+        sheet = desk.sheet(desk.table.read())
+        approved = sheet.layout.at.get(Column.APPROVED)
+        empty = not any(cell_at(cells, approved) for cells in sheet.grid[sheet.layout.header_row + 1 :])
+        desk.table.dress(sheet.layout, desk.words, checkboxes=approved is not None and empty)
+
     try:
-        desk.patiently(lambda: desk.table.dress(desk.headers.layout(desk.table.read().grid), desk.words))
+        if desk.table.live:
+            desk.patiently(work)
     except Failure as failure:
         log.warning("The sheet works, but its drop-down, colours and notes were not added. %s", failure)
 

@@ -8,7 +8,7 @@ import json
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sheets.columns import Column, Grid, Layout, cell_at
@@ -30,23 +30,32 @@ class Write:
     at: Mapping[str, int]
     cells: Repairs
     """What was written, the stamps included."""
+    overdue: bool = False
+    """It has been done again since, so no place is the right one for it."""
 
     @classmethod
     def stamped(cls, token: str, grid: Grid, layout: Layout, cells: Cells) -> "Write":
         """Adds the stamps to `cells`."""
         for row, values in cells.items():
-            values.setdefault(layout.at[Column.STAMP], f"{token}.{row}")
+            stamp = layout.at[Column.STAMP]
+            # The column's own header must stay, and shows as well as a token where the write went.
+            values[stamp] = layout.header[stamp] if row == layout.header_row else f"{token}.{row}"
         written = {row: {column: shown(value) for column, value in values.items()} for row, values in cells.items()}
         return cls(token, grid, layout.header_row, {c.value: at for c, at in layout.at.items()}, written)
 
     def pack(self) -> bytes:
         cells = [[row, list(values.items())] for row, values in self.cells.items()]
-        return zlib.compress(json.dumps([self.grid, self.header_row, self.at, cells]).encode(), 1)
+        return zlib.compress(json.dumps([self.grid, self.header_row, self.at, cells, self.overdue]).encode(), 1)
 
     @classmethod
     def unpack(cls, token: str, body: bytes) -> "Write":
-        grid, header_row, at, cells = json.loads(zlib.decompress(body))
-        return cls(token, grid, header_row, at, {row: dict(values) for row, values in cells})
+        grid, header_row, at, cells, overdue = json.loads(zlib.decompress(body))
+        return cls(token, grid, header_row, at, {row: dict(values) for row, values in cells}, overdue)
+
+    def against(self, seen: "Write") -> "Write":
+        """As if it had been sent just after `seen` was read."""
+        at = {**self.at, **seen.at, Column.STAMP: self.at[Column.STAMP]}
+        return replace(self, grid=seen.grid, header_row=seen.header_row, at=at)
 
     def landed_well(self, echo: Mapping[int, list[str]]) -> bool:
         """Whether the header and each written row came back as they were read, plus our cells."""
@@ -56,9 +65,6 @@ class Write:
                 if cell_at(after, column) != ours.get(column, cell_at(before, column)):
                     return False
         return True
-
-    def row_ids(self) -> list[str]:
-        return [cell_at(self.before(row), self.at[Column.ROW_ID]).strip() for row in self.cells]
 
     def before(self, row: int | None) -> list[str]:
         return self.grid[row] if row is not None and row < len(self.grid) else []
@@ -92,19 +98,24 @@ class Aftermath:
 
     def repairs(self) -> Repairs:
         repairs: Repairs = {}
+        # Every row is recognised before any is restored, so that it is known whose ids are unaccounted for.
+        for aimed, row, hits, original in list(self._strays()):
+            if restored := self._restored(aimed, row, hits, original):
+                repairs.setdefault(row, {}).update(restored)
+        return repairs
+
+    def _strays(self) -> Iterator[tuple[int, int, dict[int, int], int | None]]:
         for aimed, places in self.landings.items():
             strays = []
             for row, stamp_column in places:
                 hits = dict(self._hits(aimed, row, stamp_column))
                 original = self._original(aimed, row, hits)
-                if original == aimed and all(self._came_from.get(now) == was for now, was in hits.items()):
+                in_place = original == aimed and all(self._came_from.get(now) == was for now, was in hits.items())
+                if in_place and not self._write.overdue:
                     break  # A write lands once, so any other row with this stamp is an editor's copy.
-                strays.append((row, hits, original))
+                strays.append((aimed, row, hits, original))
             else:
-                for row, hits, original in strays:
-                    if restored := self._restored(aimed, row, hits, original):
-                        repairs.setdefault(row, {}).update(restored)
-        return repairs
+                yield from strays
 
     def _hits(self, aimed: int, row: int, stamp_column: int) -> Iterator[tuple[int, int]]:
         """Each column of this row that still holds what we wrote, with the column that it was meant for."""
@@ -128,9 +139,7 @@ class Aftermath:
                 if self._topic in intact
                 else [aimed]
             )
-            pool = [
-                at for at in alike if at not in self._recognised and cell_at(before(at), self._id) not in self._ids_now
-            ]
+            pool = [at for at in alike if at not in self._recognised and self._place_now(at) in (None, row)]
 
         def likeness(at: int) -> tuple[int, bool, bool]:
             same = sum(cell_at(before(at), was) == cell_at(cells, now) for was, now in intact.items())
@@ -143,17 +152,33 @@ class Aftermath:
 
     def _restored(self, aimed: int, row: int, hits: Mapping[int, int], original: int | None) -> dict[int, str]:
         if original is None and hits.get(self._moved.get(self._id, -1)) == self._id:
-            topic = cell_at(self._write.before(aimed), self._topic)
-            missed = any(cell_at(cells, self._moved.get(self._topic)) == topic for cells in self._grid)
+            missed = cell_at(self._write.before(aimed), self._topic) in self._topics_now
             if cell_at(self._grid[row], self._moved.get(self._topic)):
-                if not missed or self._index(self._id).keys() - {""} <= self._ids_now:
+                if not missed or not self._ids_are_missing:
                     return {}  # No id was overwritten, and one new id is as good as another.
                 self.lost_ids.append(row)
         return {now: cell_at(self._write.before(original), self._came_from.get(now)) for now in hits}
 
+    def _place_now(self, at: int) -> int | None:
+        """Where a journalled row stands with its id and topic intact."""
+        before = self._write.before(at)
+        row_id = cell_at(before, self._id)
+        return self._places.get((row_id, cell_at(before, self._topic))) if row_id else None
+
     @cached_property
-    def _ids_now(self) -> set[str]:
-        return {cell_at(cells, self._moved.get(self._id)) for cells in self._grid} - {""}
+    def _places(self) -> dict[tuple[str, str], int]:
+        row_id, topic = self._moved.get(self._id), self._moved.get(self._topic)
+        return {(cell_at(cells, row_id), cell_at(cells, topic)): row for row, cells in enumerate(self._grid)}
+
+    @cached_property
+    def _topics_now(self) -> set[str]:
+        return {topic for _, topic in self._places}
+
+    @cached_property
+    def _ids_are_missing(self) -> bool:
+        found = {row_id for row_id, _ in self._places}
+        found |= {cell_at(self._write.before(at), self._id) for at in self._recognised}
+        return bool(self._index(self._id).keys() - found - {""})
 
     @cached_property
     def _indexes(self) -> dict[int, dict[str, list[int]]]:

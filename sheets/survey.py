@@ -5,10 +5,9 @@ The ledger wins on what has happened. People win on what hasn't.
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 
 from core.model.content import Content
 from core.model.failures import Invalid
@@ -17,13 +16,10 @@ from core.model.records import Claim, Intent, Topic
 from core.model.states import OPEN_TOPICS, IntentState, TopicState
 from sheets.board import AWAITING_APPROVAL, Board, Entry, Order
 from sheets.columns import Column, Word
+from sheets.identity import Identities, Known
 from sheets.notes import Notes
 from sheets.rows import Row
 
-MAX_ROW_ID = 100
-_UNFINISHED_FORMULA = re.compile(
-    r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|ERROR!|SPILL!|CALC!)|Loading(\.\.\.|…)", re.IGNORECASE
-)
 _WRITTEN_BY_US = (Word.UNUSED, Word.CLAIMED, Word.FAILED)
 
 
@@ -35,18 +31,6 @@ class Policy:
     """Why the row could not be rendered or fetched, naming the cell."""
 
 
-@dataclass(frozen=True)
-class Known:
-    """What the ledger holds on the rows in focus and on every open topic."""
-
-    topics: Mapping[str, Topic]
-    intents: Sequence[Intent]
-    fingerprints: Mapping[int, str]
-    """Of the rows in focus, by their place."""
-    taken: Mapping[str, str]
-    """Topic ids by fingerprint."""
-
-
 class Survey:
     def __init__(self, board: Board, focus: Sequence[Row], known: Known, policy: Policy, now: datetime) -> None:
         self._board, self._focus, self._known, self._policy, self._now = board, focus, known, policy, now
@@ -54,8 +38,7 @@ class Survey:
         self._intents: dict[str, list[Intent]] = defaultdict(list)
         for intent in known.intents:
             self._intents[intent.row_id].append(intent)
-        self._first_with: dict[str, Row] = {}
-        self._owners: dict[str, Row | None] = {}
+        self._identities = Identities(board.sheet, focus, known, self._notes)
 
     def fill(self) -> Board:
         board = self._board
@@ -67,13 +50,15 @@ class Survey:
                 entry = Entry(None, topic, self._intents[topic.row_id], order=Order.ABANDON if lapsed else None)
                 board.entries.append(entry)
         board.open = {e.row_id: e for e in board.entries if e.topic and e.topic.state in OPEN_TOPICS}
-        waiting = sum(row.word is Word.UNUSED for row in self._sheet.rows)
-        board.unexamined = waiting - sum(row.word is Word.UNUSED and bool(row.id) for row in self._focus)
+        examined, sheet = {row.at for row in self._focus if row.id}, self._sheet
+        board.unexamined = sum(
+            r.word is Word.UNUSED and r.at not in examined and not sheet.links(r) for r in sheet.rows
+        )
         return board
 
     def _judge(self, row: Row) -> Entry:
         topic = self._known.topics.get(row.id)
-        if (twins := self._sheet.repeats.get(row.id)) and row is not self._owner(twins, topic):
+        if (twins := self._sheet.repeats.get(row.id)) and row is not self._identities.owner(twins, topic):
             entry = Entry(row, None)
             # A finished row is worth a word only if it has been made into a topic that would never go out.
             if row.word not in (Word.USED, Word.HOLD) or (topic and row.topic != topic.topic):
@@ -100,17 +85,6 @@ class Survey:
         elif not topic.mirrored:
             entry.note = ""
         return entry
-
-    def _owner(self, twins: Sequence[Row], topic: Topic | None) -> Row | None:
-        """Which of the rows with one id is the topic that the ledger took, if that is certain."""
-        if topic is None:
-            return None
-        if topic.row_id not in self._owners:
-            rows = [row for row in twins if row.topic == topic.topic]
-            rows = [row for row in rows if self._known.fingerprints[row.at] == topic.fingerprint] or rows
-            rows = [row for row in rows if row.word is not Word.UNUSED] or rows
-            self._owners[topic.row_id] = rows[0] if len(rows) == 1 else None
-        return self._owners[topic.row_id]
 
     def _waiting(self, entry: Entry, row: Row) -> None:
         topic, word = entry.topic, row.word
@@ -173,8 +147,10 @@ class Survey:
         """Put the row among those that may be claimed, or hold it with the reason."""
         render = entry.topic.render if entry.topic and entry.topic.topic == row.topic else None
         try:
-            self._check_identity(row)
-            content = self._checked_content(row).completed(render)
+            self._identities.require_fixed(row)
+            if not self._policy.allow_repeats:
+                self._identities.require_unique(row)
+            content = self._sheet.checked_content(row).completed(render)
             lanes = self._policy.routing.chosen(content.lanes)
             reasons = (self._obstacle(content, lane) for lane in lanes)
             if problem := self._policy.check_source(content) or next(filter(None, reasons), None):
@@ -187,39 +163,15 @@ class Survey:
         self._board.waiting.append(entry)
         return True
 
-    def _check_identity(self, row: Row) -> None:
-        if self._sheet.behind(row, Column.ROW_ID).computed:
-            raise Invalid("The row_id cell is a formula, which changes when rows move. Clear it, or type a fixed id.")
-        if self._sheet.behind(row, Column.STATUS).computed:
-            raise Invalid("The status cell is a formula, which sheetcast would overwrite. Clear it.")
-        if len(row.id) > MAX_ROW_ID:
-            raise Invalid(f"The row_id cell has over {MAX_ROW_ID} characters. Clear it.")
-        if not self._policy.allow_repeats:
-            fingerprint = self._known.fingerprints[row.at]
-            other = self._taken_in_sheet.get(fingerprint) or self._first_with.setdefault(fingerprint, row)
-            taken = self._known.taken.get(fingerprint, row.id)
-            if other.id != row.id:
-                raise Invalid(self._notes.identical(f"the row with id {other.id}" if other.id else "a finished row"))
-            if taken != row.id:
-                raise Invalid(self._notes.identical(f"the topic taken as {taken}"))
-
-    def _checked_content(self, row: Row) -> Content:
-        if not row.topic:
-            raise Invalid("The topic cell is empty. Type a topic.")
-        for column in (Column.TOPIC, Column.TITLE, Column.DESCRIPTION, Column.TAGS, Column.FILE):
-            if _UNFINISHED_FORMULA.fullmatch(text := self._sheet.text(row, column)):
-                raise Invalid(f"The {column} cell shows {text}. The row goes ahead once its formula gives a value.")
-        return self._sheet.content(row)
-
     def _content(self, row: Row, topic: Topic) -> Content | None:
         try:
-            return self._checked_content(row).completed(topic.render)
+            return self._sheet.checked_content(row).completed(topic.render)
         except Invalid:
             return None
 
     def _clear_for_release(self, entry: Entry, row: Row, topic: Topic) -> None:
         try:
-            entry.content = content = self._checked_content(row).completed(topic.render)
+            entry.content = content = self._sheet.checked_content(row).completed(topic.render)
         except Invalid as invalid:
             self._hold(entry, str(invalid))
             return
@@ -282,13 +234,3 @@ class Survey:
     @staticmethod
     def _urls(entry: Entry) -> str:
         return " ".join(i.url for i in entry.intents if i.state is IntentState.RELEASED and i.url)
-
-    @cached_property
-    def _taken_in_sheet(self) -> dict[str, Row]:
-        """Used and claimed rows that could be the same as a waiting one: the ledger may never have seen them."""
-        waiting = {row.topic for row in self._focus if row.word is Word.UNUSED}
-        return {
-            self._sheet.fingerprint(row): row
-            for row in self._sheet.rows
-            if row.topic in waiting and (row.word in (Word.USED, Word.CLAIMED) or self._sheet.links(row))
-        }

@@ -10,7 +10,8 @@ from sheetcast.terminal import can_ask, say
 from sheetcast.wiring import App
 from sheets import binding
 from sheets import setup as sheet_setup
-from sheets.columns import Column, Word, letter
+from sheets.columns import Column, Headers, Word, Words, letter
+from sheets.desk import Desk
 from sheets.proposals import Proposal, propose
 from sheets.tables.base import Snapshot
 
@@ -26,47 +27,74 @@ _MEANINGS = {
 
 
 def setup(app: App, *, dry_run: bool, accept: bool, existing: str) -> int:
-    desk = app.mirror.desk
-    snapshot = desk.patiently(desk.table.read)
-    binding.check(app.ledger, snapshot)
+    desk, word = app.mirror.desk, Word(existing)
+    snapshot = desk.patiently(lambda: desk.read(lambda read: binding.check(app.ledger, read), repair=False))
     proposal = propose(snapshot.grid, app.settings.sheet.columns, desk.words)
     if _agree(app, proposal, dry_run=dry_run, accept=accept):
         app = App(settings.load(app.settings.path), app.clock)
         with app.working():
-            return _set_up(app, snapshot, Word(existing), dry_run=dry_run)
-    if Column.TOPIC in proposal.columns:
-        raise Misconfigured("Nothing was changed: the topic column is needed. Confirm the proposal, or correct it.")
-    if app.headers.find_row(snapshot.grid) is None:
+            return _set_up(app, snapshot, word)
+    proposed = _as_proposed(app, proposal)
+    if proposed.headers.find_row(snapshot.grid) is None:
         raise Misconfigured(
             f"No column is headed {app.headers.names[Column.TOPIC]!r}. Type that above your topics, or name your own "
             'header under [sheet], such as: columns = { topic = "Idea" }'
         )
-    if (
-        Column.URL in proposal.columns
-        and not snapshot.binding
-        and not dry_run
-        and _would_republish(app, snapshot, proposal)
-    ):
-        raise Misconfigured(
-            f"Nothing was changed: rows with a link under {proposal.columns[Column.URL]!r} would be published. "
-            'If those have gone out, confirm the proposal. If not, say so under [sheet]: columns = { url = "url" }'
-        )
-    return _set_up(app, snapshot, Word(existing), dry_run=dry_run)
+    if dry_run:
+        plan = _plan(app, proposed, snapshot, word)
+        _describe(plan, proposed, dry_run=True)
+        once = "Once the proposal is confirmed: " * bool(proposal)
+        say(f"{once}Would publish up to {len(plan.waiting):,} of {len(plan.sheet.rows):,} rows. Nothing was changed.")
+        return 0
+    if Column.TOPIC in proposal.columns:
+        raise Misconfigured("Nothing was changed: the topic column is needed. Confirm the proposal, or correct it.")
+    if proposal and not snapshot.binding:
+        _refuse_to_republish(_plan(app, desk, snapshot, word), _plan(app, proposed, snapshot, word), proposal)
+    if proposal:
+        say("Going on without the proposal. Its lines can still be copied into the settings.\n")
+    return _set_up(app, snapshot, word)
 
 
-def _would_republish(app: App, snapshot: Snapshot, proposal: Proposal) -> bool:
-    sheet, header = app.mirror.desk.sheet(snapshot), proposal.columns[Column.URL]
-    return Column.STATUS in sheet.layout.at and any(
-        r.word is Word.UNUSED and sheet.fields(r).get(header) for r in sheet.rows
+def _as_proposed(app: App, proposal: Proposal) -> Desk:
+    sheet = app.settings.sheet
+    headers, words = Headers(sheet.columns | proposal.columns), Words({**sheet.words, **_words(app, proposal)})
+    return Desk(app.table, app.ledger, app.clock, headers, words, app.settings.timezone)
+
+
+def _words(app: App, proposal: Proposal) -> dict[Any, list[str]]:
+    known: dict[Any, list[str]] = app.settings.sheet.words
+    return {word.value: [*known.get(word, []), *texts] for word, texts in proposal.words.items()}
+
+
+def _plan(app: App, desk: Desk, snapshot: Snapshot, existing: Word) -> sheet_setup.Plan:
+    unfinished = sheet_setup.is_unfinished(app.ledger, snapshot)
+    return sheet_setup.plan_setup(
+        desk, snapshot, existing=existing, approval=_all_need_approval(app), unfinished=unfinished
     )
+
+
+def _all_need_approval(app: App) -> bool:
+    return all(lane.approval for lane in app.settings.lanes.values())
+
+
+def _refuse_to_republish(unconfirmed: sheet_setup.Plan, proposed: sheet_setup.Plan, proposal: Proposal) -> None:
+    sheet = proposed.sheet
+    out = {row.at for row in sheet.rows if row.word is Word.USED or sheet.links(row)}
+    if count := sum(row.at in out for row in unconfirmed.waiting):
+        doubted = [column for column in (Column.STATUS, Column.URL) if column in proposal.columns]
+        raise Misconfigured(
+            f"Nothing was changed: {count:,} row(s) would be published that seem to have gone out, going by "
+            f"{' and '.join(repr(proposal.columns[column]) for column in doubted)}. "
+            "If they have, confirm the proposal. "
+            f"If not, say so under [sheet]: {settings_file.as_line('columns', {c.value: c.value for c in doubted})}"
+        )
 
 
 def _agree(app: App, proposal: Proposal, *, dry_run: bool, accept: bool) -> bool:
     """Returns whether the settings were changed."""
-    known: dict[Any, list[str]] = app.settings.sheet.words
     values: dict[str, dict[str, Any]] = {
         "columns": {column.value: header for column, header in proposal.columns.items()},
-        "words": {word.value: [*known.get(word, []), *texts] for word, texts in proposal.words.items()},
+        "words": _words(app, proposal),
     }
     values = {key: value for key, value in values.items() if value}
     if values:
@@ -85,14 +113,10 @@ def _agree(app: App, proposal: Proposal, *, dry_run: bool, accept: bool) -> bool
     return True
 
 
-def _set_up(app: App, snapshot: Snapshot, existing: Word, *, dry_run: bool) -> int:
-    desk, approval = app.mirror.desk, all(lane.approval for lane in app.settings.lanes.values())
-    plan = sheet_setup.plan_setup(desk, snapshot, existing=existing, approval=approval)
-    _describe(plan, dry_run)
-    if dry_run:
-        say(f"Would publish up to {plan.waiting:,} of {len(plan.sheet.rows):,} rows. Nothing was changed.")
-        return 0
-    sheet_setup.set_up(desk, app.ledger, existing=existing, approval=approval)
+def _set_up(app: App, snapshot: Snapshot, existing: Word) -> int:
+    desk = app.mirror.desk
+    _describe(_plan(app, desk, snapshot, existing), desk, dry_run=False)
+    sheet_setup.set_up(desk, app.ledger, existing=existing, approval=_all_need_approval(app))
     sheet_setup.dress(desk)
     board = app.mirror.sync()
     while not all(row.id for row in board.sheet.rows):
@@ -106,7 +130,7 @@ def _set_up(app: App, snapshot: Snapshot, existing: Word, *, dry_run: bool) -> i
     return 0
 
 
-def _describe(plan: sheet_setup.Plan, dry_run: bool) -> None:
+def _describe(plan: sheet_setup.Plan, desk: Desk, *, dry_run: bool) -> None:
     sheet, layout = plan.sheet, plan.sheet.layout
     roles = {index: column for column, index in layout.at.items()}
     say(f"The header is in row {layout.header_row + 1}.")
@@ -115,7 +139,7 @@ def _describe(plan: sheet_setup.Plan, dry_run: bool) -> None:
             say(f"  {letter(index):>2}  {text.strip()[:30]:<30}  {roles.get(index, 'yours; passed to the renderer')}")
     for column, index in plan.added.items():
         how = ("would be added" if dry_run else "added") + ", hidden" * (column is Column.STAMP)
-        say(f"  {letter(index):>2}  {column:<30}  {how}")
+        say(f"  {letter(index):>2}  {desk.headers.names[column]:<30}  {how}")
     if plan.statuses:
         say("Status words:")
     for text, count in plan.statuses.most_common(20):

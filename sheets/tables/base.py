@@ -19,7 +19,7 @@ Cells = dict[int, dict[int, str | bool]]
 
 
 class Stale(Transient):
-    """The table changed since it was read, and nothing was written."""
+    """The table has changed since it was read."""
 
 
 @dataclass(frozen=True)
@@ -66,8 +66,11 @@ class Table(Protocol):
     def write(self, change: Change, echo: Sequence[int] = ()) -> Mapping[int, list[str]]:
         """All or nothing. A live table returns the `echo` rows as the write left them.
 
-        After a plain `Transient` the write may have happened, or may yet; after any other failure it has not.
+        After `Throttled`, `NeedsPerson` or `Misconfigured` nothing was written. Otherwise it may have been, or yet be.
         """
 
-    def dress(self, layout: Layout, words: Words) -> None:
-        """Make it pleasant to work in, keeping what the editors have set. Repeatable."""
+    def dress(self, layout: Layout, words: Words, *, checkboxes: bool) -> None:
+        """Make it pleasant to work in, keeping what the editors have set. Repeatable.
+
+        `checkboxes` says that the approved column is empty, and so may be given them.
+        """

@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -13,6 +14,7 @@ from sheets.columns import Headers, Layout, Words
 from sheets.tables.base import Behind, Change, Snapshot, Stale
 from sheets.tables.csv_text import CsvText, as_csv
 
+log = logging.getLogger("sheetcast")
 MAX_BYTES = 100 << 20
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
@@ -42,18 +44,18 @@ class CsvTable:
         return [[Behind(text) for text in self._text.grid[row]] for row in rows]
 
     def write(self, change: Change, echo: Sequence[int] = ()) -> Mapping[int, list[str]]:
-        try:
-            if change.cells:
-                self._rewrite(self._text.changed(change.cells, change.insert_row))
-            if change.binding:
-                replace_file(self._binding, json.dumps(asdict(change.binding)).encode())
-            if change.renders is not None:
-                replace_file(self._renders, as_csv(change.renders, self._text.separator).encode("utf-8-sig"))
-        except OSError as error:
-            raise NeedsPerson(f"{self._path.name} can't be written: {error.strerror}. Is it open elsewhere?") from error
+        if change.cells:
+            self._rewrite(self._text.changed(change.cells, change.insert_row))
+        if change.binding:
+            _save(self._binding, json.dumps(asdict(change.binding)).encode())
+        if change.renders is not None:
+            try:
+                _save(self._renders, as_csv(change.renders, self._text.separator).encode("utf-8-sig"))
+            except NeedsPerson as failure:
+                log.warning("%s", failure)  # Someone looking at the queue must not stop it.
         return {}
 
-    def dress(self, layout: Layout, words: Words) -> None:
+    def dress(self, layout: Layout, words: Words, *, checkboxes: bool) -> None:
         """A CSV file has no looks."""
 
     def _rewrite(self, text: str) -> None:
@@ -62,7 +64,8 @@ class CsvTable:
         data = mark + text.encode(encoding, errors="backslashreplace")
         if self._read_bytes() != self._bytes:
             raise Stale(f"{self._path.name} keeps changing while sheetcast writes it.")
-        replace_file(self._path, data)
+        if data != self._bytes:
+            _save(self._path, data)
 
     def _read_bytes(self) -> bytes:
         try:
@@ -94,3 +97,10 @@ class CsvTable:
             return CsvText.parse(text, self._headers.score)
         except NeedsPerson as error:
             raise NeedsPerson(f"{self._path.name} can't be read: {error}") from None
+
+
+def _save(path: Path, data: bytes) -> None:
+    try:
+        replace_file(path, data)
+    except OSError as error:
+        raise NeedsPerson(f"{path.name} can't be written: {error.strerror}. Is it open elsewhere?") from error

@@ -12,8 +12,11 @@ from sheets.columns import HEADER_WITHIN, Grid
 from sheets.tables.base import MAX_CELL, MAX_ROWS, Cells
 
 _SEPARATORS = ",;\t|"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 # What a spreadsheet would turn into a formula, a number or a date. An apostrophe in front keeps it text.
-_NOT_TEXT = re.compile(r"'*(\s*[=+\-@]|[\d.,:/ ]*\d[\d.,:/eE+\- %]*\Z)")
+_NOT_TEXT = re.compile(
+    rf"'*+(?:\s*+[=+\-@]|(?:{_MONTH})?[.,:/ ($€£]*+\d(?:[\d.,:/+\- %)]|{_MONTH}|[ap]m|e)*+\Z)", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ import json
 import re
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict
-from datetime import UTC, datetime, tzinfo
+from datetime import datetime, tzinfo
 from itertools import pairwise
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -58,7 +59,7 @@ class GoogleTable:
         self._client = _Client(account, self._classify)
         self._tabs: dict[int, Json] = {}
         self._tab = -1
-        self._zone: tzinfo = UTC
+        self._zone: tzinfo | None = None
 
     @property
     def calls(self) -> int:
@@ -104,14 +105,14 @@ class GoogleTable:
             for number, row in enumerate(block.get("rowData", []), block.get("startRow", 0))
         }
 
-    def dress(self, layout: Layout, words: Words) -> None:
+    def dress(self, layout: Layout, words: Words, *, checkboxes: bool) -> None:
         self._open()
         asked: Json = {
             "ranges": self._range(f"{layout.header_row + 1}:{layout.header_row + 2}"),
             "fields": looks.FIELDS,
         }
         (current,) = self._client.fetch_sheet_metadata(self._id, asked)["sheets"]
-        if missing := looks.for_topics(self._tab, current, layout, words):
+        if missing := looks.for_topics(self._tab, current, layout, words, checkboxes=checkboxes):
             self._batch({"requests": missing}, "spreadsheetId")
 
     def _batch(self, body: Json, fields: str) -> Any:
@@ -209,11 +210,12 @@ def _binding(stored: list[list[str]] | None) -> Binding | None:
         return None
 
 
-def _zone(name: str) -> tzinfo:
-    try:
+def _zone(name: str) -> tzinfo | None:
+    with suppress(ZoneInfoNotFoundError, ValueError):
         return ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError):  # Sheets also has names like GMT-07:00.
-        return datetime.strptime(name, "GMT%z").tzinfo or UTC
+    with suppress(ValueError):  # Sheets also has names like GMT-07:00.
+        return datetime.strptime(name, "GMT%z").tzinfo
+    return None
 
 
 def _spans(rows: Sequence[int]) -> list[tuple[int, int]]:

@@ -34,7 +34,7 @@ _NOTES = {
 }
 
 
-def for_topics(tab: int, current: Json, layout: Layout, words: Words) -> list[Json]:
+def for_topics(tab: int, current: Json, layout: Layout, words: Words, *, checkboxes: bool) -> list[Json]:
     """What the Topics tab lacks. `current` is its header and first row, read with `FIELDS`."""
     rows = [row.get("values", []) for block in current.get("data", []) for row in block.get("rowData", [])]
 
@@ -66,6 +66,9 @@ def for_topics(tab: int, current: Json, layout: Layout, words: Words) -> list[Js
         choices = [{"userEnteredValue": text} for word in Word if (text := words.spelling(word))]
         rule = {"condition": {"type": "ONE_OF_LIST", "values": choices}, "showCustomUi": True, "strict": False}
         requests.append({"setDataValidation": {"range": below_header(Column.STATUS), "rule": rule}})
+    if checkboxes and not has(1, Column.APPROVED, "dataValidation"):
+        box = {"condition": {"type": "BOOLEAN"}}
+        requests.append({"setDataValidation": {"range": below_header(Column.APPROVED), "rule": box}})
     requests += _colours(below_header(Column.STATUS), current.get("conditionalFormats", []), words)
     protected = {item.get("description") for item in current.get("protectedRanges", [])}
     for column in (Column.ROW_ID, Column.URL, Column.NOTE, Column.STAMP):

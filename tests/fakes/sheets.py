@@ -89,6 +89,29 @@ def _cell_data(cell):
     return data
 
 
+def _rules(tab):
+    found = {
+        "conditionalFormats": [body["rule"] for body in _styled(tab, "addConditionalFormatRule")],
+        "protectedRanges": [body["protectedRange"] for body in _styled(tab, "addProtectedRange")],
+    }
+    return {key: rules for key, rules in found.items() if rules}
+
+
+def _styled(tab, kind):
+    return [request[kind] for request in tab.styling if kind in request]
+
+
+def _look(tab, row, column):
+    look = {}
+    for body in _styled(tab, "updateCells"):
+        if (body["start"].get("rowIndex", 0), body["start"].get("columnIndex", 0)) == (row, column):
+            look |= body["rows"][0]["values"][0]
+    for body in _styled(tab, "setDataValidation"):
+        if body["range"].get("startColumnIndex", 0) == column and body["range"].get("startRowIndex", 0) <= row:
+            look["dataValidation"] = body["rule"]
+    return look
+
+
 def _grid_data(area, mask):
     """`mask` is the cells' own. Plain text, which is nearly every cell, is masked without a walk."""
     plain = masked(_cell_data("x"), mask)
@@ -104,6 +127,9 @@ def _grid_data(area, mask):
         return data
 
     rows = (trimmed([render(cell) for cell in row]) for row in area.cells())
+    if "note" in mask or "dataValidation" in mask:
+        columns = range(area.left, area.right)
+        rows = (trimmed([masked(_look(area.tab, r, c), mask) for c in columns]) for r in range(area.top, area.bottom))
     row_data = trimmed([{"values": values} if values else {} for values in rows])
     data = {"startRow": area.top, "startColumn": area.left, "rowData": row_data}
     return {key: value for key, value in data.items() if value}
@@ -122,7 +148,7 @@ def _spreadsheet(book, ranges, with_grid, mask):
     sheets = []
     for tab in book.tabs:
         if own := [area for area in areas if area.tab is tab]:
-            sheets.append({"properties": properties(book, tab)})
+            sheets.append({"properties": properties(book, tab), **_rules(tab)})
             if with_grid:
                 sheets[-1]["data"] = [_grid_data(area, cell_mask) for area in own]
     facts = {"title": book.title, "locale": "en_US", "timeZone": book.time_zone}
