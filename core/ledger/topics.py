@@ -177,7 +177,7 @@ class Topics:
         return {row[0]: row[1] for row in self._db.rows(select(topics.c.state, func.count()).group_by(topics.c.state))}
 
     def move(
-        self, topic: Topic, to: TopicState, reading: str = "", raw: str = "", *, mine: bool = False, **values: Any
+        self, topic: Topic, /, to: TopicState, reading: str = "", raw: str = "", *, mine: bool = False, **values: Any
     ) -> Topic:
         """Guarded: the topic must be as it was read and, with `mine`, held by this worker; else held by nobody."""
         assert to is topic.state or to in TOPIC_MOVES[topic.state], f"{topic.state} -> {to}"
