@@ -31,16 +31,21 @@ def deliver(ledger: Ledger, channel: Callable[[], Channel], preview: Preview) ->
     """Returns False if something is left for the next pass to send."""
     if not ledger.outbox.due():
         return True
+    all_sent = True
     with ledger.leases.lock(_LOCK, patience=5) as held:
         for message in messages(ledger.outbox.due()) if held else ():
             ledger.leases.fence(_LOCK)
             try:
                 _send(channel(), message, preview)
-            except (Transient, NeedsPerson, Invalid) as failure:
+            except (Transient, NeedsPerson) as failure:
                 log.warning("Alerts are kept for the next pass. %s", failure)
                 return False
-            ledger.outbox.mark_sent(message.alerts)
-    return True
+            except Invalid as refusal:  # It may be this message alone, which must not silence those behind it.
+                log.warning("An alert is kept for the next pass. %s", refusal)
+                all_sent = False
+            else:
+                ledger.outbox.mark_sent(message.alerts)
+    return all_sent
 
 
 def _send(channel: Channel, message: Message, preview: Preview) -> None:

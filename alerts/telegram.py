@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import telegram
 from telegram import error
+from telegram.request import HTTPXRequest
 
 from alerts.wording import Buttons, fit
 from core.clock import TRIES, Clock
@@ -34,6 +35,12 @@ class Incoming:
     press_id: str | None = None
 
 
+class _Moved(NeedsPerson):
+    def __init__(self, chat: int) -> None:
+        super().__init__(f"The group has a new id. Put this under [telegram]: chat = {chat}")
+        self.chat = chat
+
+
 class Telegram:
     """`on_moved` is told the chat's new id when a group becomes a supergroup."""
 
@@ -47,7 +54,9 @@ class Telegram:
         on_moved: Callable[[int], None],
     ) -> None:
         self._token, self.chat, self._thread, self._clock, self._on_moved = token, chat, thread, clock, on_moved
-        self._bot = telegram.Bot(token, base_url=f"{(endpoint or 'https://api.telegram.org').rstrip('/')}/bot")
+        address = f"{(endpoint or 'https://api.telegram.org').rstrip('/')}/bot"
+        client = HTTPXRequest()  # One serves polls and sends alike, since calls never overlap.
+        self._bot = telegram.Bot(token, base_url=address, request=client, get_updates_request=client)
         self._runner = asyncio.Runner()
         self.bot_id = token.partition(":")[0]
 
@@ -72,7 +81,15 @@ class Telegram:
                 )
             return self._bot.send_message(text=fit(text, 4096), disable_web_page_preview=True, **options)
 
-        self._call(call)
+        try:
+            self._call(call)
+        except _Moved as moved:
+            # Only the alerts' own chat is remembered: an operator may have written from another group.
+            if chat in (None, self.chat):
+                self.chat = moved.chat
+                self._on_moved(moved.chat)
+            chat = moved.chat
+            self._call(call)
 
     def poll(self, offset: int | None, seconds: int) -> list[Incoming]:
         """Asking with an offset confirms everything before it."""
@@ -82,9 +99,6 @@ class Telegram:
 
     def acknowledge(self, press: Incoming, text: str) -> None:
         self._call(lambda: self._bot.answer_callback_query(press.press_id or "", fit(text, 190)))
-
-    def remove_buttons(self, press: Incoming) -> None:
-        self._call(lambda: self._bot.edit_message_reply_markup(press.chat, press.message_id))
 
     def offer(self, commands: Mapping[str, str]) -> None:
         self._call(lambda: self._bot.set_my_commands(list(commands.items())))
@@ -103,18 +117,18 @@ class Telegram:
         self._runner.close()
 
     def _call(self, request: Callable[[], Coroutine[Any, Any, T]]) -> T:
-        for _ in range(TRIES):
+        for tries_left in reversed(range(TRIES)):
             try:
                 return self._runner.run(request())
             except error.RetryAfter as limit:
                 with warnings.catch_warnings(action="ignore"):  # Its type is changing, and reading it says so.
                     wait = limit.retry_after
-                if (seconds := wait.total_seconds() if isinstance(wait, timedelta) else wait) > _LONGEST_WAIT:
+                seconds = wait.total_seconds() if isinstance(wait, timedelta) else wait
+                if seconds > _LONGEST_WAIT or not tries_left:
                     break
                 self._clock.sleep(seconds)
             except error.ChatMigrated as moved:
-                self.chat = moved.new_chat_id
-                self._on_moved(moved.new_chat_id)
+                raise _Moved(moved.new_chat_id) from None
             except error.TelegramError as failure:
                 raise self._classified(failure) from None
         raise Transient("Telegram asks for fewer messages.")
@@ -141,5 +155,5 @@ def _incoming(update: telegram.Update) -> Incoming:
     if not (message and chat and user):
         return Incoming(update.update_id)
     text = (press.data if press else getattr(message, "text", "")) or ""
-    name, press_id = chat.effective_name or "", press.id if press else None
+    name, press_id = chat.effective_name or str(chat.id), press.id if press else None
     return Incoming(update.update_id, chat.id, name, user.id, text, message.message_id, press_id)

@@ -56,4 +56,8 @@ def findings(
         **audits,
     }
     report = Alert(Kind.WEEKLY, {"sections": {title: list(lines) for title, lines in sections.items() if lines}})
-    return [report, *(Alert(Kind.STUCK_CLAIM, {"topic": claim.topic[:200]}, claim.row_id) for claim in stuck)]
+    return [report, *map(_stuck, stuck)]
+
+
+def _stuck(claim: Claimed) -> Alert:
+    return Alert(Kind.STUCK_CLAIM, {"topic": claim.topic[:200], "since": claim.since.isoformat()}, claim.row_id)

@@ -60,7 +60,7 @@ _WORDS = {
     Kind.ROW_HELD: _Words("Held in the sheet", "It goes ahead once corrected; other rows go on."),
     Kind.APPROVAL: _Words(
         "Ready for approval",
-        "Tick approved in the sheet, or type redo.",
+        "Tick approved in the sheet or run `sheetcast approve {row}`; or type redo in the status cell.",
         [("Approve", Action.APPROVE), ("Redo", Action.REDO)],
     ),
     Kind.UNCERTAIN: _Words(
@@ -140,7 +140,8 @@ def _single(alert: Alert) -> Message:
         return Message(fit(_weekly(alert)), [alert])
     words = _WORDS[alert.kind]
     lane = f" --lane {shlex.quote(alert.facts['lane'])}" if "lane" in alert.facts else ""
-    to_do = words.to_do.format(resolve=f"sheetcast resolve {shlex.quote(alert.row_id)}{lane}")
+    row = shlex.quote(alert.row_id)
+    to_do = words.to_do.format(row=row, resolve=f"sheetcast resolve {row}{lane}")
     lines = (f"{'Reminder. ' * alert.reminder}{words.happened}{_subject(alert, ': ')}", _detail(alert), to_do)
     buttons = [button(label, action, alert) for label, action in words.buttons]
     return Message(fit("\n".join(filter(None, lines))), [alert], buttons)
@@ -148,15 +149,16 @@ def _single(alert: Alert) -> Message:
 
 def _summary(alerts: Sequence[Alert]) -> Message:
     words = _WORDS[alerts[0].kind]
-    lines = [f"- {fit(' '.join(filter(None, (_subject(a, ''), _detail(a)))), 220)}" for a in alerts[:_LISTED]]
+    lines = [f"- {fit(_subject(a, ''), 90)} {fit(_detail(a), 140)}".rstrip() for a in alerts[:_LISTED]]
     if len(alerts) > _LISTED:
-        lines.append(f"and {len(alerts) - _LISTED} more; the sheet has a note on each row.")
-    to_do = words.to_do.format(resolve="sheetcast resolve ROW_ID")
+        lines.append(f"and {len(alerts) - _LISTED} more; see the sheet.")
+    to_do = words.to_do.format(row="ROW_ID", resolve="sheetcast resolve ROW_ID")
     # The first buttons of the first few, each named for its row.
     buttons = [
         button(f"{label}: {a.row_id[:20]}", action, a) for a in alerts[:_LISTED] for label, action in words.buttons[:1]
     ]
-    return Message(fit("\n".join([f"{words.happened} ({len(alerts)}):", *lines, to_do])), alerts, buttons)
+    title = f"{'Reminder. ' * all(alert.reminder for alert in alerts)}{words.happened} ({len(alerts)}):"
+    return Message(fit("\n".join([title, *lines, to_do])), alerts, buttons)
 
 
 def _subject(alert: Alert, lead: str) -> str:
@@ -176,6 +178,10 @@ def _weekly(alert: Alert) -> str:
     sections: dict[str, list[str]] = alert.facts["sections"]
     lines = ["Weekly watch" if sections else "Weekly watch: nothing is stuck or amiss."]
     for title, items in sections.items():
-        lines += ["", f"{title}:", *(f"- {item}" for item in items[:8])]
-        lines += [f"and {len(items) - 8} more"] * (len(items) > 8)
+        # Each section has an equal share of the message, so that a long one can't push another out.
+        shown = [f"- {fit(item, 240)}" for item in items[:_LISTED]]
+        while len(shown) > 1 and len(title) + len("\n".join(shown)) + 30 > MAX_TEXT // len(sections):
+            shown.pop()
+        lines += ["", f"{title}:", *shown]
+        lines += [f"and {len(items) - len(shown)} more"] * (len(items) > len(shown))
     return "\n".join(lines)

@@ -7,7 +7,7 @@ import threading
 from dataclasses import dataclass, field
 from http import HTTPStatus
 
-from tests.fakes.wire import Refusal, multipart
+from tests.fakes.wire import Answer, Refusal, multipart
 
 BOT = {"id": 424242, "is_bot": True, "first_name": "Sheetcast", "username": "sheetcast_test_bot"}
 LONGEST_POLL = 0.2
@@ -99,6 +99,8 @@ class Telegram:
         self.token = f"{BOT['id']}:fake-token-for-tests-0123456789abcd"
         self.messages, self.answers, self.commands = [], [], []
         self.webhook = None
+        self.migrated = {}
+        """New ids of groups that have become supergroups, by their old ones."""
         self._updates, self._confirmed, self._again, self._last_id = [], 0, False, 0
         methods = [
             ("getMe", False, lambda form: BOT),
@@ -133,7 +135,11 @@ class Telegram:
     def handle(self, handler, call, token):
         if token != self.token:
             raise Refusal(401)
-        return {"ok": True, "result": handler(_parameters(call))}
+        form = _parameters(call)
+        if "chat_id" in form and (moved := self.migrated.get(_chat_id(form))):
+            refusal = self.error(_bad("group chat was upgraded to a supergroup chat").reply)
+            return Answer.of(refusal | {"parameters": {"migrate_to_chat_id": moved}}, 400)
+        return {"ok": True, "result": handler(form)}
 
     def error(self, reply):
         description = reply.message or reply.reason or HTTPStatus(reply.status).phrase
