@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 GRACE_SECONDS = 20
+# Raised inside a finaliser or an event loop's callback, the exception is swallowed, so it is raised again.
+_AGAIN_SECONDS = GRACE_SECONDS + 7
 
 
 class Stopped(BaseException):
@@ -23,11 +25,15 @@ _state = _State()
 
 def stop_on_signals() -> None:
     def stop(number: int, _: object) -> None:
-        if number == signal.SIGALRM or not _state.asked:
-            _state.asked = True
-            if number == signal.SIGALRM or not _state.held_off:
-                raise Stopped
+        # Ctrl-C and systemd signal a pass directly, and `run` then does too, so a second signal means nothing new.
+        if _state.asked and number != signal.SIGALRM:
+            return
+        _state.asked = True
+        if _state.held_off and number != signal.SIGALRM:
             signal.alarm(GRACE_SECONDS)
+            return
+        signal.alarm(_AGAIN_SECONDS)
+        raise Stopped
 
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGALRM):
         signal.signal(number, stop)
@@ -42,5 +48,5 @@ def hold_off(needed: bool) -> Iterator[None]:
     finally:
         _state.held_off = False
         if _state.asked:
-            signal.alarm(0)
+            signal.alarm(_AGAIN_SECONDS)
             raise Stopped

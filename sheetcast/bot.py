@@ -9,9 +9,11 @@ from alerts.telegram import Incoming
 from alerts.wording import Action, Buttons, button
 from core.model.alert import Alert, Kind
 from core.model.failures import Failure, Invalid, LedgerUnavailable, NeedsPerson, Transient
+from core.model.lanes import Slot
 from core.model.records import Intent
 from core.model.states import IntentState
 from publisher import forecast, repair
+from publisher.one_pass import REQUEST_LIFE
 from sheetcast import controls, status
 from sheetcast.wiring import App
 from sheets.board import Board
@@ -28,6 +30,7 @@ COMMANDS = {
     "resume": "Carry on",
 }
 _LOCK = "bot"
+_ANSWERED, _ANSWERS_KEPT = "answered alerts", 200
 # Telegram keeps an update for a day, and after a quiet week numbers them afresh.
 _OFFSET_LIFE = timedelta(days=2)
 _QUESTIONS = {
@@ -67,15 +70,17 @@ def poll(app: App, seconds: int = 0) -> int | None:
 
 def _handle(app: App, incoming: Incoming) -> None:
     buttons: Buttons = ()
-    app.mirror.desk.forget_behind()
-    for route in app.routes.values():
-        route.checked = False
+    app.start_afresh()
     try:
         reply, buttons = _press(app, incoming) if incoming.press_id else (_command(app, incoming), ())
     except LedgerUnavailable:
         raise
-    except Failure as failure:
+    except (Failure, OSError) as failure:
         reply = f"That did not go through. {failure}"
+    except Exception:
+        # Left unconfirmed, it would come back with every poll, ahead of everything else.
+        log.exception("The bot could not carry out an update.")
+        reply = "That did not go through, for a reason that sheetcast did not foresee. Its log has the details."
     # The work is done: an answer that can't be sent is no reason to do it again.
     with suppress(Transient, Invalid, NeedsPerson):
         if incoming.press_id:
@@ -115,11 +120,16 @@ def _request_release(app: App, lane: str, key: str) -> str:
     route, stamps, now = app.route(lane or None), app.ledger.stamps, app.clock.now()
     if app.ledger.memos.is_paused():
         return "sheetcast is paused. Send /resume first."
+    if not stamps.is_free(route.destination, Slot(key)):
+        return controls.SETTLED
     if not stamps.is_free(route.destination, route.slot(key, now)):
         return f"{route.name} has had its releases for today (max_per_day)."
-    ready = forecast.queued(app.mirror.peek(), route)
+    # A request with no video of its own would wait, and release one that nobody has been told of.
+    earlier = [other for other in stamps.requested(route.destination, now - REQUEST_LIFE) if other != key]
+    taken = sum(stamps.is_free(route.destination, Slot(other)) for other in earlier)
+    ready = forecast.queued(app.mirror.peek(), route)[taken:]
     if not ready:
-        return "Nothing is ready to go out. /status says what is waiting."
+        return f"Nothing {'else ' * bool(taken)}is ready to go out. /status says what is waiting."
     stamps.request(route.destination, key)
     return f"Releasing the next one on {route.name}: {ready[0].name[:200]}"
 
@@ -139,13 +149,20 @@ def _act(app: App, action: Action, alert: Alert) -> str:
     if action is Action.APPROVE:
         return controls.approve(app, alert.row_id, alert.facts["take"])
     if action is Action.RELEASE:
-        return controls.type_status(app, alert.row_id, Word.UNUSED, lambda board, row: row in board.foreign)
+
+        def same_claim(board: Board, row: Row) -> bool:
+            since = app.ledger.memos.get("sightings", {}).get(row.id)
+            return row in board.foreign and since == alert.facts["since"]
+
+        return controls.type_status(app, alert.row_id, Word.UNUSED, same_claim)
     if action in (Action.REDO, Action.KEEP):
 
         def unchanged(board: Board, row: Row) -> bool:
             return _is_as_told(app, alert)
 
-        return controls.type_status(app, alert.row_id, Word(action), unchanged)
+        reply = controls.type_status(app, alert.row_id, Word(action), unchanged)
+        app.ledger.memos.put(_ANSWERED, [*app.ledger.memos.get(_ANSWERED, [])[-_ANSWERS_KEPT:], alert.id])
+        return reply
     intent = _intent(app, alert)
     route = next((route for route in app.routes.values() if intent and route.destination == intent.destination), None)
     if intent is None or route is None:
@@ -168,8 +185,9 @@ def _is_as_told(app: App, alert: Alert) -> bool:
         return bool(topic.render and topic.take == alert.facts["take"])
     if alert.kind is Kind.TOPIC_FAILED:
         return bool(topic.version == alert.facts["version"])
-    intent = _intent(app, alert)
-    return intent is not None and intent.state is IntentState.FAILED
+    # A second refusal leaves the intent just as the first did, so only the earlier press tells them apart.
+    intent, answered = _intent(app, alert), alert.id in app.ledger.memos.get(_ANSWERED, [])
+    return intent is not None and intent.state is IntentState.FAILED and not answered
 
 
 def _intent(app: App, alert: Alert) -> Intent | None:

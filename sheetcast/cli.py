@@ -40,7 +40,7 @@ def _finish(command: Callable[[], int]) -> NoReturn:
 
     from core.interrupts import Stopped, stop_on_signals
     from core.model.failures import Failure, Misconfigured
-    from sheetcast.terminal import start_logging
+    from sheetcast.terminal import clear_bars, start_logging
 
     start_logging()
     stop_on_signals()
@@ -50,16 +50,19 @@ def _finish(command: Callable[[], int]) -> NoReturn:
         logging.getLogger("sheetcast").error("%s", failure)
         raise typer.Exit(2 if isinstance(failure, Misconfigured) else 1) from None
     except Stopped:
+        clear_bars()
         logging.getLogger("sheetcast").warning("Stopped. The next pass carries on from here.")
         os._exit(1)  # The leases are freed; a render's thread is not waited for.
 
 
-def _with_app(context: Context, command: "Callable[[App], int]", *, ledger: bool = True) -> NoReturn:
+def _with_app(
+    context: Context, command: "Callable[[App], int]", *, ledger: bool = True, day_one: bool = False
+) -> NoReturn:
     def run() -> int:
         from sheetcast import settings, terminal
         from sheetcast.wiring import App
 
-        app = App(settings.load(context.obj), meter=terminal.meter())
+        app = App(settings.load(context.obj, finding_channel=day_one), meter=terminal.meter())
         if not ledger:
             return command(app)
         with app.working():
@@ -99,7 +102,7 @@ def login(
     """Sign in to Google."""
     from sheetcast.commands import sign_in
 
-    _with_app(context, lambda app: sign_in.login(app, lane, sheet, client, no_browser), ledger=False)
+    _with_app(context, lambda app: sign_in.login(app, lane, sheet, client, no_browser), ledger=False, day_one=True)
 
 
 @cli.command()
@@ -107,7 +110,7 @@ def doctor(context: Context) -> None:
     """Check every connection, and say what to fix."""
     from sheetcast.commands import checkup
 
-    _with_app(context, checkup.doctor, ledger=False)
+    _with_app(context, checkup.doctor, ledger=False, day_one=True)
 
 
 @cli.command()

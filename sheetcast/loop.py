@@ -1,6 +1,7 @@
 """`run`: the passes on a schedule. Each is a process of its own, so none can take the loop down with it."""
 
 import logging
+import os
 import subprocess
 import sys
 import threading
@@ -11,11 +12,12 @@ from datetime import datetime, timedelta
 
 import schedule
 
-from core.interrupts import GRACE_SECONDS, Stopped
+from core.interrupts import GRACE_SECONDS, Stopped, hold_off
 from core.model.failures import Failure, LedgerUnavailable
 from core.model.states import TopicState
 from sheetcast import bot
 from sheetcast.passes import NEXT_DATED
+from sheetcast.terminal import NO_BARS
 from sheetcast.wiring import App
 
 log = logging.getLogger("sheetcast")
@@ -31,16 +33,19 @@ class Job:
 
     def __init__(self, app: App, *arguments: str, then: Callable[[], object] = lambda: None) -> None:
         # -P: a folder of the user's, such as `core`, must not be taken for one of our packages.
-        self._argv = [sys.executable, "-P", "-m", "sheetcast", "--config", str(app.settings.path), *arguments]
-        self._then, self.wanted = then, False
+        self._argv = [sys.executable, "-P", "-m", "sheetcast", "--config", str(app.settings.path)]
+        self.arguments, self._then, self.wanted = arguments, then, False
         self.process: subprocess.Popen[bytes] | None = None
 
     def want(self) -> None:
         self.wanted = True
 
-    def start(self) -> subprocess.Popen[bytes]:
+    def start(self, *, alone: bool = False) -> subprocess.Popen[bytes]:
         self.wanted = False
-        self.process = subprocess.Popen(self._argv, stdin=subprocess.DEVNULL)
+        # One process's bars would rub out the lines of those beside it.
+        env = None if alone else os.environ | {NO_BARS: "1"}
+        with hold_off(True):  # A signal just now would leave a process that nobody stops.
+            self.process = subprocess.Popen([*self._argv, *self.arguments], stdin=subprocess.DEVNULL, env=env)
         return self.process
 
     def tend(self) -> None:
@@ -62,10 +67,13 @@ def run_once(app: App) -> int:
     jobs = [Job(app, "create"), Job(app, "publish"), Job(app, "watch", "--if-due")]
     try:
         for job in jobs:
-            ended = job.start().wait()
+            ended = job.start(alone=True).wait()
             code = max(code, ended if ended >= 0 else 1)
             if ended == 2 and job is not jobs[0]:
                 break
+    except Stopped:
+        log.info("Stopping.")
+        return 1
     finally:
         _stop(jobs)
     return code
@@ -79,6 +87,7 @@ class Loop:
         self._watch = Job(app, "watch", "--if-due")
         self._at_slots: list[Job] = []
         self._last_moment = app.clock.now()
+        self._last_look = app.clock.now()
         self._done = self._count_done()
         self._stopping = threading.Event()
 
@@ -88,6 +97,7 @@ class Loop:
         scheduler.every(every).seconds.do(self._publisher.want)
         scheduler.every().hour.do(self._watch.want)
         scheduler.every().second.do(_guarded, self._meet_next_slot)
+        scheduler.every().second.do(_guarded, self._stage_in_time)
         listener = App(self._app.settings, self._app.clock)
         if bot.is_wanted(listener):
             threading.Thread(target=self._listen, args=[listener], daemon=True).start()
@@ -96,7 +106,7 @@ class Loop:
             scheduler.run_all()
             while True:
                 # Its clock is local time, so when that is put back it would sleep for the hour.
-                scheduler.run_all() if (scheduler.idle_seconds or 0) > every + 1 else scheduler.run_pending()
+                scheduler.run_all() if (scheduler.idle_seconds or 0) > 2 else scheduler.run_pending()
                 for job in self._jobs():
                     _guarded(job.tend)
                 time.sleep(_TICK_SECONDS)
@@ -123,6 +133,14 @@ class Loop:
             job = Job(app, "publish", "--then-at", moment.isoformat(), then=self._refill)
             job.want()
             self._at_slots = [*(old for old in self._at_slots if old.process or old.wanted), job]
+
+    def _stage_in_time(self) -> None:
+        """The next regular pass may come too late for a short `stage_ahead`."""
+        before, self._last_look = self._last_look, self._app.clock.now()
+        for route in self._app.routes.values():
+            ahead = route.settings.stage_ahead
+            if ahead > WARM_UP and route.timetable.between(before + ahead, self._last_look + ahead):
+                self._publisher.want()
 
     def _refill(self) -> None:
         """A release makes room in the buffer."""

@@ -34,7 +34,7 @@ def alerting(app: App) -> Iterator[None]:
         app.require_token()
     try:
         yield
-    except Failure as failure:
+    except (Failure, OSError) as failure:
         if not isinstance(failure, LedgerUnavailable):
             deliver_alerts(app)
         raise

@@ -2,12 +2,15 @@
 
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ByteSize, Field, ValidationError
@@ -23,17 +26,36 @@ from sheets.settings import SheetSettings
 
 S = TypeVar("S", bound=Section)
 TOKEN_VARIABLE = "SHEETCAST_TELEGRAM_TOKEN"
+TOKEN = re.compile(r"\d+:[\w-]+", re.ASCII)
+NO_CHANNEL = "UC-filled-in-by-login"
 _FROM_ENVIRONMENT = {"SHEETCAST_LEDGER_URL": ("ledger", "url"), "SHEETCAST_HEARTBEAT_URL": ("watch", "heartbeat")}
 
 
 def _web_address(text: str) -> str:
-    if not text.startswith(("http://", "https://")):
-        raise ValueError("should start with https://")
-    return text
+    with suppress(ValueError):  # Its words quote the address, which may be a secret.
+        if (address := urlsplit(text)).scheme in ("http", "https") and address.hostname and address.port != 0:
+            return text
+    raise ValueError("should be a web address, starting with https://")
 
 
-def _chat(value: object) -> object:
-    return int(value) if isinstance(value, str) and value.strip().lstrip("-").isdecimal() else value
+def _chat(value: object) -> int | str | None:
+    if value is None:
+        return None
+    if not re.fullmatch(r"-?[1-9]\d{0,18}|@\w+", text := str(value).strip(), re.ASCII):
+        raise ValueError('should be an id such as -1001234567890, or "@channel". Left out, `sheetcast doctor` finds it')
+    return text if text.startswith("@") else int(text)
+
+
+def _user_ids(value: object) -> object:
+    if isinstance(value, list) and all(re.fullmatch(r"[1-9]\d{0,18}", str(item), re.ASCII) for item in value):
+        return value
+    raise ValueError("should list Telegram user ids, such as [123456789]")
+
+
+def _not_a_token(path: Path) -> Path:
+    if TOKEN.fullmatch(path.name):
+        raise ValueError('should name a file that holds the token, such as "telegram.token"')
+    return path
 
 
 _WebAddress = Annotated[str, AfterValidator(_web_address)]
@@ -52,10 +74,10 @@ class MediaSettings(Section):
 
 
 class TelegramSettings(Section):
-    chat: Annotated[Any, BeforeValidator(_chat)] = None
+    chat: Annotated[int | str | None, BeforeValidator(_chat)] = None
     thread: int | None = None
-    operators: list[int] = Field(default_factory=list)
-    token_file: LocalPath | None = None
+    operators: Annotated[list[int], BeforeValidator(_user_ids)] = Field(default_factory=list)
+    token_file: Annotated[LocalPath, AfterValidator(_not_a_token)] | None = None
 
 
 class WatchSettings(Section):
@@ -102,7 +124,8 @@ class Settings:
         return (os.environ.get(TOKEN_VARIABLE) or stored).strip() or None
 
 
-def load(path: Path) -> Settings:
+def load(path: Path, *, finding_channel: bool = False) -> Settings:
+    """With `finding_channel` a lane may lack its channel's id, since the command is there to find it."""
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
@@ -112,6 +135,10 @@ def load(path: Path) -> Settings:
     for variable, (section, key) in _FROM_ENVIRONMENT.items():
         if (value := os.environ.get(variable)) and isinstance(table.setdefault(section, {}), dict):
             table[section][key] = value
+    if finding_channel and isinstance(lanes := table.get("lanes"), dict):
+        for number, lane in enumerate(lanes.values()):
+            if isinstance(lane, dict) and lane.get("kind") == "youtube" and "UC" not in str(lane.get("channel")):
+                lane["channel"] = f"{NO_CHANNEL}-{number}"
     return parse(table, path.absolute())
 
 
@@ -185,7 +212,7 @@ class _Reader:
 _EXAMPLES = {
     "slots": ': "asap", or a list such as ["09:00", "mon-fri 15:00"]',
     "privacy": ': "public", "unlisted" or "private"',
-    "channel": ": the channel's id, which starts with UC",
+    "channel": ": the channel's id, which starts with UC; `sheetcast doctor` finds it",
     "credentials": ': the file that `sheetcast login` writes, such as "youtube.json"',
     "command": ': a list such as ["python", "script.py"]',
     "account": ": the name that the program's `account` verb answers",

@@ -49,6 +49,8 @@ def overview(app: App) -> dict[str, Any]:
     words = Counter(row.word for row in board.sheet.rows) if board else {}
     quiet = (Kind.ROW_HELD, Kind.SHEET_TROUBLE) if board else (Kind.SHEET_TROUBLE,)
     needs = [headline(alert) for alert in ledger.outbox.standing() if alert.kind not in quiet]
+    if board and not board.binding.ledger and app.table.live:
+        needs.append("The sheet is not set up yet. Run `sheetcast setup`.")
     for entry in board.entries if board else ():
         if reason := entry.problem or (entry.status is Word.FAILED and entry.note):
             needs.append(f"{entry.name[:80]} ({entry.row_id}): {reason}")

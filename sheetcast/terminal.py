@@ -16,6 +16,7 @@ from core.model.report import Meter, no_meter
 if TYPE_CHECKING:
     from rich.progress import Progress as Bars
 
+NO_BARS = "SHEETCAST_NO_BARS"
 _SECRET = re.compile(r"(?<=bot)\d{5,}:[\w-]+|(?<=upload_id=)[\w-]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -51,7 +52,13 @@ def can_ask() -> bool:
 
 
 def meter() -> Meter:
-    return _Meter().bar if sys.stderr.isatty() and os.environ.get("TERM") != "dumb" else no_meter
+    wanted = sys.stderr.isatty() and os.environ.get("TERM") != "dumb" and not os.environ.get(NO_BARS)
+    return _meter.bar if wanted else no_meter
+
+
+def clear_bars() -> None:
+    """Before an abrupt exit, which would leave them showing and the cursor hidden."""
+    _meter.clear()
 
 
 class _Meter:
@@ -82,3 +89,11 @@ class _Meter:
                 if not bars.tasks:
                     bars.stop()
                     self._bars = None
+
+    def clear(self) -> None:
+        with self._lock:
+            if self._bars:
+                self._bars.stop()
+
+
+_meter = _Meter()

@@ -15,7 +15,7 @@ from core.ledger.move import MOVED
 from core.media.fetch import Fetcher
 from core.media.store import MediaStore
 from core.model.content import Content
-from core.model.failures import Misconfigured
+from core.model.failures import LedgerUnavailable, Misconfigured
 from core.model.lanes import Routing
 from core.model.report import Meter, no_meter
 from creator.render import Studio
@@ -25,7 +25,7 @@ from publisher import forecast
 from publisher.lanes.base import Surroundings
 from publisher.route import Route, Workshop
 from publisher.slots import Timetable
-from sheetcast.settings import TOKEN_VARIABLE, Settings
+from sheetcast.settings import TOKEN, TOKEN_VARIABLE, Settings
 from sheets.board import Board
 from sheets.columns import Headers, Words
 from sheets.desk import Desk
@@ -62,8 +62,22 @@ class App:
             if part := self.__dict__.pop(name, None):
                 part.close()
 
+    def start_afresh(self) -> None:
+        """Forget what was learnt of the sheet and the accounts, as a new command would, and read sign-ins anew."""
+        for name in ("sheet_account", "table", "mirror", "routes", "fetcher", "shop"):
+            self.__dict__.pop(name, None)
+
     def open_ledger(self, url: str) -> Ledger:
-        return Ledger.open(url, self.settings.folder, self.clock, self.settings.ledger.lease)
+        try:
+            return Ledger.open(url, self.settings.folder, self.clock, self.settings.ledger.lease)
+        except (LedgerUnavailable, OSError) as failure:
+            # A server comes back and a lock is let go, but a wrong file stays wrong.
+            if not url.startswith("sqlite") or "is locked" in str(failure):
+                raise
+            raise Misconfigured(
+                f"The ledger's url, {url}, should name a ledger or a new file, in a folder that can be written. "
+                f"If the ledger is damaged, move it aside and run `sheetcast rebuild`. ({failure})"
+            ) from failure
 
     @cached_property
     def ledger(self) -> Ledger:
@@ -175,11 +189,12 @@ class App:
         return Workshop(self.ledger, self.mirror, self.store, self.fetcher, self.clock, self.meter)
 
     def require_token(self) -> str:
-        if token := self.settings.telegram_token():
+        if TOKEN.fullmatch(token := self.settings.telegram_token() or ""):
             return token
         file = self.settings.telegram.token_file
         where = f"Save it in {file.name}, or set" if file else "Set"
-        raise Misconfigured(f"Telegram needs the bot's token from @BotFather. {where} {TOKEN_VARIABLE}.")
+        form = ", and nothing else: digits, a colon, then letters" * bool(token)
+        raise Misconfigured(f"Telegram needs the bot's token from @BotFather{form}. {where} {TOKEN_VARIABLE}.")
 
     @cached_property
     def telegram(self) -> Telegram:

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs
 
 import requests
 from google_auth_oauthlib.flow import InstalledAppFlow
@@ -56,7 +56,9 @@ def sign_in(
 def _by_paste(flow: InstalledAppFlow, paste: Callable[[str], str]) -> None:
     flow.redirect_uri = _NOWHERE
     address, state = flow.authorization_url(**_CONSENT)
-    answer = parse_qs(urlsplit(paste(address).strip()).query)
+    answer = parse_qs(paste(address).strip().partition("?")[2])
+    if "error" in answer:
+        raise NeedsPerson("Access was not allowed. While the OAuth app is in Testing, add your address as a test user.")
     if "code" not in answer or answer.get("state") != [state]:
         raise NeedsPerson("That is not the address that this sign-in ended on. Try again, and copy all of it.")
     flow.fetch_token(code=answer["code"][0], timeout=60)

@@ -8,8 +8,9 @@ from core.model.failures import Failure, Misconfigured, NeedsPerson
 from creator.renderers.command import CommandSettings
 from publisher.lanes.youtube.settings import YouTubeSettings
 from publisher.route import Route
-from sheetcast.commands.sign_in import SEVEN_DAYS
+from sheetcast.commands.sign_in import SEVEN_DAYS, signed_in_channel
 from sheetcast.commands.starter import NO_SHEET
+from sheetcast.settings import NO_CHANNEL
 from sheetcast.terminal import say
 from sheetcast.wiring import App
 from sheets import binding
@@ -21,7 +22,7 @@ def doctor(app: App) -> int:
     for name, check in _checks(app):
         try:
             say(f"ok   {name}: {check()}")
-        except Failure as failure:
+        except (Failure, OSError) as failure:
             say(f"FIX  {name}: {failure}")
             failed += 1
     if any(isinstance(lane, YouTubeSettings) for lane in app.settings.lanes.values()):
@@ -36,7 +37,7 @@ def _checks(app: App) -> Iterator[tuple[str, Callable[[], str]]]:
     yield "media", partial(_media, app)
     yield "renderer", partial(_renderer, app)
     for route in app.routes.values():
-        yield f"lane {route.name}", partial(_lane, route)
+        yield f"lane {route.name}", partial(_lane, app, route)
     yield "telegram", partial(_telegram, app)
 
 
@@ -79,8 +80,12 @@ def _renderer(app: App) -> str:
     return str(getattr(settings, "renderer", ""))
 
 
-def _lane(route: Route) -> str:
-    private = isinstance(route.settings, YouTubeSettings) and route.settings.privacy == "private"
+def _lane(app: App, route: Route) -> str:
+    lane = route.settings
+    if isinstance(lane, YouTubeSettings) and lane.channel.startswith(NO_CHANNEL):
+        title, channel = signed_in_channel(app, route.name, lane)
+        raise NeedsPerson(f'If {title} is the one, put this under [lanes.{route.name}]: channel = "{channel}"')
+    private = isinstance(lane, YouTubeSettings) and lane.privacy == "private"
     return route.adapter.check_account() + "; its videos stay private" * private
 
 

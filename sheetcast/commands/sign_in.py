@@ -12,7 +12,7 @@ from core.remote.google import SHEET_SCOPES, YOUTUBE_SCOPES
 from publisher.lanes.youtube.api import Api
 from publisher.lanes.youtube.settings import YouTubeSettings
 from sheetcast import settings_file
-from sheetcast.commands.starter import NO_CHANNEL
+from sheetcast.settings import NO_CHANNEL
 from sheetcast.terminal import can_ask, say
 from sheetcast.wiring import App
 
@@ -45,14 +45,20 @@ def login(app: App, lane: str | None, for_sheet: bool, client: Path | None, no_b
 
 
 def _confirm_channel(app: App, name: str, lane: YouTubeSettings) -> None:
-    if lane.channel != NO_CHANNEL:
+    if not lane.channel.startswith(NO_CHANNEL):
         say(f"{name}: {retry(app.routes[name].adapter.check_account, app.clock)}")
         return
+    title, channel = signed_in_channel(app, name, lane)
+    settings_file.update(app.settings.path, ["lanes", name], {"channel": channel})
+    say(f"The channel is {title} ({channel}); written to {app.settings.path.name}.")
+
+
+def signed_in_channel(app: App, name: str, lane: YouTubeSettings) -> tuple[str, str]:
+    """Its title and id."""
     channel = retry(Api(app.google(lane.credentials, name), app.clock).own_channel, app.clock)
     if channel is None:
         raise NeedsPerson("That account has no YouTube channel. Run `sheetcast login` again, and pick the channel.")
-    settings_file.update(app.settings.path, ["lanes", name], {"channel": channel["id"]})
-    say(f"The channel is {channel['snippet']['title']} ({channel['id']}); written to {app.settings.path.name}.")
+    return channel["snippet"]["title"], channel["id"]
 
 
 def _has_browser() -> bool:

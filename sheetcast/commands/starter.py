@@ -1,18 +1,18 @@
 """`init`: the files that a new project starts from."""
 
-import json
 from importlib.resources import files
 from pathlib import Path
 from zoneinfo import available_timezones
 
+import tomlkit
 import typer
 
 from core.files import replace_file
 from core.model.failures import Misconfigured
+from sheetcast.settings import NO_CHANNEL
 from sheetcast.terminal import can_ask, say
 
 NO_SHEET = "PASTE-THE-SHEET-ADDRESS-HERE"
-NO_CHANNEL = "UC-filled-in-by-login"
 _NEXT_FOR_GOOGLE = """\
 Next, in that folder (the guide "Going live" has each click):
   1. Save a service account's key as google.json, and an OAuth client's file as client.json.
@@ -38,14 +38,20 @@ def init(folder: Path, *, google: bool, sheet: str | None, timezone: str | None)
     if not google and not topics.exists():
         # With the mark, a spreadsheet opens the file as UTF-8 and saves it so.
         replace_file(topics, _starter("topics.csv").encode("utf-8-sig"))
-    if not (folder / ".gitignore").exists():
-        replace_file(folder / ".gitignore", _starter("gitignore").encode())
+    _keep_secrets_out_of_git(folder / ".gitignore")
     values = {"timezone": timezone or "UTC", "sheet": (sheet or NO_SHEET).strip(), "channel": NO_CHANNEL}
     template = _starter("google.toml" if google else "local.toml")
-    replace_file(settings, template.format_map({key: json.dumps(text) for key, text in values.items()}).encode())
+    quoted = {key: tomlkit.string(text).as_string() for key, text in values.items()}
+    replace_file(settings, template.format_map(quoted).encode())
     say(f"Wrote {settings}.")
     say(_NEXT_FOR_GOOGLE if google else f"Topics are in {topics}. Next, in that folder: sheetcast run --once")
     return 0
+
+
+def _keep_secrets_out_of_git(path: Path) -> None:
+    theirs = path.read_bytes().splitlines() if path.exists() else []
+    if missing := [line for line in _starter("gitignore").encode().splitlines() if line not in theirs]:
+        replace_file(path, b"\n".join([*theirs, *missing, b""]))
 
 
 def _starter(name: str) -> str:

@@ -24,6 +24,8 @@ def pause(app: App, paused: bool) -> int:
 
 
 def approve(app: App, row_id: str) -> int:
+    if app.mirror.peek().row(row_id) is None:
+        raise Misconfigured(f"No single row has the row_id {row_id!r}.")
     say(controls.approve(app, row_id))
     return 0
 
