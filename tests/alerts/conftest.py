@@ -1,0 +1,3 @@
+from tests.command.served import serve
+
+__all__ = ["serve"]

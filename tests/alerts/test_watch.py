@@ -1,0 +1,73 @@
+"""The weekly watch and the heartbeat."""
+
+import pytest
+import requests
+import responses
+
+from core.model.failures import NeedsPerson
+from tests.fakes.cloud import Drop, Reply
+from tests.support.project import topics
+
+HEARTBEAT = "http://127.0.0.1:1/ping/s3cret"
+
+
+def test_a_report_missed_while_the_machine_was_off_is_sent_once(start):
+    project, counts = start(topics()), []
+    project.clock.go_to(10)
+    for days in (0, 6, 17, 0, 4, 1):
+        project.clock.advance(days=days)
+        project.watch(only_if_due=True)
+        counts.append(len(project.told("Weekly watch")))
+    assert counts == [0, 0, 1, 1, 1, 2]
+
+
+def test_a_claim_set_by_hand_is_as_old_as_its_first_sighting(start):
+    project = start(topics("Moss"))
+    project.clock.advance(days=30)
+    project.type("Moss", "status", "claimed")
+    assert not project.watch().trouble
+    project.clock.advance(days=3)
+    assert project.watch().trouble and project.told("Moss (t1), for 3 days")
+
+
+def test_the_report_lists_what_is_uncertain_held_or_gone(start):
+    project = start(topics("Moss", "Fern", "Ivy"))
+    project.create(limit=1)
+    project.publish()
+    project.channel.remove(project.channel.videos[0])
+    project.create()
+    project.type("Ivy", "status", "hold")
+    project.cloud.fail("upload.chunk", Drop())
+    project.cloud.fail("upload.ask", Reply(404), times=None)
+    project.publish()
+    assert project.watch().trouble
+    sections = project.told("Weekly watch")[0].split("\n\n")
+    for title, name in (("Uncertain", "Fern"), ("can't go out", "Ivy"), ("missing", "Moss")):
+        assert any(title in section and name in section for section in sections)
+
+
+def test_a_report_goes_out_when_the_audit_cannot_run(start):
+    project = start(topics())
+    project.cloud.fail("youtube", Reply(503), times=None)
+    assert project.watch().trouble and project.told("audit of main could not run")
+
+
+@responses.activate
+def test_the_heartbeat_follows_each_pass_that_ran_and_reached_a_person(serve):
+    ping = responses.get(HEARTBEAT)
+    project = serve(topics("Moss"), watch={"heartbeat": HEARTBEAT})
+    project.cycle()
+    assert ping.call_count == 2
+    project.cloud.fail("telegram", Reply(502))
+    project.watch()
+    project.cloud.fail("sheets", Reply(403), times=None)
+    with pytest.raises(NeedsPerson):
+        project.publish()
+    assert ping.call_count == 2
+
+
+@responses.activate
+def test_a_heartbeat_that_fails_stops_nothing_and_keeps_its_address_secret(start, caplog):
+    responses.get(HEARTBEAT, body=requests.ConnectionError(HEARTBEAT))
+    assert start(topics("Moss"), watch={"heartbeat": HEARTBEAT}).cycle().public() == ["Moss"]
+    assert "heartbeat" in caplog.text and "s3cret" not in caplog.text

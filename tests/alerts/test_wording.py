@@ -1,0 +1,55 @@
+from pathlib import Path
+
+import pytest
+
+from alerts.wording import MAX_TEXT, fit, messages
+from core.model.alert import Alert, Kind
+
+RUNBOOK = (Path(__file__).parents[2] / "docs" / "runbook.md").read_text(encoding="utf-8")
+FACTS = {"topic": "Moss {0}", "lane": "main", "reason": "Why.", "count": 1, "slots": ["09:00"], "sections": {}}
+
+
+def units(text):
+    return len(text.encode("utf-16-le")) // 2
+
+
+@pytest.mark.parametrize("kind", Kind)
+def test_every_kind_has_words_and_a_runbook_entry_headed_by_them(kind):
+    (message,) = messages([Alert(kind, FACTS, "t1", id=10**8)])
+    assert f"\n### {message.text.partition(':')[0]}\n" in RUNBOOK
+    assert kind is Kind.WEEKLY or ("Moss {0} (t1)" in message.text and len(message.text.splitlines()) == 3)
+    assert all(len(data.encode()) <= 64 for _, data in message.buttons)
+
+
+@pytest.mark.parametrize("noise", ["x", "🌱"])
+def test_a_long_failure_fits_and_keeps_the_row_and_the_last_line(noise):
+    (message,) = messages([Alert(Kind.RENDER_FAILED, {"topic": "Moss", "reason": noise * 9000 + "\nNo ink"}, "t1")])
+    assert units(message.text) <= MAX_TEXT and "Moss (t1)" in message.text and "No ink" in message.text
+
+
+def test_a_summary_keeps_the_id_of_each_row_that_it_lists():
+    facts = {"topic": "🌱" * 200, "reason": "y" * 500}
+    (message,) = messages([Alert(Kind.ROW_HELD, facts, f"t{n}", id=n) for n in range(40)])
+    assert units(message.text) <= MAX_TEXT and len(message.alerts) == 40
+    assert all(f"(t{n})" in message.text for n in range(15)) and "25 more" in message.text
+
+
+def test_a_long_weekly_report_loses_no_section():
+    sections = {f"Section {n}": ["x" * 200] * 30 for n in range(9)}
+    (message,) = messages([Alert(Kind.WEEKLY, {"sections": sections})])
+    assert units(message.text) <= MAX_TEXT and all(title in message.text for title in sections)
+
+
+def test_each_approval_has_its_own_message_but_their_reminders_share_one():
+    for reminder, count in ((False, 5), (True, 1)):
+        alerts = [Alert(Kind.APPROVAL, FACTS, f"t{n}", id=n, reminder=reminder) for n in range(5)]
+        assert len(list(messages(alerts))) == count
+
+
+def test_a_command_to_copy_quotes_the_row_id():
+    (message,) = messages([Alert(Kind.UNCERTAIN, FACTS, "a b;c")])
+    assert "sheetcast resolve 'a b;c' --lane main --retry" in message.text
+
+
+def test_half_a_character_does_not_stop_a_message():
+    assert fit("a\ud83cb") == "a?b"

@@ -1,0 +1,102 @@
+"""A project whose fakes are served on loopback, driven through the command line and the real Telegram library."""
+
+import logging
+import sys
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import pytest
+import tomlkit
+
+from core.model.failures import Transient
+from sheetcast import bot, cli
+from sheetcast.settings import TOKEN_VARIABLE
+from sheetcast.wiring import App
+from tests.support.project import ROBOT, Project
+
+CHAT, OPERATOR, STRANGER = -1001, 7, 666
+
+
+@dataclass
+class Ended:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def text(self):
+        return self.out + self.err
+
+
+def command(*arguments, capsys, clock=None):
+    """The command in this process. An exception that a user would see as a traceback fails the test."""
+    capsys.readouterr()
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as ended:
+        patch.setattr(sys, "argv", ["sheetcast", *map(str, arguments)])
+        patch.setattr("core.interrupts.stop_on_signals", lambda: None)
+        patch.setattr("sheetcast.wiring.App", lambda settings, meter: App(settings, clock, meter))
+        patch.setattr(logging.root, "handlers", [])
+        patch.setattr(logging.root, "level", logging.root.level)
+        cli.main()
+    return Ended(ended.value.code, *capsys.readouterr())
+
+
+class Served(Project):
+    def __init__(self, folder, rows, capsys, **settings):
+        super().__init__(folder, rows, **{"telegram": {"chat": CHAT, "operators": [OPERATOR]}} | settings)
+        self.telegram, self._capsys = self.cloud.telegram, capsys
+
+    @contextmanager
+    def serving(self, monkeypatch):
+        with self.cloud.serve():
+            monkeypatch.setenv(TOKEN_VARIABLE, self.telegram.token)
+            self.configure(endpoints={"google": self.cloud.url, "telegram": self.cloud.url})
+            self.cloud.service_account(self.folder / "google.json", ROBOT)
+            self.cloud.sign_in(self.folder / "youtube.json")
+            yield self
+
+    def save(self):
+        (path := self.folder / "sheetcast.toml").write_text(tomlkit.dumps(self.table))
+        return path
+
+    def run(self, *arguments):
+        return command(*arguments, "--config", self.save(), capsys=self._capsys, clock=self.clock)
+
+    def break_renderer(self, reason="exit code 1: out of ink"):
+        def fail(job):
+            raise Transient(reason)
+
+        self.renderer.during = fail
+
+    def sent(self, words=""):
+        return [message for message in self.telegram.messages if words in message.text]
+
+    def poll(self):
+        """Returns the bot's answers."""
+        before = len(self.telegram.messages)
+        with self.worker() as app:
+            bot.poll(app)
+        return self.telegram.messages[before:]
+
+    def ask(self, text):
+        self.telegram.say(CHAT, OPERATOR, text)
+        return self.poll()[-1].text
+
+    def press(self, message, label, times=1):
+        for _ in range(times):
+            self.telegram.press(message, label, OPERATOR)
+        return self.poll()
+
+
+@pytest.fixture
+def serve(tmp_path, monkeypatch, capsys, request):
+    """`serve(rows, **settings)` gives a served project that has been set up."""
+
+    def serve(rows, *, set_up=True, **settings):
+        project = Served(tmp_path, rows, capsys, **settings)
+        serving = project.serving(monkeypatch)
+        serving.__enter__()
+        request.addfinalizer(lambda: serving.__exit__(None, None, None))
+        return project.set_up() if set_up else project
+
+    return serve
