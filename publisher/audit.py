@@ -1,16 +1,18 @@
 """Comparing a channel with the ledger. Nothing here ever deletes a video."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, cast
 
 from core.clock import retry
+from core.ledger import Ledger
 from core.model.records import Intent
-from core.model.states import IntentState
+from core.model.states import IntentState, TopicState
 from publisher.lanes.base import Stage, Standing
-from publisher.lanes.youtube.rules import MAX_TITLE
+from publisher.lanes.youtube.rules import MAX_TITLE, watch_url
 from publisher.lanes.youtube.settings import YouTubeSettings
+from publisher.repair import resolve_by_drop
 from publisher.route import Route, Workshop
 
 if TYPE_CHECKING:
@@ -58,51 +60,66 @@ def can_audit(route: Route) -> bool:
 def audit(shop: Workshop, route: Route) -> Findings:
     lane, intents = _youtube(shop, route), shop.ledger.intents.ever_on(route.destination)
     released = [intent.remote_id for intent in intents if intent.state is IntentState.RELEASED and intent.remote_id]
-    videos = retry(lambda: lane.everything(released), shop.clock)
-    return compare(route.name, videos, intents, shop.ledger.memos.get(_SETTLED, []))
+    settled: dict[str, str] = shop.ledger.memos.get(_SETTLED, {})
+    videos = retry(lambda: lane.everything([*released, *settled.values()]), shop.clock)
+    return compare(route.name, videos, intents, settled)
 
 
-def compare(lane: str, videos: Sequence[Standing], intents: Sequence[Intent], settled: Collection[str]) -> Findings:
-    """Pure. `videos` are oldest first; `settled` are the extras that a person has had hidden or retitled."""
+def compare(lane: str, videos: Sequence[Standing], intents: Sequence[Intent], settled: Mapping[str, str]) -> Findings:
+    """Pure. `videos` are oldest first; `settled` names the video that was kept for each extra that was fixed."""
     found, by_id = Findings(lane, len(videos)), {video.id: video for video in videos}
     known = {intent.remote_id: intent for intent in intents if intent.remote_id}
+    fixed = {extra: kept for extra, kept in settled.items() if _shows_fix(by_id.get(extra))}
     for remote_id, intent in known.items():
-        if intent.state is IntentState.RELEASED and remote_id not in settled:
-            _compare_one(found, intent, by_id.get(remote_id))
-    found.unknown = [Remark(video.id, video.metadata["title"]) for video in videos if video.id not in known]
+        if intent.state is IntentState.RELEASED:
+            _compare_one(found, intent, fixed.get(remote_id, remote_id), by_id)
+    accounted = {*known, *fixed, *(kept for extra, kept in fixed.items() if extra in known)}
+    found.unknown = [Remark(video.id, video.metadata["title"]) for video in videos if video.id not in accounted]
+    found.duplicates = _duplicates(v for v in videos if v.id not in fixed and not _is_leftover(v, known.get(v.id)))
+    return found
 
-    def counts(video: Standing) -> bool:
-        hidden, intent = video.metadata["privacy"] == "private", known.get(video.id)
-        given_up = intent is not None and not intent.is_open and intent.state is not IntentState.RELEASED
-        dealt_with = video.id in settled and (hidden or video.metadata["title"].startswith(_RETITLED))
-        return video.stage is not Stage.REJECTED and not dealt_with and not (hidden and given_up)
 
+def _is_private(video: Standing) -> bool:
+    return bool(video.metadata["privacy"] == "private")
+
+
+def _shows_fix(extra: Standing | None) -> bool:
+    return extra is None or _is_private(extra) or extra.metadata["title"].startswith(_RETITLED)
+
+
+def _is_leftover(video: Standing, intent: Intent | None) -> bool:
+    """Of an attempt that was refused or given up. Nobody can see it, and nothing will release it."""
+    given_up = intent is not None and not intent.is_open and intent.state is not IntentState.RELEASED
+    return video.stage is Stage.REJECTED or (given_up and _is_private(video))
+
+
+def _duplicates(videos: Iterable[Standing]) -> list[Duplicate]:
     groups: dict[tuple[str, ...], list[Standing]] = defaultdict(list)
-    for video in filter(counts, videos):
+    for video in videos:
         if video.marker:
             groups["the same marker", video.marker].append(video)
         groups["the same title and description", video.metadata["title"], video.metadata["description"]].append(video)
     extras: dict[str, Duplicate] = {}
     for (why, *_), group in groups.items():
         # The older is kept, unless it is private: hiding the only one that people can see would help nobody.
-        keep = next((video for video in group if video.metadata["privacy"] != "private"), group[0])
+        keep = next((video for video in group if not _is_private(video)), group[0])
         for video in group:
             if video is not keep:
                 extras.setdefault(video.id, Duplicate(keep.id, video.id, video.metadata["title"], why))
-    found.duplicates = list(extras.values())
-    return found
+    return list(extras.values())
 
 
-def _compare_one(found: Findings, intent: Intent, video: Standing | None) -> None:
-    remote_id, title = intent.remote_id or "", intent.sent.get("title", "")
+def _compare_one(found: Findings, intent: Intent, remote_id: str, videos: Mapping[str, Standing]) -> None:
+    """`remote_id` is the intent's own, or that of the video that was kept in its place."""
+    video, title = videos.get(remote_id), intent.sent.get("title", "")
     if video is None or video.stage is Stage.REJECTED:
         found.missing.append(Remark(remote_id, title, intent.row_id, video.detail if video else ""))
         return
     changed = [name for name, value in intent.sent.items() if video.metadata.get(name) != value]
-    if "privacy" in changed and video.metadata["privacy"] == "private":
+    if "privacy" in changed and _is_private(video):
         changed.remove("privacy")
         found.private.append(Remark(remote_id, title, intent.row_id))
-    if changed:
+    if changed and remote_id == intent.remote_id:
         found.drifted.append(Remark(remote_id, title, intent.row_id, ", ".join(changed)))
 
 
@@ -112,10 +129,28 @@ def fix(shop: Workshop, route: Route, pair: Duplicate, *, retitle: bool) -> None
     title = (_RETITLED + pair.title)[:MAX_TITLE]
     # Noted first: it counts only once the channel shows the change, and a crash must not leave it unexplained.
     with ledger.transaction():
-        ledger.memos.put(_SETTLED, [*ledger.memos.get(_SETTLED, []), pair.extra])
+        ledger.memos.put(_SETTLED, ledger.memos.get(_SETTLED, {}) | {pair.extra: pair.keep})
+        if owner := ledger.intents.owner_of(route.destination, pair.extra):
+            _set_own_aside(ledger, route, owner, pair)
     retry(lambda: lane.retitle(pair.extra, title) if retitle else lane.hide(pair.extra), shop.clock)
-    if owner := ledger.intents.owner_of(route.destination, pair.extra):
-        ledger.history.add(owner, f"The audit set {pair.extra} aside as a duplicate of {pair.keep}.", lane=route.name)
+    if owner:
+        shop.mirror.sync()
+
+
+def _set_own_aside(ledger: Ledger, route: Route, row_id: str, pair: Duplicate) -> None:
+    """The extra is a row's own video. It must not go out later, and the row should link to the one that stays."""
+    why = f"The audit set {pair.extra} aside as a duplicate of {pair.keep}."
+    topic = ledger.topics.get(row_id, lock=True)
+    (intent,) = (each for each in ledger.intents.of([row_id]) if each.destination == route.destination)
+    if intent.is_open:
+        resolve_by_drop(ledger, route.destination, row_id, why)
+    # While other lanes are open the link stays: one in the sheet that the ledger doesn't know would close the row.
+    elif intent.state is IntentState.RELEASED and topic and topic.state is TopicState.DONE:
+        with ledger.handover.holding(intent) as held:
+            ledger.intents.amend(held, why, url=watch_url(pair.keep))
+        ledger.topics.mark_unmirrored([row_id])
+    else:
+        ledger.history.add(row_id, why, lane=route.name)
 
 
 def _youtube(shop: Workshop, route: Route) -> "YouTubeLane":

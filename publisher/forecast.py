@@ -23,7 +23,10 @@ def plan(
     times: Sequence[datetime | None] = [None] * len(queue)
     if queue and not route.timetable.asap:
         due = route.due_slot(now)
-        times = [*([due.at] if due and is_free(route.destination, due) else []), *_coming(route, now, len(queue))]
+        coming = _coming(route, now, len(queue) + 1)
+        if not is_free(route.destination, Slot("", coming[0])):  # Filled by a release just ahead of it.
+            coming = coming[1:]
+        times = [due.at, *coming] if due and is_free(route.destination, due) else coming
     return sorted([*zip(times, queue, strict=False), *dated], key=lambda pair: pair[0] or now)
 
 

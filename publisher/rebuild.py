@@ -2,104 +2,140 @@
 
 import secrets
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from datetime import UTC, datetime
 
 from core.clock import retry
+from core.ledger import Ledger
 from core.model.failures import Misconfigured, NeedsPerson
 from core.model.lanes import Routing
-from core.model.records import Binding
+from core.model.records import Binding, Claim
 from core.model.states import IntentState, TopicState
 from publisher.lanes.base import Stage, Standing
-from publisher.repair import claim_of, entered, record_found
+from publisher.repair import claim_of, held_intent, record_found
 from publisher.route import Route, Workshop
 from sheets import binding as guard
 from sheets.columns import Column, Word
-from sheets.rows import Sheet
-from sheets.tables.base import Change
+from sheets.rows import Row, Sheet
+from sheets.tables.base import Change, Snapshot
+
+_EVER = datetime.fromtimestamp(0, UTC)
 
 
 def rebuild(shop: Workshop, routes: Sequence[Route], routing: Routing) -> Counter[str]:
+    """Returns how many items were out, uploaded or uncertain."""
+    return shop.mirror.desk.exclusively(lambda: _rebuild(shop, routes, routing))
+
+
+def _rebuild(shop: Workshop, routes: Sequence[Route], routing: Routing) -> Counter[str]:
     """The binding is written last, so a rebuild that dies half way leaves a ledger that still refuses to work."""
-    desk, ledger, counts = shop.mirror.desk, shop.ledger, Counter[str]()
-
-    def work() -> None:
-        snapshot = desk.read(lambda _: None)
-        sheet, earlier = desk.sheet(snapshot), snapshot.binding or ledger.memos.binding()
-        if Column.ROW_ID not in sheet.layout.at or Column.STATUS not in sheet.layout.at:
-            raise Misconfigured("This sheet has no row_id or status column, so there is nothing to rebuild from.")
-        if (ours := ledger.memos.binding()) and snapshot.binding and ours.seed != snapshot.binding.seed:
-            raise NeedsPerson("This ledger belongs to an unrelated sheet. Give this sheet a ledger of its own.")
-        if ours and not snapshot.binding and ours.sheet != snapshot.identity and not snapshot.has_renders:
-            raise NeedsPerson(
-                "This ledger belongs to an unrelated sheet. Give this one its own, and run `sheetcast setup`."
-            )
-        seed = earlier.seed if earlier else snapshot.identity if desk.table.live else secrets.token_hex(16)
-        counter = 1 + max((b.counter for b in (ours, snapshot.binding) if b), default=0)
-        fresh = Binding(secrets.token_hex(8), snapshot.identity, seed, counter, secrets.token_hex(4))
-        if desk.table.live and sheet.rows:
-            desk.look_behind(sheet, [row for row in sheet.rows if row.word is not Word.USED] or sheet.rows[:1])
-        counts.clear()
-        _recover(shop, routes, routing, sheet, fresh, counts)
-        with ledger.transaction():
-            for route in routes:
-                ledger.stamps.fill_current(route.destination, fresh.ledger)
-            ledger.memos.forget("nonces")
-            guard.record(ledger, fresh)
-        desk.write(sheet.grid, sheet.layout, Change(binding=fresh))
-
-    desk.exclusively(work)
+    desk, ledger = shop.mirror.desk, shop.ledger
+    snapshot = desk.read(lambda _: None)
+    sheet = desk.sheet(snapshot)
+    if Column.ROW_ID not in sheet.layout.at or Column.STATUS not in sheet.layout.at:
+        raise Misconfigured("This sheet has no row_id or status column, so there is nothing to rebuild from.")
+    _check_related(ledger.memos.binding(), snapshot)
+    binding = _new_binding(ledger.memos.binding(), snapshot, lasting_name=desk.table.live)
+    if desk.table.live and sheet.rows:
+        desk.look_behind(sheet, [row for row in sheet.rows if row.word is not Word.USED] or sheet.rows[:1])
+    counts = _recover(shop, routes, routing, sheet, binding)
+    _bind(ledger, routes, binding)
+    desk.write(sheet.grid, sheet.layout, Change(binding=binding))
     return counts
 
 
-def _recover(
-    shop: Workshop, routes: Sequence[Route], routing: Routing, sheet: Sheet, binding: Binding, counts: Counter[str]
-) -> None:
-    ledger = shop.ledger
-    # Of rows with one id, the one that has got furthest stands for them.
-    rows = {
-        binding.marker(row.id): row for row in sorted(sheet.rows, key=lambda r: r.word is not Word.UNUSED) if row.id
-    }
-    active = {topic.row_id for topic in ledger.topics.active() if topic.state is TopicState.RENDERED}
-    suspect = {
-        marker
-        for marker, row in rows.items()
-        if row.word is Word.CLAIMED or (row.id in active and row.word is not Word.USED)
-    }
-    sought = suspect | {marker for marker, row in rows.items() if row.word in (Word.HOLD, Word.REDO, Word.KEEP)}
-    found: dict[tuple[str, str], Standing] = {}
-    for route in routes:
-        lane = route.lane(shop.clock)
-        set_aside = {
-            i.remote_id for i in ledger.intents.ever_on(route.destination) if i.state is IntentState.SUPERSEDED
-        }
-        for standing in retry(partial(lane.find, rows, sought), shop.clock):
-            # The first that went public; failing that, the latest.
-            best = found.get((standing.marker, route.name))
-            if (best is None or best.stage is not Stage.LIVE) and (
-                standing.id not in set_aside or standing.stage is Stage.LIVE
-            ):
-                found[standing.marker, route.name] = standing
+def _check_related(ours: Binding | None, snapshot: Snapshot) -> None:
+    if ours is None:
+        return
+    if snapshot.binding and snapshot.binding.seed != ours.seed:
+        raise NeedsPerson("This ledger belongs to an unrelated sheet. Give this sheet a ledger of its own.")
+    if not snapshot.binding and ours.sheet != snapshot.identity and not snapshot.has_renders:
+        raise NeedsPerson(
+            "This ledger belongs to an unrelated sheet. Give this one its own, and run `sheetcast setup`."
+        )
+
+
+def _new_binding(ours: Binding | None, snapshot: Snapshot, *, lasting_name: bool) -> Binding:
+    """A new ledger id, which locks every other ledger out. The seed stays, and with it the markers."""
+    earlier = [binding for binding in (snapshot.binding, ours) if binding]
+    first_seed = snapshot.identity if lasting_name else secrets.token_hex(16)
+    seed = earlier[0].seed if earlier else first_seed
+    counter = 1 + max((binding.counter for binding in earlier), default=0)
+    return Binding(secrets.token_hex(8), snapshot.identity, seed, counter, secrets.token_hex(4))
+
+
+def _bind(ledger: Ledger, routes: Sequence[Route], binding: Binding) -> None:
+    """The other ledger may have filled the current slot, and met any request that this one remembers."""
+    with ledger.transaction():
+        for route in routes:
+            ledger.stamps.fill_current(route.destination, binding.ledger)
+            for request in ledger.stamps.requested(route.destination, _EVER):
+                ledger.stamps.withdraw(request)
+        ledger.memos.forget("nonces")
+        guard.record(ledger, binding)
+
+
+def _recover(shop: Workshop, routes: Sequence[Route], routing: Routing, sheet: Sheet, binding: Binding) -> Counter[str]:
+    ledger, counts = shop.ledger, Counter[str]()
+    # Of rows with one id, one that has been taken stands for them.
+    unused_first = sorted(sheet.rows, key=lambda row: row.word is not Word.UNUSED)
+    rows = {binding.marker(row.id): row for row in unused_first if row.id}
+    rendered = {topic.row_id for topic in ledger.topics.active() if topic.state is TopicState.RENDERED}
+    sought = {marker for marker, row in rows.items() if _may_have_begun(sheet, row, rendered)}
+    found = {route.name: _search(shop, route, rows, sought) for route in routes}
     for marker, row in rows.items():
-        claim = claim_of(sheet, row, routing)
-        if topic := ledger.topics.get(row.id):
-            claim = replace(claim, lanes=topic.lanes or claim.lanes)
-        here = {route.name: found.get((marker, route.name)) for route in routes}
-        if marker not in suspect and not any(here.values()):
+        under_way = row.word is Word.CLAIMED or row.id in rendered
+        if not under_way and not any(marker in on_lane for on_lane in found.values()):
             continue
+        claim = _claim(ledger, sheet, row, routing)
         with ledger.transaction():
             for route in routes:
-                if seen := here[route.name]:
-                    out = seen.stage is Stage.LIVE or (row.word is Word.USED and seen.stage is Stage.READY)
-                    with entered(ledger, claim, route) as intent:
-                        record_found(shop, intent, seen, "Found by its marker in a rebuild.", out=out)
+                if standing := found[route.name].get(marker):
+                    out = _is_out(sheet, row, standing)
+                    with held_intent(ledger, claim, route) as intent:
+                        record_found(shop, intent, standing, "Found by its marker in a rebuild.", out=out)
                     counts["out" if out else "uploaded, not public"] += 1
-                elif route.destination in claim.lanes and row.word is not Word.USED:
-                    with entered(ledger, claim, route) as intent:
-                        if intent.state in (IntentState.PENDING, IntentState.UNCERTAIN):
-                            why = "The ledger was rebuilt, and it was not found on the platform."
-                            sealed = shop.clock.now()
-                            ledger.intents.move(intent, IntentState.UNCERTAIN, why, handle=None, sealed_at=sealed)
-                            counts["uncertain"] += 1
+                elif route.destination in claim.lanes and row.word is not Word.USED and _doubt(shop, claim, route):
+                    counts["uncertain"] += 1
             ledger.intents.settle_topic(row.id)
+    return counts
+
+
+def _may_have_begun(sheet: Sheet, row: Row, rendered: Collection[str]) -> bool:
+    """A row that failed, or was set back, may be out on one of its lanes all the same."""
+    if row.word is Word.UNUSED:
+        return row.id in rendered or bool(sheet.text(row, Column.URL))
+    return row.word is not Word.USED
+
+
+def _search(shop: Workshop, route: Route, rows: Mapping[str, Row], sought: Collection[str]) -> dict[str, Standing]:
+    """By marker, the first that went public; failing that, the latest that was not set aside."""
+    lane, past = route.lane(shop.clock), shop.ledger.intents.ever_on(route.destination)
+    set_aside = {intent.remote_id for intent in past if intent.state is IntentState.SUPERSEDED}
+    everything = retry(lambda: lane.find(rows, sought), shop.clock)
+    latest = {found.marker: found for found in everything if found.id not in set_aside}
+    first_public = {found.marker: found for found in reversed(everything) if found.stage is Stage.LIVE}
+    return latest | first_public
+
+
+def _claim(ledger: Ledger, sheet: Sheet, row: Row, routing: Routing) -> Claim:
+    """Lanes that were frozen at the hand-over stay as they were."""
+    claim, topic = claim_of(sheet, row, routing), ledger.topics.get(row.id)
+    return replace(claim, lanes=topic.lanes) if topic and topic.lanes else claim
+
+
+def _is_out(sheet: Sheet, row: Row, standing: Standing) -> bool:
+    """One that is not public has been out if its row links to it: it was released as private, or hidden since."""
+    linked = standing.id in sheet.link(row, Column.URL)
+    return standing.stage is Stage.LIVE or (standing.stage is Stage.READY and linked)
+
+
+def _doubt(shop: Workshop, claim: Claim, route: Route) -> bool:
+    """Not finding it proves nothing. Returns False if the ledger knows its id, or how it ended."""
+    with held_intent(shop.ledger, claim, route) as intent:
+        if intent.state not in (IntentState.PENDING, IntentState.UNCERTAIN):
+            return False
+        why = "The ledger was rebuilt, and it was not found on the platform."
+        shop.ledger.intents.move(intent, IntentState.UNCERTAIN, why, handle=None, sealed_at=shop.clock.now())
+        return True

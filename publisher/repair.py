@@ -1,7 +1,7 @@
 """What a person settles: `adopt` and `resolve`. Both go through the same intents as a slot does."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from core.clock import retry
 from core.ledger import Ledger
@@ -11,54 +11,60 @@ from core.model.lanes import Routing
 from core.model.records import Binding, Claim, Intent
 from core.model.states import IntentState
 from publisher import reconcile
-from publisher.lanes.base import Outcome, Receipt, Stage, Standing
+from publisher.lanes.base import Lane, Outcome, Receipt, Stage, Standing
 from publisher.route import Route, Workshop, operation_key
 from sheets.board import Board
 from sheets.columns import Column, Word
 from sheets.rows import Row, Sheet
 
-_WITHOUT_ID = (IntentState.PENDING, IntentState.UNCERTAIN)
+_GONE = (Stage.MISSING, Stage.REJECTED)
+_SEND_AGAIN = "A person asked for it to be sent again."
 
 
 def adopt(shop: Workshop, route: Route, routing: Routing, board: Board, row_id: str, given: str) -> str:
     """Record that the row is out on this lane. Nothing on the platform is changed."""
-    ledger, sheet, row = shop.ledger, board.sheet, board.row(row_id)
+    ledger, row = shop.ledger, board.row(row_id)
     if row is None:
-        several = row_id in sheet.repeats
+        several = row_id in board.sheet.repeats
         raise Misconfigured(f"{'Several rows have' if several else 'No row has'} the row_id {row_id!r}.")
-    standing = _look(shop, route, board.binding.marker(row_id), given)
+    standing = _look_up(shop, route, board.binding.marker(row_id), given)
+    claim = claim_of(board.sheet, row, routing)
     with ledger.transaction():
         _check_unowned(ledger, route, row_id, standing.id)
-        claim = claim_of(sheet, row, routing)
-        with entered(ledger, claim, route) as intent:
+        with held_intent(ledger, claim, route) as intent:
             if intent.state is IntentState.RELEASED and intent.remote_id != standing.id:
                 raise NeedsPerson(
                     f"{row_id} is already out as {intent.remote_id}. `sheetcast audit` looks for duplicates."
                 )
             record_found(shop, intent, standing, "Adopted by a person.", out=True)
         _open_other_lanes(ledger, claim, row)
-    return f"{row_id} is recorded as out on {route.name}: {standing.url or standing.id}"
+    caution = "" if standing.stage is Stage.LIVE else " It is not public, and sheetcast leaves it so."
+    return f"{row_id} is recorded as out on {route.name}: {standing.url or standing.id}{caution}"
 
 
 def adoptable(shop: Workshop, route: Route, board: Board) -> Iterator[tuple[str, str]]:
-    """The id and link of each row that has a link in `url` and is not yet recorded as out on this lane."""
+    """The id and link of each row that is not recorded as out on this lane, and has a link that is new to us."""
     desk, sheet = shop.mirror.desk, board.sheet
-    out = {i.row_id for i in shop.ledger.intents.ever_on(route.destination) if i.state is IntentState.RELEASED}
-    rows = [row for row in sheet.rows if row.id and row.id not in out and sheet.text(row, Column.URL)]
+    linked = [row for row in sheet.rows if row.id and sheet.text(row, Column.URL)]
+    released = [i for i in shop.ledger.intents.of([row.id for row in linked]) if i.state is IntentState.RELEASED]
+    out = {intent.row_id for intent in released if intent.destination == route.destination}
+    recorded = {(intent.row_id, intent.url) for intent in released}
+    rows = [row for row in linked if row.id not in out]
     if desk.table.live and (labelled := [row for row in rows if not sheet.links(row)]):
         desk.patiently(lambda: desk.look_behind(sheet, labelled))
-    return ((row.id, links[0]) for row in rows if (links := sheet.links(row)))
+    for row in rows:
+        if links := [link for link in sheet.links(row) if (row.id, link) not in recorded]:
+            yield row.id, _link_for(route.adapter, links)
 
 
 def resolve_with_id(shop: Workshop, route: Route, binding: Binding, row_id: str, given: str) -> str:
     with _unsettled(shop.ledger, route.destination, row_id) as intent:
-        standing = _look(shop, route, operation_key(binding.marker(row_id), intent), given)
+        standing = _look_up(shop, route, operation_key(binding.marker(row_id), intent), given)
+        out = standing.stage is Stage.LIVE
         with shop.ledger.transaction():
             _check_unowned(shop.ledger, route, row_id, standing.id)
-            record_found(shop, intent, standing, "A person gave its id.", out=standing.stage is Stage.LIVE)
-    return f"{row_id} is {standing.id}. " + (
-        "It is out." if standing.stage is Stage.LIVE else "It goes out in its turn."
-    )
+            record_found(shop, intent, standing, "A person gave its id.", out=out)
+    return f"{row_id} is {standing.id}. {'It is out.' if out else 'It goes out in its turn.'}"
 
 
 def resolve_by_retry(shop: Workshop, route: Route, binding: Binding, row_id: str) -> str:
@@ -73,43 +79,19 @@ def resolve_by_retry(shop: Workshop, route: Route, binding: Binding, row_id: str
             if finding.outcome in (Outcome.ARRIVED, Outcome.UNFINISHED):
                 reconcile.apply(ledger, intent, finding)
                 return f"{row_id} will not be sent again. {finding.reading} The next pass finishes it."
-        elif intent.remote_id:
-            key, remote_id = operation_key(binding.marker(row_id), intent), intent.remote_id
-            standing = retry(lambda: route.lane(shop.clock).look(key, remote_id, ""), shop.clock)
-            if standing.stage not in (Stage.MISSING, Stage.REJECTED):
-                raise NeedsPerson(f"{row_id} is on the platform as {remote_id}, so it will not be sent again.")
-        with ledger.transaction():
-            topic, why = ledger.topics.enter_known(row_id), "A person asked for it to be sent again."
-            reconcile.clear_problems(ledger, intent)
-            if intent.state is IntentState.UNCERTAIN:
-                ledger.intents.start_over(intent, why)
-            else:
-                ledger.handover.replace(intent, topic, why)
-            ledger.intents.settle_topic(row_id)
+        else:
+            _check_gone(shop, route, binding, intent)
+        _send_again(ledger, intent)
     return f"{row_id} will be sent again in its turn."
 
 
-def resolve_by_drop(ledger: Ledger, destination: str, row_id: str) -> str:
+def resolve_by_drop(ledger: Ledger, destination: str, row_id: str, why: str = "Dropped by a person.") -> str:
     with _unsettled(ledger, destination, row_id) as intent, ledger.transaction():
         if intent.state is not IntentState.DROPPED:
             ledger.topics.enter_known(row_id)
             reconcile.clear_problems(ledger, intent)
-            ledger.intents.close(intent, IntentState.DROPPED, "Dropped by a person.")
+            ledger.intents.close(intent, IntentState.DROPPED, why)
     return f"{row_id} is dropped on {intent.lane}. Whatever reached the platform stays there."
-
-
-def _look(shop: Workshop, route: Route, key: str, given: str) -> Standing:
-    lane = route.lane(shop.clock)
-    remote_id = lane.parse_id(given)
-    standing = retry(lambda: lane.look(key, remote_id, ""), shop.clock)
-    if standing.stage in (Stage.MISSING, Stage.REJECTED):
-        raise NeedsPerson(f"{standing.detail} Nothing was recorded.")
-    return standing
-
-
-def _check_unowned(ledger: Ledger, route: Route, row_id: str, remote_id: str) -> None:
-    if (owner := ledger.intents.owner_of(route.destination, remote_id)) not in (None, row_id):
-        raise NeedsPerson(f"{remote_id} is already recorded for the row {owner}.")
 
 
 def claim_of(sheet: Sheet, row: Row, routing: Routing) -> Claim:
@@ -122,15 +104,37 @@ def claim_of(sheet: Sheet, row: Row, routing: Routing) -> Claim:
 
 
 @contextmanager
-def entered(ledger: Ledger, claim: Claim, route: Route) -> Iterator[Intent]:
-    """The row's intent on this lane, made if need be, and held."""
+def held_intent(ledger: Ledger, claim: Claim, route: Route) -> Iterator[Intent]:
+    """The row's intent on this lane, made if need be."""
     topic = ledger.topics.enter(claim)
-    intent = next((i for i in ledger.intents.of([claim.row_id]) if i.destination == route.destination), None)
     sha256 = topic.render.media.sha256 if topic.render else None
-    with ledger.handover.holding(
-        intent or ledger.intents.add(claim.row_id, route.destination, route.name, sha256)
-    ) as held:
+    intent = _intent_on(ledger, route.destination, claim.row_id)
+    intent = intent or ledger.intents.add(claim.row_id, route.destination, route.name, sha256)
+    with ledger.handover.holding(intent) as held:
         yield held
+
+
+def record_found(shop: Workshop, intent: Intent, standing: Standing, reading: str, *, out: bool) -> None:
+    """Give a held intent what was found, inside a transaction. Where it doesn't fit, a new attempt takes it."""
+    ledger, now = shop.ledger, shop.clock.now()
+    if intent.state is IntentState.RELEASED:
+        return
+    topic = ledger.topics.enter_known(intent.row_id)
+    reconcile.clear_problems(ledger, intent)
+    if not _fits(intent, standing):
+        successor = ledger.handover.replace(intent, topic, f"Set aside for {standing.id}.")
+        with ledger.handover.holding(successor) as held:
+            record_found(shop, held, standing, reading, out=out)
+        return
+    if intent.remote_id is None:
+        intent = reconcile.record_receipt(ledger, intent, Receipt(standing.id, standing.url, standing.raw), reading)
+    if out:
+        ledger.intents.release(intent, standing.url, min(standing.at or now, now), standing.metadata, standing.raw)
+
+
+def _fits(intent: Intent, standing: Standing) -> bool:
+    """An id is written once, and a store knows an item by the key of the attempt that sent it."""
+    return intent.is_open and intent.remote_id in (None, standing.id) and intent.attempt >= standing.attempt
 
 
 def _open_other_lanes(ledger: Ledger, claim: Claim, row: Row) -> None:
@@ -138,40 +142,71 @@ def _open_other_lanes(ledger: Ledger, claim: Claim, row: Row) -> None:
     topic = ledger.topics.enter(claim)
     if row.word is not Word.USED and topic.render is None:
         served = {intent.destination for intent in ledger.intents.of([row.id])}
-        for destination in claim.lanes.keys() - served:
-            ledger.intents.add(row.id, destination, claim.lanes[destination], None)
+        for destination, lane in claim.lanes.items():
+            if destination not in served:
+                ledger.intents.add(row.id, destination, lane, None)
     ledger.intents.settle_topic(row.id)
 
 
-def record_found(shop: Workshop, intent: Intent, standing: Standing, reading: str, *, out: bool) -> None:
-    """Give a held intent this id. One that already has another is set aside, since an id is written once."""
-    ledger, now = shop.ledger, shop.clock.now()
-    if intent.state is IntentState.RELEASED:
-        return
-    topic = ledger.topics.enter_known(intent.row_id)
-    reconcile.clear_problems(ledger, intent)
-    if intent.state not in _WITHOUT_ID and (intent.remote_id != standing.id or not intent.is_open):
-        intent = ledger.handover.replace(intent, topic, f"Set aside for {standing.id}.")
-    elif intent.remote_id is None or out:
-        ledger.intents.let_go(intent)
-    else:
-        return
-    with ledger.handover.holding(intent) as held:
-        if held.remote_id is None:
-            held = reconcile.record_receipt(ledger, held, Receipt(standing.id, standing.url, standing.raw), reading)
-        if out:
-            ledger.intents.release(held, standing.url, min(standing.at or now, now), standing.metadata, standing.raw)
+def _link_for(lane: Lane, links: Sequence[str]) -> str:
+    """The first that the lane can read. Failing that the first, so that the person hears why not."""
+    for link in links:
+        with suppress(Misconfigured):
+            lane.parse_id(link)
+            return link
+    return links[0]
+
+
+def _look_up(shop: Workshop, route: Route, key: str, given: str) -> Standing:
+    standing = _look(shop, route, key, route.adapter.parse_id(given))
+    if standing.stage in _GONE:
+        raise NeedsPerson(f"{standing.detail} Nothing was recorded.")
+    return standing
+
+
+def _look(shop: Workshop, route: Route, key: str, remote_id: str) -> Standing:
+    lane = route.lane(shop.clock)
+    return retry(lambda: lane.look(key, remote_id, ""), shop.clock)
+
+
+def _check_unowned(ledger: Ledger, route: Route, row_id: str, remote_id: str) -> None:
+    if (owner := ledger.intents.owner_of(route.destination, remote_id)) not in (None, row_id):
+        raise NeedsPerson(f"{remote_id} is already recorded for the row {owner}.")
+
+
+def _check_gone(shop: Workshop, route: Route, binding: Binding, intent: Intent) -> None:
+    remote_id, row_id = intent.remote_id, intent.row_id
+    if remote_id is None and intent.sealed_at:  # It was dropped while uncertain, and may have turned up since.
+        receipt = reconcile.inspect(shop, route, binding, intent, thorough=True).receipt
+        remote_id = receipt.id if receipt else None
+    key = operation_key(binding.marker(row_id), intent)
+    if remote_id and _look(shop, route, key, remote_id).stage not in _GONE:
+        advice = "" if intent.is_open else " To go on with that one, use `resolve --id`."
+        raise NeedsPerson(f"{row_id} is on the platform as {remote_id}, so it will not be sent again.{advice}")
+
+
+def _send_again(ledger: Ledger, intent: Intent) -> None:
+    with ledger.transaction():
+        topic = ledger.topics.enter_known(intent.row_id)
+        reconcile.clear_problems(ledger, intent)
+        if intent.state is IntentState.UNCERTAIN:
+            ledger.intents.start_over(intent, _SEND_AGAIN)
+        else:
+            ledger.handover.replace(intent, topic, _SEND_AGAIN)
+        ledger.intents.settle_topic(intent.row_id)
+
+
+def _intent_on(ledger: Ledger, destination: str, row_id: str) -> Intent | None:
+    return next((intent for intent in ledger.intents.of([row_id]) if intent.destination == destination), None)
 
 
 @contextmanager
 def _unsettled(ledger: Ledger, destination: str, row_id: str) -> Iterator[Intent]:
-    intents = [i for i in ledger.intents.of([row_id]) if i.destination == destination]
-    if not intents:
+    if (intent := _intent_on(ledger, destination, row_id)) is None:
         raise Misconfigured(
             f"The ledger has nothing to settle for {row_id!r} there. `sheetcast status` lists what is open."
         )
-    held = ledger.intents.acquire(intents[0])
-    if held is None:
+    if (held := ledger.intents.acquire(intent)) is None:
         raise LeaseLost(f"A worker has {row_id} in hand. Try again when it is done, or its lease has run out.")
     try:
         if held.state in (IntentState.RELEASED, IntentState.SUPERSEDED):

@@ -41,8 +41,11 @@ def _weekdays(text: str) -> str:
 
 
 def check_spacing(slots: Sequence[str]) -> None:
-    moments = Timetable(slots, UTC, timedelta(0)).after(datetime(2024, 1, 1, tzinfo=UTC))
-    for earlier, later in pairwise(islice(moments, 200)):
+    start = datetime(2024, 1, 1, tzinfo=UTC)
+    for count, (earlier, later) in enumerate(pairwise(Timetable(slots, UTC, timedelta(0)).after(start))):
+        # A whole week of a busy timetable, and months of a quiet one.
+        if count > 200 and earlier - start > timedelta(days=8):
+            return
         if later - earlier <= EARLY_STAMP:
             raise ValueError(
                 f"{earlier:%H:%M} and {later:%H:%M} should be more than ten minutes apart, "

@@ -10,7 +10,7 @@ from pathlib import Path
 from core.clock import TRIES, retry
 from core.model.alert import Kind
 from core.model.content import Media
-from core.model.failures import Invalid, Transient
+from core.model.failures import Invalid, NeedsPerson, Transient
 from core.model.records import Intent
 from publisher.lanes.base import METADATA, Item, Lane
 from publisher.reconcile import item_alert
@@ -41,10 +41,13 @@ def do_step(shop: Workshop, lane: Lane, item: Item, intent: Intent, step: str, d
 
     try:
         retry(attempt, shop.clock)
-    except (Invalid, Transient) as failure:
+    except (Invalid, NeedsPerson, Transient) as failure:
         # An extra that is refused, or has failed in pass after pass, doesn't hold the release.
         if step == METADATA or (isinstance(failure, Transient) and intent.setbacks < TRIES - 1):
             raise
+        if isinstance(failure, NeedsPerson):
+            # A sign-in that has ended stops the lane here. One that only lacks the right to this extra doesn't.
+            retry(lane.check_account, shop.clock)
         reason = f"The {step} was not set. {failure}"
         log.warning("%s: %s", item.row_id, reason)
         with ledger.transaction():

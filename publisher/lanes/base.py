@@ -1,5 +1,6 @@
 """What a lane is: its settings, what it is handed, and what it reports. A lane never touches the ledger."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -106,6 +107,8 @@ class Standing:
     metadata: Mapping[str, Any] = field(default_factory=dict)
     switched: bool = False
     """It was made public by this very call."""
+    attempt: int = 1
+    """Where the platform knows it by a key: which attempt's key that is."""
 
 
 class Lane(ABC):
@@ -153,7 +156,8 @@ class Lane(ABC):
 
     def parse_id(self, text: str) -> str:
         """The id in something that a person gave, which may be a URL."""
-        if not (remote_id := text.strip().rstrip("/").rpartition("/")[2]):
+        link = re.match(r"(?:https?://|www\.)[^?#]*", text.strip())
+        if not (remote_id := link[0].rstrip("/").rpartition("/")[2] if link else text.strip()):
             raise Misconfigured("The id is empty.")
         return remote_id
 

@@ -28,7 +28,7 @@ from publisher.lanes.base import (
 
 _ERRORS: dict[str, type[Failure]] = {"retry": Transient, "invalid": Invalid, "wait": Wait, "person": NeedsPerson}
 _STAGES = {"processing": Stage.PROCESSING, "live": Stage.LIVE, "rejected": Stage.REJECTED}
-_ATTEMPTS_SOUGHT = 10
+_MOST_ATTEMPTS = 10
 
 
 class CommandSettings(LaneSettings):
@@ -58,7 +58,10 @@ class CommandLane(Lane):
         self._settings, self._around = settings, around
 
     def check_account(self) -> str:
-        account = self._ask("account", {}, needs="account")["account"]
+        try:
+            account = self._ask("account", {}, needs="account")["account"]
+        except Invalid as error:  # It is about the lane, and must fail no item.
+            raise NeedsPerson(str(error), raw=error.raw) from error
         if account != self._settings.account:
             raise NeedsPerson(
                 f"The store is signed in as {account!r}, and the settings say {self._settings.account!r}."
@@ -115,16 +118,18 @@ class CommandLane(Lane):
         return Standing(found_id, stage, said, json.dumps(answer), answer.get("url", ""), marker=key)
 
     def find(self, markers: Collection[str], sought: Collection[str]) -> list[Standing]:
-        found = []
-        for marker in sought:
-            standing = self.look(marker, "", "")
-            attempt = 1
-            # A rejected book may have been sent again under its next key.
-            while standing.stage is Stage.REJECTED and (attempt := attempt + 1) <= _ATTEMPTS_SOUGHT:
-                standing = self.look(f"{marker}-{attempt}", "", "")
-            if standing.stage is Stage.LIVE or (standing.stage is Stage.PROCESSING and attempt == 1):
-                found.append(replace(standing, marker=marker))
-        return found
+        return [standing for marker in sought if (standing := self._last_attempt(marker))]
+
+    def _last_attempt(self, marker: str) -> Standing | None:
+        """A rejected item may have been sent again under its next key."""
+        last = None
+        for attempt in range(1, _MOST_ATTEMPTS + 1):
+            standing = self.look(marker if attempt == 1 else f"{marker}-{attempt}", "", "")
+            if standing.stage is not Stage.MISSING:
+                last = replace(standing, marker=marker, attempt=attempt)
+            if standing.stage is not Stage.REJECTED:
+                break
+        return last
 
     def _inspect(self, key: str, remote_id: str) -> dict[str, str]:
         try:

@@ -145,6 +145,10 @@ class FolderLane(Lane):
                 flush(staged)
         return replace(self.look(item.key, remote_id, ""), switched=True)
 
+    def parse_id(self, text: str) -> str:
+        """The name of what stands in the folder, with or without its path."""
+        return super().parse_id(Path(text.strip()).name)
+
     @contextmanager
     def _on_disk(self) -> Iterator[None]:
         try:

@@ -8,12 +8,13 @@ from typing import Any
 import requests
 
 from core.clock import Clock
-from core.model.failures import Invalid, Transient
+from core.model.failures import Failure, Invalid, Transient
 from core.remote.google import GoogleAccount
 from publisher.lanes.youtube.errors import classify
 
 Json = dict[str, Any]
 _PAGE = 50
+_LONGEST_RETRY_AFTER = 30
 
 
 @cache
@@ -43,11 +44,18 @@ class Api:
 
     def answer(self, response: requests.Response) -> Json:
         if not response.ok:
-            raise classify(response, self.clock.now())
+            raise self.refusal(response)
         try:
             return dict(response.json())
         except (ValueError, TypeError) as error:
             raise Transient("YouTube's answer could not be read.", raw=response.text[:2000]) from error
+
+    def refusal(self, response: requests.Response, *, uploading: bool = False) -> Failure:
+        """What an error means. Where it is worth trying again, the pause that YouTube asks for is made first."""
+        failure = classify(response, self.clock.now(), uploading=uploading)
+        if isinstance(failure, Transient) and (pause := response.headers.get("Retry-After", "")).isdecimal():
+            self.clock.sleep(min(int(pause), _LONGEST_RETRY_AFTER))
+        return failure
 
     def read(self, request: Any) -> Json:
         try:

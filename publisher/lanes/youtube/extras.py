@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from core.model.failures import Invalid
+from core.model.failures import Invalid, Transient
 from publisher.lanes.youtube.api import Api, resource
 from publisher.lanes.youtube.errors import reason_of
 
@@ -35,15 +35,25 @@ def set_subtitles(api: Api, video_id: str, file: Path, language: str) -> None:
     if reason_of(response)[0] != "captionExists":
         api.answer(response)
         return
-    for existing in api.call(captions.list(part="snippet", videoId=video_id)).get("items", []):
-        snippet = existing["snippet"]
-        if track.items() <= snippet.items() and snippet.get("trackKind", "").casefold() != "asr":
-            api.call(captions.update(part="id", body={"id": existing["id"]}, media_body=media))
+    listed = api.call(captions.list(part="snippet", videoId=video_id)).get("items", [])
+    typed = (each for each in listed if each["snippet"].get("trackKind", "").casefold() != "asr")
+    existing = next((each for each in typed if track.items() <= each["snippet"].items()), None)
+    if existing is None:
+        raise Transient("YouTube says that the track exists, but doesn't list it yet.")
+    api.call(captions.update(part="id", body={"id": existing["id"]}, media_body=media))
 
 
 def add_to_playlist(api: Api, video_id: str, playlist: str) -> None:
     items = resource("playlistItems")
+
+    def is_listed() -> bool:
+        return bool(api.call(items.list(part="id", playlistId=playlist, videoId=video_id)).get("items"))
+
     # Asked first, because adding it twice lists it twice.
-    if not api.call(items.list(part="id", playlistId=playlist, videoId=video_id)).get("items"):
-        snippet = {"playlistId": playlist, "resourceId": {"kind": "youtube#video", "videoId": video_id}}
-        api.call(items.insert(part="snippet", body={"snippet": snippet}))
+    if is_listed():
+        return
+    snippet = {"playlistId": playlist, "resourceId": {"kind": "youtube#video", "videoId": video_id}}
+    response = api.send(items.insert(part="snippet", body={"snippet": snippet}))
+    # It can be added and still be answered with 404.
+    if response.status_code != 404 or not is_listed():
+        api.answer(response)

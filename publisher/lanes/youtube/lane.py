@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -12,8 +13,9 @@ from core.remote.google import GoogleAccount
 from publisher.lanes.base import METADATA, Finding, Item, Lane, Outcome, Receipt, Stage, Standing, Trace
 from publisher.lanes.youtube import extras, rules
 from publisher.lanes.youtube.api import Api, Json, resource
+from publisher.lanes.youtube.rules import watch_url
 from publisher.lanes.youtube.settings import YouTubeSettings
-from publisher.lanes.youtube.upload import Uploader, watch_url
+from publisher.lanes.youtube.upload import Uploader
 
 # An update replaces the whole part, so whatever may be written must be sent again.
 _WRITABLE = {
@@ -82,7 +84,7 @@ class YouTubeLane(Lane):
         return Finding(Outcome.UNKNOWN, reading, "HTTP 404" if trace.handle else "")
 
     def _by_marker(self, trace: Trace) -> Json | None:
-        since = trace.sealed_at - _LISTING_SLACK if trace.sealed_at and trace.handle and not trace.thorough else None
+        since = trace.sealed_at - _LISTING_SLACK if trace.sealed_at and not trace.thorough else None
         for video in self._api.uploads(self._uploads_playlist, since):
             ours = trace.marker in video["snippet"].get("tags", []) and video["id"] not in trace.earlier_ids
             if ours and _is_whole(video, trace.size):
@@ -105,8 +107,9 @@ class YouTubeLane(Lane):
     def do_step(self, step: str, item: Item, remote_id: str, file: Path | None) -> None:
         if step == METADATA:
             video = self._existing(remote_id)
-            if _comparable(video["snippet"]) != _comparable(_words(item)):
-                self._update(video, "snippet", _words(item))
+            words = _words(item) if item.render else _words_over(item, video["snippet"])
+            if _comparable(video["snippet"]) != _comparable(words):
+                self._update(video, "snippet", words)
         elif step == "playlist":
             extras.add_to_playlist(self._api, remote_id, rules.playlist_id(item.content.playlist) or "")
         elif file and step == "thumbnail":
@@ -176,6 +179,18 @@ def _words(item: Item) -> Json:
     content = item.content
     tags = [*rules.own_tags(content.tags), item.marker]
     return {"title": content.title, "description": content.description, "tags": tags}
+
+
+def _words_over(item: Item, snippet: Json) -> Json:
+    """A rebuilt ledger has lost the renderer's words, so where a cell is blank the video keeps those that it has."""
+    content = item.content
+    standing_in = replace(
+        content,
+        title=snippet["title"] if content.title == " ".join(content.topic.split()) else content.title,
+        description=content.description or snippet.get("description", ""),
+        tags=content.tags or tuple(snippet.get("tags", ())),
+    )
+    return _words(replace(item, content=standing_in))
 
 
 def _comparable(snippet: Json) -> Json:

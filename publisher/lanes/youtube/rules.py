@@ -81,6 +81,10 @@ def playlist_id(text: str) -> str | None:
     return match[1] if match else None
 
 
+def watch_url(video_id: str) -> str:
+    return f"https://youtu.be/{video_id}"
+
+
 def video_id(text: str) -> str | None:
     linked = r"(?:youtu\.be/|youtube(?:-nocookie)?\.com/(?:\S*[?&]v=|(?:shorts|live|embed|video)/))([\w-]+)"
     match = re.search(linked, text, re.ASCII) or re.fullmatch(r"([\w-]+)", text.strip(), re.ASCII)

@@ -12,16 +12,12 @@ from core.model.content import Progress
 from core.model.failures import Failure, Invalid, NeedsPerson, Transient, Unknown, Wait
 from publisher.lanes.base import Finding, Outcome, Receipt
 from publisher.lanes.youtube.api import Api, Json, resource
-from publisher.lanes.youtube.errors import classify, reason_of
+from publisher.lanes.youtube.errors import reason_of
+from publisher.lanes.youtube.rules import watch_url
 
 CHUNK = 64 << 20
 """A multiple of 256 KiB. It is streamed, so its size costs no memory."""
 _BLOCK = 1 << 20
-_LONGEST_RETRY_AFTER = 30
-
-
-def watch_url(video_id: str) -> str:
-    return f"https://youtu.be/{video_id}"
 
 
 @dataclass(frozen=True)
@@ -61,7 +57,7 @@ class Uploader:
         response = self._api.send(request, **announced)
         if response.ok and "Location" in response.headers:
             return response.headers["Location"]
-        failure = classify(response, self._api.clock.now(), uploading=True)
+        failure = self._api.refusal(response, uploading=True)
         if isinstance(failure, Invalid) and response.status_code == 403:  # About the channel, not this video.
             raise NeedsPerson(f"{failure} Check the channel's standing in YouTube Studio.", raw=failure.raw)
         raise failure
@@ -82,9 +78,7 @@ class Uploader:
                 response = self._put(session, f"{offset}-{end - 1}/{size}", chunk)
         if receipt := _receipt(response):
             return receipt
-        if (pause := response.headers.get("Retry-After", "")).isdecimal():
-            self._api.clock.sleep(min(int(pause), _LONGEST_RETRY_AFTER))
-        failure = classify(response, self._api.clock.now(), uploading=True)
+        failure = self._api.refusal(response, uploading=True)
         raise Unknown(str(failure), raw=failure.raw) from failure
 
     def _put(self, session: str, content_range: str, body: _Chunk | bytes = b"") -> requests.Response:
@@ -106,7 +100,7 @@ class Uploader:
             return Finding(Outcome.UNFINISHED, f"The upload session holds {_stored(response):,} bytes.", "HTTP 308")
         if response.status_code in (404, 410):
             return None
-        failure = classify(response, self._api.clock.now(), uploading=True)
+        failure = self._api.refusal(response, uploading=True)
         # A finished session repeats its last answer. Only a 400 is surely that, and not about this question.
         if response.status_code == 400 and reason_of(response)[0] and isinstance(failure, Invalid | Wait):
             return Finding(Outcome.NEVER_ARRIVED, "YouTube refused the upload.", failure.raw, refusal=failure)
