@@ -33,7 +33,10 @@ def _positive(value: timedelta) -> timedelta:
 
 def _beside_settings(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
-    return folder / path.expanduser()
+    try:
+        return folder / path.expanduser()
+    except RuntimeError:
+        raise ValueError("should be a path; that user's home folder is not known") from None
 
 
 Duration = Annotated[timedelta, BeforeValidator(_duration)]

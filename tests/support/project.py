@@ -22,6 +22,7 @@ from tests.fakes.cloud import Cloud
 from tests.support.clip import clip
 from tests.support.clock import FakeClock
 
+_NO_FSYNC = "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY"
 ROBOT = "robot@garden.iam.gserviceaccount.com"
 
 
@@ -79,6 +80,8 @@ class Worker(App):
     def open_ledger(self, url):
         # Leases run on the test's clock, on PostgreSQL too.
         engine = open_engine(url, self.settings.folder)
+        if engine.name == "sqlite":  # A crash in this process can't lose what has yet to reach the disk.
+            event.listen(engine, "connect", lambda connection, _: connection.executescript(_NO_FSYNC))
         db = Database(engine, self.clock, self.settings.ledger.lease, server_clock=False)
         db.migrate()
         return Ledger(db)
