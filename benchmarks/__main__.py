@@ -20,7 +20,7 @@ ROWS = {
     "quota": sheet_work.quota,
     "history": history.history,
 }
-FULL = Scale(runs=3, rows=(10_000, 100_000), mebibytes=(128, 1024), claims=2000, burst=500, years=(5, 50))
+FULL = Scale(runs=3, rows=(10_000, 100_000), mebibytes=(128, 1024), claims=1000, burst=500, years=(5, 50))
 QUICK = Scale(runs=1, rows=(1000, 10_000), mebibytes=(16, 128), claims=320, burst=100, years=(2, 5))
 
 
