@@ -234,6 +234,7 @@ class Courier:
         self.gate.vouch()
 
         def checkpoint() -> None:
+            self._cleared()  # The lane's look at the video may have been slow.
             ledger.intents.fence(self.intent)
 
         standing = retry(lambda: lane.release(self._cleared()[1], self.intent.remote_id or "", checkpoint), clock)

@@ -6,9 +6,10 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from core.clock import TRIES
+from core.ledger import Ledger
 from core.model.alert import Alert, Kind
 from core.model.failures import Misconfigured, NeedsPerson, Transient, Wait
-from core.model.lanes import EARLY_STAMP, Slot
+from core.model.lanes import EARLY_STAMP, Routing, Slot
 from core.model.records import Intent
 from core.model.report import Report
 from core.model.states import IntentState
@@ -23,6 +24,7 @@ REQUEST_LIFE = timedelta(hours=3)
 """A manual request that could not be met in this time lapses, so it can't surprise anyone days later."""
 _LANE_PROBLEMS = (Kind.LANE_STOPPED, Kind.LANE_WAITING)
 _MISSED_LOOK_BACK = timedelta(days=31)
+_CLOCK_SLACK = timedelta(hours=1)
 
 
 def publish(
@@ -40,6 +42,13 @@ def publish(
     if any(lane_pass.touched for lane_pass in passes):
         shop.mirror.sync()
     return report
+
+
+def clear_former_lanes(ledger: Ledger, routing: Routing) -> None:
+    """No pass comes by a destination that has left the settings, so its alert would be repeated for ever."""
+    for alert in ledger.outbox.standing(_LANE_PROBLEMS):
+        if alert.about and not routing.serving(alert.about):
+            ledger.outbox.clear([alert.kind], alert.about)
 
 
 class LanePass:
@@ -108,10 +117,19 @@ class LanePass:
                 if not _publish_at(entry) and self._has_room():
                     self._deliver(intent, at_once)
             return
+        self._check_clock()
         self._fill(route.due_slot)
         near = self._staging_time and route.timetable.between(clock.now(), clock.now() + self._staging_time)
         if near and not route.adapter.public_on_submit:
             self._first_that_can(lambda entry, intent: None)
+
+    def _check_clock(self) -> None:
+        """A stamp from the future fills every slot until then, and none of them would count as missed."""
+        if ahead := self._ledger.stamps.since(self._destination, self._clock.now() + _CLOCK_SLACK):
+            raise NeedsPerson(
+                f"Its last release is dated {ahead[-1].astimezone(self._route.timetable.zone):%d %b %Y %H:%M}, so this "
+                "machine's clock is behind, or was ahead. No slot is filled before then; `publish --now` still works."
+            )
 
     def _fill(self, slot_at: Callable[[datetime], Slot | None]) -> None:
         def slot_for(entry: Entry, intent: Intent) -> Slot | None:
