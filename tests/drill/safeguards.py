@@ -1,0 +1,54 @@
+"""Each main safeguard, and how the drill takes it out to show that its absence is noticed."""
+
+from dataclasses import replace
+from unittest.mock import patch
+
+from sqlalchemy import bindparam, update
+
+from core.ledger.intents import Intents
+from core.ledger.outbox import Outbox
+from core.ledger.schema import intents
+from core.ledger.stamps import Stamps
+from publisher.lanes.base import Outcome
+from publisher.lanes.command import CommandLane
+from publisher.lanes.youtube.lane import YouTubeLane
+from sheets.mirror import Mirror
+from sheets.strays import Aftermath
+from tests.drill.history import play
+
+
+def _absence_as_proof(lane):
+    inspect = lane.inspect
+
+    def hasty(self, trace):
+        finding = inspect(self, trace)
+        return replace(finding, outcome=Outcome.NEVER_ARRIVED) if finding.outcome is Outcome.UNKNOWN else finding
+
+    return patch.object(lane, "inspect", hasty)
+
+
+def _unfenced_move(self):
+    return update(intents).where(intents.c.id == bindparam("was_id")).values(self._db.held).returning(*self._columns)
+
+
+REMOVALS = {
+    "the checkpoint before the last step": lambda: patch.object(Intents, "seal", Intents.fence),
+    "absence is not proof": lambda: _absence_as_proof(YouTubeLane),
+    "replay only on proof": lambda: _absence_as_proof(CommandLane),
+    "lease fencing": lambda: patch.object(Intents, "_move", property(_unfenced_move)),
+    "the slot's stamp": lambda: patch.object(Stamps, "_add", lambda *_: None),
+    "the repair of stray writes": lambda: patch.object(Aftermath, "repairs", lambda _: {}),
+    "the ledger guard": lambda: patch("sheets.binding.check", lambda ledger, _: ledger.memos.binding()),
+    "a fresh read before a release": lambda: patch.object(Mirror, "fresh", Mirror.latest),
+    "the alert outbox": lambda: patch.object(Outbox, "add", lambda *_: None),
+}
+
+
+def first_catch(bench, safeguard, seeds):
+    """The first finding without it, in a history that is clean with it. An exception alone doesn't count."""
+    for seed in seeds:
+        with REMOVALS[safeguard]():
+            findings = [finding for finding in play(bench, seed).findings if " broke: " not in finding[1]]
+        if findings and not play(bench, seed).findings:
+            return findings[0]
+    return None

@@ -1,0 +1,91 @@
+"""A store with no API that takes a second submit as a second book. As a program, it is a `command` lane."""
+
+import json
+import os
+import sys
+import time
+
+_CLICK_SECONDS = 0.02  # On each side of a submit, so that some kills land there.
+
+
+def answer(verb, request, shelf):
+    """`shelf` keeps drafts and submits, and says what the store can show and prove."""
+    if verb == "account":
+        return {"account": "press"}
+    key = request["key"]
+    book = {"id": f"book-{key}", "url": f"https://store.example.test/{key}"}
+    if verb == "prepare":
+        shelf.draft(key, request["title"])
+        return {"id": book["id"]}
+    if verb == "submit":
+        shelf.submit(key)
+        return book
+    if state := shelf.state(key):
+        return {"state": state} | (book if state != "draft" else {})
+    return {"state": "not_submitted" if shelf.can_prove(key) else "draft"}
+
+
+class MemoryShelf:
+    """While it `lags`, new submits still show as drafts; in `review`, as processing."""
+
+    def __init__(self):
+        self.titles, self.submits, self.shown = {}, [], {}
+        self.proves, self.lags, self.review = True, False, False
+
+    def draft(self, key, title):
+        self.titles[key] = title
+
+    def submit(self, key):
+        self.submits.append(key)
+        self.shown[key] = "draft" if self.lags else "processing" if self.review else "live"
+
+    def state(self, key):
+        return self.shown.get(key)
+
+    def can_prove(self, key):
+        return self.proves
+
+    def catch_up(self):
+        self.shown = dict.fromkeys(self.shown, "live")
+
+
+class DiskShelf:
+    """A file for each draft and a line for each submit. It has proof for half of the keys."""
+
+    def __init__(self, folder):
+        self._folder = folder
+
+    def draft(self, key, title):
+        self._append(f"{key}.draft", title)
+
+    def submit(self, key):
+        time.sleep(_CLICK_SECONDS)
+        self._append(f"{key}.submits", "submitted")
+        time.sleep(_CLICK_SECONDS)
+
+    def state(self, key):
+        return "live" if self._lines(f"{key}.submits") else None
+
+    def can_prove(self, key):
+        return sum(key.encode()) % 2 == 0
+
+    def books(self):
+        """The title and key of each submit."""
+        keys = [name.removesuffix(".submits") for name in os.listdir(self._folder) if name.endswith(".submits")]  # noqa: PTH208
+        return [(self._lines(f"{key}.draft")[0], key) for key in keys for _ in self._lines(f"{key}.submits")]
+
+    # Without pathlib, which would double the time that the program takes to start.
+    def _append(self, name, line):
+        with open(f"{self._folder}/{name}", "a") as file:  # noqa: PTH123
+            file.write(line + "\n")
+
+    def _lines(self, name):
+        try:
+            with open(f"{self._folder}/{name}") as file:  # noqa: PTH123
+                return file.read().splitlines()
+        except FileNotFoundError:
+            return []
+
+
+if __name__ == "__main__":
+    print(json.dumps(answer(sys.argv[2], json.load(sys.stdin), DiskShelf(sys.argv[1]))))

@@ -1,0 +1,62 @@
+"""Crashing a pass at each of its points in turn, and running it again."""
+
+from collections import Counter
+from itertools import count
+
+from tests.drill.judge import BREACH, LOSS, Tally
+from tests.drill.world import EVERY_THREE_HOURS, STORE_TIMEOUT, world_on
+from tests.fakes.wire import BLOCK
+from tests.support.project import topics
+
+SCENES = {
+    "youtube": (topics("Moss", "Ferns"), {"youtube": {"slots": EVERY_THREE_HOURS}}),
+    "folder": ([["row_id", "topic", "status"], ["", "Moss", ""]], {"folder": {}}),
+    "store": (topics("Moss"), {"store": {"slots": EVERY_THREE_HOURS}}),
+}
+PASSES = ("create", "publish")
+
+
+def sweep(bench, scene, victim, phases=("before", "after")):
+    """Yields a tally for each crash."""
+    for number in count():
+        if (tally := _crash_once(bench, scene, victim, phases, number)) is None:
+            return
+        yield tally
+
+
+def _crash_once(bench, scene, victim, phases, number):
+    with world_on(bench, *SCENES[scene]) as world:
+        points, died_at = count(), []
+        world.renderer.padding = BLOCK if scene == "youtube" else 0
+        world.clock.advance(minutes=61)
+
+        def interfere(service, name, phase):
+            if name != "read" and phase in phases and next(points) == number:
+                died_at.append((service, f"{phase} {name}"))
+                world.crash()
+
+        for command in PASSES[: PASSES.index(victim)]:
+            world.run(command)
+        world.interfere = interfere
+        world.run(victim)
+        if not died_at:
+            return None
+        world.clock.advance(seconds=STORE_TIMEOUT.total_seconds() + 1)
+        for command in PASSES[PASSES.index(victim) :]:
+            world.run(command)
+        _expect_the_first_row_alone(world, scene)
+    service, place = died_at[0]
+    findings = [
+        (kind, f"{scene}: {victim} died {place} (point {number}): {what}") for kind, what in world.judge.findings
+    ]
+    return Tally(1, len(world.judge.released), 0, Counter([f"crash ({service})"]), findings)
+
+
+def _expect_the_first_row_alone(world, scene):
+    judge, first, *rest = world.judge, *world.tab.records()
+    if (scene, "Moss") not in judge.released:
+        judge.find(LOSS, "the first row is not out")
+    if not (first["status"] == "used" and first["row_id"] and first["url"]):
+        judge.find(BREACH, f"the first row reads {first}")
+    if len(judge.released) > 1 or len(world.channel.videos) > 1 or any(row["status"] != "claimed" for row in rest):
+        judge.find(BREACH, f"the second row did not wait for its slot: {rest}")

@@ -1,0 +1,31 @@
+"""Faults that need a rare order of events, each pinned down so that it doesn't depend on a seed."""
+
+from tests.support.project import topics
+
+
+def test_a_hold_typed_during_a_slow_look_at_the_video_stops_the_switch(start):
+    project = start(topics("Moss"))
+    project.create()
+
+    def slow_look(call, phase):
+        if call.name == "videos.list" and phase == "after" and project.intent("t1").going_out:
+            project.type("Moss", "status", "hold")
+            project.clock.advance(seconds=40)
+
+    project.cloud.hook = slow_look
+    project.publish()
+    assert (project.uploaded(), project.public()) == (["Moss"], [])
+    project.cloud.hook = None
+    project.type("Moss", "status", "unused")
+    assert project.cycle().public() == ["Moss"]
+
+
+def test_a_release_dated_in_the_future_does_not_stop_the_lane_silently(start):
+    project = start(topics("Moss", "Ferns"), lane={"slots": ["07:00"]})
+    project.clock.advance(days=365)
+    project.cycle()
+    project.clock.advance(days=-364)
+    assert project.cycle().public() == ["Moss"]
+    assert project.told("clock is behind, or was ahead")
+    project.publish(now=True)
+    assert project.public() == ["Ferns", "Moss"]

@@ -1,0 +1,44 @@
+import pytest
+
+from tests.drill.bench import Bench
+from tests.drill.history import play
+from tests.drill.safeguards import first_catch
+from tests.drill.world import world_on
+from tests.support.project import topics
+
+
+@pytest.mark.parametrize("first", range(0, 40, 10))
+def test_every_topic_goes_out_once_or_a_person_is_told(bench, first):
+    assert [finding for seed in range(first, first + 10) for finding in play(bench, seed).findings] == []
+
+
+def test_the_same_holds_on_postgresql(postgres):
+    with Bench(postgres.new_database()) as bench:
+        assert [finding for seed in range(40, 45) for finding in play(bench, seed).findings] == []
+
+
+def test_a_seed_gives_the_same_history_again(bench):
+    first, again = [], []
+    play(bench, 7, first.append)
+    play(bench, 7, again.append)
+    assert first == again
+    assert len(first) > 20
+
+
+def test_the_drill_notices_a_missing_safeguard(bench):
+    assert "share a slot" in first_catch(bench, "the slot's stamp", range(100))[1]
+
+
+def test_a_crashed_worker_commits_and_sends_nothing_more(bench):
+    with world_on(bench, topics("Moss"), {"youtube": {}}) as world:
+        at_death = []
+
+        def interfere(service, name, phase):
+            if name == "upload.last":
+                at_death.extend([bench.backup(), len(world.cloud.calls)])
+                world.crash()
+
+        world.run("create")
+        world.interfere = interfere
+        world.run("publish")
+        assert at_death == [bench.backup(), len(world.cloud.calls)]
