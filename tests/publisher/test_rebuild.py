@@ -1,0 +1,179 @@
+"""The guard that keeps a sheet to one ledger, and `rebuild` as the way out."""
+
+import shutil
+
+import pytest
+
+from core.model.failures import NeedsPerson
+from core.model.states import IntentState
+from publisher import rebuild as rebuilding
+from sheetcast.commands import steer
+from tests.publisher.scenes import FOLDER, delivered, die_at, link, lose_ledger, publish_at, rebuild, resolve, video
+from tests.support.project import Crash, Project, topics
+
+
+def assert_refuses(project):
+    before = len(project.cloud.calls)
+    for work in (project.create, project.publish):
+        with pytest.raises(NeedsPerson, match=r"rebuild.*PostgreSQL"):
+            work()
+    assert not any(call.mutates for call in project.cloud.calls[before:])
+
+
+def restore_backup(project):
+    shutil.copy(project.folder / "backup.db", project.folder / "sheetcast.db")
+
+
+def use_second_ledger(project):
+    project.configure(ledger={"url": "sqlite:///second.db"})
+
+
+def use_copied_spreadsheet(project):
+    copy = project.cloud.sheets.copy(project.book)
+    project.tab = copy.tab("Topics")
+    project.configure(sheet={"spreadsheet": copy.id})
+
+
+@pytest.fixture
+def running(start):
+    """A went out at 09:00, after the backup. B has not been taken."""
+    project = start(topics("A", "B"), lane={"slots": ["09:00", "15:00"]})
+    project.create(limit=1)
+    shutil.copy(project.folder / "sheetcast.db", project.folder / "backup.db")
+    publish_at(project, 9)
+    return project
+
+
+@pytest.mark.parametrize("mishap", [lose_ledger, restore_backup, use_second_ledger, use_copied_spreadsheet])
+def test_the_wrong_ledger_refuses_until_rebuilt_and_then_repeats_nothing(running, mishap):
+    mishap(running)
+    running.type("A", "url", "")
+    running.type("A", "status", "unused")
+    assert_refuses(running)
+    rebuild(running)
+    assert running.cycle().uploaded() == ["A"]
+    publish_at(running, 15)
+    assert running.uploaded() == running.public() == ["A", "B"]
+    assert (running.status("A"), running.row("A")["url"]) == ("used", link(video(running, "A")))
+
+
+def test_a_rebuild_locks_the_first_ledger_out(running):
+    use_second_ledger(running)
+    rebuild(running)
+    running.configure(ledger={"url": "sqlite:///sheetcast.db"})
+    assert_refuses(running)
+
+
+def test_a_rebuild_fills_the_current_slot_though_it_finds_no_release(start):
+    project = start(topics("A"), lane={"slots": ["07:30"]})
+    lose_ledger(project)
+    rebuild(project)
+    assert project.cycle().uploaded() == []
+
+
+def test_a_request_in_a_backup_is_not_met_a_second_time(start):
+    project = start(topics("A", "B"), lane={"slots": ["15:00"]})
+    project.create(limit=1)
+    with project.worker() as app:
+        app.ledger.stamps.request(app.route(None).destination, "asked")
+    shutil.copy(project.folder / "sheetcast.db", project.folder / "backup.db")
+    project.publish()
+    restore_backup(project)
+    rebuild(project)
+    assert project.cycle().public() == ["A"]
+
+
+def test_a_claimed_row_that_is_not_found_is_uncertain_until_it_shows_or_a_person_says(start):
+    project = start(topics("A", "B"))
+    project.create()
+    project.cloud.youtube.listing_lags = True
+    die_at(project, "upload.chunk")
+    lose_ledger(project)
+    rebuild(project)
+    project.cycle()
+    assert {project.intent(row_id).state for row_id in ("t1", "t2")} == {IntentState.UNCERTAIN}
+    project.cloud.youtube.catch_up()
+    resolve(project, "t2", retry=True)
+    assert project.cycle(2).uploaded() == project.public() == ["A", "B"]
+
+
+@pytest.fixture
+def staged(start):
+    project = start(topics("A", description=[""]), lane={"slots": ["09:00"], "stage_ahead": "2h"})
+    project.renderer.during = lambda job: {"title": "Made up", "description": "By the renderer", "tags": ("moss",)}
+    project.cycle()
+    lose_ledger(project)
+    return project
+
+
+@pytest.mark.parametrize("edit", ["", "By an editor"])
+def test_a_staged_video_goes_out_in_its_slot_with_the_renderers_words(staged, edit):
+    rebuild(staged)
+    staged.type("A", "description", edit)
+    assert staged.cycle().public() == []
+    publish_at(staged, 9)
+    assert staged.uploaded() == staged.public() == ["Made up"]
+    snippet = video(staged, "Made up").snippet
+    assert (snippet["description"], snippet["tags"][0]) == (edit or "By the renderer", "moss")
+
+
+@pytest.mark.parametrize("word", ["hold", "used"])
+def test_a_staged_video_whose_row_was_stopped_is_neither_released_nor_called_out(staged, word):
+    staged.type("A", "status", word)
+    rebuild(staged)
+    publish_at(staged, 9)
+    assert (staged.public(), staged.status("A"), staged.row("A")["url"]) == ([], word, "")
+
+
+def test_a_video_hidden_after_its_release_is_not_made_public_again(running):
+    video(running, "A").privacy = "private"
+    lose_ledger(running)
+    rebuild(running)
+    running.type("A", "status", "claimed")
+    publish_at(running, 15)
+    assert running.public() == []
+
+
+@pytest.mark.parametrize("mishap", [lose_ledger, restore_backup])
+@pytest.mark.parametrize("where", ["searching", "recording", "binding"])
+def test_a_rebuild_that_dies_leaves_a_ledger_that_refuses_and_can_be_rebuilt(running, monkeypatch, mishap, where):
+    def die(*_, **__):
+        raise Crash
+
+    mishap(running)
+    if where == "searching":
+        die_at(running, "playlistItems.list", doing=steer.rebuild)
+    else:
+        with running.crashing() as app, monkeypatch.context() as patch:
+            patch.setattr(*((rebuilding, "_bind") if where == "recording" else (app.mirror.desk, "write")), die)
+            steer.rebuild(app)
+    assert_refuses(running)
+    rebuild(running)
+    running.cycle()
+    publish_at(running, 15)
+    assert running.uploaded() == running.public() == ["A", "B"]
+
+
+def test_the_ledger_of_an_unrelated_sheet_is_not_rebuilt(running):
+    other = running.cloud.sheets.create({"Topics": topics("X")})
+    running.configure(sheet={"spreadsheet": other.id})
+    with pytest.raises(NeedsPerson, match="unrelated"):
+        rebuild(running)
+
+
+def test_a_csv_and_a_folder_are_rebuilt_from_the_receipts(tmp_path):
+    sheet = tmp_path / "topics.csv"
+    sheet.write_text("row_id,topic,status\nt1,Moss,unused\n")
+    project = Project(tmp_path, [["topic"]], lanes={"main": FOLDER})
+    project.table["sheet"] = {"file": "topics.csv"}
+    project.set_up()
+    project.create()
+    claimed = sheet.read_bytes()
+    project.publish()
+    next(tmp_path.glob("published/*.mp4")).unlink()
+    sheet.write_bytes(claimed)
+    lose_ledger(project)
+    assert_refuses(project)
+    rebuild(project)
+    assert delivered(project.cycle()) == []
+    assert "t1,Moss,used" in sheet.read_text()
