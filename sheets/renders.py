@@ -76,7 +76,8 @@ def queue_lines(board: Board | None, entry: Entry, outlook: Outlook, zone: tzinf
     assert topic
     start = [topic.row_id, topic.topic[:200]]
     if topic.state is TopicState.RENDERING:
-        yield from ([*start, lane, "rendering"] for lane in topic.lanes.values())
+        state = "rendering" if topic.leased else "render interrupted"
+        yield from ([*start, lane, state] for lane in topic.lanes.values())
         return
     if not entry.intents and topic.reason:
         yield [*start, "", "render failed", "", "", topic.reason[-300:]]

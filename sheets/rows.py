@@ -150,8 +150,9 @@ class Sheet:
 
     def checked_content(self, row: Row) -> Content:
         """Raises `Invalid`, naming the cell, for a row that is not ready."""
-        if not row.topic:
-            raise Invalid("The topic cell is empty. Type a topic.")
+        # A fence or a rule comes along with a list that was pasted from a chat.
+        if not row.topic.strip("`-=_*~| "):
+            raise Invalid("The topic cell has no words in it. Type a topic, or delete the row.")
         for column in (Column.TOPIC, Column.TITLE, Column.DESCRIPTION, Column.TAGS, Column.FILE):
             if _UNFINISHED_FORMULA.fullmatch(text := self.text(row, column)):
                 raise Invalid(f"The {column} cell shows {text}. The row goes ahead once its formula gives a value.")

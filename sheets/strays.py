@@ -76,8 +76,7 @@ class Aftermath:
     def __init__(self, write: Write, grid: Grid, header_row: int | None) -> None:
         self._write, self._grid = write, grid
         old = write.grid[write.header_row]
-        new = old if header_row is None or any(write.token in cell for cell in grid[header_row]) else grid[header_row]
-        self._moved = _column_moves(old, new)
+        self._moved = _column_moves(old, old if header_row is None else grid[header_row])
         self._came_from = {now: was for was, now in self._moved.items()}
         self._id, self._topic = write.at[Column.ROW_ID], write.at[Column.TOPIC]
         self._recognised: set[int] = set()
@@ -90,7 +89,7 @@ class Aftermath:
         stamp = self._write.at[Column.STAMP]
         aimed = {values[stamp]: row for row, values in self._write.cells.items()}
         found = defaultdict(list)
-        for column in {stamp, self._moved.get(stamp, stamp)}:
+        for column in _between(self._moved.get(stamp, stamp), stamp):
             for row, cells in enumerate(self._grid):
                 if (text := cell_at(cells, column)) in aimed:
                     found[aimed[text]].append((row, column))
@@ -120,9 +119,11 @@ class Aftermath:
     def _hits(self, aimed: int, row: int, stamp_column: int) -> Iterator[tuple[int, int]]:
         """Each column of this row that still holds what we wrote, with the column that it was meant for."""
         stamp = self._write.at[Column.STAMP]
-        columns_moved_first = stamp_column == stamp != self._moved.get(stamp)
+        # The stamp has been carried along only by the columns that came or went after the write.
+        carried = stamp_column - stamp
         for column, text in self._write.cells[aimed].items():
-            for now in (column,) if columns_moved_first else (self._moved.get(column, column), column):
+            furthest = self._moved.get(column, column) if stamp_column == self._moved.get(stamp) else column + carried
+            for now in _between(max(furthest, 0), column):
                 if cell_at(self._grid[row], now) == text:
                     yield now, column
                     break
@@ -192,11 +193,20 @@ class Aftermath:
         return self._indexes[column]
 
 
+def _between(first: int, last: int) -> range:
+    return range(first, last + 1) if first <= last else range(first, last - 1, -1)
+
+
 def _column_moves(old: list[str], new: list[str]) -> dict[int, int]:
     """Where each column is now, by its header and, among equal headers, its turn."""
-    if len(old) == len(new) and sum(a != b for a, b in zip(old, new, strict=True)) <= 1:  # At most renamed.
-        return {index: index for index in range(len(old))}
     places = defaultdict(list)
     for index, name in enumerate(new):
         places[name].append(index)
-    return {index: places[name].pop(0) for index, name in enumerate(old) if places[name]}
+    moves = {index: places[name].pop(0) for index, name in enumerate(old) if places[name]}
+    # A header that was renamed, or that a stray write hit, still follows its neighbour.
+    for index in range(len(old)):
+        if index not in moves and (index == 0 or index - 1 in moves):
+            place = moves.get(index - 1, -1) + 1
+            if place < len(new) and place not in moves.values():
+                moves[index] = place
+    return moves

@@ -92,7 +92,8 @@ class CsvTable:
             line = data.count(b"\n", 0, error.start) + 1
             raise NeedsPerson(f"Line {line} of {self._path.name} is not {encoding} text. {advice}") from None
         if "\0" in text:
-            raise NeedsPerson(f"{self._path.name} is not {encoding} text. {advice}")
+            line = text.count("\n", 0, text.index("\0")) + 1
+            raise NeedsPerson(f"Line {line} of {self._path.name} has a NUL character, so it is not text. {advice}")
         try:
             return CsvText.parse(text, self._headers.score)
         except NeedsPerson as error:

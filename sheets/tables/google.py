@@ -46,7 +46,8 @@ class _Client(HTTPClient):
         response = self._account.request(method.upper(), endpoint, params=params, **options)
         if response.status_code != 200:
             raise self._classify(response)
-        if "json" not in response.headers.get("Content-Type", ""):
+        # Checked by its ends, since a large reply is not worth parsing twice.
+        if not (response.content.startswith(b"{") and response.content.rstrip().endswith(b"}")):
             raise Transient("Something other than Google Sheets answered. Is a proxy in the way?")
         return response
 

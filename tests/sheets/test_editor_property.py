@@ -1,0 +1,176 @@
+"""An editor moves things at the worst moments. Nothing is lost, and no wrong row is marked."""
+
+import os
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from hypothesis import HealthCheck, Phase, example, given, settings
+from hypothesis import strategies as st
+
+from core.model.failures import Failure
+from sheetcast import passes
+from tests.fakes.cloud import Drop
+from tests.sheets.helpers import cycle_despite_failures, deliver, writes_topics
+from tests.support.project import Crash, Inline, Project
+
+ROWS = [
+    ["topic", "mine", "row_id", "status", "url", "note"],
+    ["Moss", "m", "t1", "unused"],
+    ["Held", "h", "t2", "hold", "", "ask Ana"],
+    ["Ferns", "f"],
+    ["Archive", "a", "t3", "used", "https://youtu.be/old"],
+    ["Ivy", "i", "t4", "", "", "autumn"],
+    ["Draft", "d", "", "draft"],
+]
+MOVES = ["sort", "sort_down", "insert", "delete", "copy", "rename", "title", "column"]
+moves = st.tuples(st.sampled_from(MOVES), st.integers(0, 7))
+FATES = ["lands", "crash", "reply lost", "late", "later"]
+turns = st.lists(st.tuples(st.none() | moves, st.sampled_from(FATES)), min_size=1, max_size=5)
+
+
+class Editor:
+    """Takes one turn at each write of ours, repairs included: a move just before it, then the write's fate."""
+
+    def __init__(self, project, script):
+        self.project, self.tab, self.script = project, project.tab, list(script)
+        self.rows = {cells[0]: dict(zip(ROWS[0], [*cells, "", "", "", ""], strict=False)) for cells in ROWS[1:]}
+        self.deleted, self.titles, self.made = set(), 0, 0
+        self.fate, self.delayed, self.dead = None, [], False
+
+    def hook(self, call, phase):
+        if not writes_topics(call, self.project):
+            return None
+        if phase == "after":
+            fate, self.fate = self.fate, None
+            if fate == "crash":
+                raise Crash
+            return Drop() if fate == "reply lost" else None
+        if not self.script:
+            return None
+        move, self.fate = self.script.pop(0)
+        if move:
+            self.move(*move)
+        if self.fate in ("late", "later"):
+            self.delayed.append((self.fate, call))
+            self.fate = None
+            return Drop()
+        return None
+
+    def let_through(self, fate):
+        for call in [call for held, call in self.delayed if held == fate]:
+            deliver(self.project, call)
+        self.delayed = [entry for entry in self.delayed if entry[0] != fate]
+
+    def move(self, kind, number):
+        tab, self.made = self.tab, self.made + 1
+        first = self.titles + 2
+        at = first + number % max(1, len(tab.grid) - first + 1)
+        topic = next((text for text in tab.grid[at - 1] if text in self.rows), None)
+        if kind in ("sort", "sort_down"):
+            header = tab.grid[first - 2]
+            column = header.index("topic") if "topic" in header else 0
+            below = tab.grid[first - 1 :]
+            tab.grid[first - 1 :] = sorted(below, key=lambda c: c[column : column + 1], reverse=kind == "sort_down")
+        elif kind == "insert":
+            tab.insert_row(at, self.new_row(f"New {self.made}", ""))
+        elif kind == "copy" and topic:
+            # Pasted at the end, as a start for another topic.
+            name = f"Copy {self.made}"
+            tab.append([name if text == topic else text for text in tab.grid[at - 1]])
+        elif kind == "delete" and topic:
+            tab.delete_row(at)
+            self.deleted.add(topic)
+        elif kind == "rename":
+            tab.rename(f"Plan's {self.made}")
+        elif kind == "title":
+            tab.insert_row(1, ["Spring plan"])
+            self.titles += 1
+        elif kind == "column":
+            tab.insert_column(2 + number % 6, [""] * self.titles + [f"extra {self.made}"])
+
+    def new_row(self, topic, mine):
+        self.rows[topic] = dict.fromkeys(ROWS[0], "") | {"topic": topic, "mine": mine}
+        return [topic]
+
+
+def run_passes(project, editor):
+    for one_pass in (
+        lambda app: passes.create(app, None, Inline()),
+        lambda a: passes.publish(a, a.chosen_routes(None)),
+    ):
+        project.cloud.hook = editor.hook
+        # `crashing` objects to a worker that lives, which here is as good an end as any.
+        with suppress(Failure), Survivable(project) as app:
+            one_pass(app)
+        editor.let_through("late")
+
+
+class Survivable:
+    def __init__(self, project):
+        self._crashing = project.crashing()
+
+    def __enter__(self):
+        self._app = self._crashing.__enter__()
+        return self._app
+
+    def __exit__(self, kind, error, traceback):
+        self._crashing.__exit__(Crash, Crash(), None)
+        return kind is Crash
+
+
+@settings(
+    max_examples=int(os.environ.get("EDITOR_EXAMPLES", "25")),
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+    phases=[Phase.explicit, Phase.generate],
+)
+@given(quiet_writes=st.integers(0, 5), script=turns)
+@example(quiet_writes=0, script=[(("insert", 2), "crash")])
+@example(quiet_writes=0, script=[(("delete", 7), "reply lost"), (("copy", 2), "crash")])
+@example(quiet_writes=1, script=[(("title", 1), "lands"), (("sort_down", 1), "reply lost")])
+@example(quiet_writes=2, script=[(("column", 2), "reply lost"), (("column", 7), "late")])
+def test_nothing_is_lost_and_no_wrong_row_is_marked(quiet_writes, script):
+    with tempfile.TemporaryDirectory() as folder:
+        project = Project(Path(folder), ROWS[:1], creator={"buffer": 20, "workers": 2}).set_up()
+        project.tab.append(*ROWS[1:])
+        editor = Editor(project, [(None, "lands")] * quiet_writes + script)
+        for _ in range(len(script) + 1):
+            if editor.script:
+                run_passes(project, editor)
+        editor.let_through("later")
+        project.cloud.hook = None
+        cycle_despite_failures(project)
+        check(project, editor)
+
+
+def check(project, editor):
+    videos = {video.title: f"https://youtu.be/{video.id}" for video in project.channel.videos}
+    assert project.uploaded() == sorted(videos), "a topic was uploaded twice"
+    grid = project.tab.rows()
+    visible = grid[editor.titles].index("sheetcast")
+    assert ["".join(cells[:visible]) for cells in grid[: editor.titles]] == ["Spring plan"] * editor.titles
+    assert [name for name in grid[editor.titles] if not name.startswith("extra")] == [*ROWS[0], "sheetcast"]
+    rows = [row for row in project.rows() if not row["topic"].startswith("Copy")]
+    assert sorted(row["topic"] for row in rows if row["topic"]) == sorted(editor.rows.keys() - editor.deleted)
+    ids = [row["row_id"] for row in project.rows()]
+    for row in rows:
+        assert not any(text for name, text in row.items() if name.startswith("extra"))
+        if not (typed := editor.rows.get(row["topic"])):
+            assert not any(row[name] for name in ROWS[0]), "an empty row was marked"
+            continue
+        assert row["mine"] == typed["mine"]
+        assert row["row_id"] and typed["row_id"] in ("", row["row_id"])
+        assert row["note"].partition("[sheetcast]")[0].strip() == typed["note"]
+        if typed["status"] not in ("", "unused"):
+            assert (row["status"], row["url"]) == (typed["status"], typed["url"])
+            assert row["topic"] not in videos
+        elif ids.count(row["row_id"]) > 1 and row["topic"] not in videos:
+            assert "same row_id" in row["note"]
+        elif editor.deleted and row["topic"].startswith("New") and row["status"] == "hold":
+            # One row went and another came as ids were written: it could be the same row, reworded.
+            assert "may have lost its id" in row["note"]
+        else:
+            assert (row["status"], row["url"]) == ("used", videos.get(row["topic"]))
