@@ -94,13 +94,14 @@ def test_a_single_column_keeps_its_commas(path):
     [
         ("topic\nCafé\n".encode("cp1252"), r"Line 2 .* encoding = "),
         ("topic\nMoss\n".encode("utf-16-le"), "encoding = "),
+        ("topic\nMo\0ss\n", "Line 2 .* NUL"),
         (b"PK\x03\x04", "workbook"),
         ('topic,status\n"Moss,unused\nFerns,unused\n', "line 2 opens a quotation mark"),
         ("topic,status\n" + "x" * (MAX_CELL + 1), "line 2 has a cell of over 50,000"),
         ("topic\n" + "x\n" * 101, "more than 100 rows"),
         ("x" * (2 << 20), "over 1 MiB"),
     ],
-    ids=["code page", "unmarked UTF-16", "workbook", "open quote", "cell", "rows", "bytes"],
+    ids=["code page", "unmarked UTF-16", "NUL", "workbook", "open quote", "cell", "rows", "bytes"],
 )
 def test_a_file_that_cannot_be_read_for_certain_is_refused_with_the_cause(path, monkeypatch, data, words):
     monkeypatch.setattr(csv_text, "MAX_ROWS", 100)

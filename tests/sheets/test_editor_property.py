@@ -36,7 +36,7 @@ class Editor:
         self.project, self.tab, self.script = project, project.tab, list(script)
         self.rows = {cells[0]: dict(zip(ROWS[0], [*cells, "", "", "", ""], strict=False)) for cells in ROWS[1:]}
         self.deleted, self.titles, self.made = set(), 0, 0
-        self.fate, self.delayed, self.dead = None, [], False
+        self.fate, self.delayed = None, []
 
     def hook(self, call, phase):
         if not writes_topics(call, self.project):
@@ -73,7 +73,7 @@ class Editor:
             below = tab.grid[first - 1 :]
             tab.grid[first - 1 :] = sorted(below, key=lambda c: c[column : column + 1], reverse=kind == "sort_down")
         elif kind == "insert":
-            tab.insert_row(at, self.new_row(f"New {self.made}", ""))
+            tab.insert_row(at, self.new_row(f"New {self.made}"))
         elif kind == "copy" and topic:
             # Pasted at the end, as a start for another topic.
             name = f"Copy {self.made}"
@@ -89,34 +89,27 @@ class Editor:
         elif kind == "column":
             tab.insert_column(2 + number % 6, [""] * self.titles + [f"extra {self.made}"])
 
-    def new_row(self, topic, mine):
-        self.rows[topic] = dict.fromkeys(ROWS[0], "") | {"topic": topic, "mine": mine}
+    def new_row(self, topic):
+        self.rows[topic] = dict.fromkeys(ROWS[0], "") | {"topic": topic}
         return [topic]
 
 
 def run_passes(project, editor):
-    for one_pass in (
-        lambda app: passes.create(app, None, Inline()),
-        lambda a: passes.publish(a, a.chosen_routes(None)),
-    ):
+    for one_pass in (create, publish):
         project.cloud.hook = editor.hook
-        # `crashing` objects to a worker that lives, which here is as good an end as any.
-        with suppress(Failure), Survivable(project) as app:
-            one_pass(app)
+        with project.crashing() as app:
+            with suppress(Failure):
+                one_pass(app)
+            raise Crash  # Its work is done, so this is as good an end as any.
         editor.let_through("late")
 
 
-class Survivable:
-    def __init__(self, project):
-        self._crashing = project.crashing()
+def create(app):
+    passes.create(app, None, Inline())
 
-    def __enter__(self):
-        self._app = self._crashing.__enter__()
-        return self._app
 
-    def __exit__(self, kind, error, traceback):
-        self._crashing.__exit__(Crash, Crash(), None)
-        return kind is Crash
+def publish(app):
+    passes.publish(app, app.chosen_routes(None))
 
 
 @settings(

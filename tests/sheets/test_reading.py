@@ -123,7 +123,7 @@ def test_unfinished_formulas_wait(start):
 @pytest.mark.parametrize("kind", ["link", "chip"])
 def test_a_labelled_link_or_chip_gives_its_target(start, kind):
     project = start(topics("Moss", file=[""]))
-    file = project.cloud.drive.add_file("moss.mp4", clip("From Drive"), "video/mp4")
+    file = project.cloud.drive.add("moss.mp4", clip("From Drive"))
     project.type("Moss", "file", Cell("final cut", **{kind: f"https://drive.google.com/file/d/{file.id}/view"}))
     assert project.cycle().public() == ["Moss"] and project.renderer.rendered == []
 

@@ -66,7 +66,7 @@ def test_an_accepted_proposal_is_saved_and_publishes_no_archive(new):
     said = project.setup(accept=True)
     assert "'done' can mean published" in said and "Would publish 1 of 4 rows" in said
     assert project.table["sheet"]["words"] == {"unused": ["pending"], "used": ["Posted"]}
-    assert project.cycle().public() == ["Moss"] and project.channel.videos[0].description == "Soft"
+    assert project.cycle().public() == ["Moss"] and project.channel.videos[0].snippet["description"] == "Soft"
     assert project.tab.rows()[0] == [*THEIRS[0], "note", "sheetcast"]
     assert [row["publishing"] for row in project.rows()] == ["Posted", "done", "Posted", "Posted"]
 

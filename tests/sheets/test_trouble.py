@@ -34,6 +34,7 @@ def test_an_unreadable_sheet_is_not_an_empty_one(start, status):
     project = start(topics("Moss", "Ferns"))
     project.create(limit=1)
     project.chat.texts.clear()
+    project.clock.advance(minutes=5)
     project.cloud.fail("sheets", Reply(status), times=None)
     began = project.clock.now()
     cycle_despite_failures(project)
