@@ -39,9 +39,11 @@ class Journal:
         stored = {e.token: (Write.unpack(e.token, e.body), e.written_at) for e in self._store.newest_first()}
         last_seen, _ = stored.pop(_LAST_SEEN, (None, None))
         self._any_overdue = last_seen is not None
+        unconfirmed = [write for write, _ in stored.values() if not write.overdue]
         for write, written_at in stored.values():
             known = write.against(last_seen) if write.overdue and last_seen else write
-            aftermath = Aftermath(known, findings.grid, self._headers.find_row(findings.grid))
+            header_row = self._headers.find_row(findings.grid)
+            aftermath = Aftermath(known, findings.grid, header_row, unconfirmed if write.overdue else ())
             if aftermath.landings or self._clock.now() - written_at > LATEST_LANDING:
                 findings.settled.append(write.token)
             else:

@@ -7,9 +7,10 @@ was meant for. Wherever a token is later found on another row, the journal has t
 import json
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 
 from sheets.columns import Column, Grid, Layout, cell_at
 from sheets.tables.base import Cells
@@ -73,10 +74,13 @@ class Write:
 class Aftermath:
     """What one write did to the tab as it stands now."""
 
-    def __init__(self, write: Write, grid: Grid, header_row: int | None) -> None:
-        self._write, self._grid = write, grid
+    def __init__(self, write: Write, grid: Grid, header_row: int | None, beneath: Sequence[Write] = ()) -> None:
+        """`beneath` are unconfirmed writes whose stamps this one may have covered."""
+        self._write, self._grid, self._header_row = write, grid, header_row
+        self._beneath = {cell for other in beneath for values in other.cells.values() for cell in values.items()}
+        written = {text for other in (write, *beneath) for values in other.cells.values() for text in values.values()}
         old = write.grid[write.header_row]
-        self._moved = _column_moves(old, old if header_row is None else grid[header_row])
+        self._moved = _column_moves(old, old if header_row is None else grid[header_row], written)
         self._came_from = {now: was for was, now in self._moved.items()}
         self._id, self._topic = write.at[Column.ROW_ID], write.at[Column.TOPIC]
         self._recognised: set[int] = set()
@@ -91,7 +95,10 @@ class Aftermath:
         found = defaultdict(list)
         for column in _between(self._moved.get(stamp, stamp), stamp):
             for row, cells in enumerate(self._grid):
-                if (text := cell_at(cells, column)) in aimed:
+                text = cell_at(cells, column)
+                # The column's header in its own place shows nothing: any repair may have put it there.
+                is_header = row == self._header_row and column == self._moved.get(stamp) and text == Column.STAMP
+                if text in aimed and not is_header:
                     found[aimed[text]].append((row, column))
         return found
 
@@ -127,6 +134,9 @@ class Aftermath:
                 if cell_at(self._grid[row], now) == text:
                     yield now, column
                     break
+        for was, now in self._moved.items() if self._beneath else ():
+            if (was, cell_at(self._grid[row], now)) in self._beneath:
+                yield now, was
 
     def _original(self, aimed: int, row: int, hits: Mapping[int, int]) -> int | None:
         """Which journalled row this is: by its id or, where that was overwritten, by its content."""
@@ -197,7 +207,7 @@ def _between(first: int, last: int) -> range:
     return range(first, last + 1) if first <= last else range(first, last - 1, -1)
 
 
-def _column_moves(old: list[str], new: list[str]) -> dict[int, int]:
+def _column_moves(old: list[str], new: list[str], written: Collection[str]) -> dict[int, int]:
     """Where each column is now, by its header and, among equal headers, its turn."""
     places = defaultdict(list)
     for index, name in enumerate(new):
@@ -206,7 +216,7 @@ def _column_moves(old: list[str], new: list[str]) -> dict[int, int]:
     # A header that was renamed, or that a stray write hit, still follows its neighbour.
     for index in range(len(old)):
         if index not in moves and (index == 0 or index - 1 in moves):
-            place = moves.get(index - 1, -1) + 1
-            if place < len(new) and place not in moves.values():
-                moves[index] = place
+            gap = list(takewhile(lambda at: at not in moves.values(), range(moves.get(index - 1, -1) + 1, len(new))))
+            if gap:
+                moves[index] = next((at for at in gap if new[at] in written), gap[0])
     return moves

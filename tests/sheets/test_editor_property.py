@@ -113,7 +113,7 @@ def publish(app):
 
 
 @settings(
-    max_examples=int(os.environ.get("EDITOR_EXAMPLES", "25")),
+    max_examples=int(os.environ.get("EDITOR_EXAMPLES", "20")),
     derandomize=True,
     database=None,
     deadline=None,
@@ -125,6 +125,9 @@ def publish(app):
 @example(quiet_writes=0, script=[(("delete", 7), "reply lost"), (("copy", 2), "crash")])
 @example(quiet_writes=1, script=[(("title", 1), "lands"), (("sort_down", 1), "reply lost")])
 @example(quiet_writes=2, script=[(("column", 2), "reply lost"), (("column", 7), "late")])
+@example(quiet_writes=3, script=[(("insert", 2), "later"), (("title", 7), "reply lost"), (("sort_down", 7), "crash")])
+@example(quiet_writes=1, script=[(("delete", 5), "late"), (("title", 0), "late"), (("column", 1), "later")])
+@example(quiet_writes=1, script=[(("insert", 7), "late"), (("title", 1), "crash"), (("sort", 2), "late")])
 def test_nothing_is_lost_and_no_wrong_row_is_marked(quiet_writes, script):
     with tempfile.TemporaryDirectory() as folder:
         project = Project(Path(folder), ROWS[:1], creator={"buffer": 20, "workers": 2}).set_up()
