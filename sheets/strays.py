@@ -80,7 +80,11 @@ class Aftermath:
         self._beneath = {cell for other in beneath for values in other.cells.values() for cell in values.items()}
         written = {text for other in (write, *beneath) for values in other.cells.values() for text in values.values()}
         old = write.grid[write.header_row]
-        self._moved = _column_moves(old, old if header_row is None else grid[header_row], written)
+        new = old if header_row is None else grid[header_row]
+        # Where this write mended the header, and it has been mended, the damaged names would mislead.
+        mended = [write.cells.get(write.header_row, {}).get(at, name) for at, name in enumerate(old)]
+        names = iter(new)
+        self._moved = _column_moves(mended if all(name in names for name in mended if name) else old, new, written)
         self._came_from = {now: was for was, now in self._moved.items()}
         self._id, self._topic = write.at[Column.ROW_ID], write.at[Column.TOPIC]
         self._recognised: set[int] = set()

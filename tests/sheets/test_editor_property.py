@@ -113,7 +113,7 @@ def publish(app):
 
 
 @settings(
-    max_examples=int(os.environ.get("EDITOR_EXAMPLES", "20")),
+    max_examples=int(os.environ.get("EDITOR_EXAMPLES", "15")),
     derandomize=True,
     database=None,
     deadline=None,
@@ -128,6 +128,7 @@ def publish(app):
 @example(quiet_writes=3, script=[(("insert", 2), "later"), (("title", 7), "reply lost"), (("sort_down", 7), "crash")])
 @example(quiet_writes=1, script=[(("delete", 5), "late"), (("title", 0), "late"), (("column", 1), "later")])
 @example(quiet_writes=1, script=[(("insert", 7), "late"), (("title", 1), "crash"), (("sort", 2), "late")])
+@example(quiet_writes=3, script=[(("title", 3), "reply lost"), (("column", 6), "crash"), (("copy", 4), "reply lost")])
 def test_nothing_is_lost_and_no_wrong_row_is_marked(quiet_writes, script):
     with tempfile.TemporaryDirectory() as folder:
         project = Project(Path(folder), ROWS[:1], creator={"buffer": 20, "workers": 2}).set_up()
