@@ -16,7 +16,7 @@ class Actor:
 
     def __init__(self, command, app, starts_at):
         self.command, self.app, self.wakes_at = command, app, starts_at
-        self.dead = self.done = self.frozen = False
+        self.dead = self.done = self.frozen = self.just_woke = False
         self.error = self.read_at = None
         self.saw_held, self.naps = set(), 0
         self.baton = threading.Semaphore(0)
@@ -53,7 +53,7 @@ class Scheduler(Clock):
     def freeze(self, span):
         """As a stopped process: its leases are not renewed either."""
         actor = self.current
-        actor.frozen, actor.read_at = True, None
+        actor.frozen = actor.just_woke = True
         self.give_way(span)
         actor.frozen = False
 

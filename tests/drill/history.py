@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from datetime import timedelta
 
+from core.model.states import IntentState
 from sheets.binding import WrongLedger
 from tests.drill.judge import BREACH
 from tests.drill.world import EVERY_THREE_HOURS, LEASE, world_on
@@ -59,7 +60,7 @@ class History:
         self._loses_ledger = rng.random() < 0.15
         youtube, shelf = world.cloud.youtube, world.shelf
         world.renderer.padding = rng.choice((0, 0, BLOCK, 2 * BLOCK)) if "youtube" in world.table["lanes"] else 0
-        youtube.hash_uploads, youtube.processing_polls = False, rng.choice((0, 0, 0, 3))
+        youtube.hash_uploads, youtube.processing_polls = False, rng.choice((0, 0, 0, 4))
         youtube.placeholders, youtube.listing_lags = rng.random() < 0.3, rng.random() < 0.5
         shelf.proves, shelf.lags, shelf.review = rng.random() < 0.7, youtube.listing_lags, rng.random() < 0.3
         self.faults["listing lag"] += youtube.listing_lags
@@ -201,13 +202,28 @@ class History:
     def _replace_ledger(self):
         """Cron goes on with the wrong ledger for a while, and then a person rebuilds it."""
         world = self._world
-        with world.looking() as ledger:
-            if self._judge.rows_moved and ledger.journals.newest_first():
-                return  # A stated limit: the repair of a stray write is lost with the ledger.
+        if self._would_forget():
+            return
+        kinds, self._kinds = self._kinds, [kind for kind in self._kinds if kind != self._edit]
         backup = self._rng.choice([{}, *self._backups])
         self._count("ledger restored" if backup else "ledger lost")
         world.bench.restore(backup)
         self._run("publish")
+        self._rebuild()
+        self._kinds = kinds
+
+    def _would_forget(self):
+        """Two stated limits: a stray write's repair is lost with the ledger, and so is a claim that was typed over."""
+        world = self._world
+        with world.looking() as ledger:
+            if self._judge.rows_moved and ledger.journals.newest_first():
+                return True
+            rows = {row["row_id"]: row["status"] for row in world.tab.records()}
+            sent = {rows.get(i.row_id) for i in ledger.intents.of([*rows]) if i.state is not IntentState.PENDING}
+        return "unused" in sent or ("hold" in sent and world.cloud.youtube.listing_lags)
+
+    def _rebuild(self):
+        world = self._world
         for _ in range(2):
             (actor,) = self._run("rebuild")
             if not (actor.dead or actor.error):

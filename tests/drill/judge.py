@@ -13,6 +13,7 @@ from tests.support.project import Crash
 
 DUPLICATE, LOSS, BREACH = "duplicate", "silent loss", "other breach"
 FOR_A_PERSON = (IntentState.UNCERTAIN, IntentState.FAILED)
+_BEFORE_THE_LAST_CHECK = ("videos.list", "prepare")
 _READ = "values.batchGetByDataFilter"
 
 
@@ -66,6 +67,7 @@ class Judge:
                 self.check_rows()
         else:
             self._check_platforms(actor)
+            actor.just_woke &= name not in _BEFORE_THE_LAST_CHECK
 
     def ended(self, actor):
         if actor.error and not isinstance(actor.error, Failure | Crash):
@@ -143,7 +145,8 @@ class Judge:
         return uploads + drafts, uploads, releases + self._carried_away
 
     def _check_hold(self, actor, topic):
-        age = self._world.clock.true_time - actor.read_at if actor.read_at else timedelta(0)
+        """A worker can't know that it froze, or that the clock jumped, after its last check."""
+        age = self._world.clock.true_time - actor.read_at if actor.read_at and not actor.just_woke else timedelta(0)
         if topic in self.firm_holds or (topic in self._held() and (topic in actor.saw_held or age > FRESH)):
             self.find(BREACH, f"{topic} was released while on hold")
 

@@ -31,24 +31,26 @@ def _unfenced_move(self):
     return update(intents).where(intents.c.id == bindparam("was_id")).values(self._db.held).returning(*self._columns)
 
 
+# Each with words from the finding that its absence must lead to.
 REMOVALS = {
-    "the checkpoint before the last step": lambda: patch.object(Intents, "seal", Intents.fence),
-    "absence is not proof": lambda: _absence_as_proof(YouTubeLane),
-    "replay only on proof": lambda: _absence_as_proof(CommandLane),
-    "lease fencing": lambda: patch.object(Intents, "_move", property(_unfenced_move)),
-    "the slot's stamp": lambda: patch.object(Stamps, "_add", lambda *_: None),
-    "the repair of stray writes": lambda: patch.object(Aftermath, "repairs", lambda _: {}),
-    "the ledger guard": lambda: patch("sheets.binding.check", lambda ledger, _: ledger.memos.binding()),
-    "a fresh read before a release": lambda: patch.object(Mirror, "fresh", Mirror.latest),
-    "the alert outbox": lambda: patch.object(Outbox, "add", lambda *_: None),
+    "the checkpoint before the last step": ("more than once", patch.object(Intents, "seal", Intents.fence)),
+    "absence is not proof": ("more than once", _absence_as_proof(YouTubeLane)),
+    "replay only on proof": ("more than once", _absence_as_proof(CommandLane)),
+    "lease fencing": ("more than once", patch.object(Intents, "_move", property(_unfenced_move))),
+    "the slot's stamp": ("share a slot", patch.object(Stamps, "_add", lambda *_: None)),
+    "the repair of stray writes": ("marked used", patch.object(Aftermath, "repairs", lambda _: {})),
+    "the ledger guard": ("more than once", patch("sheets.binding.check", lambda ledger, _: ledger.memos.binding())),
+    "a fresh read before a release": ("on hold", patch.object(Mirror, "fresh", Mirror.latest)),
+    "the alert outbox": ("stuck", patch.object(Outbox, "add", lambda *_: None)),
 }
 
 
 def first_catch(bench, safeguard, seeds):
-    """The first finding without it, in a history that is clean with it. An exception alone doesn't count."""
+    """The first such finding without the safeguard, in a history that is clean with it."""
+    harm, removal = REMOVALS[safeguard]
     for seed in seeds:
-        with REMOVALS[safeguard]():
-            findings = [finding for finding in play(bench, seed).findings if " broke: " not in finding[1]]
+        with removal:
+            findings = [finding for finding in play(bench, seed).findings if harm in finding[1]]
         if findings and not play(bench, seed).findings:
             return findings[0]
     return None

@@ -1,5 +1,6 @@
 """Faults that need a rare order of events, each pinned down so that it doesn't depend on a seed."""
 
+from publisher.rebuild import rebuild
 from tests.support.project import topics
 
 
@@ -29,3 +30,16 @@ def test_a_release_dated_in_the_future_does_not_stop_the_lane_silently(start):
     assert project.told("clock is behind, or was ahead")
     project.publish(now=True)
     assert project.public() == ["Ferns", "Moss"]
+
+
+def test_rebuild_knows_its_own_link_in_a_half_finished_row_while_the_listing_lags(start):
+    later = {"later": {"kind": "folder", "slots": ["20:00"]}}
+    project = start(topics("Moss"), lanes=later, default_lanes=["main", "later"])
+    project.cloud.youtube.listing_lags = True
+    project.cycle()
+    (project.folder / "sheetcast.db").unlink()
+    with project.worker() as app:
+        rebuild(app.shop, list(app.routes.values()), app.routing)
+        app.mirror.sync()
+    assert project.public() == ["Moss"]
+    assert project.status("Moss") == "claimed"
