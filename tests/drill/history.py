@@ -5,7 +5,6 @@ from collections import Counter
 from datetime import timedelta
 
 from core.model.states import IntentState
-from sheets.binding import WrongLedger
 from tests.drill.judge import BREACH
 from tests.drill.world import EVERY_THREE_HOURS, LEASE, world_on
 from tests.fakes.wire import BLOCK, Drop, Reply
@@ -228,8 +227,10 @@ class History:
             (actor,) = self._run("rebuild")
             if not (actor.dead or actor.error):
                 return
+        # It refuses while a lease is live, so the person waits.
+        self._clock.advance(seconds=(self._clock.latest - self._clock.now() + LEASE).total_seconds() + 1)
         world.interfere = self._watch
         (actor,) = self._run("rebuild")
         world.interfere = self._interfere
-        if isinstance(actor.error, WrongLedger):
-            self._judge.find(BREACH, "rebuild refused to work")
+        if actor.error:
+            self._judge.find(BREACH, f"rebuild refused to work: {actor.error}")

@@ -56,7 +56,8 @@ class Judge:
         self.findings.setdefault((kind, what))
 
     def step(self, actor, service, name, phase):
-        if phase != "after":
+        # A folder's release is a rename between two of its points.
+        if phase != "after" and service != "folder":
             return
         if service == "ledger":
             self._note_due_slots(actor)

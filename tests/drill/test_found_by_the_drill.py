@@ -4,6 +4,13 @@ from publisher.rebuild import rebuild
 from tests.support.project import topics
 
 
+def lose_the_ledger_and_rebuild(project):
+    (project.folder / "sheetcast.db").unlink()
+    with project.worker() as app:
+        rebuild(app.shop, list(app.routes.values()), app.routing)
+        app.mirror.sync()
+
+
 def test_a_hold_typed_during_a_slow_look_at_the_video_stops_the_switch(start):
     project = start(topics("Moss"))
     project.create()
@@ -37,9 +44,14 @@ def test_rebuild_knows_its_own_link_in_a_half_finished_row_while_the_listing_lag
     project = start(topics("Moss"), lanes=later, default_lanes=["main", "later"])
     project.cloud.youtube.listing_lags = True
     project.cycle()
-    (project.folder / "sheetcast.db").unlink()
-    with project.worker() as app:
-        rebuild(app.shop, list(app.routes.values()), app.routing)
-        app.mirror.sync()
+    lose_the_ledger_and_rebuild(project)
     assert project.public() == ["Moss"]
     assert project.status("Moss") == "claimed"
+
+
+def test_rebuild_leaves_the_links_of_a_finished_row_alone(start):
+    project = start(topics("Moss")).cycle()
+    links = project.row("Moss")["url"] + " https://store.example.test/moss"
+    project.type("Moss", "url", links)
+    lose_the_ledger_and_rebuild(project)
+    assert project.row("Moss")["url"] == links
