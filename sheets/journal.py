@@ -39,7 +39,8 @@ class Journal:
         stored = {e.token: (Write.unpack(e.token, e.body), e.written_at) for e in self._store.newest_first()}
         last_seen, _ = stored.pop(_LAST_SEEN, (None, None))
         self._any_overdue = last_seen is not None
-        unconfirmed = [write for write, _ in stored.values() if not write.overdue]
+        rows = [row for write, _ in stored.values() for row in write.cells.values()] if len(stored) > 1 else []
+        unconfirmed = {cell for row in rows for cell in row.items()}
         for write, written_at in stored.values():
             known = write.against(last_seen) if write.overdue and last_seen else write
             header_row = self._headers.find_row(findings.grid)
@@ -58,7 +59,7 @@ class Journal:
         return not (findings.settled or findings.missing or self._any_overdue)
 
     def close(self, findings: Findings) -> None:
-        """In a transaction, once the sheet reads as `findings.grid`."""
+        """In a transaction, with `findings.grid` as what the sheet should read."""
         for token in findings.settled:
             self._store.discard(token)
         for write in findings.missing:

@@ -7,7 +7,7 @@ was meant for. Wherever a token is later found on another row, the journal has t
 import json
 import zlib
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
@@ -74,11 +74,11 @@ class Write:
 class Aftermath:
     """What one write did to the tab as it stands now."""
 
-    def __init__(self, write: Write, grid: Grid, header_row: int | None, beneath: Sequence[Write] = ()) -> None:
-        """`beneath` are unconfirmed writes whose stamps this one may have covered."""
+    def __init__(self, write: Write, grid: Grid, header_row: int | None, beneath: Collection[tuple[int, str]]) -> None:
+        """`beneath` is the columns and texts of other writes, whose stamps this one may have covered."""
         self._write, self._grid, self._header_row = write, grid, header_row
-        self._beneath = {cell for other in beneath for values in other.cells.values() for cell in values.items()}
-        written = {text for other in (write, *beneath) for values in other.cells.values() for text in values.values()}
+        self._beneath = beneath
+        written = {text for values in write.cells.values() for text in values.values()}
         old = write.grid[write.header_row]
         new = old if header_row is None else grid[header_row]
         # Where this write mended the header, and it has been mended, the damaged names would mislead.
@@ -170,7 +170,8 @@ class Aftermath:
             missed = cell_at(self._write.before(aimed), self._topic) in self._topics_now
             if cell_at(self._grid[row], self._moved.get(self._topic)):
                 if not missed or not self._ids_are_missing:
-                    return {}  # No id was overwritten, and one new id is as good as another.
+                    # No id was overwritten, and one new id is as good as another.
+                    return {now: "" for now, was in hits.items() if self._came_from.get(now) != was}
                 self.lost_ids.append(row)
         return {now: cell_at(self._write.before(original), self._came_from.get(now)) for now in hits}
 

@@ -129,6 +129,21 @@ def publish(app):
 @example(quiet_writes=1, script=[(("delete", 5), "late"), (("title", 0), "late"), (("column", 1), "later")])
 @example(quiet_writes=1, script=[(("insert", 7), "late"), (("title", 1), "crash"), (("sort", 2), "late")])
 @example(quiet_writes=3, script=[(("title", 3), "reply lost"), (("column", 6), "crash"), (("copy", 4), "reply lost")])
+@example(
+    quiet_writes=2,
+    script=[
+        (("delete", 6), "reply lost"),
+        (("column", 7), "lands"),
+        (("sort", 7), "crash"),
+        (("column", 7), "late"),
+        (None, "crash"),
+    ],
+)
+@example(
+    quiet_writes=0,
+    script=[(("copy", 1), "late"), (("column", 6), "late"), (None, "later"), (("sort_down", 0), "later")],
+)
+@example(quiet_writes=0, script=[(("copy", 2), "late"), (("column", 3), "reply lost"), (("insert", 5), "later")])
 def test_nothing_is_lost_and_no_wrong_row_is_marked(quiet_writes, script):
     with tempfile.TemporaryDirectory() as folder:
         project = Project(Path(folder), ROWS[:1], creator={"buffer": 20, "workers": 2}).set_up()
