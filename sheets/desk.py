@@ -77,9 +77,8 @@ class Desk:
             if repairs := findings.repairs:
                 log.warning("Rows moved while the sheet was written. Putting %d back as they were.", len(repairs))
                 layout = self.headers.layout(findings.grid)
-                if findings.missing:  # An earlier repair that is still on its way is overdue from here on.
-                    with self._still_exclusive():
-                        self._journal.close(replace(findings, settled=[]))
+                with self._still_exclusive():
+                    self._journal.give_up_on_missing(findings)
                 if not self.write(snapshot.grid, layout, Change(_as_cells(repairs))):
                     continue
             with self._still_exclusive():

@@ -59,17 +59,22 @@ class Journal:
         return not (findings.settled or findings.missing or self._any_overdue)
 
     def close(self, findings: Findings) -> None:
-        """In a transaction, with `findings.grid` as what the sheet should read."""
+        """In a transaction, once the sheet reads as `findings.grid`."""
         for token in findings.settled:
             self._store.discard(token)
-        for write in findings.missing:
-            if not write.overdue:
-                self._put(replace(write, grid=[], overdue=True))
+        self._mark_overdue(findings.missing)
         self._any_overdue = bool(findings.missing)
         if self._any_overdue:
             self._see(findings.grid, self._headers.layout(findings.grid))
         else:
             self._store.discard(_LAST_SEEN)
+
+    def give_up_on_missing(self, findings: Findings) -> None:
+        """In a transaction, before a repair. The picture that a late write is being undone from must stay."""
+        self._mark_overdue(findings.missing)
+        if findings.missing and not self._any_overdue:
+            self._any_overdue = True
+            self._see(findings.grid, self._headers.layout(findings.grid))
 
     def add(self, token: str, body: bytes) -> None:
         self._store.add(token, body)
@@ -82,6 +87,11 @@ class Journal:
         self._store.discard(write.token)
         if self._any_overdue:
             self._see(patched(write.grid, write.cells), layout)
+
+    def _mark_overdue(self, writes: list[Write]) -> None:
+        for write in writes:
+            if not write.overdue:
+                self._put(replace(write, grid=[], overdue=True))
 
     def _see(self, grid: Grid, layout: Layout) -> None:
         self._put(Write.stamped(_LAST_SEEN, grid, layout, {}))

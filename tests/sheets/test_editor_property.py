@@ -144,6 +144,16 @@ def publish(app):
     script=[(("copy", 1), "late"), (("column", 6), "late"), (None, "later"), (("sort_down", 0), "later")],
 )
 @example(quiet_writes=0, script=[(("copy", 2), "late"), (("column", 3), "reply lost"), (("insert", 5), "later")])
+@example(
+    quiet_writes=0,
+    script=[
+        (("copy", 2), "late"),
+        (("insert", 3), "late"),
+        (("copy", 7), "reply lost"),
+        (("column", 0), "later"),
+        (None, "late"),
+    ],
+)
 def test_nothing_is_lost_and_no_wrong_row_is_marked(quiet_writes, script):
     with tempfile.TemporaryDirectory() as folder:
         project = Project(Path(folder), ROWS[:1], creator={"buffer": 20, "workers": 2}).set_up()
