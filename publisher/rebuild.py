@@ -3,8 +3,10 @@
 import secrets
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 
 from core.clock import retry
 from core.ledger import Ledger
@@ -83,7 +85,9 @@ def _recover(shop: Workshop, routes: Sequence[Route], routing: Routing, sheet: S
     rows = {binding.marker(row.id): row for row in unused_first if row.id}
     rendered = {topic.row_id for topic in ledger.topics.active() if topic.state is TopicState.RENDERED}
     sought = {marker for marker, row in rows.items() if _may_have_begun(sheet, row, rendered)}
-    found = {route.name: _search(shop, route, rows, sought) for route in routes}
+    found = {
+        route.name: _linked(shop, route, sheet, rows, sought) | _search(shop, route, rows, sought) for route in routes
+    }
     for marker, row in rows.items():
         under_way = row.word is Word.CLAIMED or row.id in rendered
         if not under_way and not any(marker in on_lane for on_lane in found.values()):
@@ -99,6 +103,9 @@ def _recover(shop: Workshop, routes: Sequence[Route], routing: Routing, sheet: S
                 elif route.destination in claim.lanes and row.word is not Word.USED and _doubt(shop, claim, route):
                     counts["uncertain"] += 1
             ledger.intents.settle_topic(row.id)
+            # A finished row keeps its links: stores are not asked about it, so the ledger lacks theirs.
+            if row.word is Word.USED and sheet.text(row, Column.URL):
+                ledger.topics.mark_mirrored(ledger.topics.among([row.id]))
     return counts
 
 
@@ -117,6 +124,20 @@ def _search(shop: Workshop, route: Route, rows: Mapping[str, Row], sought: Colle
     latest = {found.marker: found for found in everything if found.id not in set_aside}
     first_public = {found.marker: found for found in reversed(everything) if found.stage is Stage.LIVE}
     return latest | first_public
+
+
+def _linked(
+    shop: Workshop, route: Route, sheet: Sheet, rows: Mapping[str, Row], sought: Collection[str]
+) -> dict[str, Standing]:
+    """The listing lags, and a link of ours that it lacks would pass for an editor's word that the row is done."""
+    lane, found = route.lane(shop.clock), {}
+    for marker in () if lane.public_on_submit else sought:
+        for link in sheet.links(rows[marker]):
+            with suppress(Misconfigured):  # Another lane's link.
+                standing = retry(partial(lane.look, marker, lane.parse_id(link), ""), shop.clock)
+                if standing.marker == marker:
+                    found[marker] = standing
+    return found
 
 
 def _claim(ledger: Ledger, sheet: Sheet, row: Row, routing: Routing) -> Claim:

@@ -54,6 +54,7 @@ def create(app: App, limit: int | None = None, pool: Executor | None = None) -> 
 def publish(app: App, routes: list[Route], *, now: bool = False, then_at: datetime | None = None) -> Report:
     with alerting(app):
         request = _request(app, routes[0]) if now else None
+        publisher.clear_former_lanes(app.ledger, app.routing)
         report = publisher.publish(app.shop, routes, only_requests=now, then_at=then_at)
         if request and not report.done:
             app.ledger.stamps.withdraw(request)
