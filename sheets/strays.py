@@ -171,7 +171,8 @@ class Aftermath:
             if cell_at(self._grid[row], self._moved.get(self._topic)):
                 if not missed or not self._ids_are_missing:
                     # No id was overwritten, and one new id is as good as another.
-                    return {now: "" for now, was in hits.items() if self._came_from.get(now) != was}
+                    kept = {self._moved.get(was): was for was in (self._id, self._write.at[Column.STAMP])}
+                    return {now: "" for now, was in hits.items() if kept.get(now) != was}
                 self.lost_ids.append(row)
         return {now: cell_at(self._write.before(original), self._came_from.get(now)) for now in hits}
 

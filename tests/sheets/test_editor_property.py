@@ -154,6 +154,7 @@ def publish(app):
         (None, "late"),
     ],
 )
+@example(quiet_writes=3, script=[(("insert", 0), "later"), (("insert", 7), "crash")])
 def test_nothing_is_lost_and_no_wrong_row_is_marked(quiet_writes, script):
     with tempfile.TemporaryDirectory() as folder:
         project = Project(Path(folder), ROWS[:1], creator={"buffer": 20, "workers": 2}).set_up()
