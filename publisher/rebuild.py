@@ -41,9 +41,11 @@ def _rebuild(shop: Workshop, routes: Sequence[Route], routing: Routing) -> Count
     binding = _new_binding(ledger.memos.binding(), snapshot, lasting_name=desk.table.live)
     if desk.table.live and sheet.rows:
         desk.look_behind(sheet, [row for row in sheet.rows if row.word is not Word.USED] or sheet.rows[:1])
-    counts = _recover(shop, routes, routing, sheet, binding)
+    # The list stays in the sheet, in case this ledger too is lost before it has written one.
+    listed = snapshot.binding.under_way if snapshot.binding else ()
+    counts = _recover(shop, routes, routing, sheet, replace(binding, under_way=listed))
     _bind(ledger, routes, binding)
-    desk.write(sheet.grid, sheet.layout, Change(binding=binding))
+    desk.write(sheet.grid, sheet.layout, Change(binding=replace(binding, under_way=listed)))
     return counts
 
 
@@ -84,6 +86,7 @@ def _recover(shop: Workshop, routes: Sequence[Route], routing: Routing, sheet: S
     unused_first = sorted(sheet.rows, key=lambda row: row.word is not Word.UNUSED)
     rows = {binding.marker(row.id): row for row in unused_first if row.id}
     rendered = {topic.row_id for topic in ledger.topics.active() if topic.state is TopicState.RENDERED}
+    rendered |= {rows[marker].id for marker in binding.under_way if marker in rows}
     sought = {marker for marker, row in rows.items() if _may_have_begun(sheet, row, rendered)}
     found = {
         route.name: _linked(shop, route, sheet, rows, sought) | _search(shop, route, rows, sought) for route in routes

@@ -1,6 +1,7 @@
 """The guard that keeps a sheet to one ledger: they name each other and count their writes."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import replace
 
 from core.ledger import Ledger
@@ -9,6 +10,7 @@ from core.model.records import Binding
 from sheets.tables.base import Snapshot
 
 _NONCES_KEPT = 50
+_MAX_UNDER_WAY = 2500  # As many as fit in one cell.
 
 
 class WrongLedger(NeedsPerson):
@@ -54,12 +56,14 @@ def first(ledger: Ledger, snapshot: Snapshot, *, lasting_name: bool) -> Binding:
     return record(ledger, Binding(secrets.token_hex(8), snapshot.identity, seed, 0, ""))
 
 
-def raised(ledger: Ledger) -> Binding:
+def raised(ledger: Ledger, under_way: Sequence[str]) -> Binding:
+    """The sheet's next copy. `under_way` is row ids, those likeliest to be sent first."""
     with ledger.transaction():
         ledger.memos.hold("binding")
         binding = ledger.memos.binding()
         assert binding
-        return record(ledger, replace(binding, counter=binding.counter + 1, nonce=secrets.token_hex(4)))
+        binding = record(ledger, replace(binding, counter=binding.counter + 1, nonce=secrets.token_hex(4)))
+    return replace(binding, under_way=[binding.marker(row_id) for row_id in under_way[:_MAX_UNDER_WAY]])
 
 
 def record(ledger: Ledger, binding: Binding) -> Binding:

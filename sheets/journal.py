@@ -42,6 +42,9 @@ class Journal:
         rows = [row for write, _ in stored.values() for row in write.cells.values()] if len(stored) > 1 else []
         unconfirmed = {cell for row in rows for cell in row.items()}
         for write, written_at in stored.values():
+            if write.overdue and last_seen is None:  # There is no picture to undo it from.
+                findings.settled.append(write.token)
+                continue
             known = write.against(last_seen) if write.overdue and last_seen else write
             header_row = self._headers.find_row(findings.grid)
             aftermath = Aftermath(known, findings.grid, header_row, unconfirmed if write.overdue else ())

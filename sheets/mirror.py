@@ -173,7 +173,8 @@ class Mirror:
             return True
         renders[LAST_PASS_ROW][1] = f"{when(now, self.desk.zone)} (the last that changed anything)"
         # Raised with every write, so that as few backups as possible can pass for the current ledger.
-        change = Change(cells, guard.raised(ledger), renders)
+        rendered = [entry.row_id for entry in board.open.values() if entry.intents]
+        change = Change(cells, guard.raised(ledger, rendered), renders)
         landed = self.desk.write(board.sheet.grid, board.sheet.layout, change)
         ledger.memos.put("renders", digest)
         return landed

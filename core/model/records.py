@@ -1,8 +1,8 @@
 """What the ledger remembers."""
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -113,6 +113,8 @@ class Binding:
     counter: int
     nonce: str
     """Tells apart two copies of a ledger that have reached the same count."""
+    under_way: Sequence[str] = field(default_factory=list)
+    """In the sheet's copy: markers of what may be on a platform, for a rebuild to doubt whatever their rows say."""
 
     def marker(self, row_id: str) -> str:
         digest = hashlib.sha256(f"{self.seed}\n{row_id}".encode()).hexdigest()

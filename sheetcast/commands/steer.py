@@ -14,7 +14,6 @@ from sheetcast import controls
 from sheetcast.terminal import can_ask, printable, say
 from sheetcast.weekly import audit_sections
 from sheetcast.wiring import App
-from sheets.columns import Word
 
 _UNKNOWN_SHOWN = 20
 
@@ -74,11 +73,9 @@ def resolve(app: App, lane: str | None, row_id: str, remote_id: str | None, *, r
 
 def rebuild(app: App) -> int:
     counts = rebuild_ledger(app.shop, list(app.routes.values()), app.routing)
-    board = app.mirror.sync()
+    app.mirror.sync()
     say("This is now the sheet's ledger; any other will refuse to work. The current slot counts as filled.")
     say("Found: " + (", ".join(f"{count} {what}" for what, count in counts.items()) or "nothing of this sheet's") + ".")
-    if any(row.word is Word.HOLD for row in board.sheet.rows):
-        say("A new video can be slow to be listed. If a held row was uploaded today, rebuild again before freeing it.")
     if counts["uncertain"]:
         say("A claimed row that was not found may still have gone up. Look, then use `sheetcast resolve` on each.")
     return 0

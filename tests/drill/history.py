@@ -4,7 +4,6 @@ import random
 from collections import Counter
 from datetime import timedelta
 
-from core.model.states import IntentState
 from tests.drill.judge import BREACH
 from tests.drill.world import EVERY_THREE_HOURS, LEASE, world_on
 from tests.fakes.wire import BLOCK, Drop, Reply
@@ -212,14 +211,9 @@ class History:
         self._kinds = kinds
 
     def _would_forget(self):
-        """Two stated limits: a stray write's repair is lost with the ledger, and so is a claim that was typed over."""
-        world = self._world
-        with world.looking() as ledger:
-            if self._judge.rows_moved and ledger.journals.newest_first():
-                return True
-            rows = {row["row_id"]: row["status"] for row in world.tab.records()}
-            sent = {rows.get(i.row_id) for i in ledger.intents.of([*rows]) if i.state is not IntentState.PENDING}
-        return "unused" in sent or ("hold" in sent and world.cloud.youtube.listing_lags)
+        """A stated limit: a stray write's repair is lost with the ledger."""
+        with self._world.looking() as ledger:
+            return self._judge.rows_moved and bool(ledger.journals.newest_first())
 
     def _rebuild(self):
         world = self._world

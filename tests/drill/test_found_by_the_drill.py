@@ -1,5 +1,7 @@
 """Faults that need a rare order of events, each pinned down so that it doesn't depend on a seed."""
 
+import pytest
+
 from publisher.rebuild import rebuild
 from tests.support.project import topics
 
@@ -47,6 +49,21 @@ def test_rebuild_knows_its_own_link_in_a_half_finished_row_while_the_listing_lag
     lose_the_ledger_and_rebuild(project)
     assert project.public() == ["Moss"]
     assert project.status("Moss") == "claimed"
+
+
+@pytest.mark.parametrize("word", ["hold", "unused"])
+def test_rebuild_doubts_an_unlisted_upload_whose_claim_was_typed_over(start, word):
+    project = start(topics("Moss"), lane={"slots": ["08:30"], "stage_ahead": "1h"})
+    project.cloud.youtube.listing_lags = True
+    project.cycle()
+    project.type("Moss", "status", word)
+    lose_the_ledger_and_rebuild(project)
+    project.type("Moss", "status", "unused")
+    assert project.cycle().uploaded() == ["Moss"]
+    project.cloud.youtube.catch_up()
+    project.clock.go_to(8, 30)
+    project.cycle()
+    assert project.uploaded() == project.public() == ["Moss"]
 
 
 def test_rebuild_leaves_the_links_of_a_finished_row_alone(start):
