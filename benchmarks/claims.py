@@ -3,7 +3,7 @@
 import multiprocessing
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, nullcontext
+from contextlib import closing
 from datetime import timedelta
 from functools import partial
 from multiprocessing.pool import Pool
@@ -24,11 +24,10 @@ Work = Callable[[str, Callable[[], None], Callable[[int], None]], None]
 Fill = Callable[[str, int], None]
 _RENDER = Render(Media("0" * 64 + ".mp4", "0" * 64, 1_000_000, "video"))
 _LANES = {"youtube:channel": "main"}
-# By name: topics to a claiming transaction, and whether their hand-overs share one too.
+# By name, topics to a transaction.
 _WAYS = {
-    "topic by topic": (1, False),
-    "8 claims to a transaction, as the Creator does": (8, False),
-    "8 claims, then 8 hand-overs, to a transaction": (8, True),
+    "topic by topic": 1,
+    "8 to a transaction, as with `workers = 8`": 8,
 }
 
 
@@ -41,16 +40,14 @@ def _fill_ledger(url: str, _count: int) -> None:
     _open(url).close()
 
 
-def _work_ledger(
-    numbers: range, batch: int, together: bool, url: str, ready: Callable[[], None], done: Callable[[int], None]
-) -> None:
+def _work_ledger(numbers: range, batch: int, url: str, ready: Callable[[], None], done: Callable[[int], None]) -> None:
     wanted = [Claim(str(n), f"Garden question {n}", "", f"{n:064}", _LANES) for n in numbers]
     with closing(_open(url)) as ledger:
         ready()
         for start in range(0, len(wanted), batch):
             with ledger.transaction():
                 won = [topic for claim in wanted[start : start + batch] if (topic := ledger.topics.claim(claim))]
-            with ledger.transaction() if together else nullcontext():
+            with ledger.transaction():
                 for topic in won:
                     ledger.handover.hand_over(topic, _RENDER)
             for topic in won:
@@ -94,7 +91,7 @@ def _compare(scale: Scale, drain: Callable[[int, Fill, Sequence[Work]], tuple[fl
     for workers in (1, PROCESSES):
         # Creators choose their rows in turn, under the mirror lease, so each has topics of its own.
         shares = [range(first, count, workers) for first in range(workers)]
-        ours = [[partial(_work_ledger, share, *way) for share in shares] for way in _WAYS.values()]
+        ours = [[partial(_work_ledger, share, way) for share in shares] for way in _WAYS.values()]
         library, bare, *mine = in_turns(
             scale.runs,
             partial(drain, count, queues.fill_procrastinate, [queues.work_procrastinate] * workers),
@@ -102,11 +99,10 @@ def _compare(scale: Scale, drain: Callable[[int, Fill, Sequence[Work]], tuple[fl
             *(partial(drain, count, _fill_ledger, works) for works in ours),
         )
         work = f"claim and finish, {workers} worker(s)"
-        for (name, (_, together)), (rate, _) in zip(_WAYS.items(), mine, strict=True):
-            target = None if together else twice_as_fast  # No pass shares hand-overs.
-            yield Line(f"{work}, {name}; against Procrastinate", "/s", rate, library[0], target)
+        for name, (rate, _) in zip(_WAYS, mine, strict=True):
+            yield Line(f"{work}, {name}; against Procrastinate", "/s", rate, library[0], twice_as_fast)
         yield Line(f"{work}, topic by topic; against the bare loop", "/s", mine[0][0], bare[0])
     count //= 4
-    races = ([partial(_work_ledger, range(count), batch, False)] * PROCESSES for batch in (1, 8))
+    races = ([partial(_work_ledger, range(count), batch)] * PROCESSES for batch in (1, 8))
     doubles = sum(drain(count, _fill_ledger, works)[1] for works in races)
     yield Line(f"double claims, {PROCESSES} processes racing for the same {count} topics", "", doubles, None, Target(0))

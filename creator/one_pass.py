@@ -27,7 +27,7 @@ from sheets.board import Board
 log = logging.getLogger("sheetcast")
 OUTAGE = 3
 """This many fresh topics failing in a row is the renderer's fault, not theirs."""
-# Renders that end within this of each other share one write to the sheet.
+# Renders that end within this of each other share one commit and one write to the sheet.
 _BATCH_SECONDS = 5
 _RENDERS = "renders"
 
@@ -109,19 +109,13 @@ class CreatorPass:
 
     def _collect(self) -> None:
         wait(self._running, return_when=FIRST_COMPLETED)
-        settled = self._settle_finished()
-        wait(self._running, timeout=_BATCH_SECONDS if settled else 0)
-        self._settle_finished()
-
-    def _settle_finished(self) -> int:
-        finished = [future for future in self._running if future.done()]
-        for future in finished:
-            pickup = self._running.pop(future)
-            try:
-                self._settle(pickup, future)
-            except LeaseLost as lost:
-                log.warning("%s", lost)
-        return len(finished)
+        wait(self._running, timeout=_BATCH_SECONDS)
+        with self._ledger.transaction():
+            for future in [future for future in self._running if future.done()]:
+                try:
+                    self._settle(self._running.pop(future), future)
+                except LeaseLost as lost:  # Raised before anything of that topic is changed, so the others stand.
+                    log.warning("%s", lost)
 
     def _settle(self, pickup: Pickup, future: Future[Render]) -> None:
         try:

@@ -1,5 +1,7 @@
 """The command line. Nothing heavy is imported until a command runs, so `--help` is instant."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -274,6 +276,9 @@ def move_ledger(context: Context, url: Annotated[str, Argument(envvar="SHEETCAST
 
 
 def main() -> None:
+    # Most of what a short pass allocates is modules and rows, which live to its end: collecting them is wasted time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     arguments = sys.argv[1:]
     # --config may come after the command too.
     for at, argument in enumerate(arguments):

@@ -31,8 +31,7 @@ class Handover:
                     self._intents.add(topic.row_id, destination, lane, sha256, first=first)
             for intent in earlier:
                 if intent.state is IntentState.PENDING:
-                    with self.holding(intent) as held:
-                        self._intents.amend(held, media_sha256=sha256)
+                    self._intents.assign_media(intent, sha256)
             if earlier:
                 self._intents.settle_topic(topic.row_id)
             return rendered

@@ -17,7 +17,7 @@ from core.model.lanes import Slot
 from core.model.records import Intent
 from core.model.states import INTENT_MOVES, OPEN_INTENTS, IntentState, TopicState, topic_state_after
 
-_FIELDS = [column for column in intents.c if column.name not in ("holder", "lease_until")]
+_FIELDS = [column for column in intents.c if column.name not in ("retired_as", "holder", "lease_until")]
 UNTROUBLED: dict[str, Any] = {"reason": "", "setbacks": 0, "stalled_at": None, "not_before": None}
 _WITHOUT_ID = (IntentState.PENDING, IntentState.EXECUTING, IntentState.UNCERTAIN)
 _CURRENT = intents.c.state != IntentState.SUPERSEDED
@@ -70,6 +70,11 @@ class Intents:
     @cached_property
     def _add(self) -> Any:
         return insert(intents).values(state=IntentState.PENDING).returning(*self._columns)
+
+    def assign_media(self, intent: Intent, media_sha256: str) -> None:
+        """For one that was opened before its topic had a render. Nothing can be sent for it, so no lease is needed."""
+        pending = (intents.c.id == intent.id) & (intents.c.state == IntentState.PENDING)
+        self._db.change(update(intents).where(pending).values(media_sha256=media_sha256))
 
     def acquire(self, intent: Intent) -> Intent | None:
         """Take the lease and read the intent afresh. One that its last holder left executing is now uncertain."""
@@ -174,6 +179,8 @@ class Intents:
         """Guarded: this worker must hold the intent, in the state that it last saw."""
         assert to is intent.state or to in INTENT_MOVES[intent.state], f"{intent.state} -> {to}"
         values |= {"was_id": intent.id, "was_state": intent.state, "state": to}
+        if to is IntentState.SUPERSEDED:
+            values["retired_as"] = intent.attempt
         if to is not intent.state:
             values["changed_at"] = self._db.clock.now()
         with self._db.transaction() as connection:

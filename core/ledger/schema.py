@@ -18,7 +18,6 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
-    text,
 )
 
 from core.model.states import IntentState, TopicState
@@ -81,7 +80,6 @@ topics = Table(
     CheckConstraint("holder IS NULL OR state = 'rendering'", name="held_only_while_rendering"),
 )
 
-_CURRENT = text("state <> 'superseded'")
 intents = Table(
     "intents",
     metadata,
@@ -90,6 +88,8 @@ intents = Table(
     Column("destination", Text, nullable=False),
     Column("lane", Text, nullable=False),
     Column("attempt", Integer, nullable=False),
+    # 0, or the attempt once superseded. A partial index would load PostgreSQL's dialect on every start.
+    Column("retired_as", Integer, nullable=False, default=0),
     Column("state", Text, nullable=False, index=True),
     Column("media_sha256", Text),
     Column("handle", Text),
@@ -107,7 +107,8 @@ intents = Table(
     Column("holder", Text, index=True),
     Column("lease_until", Double, nullable=False, default=0),
     UniqueConstraint("row_id", "destination", "attempt", name="one_key_an_attempt"),
-    Index("one_intent", "row_id", "destination", unique=True, sqlite_where=_CURRENT, postgresql_where=_CURRENT),
+    UniqueConstraint("row_id", "destination", "retired_as", name="one_intent"),
+    CheckConstraint("(state = 'superseded') = (retired_as <> 0)", name="only_superseded_retire"),
     CheckConstraint(_one_of(IntentState), name="intent_state"),
     CheckConstraint("state <> 'executing' OR handle IS NOT NULL", name="executing_has_handle"),
     CheckConstraint(

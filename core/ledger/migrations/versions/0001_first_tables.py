@@ -102,6 +102,7 @@ def upgrade() -> None:
         sa.Column("destination", sa.Text(), nullable=False),
         sa.Column("lane", sa.Text(), nullable=False),
         sa.Column("attempt", sa.Integer(), nullable=False),
+        sa.Column("retired_as", sa.Integer(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("media_sha256", sa.Text()),
         sa.Column("handle", sa.Text()),
@@ -118,6 +119,7 @@ def upgrade() -> None:
         sa.Column("changed_at", sa.Double(), nullable=False),
         sa.Column("holder", sa.Text()),
         sa.Column("lease_until", sa.Double(), nullable=False),
+        sa.CheckConstraint("(state = 'superseded') = (retired_as <> 0)", name="only_superseded_retire"),
         sa.CheckConstraint("state <> 'executing' OR handle IS NOT NULL", name="executing_has_handle"),
         sa.CheckConstraint(
             "state <> 'pending' OR (remote_id IS NULL AND sealed_at IS NULL)", name="pending_sent_nothing"
@@ -138,18 +140,11 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("row_id", "destination", "attempt", name="one_key_an_attempt"),
+        sa.UniqueConstraint("row_id", "destination", "retired_as", name="one_intent"),
     )
     op.create_index("ix_intents_holder", "intents", ["holder"])
     op.create_index("ix_intents_remote_id", "intents", ["remote_id"])
     op.create_index("ix_intents_state", "intents", ["state"])
-    op.create_index(
-        "one_intent",
-        "intents",
-        ["row_id", "destination"],
-        unique=True,
-        sqlite_where=sa.text("state <> 'superseded'"),
-        postgresql_where=sa.text("state <> 'superseded'"),
-    )
     op.create_table(
         "stamps",
         sa.Column("destination", sa.Text(), nullable=False),
