@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
 from typing import IO, Any, cast
@@ -19,7 +19,7 @@ from core.model.failures import Misconfigured, Transient
 
 _KEPT_BYTES = 1 << 20
 _COMPLAINT_CHARACTERS = 440
-_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+_SECRET_NAME = re.compile("(KEY|TOKEN|SECRET|PASSWORD)(_|$)", re.IGNORECASE)
 _SHORTEST_SECRET = 8
 # How soon the program's end is noticed when a child of it keeps its output open.
 _TICK_SECONDS = 0.05
@@ -48,6 +48,13 @@ class Finished:
     timed_out: bool
     stdout: str
     stderr: str
+    secrets: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    def masked(self, text: str) -> str:
+        """A program that fails often prints its key, and its last words go into the sheet and the chat."""
+        for name, value in self.secrets.items():
+            text = text.replace(value, f"${name}")
+        return text
 
     def answer(self) -> dict[str, Any] | None:
         """The last line of output, if it is a JSON object."""
@@ -63,7 +70,7 @@ class Finished:
             ending = "timed out"
         else:
             ending = f"exit code {self.code}" if self.code >= 0 else f"ended by signal {-self.code}"
-        lines = [line.strip() for line in (self.stderr.strip() or self.stdout).splitlines() if line.strip()]
+        lines = [line.strip() for line in self.masked(self.stderr.strip() or self.stdout).splitlines() if line.strip()]
         if not lines:
             return ending
         words = lines.pop()
@@ -87,7 +94,13 @@ def child_environment(hidden: Collection[str], passed: Collection[str]) -> dict[
 
 
 def run_program(
-    argv: Sequence[str], request: Mapping[str, object], *, cwd: Path, timeout: timedelta, env: Mapping[str, str]
+    argv: Sequence[str],
+    request: Mapping[str, object],
+    *,
+    cwd: Path,
+    timeout: timedelta,
+    env: Mapping[str, str],
+    secret_names: Collection[str] = (),
 ) -> Finished:
     """Run `argv` with `request` on its standard input. If this raises a `Failure`, the program never ran."""
     payload = json.dumps(dict(request)).encode() + b"\n"
@@ -115,16 +128,13 @@ def run_program(
             with suppress(BlockingIOError):
                 _read(descriptor, kept)
     timed_out = program.returncode == -signal.SIGKILL and time.monotonic() >= deadline
-    return Finished(program.returncode, timed_out, _without_secrets(stdout, env), _without_secrets(stderr, env))
+    said, complained = stdout.decode(errors="replace"), stderr.decode(errors="replace")
+    return Finished(program.returncode, timed_out, said, complained, _secrets(env, secret_names))
 
 
-def _without_secrets(output: bytearray, env: Mapping[str, str]) -> str:
-    """A program that fails often prints its key, and its last words go into the sheet and the chat."""
-    text = output.decode(errors="replace")
-    for name, value in env.items():
-        if len(value) >= _SHORTEST_SECRET and _SECRET_NAME.search(name):
-            text = text.replace(value, "***")
-    return text
+def _secrets(env: Mapping[str, str], named: Collection[str]) -> dict[str, str]:
+    chosen = (name for name in env if name in named or _SECRET_NAME.search(name))
+    return {name: env[name] for name in chosen if len(env[name]) >= _SHORTEST_SECRET}
 
 
 def stop_programs() -> None:

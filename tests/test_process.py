@@ -107,3 +107,10 @@ def test_secrets_reach_a_child_only_when_passed(monkeypatch):
         monkeypatch.setenv(name, "value")
     env = child_environment({"HIDDEN", "WANTED"}, {"WANTED", "SHEETCAST_WANTED", "UNSET"})
     assert (names | {"UNSET"}) & set(env) == {"WANTED", "SHEETCAST_WANTED", "PLAIN"}
+
+
+def test_a_key_is_masked_in_a_complaint_and_an_answer_is_left_whole(tmp_path):
+    program = "import os, sys; print('{\"title\": \"gardening\"}'); sys.exit(os.environ['A_KEY'] + ' gardening')"
+    env = {"A_KEY": "s3cret-s3cret", "SEO_KEYWORD": "gardening"}
+    finished = run_program([sys.executable, "-c", program], {}, cwd=tmp_path, timeout=timedelta(seconds=30), env=env)
+    assert (finished.answer(), finished.complaint()) == ({"title": "gardening"}, "exit code 1: $A_KEY gardening")

@@ -1,7 +1,6 @@
 """Renders with the user's own program. docs/renderers.md has the protocol."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,9 +11,6 @@ from core.model.failures import Invalid, Misconfigured, NeedsPerson, Transient
 from core.process import child_environment, run_program
 from creator.renderers.base import CreatorSettings, Job, Output
 from creator.renderers.tools import Tools
-
-# Anything shorter is a flag rather than a key, and hiding it would garble the message.
-_SHORTEST_SECRET = 8
 
 
 class CommandSettings(CreatorSettings):
@@ -48,15 +44,18 @@ class CommandRenderer:
         }
         env = child_environment(self._tools.hidden_env, settings.pass_env)
         try:
-            finished = run_program(settings.command, request, cwd=self._tools.folder, timeout=settings.timeout, env=env)
+            finished = run_program(
+                settings.command,
+                request,
+                cwd=self._tools.folder,
+                timeout=settings.timeout,
+                env=env,
+                secret_names=settings.pass_env,
+            )
         except Misconfigured as error:
             raise NeedsPerson(f"{error} Check `command` in [creator].") from error
         if finished.code == 0:
             return finished.answer() or {}
-        for name in settings.pass_env:
-            if len(secret := env.get(name, "")) >= _SHORTEST_SECRET:
-                stdout, stderr = (text.replace(secret, f"${name}") for text in (finished.stdout, finished.stderr))
-                finished = replace(finished, stdout=stdout, stderr=stderr)
         raise Transient(f"The render program failed ({finished.complaint()})")
 
     def _path(self, answer: dict[str, Any], key: str) -> Path | None:

@@ -150,12 +150,18 @@ class CommandLane(Lane):
         env = child_environment(around.hidden_env, settings.pass_env)
         try:
             finished = run_program(
-                [*settings.command, verb], request, cwd=around.folder, timeout=timeout or settings.timeout, env=env
+                [*settings.command, verb],
+                request,
+                cwd=around.folder,
+                timeout=timeout or settings.timeout,
+                env=env,
+                secret_names=settings.pass_env,
             )
         except Misconfigured as error:
             raise NeedsPerson(str(error)) from error
-        raw, given = finished.stdout[-2000:], finished.answer() or {}
+        raw, given = finished.masked(finished.stdout)[-2000:], finished.answer() or {}
         answer = {name: str(value) for name, value in given.items() if type(value) in (str, int)}
+        answer |= {name: finished.masked(answer[name]) for name in answer.keys() - {"id", "url", "account"}}
         if answer.get("error") in _ERRORS and finished.code >= 0:
             raise _ERRORS[answer["error"]](
                 f"The store's `{verb}` says: {answer.get('detail', answer['error'])[:400]}", raw=raw

@@ -194,4 +194,4 @@ def test_the_program_sees_only_the_secrets_passed_to_it(start, store, monkeypatc
     lanes = {"main": LANE | {"pass_env": ["OURS_SECRET"]}, "other": other}
     project = start(topics("Moss"), lanes=lanes, default_lanes=["main"]).cycle()
     assert {"SHEETCAST_SECRET", "OURS_SECRET", "THEIRS_SECRET"} & set(store["environment"]) == {"OURS_SECRET"}
-    assert "Wrong password ***" in project.row("Moss")["note"]
+    assert "Wrong password $OURS_SECRET" in project.row("Moss")["note"]
