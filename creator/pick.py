@@ -15,15 +15,16 @@ Shelf = tuple[str, str]
 
 
 def pick(board: Board, *, buffer: int, skip: Collection[str], now: datetime) -> Iterator[Entry]:
-    """In sheet order, except that rows due soon go first and those that have failed before go last."""
+    """In sheet order, except that rows due soon go first, and those dated later or that have failed go last."""
     stock = Counter[Shelf]()
     for entry in board.open.values():
         for destination in entry.topic.lanes if entry.topic else ():
             if entry.is_coming(destination):
                 stock[destination, _waits_for(entry)] += 1
 
-    def turn(entry: Entry) -> tuple[bool, datetime]:
-        return not _is_urgent(entry, now), (entry.topic and entry.topic.failed_at) or _NEVER
+    def turn(entry: Entry) -> tuple[bool, datetime, bool]:
+        failed_at = entry.topic.failed_at if entry.topic else None
+        return not _is_urgent(entry, now), failed_at or _NEVER, bool(entry.content and entry.content.publish_at)
 
     for entry in sorted(board.waiting, key=turn):
         shelves = [(lane.destination, _waits_for(entry)) for lane in entry.lanes]

@@ -1,7 +1,7 @@
 """Taking one intent as far as it can go. `next_step` is the state machine at work, one line for each state."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -10,6 +10,7 @@ from pathlib import Path
 
 from core.clock import TRIES, retry
 from core.interrupts import hold_off
+from core.media.store import MediaMissing
 from core.model.alert import Kind
 from core.model.failures import Failure, Invalid, LeaseLost, LedgerUnavailable, NeedsPerson, Transient, Unknown, Wait
 from core.model.lanes import Slot
@@ -81,6 +82,11 @@ class Courier:
                 self.next_step()
         except _Halt as halt:
             return halt.result
+        except MediaMissing as missing:
+            # A share that isn't mounted, or another machine's disk, looks the same as a file that was deleted.
+            advice = "It goes out once the file is back; or type redo."
+            self._set_back(NeedsPerson(f"{missing} {advice}"), tell=True)
+            return Result.BLOCKED
         except Invalid as refusal:
             return self._refused(refusal)
         except Transient as failure:
@@ -200,18 +206,19 @@ class Courier:
             with self.shop.ledger.transaction():
                 reconcile.clear_problems(self.shop.ledger, self.intent)
                 self.intent = self.shop.ledger.intents.verify(self.intent, standing.raw)
+            log.info("%s is on %s, checked and not yet public.", self.intent.row_id, self.route.name)
 
     def _complete_and_take_slot(self) -> None:
         if self.slot_for is None:
             raise _Halt(Result.PARKED)
         entry, item = self._cleared()
-        todo = steps.outstanding(self.route.adapter, item, self.intent)
-        if not todo and self._free_slot(entry) is None:
+        is_due = self._free_slot(entry) is not None
+        todo = steps.outstanding(self.route.adapter, item, self.intent, staging=not is_due)
+        if not todo and not is_due:
             raise _Halt(Result.PARKED)
         if self.gate.vouch():
             return
-        for step, digest in todo.items():
-            self.intent = steps.do_step(self.shop, self._lane, item, self.intent, step, digest)
+        self._do_steps(item, todo)
         # After any wait the row is read again, since edits count until the slot is taken.
         if not todo and not (self._sends == 0 and self._concluded(self._ready())):
             entry, current = self._cleared()
@@ -226,20 +233,42 @@ class Courier:
 
     def _switch(self) -> None:
         lane, ledger, clock = self._lane, self.shop.ledger, self.shop.clock
-        resting = self.intent.not_before is not None and clock.now() < self.intent.not_before
-        if resting or not self.gate.entry(self.intent):
-            if not self._concluded(self._look()):
-                raise _Halt(Result.BLOCKED if resting else Result.PARKED)
+        entry = self.gate.entry(self.intent)
+        called_off = entry is None or self._is_postponed(entry)
+        if called_off or (self.intent.not_before and clock.now() < self.intent.not_before):
+            if not self._concluded(standing := self._look()):
+                if called_off and standing.stage is Stage.READY and not ledger.memos.is_paused():
+                    self._step_back()
+                raise _Halt(Result.PARKED if called_off else Result.BLOCKED)
             return
         self.gate.vouch()
+        item = self._cleared()[1]
+        self._do_steps(item, steps.outstanding(lane, item, self.intent))
 
         def checkpoint() -> None:
-            self._cleared()  # The lane's look at the video may have been slow.
+            # The lane's look at the video may have been slow.
+            if self._cleared()[1] != item:
+                raise Transient("The row was edited just as it was to go out.")
             ledger.intents.fence(self.intent)
 
-        standing = retry(lambda: lane.release(self._cleared()[1], self.intent.remote_id or "", checkpoint), clock)
+        try:
+            standing = retry(lambda: lane.release(item, self.intent.remote_id or "", checkpoint), clock)
+        except Invalid as refusal:  # The video was accepted, so this is no verdict on it.
+            raise NeedsPerson(f"The switch was refused. {refusal}", raw=refusal.raw) from refusal
         if not self._concluded(standing):
             raise NeedsPerson(f"It was switched, but did not become public. {standing.detail}", raw=standing.raw)
+
+    def _is_postponed(self, entry: Entry) -> bool:
+        return bool(entry.content and entry.content.publish_at and entry.content.publish_at > self.shop.clock.now())
+
+    def _step_back(self) -> None:
+        with self.shop.ledger.transaction():
+            reconcile.clear_problems(self.shop.ledger, self.intent)
+            self.intent = self.shop.ledger.intents.step_back(self.intent)
+
+    def _do_steps(self, item: Item, todo: Mapping[str, str]) -> None:
+        for step, digest in todo.items():
+            self.intent = steps.do_step(self.shop, self._lane, item, self.intent, step, digest)
 
     def _concluded(self, standing: Standing) -> bool:
         """Record a release, or raise a refusal."""

@@ -54,7 +54,8 @@ def _check_related(ours: Binding | None, snapshot: Snapshot) -> None:
         return
     if snapshot.binding and snapshot.binding.seed != ours.seed:
         raise NeedsPerson("This ledger belongs to an unrelated sheet. Give this sheet a ledger of its own.")
-    if not snapshot.binding and ours.sheet != snapshot.identity and not snapshot.has_renders:
+    ever_ours = ours.sheet == snapshot.identity or guard.is_other_tab(ours, snapshot) or snapshot.has_renders
+    if not snapshot.binding and not ever_ours:
         raise NeedsPerson(
             "This ledger belongs to an unrelated sheet. Give this one its own, and run `sheetcast setup`."
         )

@@ -18,14 +18,16 @@ from publisher.route import Workshop
 
 log = logging.getLogger("sheetcast")
 _MAX_ATTACHMENT = 50 << 20
+# An edit could not take these back, so they wait for the slot.
+_ADD_ONLY = ("subtitles", "playlist")
 
 
-def outstanding(lane: Lane, item: Item, intent: Intent) -> dict[str, str]:
+def outstanding(lane: Lane, item: Item, intent: Intent, *, staging: bool = False) -> dict[str, str]:
     """The steps that have not been done for the row as it reads now, each with a hash of its input."""
     content, wanted = item.content, {}
     for step in lane.steps:
         given = [content.title, content.description, content.tags] if step == METADATA else _source(item, step)
-        if given:
+        if given and not (staging and step in _ADD_ONLY):
             text = given.sha256 if isinstance(given, Media) else json.dumps(given)
             wanted[step] = hashlib.sha256(text.encode()).hexdigest()[:16]
     return {step: digest for step, digest in wanted.items() if intent.steps.get(step) != digest}

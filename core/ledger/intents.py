@@ -118,6 +118,13 @@ class Intents:
             to = IntentState.RELEASING if intent.state is IntentState.VERIFIED else intent.state
             return self.move(intent, to, f"Took the slot {slot.key}.", going_out=True)
 
+    def step_back(self, intent: Intent) -> Intent:
+        """The row changed before the switch went through. The slot stays filled, in case a late switch lands."""
+        with self._db.transaction():
+            self._stamps.detach(intent)
+            reading = "The release is called off, as the row has changed."
+            return self.move(intent, IntentState.VERIFIED, reading, going_out=False, **UNTROUBLED)
+
     def doubt(self, intent: Intent, why: str, raw: str = "") -> Intent:
         return self.move(intent, IntentState.UNCERTAIN, f"The outcome is unknown. {why}", raw)
 
@@ -145,6 +152,7 @@ class Intents:
     def release(self, intent: Intent, url: str, at: datetime | None, sent: Mapping[str, Any], raw: str) -> Intent:
         with self._db.transaction():
             values = {"url": url or intent.url, "sent": sent, **UNTROUBLED}
+            values |= {"changed_at": at} if at else {}
             released = self.close(intent, IntentState.RELEASED, "Released.", raw, **values)
             if at:
                 self._stamps.confirm(intent, at)
@@ -182,7 +190,7 @@ class Intents:
         if to is IntentState.SUPERSEDED:
             values["retired_as"] = intent.attempt
         if to is not intent.state:
-            values["changed_at"] = self._db.clock.now()
+            values.setdefault("changed_at", self._db.clock.now())
         with self._db.transaction() as connection:
             row = connection.execute(self._move, values).first()
             if row is None:

@@ -19,6 +19,10 @@ _PACKED = ".folder.zip"
 _KEY = re.compile(rf"[0-9a-f]{{64}}({SUFFIX}|{re.escape(_PACKED)})?")
 
 
+class MediaMissing(Invalid):
+    """The store answers, and has no such file."""
+
+
 class MediaStore:
     """`url` is a path that starts at `folder`, or s3://... or gs://... Nothing is touched until it is used."""
 
@@ -108,7 +112,7 @@ class MediaStore:
     def _verified(self, media: Media, scratch: Path) -> Path:
         path = self._shelf.local_copy(media.key, scratch) if _KEY.fullmatch(media.key) else None
         if path is None:
-            raise Invalid(f"The stored {media.kind} is missing from the media store.")
+            raise MediaMissing(f"The stored {media.kind} is missing from the media store.")
         if media.key.endswith(_PACKED):
             archive, path = path, scratch / media.sha256
             hashing.unpack(archive, path)

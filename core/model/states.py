@@ -57,7 +57,8 @@ INTENT_MOVES: dict[IntentState, set[IntentState]] = {
     # To released: it was found public.
     I.SUBMITTED: {I.VERIFIED, I.RELEASED, I.FAILED, *_BY_A_PERSON},
     I.VERIFIED: {I.RELEASING, I.RELEASED, I.FAILED, *_BY_A_PERSON},
-    I.RELEASING: {I.RELEASED, I.FAILED, *_BY_A_PERSON},
+    # To verified: an editor called it off before the switch went through.
+    I.RELEASING: {I.RELEASED, I.VERIFIED, I.FAILED, *_BY_A_PERSON},
     # An editor typed keep.
     I.FAILED: {I.PENDING, I.SUBMITTED, *_BY_A_PERSON},
     I.DROPPED: {I.SUPERSEDED},

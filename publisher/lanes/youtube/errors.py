@@ -40,6 +40,7 @@ def classify(response: requests.Response, now: datetime, *, uploading: bool = Fa
         )
     # A fresh id can be unknown for a while, so that is no refusal.
     passing = is_passing(status) or reason in ("videoNotFound", "rateLimitExceeded", "userRateLimitExceeded")
+    passing = passing or status == 409
     if (passing and reason != "uploadRateLimitExceeded") or not reason:
         return Transient(f"YouTube is having trouble ({said}).", raw=raw)
     if reason in _CELLS:
