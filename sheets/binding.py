@@ -28,6 +28,11 @@ def check(ledger: Ledger, snapshot: Snapshot) -> Binding | None:
         if theirs or snapshot.has_renders:
             raise WrongLedger("This sheet is run by another ledger: one that was lost, or is on another machine.")
         return None
+    if is_other_tab(ours, snapshot):
+        raise WrongLedger(
+            "This ledger belongs to another tab of this spreadsheet, which may have been renamed. "
+            "To stay with that one, give it its name back or set [sheet] tab."
+        )
     if ours.sheet != snapshot.identity:
         raise WrongLedger(f"This ledger belongs to {ours.sheet}, and the settings name another sheet or a copy.")
     if theirs is None:
@@ -40,6 +45,11 @@ def check(ledger: Ledger, snapshot: Snapshot) -> Binding | None:
     if theirs.counter > ours.counter or nonce != theirs.nonce:
         raise WrongLedger("This ledger is behind the sheet: it is a restored backup, or a copy of it has been used.")
     return ours
+
+
+def is_other_tab(ours: Binding, snapshot: Snapshot) -> bool:
+    spreadsheet, is_tab, _ = ours.sheet.partition("#gid=")
+    return bool(is_tab) and ours.sheet != snapshot.identity and snapshot.identity.startswith(spreadsheet + is_tab)
 
 
 def require(ledger: Ledger, snapshot: Snapshot) -> Binding:

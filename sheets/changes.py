@@ -37,9 +37,12 @@ def _differences(sheet: Sheet, entry: Entry, row: Row) -> Iterator[tuple[int, st
     at = sheet.layout.at
     if entry.status and entry.status is not row.word:
         yield at[Column.STATUS], sheet.words.spelling(entry.status)
-    if entry.url is not None and entry.url != sheet.link(row, Column.URL):
-        yield at[Column.URL], entry.url
-    if entry.note is not None and (note := sheet.note(row, entry.note)) != cell_at(row.cells, at[Column.NOTE]):
+    # An editor's formula stays. The link and the reason are on the Renders tab and in the alert all the same.
+    url = None if sheet.behind(row, Column.URL).computed else entry.url
+    ours = None if sheet.behind(row, Column.NOTE).computed else entry.note
+    if url is not None and url != sheet.link(row, Column.URL):
+        yield at[Column.URL], url
+    if ours is not None and (note := sheet.note(row, ours)) != cell_at(row.cells, at[Column.NOTE]):
         yield at[Column.NOTE], note
     if entry.clear_approval and Column.APPROVED in at and sheet.is_approved(row):
         yield at[Column.APPROVED], sheet.approval(row, False)

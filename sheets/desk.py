@@ -13,7 +13,7 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exp
 from core.clock import TRIES, Clock
 from core.ledger import Ledger
 from core.model.failures import LeaseLost, Misconfigured, NeedsPerson, Throttled, Transient
-from sheets.columns import Column, Grid, Headers, Layout, Words, cell_at
+from sheets.columns import OURS, Column, Grid, Headers, Layout, Words, cell_at
 from sheets.journal import Journal
 from sheets.rows import BehindKey, Row, Sheet
 from sheets.strays import Repairs, Write
@@ -124,14 +124,10 @@ class Desk:
         layout = self.headers.layout(snapshot.grid)
         return Sheet(snapshot.grid, layout, self.words, snapshot.zone or self.zone, self._behind)
 
-    def note_own_id(self, row_id: str) -> None:
-        """An id that we write is no formula, so no call is spent on finding that out."""
-        self._behind[row_id, Column.ROW_ID, row_id] = Behind(row_id)
-
     def look_behind(self, sheet: Sheet, rows: Sequence[Row]) -> None:
         """Learn these rows' links, dates and formulas. They are matched by id, since rows may have moved."""
         at = sheet.layout.at
-        prose = (Column.TOPIC, Column.TITLE, Column.DESCRIPTION, Column.TAGS, Column.NOTE, Column.STAMP)
+        prose = (Column.TOPIC, Column.TITLE, Column.DESCRIPTION, Column.TAGS, Column.STAMP)
         columns = {column: index for column, index in at.items() if column not in prose}
         for cells in self.table.look_behind([row.at for row in rows], max(columns.values())):
             texts = [cell.text for cell in cells]
@@ -141,7 +137,9 @@ class Desk:
                     self._behind[row_id, column, texts[index].strip()] = cells[index]
 
     def forget_behind(self) -> None:
-        self._behind.clear()
+        """A link or a date can change under the same text. Which of our own cells are formulas is kept."""
+        for key in [key for key in self._behind if key[1] not in OURS]:
+            del self._behind[key]
 
 
 def _as_cells(repairs: Repairs) -> Cells:

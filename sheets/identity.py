@@ -6,11 +6,13 @@ from functools import cached_property
 
 from core.model.failures import Invalid
 from core.model.records import Intent, Topic
-from sheets.columns import Column, Word
+from core.model.states import OPEN_TOPICS
+from sheets.columns import Column, Word, plain_word
 from sheets.notes import Notes
 from sheets.rows import Row, Sheet
 
 MAX_ROW_ID = 100
+_NOTHING = ("", "n/a", "#n/a", "na", "no", "none", "tbd", "pending", "not yet")
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,12 @@ class Identities:
         if len(row.id) > MAX_ROW_ID:
             raise Invalid(f"The row_id cell has over {MAX_ROW_ID} characters. Clear it.")
 
+    def require_no_past(self, row: Row) -> None:
+        """For a row of which nothing has been sent. A bare video id, or "uploaded 3 May", may mean that it is out."""
+        text = self._sheet.text(row, Column.URL)
+        if plain_word(text).strip("-–—?. ") not in _NOTHING and not self._sheet.behind(row, Column.URL).computed:
+            raise Invalid(self._notes.unclear_url(text))
+
     def require_unique(self, row: Row) -> None:
         """Of identical waiting rows, the first to be asked about goes ahead."""
         fingerprint = self._known.fingerprints[row.at]
@@ -61,6 +69,26 @@ class Identities:
             raise Invalid(self._notes.identical(f"the topic taken as {taken}"))
         if taken != row.id:
             raise Invalid(self._notes.lost_its_id(taken))
+
+    def link_copied_from(self, row: Row) -> Row | None:
+        """The published row that has this row's link under another topic."""
+        original = self._used_by_link.get(self._sheet.links(row)[0])
+        return original if original and original.topic != row.topic else None
+
+    @cached_property
+    def _used_by_link(self) -> dict[str, Row]:
+        # Not those that are used only for their link: in an archive, several topics may share one video.
+        sheet, by_link_alone = self._sheet, self._notes.has_link
+        used = (
+            row for row in sheet.rows if row.word is Word.USED and by_link_alone not in sheet.text(row, Column.NOTE)
+        )
+        return {link: row for row in used for link in sheet.links(row)}
+
+    @cached_property
+    def rowless(self) -> dict[str, str]:
+        """The ids, by topic, of open topics that no row has."""
+        open_topics = (topic for topic in self._known.topics.values() if topic.state in OPEN_TOPICS)
+        return {topic.topic: topic.row_id for topic in open_topics if topic.row_id not in self._sheet.by_id}
 
     @cached_property
     def _taken_in_sheet(self) -> dict[str, Row]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import textwrap
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 
@@ -27,6 +28,8 @@ from sheets.tables.base import MAX_ROWS, Cells, Change, Snapshot, Stale
 FRESH = timedelta(seconds=5)
 """A release may rely on a read this old."""
 ROWS_PER_WRITE = 2000  # Keeps a request under the 2 MB that Google advises.
+SHOWN_ALIVE_HOURS = 6
+LAST_WRITE = "last write"
 _ROUNDS = 6
 _NEEDS_A_PERSON = (Kind.ROW_HELD, Kind.APPROVAL, Kind.UNCERTAIN, Kind.STALLED, Kind.LANE_STOPPED, Kind.RENDER_OUTAGE)
 
@@ -144,7 +147,7 @@ class Mirror:
     def _look_behind(self, sheet: Sheet, focus: Sequence[Row], active: dict[str, Topic]) -> None:
         def unseen(rows: Sequence[Row]) -> list[Row]:
             ours = (row for row in rows if row.word is not Word.USED and row.word is not Word.HOLD)
-            return [row for row in ours if sheet.unseen_behind(row, taken=row.id in active)]
+            return [row for row in ours if sheet.unseen_behind(row)]
 
         if self.desk.table.live and unseen(focus):
             # Twice as far as is needed now, so that a moving queue doesn't cost a call with every claim.
@@ -153,10 +156,7 @@ class Mirror:
                 raise Stale("The sheet's rows keep moving while sheetcast reads.")
 
     def _new_ids(self, sheet: Sheet, limit: int) -> Cells:
-        ids = new_ids(sheet, limit)
-        for row_id in ids.values():
-            self.desk.note_own_id(row_id)
-        return {at: {sheet.layout.at[Column.ROW_ID]: row_id} for at, row_id in ids.items()}
+        return {at: {sheet.layout.at[Column.ROW_ID]: row_id} for at, row_id in new_ids(sheet, limit).items()}
 
     def _write(self, board: Board, snapshot: Snapshot, cells: Cells, always: bool) -> bool:
         ledger, now = self._ledger, self._clock.now()
@@ -171,12 +171,16 @@ class Mirror:
         digest = hashlib.sha256(json.dumps(renders).encode()).hexdigest()
         if not (cells or always or digest != last_digest or not snapshot.has_renders):
             return True
-        renders[LAST_PASS_ROW][1] = f"{when(now, self.desk.zone)} (the last that changed anything)"
+        renders[LAST_PASS_ROW][1] = (
+            f"{when(now, self.desk.zone)} (when nothing changes, renewed every {SHOWN_ALIVE_HOURS} hours)"
+        )
         # Raised with every write, so that as few backups as possible can pass for the current ledger.
         rendered = [entry.row_id for entry in board.open.values() if entry.intents]
         change = Change(cells, guard.raised(ledger, rendered), renders)
         landed = self.desk.write(board.sheet.grid, board.sheet.layout, change)
-        ledger.memos.put("renders", digest)
+        with ledger.transaction():
+            ledger.memos.put("renders", digest)
+            ledger.memos.put_moment(LAST_WRITE, now)
         return landed
 
     def _tell(self, board: Board) -> None:
@@ -199,4 +203,4 @@ class Mirror:
 def _need(alert: Alert) -> str:
     subject = alert.facts.get("topic") or alert.facts.get("lane") or "Renders"
     what = "approve or redo" if alert.kind is Kind.APPROVAL else alert.facts.get("reason", "")
-    return f"{subject[:40]}: {what[:80]}"
+    return f"{subject[:40]}: {textwrap.shorten(what, 160, placeholder='...')}"

@@ -39,6 +39,17 @@ class Notes:
     def identical(self, other: str) -> str:
         return f"This row is the same as {other}, so it would go out twice. Change a cell, or delete the row."
 
+    def unclear_url(self, text: str) -> str:
+        return (
+            f"The url cell says {text[:40]!r}. Clear it to publish this topic, or type {self._used} if it has gone out."
+        )
+
+    def copied_link(self, original: Row) -> str:
+        return (
+            f"The url cell has the link of {original.topic[:60]!r}. "
+            f"Clear it to publish this topic, or type {self._used} if it has gone out."
+        )
+
     def lost_its_id(self, taken: str) -> str:
         return (
             f"This row is the same as the topic taken as {taken}, whose row is gone. "

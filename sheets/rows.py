@@ -181,13 +181,12 @@ class Sheet:
                 rows.append(row)
         return rows
 
-    def unseen_behind(self, row: Row, taken: bool) -> bool:
+    def unseen_behind(self, row: Row) -> bool:
         """Whether a decision on this row could turn on something that its text doesn't show."""
-        return bool(row.id) and any((row.id, c, text) not in self._behind for c, text in self._unsure(row, taken))
+        return bool(row.id) and any((row.id, c, text) not in self._behind for c, text in self._unsure(row))
 
-    def _unsure(self, row: Row, taken: bool) -> Iterator[tuple[Column, str]]:
-        if not taken:
-            yield Column.ROW_ID, row.id
+    def _unsure(self, row: Row) -> Iterator[tuple[Column, str]]:
+        yield Column.ROW_ID, row.id
         for column in (*LINKED, Column.PUBLISH_AT, Column.APPROVED):
             text = self.text(row, column) if column in self.layout.at else ""
             if text and "://" not in text and text not in ("TRUE", "FALSE"):

@@ -92,6 +92,8 @@ class Survey:
             entry.status = word = Word.UNUSED
         if word is Word.CLAIMED:
             self._board.foreign.append(row)
+            if lost := self._identities.rowless.get(row.topic):
+                self._hold(entry, self._notes.lost_its_id(lost))
         elif word is Word.KEEP:
             self._hold(entry, self._notes.nothing_to_keep)
         elif word in (Word.UNUSED, Word.REDO) and not self._used_by_link(entry, row):
@@ -140,14 +142,22 @@ class Survey:
 
     def _done(self, entry: Entry, row: Row, topic: Topic) -> None:
         if not topic.mirrored or row.word not in (Word.USED, Word.HOLD):
-            entry.status, entry.url = Word.USED, self._urls(entry) or None
+            entry.status, entry.url = Word.USED, None if self._links_to_all(entry, row) else self._urls(entry) or None
             entry.note = self._notes.already_out if topic.mirrored or row.word is Word.REDO else ""
+
+    def _links_to_all(self, entry: Entry, row: Row) -> bool:
+        """An adopted row's own link or label is as good as ours."""
+        links = " ".join(self._sheet.links(row))
+        out = [(i.remote_id or "", i.url) for i in entry.intents if i.state is IntentState.RELEASED]
+        return all(remote_id in links and remote_id in url for remote_id, url in out)
 
     def _admit(self, entry: Entry, row: Row) -> bool:
         """Put the row among those that may be claimed, or hold it with the reason."""
         render = entry.topic.render if entry.topic and entry.topic.topic == row.topic else None
         try:
             self._identities.require_fixed(row)
+            if not entry.intents:
+                self._identities.require_no_past(row)
             if not self._policy.allow_repeats:
                 self._identities.require_unique(row)
             content = self._sheet.checked_content(row).completed(render)
@@ -210,15 +220,21 @@ class Survey:
 
     def _used_by_link(self, entry: Entry, row: Row) -> bool:
         ours = self._urls(entry).split()
-        if any(link not in ours for link in self._sheet.links(row)):
+        if all(link in ours for link in self._sheet.links(row)):
+            return False
+        if entry.topic is None and (original := self._identities.link_copied_from(row)):
+            self._hold(entry, self._notes.copied_link(original))
+        else:
             entry.status, entry.note = Word.USED, self._notes.has_link
-            return True
-        return False
+        return True
 
     def _hold(self, entry: Entry, why: str) -> None:
         entry.note = entry.problem = self._in_their_words(why)
 
     def _in_their_words(self, text: str) -> str:
+        if Column.TITLE not in self._sheet.layout.at and text.startswith("The title cell"):
+            topic = self._sheet.layout.name(Column.TOPIC)
+            return f"{text} The title is the {topic} cell, or the renderer's; a title column would replace it."
         match = re.match(r"The (\w+) cell", text)
         if not match or match[1] not in self._sheet.layout.at:
             return text
