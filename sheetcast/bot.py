@@ -131,7 +131,7 @@ def _request_release(app: App, lane: str, key: str) -> str:
     if not ready:
         return f"Nothing {'else ' * bool(taken)}is ready to go out. /status says what is waiting."
     stamps.request(route.destination, key)
-    return f"Releasing the next one on {route.name}: {ready[0].name[:200]}"
+    return f"Releasing the next one on {route.name}. First in line now: {ready[0].name[:200]}"
 
 
 def _press(app: App, press: Incoming) -> tuple[str, Buttons]:

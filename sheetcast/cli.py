@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
@@ -58,16 +59,22 @@ def _finish(command: Callable[[], int]) -> NoReturn:
 
 
 def _with_app(
-    context: Context, command: "Callable[[App], int]", *, ledger: bool = True, day_one: bool = False
+    context: Context,
+    command: "Callable[[App], int]",
+    *,
+    ledger: bool = True,
+    day_one: bool = False,
+    unattended: bool = False,
 ) -> NoReturn:
     def run() -> int:
         from sheetcast import settings, terminal
+        from sheetcast.last_resort import telling_if_the_ledger_fails
         from sheetcast.wiring import App
 
         app = App(settings.load(context.obj, finding_channel=day_one), meter=terminal.meter())
         if not ledger:
             return command(app)
-        with app.working():
+        with telling_if_the_ledger_fails(app) if unattended else nullcontext(), app.working():
             return command(app)
 
     _finish(run)
@@ -135,7 +142,7 @@ def create(
     """One Creator pass: claim topics and render them."""
     from sheetcast.commands import work
 
-    _with_app(context, lambda app: work.create(app, limit))
+    _with_app(context, lambda app: work.create(app, limit), unattended=True)
 
 
 @cli.command()
@@ -149,7 +156,9 @@ def publish(
     """One Publisher pass: release what is due."""
     from sheetcast.commands import work
 
-    _with_app(context, lambda app: work.publish(app, lane, now=now, dry_run=dry_run, then_at=then_at))
+    _with_app(
+        context, lambda app: work.publish(app, lane, now=now, dry_run=dry_run, then_at=then_at), unattended=not dry_run
+    )
 
 
 @cli.command()
@@ -167,7 +176,7 @@ def run(context: Context, once: Annotated[bool, Option("--once", help="One round
     """Run the passes and the bot on a schedule."""
     from sheetcast.commands import work
 
-    _with_app(context, lambda app: work.run(app, once))
+    _with_app(context, lambda app: work.run(app, once), unattended=True)
 
 
 @cli.command(context_settings=_DASHED_IDS)

@@ -46,8 +46,9 @@ def alerting(app: App) -> Iterator[None]:
 def create(app: App, limit: int | None = None, pool: Executor | None = None) -> Report:
     with alerting(app):
         creator = CreatorPass(app.studio, limit, pool)
+        told_before = app.ledger.outbox.standing([Kind.QUEUE_EMPTY])
         board = creator.run()
-        _warn_of_supply(app, board, restocked=bool(creator.report.done))
+        _warn_of_supply(app, board, outdated=told_before if creator.report.done else [])
         return _with_held_rows(creator.report, board)
 
 
@@ -87,7 +88,8 @@ def _with_held_rows(report: Report, board: Board) -> Report:
     return report
 
 
-def _warn_of_supply(app: App, board: Board, *, restocked: bool) -> None:
+def _warn_of_supply(app: App, board: Board, *, outdated: list[Alert]) -> None:
+    """`outdated` is a "queue empty" from before this pass found topics: the queue has run empty anew."""
     outbox, now = app.ledger.outbox, app.clock.now()
     if board.waiting or board.unexamined:
         low = [route for route in app.routes.values() if forecast.runs_low(board, route, now)]
@@ -95,7 +97,7 @@ def _warn_of_supply(app: App, board: Board, *, restocked: bool) -> None:
     else:
         current = [Alert(Kind.QUEUE_EMPTY, about="queue")]
     with app.ledger.transaction():
-        if restocked:  # It has run empty anew.
+        if any(outbox.get(alert.id) for alert in outdated):
             outbox.clear([Kind.QUEUE_EMPTY], "queue")
         outbox.stand([Kind.QUEUE_LOW, Kind.QUEUE_EMPTY], current)
 

@@ -12,32 +12,39 @@ from publisher.slots import Timetable
 from sheetcast.passes import alerting
 from sheetcast.wiring import App
 from sheets.board import Board
+from sheets.mirror import LAST_WRITE, SHOWN_ALIVE_HOURS
 from sheets.renders import why_held
 
 _WATCHED = "watched"
 _UNKNOWN = "unknown videos"
+UNKNOWN_TITLE = "Not in the ledger"
 
 
 def watch(app: App, *, only_if_due: bool = False) -> Report:
     """With `only_if_due` it also renews the sheet's time of the last pass, which idle passes leave alone."""
     with alerting(app):
         ledger, now = app.ledger, app.clock.now()
-        board, last = app.mirror.sync(always_write=only_if_due), ledger.memos.moment(_WATCHED)
+        last = ledger.memos.moment(_WATCHED)
         timetable = Timetable([app.settings.watch.at], app.settings.timezone, timedelta(0))
         # It looks backward, so a week is not skipped because the machine was off.
         if only_if_due and last and timetable.coming(last, 1)[0] > now:
+            if now - (ledger.memos.moment(LAST_WRITE) or last) >= timedelta(hours=SHOWN_ALIVE_HOURS):
+                app.mirror.sync(always_write=True)
             return Report()
+        board = app.mirror.sync()
         audits, unknown = _audits(app)
         claims, stuck_after = list(_claims(app, board)), app.settings.watch.stuck_after
         alerts = findings(claims, list(_underway(board)), audits, stuck_after=stuck_after, now=now)
-        found = bool(alerts[0].facts["sections"])
+        # A channel's past is worth a mention, and is nothing amiss.
+        found = any(not title.startswith(UNKNOWN_TITLE) for title in alerts[0].facts["sections"])
         with ledger.transaction():
             ledger.memos.hold(_WATCHED)
             if ledger.memos.moment(_WATCHED) == last or not only_if_due:
                 ledger.memos.put_moment(_WATCHED, now)
-                ledger.memos.put(_UNKNOWN, ledger.memos.get(_UNKNOWN, {}) | unknown)
-                for alert in alerts if found or last or not only_if_due else ():
-                    ledger.outbox.add(alert)
+                if found or last or not only_if_due:
+                    ledger.memos.put(_UNKNOWN, ledger.memos.get(_UNKNOWN, {}) | unknown)
+                    for alert in alerts:
+                        ledger.outbox.add(alert)
         return Report(trouble=found)
 
 
@@ -48,7 +55,7 @@ def audit_sections(found: Findings) -> dict[str, list[str]]:
         "private": "Released but now private",
         "drifted": "Changed since release",
     }
-    for name, title in (*titles.items(), ("unknown", "Not in the ledger")):
+    for name, title in (*titles.items(), ("unknown", UNKNOWN_TITLE)):
         sections[title] = [
             " ".join(filter(None, (r.title, f"({r.id}{', row ' + r.row_id if r.row_id else ''})", r.detail)))
             for r in getattr(found, name)
@@ -67,7 +74,7 @@ def _audits(app: App) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
             sections[f"The audit of {route.name} could not run"] = [str(failure)]
             continue
         unknown[route.destination] = [video.id for video in found.unknown]
-        old = set(told.get(route.destination, unknown[route.destination]))
+        old = set(told.get(route.destination, ()))
         found.unknown = [video for video in found.unknown if video.id not in old]
         sections |= audit_sections(found)
     return sections, unknown

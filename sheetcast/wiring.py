@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
@@ -198,12 +198,15 @@ class App:
 
     @cached_property
     def telegram(self) -> Telegram:
+        chat, memos = self.settings.telegram.chat, self.ledger.memos
+        key = f"chat {chat} is now"
+        return self.open_telegram(memos.get(key, chat), partial(memos.put, key))
+
+    def open_telegram(self, chat: int | str, on_moved: Callable[[int], None]) -> Telegram:
         from alerts.telegram import Telegram
 
-        settings, memos = self.settings.telegram, self.ledger.memos
-        key, endpoint = f"chat {settings.chat} is now", self.settings.endpoints.telegram
-        chat = memos.get(key, settings.chat)
-        return Telegram(self.require_token(), endpoint, chat, settings.thread, self.clock, partial(memos.put, key))
+        endpoint, thread = self.settings.endpoints.telegram, self.settings.telegram.thread
+        return Telegram(self.require_token(), endpoint, chat, thread, self.clock, on_moved)
 
     def channel(self) -> Channel:
         return self.telegram if self.settings.telegram.chat else Console()

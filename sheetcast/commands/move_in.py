@@ -18,7 +18,7 @@ from sheets.tables.base import Snapshot
 _MEANINGS = {
     Word.UNUSED: "waiting",
     Word.CLAIMED: "taken by someone",
-    Word.USED: "out; never published again",
+    Word.USED: "out; left alone",
     Word.FAILED: "failed",
     Word.REDO: "to be rendered again",
     Word.KEEP: "to be released as it is",
@@ -125,7 +125,7 @@ def _set_up(app: App, snapshot: Snapshot, existing: Word) -> int:
     for entry in held[:10]:
         say(f"Held: row {entry.row.at + 1 if entry.row else '?'}, {entry.name[:40]}: {entry.problem}")
     waiting = len(board.waiting) + board.unexamined
-    more = f" {len(held):,} are held, each with a note." * bool(held)
+    more = f" Held, each with a note: {len(held):,}." * bool(held)
     say(f"The sheet is ready. Would publish {waiting:,} of {len(board.sheet.rows):,} rows.{more}")
     return 0
 
@@ -147,4 +147,4 @@ def _describe(plan: sheet_setup.Plan, desk: Desk, *, dry_run: bool) -> None:
     if plan.existing and sheet.rows:
         say(f"The status column is new, so the rows already there get {plan.existing} (see --existing).")
     if plan.with_link:
-        say(f"{plan.with_link:,} other rows have a link in {layout.name(Column.URL)}, and count as used.")
+        say(f"Other rows that count as used, for their link in {layout.name(Column.URL)}: {plan.with_link:,}.")

@@ -12,7 +12,7 @@ from publisher import repair
 from publisher.rebuild import rebuild as rebuild_ledger
 from sheetcast import controls
 from sheetcast.terminal import can_ask, printable, say
-from sheetcast.weekly import audit_sections
+from sheetcast.weekly import UNKNOWN_TITLE, audit_sections
 from sheetcast.wiring import App
 
 _UNKNOWN_SHOWN = 20
@@ -45,7 +45,8 @@ def adopt(app: App, lane: str | None, row_id: str | None, remote_id: str | None,
             repair.adopt(app.shop, route, app.routing, board, linked_row, link)
             adopted += 1
         except (NeedsPerson, Misconfigured, LeaseLost) as failure:
-            say(f"{linked_row}: {failure}")
+            row = board.sheet.by_id[linked_row]
+            say(f"Row {row.at + 1}, {row.topic[:60]} ({linked_row}): {failure}")
             failed += 1
     app.mirror.sync(always_write=True)
     say(f"Adopted {adopted}." + f" {failed} could not be; their rows are as they were." * bool(failed))
@@ -112,7 +113,7 @@ def _print_findings(found: auditing.Findings) -> None:
     sections = audit_sections(found)
     say(f"{found.lane}: {found.videos:,} videos on the channel{'.' if sections else ', all as the ledger has them.'}")
     for title, lines in sections.items():
-        most = _UNKNOWN_SHOWN if title.startswith("Not in") else len(lines)
+        most = _UNKNOWN_SHOWN if title.startswith(UNKNOWN_TITLE) else len(lines)
         say("\n  ".join([f"{title}:", *lines[:most]]))
         if len(lines) > most:
             say(f"  and {len(lines) - most:,} more; --json lists them all")
