@@ -95,9 +95,9 @@ def init(
     timezone: Annotated[str | None, Option(help="Such as Europe/Berlin.")] = None,
 ) -> None:
     """Write starter settings that run as they are."""
-    from sheetcast.commands import starter
+    from sheetcast.commands import init as command
 
-    _finish(lambda: starter.init(folder, google=google, sheet=sheet, timezone=timezone))
+    _finish(lambda: command.init(folder, google=google, sheet=sheet, timezone=timezone))
 
 
 @cli.command()
@@ -109,17 +109,17 @@ def login(
     no_browser: Annotated[bool, Option("--no-browser", help="Sign in on another device.")] = False,
 ) -> None:
     """Sign in to Google."""
-    from sheetcast.commands import sign_in
+    from sheetcast.commands import login as command
 
-    _with_app(context, lambda app: sign_in.login(app, lane, sheet, client, no_browser), ledger=False, day_one=True)
+    _with_app(context, lambda app: command.login(app, lane, sheet, client, no_browser), ledger=False, day_one=True)
 
 
 @cli.command()
 def doctor(context: Context) -> None:
     """Check every connection, and say what to fix."""
-    from sheetcast.commands import checkup
+    from sheetcast.commands import doctor as command
 
-    _with_app(context, checkup.doctor, ledger=False, day_one=True)
+    _with_app(context, command.doctor, ledger=False, day_one=True)
 
 
 @cli.command()
@@ -130,9 +130,9 @@ def setup(
     existing: Annotated[Existing, Option(help="The rows already there, if status is a new column.")] = Existing.HOLD,
 ) -> None:
     """Show how the sheet is read, and add what it lacks."""
-    from sheetcast.commands import move_in
+    from sheetcast.commands import setup as command
 
-    _with_app(context, lambda app: move_in.setup(app, dry_run=dry_run, accept=accept, existing=existing.value))
+    _with_app(context, lambda app: command.setup(app, dry_run=dry_run, accept=accept, existing=existing.value))
 
 
 @cli.command()

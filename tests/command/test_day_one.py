@@ -9,7 +9,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from sheetcast import settings
-from sheetcast.commands import sign_in
+from sheetcast.commands import login
 from tests.command.served import CHAT, OPERATOR
 from tests.fakes.cloud import Reply
 from tests.fakes.oauth import CLIENT
@@ -60,8 +60,8 @@ def fresh(serve, monkeypatch):
         project.asked = {key: value for key, (value,) in parse_qs(urlsplit(address).query).items()}
         return project.lands_on.format(**project.asked)
 
-    monkeypatch.setattr(sign_in, "can_ask", lambda: True)
-    monkeypatch.setattr(sign_in, "_paste", paste)
+    monkeypatch.setattr(login, "can_ask", lambda: True)
+    monkeypatch.setattr(login, "_paste", paste)
     monkeypatch.setenv("OAUTHLIB_INSECURE_TRANSPORT", "")  # So that what `login` sets is undone.
     return project
 

@@ -7,7 +7,7 @@ import pytest
 import tomlkit
 
 from core.model.failures import Misconfigured
-from sheetcast.commands import move_in
+from sheetcast.commands import setup as setup_command
 from sheets.columns import Words
 from sheets.proposals import propose
 from tests.sheets.helpers import WRITE, before_next_write
@@ -36,10 +36,10 @@ def new(tmp_path, monkeypatch, capsys):
         def setup(dry_run=False, accept=False, existing="hold"):
             path.write_text(tomlkit.dumps(project.table))
             with project.worker() as app:
-                assert move_in.setup(app, dry_run=dry_run, accept=accept, existing=existing) == 0
+                assert setup_command.setup(app, dry_run=dry_run, accept=accept, existing=existing) == 0
             return " ".join(capsys.readouterr().out.split())
 
-        monkeypatch.setattr(move_in, "App", reloaded)
+        monkeypatch.setattr(setup_command, "App", reloaded)
         project.setup = setup
         return project
 
@@ -130,7 +130,7 @@ def test_a_crash_half_way_republishes_nothing_and_setup_carries_on(new, write, p
 
     project.cloud.hook = die
     with project.crashing() as app:
-        move_in.setup(app, dry_run=False, accept=False, existing="hold")
+        setup_command.setup(app, dry_run=False, accept=False, existing="hold")
     project.setup()
     project.tab.append(["Moss"])
     assert project.cycle().uploaded() == ["Moss"]
@@ -151,7 +151,7 @@ def test_a_row_inserted_under_setups_write_republishes_nothing(new, crash):
     before_next_write(project, editor)
     if crash:
         with project.worker() as app, pytest.raises(Crash):
-            move_in.setup(app, dry_run=False, accept=False, existing="hold")
+            setup_command.setup(app, dry_run=False, accept=False, existing="hold")
         project.cloud.hook = None
         with pytest.raises(Misconfigured, match="not been set up"):
             project.create()

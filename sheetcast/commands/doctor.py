@@ -8,8 +8,8 @@ from core.model.failures import Failure, Misconfigured, NeedsPerson
 from creator.renderers.command import CommandSettings
 from publisher.lanes.youtube.settings import YouTubeSettings
 from publisher.route import Route
-from sheetcast.commands.sign_in import SEVEN_DAYS, signed_in_channel
-from sheetcast.commands.starter import NO_SHEET
+from sheetcast.commands.init import NO_SHEET
+from sheetcast.commands.login import SEVEN_DAYS, signed_in_channel
 from sheetcast.settings import NO_CHANNEL
 from sheetcast.terminal import say
 from sheetcast.wiring import App
