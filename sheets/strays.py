@@ -169,11 +169,12 @@ class Aftermath:
         if original is None and hits.get(self._moved.get(self._id, -1)) == self._id:
             missed = cell_at(self._write.before(aimed), self._topic) in self._topics_now
             if cell_at(self._grid[row], self._moved.get(self._topic)):
-                if not missed or not self._ids_are_missing:
-                    # No id was overwritten, and one new id is as good as another.
+                if not missed:
+                    # The row that it was meant for has been reworded, so the id is its own.
                     kept = {self._moved.get(was): was for was in (self._id, self._write.at[Column.STAMP])}
                     return {now: "" for now, was in hits.items() if kept.get(now) != was}
-                self.lost_ids.append(row)
+                if self._ids_are_missing:
+                    self.lost_ids.append(row)
         return {now: cell_at(self._write.before(original), self._came_from.get(now)) for now in hits}
 
     def _place_now(self, at: int) -> int | None:

@@ -90,3 +90,17 @@ def test_a_renamed_tab_is_followed(start):
     project.tab.rename("Ana's plan")
     project.renderer.during = lambda job: project.tab.rename("Plan!2027")
     assert project.cycle().public() == ["Moss"] and project.status("Moss") == "used"
+
+
+def test_a_repair_that_strays_onto_a_new_row_does_not_lend_it_the_id(start):
+    project = start(topics("Moss"))
+    project.tab.append({"topic": "Ferns"})
+    inserts = [(2, {"topic": "Ivy"}), (3, {"topic": "Orchids"})]
+
+    def insert(call, phase):
+        if inserts and phase == "before" and writes_topics(call, project):
+            project.tab.insert_row(*inserts.pop(0))
+
+    project.cloud.hook = insert
+    assert project.cycle(2).public() == ["Ferns", "Ivy", "Moss", "Orchids"]
+    assert [row["topic"] for row in project.rows() if row["row_id"] == "t1"] == ["Moss"]
