@@ -28,7 +28,7 @@ class Handover:
             earlier = [] if first else self._intents.of([topic.row_id])
             for destination, lane in topic.lanes.items():
                 if all(intent.destination != destination for intent in earlier):
-                    self._intents.add(topic.row_id, destination, lane, sha256, first=first)
+                    (self._intents.add_first if first else self._intents.add)(topic.row_id, destination, lane, sha256)
             for intent in earlier:
                 if intent.state is IntentState.PENDING:
                     self._intents.assign_media(intent, sha256)

@@ -22,6 +22,7 @@ UNTROUBLED: dict[str, Any] = {"reason": "", "setbacks": 0, "stalled_at": None, "
 _WITHOUT_ID = (IntentState.PENDING, IntentState.EXECUTING, IntentState.UNCERTAIN)
 _CURRENT = intents.c.state != IntentState.SUPERSEDED
 _THIS = intents.c.id == bindparam("was_id")
+_ADD = insert(intents).values(state=IntentState.PENDING).inline()
 
 
 def _intent(row: AnyRow) -> Intent:
@@ -59,17 +60,19 @@ class Intents:
         owners = self._where(intents.c.destination == destination, intents.c.remote_id == remote_id, _CURRENT)
         return owners[0].row_id if owners else None
 
-    def add(self, row_id: str, destination: str, lane: str, media_sha256: str | None, *, first: bool = False) -> Intent:
-        """A new pending intent. `first` vouches that the topic has had none."""
-        attempt = 1 if first else 1 + len(self.ever_on(destination, row_id))
-        values = {"row_id": row_id, "destination": destination, "lane": lane, "attempt": attempt}
-        with self._db.transaction() as connection:
-            values |= {"media_sha256": media_sha256, "changed_at": self._db.clock.now()}
-            return _intent(connection.execute(self._add, values).one())
+    def add_first(self, row_id: str, destination: str, lane: str, media_sha256: str | None) -> None:
+        """For a topic that has had none. Nothing is looked up or read back, as this is every hand-over's path."""
+        self._insert(row_id, destination, lane, media_sha256, attempt=1)
 
-    @cached_property
-    def _add(self) -> Any:
-        return insert(intents).values(state=IntentState.PENDING).returning(*self._columns)
+    def add(self, row_id: str, destination: str, lane: str, media_sha256: str | None) -> Intent:
+        """A new pending intent, as the next attempt."""
+        with self._db.transaction():
+            self._insert(row_id, destination, lane, media_sha256, attempt=1 + len(self.ever_on(destination, row_id)))
+            return self.ever_on(destination, row_id)[-1]
+
+    def _insert(self, row_id: str, destination: str, lane: str, media_sha256: str | None, *, attempt: int) -> None:
+        values = {"row_id": row_id, "destination": destination, "lane": lane, "attempt": attempt}
+        self._db.change(_ADD, media_sha256=media_sha256, changed_at=self._db.clock.now(), **values)
 
     def assign_media(self, intent: Intent, media_sha256: str) -> None:
         """For one that was opened before its topic had a render. Nothing can be sent for it, so no lease is needed."""
