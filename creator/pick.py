@@ -24,7 +24,7 @@ def pick(board: Board, *, buffer: int, skip: Collection[str], now: datetime) -> 
 
     def turn(entry: Entry) -> tuple[bool, datetime, bool]:
         failed_at = entry.topic.failed_at if entry.topic else None
-        return not _is_urgent(entry, now), failed_at or _NEVER, bool(entry.content and entry.content.publish_at)
+        return not _is_urgent(entry, now), failed_at or _NEVER, bool(entry.publish_at)
 
     for entry in sorted(board.waiting, key=turn):
         shelves = [(lane.destination, _waits_for(entry)) for lane in entry.lanes]
@@ -36,8 +36,8 @@ def pick(board: Board, *, buffer: int, skip: Collection[str], now: datetime) -> 
 
 
 def _waits_for(entry: Entry) -> str:
-    return "approval" if entry.unapproved else "its time" if entry.content and entry.content.publish_at else "a slot"
+    return "approval" if entry.unapproved else "its time" if entry.publish_at else "a slot"
 
 
 def _is_urgent(entry: Entry, now: datetime) -> bool:
-    return bool(entry.content and entry.content.publish_at and entry.content.publish_at - now <= DATED_LEAD)
+    return bool(entry.publish_at and entry.publish_at - now <= DATED_LEAD)

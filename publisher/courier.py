@@ -259,7 +259,7 @@ class Courier:
             raise NeedsPerson(f"It was switched, but did not become public. {standing.detail}", raw=standing.raw)
 
     def _is_postponed(self, entry: Entry) -> bool:
-        return bool(entry.content and entry.content.publish_at and entry.content.publish_at > self.shop.clock.now())
+        return bool(entry.publish_at and entry.publish_at > self.shop.clock.now())
 
     def _step_back(self) -> None:
         with self.shop.ledger.transaction():

@@ -18,7 +18,7 @@ def plan(
 ) -> list[tuple[datetime | None, Entry]]:
     """The lane's releasable items with their times, soonest first. None is as soon as a pass runs."""
     ready = (entry for entry in board.open.values() if entry.is_releasable(route.destination))
-    dated = [(entry.content.publish_at, entry) for entry in ready if entry.content and entry.content.publish_at]
+    dated = [(entry.publish_at, entry) for entry in ready if entry.publish_at]
     queue = queued(board, route)
     times: Sequence[datetime | None] = [None] * len(queue)
     if queue and not route.timetable.asap:
@@ -33,7 +33,7 @@ def plan(
 def queued(board: Board, route: Route) -> list[Entry]:
     """The releasable items that wait for a slot of the lane's, in sheet order."""
     ready = (entry for entry in board.open.values() if entry.is_releasable(route.destination))
-    return [entry for entry in ready if entry.content and not entry.content.publish_at]
+    return [entry for entry in ready if not entry.publish_at]
 
 
 def supply(board: Board, route: Route) -> int:

@@ -98,10 +98,10 @@ class LanePass:
 
     def _release_dated(self) -> None:
         def own_slot(entry: Entry, intent: Intent) -> Slot | None:
-            at, now = _publish_at(entry), self._clock.now()
+            at, now = entry.publish_at, self._clock.now()
             return self._route.slot(f"publish_at {intent.id}", now) if at and at <= now else None
 
-        dated = [(at, intent) for entry, intent in self._ready() if (at := _publish_at(entry))]
+        dated = [(at, intent) for entry, intent in self._ready() if (at := entry.publish_at)]
         for at, intent in sorted(dated, key=lambda pair: pair[0]):
             if at - self._staging_time <= self._clock.now() and self._has_room():
                 self._deliver(intent, own_slot)
@@ -111,10 +111,10 @@ class LanePass:
         if route.timetable.asap:
 
             def at_once(entry: Entry, intent: Intent) -> Slot | None:
-                return None if _publish_at(entry) else route.slot(f"asap {intent.id}", clock.now())
+                return None if entry.publish_at else route.slot(f"asap {intent.id}", clock.now())
 
             for entry, intent in self._ready():
-                if not _publish_at(entry) and self._has_room():
+                if not entry.publish_at and self._has_room():
                     self._deliver(intent, at_once)
             return
         self._check_clock()
@@ -133,7 +133,7 @@ class LanePass:
 
     def _fill(self, slot_at: Callable[[datetime], Slot | None]) -> None:
         def slot_for(entry: Entry, intent: Intent) -> Slot | None:
-            return None if _publish_at(entry) else slot_at(self._clock.now())
+            return None if entry.publish_at else slot_at(self._clock.now())
 
         def is_open() -> bool:
             slot = slot_at(self._clock.now())
@@ -145,7 +145,7 @@ class LanePass:
     def _first_that_can(self, slot_for: SlotFor, while_: Callable[[], bool] | None = None) -> None:
         """The first item in sheet order gets the turn. It passes on only if that one is held or blocked."""
         for entry, intent in self._ready():
-            if _publish_at(entry):
+            if entry.publish_at:
                 continue
             if while_ and not while_():
                 return
@@ -252,7 +252,3 @@ class LanePass:
                 log.warning("%s missed %d slot(s): %s", self._route.name, len(lost), ", ".join(times[-10:]))
                 facts = {"lane": self._route.name, "count": len(lost), "slots": times[-10:]}
                 ledger.outbox.add(Alert(Kind.SLOTS_MISSED, facts))
-
-
-def _publish_at(entry: Entry) -> datetime | None:
-    return entry.content.publish_at if entry.content else None

@@ -104,7 +104,7 @@ def _warn_of_supply(app: App, board: Board, *, outdated: list[Alert]) -> None:
 
 def _note_next_dated(app: App, board: Board) -> None:
     """So that `run` can wake for a row's own time, as it does for a slot."""
-    times = (entry.content.publish_at for entry in board.open.values() if entry.content)
+    times = (entry.publish_at for entry in board.open.values())
     if soonest := min((at for at in times if at and at > app.clock.now()), default=None):
         app.ledger.memos.put_moment(NEXT_DATED, soonest)
 

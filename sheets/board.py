@@ -57,6 +57,10 @@ class Entry:
     def name(self) -> str:
         return (self.row.topic if self.row else "") or (self.topic.topic if self.topic else "")
 
+    @property
+    def publish_at(self) -> datetime | None:
+        return self.content.publish_at if self.content else None
+
     def intent_on(self, destination: str) -> Intent | None:
         return next((intent for intent in self.intents if intent.destination == destination), None)
 
