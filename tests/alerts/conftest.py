@@ -1,3 +1,3 @@
-from tests.command.served import serve
+from tests.sheetcast.served import serve
 
 __all__ = ["serve"]

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from tests.command.served import CHAT
 from tests.fakes.cloud import Drop, Reply
+from tests.sheetcast.served import CHAT
 from tests.support.clip import clip
 from tests.support.project import topics
 

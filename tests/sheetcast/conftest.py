@@ -2,7 +2,7 @@ from functools import partial
 
 import pytest
 
-from tests.command.served import command, serve
+from tests.sheetcast.served import command, serve
 
 __all__ = ["serve"]
 

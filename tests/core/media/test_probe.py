@@ -7,7 +7,7 @@ from PIL import Image
 
 from core.media.probe import probe
 from core.model.failures import Invalid
-from tests.media.web import serve
+from tests.core.media.web import serve
 
 SOUND = {".mp3": "libmp3lame", ".m4a": "aac", ".flac": "flac", ".wav": "pcm_s16le"}
 

@@ -25,4 +25,4 @@ def test_importing_the_renderers_loads_no_heavy_library():
         "import sys, creator.renderers, core.media.store, core.media.probe; "
         "print(*{'av', 'PIL', 'jmespath', 'requests', 'fsspec'} & set(sys.modules))"
     )
-    assert not subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[2]).strip()
+    assert not subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[3]).strip()

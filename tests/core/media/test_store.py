@@ -15,7 +15,7 @@ from core.media import hashing, store
 from core.media.store import MediaStore
 from core.model.content import Media
 from core.model.failures import Invalid, Misconfigured, NeedsPerson, Transient
-from tests.media.web import serve
+from tests.core.media.web import serve
 
 HOUR = timedelta(hours=1)
 ABSENT = Media("0" * 64 + ".mp4", "0" * 64, 1, "video")
@@ -144,7 +144,7 @@ def test_scratch_of_the_dead_is_swept_and_of_the_living_kept(tmp_path):
         "import os, pathlib; from core.media.store import MediaStore\n"
         f"with MediaStore('media', pathlib.Path({str(tmp_path)!r})).scratch(): os._exit(0)"
     )
-    subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[2], check=True)
+    subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[3], check=True)
     media_store, root = MediaStore("media", tmp_path), tmp_path / "media"
     with media_store.scratch() as living:
         assert not list(living.iterdir()) and len(list(root.iterdir())) == 2

@@ -10,9 +10,9 @@ import pytest
 
 from sheetcast import settings
 from sheetcast.commands import login
-from tests.command.served import CHAT, OPERATOR
 from tests.fakes.cloud import Reply
 from tests.fakes.oauth import CLIENT
+from tests.sheetcast.served import CHAT, OPERATOR
 from tests.support.project import ROBOT, topics
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from core.ledger import Ledger
 from core.ledger.database import Database, open_engine
-from tests.ledger.samples import LEASE
+from tests.core.ledger.samples import LEASE
 from tests.support.clock import FakeClock
 
 

@@ -10,8 +10,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from core.clock import Clock
-from tests.command.served import CHAT, OPERATOR
 from tests.fakes.cloud import Reply
+from tests.sheetcast.served import CHAT, OPERATOR
 from tests.support.clip import clip
 from tests.support.project import topics
 

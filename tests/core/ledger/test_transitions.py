@@ -12,7 +12,7 @@ from core.model.alert import Alert, Kind
 from core.model.failures import LeaseLost
 from core.model.lanes import Slot
 from core.model.states import IntentState, TopicState
-from tests.ledger.samples import CHANNEL, RENDER, claim, rendered, verified
+from tests.core.ledger.samples import CHANNEL, RENDER, claim, rendered, verified
 
 
 def together(jobs):

@@ -5,7 +5,7 @@ from pydantic import ValidationError
 
 from core.model.failures import Invalid, LeaseLost, NeedsPerson, Throttled, Transient
 from creator.renderers import secret_names
-from tests.media.web import public_site, serve
+from tests.core.media.web import public_site, serve
 
 KEY = "k3y-s3cret"
 WORKING, DONE = {"state": "working"}, {"state": "done", "url": "/files/out.mp4"}

@@ -15,7 +15,7 @@ from core.ledger import Ledger, schema
 from core.ledger.move import MOVED, move_ledger
 from core.model.alert import Alert, Kind
 from core.model.failures import LedgerUnavailable, Misconfigured, NeedsPerson
-from tests.ledger.samples import LEASE, claim, open_and_count, rendered
+from tests.core.ledger.samples import LEASE, claim, open_and_count, rendered
 from tests.support.clock import FakeClock
 from tests.support.postgres import Postgres
 from tests.support.project import topics

@@ -7,7 +7,7 @@ from core.media import addresses
 from core.media.fetch import Fetcher
 from core.model.failures import Invalid, Transient
 from core.remote.google import SHEET_SCOPES, GoogleAccount
-from tests.media.web import PRIVATE, PUBLIC, public_site, serve
+from tests.core.media.web import PRIVATE, PUBLIC, public_site, serve
 
 ROBOT = "robot@example.iam.gserviceaccount.com"
 

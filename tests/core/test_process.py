@@ -92,7 +92,7 @@ def test_the_group_ends_although_we_are_dead_or_stopped(tmp_path, alive, blow, s
         "import os, datetime; from core.process import run_program; "
         f"run_program({argv!r}, {{}}, cwd={str(tmp_path)!r}, timeout=datetime.timedelta(0, {seconds}), env=os.environ)"
     )
-    with subprocess.Popen([sys.executable, "-c", code], cwd=Path(__file__).parent.parent) as parent:
+    with subprocess.Popen([sys.executable, "-c", code], cwd=Path(__file__).parents[2]) as parent:
         try:
             assert alive() == b"up\n"
             parent.send_signal(blow)

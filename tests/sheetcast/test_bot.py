@@ -5,8 +5,8 @@ import pytest
 from core.ledger.memos import Memos
 from core.model.states import IntentState
 from sheetcast import bot, controls
-from tests.command.served import CHAT, OPERATOR, STRANGER
 from tests.fakes.cloud import Drop, Reply
+from tests.sheetcast.served import CHAT, OPERATOR, STRANGER
 from tests.support.clip import clip
 from tests.support.project import Crash, topics
 
