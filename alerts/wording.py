@@ -15,10 +15,10 @@ _SINGLY = 3
 _LISTED = 15
 
 
-class Action(StrEnum):
+class Button(StrEnum):
     """What a button does. Its data is the action and the alert's id."""
 
-    RELEASE = "release"
+    UNCLAIM = "release"
     REDO = "redo"
     KEEP = "keep"
     APPROVE = "approve"
@@ -43,16 +43,16 @@ class Message:
 class _Words:
     happened: str
     to_do: str
-    buttons: Sequence[tuple[str, Action]] = ()
+    buttons: Sequence[tuple[str, Button]] = ()
 
 
-_RESOLVE = (("Send again", Action.ASK_RETRY), ("Drop", Action.ASK_DROP))
+_RESOLVE = (("Send again", Button.ASK_RETRY), ("Drop", Button.ASK_DROP))
 _WORDS = {
     Kind.RENDER_FAILED: _Words(
         "The render failed", "The row is back in the queue, and is tried again after the others."
     ),
     Kind.TOPIC_FAILED: _Words(
-        "The render failed three times", "Mend the cause, then type redo in the status cell.", [("Redo", Action.REDO)]
+        "The render failed three times", "Mend the cause, then type redo in the status cell.", [("Redo", Button.REDO)]
     ),
     Kind.RENDER_OUTAGE: _Words("Rendering has stopped", "No topic is lost. Mend the cause; every pass tries again."),
     Kind.QUEUE_LOW: _Words("Fewer than three days of topics are left", "Add topics to the sheet, or send /add TOPIC."),
@@ -61,7 +61,7 @@ _WORDS = {
     Kind.APPROVAL: _Words(
         "Ready for approval",
         "Tick approved in the sheet or run `sheetcast approve {row}`; or type redo in the status cell.",
-        [("Approve", Action.APPROVE), ("Redo", Action.REDO)],
+        [("Approve", Button.APPROVE), ("Redo", Button.REDO)],
     ),
     Kind.UNCERTAIN: _Words(
         "It may or may not have arrived",
@@ -73,7 +73,7 @@ _WORDS = {
     Kind.REFUSED: _Words(
         "Refused",
         "Type redo in the status cell to render and send it anew, or keep to try it again as it is.",
-        [("Redo", Action.REDO), ("Keep", Action.KEEP)],
+        [("Redo", Button.REDO), ("Keep", Button.KEEP)],
     ),
     Kind.STALLED: _Words(
         "Not going through",
@@ -97,7 +97,7 @@ _WORDS = {
     Kind.STUCK_CLAIM: _Words(
         "Claimed, but never rendered",
         "If nobody is working on it and it has not gone out, type unused in the status cell.",
-        [("Release the claim", Action.RELEASE)],
+        [("Release the claim", Button.UNCLAIM)],
     ),
 }
 
@@ -122,7 +122,7 @@ def headline(alert: Alert) -> str:
     return " ".join(filter(None, (f"{_WORDS[alert.kind].happened}{_subject(alert, ': ')}.", _detail(alert))))
 
 
-def button(label: str, action: Action, alert: Alert) -> tuple[str, str]:
+def button(label: str, action: Button, alert: Alert) -> tuple[str, str]:
     return label, f"{action}:{alert.id}"
 
 

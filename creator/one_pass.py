@@ -21,7 +21,7 @@ from core.model.report import Report
 from core.model.states import TopicState
 from core.process import stop_programs
 from creator.pick import pick
-from creator.render import Pickup, Studio, render
+from creator.render import CreatorContext, Pickup, render
 from sheets.board import Board
 
 log = logging.getLogger("sheetcast")
@@ -33,9 +33,9 @@ _RENDERS = "renders"
 
 
 class CreatorPass:
-    def __init__(self, studio: Studio, limit: int | None = None, pool: Executor | None = None) -> None:
-        self._studio, self._ledger, self._limit = studio, studio.ledger, limit
-        self._pool = pool or ThreadPoolExecutor(studio.settings.workers)
+    def __init__(self, context: CreatorContext, limit: int | None = None, pool: Executor | None = None) -> None:
+        self._context, self._ledger, self._limit = context, context.ledger, limit
+        self._pool = pool or ThreadPoolExecutor(context.settings.workers)
         self._running: dict[Future[Render], Pickup] = {}
         self._tried: set[str] = set()
         self._fresh_failures: list[str] = []
@@ -64,7 +64,7 @@ class CreatorPass:
     def _claim_and_start(self) -> Board:
         claimed: list[Pickup] = []
         try:
-            board = self._studio.mirror.sync(lambda board: self._claim(board, claimed))
+            board = self._context.sheet.sync(lambda board: self._claim(board, claimed))
         except Failure:
             for pickup in claimed:
                 with suppress(LeaseLost, LedgerUnavailable):
@@ -75,7 +75,7 @@ class CreatorPass:
             entry = board.open.get(pickup.topic.row_id)
             if entry and entry.content and entry.name == pickup.topic.topic:
                 log.info("Claimed %s: %s", entry.row_id, entry.name[:80])
-                self._running[self._pool.submit(render, self._studio, pickup)] = pickup
+                self._running[self._pool.submit(render, self._context, pickup)] = pickup
             else:
                 given_back = True
                 with suppress(LeaseLost):
@@ -84,18 +84,18 @@ class CreatorPass:
 
     def _claim(self, board: Board, claimed: list[Pickup]) -> bool:
         """Runs under the mirror lease, and again if the write has to be repeated."""
-        studio, before = self._studio, len(claimed)
-        room = studio.settings.workers - len(self._running) - len(claimed)
+        context, before = self._context, len(claimed)
+        room = context.settings.workers - len(self._running) - len(claimed)
         if self._limit is not None:
             room = min(room, self._limit - len(self._tried))
         if self._halted or room <= 0 or self._ledger.memos.is_paused():
             return False
         chosen = list(
-            islice(pick(board, buffer=studio.settings.buffer, skip=self._tried, now=studio.clock.now()), room)
+            islice(pick(board, buffer=context.settings.buffer, skip=self._tried, now=context.clock.now()), room)
         )
         try:
             if chosen:
-                studio.store.require_space()
+                context.store.require_space()
         except (NeedsPerson, Transient, Misconfigured) as failure:
             self._halt(failure)
             return False

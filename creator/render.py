@@ -13,17 +13,17 @@ from core.model.lanes import LaneRules
 from core.model.records import Topic
 from core.model.report import Meter, no_meter
 from creator.renderers.base import CreatorSettings, Job, Output, Renderer
-from sheets.mirror import Mirror
+from sheets.sync import SheetSync
 
 log = logging.getLogger("sheetcast")
 
 
 @dataclass(frozen=True)
-class Studio:
+class CreatorContext:
     """What the Creator works with."""
 
     ledger: Ledger
-    mirror: Mirror
+    sheet: SheetSync
     store: MediaStore
     renderer: Renderer
     settings: CreatorSettings
@@ -39,9 +39,9 @@ class Pickup:
     lanes: list[LaneRules]
 
 
-def render(studio: Studio, pickup: Pickup) -> Render:
+def render(context: CreatorContext, pickup: Pickup) -> Render:
     """Safe to repeat. Raises the last try's failure."""
-    topic, store = pickup.topic, studio.store
+    topic, store = pickup.topic, context.store
     if topic.render:
         try:
             with store.checked(topic.render.media):
@@ -52,7 +52,7 @@ def render(studio: Studio, pickup: Pickup) -> Render:
 
     def checkpoint(job: str | None) -> None:
         nonlocal remote_job
-        studio.ledger.topics.record_job(topic, job)
+        context.ledger.topics.record_job(topic, job)
         remote_job = job
 
     def attempt() -> Render:
@@ -60,9 +60,9 @@ def render(studio: Studio, pickup: Pickup) -> Render:
 
         checkpoint(remote_job)  # A worker that has lost the topic pays for no further try.
         content = pickup.cells.completed(None)
-        with store.scratch() as folder, studio.meter(f"Rendering {content.title[:40]}") as progress:
+        with store.scratch() as folder, context.meter(f"Rendering {content.title[:40]}") as progress:
             job = Job(topic.row_id, content, folder / "video.mp4", remote_job, checkpoint, progress)
-            output = studio.renderer.render(job)
+            output = context.renderer.render(job)
             try:
                 kind = probe(output.file)
             except Invalid as broken:
@@ -73,7 +73,7 @@ def render(studio: Studio, pickup: Pickup) -> Render:
                     raise Invalid(f"The media is {kind}, which the lane {lane.name} does not take.")
             return _stored(store, output, store.put(output.file, kind))
 
-    return retry(attempt, studio.clock, tries=studio.settings.tries)
+    return retry(attempt, context.clock, tries=context.settings.tries)
 
 
 def _stored(store: MediaStore, output: Output, media: Media) -> Render:

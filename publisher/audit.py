@@ -9,11 +9,11 @@ from core.clock import retry
 from core.ledger import Ledger
 from core.model.records import Intent
 from core.model.states import IntentState, TopicState
-from publisher.lanes.base import Stage, Standing
+from publisher.context import ConfiguredLane, PublisherContext
+from publisher.lanes.base import RemoteStatus, Stage
 from publisher.lanes.youtube.rules import MAX_TITLE, watch_url
 from publisher.lanes.youtube.settings import YouTubeSettings
 from publisher.repair import resolve_by_drop
-from publisher.route import Route, Workshop
 
 if TYPE_CHECKING:
     from publisher.lanes.youtube.lane import YouTubeLane
@@ -53,19 +53,21 @@ class Findings:
         return bool(self.duplicates or self.missing)
 
 
-def can_audit(route: Route) -> bool:
+def can_audit(route: ConfiguredLane) -> bool:
     return isinstance(route.settings, YouTubeSettings)
 
 
-def audit(shop: Workshop, route: Route) -> Findings:
-    lane, intents = _youtube(shop, route), shop.ledger.intents.ever_on(route.destination)
+def audit(context: PublisherContext, route: ConfiguredLane) -> Findings:
+    lane, intents = _youtube(context, route), context.ledger.intents.ever_on(route.destination)
     released = [intent.remote_id for intent in intents if intent.state is IntentState.RELEASED and intent.remote_id]
-    settled: dict[str, str] = shop.ledger.memos.get(_SETTLED, {})
-    videos = retry(lambda: lane.everything([*released, *settled.values()]), shop.clock)
+    settled: dict[str, str] = context.ledger.memos.get(_SETTLED, {})
+    videos = retry(lambda: lane.everything([*released, *settled.values()]), context.clock)
     return compare(route.name, videos, intents, settled)
 
 
-def compare(lane: str, videos: Sequence[Standing], intents: Sequence[Intent], settled: Mapping[str, str]) -> Findings:
+def compare(
+    lane: str, videos: Sequence[RemoteStatus], intents: Sequence[Intent], settled: Mapping[str, str]
+) -> Findings:
     """Pure. `videos` are oldest first; `settled` names the video that was kept for each extra that was fixed."""
     found, by_id = Findings(lane, len(videos)), {video.id: video for video in videos}
     known = {intent.remote_id: intent for intent in intents if intent.remote_id}
@@ -79,22 +81,22 @@ def compare(lane: str, videos: Sequence[Standing], intents: Sequence[Intent], se
     return found
 
 
-def _is_private(video: Standing) -> bool:
+def _is_private(video: RemoteStatus) -> bool:
     return bool(video.metadata["privacy"] == "private")
 
 
-def _shows_fix(extra: Standing | None) -> bool:
+def _shows_fix(extra: RemoteStatus | None) -> bool:
     return extra is None or _is_private(extra) or extra.metadata["title"].startswith(_RETITLED)
 
 
-def _is_leftover(video: Standing, intent: Intent | None) -> bool:
+def _is_leftover(video: RemoteStatus, intent: Intent | None) -> bool:
     """Of an attempt that was refused or given up. Nobody can see it, and nothing will release it."""
     given_up = intent is not None and not intent.is_open and intent.state is not IntentState.RELEASED
     return video.stage is Stage.REJECTED or (given_up and _is_private(video))
 
 
-def _duplicates(videos: Iterable[Standing]) -> list[Duplicate]:
-    groups: dict[tuple[str, ...], list[Standing]] = defaultdict(list)
+def _duplicates(videos: Iterable[RemoteStatus]) -> list[Duplicate]:
+    groups: dict[tuple[str, ...], list[RemoteStatus]] = defaultdict(list)
     for video in videos:
         if video.marker:
             groups["the same marker", video.marker].append(video)
@@ -109,7 +111,7 @@ def _duplicates(videos: Iterable[Standing]) -> list[Duplicate]:
     return list(extras.values())
 
 
-def _compare_one(found: Findings, intent: Intent, remote_id: str, videos: Mapping[str, Standing]) -> None:
+def _compare_one(found: Findings, intent: Intent, remote_id: str, videos: Mapping[str, RemoteStatus]) -> None:
     """`remote_id` is the intent's own, or that of the video that was kept in its place."""
     video, title = videos.get(remote_id), intent.sent.get("title", "")
     if video is None or video.stage is Stage.REJECTED:
@@ -123,21 +125,21 @@ def _compare_one(found: Findings, intent: Intent, remote_id: str, videos: Mappin
         found.drifted.append(Remark(remote_id, title, intent.row_id, ", ".join(changed)))
 
 
-def fix(shop: Workshop, route: Route, pair: Duplicate, *, retitle: bool) -> None:
+def fix(context: PublisherContext, route: ConfiguredLane, pair: Duplicate, *, retitle: bool) -> None:
     """Only once a person has confirmed it."""
-    lane, ledger = _youtube(shop, route), shop.ledger
+    lane, ledger = _youtube(context, route), context.ledger
     title = (_RETITLED + pair.title)[:MAX_TITLE]
     # Noted first: it counts only once the channel shows the change, and a crash must not leave it unexplained.
     with ledger.transaction():
         ledger.memos.put(_SETTLED, ledger.memos.get(_SETTLED, {}) | {pair.extra: pair.keep})
         if owner := ledger.intents.owner_of(route.destination, pair.extra):
             _set_own_aside(ledger, route, owner, pair)
-    retry(lambda: lane.retitle(pair.extra, title) if retitle else lane.hide(pair.extra), shop.clock)
+    retry(lambda: lane.retitle(pair.extra, title) if retitle else lane.hide(pair.extra), context.clock)
     if owner:
-        shop.mirror.sync()
+        context.sheet.sync()
 
 
-def _set_own_aside(ledger: Ledger, route: Route, row_id: str, pair: Duplicate) -> None:
+def _set_own_aside(ledger: Ledger, route: ConfiguredLane, row_id: str, pair: Duplicate) -> None:
     """The extra is a row's own video. It must not go out later, and the row should link to the one that stays."""
     why = f"The audit set {pair.extra} aside as a duplicate of {pair.keep}."
     topic = ledger.topics.get(row_id, lock=True)
@@ -153,5 +155,5 @@ def _set_own_aside(ledger: Ledger, route: Route, row_id: str, pair: Duplicate) -
         ledger.history.add(row_id, why, lane=route.name)
 
 
-def _youtube(shop: Workshop, route: Route) -> "YouTubeLane":
-    return cast("YouTubeLane", route.lane(shop.clock))
+def _youtube(context: PublisherContext, route: ConfiguredLane) -> "YouTubeLane":
+    return cast("YouTubeLane", route.signed_in(context.clock))

@@ -17,9 +17,9 @@ from core.model.lanes import Slot
 from core.model.records import Intent
 from core.model.states import IntentState
 from publisher import reconcile, steps
+from publisher.context import ConfiguredLane, PublisherContext, operation_key
 from publisher.gate import Gate, SheetUnreadable
-from publisher.lanes.base import Item, Lane, Outcome, Stage, Standing
-from publisher.route import Route, Workshop, operation_key
+from publisher.lanes.base import Item, Lane, Outcome, RemoteStatus, Stage
 from sheets.board import Entry
 
 log = logging.getLogger("sheetcast")
@@ -54,8 +54,8 @@ class _Halt(Exception):
 class Courier:
     """With no `slot_for` it only finishes what has been begun. One that always answers None stages the item."""
 
-    shop: Workshop
-    route: Route
+    context: PublisherContext
+    route: ConfiguredLane
     gate: Gate
     intent: Intent
     slot_for: SlotFor | None
@@ -63,7 +63,7 @@ class Courier:
 
     def deliver(self) -> Result:
         """Raises what stops the whole lane: `Wait`, `NeedsPerson` or `SheetUnreadable`."""
-        intents = self.shop.ledger.intents
+        intents = self.context.ledger.intents
         if (held := intents.acquire(self.intent)) is None:
             return Result.BUSY
         self.intent = held
@@ -95,7 +95,7 @@ class Courier:
         except NeedsPerson as failure:
             # If the account is still in order, the trouble is this item's alone.
             self.route.checked = False
-            self.route.lane(self.shop.clock)
+            self.route.signed_in(self.context.clock)
             self._set_back(failure, tell=True, slow_down=True)
             return Result.BLOCKED
         return Result.OUT if self.intent.state is IntentState.RELEASED else Result.PARKED
@@ -116,17 +116,17 @@ class Courier:
                 raise AssertionError(f"no step leads on from {state}")
 
     def _send(self, *, resume: bool) -> None:
-        ledger, clock = self.shop.ledger, self.shop.clock
+        ledger, clock = self.context.ledger, self.context.clock
         if self.slot_for is None and not resume:
             raise _Halt(Result.PARKED)
         if self.route.adapter.public_on_submit and self._free_slot(self._cleared()[0]) is None:
             raise _Halt(Result.PARKED)
-        self.route.lane(clock)
+        self.route.signed_in(clock)
         self.gate.vouch()
         if (item := self._cleared()[1]).render is None:
             raise _Halt(Result.PARKED)
         self._sends += 1
-        with self.shop.store.checked(item.render.media) as file:
+        with self.context.store.checked(item.render.media) as file:
             handle = self.intent.handle if resume else retry(lambda: self._prepare(item, file), clock)
             self.intent = ledger.intents.begin(self.intent, handle or "")
             try:
@@ -145,11 +145,11 @@ class Courier:
                 clock.sleep(self._sends / 2)
 
     def _prepare(self, item: Item, file: Path) -> str:
-        self.shop.ledger.intents.fence(self.intent)
+        self.context.ledger.intents.fence(self.intent)
         return self._lane.prepare(item, file)
 
     def _submit(self, item: Item, file: Path, resume: bool) -> None:
-        lane, ledger = self._lane, self.shop.ledger
+        lane, ledger = self._lane, self.context.ledger
 
         def checkpoint() -> None:
             if not lane.public_on_submit:
@@ -162,14 +162,14 @@ class Courier:
                 self.intent = ledger.intents.seal(self._with_slot(entry))
 
         label = f"Sending {item.content.title[:40]} to {self.route.name}"
-        with self.shop.meter(label) as progress, hold_off(lane.public_on_submit):
+        with self.context.meter(label) as progress, hold_off(lane.public_on_submit):
             receipt = lane.submit(item, file, self.intent.handle or "", checkpoint, progress, resume=resume)
             saved = reconcile.record_receipt(ledger, self.intent, receipt, "It arrived.")
         self.intent = ledger.intents.fence(saved)
 
     def _settle(self) -> None:
-        ledger = self.shop.ledger
-        finding = reconcile.inspect(self.shop, self.route, self.gate.binding, self.intent)
+        ledger = self.context.ledger
+        finding = reconcile.inspect(self.context, self.route, self.gate.binding, self.intent)
         self.intent = reconcile.apply(ledger, self.intent, finding)
         if finding.refusal:
             raise finding.refusal
@@ -187,7 +187,7 @@ class Courier:
                 self._send(resume=True)
 
     def _await_processing(self) -> None:
-        clock, lane = self.shop.clock, self._lane
+        clock, lane = self.context.clock, self._lane
         # A store's review takes days, so it is looked at once a pass.
         waits = self.slot_for is not None and not lane.public_on_submit and not self._stalled
         deadline, pause = clock.now() + self.route.settings.processing_timeout * waits, 0.5
@@ -203,9 +203,9 @@ class Courier:
             clock.sleep(min(pause, left))
             pause = min(pause * 2, _LONGEST_POLL)
         if not self._concluded(standing):
-            with self.shop.ledger.transaction():
-                reconcile.clear_problems(self.shop.ledger, self.intent)
-                self.intent = self.shop.ledger.intents.verify(self.intent, standing.raw)
+            with self.context.ledger.transaction():
+                reconcile.clear_problems(self.context.ledger, self.intent)
+                self.intent = self.context.ledger.intents.verify(self.intent, standing.raw)
             log.info("%s is on %s, checked and not yet public.", self.intent.row_id, self.route.name)
 
     def _complete_and_take_slot(self) -> None:
@@ -225,14 +225,14 @@ class Courier:
             if current == item:
                 self.intent = self._with_slot(entry)
 
-    def _ready(self) -> Standing:
+    def _ready(self) -> RemoteStatus:
         """A staged video may have been claimed, removed or published by hand since. That must not cost a slot."""
         if (standing := self._look()).stage in (Stage.MISSING, Stage.PROCESSING):
             raise Transient(standing.detail, raw=standing.raw)
         return standing
 
     def _switch(self) -> None:
-        lane, ledger, clock = self._lane, self.shop.ledger, self.shop.clock
+        lane, ledger, clock = self._lane, self.context.ledger, self.context.clock
         entry = self.gate.entry(self.intent)
         called_off = entry is None or self._is_postponed(entry)
         if called_off or (self.intent.not_before and clock.now() < self.intent.not_before):
@@ -259,24 +259,24 @@ class Courier:
             raise NeedsPerson(f"It was switched, but did not become public. {standing.detail}", raw=standing.raw)
 
     def _is_postponed(self, entry: Entry) -> bool:
-        return bool(entry.publish_at and entry.publish_at > self.shop.clock.now())
+        return bool(entry.publish_at and entry.publish_at > self.context.clock.now())
 
     def _step_back(self) -> None:
-        with self.shop.ledger.transaction():
-            reconcile.clear_problems(self.shop.ledger, self.intent)
-            self.intent = self.shop.ledger.intents.step_back(self.intent)
+        with self.context.ledger.transaction():
+            reconcile.clear_problems(self.context.ledger, self.intent)
+            self.intent = self.context.ledger.intents.step_back(self.intent)
 
     def _do_steps(self, item: Item, todo: Mapping[str, str]) -> None:
         for step, digest in todo.items():
-            self.intent = steps.do_step(self.shop, self._lane, item, self.intent, step, digest)
+            self.intent = steps.do_step(self.context, self._lane, item, self.intent, step, digest)
 
-    def _concluded(self, standing: Standing) -> bool:
+    def _concluded(self, standing: RemoteStatus) -> bool:
         """Record a release, or raise a refusal."""
         if standing.stage is Stage.REJECTED:
             raise Invalid(standing.detail, raw=standing.raw)
         if standing.stage is not Stage.LIVE:
             return False
-        ledger, now = self.shop.ledger, self.shop.clock.now()
+        ledger, now = self.context.ledger, self.context.clock.now()
         # What is only now found to be out keeps the stamp of its slot: a store's review may have taken days.
         at = now if standing.switched else None if self.intent.going_out else min(standing.at or now, now)
         with ledger.transaction():
@@ -286,7 +286,7 @@ class Courier:
         return True
 
     def _refused(self, refusal: Invalid) -> Result:
-        ledger = self.shop.ledger
+        ledger = self.context.ledger
         log.error("%s on %s: %s", self.intent.row_id, self.route.name, refusal)
         with ledger.transaction():
             self.intent = ledger.intents.close(
@@ -297,7 +297,7 @@ class Courier:
         return Result.BLOCKED
 
     def _set_back(self, failure: Failure, *, tell: bool, slow_down: bool = False, quiet: bool = False) -> None:
-        ledger, now = self.shop.ledger, self.shop.clock.now()
+        ledger, now = self.context.ledger, self.context.clock.now()
         log.log(
             logging.INFO if quiet else logging.WARNING, "%s on %s: %s", self.intent.row_id, self.route.name, failure
         )
@@ -317,23 +317,23 @@ class Courier:
 
     def _free_slot(self, entry: Entry) -> Slot | None:
         slot = self.slot_for(entry, self.intent) if self.slot_for else None
-        return slot if slot and self.shop.ledger.stamps.is_free(self.intent.destination, slot) else None
+        return slot if slot and self.context.ledger.releases.is_free(self.intent.destination, slot) else None
 
     def _with_slot(self, entry: Entry) -> Intent:
         slot = self.slot_for(entry, self.intent) if self.slot_for else None
-        if slot and (going := self.shop.ledger.intents.take_slot(self.intent, slot)):
+        if slot and (going := self.context.ledger.intents.take_slot(self.intent, slot)):
             return going
         raise _Halt(Result.PARKED)
 
-    def _look(self) -> Standing:
+    def _look(self) -> RemoteStatus:
         lane, key = self._lane, operation_key(self.gate.binding.marker(self.intent.row_id), self.intent)
         privacy = self.gate.privacy(self.intent)
-        return retry(lambda: lane.look(key, self.intent.remote_id or "", privacy), self.shop.clock)
+        return retry(lambda: lane.look(key, self.intent.remote_id or "", privacy), self.context.clock)
 
     @property
     def _lane(self) -> Lane:
-        return self.route.lane(self.shop.clock)
+        return self.route.signed_in(self.context.clock)
 
     @property
     def _stalled(self) -> bool:
-        return self.intent.stalled_at is not None and self.shop.clock.now() - self.intent.stalled_at >= STALL
+        return self.intent.stalled_at is not None and self.context.clock.now() - self.intent.stalled_at >= STALL

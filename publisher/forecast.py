@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 
 from core.model.lanes import Slot
-from publisher.route import Route
+from publisher.context import ConfiguredLane
 from sheets.board import Board, Entry
 from sheets.renders import Outlook, when
 
@@ -14,7 +14,7 @@ _NEXT_SHOWN = 5
 
 
 def plan(
-    board: Board, route: Route, now: datetime, is_free: Callable[[str, Slot], bool]
+    board: Board, route: ConfiguredLane, now: datetime, is_free: Callable[[str, Slot], bool]
 ) -> list[tuple[datetime | None, Entry]]:
     """The lane's releasable items with their times, soonest first. None is as soon as a pass runs."""
     ready = (entry for entry in board.open.values() if entry.is_releasable(route.destination))
@@ -30,23 +30,25 @@ def plan(
     return sorted([*zip(times, queue, strict=False), *dated], key=lambda pair: pair[0] or now)
 
 
-def queued(board: Board, route: Route) -> list[Entry]:
+def queued(board: Board, route: ConfiguredLane) -> list[Entry]:
     """The releasable items that wait for a slot of the lane's, in sheet order."""
     ready = (entry for entry in board.open.values() if entry.is_releasable(route.destination))
     return [entry for entry in ready if not entry.publish_at]
 
 
-def supply(board: Board, route: Route) -> int:
+def supply(board: Board, route: ConfiguredLane) -> int:
     """Topics still to go out on this lane. Rows beyond the look-ahead count for every lane."""
     coming = sum(entry.is_coming(route.destination) for entry in board.open.values())
     return coming + len(board.waiting_on(route.destination)) + board.unexamined
 
 
-def runs_low(board: Board, route: Route, now: datetime) -> bool:
+def runs_low(board: Board, route: ConfiguredLane, now: datetime) -> bool:
     return supply(board, route) < len(route.timetable.between(now, now + LOW_WATER))
 
 
-def outlook(board: Board, routes: Sequence[Route], now: datetime, is_free: Callable[[str, Slot], bool]) -> Outlook:
+def outlook(
+    board: Board, routes: Sequence[ConfiguredLane], now: datetime, is_free: Callable[[str, Slot], bool]
+) -> Outlook:
     planned, coming, left = {}, [], []
     for route in routes:
         lane, zone = f" ({route.name})" if len(routes) > 1 else "", route.timetable.zone
@@ -59,7 +61,7 @@ def outlook(board: Board, routes: Sequence[Route], now: datetime, is_free: Calla
     return Outlook(planned, [text for _, text in coming[:_NEXT_SHOWN]], "; ".join(left))
 
 
-def _lasting(count: int, route: Route, now: datetime) -> str:
+def _lasting(count: int, route: ConfiguredLane, now: datetime) -> str:
     if not count or route.timetable.asap:
         return f"{count:,}"
     # Measured from slot to slot, so the figure doesn't change with every pass.
@@ -68,5 +70,5 @@ def _lasting(count: int, route: Route, now: datetime) -> str:
     return f"{count:,}, for about {days:,} day{'s' * (days != 1)}" if days else f"{count:,}, for less than a day"
 
 
-def _coming(route: Route, now: datetime, count: int) -> list[datetime]:
+def _coming(route: ConfiguredLane, now: datetime, count: int) -> list[datetime]:
     return route.timetable.coming(now, min(count, _SLOTS_AHEAD))

@@ -13,10 +13,10 @@ from core.model.lanes import EARLY_STAMP, Routing, Slot
 from core.model.records import Intent
 from core.model.report import Report
 from core.model.states import IntentState
+from core.queue.timetable import missed
+from publisher.context import ConfiguredLane, PublisherContext
 from publisher.courier import QUICK_TRIES, STALL, Courier, Result, SlotFor
 from publisher.gate import Gate
-from publisher.route import Route, Workshop
-from publisher.slots import missed
 from sheets.board import Entry
 
 log = logging.getLogger("sheetcast")
@@ -28,33 +28,37 @@ _CLOCK_SLACK = timedelta(hours=1)
 
 
 def publish(
-    shop: Workshop, routes: Sequence[Route], *, only_requests: bool = False, then_at: datetime | None = None
+    context: PublisherContext,
+    routes: Sequence[ConfiguredLane],
+    *,
+    only_requests: bool = False,
+    then_at: datetime | None = None,
 ) -> Report:
     """With `then_at`, it gets ready, waits for that moment and goes over the lanes again."""
-    gate, report = Gate(shop.mirror, shop.ledger), Report()
-    passes = [LanePass(shop, route, gate, report) for route in routes]
+    gate, report = Gate(context.sheet, context.ledger), Report()
+    passes = [LanePass(context, route, gate, report) for route in routes]
     for lane_pass in passes:
         lane_pass.run(only_requests=only_requests, warm_up=then_at is not None)
     if then_at:
-        shop.clock.sleep(max(0, (then_at - shop.clock.now()).total_seconds()))
+        context.clock.sleep(max(0, (then_at - context.clock.now()).total_seconds()))
         for lane_pass in passes:
             lane_pass.run()
     if any(lane_pass.touched for lane_pass in passes):
-        shop.mirror.sync()
+        context.sheet.sync()
     return report
 
 
 def clear_former_lanes(ledger: Ledger, routing: Routing) -> None:
     """No pass comes by a destination that has left the settings, so its alert would be repeated for ever."""
-    for alert in ledger.outbox.standing(_LANE_PROBLEMS):
+    for alert in ledger.outbox.open_problems(_LANE_PROBLEMS):
         if alert.about and not routing.serving(alert.about):
             ledger.outbox.clear([alert.kind], alert.about)
 
 
 class LanePass:
-    def __init__(self, shop: Workshop, route: Route, gate: Gate, report: Report) -> None:
-        self._shop, self._route, self._gate, self._report = shop, route, gate, report
-        self._ledger, self._clock, self._destination = shop.ledger, shop.clock, route.destination
+    def __init__(self, context: PublisherContext, route: ConfiguredLane, gate: Gate, report: Report) -> None:
+        self._context, self._route, self._gate, self._report = context, route, gate, report
+        self._ledger, self._clock, self._destination = context.ledger, context.clock, route.destination
         self._wait_key = f"wait {route.destination}"
         self._blocked: set[int] = set()
         self._no_uploads = False
@@ -67,7 +71,7 @@ class LanePass:
             if not self._is_waiting():
                 self._work(only_requests)
                 if warm_up and any(intent.state is IntentState.VERIFIED for _, intent in self._ready()):
-                    self._route.lane(self._clock)
+                    self._route.signed_in(self._clock)
                     self._gate.vouch()
         except Wait as wait:
             self._begin_wait(wait)
@@ -77,10 +81,10 @@ class LanePass:
 
     def _work(self, only_requests: bool) -> None:
         ledger = self._ledger
-        troubled = any(alert.about == self._destination for alert in ledger.outbox.standing(_LANE_PROBLEMS))
+        troubled = any(alert.about == self._destination for alert in ledger.outbox.open_problems(_LANE_PROBLEMS))
         if troubled:
-            self._route.lane(self._clock)
-        requests = ledger.stamps.requested(self._destination, self._clock.now() - REQUEST_LIFE)
+            self._route.signed_in(self._clock)
+        requests = ledger.releases.requested(self._destination, self._clock.now() - REQUEST_LIFE)
         for intent in ledger.intents.open_on(self._destination):
             if intent.state not in (IntentState.PENDING, IntentState.VERIFIED) and not intent.leased:
                 self._deliver(intent, None)
@@ -125,7 +129,7 @@ class LanePass:
 
     def _check_clock(self) -> None:
         """A stamp from the future fills every slot until then, and none of them would count as missed."""
-        if ahead := self._ledger.stamps.since(self._destination, self._clock.now() + _CLOCK_SLACK):
+        if ahead := self._ledger.releases.since(self._destination, self._clock.now() + _CLOCK_SLACK):
             raise NeedsPerson(
                 f"Its last release is dated {ahead[-1].astimezone(self._route.timetable.zone):%d %b %Y %H:%M}, so this "
                 "machine's clock is behind, or was ahead. No slot is filled before then; `publish --now` still works."
@@ -137,7 +141,7 @@ class LanePass:
 
         def is_open() -> bool:
             slot = slot_at(self._clock.now())
-            return slot is not None and self._ledger.stamps.is_free(self._destination, slot)
+            return slot is not None and self._ledger.releases.is_free(self._destination, slot)
 
         if is_open():
             self._first_that_can(slot_for, while_=is_open)
@@ -177,7 +181,7 @@ class LanePass:
             if intent.not_before and self._clock.now() < intent.not_before:
                 self._report.trouble = True
                 return Result.BLOCKED, intent
-        courier = Courier(self._shop, self._route, self._gate, intent, slot_for)
+        courier = Courier(self._context, self._route, self._gate, intent, slot_for)
         try:
             result = courier.deliver()
         except Wait as wait:
@@ -200,7 +204,7 @@ class LanePass:
         """Under `max_per_day`. An item is not uploaded only to wait for tomorrow."""
         if self._route.settings.max_per_day is None:
             return True
-        return self._ledger.stamps.is_free(self._destination, self._route.slot("", self._clock.now()))
+        return self._ledger.releases.is_free(self._destination, self._route.slot("", self._clock.now()))
 
     @property
     def _staging_time(self) -> timedelta:
@@ -227,7 +231,7 @@ class LanePass:
 
     def _tell(self, kind: Kind, facts: dict[str, str]) -> None:
         log.error("%s: %s", self._route.name, facts["reason"])
-        known = any(alert.about == self._destination for alert in self._ledger.outbox.standing([kind]))
+        known = any(alert.about == self._destination for alert in self._ledger.outbox.open_problems([kind]))
         self._ledger.outbox.add(Alert(kind, {"lane": self._route.name, **facts}, about=self._destination))
         self._report.trouble = True
         self.touched |= not known
@@ -240,13 +244,13 @@ class LanePass:
         key, due = f"slots seen {self._destination}", timetable.due(now)
         horizon = due - timedelta(seconds=1) if due else now
         with ledger.transaction():
-            ledger.memos.hold(key)
+            ledger.memos.lock(key)
             seen = max(ledger.memos.moment(key) or now - self._route.settings.catch_up, now - _MISSED_LOOK_BACK)
             ledger.memos.put_moment(key, max(seen, horizon))
             past = timetable.between(seen, horizon)
             if not past or ledger.memos.is_paused():
                 return
-            stamps = ledger.stamps.since(self._destination, past[0] - EARLY_STAMP)
+            stamps = ledger.releases.since(self._destination, past[0] - EARLY_STAMP)
             if lost := missed(past, due or timetable.coming(now, 1)[0], stamps):
                 times = [f"{slot.astimezone(timetable.zone):%a %d %b %H:%M}" for slot in lost]
                 log.warning("%s missed %d slot(s): %s", self._route.name, len(lost), ", ".join(times[-10:]))

@@ -14,9 +14,9 @@ from core.model.failures import Misconfigured, NeedsPerson
 from core.model.lanes import Routing
 from core.model.records import Binding, Claim
 from core.model.states import IntentState, TopicState
-from publisher.lanes.base import Stage, Standing
+from publisher.context import ConfiguredLane, PublisherContext
+from publisher.lanes.base import RemoteStatus, Stage
 from publisher.repair import claim_of, held_intent, record_found
-from publisher.route import Route, Workshop
 from sheets import binding as guard
 from sheets.columns import Column, Word
 from sheets.rows import Row, Sheet
@@ -25,27 +25,27 @@ from sheets.tables.base import Change, Snapshot
 _EVER = datetime.fromtimestamp(0, UTC)
 
 
-def rebuild(shop: Workshop, routes: Sequence[Route], routing: Routing) -> Counter[str]:
+def rebuild(context: PublisherContext, routes: Sequence[ConfiguredLane], routing: Routing) -> Counter[str]:
     """Returns how many items were out, uploaded or uncertain."""
-    return shop.mirror.desk.exclusively(lambda: _rebuild(shop, routes, routing))
+    return context.sheet.session.exclusively(lambda: _rebuild(context, routes, routing))
 
 
-def _rebuild(shop: Workshop, routes: Sequence[Route], routing: Routing) -> Counter[str]:
+def _rebuild(context: PublisherContext, routes: Sequence[ConfiguredLane], routing: Routing) -> Counter[str]:
     """The binding is written last, so a rebuild that dies half way leaves a ledger that still refuses to work."""
-    desk, ledger = shop.mirror.desk, shop.ledger
-    snapshot = desk.read(lambda _: None)
-    sheet = desk.sheet(snapshot)
+    session, ledger = context.sheet.session, context.ledger
+    snapshot = session.read(lambda _: None)
+    sheet = session.sheet(snapshot)
     if Column.ROW_ID not in sheet.layout.at or Column.STATUS not in sheet.layout.at:
         raise Misconfigured("This sheet has no row_id or status column, so there is nothing to rebuild from.")
     _check_related(ledger.memos.binding(), snapshot)
-    binding = _new_binding(ledger.memos.binding(), snapshot, lasting_name=desk.table.live)
-    if desk.table.live and sheet.rows:
-        desk.look_behind(sheet, [row for row in sheet.rows if row.word is not Word.USED] or sheet.rows[:1])
+    binding = _new_binding(ledger.memos.binding(), snapshot, lasting_name=session.table.live)
+    if session.table.live and sheet.rows:
+        session.read_details(sheet, [row for row in sheet.rows if row.word is not Word.USED] or sheet.rows[:1])
     # The list stays in the sheet, in case this ledger too is lost before it has written one.
     listed = snapshot.binding.under_way if snapshot.binding else ()
-    counts = _recover(shop, routes, routing, sheet, replace(binding, under_way=listed))
+    counts = _recover(context, routes, routing, sheet, replace(binding, under_way=listed))
     _bind(ledger, routes, binding)
-    desk.write(sheet.grid, sheet.layout, Change(binding=replace(binding, under_way=listed)))
+    session.write(sheet.grid, sheet.layout, Change(binding=replace(binding, under_way=listed)))
     return counts
 
 
@@ -70,19 +70,21 @@ def _new_binding(ours: Binding | None, snapshot: Snapshot, *, lasting_name: bool
     return Binding(secrets.token_hex(8), snapshot.identity, seed, counter, secrets.token_hex(4))
 
 
-def _bind(ledger: Ledger, routes: Sequence[Route], binding: Binding) -> None:
+def _bind(ledger: Ledger, routes: Sequence[ConfiguredLane], binding: Binding) -> None:
     """The other ledger may have filled the current slot, and met any request that this one remembers."""
     with ledger.transaction():
         for route in routes:
-            ledger.stamps.fill_current(route.destination, binding.ledger)
-            for request in ledger.stamps.requested(route.destination, _EVER):
-                ledger.stamps.withdraw(request)
+            ledger.releases.fill_current(route.destination, binding.ledger)
+            for request in ledger.releases.requested(route.destination, _EVER):
+                ledger.releases.withdraw(request)
         ledger.memos.forget("nonces")
         guard.record(ledger, binding)
 
 
-def _recover(shop: Workshop, routes: Sequence[Route], routing: Routing, sheet: Sheet, binding: Binding) -> Counter[str]:
-    ledger, counts = shop.ledger, Counter[str]()
+def _recover(
+    context: PublisherContext, routes: Sequence[ConfiguredLane], routing: Routing, sheet: Sheet, binding: Binding
+) -> Counter[str]:
+    ledger, counts = context.ledger, Counter[str]()
     # Of rows with one id, one that has been taken stands for them.
     unused_first = sorted(sheet.rows, key=lambda row: row.word is not Word.UNUSED)
     rows = {binding.marker(row.id): row for row in unused_first if row.id}
@@ -90,7 +92,8 @@ def _recover(shop: Workshop, routes: Sequence[Route], routing: Routing, sheet: S
     rendered |= {rows[marker].id for marker in binding.under_way if marker in rows}
     sought = {marker for marker, row in rows.items() if _may_have_begun(sheet, row, rendered)}
     found = {
-        route.name: _linked(shop, route, sheet, rows, sought) | _search(shop, route, rows, sought) for route in routes
+        route.name: _linked(context, route, sheet, rows, sought) | _search(context, route, rows, sought)
+        for route in routes
     }
     for marker, row in rows.items():
         under_way = row.word is Word.CLAIMED or row.id in rendered
@@ -102,9 +105,9 @@ def _recover(shop: Workshop, routes: Sequence[Route], routing: Routing, sheet: S
                 if standing := found[route.name].get(marker):
                     out = _is_out(sheet, row, standing)
                     with held_intent(ledger, claim, route) as intent:
-                        record_found(shop, intent, standing, "Found by its marker in a rebuild.", out=out)
+                        record_found(context, intent, standing, "Found by its marker in a rebuild.", out=out)
                     counts["out" if out else "uploaded, not public"] += 1
-                elif route.destination in claim.lanes and row.word is not Word.USED and _doubt(shop, claim, route):
+                elif route.destination in claim.lanes and row.word is not Word.USED and _doubt(context, claim, route):
                     counts["uncertain"] += 1
             ledger.intents.settle_topic(row.id)
             # A finished row keeps its links: stores are not asked about it, so the ledger lacks theirs.
@@ -120,25 +123,27 @@ def _may_have_begun(sheet: Sheet, row: Row, rendered: Collection[str]) -> bool:
     return row.word is not Word.USED
 
 
-def _search(shop: Workshop, route: Route, rows: Mapping[str, Row], sought: Collection[str]) -> dict[str, Standing]:
+def _search(
+    context: PublisherContext, route: ConfiguredLane, rows: Mapping[str, Row], sought: Collection[str]
+) -> dict[str, RemoteStatus]:
     """By marker, the first that went public; failing that, the latest that was not set aside."""
-    lane, past = route.lane(shop.clock), shop.ledger.intents.ever_on(route.destination)
+    lane, past = route.signed_in(context.clock), context.ledger.intents.ever_on(route.destination)
     set_aside = {intent.remote_id for intent in past if intent.state is IntentState.SUPERSEDED}
-    everything = retry(lambda: lane.find(rows, sought), shop.clock)
+    everything = retry(lambda: lane.find(rows, sought), context.clock)
     latest = {found.marker: found for found in everything if found.id not in set_aside}
     first_public = {found.marker: found for found in reversed(everything) if found.stage is Stage.LIVE}
     return latest | first_public
 
 
 def _linked(
-    shop: Workshop, route: Route, sheet: Sheet, rows: Mapping[str, Row], sought: Collection[str]
-) -> dict[str, Standing]:
+    context: PublisherContext, route: ConfiguredLane, sheet: Sheet, rows: Mapping[str, Row], sought: Collection[str]
+) -> dict[str, RemoteStatus]:
     """The listing lags, and a link of ours that it lacks would pass for an editor's word that the row is done."""
-    lane, found = route.lane(shop.clock), {}
+    lane, found = route.signed_in(context.clock), {}
     for marker in () if lane.public_on_submit else sought:
         for link in sheet.links(rows[marker]):
             with suppress(Misconfigured):  # Another lane's link.
-                standing = retry(partial(lane.look, marker, lane.parse_id(link), ""), shop.clock)
+                standing = retry(partial(lane.look, marker, lane.parse_id(link), ""), context.clock)
                 if standing.marker == marker:
                     found[marker] = standing
     return found
@@ -150,17 +155,17 @@ def _claim(ledger: Ledger, sheet: Sheet, row: Row, routing: Routing) -> Claim:
     return replace(claim, lanes=topic.lanes) if topic and topic.lanes else claim
 
 
-def _is_out(sheet: Sheet, row: Row, standing: Standing) -> bool:
+def _is_out(sheet: Sheet, row: Row, standing: RemoteStatus) -> bool:
     """One that is not public has been out if its row links to it: it was released as private, or hidden since."""
     linked = standing.id in sheet.link(row, Column.URL)
     return standing.stage is Stage.LIVE or (standing.stage is Stage.READY and linked)
 
 
-def _doubt(shop: Workshop, claim: Claim, route: Route) -> bool:
+def _doubt(context: PublisherContext, claim: Claim, route: ConfiguredLane) -> bool:
     """Not finding it proves nothing. Returns False if the ledger knows its id, or how it ended."""
-    with held_intent(shop.ledger, claim, route) as intent:
+    with held_intent(context.ledger, claim, route) as intent:
         if intent.state not in (IntentState.PENDING, IntentState.UNCERTAIN):
             return False
         why = "The ledger was rebuilt, and it was not found on the platform."
-        shop.ledger.intents.move(intent, IntentState.UNCERTAIN, why, handle=None, sealed_at=shop.clock.now())
+        context.ledger.intents.move(intent, IntentState.UNCERTAIN, why, handle=None, sealed_at=context.clock.now())
         return True

@@ -4,20 +4,22 @@ from core.clock import retry
 from core.ledger import Ledger
 from core.model.alert import Alert, Kind
 from core.model.records import Binding, Intent
+from publisher.context import ConfiguredLane, PublisherContext, operation_key
 from publisher.lanes.base import Finding, Outcome, Receipt, Trace
-from publisher.route import Route, Workshop, operation_key
 
 _ITEM_PROBLEMS = (Kind.UNCERTAIN, Kind.STALLED)
 
 
-def inspect(shop: Workshop, route: Route, binding: Binding, intent: Intent, *, thorough: bool = False) -> Finding:
-    topic, marker = shop.ledger.topics.get(intent.row_id), binding.marker(intent.row_id)
-    earlier = [i.remote_id for i in shop.ledger.intents.ever_on(intent.destination, intent.row_id) if i.remote_id]
+def inspect(
+    context: PublisherContext, route: ConfiguredLane, binding: Binding, intent: Intent, *, thorough: bool = False
+) -> Finding:
+    topic, marker = context.ledger.topics.get(intent.row_id), binding.marker(intent.row_id)
+    earlier = [i.remote_id for i in context.ledger.intents.ever_on(intent.destination, intent.row_id) if i.remote_id]
     # After a rebuild, what went up may be a render that this ledger never saw.
     size = topic.render.media.size if topic and topic.render and intent.handle else None
     trace = Trace(operation_key(marker, intent), marker, intent.handle, intent.sealed_at, size, earlier, thorough)
-    lane = route.lane(shop.clock)
-    return retry(lambda: lane.inspect(trace), shop.clock)
+    lane = route.signed_in(context.clock)
+    return retry(lambda: lane.inspect(trace), context.clock)
 
 
 def apply(ledger: Ledger, intent: Intent, finding: Finding) -> Intent:

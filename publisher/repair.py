@@ -11,8 +11,8 @@ from core.model.lanes import Routing
 from core.model.records import Binding, Claim, Intent
 from core.model.states import IntentState
 from publisher import reconcile
-from publisher.lanes.base import Lane, Outcome, Receipt, Stage, Standing
-from publisher.route import Route, Workshop, operation_key
+from publisher.context import ConfiguredLane, PublisherContext, operation_key
+from publisher.lanes.base import Lane, Outcome, Receipt, RemoteStatus, Stage
 from sheets.board import Board
 from sheets.columns import Column, Word
 from sheets.rows import Row, Sheet
@@ -21,13 +21,15 @@ _GONE = (Stage.MISSING, Stage.REJECTED)
 _SEND_AGAIN = "A person asked for it to be sent again."
 
 
-def adopt(shop: Workshop, route: Route, routing: Routing, board: Board, row_id: str, given: str) -> str:
+def adopt(
+    context: PublisherContext, route: ConfiguredLane, routing: Routing, board: Board, row_id: str, given: str
+) -> str:
     """Record that the row is out on this lane. Nothing on the platform is changed."""
-    ledger, row = shop.ledger, board.row(row_id)
+    ledger, row = context.ledger, board.row(row_id)
     if row is None:
         several = row_id in board.sheet.repeats
         raise Misconfigured(f"{'Several rows have' if several else 'No row has'} the row_id {row_id!r}.")
-    standing = _look_up(shop, route, board.binding.marker(row_id), given)
+    standing = _look_up(context, route, board.binding.marker(row_id), given)
     claim = claim_of(board.sheet, row, routing)
     with ledger.transaction():
         _check_unowned(ledger, route, row_id, standing.id)
@@ -36,51 +38,51 @@ def adopt(shop: Workshop, route: Route, routing: Routing, board: Board, row_id: 
                 raise NeedsPerson(
                     f"{row_id} is already out as {intent.remote_id}. `sheetcast audit` looks for duplicates."
                 )
-            record_found(shop, intent, standing, "Adopted by a person.", out=True)
+            record_found(context, intent, standing, "Adopted by a person.", out=True)
         _open_other_lanes(ledger, claim, row)
     caution = "" if standing.stage is Stage.LIVE else " It is not public, and sheetcast leaves it so."
     return f"{row_id} is recorded as out on {route.name}: {standing.url or standing.id}{caution}"
 
 
-def adoptable(shop: Workshop, route: Route, board: Board) -> Iterator[tuple[str, str]]:
+def adoptable(context: PublisherContext, route: ConfiguredLane, board: Board) -> Iterator[tuple[str, str]]:
     """The id and link of each row that is not recorded as out on this lane, and has a link that is new to us."""
-    desk, sheet = shop.mirror.desk, board.sheet
+    session, sheet = context.sheet.session, board.sheet
     linked = [row for row in sheet.rows if row.id and sheet.text(row, Column.URL)]
-    released = [i for i in shop.ledger.intents.of([row.id for row in linked]) if i.state is IntentState.RELEASED]
+    released = [i for i in context.ledger.intents.of([row.id for row in linked]) if i.state is IntentState.RELEASED]
     out = {intent.row_id for intent in released if intent.destination == route.destination}
     recorded = {(intent.row_id, intent.url) for intent in released}
     rows = [row for row in linked if row.id not in out]
-    if desk.table.live and (labelled := [row for row in rows if not sheet.links(row)]):
-        desk.patiently(lambda: desk.look_behind(sheet, labelled))
+    if session.table.live and (labelled := [row for row in rows if not sheet.links(row)]):
+        session.patiently(lambda: session.read_details(sheet, labelled))
     for row in rows:
         if links := [link for link in sheet.links(row) if (row.id, link) not in recorded]:
             yield row.id, _link_for(route.adapter, links)
 
 
-def resolve_with_id(shop: Workshop, route: Route, binding: Binding, row_id: str, given: str) -> str:
-    with _unsettled(shop.ledger, route.destination, row_id) as intent:
-        standing = _look_up(shop, route, operation_key(binding.marker(row_id), intent), given)
+def resolve_with_id(context: PublisherContext, route: ConfiguredLane, binding: Binding, row_id: str, given: str) -> str:
+    with _unsettled(context.ledger, route.destination, row_id) as intent:
+        standing = _look_up(context, route, operation_key(binding.marker(row_id), intent), given)
         out = standing.stage is Stage.LIVE
-        with shop.ledger.transaction():
-            _check_unowned(shop.ledger, route, row_id, standing.id)
-            record_found(shop, intent, standing, "A person gave its id.", out=out)
+        with context.ledger.transaction():
+            _check_unowned(context.ledger, route, row_id, standing.id)
+            record_found(context, intent, standing, "A person gave its id.", out=out)
     return f"{row_id} is {standing.id}. {'It is out.' if out else 'It goes out in its turn.'}"
 
 
-def resolve_by_retry(shop: Workshop, route: Route, binding: Binding, row_id: str) -> str:
+def resolve_by_retry(context: PublisherContext, route: ConfiguredLane, binding: Binding, row_id: str) -> str:
     """One more look first: a person's word is taken only where the platform has none."""
-    ledger = shop.ledger
+    ledger = context.ledger
     with _unsettled(ledger, route.destination, row_id) as intent:
         if intent.state is IntentState.PENDING:
             ledger.intents.amend(intent, "A person asked for another try.", not_before=None, setbacks=0)
             return f"Nothing of {row_id} has been sent. The next pass tries it."
         if intent.state is IntentState.UNCERTAIN:
-            finding = reconcile.inspect(shop, route, binding, intent, thorough=True)
+            finding = reconcile.inspect(context, route, binding, intent, thorough=True)
             if finding.outcome in (Outcome.ARRIVED, Outcome.UNFINISHED):
                 reconcile.apply(ledger, intent, finding)
                 return f"{row_id} will not be sent again. {finding.reading} The next pass finishes it."
         else:
-            _check_gone(shop, route, binding, intent)
+            _check_gone(context, route, binding, intent)
         _send_again(ledger, intent)
     return f"{row_id} will be sent again in its turn."
 
@@ -104,7 +106,7 @@ def claim_of(sheet: Sheet, row: Row, routing: Routing) -> Claim:
 
 
 @contextmanager
-def held_intent(ledger: Ledger, claim: Claim, route: Route) -> Iterator[Intent]:
+def held_intent(ledger: Ledger, claim: Claim, route: ConfiguredLane) -> Iterator[Intent]:
     """The row's intent on this lane, made if need be."""
     topic = ledger.topics.enter(claim)
     sha256 = topic.render.media.sha256 if topic.render else None
@@ -114,9 +116,9 @@ def held_intent(ledger: Ledger, claim: Claim, route: Route) -> Iterator[Intent]:
         yield held
 
 
-def record_found(shop: Workshop, intent: Intent, standing: Standing, reading: str, *, out: bool) -> None:
+def record_found(context: PublisherContext, intent: Intent, standing: RemoteStatus, reading: str, *, out: bool) -> None:
     """Give a held intent what was found, inside a transaction. Where it doesn't fit, a new attempt takes it."""
-    ledger, now = shop.ledger, shop.clock.now()
+    ledger, now = context.ledger, context.clock.now()
     if intent.state is IntentState.RELEASED:
         return
     topic = ledger.topics.enter_known(intent.row_id)
@@ -124,7 +126,7 @@ def record_found(shop: Workshop, intent: Intent, standing: Standing, reading: st
     if not _fits(intent, standing):
         successor = ledger.handover.replace(intent, topic, f"Set aside for {standing.id}.")
         with ledger.handover.holding(successor) as held:
-            record_found(shop, held, standing, reading, out=out)
+            record_found(context, held, standing, reading, out=out)
         return
     if intent.remote_id is None:
         intent = reconcile.record_receipt(ledger, intent, Receipt(standing.id, standing.url, standing.raw), reading)
@@ -132,7 +134,7 @@ def record_found(shop: Workshop, intent: Intent, standing: Standing, reading: st
         ledger.intents.release(intent, standing.url, min(standing.at or now, now), standing.metadata, standing.raw)
 
 
-def _fits(intent: Intent, standing: Standing) -> bool:
+def _fits(intent: Intent, standing: RemoteStatus) -> bool:
     """An id is written once, and a store knows an item by the key of the attempt that sent it."""
     return intent.is_open and intent.remote_id in (None, standing.id) and intent.attempt >= standing.attempt
 
@@ -157,30 +159,30 @@ def _link_for(lane: Lane, links: Sequence[str]) -> str:
     return links[0]
 
 
-def _look_up(shop: Workshop, route: Route, key: str, given: str) -> Standing:
-    standing = _look(shop, route, key, route.adapter.parse_id(given))
+def _look_up(context: PublisherContext, route: ConfiguredLane, key: str, given: str) -> RemoteStatus:
+    standing = _look(context, route, key, route.adapter.parse_id(given))
     if standing.stage in _GONE:
         raise NeedsPerson(f"{standing.detail} Nothing was recorded.")
     return standing
 
 
-def _look(shop: Workshop, route: Route, key: str, remote_id: str) -> Standing:
-    lane = route.lane(shop.clock)
-    return retry(lambda: lane.look(key, remote_id, ""), shop.clock)
+def _look(context: PublisherContext, route: ConfiguredLane, key: str, remote_id: str) -> RemoteStatus:
+    lane = route.signed_in(context.clock)
+    return retry(lambda: lane.look(key, remote_id, ""), context.clock)
 
 
-def _check_unowned(ledger: Ledger, route: Route, row_id: str, remote_id: str) -> None:
+def _check_unowned(ledger: Ledger, route: ConfiguredLane, row_id: str, remote_id: str) -> None:
     if (owner := ledger.intents.owner_of(route.destination, remote_id)) not in (None, row_id):
         raise NeedsPerson(f"{remote_id} is already recorded for the row {owner}.")
 
 
-def _check_gone(shop: Workshop, route: Route, binding: Binding, intent: Intent) -> None:
+def _check_gone(context: PublisherContext, route: ConfiguredLane, binding: Binding, intent: Intent) -> None:
     remote_id, row_id = intent.remote_id, intent.row_id
     if remote_id is None and intent.sealed_at:  # It was dropped while uncertain, and may have turned up since.
-        receipt = reconcile.inspect(shop, route, binding, intent, thorough=True).receipt
+        receipt = reconcile.inspect(context, route, binding, intent, thorough=True).receipt
         remote_id = receipt.id if receipt else None
     key = operation_key(binding.marker(row_id), intent)
-    if remote_id and _look(shop, route, key, remote_id).stage not in _GONE:
+    if remote_id and _look(context, route, key, remote_id).stage not in _GONE:
         advice = "" if intent.is_open else " To go on with that one, use `resolve --id`."
         raise NeedsPerson(f"{row_id} is on the platform as {remote_id}, so it will not be sent again.{advice}")
 

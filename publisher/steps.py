@@ -12,9 +12,9 @@ from core.model.alert import Kind
 from core.model.content import Media
 from core.model.failures import Invalid, NeedsPerson, Transient
 from core.model.records import Intent
+from publisher.context import PublisherContext
 from publisher.lanes.base import METADATA, Item, Lane
 from publisher.reconcile import item_alert
-from publisher.route import Workshop
 
 log = logging.getLogger("sheetcast")
 _MAX_ATTACHMENT = 50 << 20
@@ -33,23 +33,23 @@ def outstanding(lane: Lane, item: Item, intent: Intent, *, staging: bool = False
     return {step: digest for step, digest in wanted.items() if intent.steps.get(step) != digest}
 
 
-def do_step(shop: Workshop, lane: Lane, item: Item, intent: Intent, step: str, digest: str) -> Intent:
-    ledger = shop.ledger
+def do_step(context: PublisherContext, lane: Lane, item: Item, intent: Intent, step: str, digest: str) -> Intent:
+    ledger = context.ledger
 
     def attempt() -> None:
-        with _file(shop, item, step) as file:
+        with _file(context, item, step) as file:
             ledger.intents.fence(intent)
             lane.do_step(step, item, intent.remote_id or "", file)
 
     try:
-        retry(attempt, shop.clock)
+        retry(attempt, context.clock)
     except (Invalid, NeedsPerson, Transient) as failure:
         # An extra that is refused, or has failed in pass after pass, doesn't hold the release.
         if step == METADATA or (isinstance(failure, Transient) and intent.setbacks < TRIES - 1):
             raise
         if isinstance(failure, NeedsPerson):
             # A sign-in that has ended stops the lane here. One that only lacks the right to this extra doesn't.
-            retry(lane.check_account, shop.clock)
+            retry(lane.check_account, context.clock)
         reason = f"The {step} was not set. {failure}"
         log.warning("%s: %s", item.row_id, reason)
         with ledger.transaction():
@@ -65,14 +65,14 @@ def _source(item: Item, step: str) -> str | Media | None:
 
 
 @contextmanager
-def _file(shop: Workshop, item: Item, step: str) -> Iterator[Path | None]:
+def _file(context: PublisherContext, item: Item, step: str) -> Iterator[Path | None]:
     source = _source(item, step) if step in ("thumbnail", "subtitles") else None
     if isinstance(source, Media):
-        with shop.store.checked(source) as path:
+        with context.store.checked(source) as path:
             yield path
     elif source:
-        with shop.store.scratch() as scratch:
-            if (path := shop.fetcher.fetch(source, scratch, max_bytes=_MAX_ATTACHMENT)).is_dir():
+        with context.store.scratch() as scratch:
+            if (path := context.fetcher.fetch(source, scratch, max_bytes=_MAX_ATTACHMENT)).is_dir():
                 raise Invalid("The cell names a folder.")
             yield path
     else:

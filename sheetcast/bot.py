@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 from alerts.telegram import Incoming
-from alerts.wording import Action, Buttons, button
+from alerts.wording import Button, Buttons, button
 from core.model.alert import Alert, Kind
 from core.model.failures import Failure, Invalid, LedgerUnavailable, NeedsPerson, Transient
 from core.model.lanes import Slot
@@ -34,8 +34,8 @@ _ANSWERED, _ANSWERS_KEPT = "answered alerts", 200
 # Telegram keeps an update for a day, and after a quiet week numbers them afresh.
 _OFFSET_LIFE = timedelta(days=2)
 _QUESTIONS = {
-    Action.ASK_RETRY: ("Send {} again? If it did arrive, there will be two.", "Yes, send it again", Action.RETRY),
-    Action.ASK_DROP: ("Give {} up? Whatever reached the platform stays there.", "Yes, drop it", Action.DROP),
+    Button.ASK_RETRY: ("Send {} again? If it did arrive, there will be two.", "Yes, send it again", Button.RETRY),
+    Button.ASK_DROP: ("Give {} up? Whatever reached the platform stays there.", "Yes, drop it", Button.DROP),
 }
 
 
@@ -104,7 +104,7 @@ def _command(app: App, incoming: Incoming) -> str:
         case "status":
             return status.as_text(status.overview(app))
         case "next":
-            return "\n".join(app.outlook(app.mirror.peek()).next_releases) or "Nothing is ready to go out."
+            return "\n".join(app.outlook(app.sheet.peek()).next_releases) or "Nothing is ready to go out."
         case "add":
             return controls.add_topic(app, "tg" + hashlib.sha256(request.encode()).hexdigest()[:10], argument)
         case "publish":
@@ -115,9 +115,9 @@ def _command(app: App, incoming: Incoming) -> str:
 
 
 def _request_release(app: App, lane: str, key: str) -> str:
-    if not lane and len(app.routes) > 1:
-        return f"Say which lane: {', '.join(f'/publish {name}' for name in app.routes)}"
-    route, stamps, now = app.route(lane or None), app.ledger.stamps, app.clock.now()
+    if not lane and len(app.lanes) > 1:
+        return f"Say which lane: {', '.join(f'/publish {name}' for name in app.lanes)}"
+    route, stamps, now = app.lane(lane or None), app.ledger.releases, app.clock.now()
     if app.ledger.memos.is_paused():
         return "sheetcast is paused. Send /resume first."
     if not stamps.is_free(route.destination, Slot(key)):
@@ -127,7 +127,7 @@ def _request_release(app: App, lane: str, key: str) -> str:
     # A request with no video of its own would wait, and release one that nobody has been told of.
     earlier = [other for other in stamps.requested(route.destination, now - REQUEST_LIFE) if other != key]
     taken = sum(stamps.is_free(route.destination, Slot(other)) for other in earlier)
-    ready = forecast.queued(app.mirror.peek(), route)[taken:]
+    ready = forecast.queued(app.sheet.peek(), route)[taken:]
     if not ready:
         return f"Nothing {'else ' * bool(taken)}is ready to go out. /status says what is waiting."
     stamps.request(route.destination, key)
@@ -137,25 +137,25 @@ def _request_release(app: App, lane: str, key: str) -> str:
 def _press(app: App, press: Incoming) -> tuple[str, Buttons]:
     name, _, number = press.text.partition(":")
     alert = app.ledger.outbox.get(int(number)) if number.isdecimal() and len(number) < 10 else None
-    if alert is None or name not in list(Action):
+    if alert is None or name not in list(Button):
         return controls.SETTLED, ()
-    if (action := Action(name)) in _QUESTIONS:
+    if (action := Button(name)) in _QUESTIONS:
         question, yes, confirmed = _QUESTIONS[action]
         return question.format(f"{alert.facts['topic']} ({alert.row_id})"), [button(yes, confirmed, alert)]
     return _act(app, action, alert), ()
 
 
-def _act(app: App, action: Action, alert: Alert) -> str:
-    if action is Action.APPROVE:
+def _act(app: App, action: Button, alert: Alert) -> str:
+    if action is Button.APPROVE:
         return controls.approve(app, alert.row_id, alert.facts["take"])
-    if action is Action.RELEASE:
+    if action is Button.UNCLAIM:
 
         def same_claim(board: Board, row: Row) -> bool:
             since = app.ledger.memos.get("sightings", {}).get(row.id)
             return row in board.foreign and since == alert.facts["since"]
 
         return controls.type_status(app, alert.row_id, Word.UNUSED, same_claim)
-    if action in (Action.REDO, Action.KEEP):
+    if action in (Button.REDO, Button.KEEP):
 
         def unchanged(board: Board, row: Row) -> bool:
             return _is_as_told(app, alert)
@@ -164,15 +164,15 @@ def _act(app: App, action: Action, alert: Alert) -> str:
         app.ledger.memos.put(_ANSWERED, [*app.ledger.memos.get(_ANSWERED, [])[-_ANSWERS_KEPT:], alert.id])
         return reply
     intent = _intent(app, alert)
-    route = next((route for route in app.routes.values() if intent and route.destination == intent.destination), None)
+    route = next((route for route in app.lanes.values() if intent and route.destination == intent.destination), None)
     if intent is None or route is None:
         return controls.SETTLED
-    binding = app.mirror.sync().binding
-    if action is Action.RETRY:
-        reply = repair.resolve_by_retry(app.shop, route, binding, alert.row_id)
+    binding = app.sheet.sync().binding
+    if action is Button.RETRY:
+        reply = repair.resolve_by_retry(app.publisher, route, binding, alert.row_id)
     else:
         reply = repair.resolve_by_drop(app.ledger, route.destination, alert.row_id)
-    app.mirror.sync()
+    app.sheet.sync()
     return reply
 
 

@@ -33,7 +33,7 @@ def add_topic(app: App, row_id: str, topic: str) -> str:
         cells = {Column.ROW_ID: row_id, Column.TOPIC: topic, Column.STATUS: sheet.words.spelling(Word.UNUSED)}
         return Change({at: {columns[column]: text for column, text in cells.items()}}, insert_row=at)
 
-    app.mirror.edit(plan)
+    app.sheet.edit(plan)
     return f"Added as {row_id}: {topic}"
 
 
@@ -59,7 +59,7 @@ def approve(app: App, row_id: str, take: int | None = None) -> str:
         app.ledger.topics.approve(row_id, topic.take if topic else 0)
         return None
 
-    app.mirror.edit(plan)
+    app.sheet.edit(plan)
     return (
         f"{row_id} is approved, and goes out in its turn." if acted else f"{row_id} is not waiting for that approval."
     )
@@ -77,5 +77,5 @@ def type_status(app: App, row_id: str, word: Word, still_wanted: Callable[[Board
         typed = True
         return Change({row.at: {board.sheet.layout.at[Column.STATUS]: board.sheet.words.spelling(word)}})
 
-    app.mirror.edit(plan)
+    app.sheet.edit(plan)
     return f"{row_id} is set to {word}." if typed else SETTLED

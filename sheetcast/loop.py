@@ -28,7 +28,7 @@ _POLL_SECONDS = 20
 _BOT_REST_SECONDS = 15
 
 
-class Job:
+class Subprocess:
     """A command that runs at most once at a time. A call while it runs makes it run once more afterwards."""
 
     def __init__(self, app: App, *arguments: str, then: Callable[[], object] = lambda: None) -> None:
@@ -64,7 +64,7 @@ def run_once(app: App) -> int:
             bot.poll(app)
     except Failure as failure:
         log.warning("The bot was not polled. %s", failure)
-    jobs = [Job(app, "create"), Job(app, "publish"), Job(app, "watch", "--if-due")]
+    jobs = [Subprocess(app, "create"), Subprocess(app, "publish"), Subprocess(app, "watch", "--if-due")]
     try:
         for job in jobs:
             ended = job.start(alone=True).wait()
@@ -82,10 +82,10 @@ def run_once(app: App) -> int:
 class Loop:
     def __init__(self, app: App) -> None:
         self._app = app
-        self._publisher = Job(app, "publish", then=self._refill)
-        self._creator = Job(app, "create", then=self._publisher.want)
-        self._watch = Job(app, "watch", "--if-due")
-        self._at_slots: list[Job] = []
+        self._publisher = Subprocess(app, "publish", then=self._refill)
+        self._creator = Subprocess(app, "create", then=self._publisher.want)
+        self._watch = Subprocess(app, "watch", "--if-due")
+        self._at_slots: list[Subprocess] = []
         self._last_moment = app.clock.now()
         self._last_look = app.clock.now()
         self._done = self._count_done()
@@ -118,7 +118,7 @@ class Loop:
             with suppress(LedgerUnavailable):
                 listener.ledger.leases.free()
 
-    def _jobs(self) -> list[Job]:
+    def _jobs(self) -> list[Subprocess]:
         return [self._creator, self._publisher, self._watch, *self._at_slots]
 
     def _meet_next_slot(self) -> None:
@@ -126,18 +126,18 @@ class Loop:
         app, now = self._app, self._app.clock.now()
         after = max(self._last_moment, now)
         moments: list[datetime | None] = [app.ledger.memos.moment(NEXT_DATED)]
-        moments += [slot for route in app.routes.values() for slot in route.timetable.coming(after, 1)]
+        moments += [slot for route in app.lanes.values() for slot in route.timetable.coming(after, 1)]
         moment = min((moment for moment in moments if moment and moment > after), default=None)
         if moment and moment - now <= WARM_UP:
             self._last_moment = moment
-            job = Job(app, "publish", "--then-at", moment.isoformat(), then=self._refill)
+            job = Subprocess(app, "publish", "--then-at", moment.isoformat(), then=self._refill)
             job.want()
             self._at_slots = [*(old for old in self._at_slots if old.process or old.wanted), job]
 
     def _stage_in_time(self) -> None:
         """The next regular pass may come too late for a short `stage_ahead`."""
         before, self._last_look = self._last_look, self._app.clock.now()
-        for route in self._app.routes.values():
+        for route in self._app.lanes.values():
             ahead = route.settings.stage_ahead
             if ahead > WARM_UP and route.timetable.between(before + ahead, self._last_look + ahead):
                 self._publisher.want()
@@ -177,7 +177,7 @@ def _guarded(job: Callable[[], object]) -> None:
         log.exception("A job failed unexpectedly. The loop goes on.")
 
 
-def _stop(jobs: list[Job]) -> None:
+def _stop(jobs: list[Subprocess]) -> None:
     running = [job.process for job in jobs if job.process and job.process.poll() is None]
     for process in running:
         process.terminate()

@@ -15,7 +15,7 @@ from core.model.report import Report
 from creator.one_pass import CreatorPass
 from publisher import forecast
 from publisher import one_pass as publisher
-from publisher.route import Route
+from publisher.context import ConfiguredLane
 from sheetcast.wiring import App
 from sheets.board import Board
 
@@ -45,22 +45,22 @@ def alerting(app: App) -> Iterator[None]:
 
 def create(app: App, limit: int | None = None, pool: Executor | None = None) -> Report:
     with alerting(app):
-        creator = CreatorPass(app.studio, limit, pool)
-        told_before = app.ledger.outbox.standing([Kind.QUEUE_EMPTY])
+        creator = CreatorPass(app.creator, limit, pool)
+        told_before = app.ledger.outbox.open_problems([Kind.QUEUE_EMPTY])
         board = creator.run()
         _warn_of_supply(app, board, outdated=told_before if creator.report.done else [])
         return _with_held_rows(creator.report, board)
 
 
-def publish(app: App, routes: list[Route], *, now: bool = False, then_at: datetime | None = None) -> Report:
+def publish(app: App, routes: list[ConfiguredLane], *, now: bool = False, then_at: datetime | None = None) -> Report:
     with alerting(app):
         request = _request(app, routes[0]) if now else None
         publisher.clear_former_lanes(app.ledger, app.routing)
-        report = publisher.publish(app.shop, routes, only_requests=now, then_at=then_at)
+        report = publisher.publish(app.publisher, routes, only_requests=now, then_at=then_at)
         if request and not report.done:
-            app.ledger.stamps.withdraw(request)
+            app.ledger.releases.withdraw(request)
             log.warning("Nothing was released. `sheetcast status` says what each topic waits for.")
-        board = app.mirror.latest()
+        board = app.sheet.latest()
         _note_next_dated(app, board)
         _sweep_media(app)
         return _with_held_rows(report, board)
@@ -70,9 +70,9 @@ def deliver_alerts(app: App) -> bool:
     return deliver(app.ledger, app.channel, lambda alert: _preview(app, alert))
 
 
-def _request(app: App, route: Route) -> str:
+def _request(app: App, route: ConfiguredLane) -> str:
     """Run again after a crash, `--now` finishes the release that it began, and doesn't add another."""
-    stamps = app.ledger.stamps
+    stamps = app.ledger.releases
     if app.ledger.memos.is_paused():
         raise NeedsPerson("sheetcast is paused. Run `sheetcast resume` first.")
     open_requests = stamps.requested(route.destination, app.clock.now() - publisher.REQUEST_LIFE)
@@ -92,14 +92,14 @@ def _warn_of_supply(app: App, board: Board, *, outdated: list[Alert]) -> None:
     """`outdated` is a "queue empty" from before this pass found topics: the queue has run empty anew."""
     outbox, now = app.ledger.outbox, app.clock.now()
     if board.waiting or board.unexamined:
-        low = [route for route in app.routes.values() if forecast.runs_low(board, route, now)]
+        low = [route for route in app.lanes.values() if forecast.runs_low(board, route, now)]
         current = [Alert(Kind.QUEUE_LOW, {"lane": route.name}, about=route.destination) for route in low]
     else:
         current = [Alert(Kind.QUEUE_EMPTY, about="queue")]
     with app.ledger.transaction():
         if any(outbox.get(alert.id) for alert in outdated):
             outbox.clear([Kind.QUEUE_EMPTY], "queue")
-        outbox.stand([Kind.QUEUE_LOW, Kind.QUEUE_EMPTY], current)
+        outbox.replace_problems([Kind.QUEUE_LOW, Kind.QUEUE_EMPTY], current)
 
 
 def _note_next_dated(app: App, board: Board) -> None:

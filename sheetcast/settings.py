@@ -16,12 +16,12 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ByteSize, Field, ValidationError
 
 from core.model.failures import Misconfigured
+from core.queue.timetable import as_cron
 from core.settings import Duration, LocalPath, PositiveDuration, Section
 from creator.renderers import RENDERERS
 from creator.renderers.base import CreatorSettings
 from publisher.lanes import LANES
 from publisher.lanes.base import LaneSettings
-from publisher.slots import as_cron
 from sheets.settings import SheetSettings
 
 S = TypeVar("S", bound=Section)

@@ -32,7 +32,7 @@ _MEANINGS = {
 
 def _board(app: App) -> tuple[Board | None, str]:
     try:
-        return app.mirror.peek(), ""
+        return app.sheet.peek(), ""
     except (Transient, NeedsPerson, Misconfigured) as failure:
         return None, str(failure)
 
@@ -48,7 +48,7 @@ def overview(app: App) -> dict[str, Any]:
     lines = (line for entry in entries.values() for line in queue_lines(board, entry, outlook, zone))
     words = Counter(row.word for row in board.sheet.rows) if board else {}
     quiet = (Kind.ROW_HELD, Kind.SHEET_TROUBLE) if board else (Kind.SHEET_TROUBLE,)
-    needs = [headline(alert) for alert in ledger.outbox.standing() if alert.kind not in quiet]
+    needs = [headline(alert) for alert in ledger.outbox.open_problems() if alert.kind not in quiet]
     if board and not board.binding.ledger and app.table.live:
         needs.append("The sheet is not set up yet. Run `sheetcast setup`.")
     for entry in board.entries if board else ():

@@ -7,13 +7,13 @@ from alerts.watch import Claimed, Underway, findings
 from core.model.failures import Misconfigured, NeedsPerson, Transient, Wait
 from core.model.report import Report
 from core.model.states import TopicState
+from core.queue.timetable import Timetable
 from publisher.audit import Findings, audit, can_audit
-from publisher.slots import Timetable
 from sheetcast.passes import alerting
 from sheetcast.wiring import App
 from sheets.board import Board
-from sheets.mirror import LAST_WRITE, SHOWN_ALIVE_HOURS
 from sheets.renders import why_held
+from sheets.sync import LAST_WRITE, SHOWN_ALIVE_HOURS
 
 _WATCHED = "watched"
 _UNKNOWN = "unknown videos"
@@ -29,16 +29,16 @@ def watch(app: App, *, only_if_due: bool = False) -> Report:
         # It looks backward, so a week is not skipped because the machine was off.
         if only_if_due and last and timetable.coming(last, 1)[0] > now:
             if now - (ledger.memos.moment(LAST_WRITE) or last) >= timedelta(hours=SHOWN_ALIVE_HOURS):
-                app.mirror.sync(always_write=True)
+                app.sheet.sync(always_write=True)
             return Report()
-        board = app.mirror.sync()
+        board = app.sheet.sync()
         audits, unknown = _audits(app)
         claims, stuck_after = list(_claims(app, board)), app.settings.watch.stuck_after
         alerts = findings(claims, list(_underway(board)), audits, stuck_after=stuck_after, now=now)
         # A channel's past is worth a mention, and is nothing amiss.
         found = any(not title.startswith(UNKNOWN_TITLE) for title in alerts[0].facts["sections"])
         with ledger.transaction():
-            ledger.memos.hold(_WATCHED)
+            ledger.memos.lock(_WATCHED)
             if ledger.memos.moment(_WATCHED) == last or not only_if_due:
                 ledger.memos.put_moment(_WATCHED, now)
                 if found or last or not only_if_due:
@@ -67,9 +67,9 @@ def _audits(app: App) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
     """Videos that the ledger doesn't know are told once: a channel's past would fill every report."""
     sections: dict[str, list[str]] = {}
     unknown, told = {}, app.ledger.memos.get(_UNKNOWN, {})
-    for route in filter(can_audit, app.routes.values()):
+    for route in filter(can_audit, app.lanes.values()):
         try:
-            found = audit(app.shop, route)
+            found = audit(app.publisher, route)
         except (Transient, Wait, NeedsPerson, Misconfigured) as failure:
             sections[f"The audit of {route.name} could not run"] = [str(failure)]
             continue

@@ -18,20 +18,20 @@ from core.model.content import Content
 from core.model.failures import LedgerUnavailable, Misconfigured
 from core.model.lanes import Routing
 from core.model.report import Meter, no_meter
-from creator.render import Studio
+from core.queue.timetable import Timetable
+from creator.render import CreatorContext
 from creator.renderers import Tools, build_renderer, secret_names
 from creator.renderers.file import FileSettings
 from publisher import forecast
+from publisher.context import ConfiguredLane, PublisherContext
 from publisher.lanes.base import Surroundings
-from publisher.route import Route, Workshop
-from publisher.slots import Timetable
 from sheetcast.settings import TOKEN, TOKEN_VARIABLE, Settings
 from sheets.board import Board
 from sheets.columns import Headers, Words
-from sheets.desk import Desk
-from sheets.mirror import Mirror
 from sheets.renders import Outlook
+from sheets.safe.session import SheetSession
 from sheets.survey import Policy
+from sheets.sync import SheetSync
 from sheets.tables.base import Table
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class App:
 
     def start_afresh(self) -> None:
         """Forget what was learnt of the sheet and the accounts, as a new command would, and read sign-ins anew."""
-        for name in ("sheet_account", "table", "mirror", "routes", "fetcher", "shop"):
+        for name in ("sheet_account", "table", "sheet", "lanes", "fetcher", "publisher"):
             self.__dict__.pop(name, None)
 
     def open_ledger(self, url: str) -> Ledger:
@@ -114,14 +114,16 @@ class App:
         return GoogleTable(self.sheet_account, sheet.spreadsheet or "", sheet.tab)
 
     @cached_property
-    def mirror(self) -> Mirror:
+    def sheet(self) -> SheetSync:
         settings = self.settings
-        desk = Desk(self.table, self.ledger, self.clock, self.headers, Words(settings.sheet.words), settings.timezone)
+        session = SheetSession(
+            self.table, self.ledger, self.clock, self.headers, Words(settings.sheet.words), settings.timezone
+        )
         policy = Policy(self.routing, settings.sheet.allow_repeats, self._check_source)
-        return Mirror(desk, self.ledger, self.clock, policy, self.outlook)
+        return SheetSync(session, self.ledger, self.clock, policy, self.outlook)
 
     def outlook(self, board: Board) -> Outlook:
-        return forecast.outlook(board, list(self.routes.values()), self.clock.now(), self.ledger.stamps.is_free)
+        return forecast.outlook(board, list(self.lanes.values()), self.clock.now(), self.ledger.releases.is_free)
 
     def _check_source(self, content: Content) -> str | None:
         if not content.file and isinstance(self.settings.creator, FileSettings):
@@ -138,26 +140,26 @@ class App:
         )
 
     @cached_property
-    def routes(self) -> dict[str, Route]:
+    def lanes(self) -> dict[str, ConfiguredLane]:
         settings = self.settings
         around = Surroundings(settings.folder, self.clock, self._secret_variables, self.google)
         return {
-            name: Route(
+            name: ConfiguredLane(
                 name, lane, Timetable(lane.slots, settings.timezone, lane.catch_up), partial(lane.open, name, around)
             )
             for name, lane in settings.lanes.items()
         }
 
-    def chosen_routes(self, name: str | None) -> list[Route]:
+    def chosen_lanes(self, name: str | None) -> list[ConfiguredLane]:
         """The named lane, or all of them."""
-        if name is not None and name not in self.routes:
-            raise Misconfigured(f"There is no lane {name!r}. There are: {', '.join(self.routes)}.")
-        return [route for route in self.routes.values() if name in (None, route.name)]
+        if name is not None and name not in self.lanes:
+            raise Misconfigured(f"There is no lane {name!r}. There are: {', '.join(self.lanes)}.")
+        return [route for route in self.lanes.values() if name in (None, route.name)]
 
-    def route(self, name: str | None) -> Route:
-        routes = self.chosen_routes(name)
+    def lane(self, name: str | None) -> ConfiguredLane:
+        routes = self.chosen_lanes(name)
         if len(routes) > 1:
-            raise Misconfigured(f"Say which lane with --lane: {', '.join(self.routes)}.")
+            raise Misconfigured(f"Say which lane with --lane: {', '.join(self.lanes)}.")
         return routes[0]
 
     @cached_property
@@ -178,15 +180,15 @@ class App:
         return Fetcher(media.inbox, drive, media.max_size)
 
     @cached_property
-    def studio(self) -> Studio:
+    def creator(self) -> CreatorContext:
         settings = self.settings
         tools = Tools(settings.folder, self.fetcher, self.clock, self._secret_variables, settings.media.max_size)
         renderer = build_renderer(settings.creator, tools)
-        return Studio(self.ledger, self.mirror, self.store, renderer, settings.creator, self.clock, self.meter)
+        return CreatorContext(self.ledger, self.sheet, self.store, renderer, settings.creator, self.clock, self.meter)
 
     @cached_property
-    def shop(self) -> Workshop:
-        return Workshop(self.ledger, self.mirror, self.store, self.fetcher, self.clock, self.meter)
+    def publisher(self) -> PublisherContext:
+        return PublisherContext(self.ledger, self.sheet, self.store, self.fetcher, self.clock, self.meter)
 
     def require_token(self) -> str:
         if TOKEN.fullmatch(token := self.settings.telegram_token() or ""):

@@ -69,7 +69,7 @@ def first(ledger: Ledger, snapshot: Snapshot, *, lasting_name: bool) -> Binding:
 def raised(ledger: Ledger, under_way: Sequence[str]) -> Binding:
     """The sheet's next copy. `under_way` is row ids, those likeliest to be sent first."""
     with ledger.transaction():
-        ledger.memos.hold("binding")
+        ledger.memos.lock("binding")
         binding = ledger.memos.binding()
         assert binding
         binding = record(ledger, replace(binding, counter=binding.counter + 1, nonce=secrets.token_hex(4)))

@@ -38,8 +38,8 @@ def _differences(sheet: Sheet, entry: Entry, row: Row) -> Iterator[tuple[int, st
     if entry.status and entry.status is not row.word:
         yield at[Column.STATUS], sheet.words.spelling(entry.status)
     # An editor's formula stays. The link and the reason are on the Renders tab and in the alert all the same.
-    url = None if sheet.behind(row, Column.URL).computed else entry.url
-    ours = None if sheet.behind(row, Column.NOTE).computed else entry.note
+    url = None if sheet.details(row, Column.URL).computed else entry.url
+    ours = None if sheet.details(row, Column.NOTE).computed else entry.note
     if url is not None and url != sheet.link(row, Column.URL):
         yield at[Column.URL], url
     if ours is not None and (note := sheet.note(row, ours)) != cell_at(row.cells, at[Column.NOTE]):

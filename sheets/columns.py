@@ -31,11 +31,11 @@ class Column(StrEnum):
     STATUS = "status"
     URL = "url"
     NOTE = "note"
-    STAMP = "sheetcast"
+    WRITE_TOKEN = "sheetcast"
     """Hidden. Each write leaves a token here, which shows where it landed."""
 
 
-OURS = (Column.ROW_ID, Column.STATUS, Column.URL, Column.NOTE, Column.STAMP)
+OURS = (Column.ROW_ID, Column.STATUS, Column.URL, Column.NOTE, Column.WRITE_TOKEN)
 
 
 class Word(StrEnum):

@@ -45,9 +45,9 @@ class Identities:
         return self._owners[topic.row_id]
 
     def require_fixed(self, row: Row) -> None:
-        if self._sheet.behind(row, Column.ROW_ID).computed:
+        if self._sheet.details(row, Column.ROW_ID).computed:
             raise Invalid("The row_id cell is a formula, which changes when rows move. Clear it, or type a fixed id.")
-        if self._sheet.behind(row, Column.STATUS).computed:
+        if self._sheet.details(row, Column.STATUS).computed:
             raise Invalid("The status cell is a formula, which sheetcast would overwrite. Clear it.")
         if len(row.id) > MAX_ROW_ID:
             raise Invalid(f"The row_id cell has over {MAX_ROW_ID} characters. Clear it.")
@@ -55,7 +55,7 @@ class Identities:
     def require_no_past(self, row: Row) -> None:
         """For a row of which nothing has been sent. A bare video id, or "uploaded 3 May", may mean that it is out."""
         text = self._sheet.text(row, Column.URL)
-        if plain_word(text).strip("-–—?. ") not in _NOTHING and not self._sheet.behind(row, Column.URL).computed:
+        if plain_word(text).strip("-–—?. ") not in _NOTHING and not self._sheet.details(row, Column.URL).computed:
             raise Invalid(self._notes.unclear_url(text))
 
     def require_unique(self, row: Row) -> None:

@@ -14,7 +14,7 @@ from core.model.content import Content, split_list
 from core.model.failures import Invalid
 from sheets.columns import OURS, Column, Grid, Layout, Word, Words, cell_at, letter, plain_word
 from sheets.dates import read_moment
-from sheets.tables.base import MAX_CELL, Behind
+from sheets.tables.base import MAX_CELL, CellDetails
 
 LOOK_AHEAD = 500
 """Waiting rows examined for each choice of lanes. The rest have their turn as the queue moves."""
@@ -27,7 +27,7 @@ _UNFINISHED_FORMULA = re.compile(
 )
 _YES = {"true", "yes", "y", "x", "1", "ok", "approved", "ja", "oui", "si", "sí", "wahr", "vrai", "✓", "✔", "✔️", "✅"}
 
-BehindKey = tuple[str, Column, str]
+DetailsKey = tuple[str, Column, str]
 """A row's id, a column and the text shown there."""
 
 
@@ -50,9 +50,9 @@ def printable(text: str) -> str:
 
 class Sheet:
     def __init__(
-        self, grid: Grid, layout: Layout, words: Words, zone: tzinfo, behind: Mapping[BehindKey, Behind]
+        self, grid: Grid, layout: Layout, words: Words, zone: tzinfo, details: Mapping[DetailsKey, CellDetails]
     ) -> None:
-        self.grid, self.layout, self.words, self.zone, self._behind = grid, layout, words, zone, behind
+        self.grid, self.layout, self.words, self.zone, self._details = grid, layout, words, zone, details
         self._url = layout.at.get(Column.URL)
         self.rows = list(self._read_rows())
         self.by_id: dict[str, Row] = {}
@@ -80,13 +80,13 @@ class Sheet:
     def text(self, row: Row, column: Column) -> str:
         return cell_at(row.cells, self.layout.at.get(column)).strip()
 
-    def behind(self, row: Row, column: Column) -> Behind:
+    def details(self, row: Row, column: Column) -> CellDetails:
         text = self.text(row, column)
-        return self._behind.get((row.id, column, text)) or Behind(text)
+        return self._details.get((row.id, column, text)) or CellDetails(text)
 
     def link(self, row: Row, column: Column) -> str:
         """A chip's or label's target, else the text."""
-        text, link = self.text(row, column), self.behind(row, column).link
+        text, link = self.text(row, column), self.details(row, column).link
         # Sheets takes a bare name like intro.mov for a web address.
         return text if not link or "://" in text or link.rstrip("/") == f"http://{text}" else link
 
@@ -95,13 +95,13 @@ class Sheet:
         return _LINK.findall(self.link(row, Column.URL)) if cell_at(row.cells, self._url) else []
 
     def is_approved(self, row: Row) -> bool:
-        ticked = self.behind(row, Column.APPROVED).ticked
+        ticked = self.details(row, Column.APPROVED).ticked
         return plain_word(self.text(row, Column.APPROVED)) in _YES if ticked is None else ticked
 
     def approval(self, row: Row, approved: bool) -> str | bool:
         """The value that gives or clears approval, leaving a checkbox a checkbox."""
         text = self.text(row, Column.APPROVED)
-        is_box = self.behind(row, Column.APPROVED).ticked is not None or text in ("TRUE", "FALSE")
+        is_box = self.details(row, Column.APPROVED).ticked is not None or text in ("TRUE", "FALSE")
         return approved if approved or is_box else ""
 
     def note(self, row: Row, ours: str) -> str:
@@ -132,7 +132,7 @@ class Sheet:
 
     def content(self, row: Row) -> Content:
         """Raises `Invalid` for a date that can't be read."""
-        when = self.behind(row, Column.PUBLISH_AT)
+        when = self.details(row, Column.PUBLISH_AT)
         return Content(
             topic=row.topic,
             title=" ".join(self.text(row, Column.TITLE).split()),
@@ -181,9 +181,9 @@ class Sheet:
                 rows.append(row)
         return rows
 
-    def unseen_behind(self, row: Row) -> bool:
+    def needs_details(self, row: Row) -> bool:
         """Whether a decision on this row could turn on something that its text doesn't show."""
-        return bool(row.id) and any((row.id, c, text) not in self._behind for c, text in self._unsure(row))
+        return bool(row.id) and any((row.id, c, text) not in self._details for c, text in self._unsure(row))
 
     def _unsure(self, row: Row) -> Iterator[tuple[Column, str]]:
         yield Column.ROW_ID, row.id

@@ -47,7 +47,7 @@ class SheetSettings(Section):
     def _unambiguous(self) -> Self:
         if (self.spreadsheet is None) == (self.file is None):
             raise ValueError('needs either spreadsheet = "ID or URL" or file = "topics.csv"')
-        if Column.STAMP in self.columns:
+        if Column.WRITE_TOKEN in self.columns:
             raise ValueError("can't rename the column sheetcast")
         theirs = [plain_header(header) for header in self.columns.values()]
         if len(set(theirs)) < len(theirs) or "" in theirs:

@@ -9,8 +9,8 @@ from core.ledger import Ledger
 from core.model.failures import Failure, Misconfigured
 from sheets import binding as guard
 from sheets.columns import OURS, Column, Word, cell_at
-from sheets.desk import Desk
 from sheets.rows import Row, Sheet
+from sheets.safe.session import SheetSession
 from sheets.tables.base import Cells, Change, Snapshot, Stale
 
 log = logging.getLogger("sheetcast")
@@ -31,9 +31,14 @@ class Plan:
     waiting: list[Row]
 
 
-def plan_setup(desk: Desk, snapshot: Snapshot, *, existing: Word, approval: bool, unfinished: bool = False) -> Plan:
-    sheet = desk.sheet(snapshot)
-    wanted = [*([Column.APPROVED] if approval else []), *(c for c in OURS if c is not Column.STAMP or desk.table.live)]
+def plan_setup(
+    session: SheetSession, snapshot: Snapshot, *, existing: Word, approval: bool, unfinished: bool = False
+) -> Plan:
+    sheet = session.sheet(snapshot)
+    wanted = [
+        *([Column.APPROVED] if approval else []),
+        *(c for c in OURS if c is not Column.WRITE_TOKEN or session.table.live),
+    ]
     added = _places(sheet, [column for column in wanted if column not in sheet.layout.at])
     unused = [row for row in sheet.rows if row.word is Word.UNUSED or unfinished]
     unlinked = [row for row in unused if not sheet.links(row)]
@@ -48,17 +53,17 @@ def is_unfinished(ledger: Ledger, snapshot: Snapshot) -> bool:
     return snapshot.binding is None and bool(ledger.memos.get(_UNCHECKED))
 
 
-def set_up(desk: Desk, ledger: Ledger, *, existing: Word, approval: bool) -> None:
+def set_up(session: SheetSession, ledger: Ledger, *, existing: Word, approval: bool) -> None:
     """One write adds the columns and the old rows' statuses. Rows may move under it, so binding waits for a check."""
     new_status = False
 
     def work() -> None:
         nonlocal new_status
         for _ in range(_ROUNDS):
-            snapshot = desk.read(lambda read: guard.check(ledger, read))
+            snapshot = session.read(lambda read: guard.check(ledger, read))
             unfinished = new_status or is_unfinished(ledger, snapshot)
-            plan = plan_setup(desk, snapshot, existing=existing, approval=approval, unfinished=unfinished)
-            sheet, cells = plan.sheet, _headers(desk, plan.sheet, plan.added)
+            plan = plan_setup(session, snapshot, existing=existing, approval=approval, unfinished=unfinished)
+            sheet, cells = plan.sheet, _headers(session, plan.sheet, plan.added)
             if new_status := plan.existing is not None:
                 ledger.memos.put(_UNCHECKED, True)
                 cells |= _old_rows(sheet, {**sheet.layout.at, **plan.added}[Column.STATUS], existing)
@@ -66,13 +71,13 @@ def set_up(desk: Desk, ledger: Ledger, *, existing: Word, approval: bool) -> Non
                 new_status = False
                 ledger.memos.forget(_UNCHECKED)
                 if snapshot.binding is None:
-                    bound = guard.first(ledger, snapshot, lasting_name=desk.table.live)
-                    desk.write(sheet.grid, sheet.layout, Change(binding=bound))
+                    bound = guard.first(ledger, snapshot, lasting_name=session.table.live)
+                    session.write(sheet.grid, sheet.layout, Change(binding=bound))
                 return
-            desk.write(sheet.grid, sheet.layout, Change(cells))
+            session.write(sheet.grid, sheet.layout, Change(cells))
         raise Stale("The sheet's rows keep moving. Run `sheetcast setup` again when nobody is editing.")
 
-    desk.exclusively(work)
+    session.exclusively(work)
 
 
 def _old_rows(sheet: Sheet, column: int, existing: Word) -> Cells:
@@ -86,40 +91,40 @@ def _old_rows(sheet: Sheet, column: int, existing: Word) -> Cells:
     return cells
 
 
-def dress(desk: Desk) -> None:
+def dress(session: SheetSession) -> None:
     """Looks are no reason to stop: a merged or protected cell can forbid them."""
 
     def work() -> None:
-        sheet = desk.sheet(desk.table.read())
+        sheet = session.sheet(session.table.read())
         approved = sheet.layout.at.get(Column.APPROVED)
         empty = not any(cell_at(cells, approved) for cells in sheet.grid[sheet.layout.header_row + 1 :])
-        desk.table.dress(sheet.layout, desk.words, checkboxes=approved is not None and empty)
+        session.table.dress(sheet.layout, session.words, checkboxes=approved is not None and empty)
 
     try:
-        if desk.table.live:
-            desk.patiently(work)
+        if session.table.live:
+            session.patiently(work)
     except Failure as failure:
         log.warning("The sheet works, but its drop-down, colours and notes were not added. %s", failure)
 
 
-def adopt_ready_file(desk: Desk, ledger: Ledger, snapshot: Snapshot) -> bool:
+def adopt_ready_file(session: SheetSession, ledger: Ledger, snapshot: Snapshot) -> bool:
     """A CSV file that already has all our columns, as the starter does, needs no `setup`."""
-    if desk.table.live or plan_setup(desk, snapshot, existing=Word.HOLD, approval=False).added:
+    if session.table.live or plan_setup(session, snapshot, existing=Word.HOLD, approval=False).added:
         return False
     bound = guard.first(ledger, snapshot, lasting_name=False)
-    return desk.write(snapshot.grid, desk.headers.layout(snapshot.grid), Change(binding=bound))
+    return session.write(snapshot.grid, session.headers.layout(snapshot.grid), Change(binding=bound))
 
 
-def restore_columns(desk: Desk, sheet: Sheet, missing: Sequence[Column]) -> None:
+def restore_columns(session: SheetSession, sheet: Sheet, missing: Sequence[Column]) -> None:
     """Put back a column that holds nothing we can't do without. Ids and statuses are never guessed."""
     for column in (Column.ROW_ID, Column.STATUS):
         if column in missing:
             raise Misconfigured(
-                f"The sheet no longer has a column headed {desk.headers.names[column]!r}. "
+                f"The sheet no longer has a column headed {session.headers.names[column]!r}. "
                 "Put the header back (File > Version history has it), or name the new one under [sheet] columns."
             )
-    desk.write(sheet.grid, sheet.layout, Change(_headers(desk, sheet, _places(sheet, missing))))
-    dress(desk)
+    session.write(sheet.grid, sheet.layout, Change(_headers(session, sheet, _places(sheet, missing))))
+    dress(session)
 
 
 def _places(sheet: Sheet, columns: Sequence[Column]) -> dict[Column, int]:
@@ -129,5 +134,7 @@ def _places(sheet: Sheet, columns: Sequence[Column]) -> dict[Column, int]:
     return {column: width + offset for offset, column in enumerate(columns)}
 
 
-def _headers(desk: Desk, sheet: Sheet, added: dict[Column, int]) -> Cells:
-    return {sheet.layout.header_row: {at: desk.headers.names[column] for column, at in added.items()}} if added else {}
+def _headers(session: SheetSession, sheet: Sheet, added: dict[Column, int]) -> Cells:
+    return (
+        {sheet.layout.header_row: {at: session.headers.names[column] for column, at in added.items()}} if added else {}
+    )

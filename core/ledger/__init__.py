@@ -13,7 +13,7 @@ from core.ledger.journals import Journals
 from core.ledger.leases import Leases
 from core.ledger.memos import Memos
 from core.ledger.outbox import Outbox
-from core.ledger.stamps import Stamps
+from core.ledger.releases import Releases
 from core.ledger.topics import Topics
 
 
@@ -22,9 +22,9 @@ class Ledger:
         self.db = db
         self.history = History(db)
         self.topics = Topics(db, self.history)
-        self.stamps = Stamps(db)
-        self.intents = Intents(db, self.history, self.topics, self.stamps)
-        self.handover = Handover(db, self.topics, self.intents, self.stamps)
+        self.releases = Releases(db)
+        self.intents = Intents(db, self.history, self.topics, self.releases)
+        self.handover = Handover(db, self.topics, self.intents, self.releases)
         self.outbox = Outbox(db)
         self.leases = Leases(db)
         self.memos = Memos(db)

@@ -6,7 +6,7 @@ from typing import Any
 
 from core.ledger.database import Database
 from core.ledger.intents import UNTROUBLED, Intents
-from core.ledger.stamps import Stamps
+from core.ledger.releases import Releases
 from core.ledger.topics import Topics
 from core.model.content import Render
 from core.model.failures import LeaseLost
@@ -15,8 +15,8 @@ from core.model.states import IntentState, TopicState
 
 
 class Handover:
-    def __init__(self, db: Database, topics: Topics, intents: Intents, stamps: Stamps) -> None:
-        self._db, self._topics, self._intents, self._stamps = db, topics, intents, stamps
+    def __init__(self, db: Database, topics: Topics, intents: Intents, releases: Releases) -> None:
+        self._db, self._topics, self._intents, self._releases = db, topics, intents, releases
 
     def hand_over(self, topic: Topic, render: Render) -> Topic:
         """Record the media and freeze the topic's lanes, as an intent for each."""
@@ -61,7 +61,7 @@ class Handover:
 
     def revive(self, intent: Intent) -> Intent:
         """A refused item with an id is looked at again; only one without is sent again."""
-        self._stamps.detach(intent)
+        self._releases.detach(intent)
         to = IntentState.SUBMITTED if intent.remote_id else IntentState.PENDING
         return self._intents.move(intent, to, "To be tried again.", sealed_at=None, going_out=False, **UNTROUBLED)
 

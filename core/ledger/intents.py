@@ -9,8 +9,8 @@ from sqlalchemy import ColumnElement, bindparam, insert, select, update
 
 from core.ledger.database import AnyRow, Database, batches
 from core.ledger.history import History
+from core.ledger.releases import Releases
 from core.ledger.schema import intents
-from core.ledger.stamps import Stamps
 from core.ledger.topics import Topics
 from core.model.failures import LeaseLost
 from core.model.lanes import Slot
@@ -32,8 +32,8 @@ def _intent(row: AnyRow) -> Intent:
 
 
 class Intents:
-    def __init__(self, db: Database, history: History, topics: Topics, stamps: Stamps) -> None:
-        self._db, self._history, self._topics, self._stamps = db, history, topics, stamps
+    def __init__(self, db: Database, history: History, topics: Topics, releases: Releases) -> None:
+        self._db, self._history, self._topics, self._releases = db, history, topics, releases
         self._columns = (*_FIELDS, (intents.c.lease_until > db.lease_now).label("leased"))
 
     def of(self, row_ids: Sequence[str]) -> list[Intent]:
@@ -116,7 +116,7 @@ class Intents:
     def take_slot(self, intent: Intent, slot: Slot) -> Intent | None:
         """Check the stamps, take the slot and mark the intent as going out, all or nothing. None if it is filled."""
         with self._db.transaction():
-            if not self._stamps.take(intent, slot):
+            if not self._releases.take(intent, slot):
                 return None
             to = IntentState.RELEASING if intent.state is IntentState.VERIFIED else intent.state
             return self.move(intent, to, f"Took the slot {slot.key}.", going_out=True)
@@ -124,7 +124,7 @@ class Intents:
     def step_back(self, intent: Intent) -> Intent:
         """The row changed before the switch went through. The slot stays filled, in case a late switch lands."""
         with self._db.transaction():
-            self._stamps.detach(intent)
+            self._releases.detach(intent)
             reading = "The release is called off, as the row has changed."
             return self.move(intent, IntentState.VERIFIED, reading, going_out=False, **UNTROUBLED)
 
@@ -143,7 +143,7 @@ class Intents:
     def start_over(self, intent: Intent, why: str, raw: str = "") -> Intent:
         """Only for a proven non-event, or on a person's word."""
         with self._db.transaction():
-            self._stamps.free(intent)
+            self._releases.free(intent)
             return self.move(intent, IntentState.PENDING, why, raw, handle=None, sealed_at=None, going_out=False)
 
     def record_step(self, intent: Intent, step: str, done_for: str, reading: str) -> Intent:
@@ -158,7 +158,7 @@ class Intents:
             values |= {"changed_at": at} if at else {}
             released = self.close(intent, IntentState.RELEASED, "Released.", raw, **values)
             if at:
-                self._stamps.confirm(intent, at)
+                self._releases.confirm(intent, at)
             return released
 
     def set_back(self, intent: Intent, reason: str, raw: str = "", *, not_before: datetime | None = None) -> Intent:

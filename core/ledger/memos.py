@@ -24,8 +24,8 @@ class Memos:
     def put(self, key: str, value: object) -> None:
         self._db.change(self._put, key=key, value=value)
 
-    def hold(self, key: str) -> None:
-        """Inside a transaction: others who hold this key wait for it to end."""
+    def lock(self, key: str) -> None:
+        """Inside a transaction: others who lock this key wait for it to end."""
         with self._db.transaction() as connection:
             self._db.one_at_a_time(connection, key)
 

@@ -14,7 +14,7 @@ REMIND_AFTER = timedelta(days=1)
 # Long enough for the sheet to catch up; if it can't, the alert goes anyway.
 _RESET_PATIENCE = timedelta(minutes=10)
 _CLEAR = delete(alerts).where(alerts.c.kind.in_(bindparam("kinds")), alerts.c.about == bindparam("subject"))
-_STANDING = select(alerts).where(alerts.c.due_at.is_not(None), alerts.c.about.is_not(None))
+_OPEN = select(alerts).where(alerts.c.due_at.is_not(None), alerts.c.about.is_not(None))
 _UNSHOWN = exists().where(topics.c.row_id == alerts.c.row_id, topics.c.mirrored == false())
 _EARLY = (alerts.c.kind == Kind.RENDER_FAILED) & (alerts.c.raised_at > bindparam("patient_since")) & _UNSHOWN
 _DUE = select(alerts).where(alerts.c.due_at <= bindparam("now"), ~_EARLY)
@@ -29,7 +29,7 @@ class Outbox:
         self._db = db
 
     def add(self, alert: Alert) -> None:
-        """A standing problem that is already known only has its facts brought up to date."""
+        """An open problem that is already known only has its facts brought up to date."""
         now = self._db.clock.now()
         values: dict[str, Any] = {"kind": alert.kind, "about": alert.about, "row_id": alert.row_id}
         values |= {"facts": dict(alert.facts), "raised_at": now, "due_at": now}
@@ -44,9 +44,9 @@ class Outbox:
     def clear(self, kinds: Sequence[Kind], about: str) -> None:
         self._db.change(_CLEAR, kinds=list(kinds), subject=about)
 
-    def stand(self, kinds: Sequence[Kind], current: Sequence[Alert]) -> None:
-        """Make these the only standing problems of their kinds."""
-        known = {(alert.kind, alert.about): alert for alert in self.standing(kinds)}
+    def replace_problems(self, kinds: Sequence[Kind], current: Sequence[Alert]) -> None:
+        """Make these the only open problems of their kinds."""
+        known = {(alert.kind, alert.about): alert for alert in self.open_problems(kinds)}
         changed = [a for a in current if (old := known.pop((a.kind, a.about), None)) is None or old.facts != a.facts]
         if changed or known:
             with self._db.transaction():
@@ -55,8 +55,8 @@ class Outbox:
                 for batch in batches([alert.id for alert in known.values()]):
                     self._db.change(delete(alerts).where(alerts.c.id.in_(batch)))
 
-    def standing(self, kinds: Sequence[Kind] = tuple(Kind)) -> list[Alert]:
-        rows = self._db.rows(_STANDING)
+    def open_problems(self, kinds: Sequence[Kind] = tuple(Kind)) -> list[Alert]:
+        rows = self._db.rows(_OPEN)
         return sorted((_alert(row) for row in rows if row.kind in kinds), key=lambda alert: alert.id)
 
     def due(self) -> list[Alert]:

@@ -14,8 +14,8 @@ import requests
 from requests.adapters import HTTPAdapter
 
 from core.media import addresses
+from core.media.backends import disk_failure
 from core.media.names import require_within, safe_suffix
-from core.media.shelves import disk_failure
 from core.model.content import Progress
 from core.model.failures import Invalid, Transient
 from core.remote.http import is_passing, send

@@ -8,9 +8,9 @@ from datetime import datetime
 from pathlib import Path
 
 from core.media import hashing
+from core.media.backends import Backend, BucketBackend, FolderBackend, disk_failure
 from core.media.names import SUFFIX, safe_suffix, size_in_words
 from core.media.scratch import is_scratch, scratch_in, sweep_scratch
-from core.media.shelves import BucketShelf, FolderShelf, Shelf, disk_failure
 from core.model.content import Media, MediaKind
 from core.model.failures import Invalid, NeedsPerson, Transient
 
@@ -27,8 +27,8 @@ class MediaStore:
     """`url` is a path that starts at `folder`, or s3://... or gs://... Nothing is touched until it is used."""
 
     def __init__(self, url: str, folder: Path) -> None:
-        self._shelf: Shelf = (
-            BucketShelf(url) if "://" in url else FolderShelf((folder / Path(url).expanduser()).absolute())
+        self._backend: Backend = (
+            BucketBackend(url) if "://" in url else FolderBackend((folder / Path(url).expanduser()).absolute())
         )
 
     def put(self, path: Path, kind: MediaKind) -> Media:
@@ -39,19 +39,19 @@ class MediaStore:
                 sha256, size = self._stage(path, staged, kind)
             except (FileNotFoundError, PermissionError) as error:
                 raise Invalid(f"{path.name} can't be read ({error.strerror}).") from error
-            self._shelf.place(staged, sha256 + suffix)
+            self._backend.place(staged, sha256 + suffix)
         return Media(sha256 + suffix, sha256, size, kind)
 
     @contextmanager
     def checked(self, media: Media) -> Iterator[Path]:
         """A local path whose size and hash were just verified. It is to be read only, and only inside the block."""
-        parent = self._shelf.scratch_parent
+        parent = self._backend.scratch_parent
         with ExitStack() as stack:
             try:
                 if not parent.is_dir():
                     raise Transient(f"There is no folder at {parent}. Mount it, or create it if it was deleted.")
                 # A local file needs no scratch, so it can still go out when the disk is full.
-                in_place = isinstance(self._shelf, FolderShelf) and not media.key.endswith(_PACKED)
+                in_place = isinstance(self._backend, FolderBackend) and not media.key.endswith(_PACKED)
                 path = self._verified(media, parent if in_place else stack.enter_context(self.scratch()))
             except OSError as error:
                 raise Transient(f"The media in {parent} can't be read ({error.strerror}).") from error
@@ -62,16 +62,16 @@ class MediaStore:
         """An empty local folder, removed afterwards."""
         with ExitStack() as stack:
             with self._on_disk():
-                folder = stack.enter_context(scratch_in(self._shelf.scratch_parent))
+                folder = stack.enter_context(scratch_in(self._backend.scratch_parent))
             yield folder
 
     def link(self, media: Media) -> str:
         """Where a person can watch it: a bucket's signed link, or a path on this machine."""
-        return self._shelf.link(media.key)
+        return self._backend.link(media.key)
 
     def require_space(self) -> None:
         """Refuse to start a render that would fill the disk, which the ledger may share."""
-        parent = self._shelf.scratch_parent
+        parent = self._backend.scratch_parent
         with self._on_disk():
             existing = next(place for place in (parent, *parent.parents) if place.exists())
             if shutil.disk_usage(existing).free < MIN_FREE_BYTES:
@@ -87,11 +87,15 @@ class MediaStore:
         """Remove abandoned scratch, and old media whose key isn't `needed`. Returns how many media went."""
         kept, removed = set(needed), 0
         with self._on_disk():
-            sweep_scratch(self._shelf.scratch_parent)
-            for key in self._shelf.names():
+            sweep_scratch(self._backend.scratch_parent)
+            for key in self._backend.names():
                 # Its age is read at the last moment: another worker may just have stored it again.
-                if _KEY.fullmatch(key) and key not in kept and (self._shelf.stored_at(key) or older_than) < older_than:
-                    self._shelf.remove(key)
+                if (
+                    _KEY.fullmatch(key)
+                    and key not in kept
+                    and (self._backend.stored_at(key) or older_than) < older_than
+                ):
+                    self._backend.remove(key)
                     removed += 1
         return removed
 
@@ -102,7 +106,7 @@ class MediaStore:
             raise Invalid(f"There is no file {path.name}.")
         # Through a link, someone else could still change it.
         ours_alone = (
-            is_scratch(path, self._shelf.scratch_parent) and not path.is_symlink() and path.stat().st_nlink == 1
+            is_scratch(path, self._backend.scratch_parent) and not path.is_symlink() and path.stat().st_nlink == 1
         )
         if ours_alone and kind in ("video", "audio"):
             return hashing.fingerprint(path.replace(staged))
@@ -110,7 +114,7 @@ class MediaStore:
             return hashing.copy(source, target)
 
     def _verified(self, media: Media, scratch: Path) -> Path:
-        path = self._shelf.local_copy(media.key, scratch) if _KEY.fullmatch(media.key) else None
+        path = self._backend.local_copy(media.key, scratch) if _KEY.fullmatch(media.key) else None
         if path is None:
             raise MediaMissing(f"The stored {media.kind} is missing from the media store.")
         if media.key.endswith(_PACKED):
@@ -128,4 +132,4 @@ class MediaStore:
         try:
             yield
         except OSError as error:
-            raise disk_failure(error, self._shelf.scratch_parent) from error
+            raise disk_failure(error, self._backend.scratch_parent) from error

@@ -33,6 +33,6 @@ class Alert:
     facts: Mapping[str, Any] = field(default_factory=dict)
     row_id: str = ""
     about: str | None = None
-    """Names a standing problem, which is told once and then daily until it is cleared. None for an event."""
+    """Names an open problem, which is told once and then daily until it is cleared. None for an event."""
     id: int = 0
     reminder: bool = False

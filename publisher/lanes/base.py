@@ -15,8 +15,8 @@ from core.clock import Clock
 from core.model.content import Content, Progress, Render
 from core.model.failures import Failure, Misconfigured
 from core.model.lanes import LaneRules
+from core.queue.timetable import ASAP, check_spacing
 from core.settings import Duration, PositiveDuration, Section
-from publisher.slots import ASAP, check_spacing
 
 if TYPE_CHECKING:
     from core.remote.google import GoogleAccount
@@ -94,7 +94,7 @@ class Stage(Enum):
 
 
 @dataclass(frozen=True)
-class Standing:
+class RemoteStatus:
     """How something that has an id stands on the platform."""
 
     id: str
@@ -140,17 +140,17 @@ class Lane(ABC):
     def inspect(self, trace: Trace) -> Finding: ...
 
     @abstractmethod
-    def look(self, key: str, remote_id: str, privacy: str) -> Standing:
+    def look(self, key: str, remote_id: str, privacy: str) -> RemoteStatus:
         """`privacy` is the row's cell, and may be blank."""
 
     @abstractmethod
-    def find(self, markers: Collection[str], sought: Collection[str]) -> list[Standing]:
+    def find(self, markers: Collection[str], sought: Collection[str]) -> list[RemoteStatus]:
         """What is on the platform under these markers, oldest first. Where each costs a call, `sought` will do."""
 
     def do_step(self, step: str, item: Item, remote_id: str, file: Path | None) -> None:
         raise NotImplementedError
 
-    def release(self, item: Item, remote_id: str, checkpoint: Callable[[], None]) -> Standing:
+    def release(self, item: Item, remote_id: str, checkpoint: Callable[[], None]) -> RemoteStatus:
         """Make it public, calling `checkpoint` just before, and read it back."""
         raise NotImplementedError
 

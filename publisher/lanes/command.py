@@ -20,8 +20,8 @@ from publisher.lanes.base import (
     LaneSettings,
     Outcome,
     Receipt,
+    RemoteStatus,
     Stage,
-    Standing,
     Surroundings,
     Trace,
 )
@@ -110,17 +110,17 @@ class CommandLane(Lane):
             return Finding(Outcome.UNKNOWN, "The store has no submit yet, but one may still be on its way.", raw)
         return Finding(Outcome.NEVER_ARRIVED, "The store proves that no submit arrived.", raw)
 
-    def look(self, key: str, remote_id: str, privacy: str) -> Standing:
+    def look(self, key: str, remote_id: str, privacy: str) -> RemoteStatus:
         answer = self._inspect(key, remote_id)
         stage, detail = _STAGES.get(answer["state"], Stage.MISSING), answer.get("detail", "")
         said = f"The store says {answer['state'][:40]}" + (f": {detail[:400]}" if detail else ".")
         found_id = remote_id or answer.get("id") or key
-        return Standing(found_id, stage, said, json.dumps(answer), answer.get("url", ""), marker=key)
+        return RemoteStatus(found_id, stage, said, json.dumps(answer), answer.get("url", ""), marker=key)
 
-    def find(self, markers: Collection[str], sought: Collection[str]) -> list[Standing]:
+    def find(self, markers: Collection[str], sought: Collection[str]) -> list[RemoteStatus]:
         return [standing for marker in sought if (standing := self._last_attempt(marker))]
 
-    def _last_attempt(self, marker: str) -> Standing | None:
+    def _last_attempt(self, marker: str) -> RemoteStatus | None:
         """A rejected item may have been sent again under its next key."""
         last = None
         for attempt in range(1, _MOST_ATTEMPTS + 1):

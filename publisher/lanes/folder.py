@@ -27,8 +27,8 @@ from publisher.lanes.base import (
     LaneSettings,
     Outcome,
     Receipt,
+    RemoteStatus,
     Stage,
-    Standing,
     Surroundings,
     Trace,
 )
@@ -93,22 +93,22 @@ class FolderLane(Lane):
             return Finding(Outcome.NEVER_ARRIVED, "It was never staged in the folder.")
         return Finding(Outcome.ARRIVED, "Found staged in the folder.", receipt=Receipt(trace.handle, ""))
 
-    def look(self, key: str, remote_id: str, privacy: str) -> Standing:
+    def look(self, key: str, remote_id: str, privacy: str) -> RemoteStatus:
         staged = self._staging / remote_id
         with self._on_disk():
             if not (staged / _NAME).exists():
                 by_hand = (self._folder / remote_id).exists()
                 stage = Stage.LIVE if by_hand else Stage.MISSING
-                return Standing(
+                return RemoteStatus(
                     remote_id, stage, f"It is not in {self._shown_as}.", url=str(self._shown_as / remote_id)
                 )
             at, marker = datetime.fromtimestamp(staged.stat().st_mtime, UTC), remote_id[:MARKER_LENGTH]
             if (staged / _MEDIA).exists():
-                return Standing(remote_id, Stage.READY, at=at, marker=marker)
+                return RemoteStatus(remote_id, Stage.READY, at=at, marker=marker)
             url = str(self._shown_as / (staged / _NAME).read_text(encoding="utf-8"))
-            return Standing(remote_id, Stage.LIVE, url=url, at=at, marker=marker)
+            return RemoteStatus(remote_id, Stage.LIVE, url=url, at=at, marker=marker)
 
-    def find(self, markers: Collection[str], sought: Collection[str]) -> list[Standing]:
+    def find(self, markers: Collection[str], sought: Collection[str]) -> list[RemoteStatus]:
         with self._on_disk():
             ours = [path for path in self._staging.iterdir() if path.name[:MARKER_LENGTH] in markers]
             return [self.look("", path.name, "") for path in sorted(ours, key=lambda path: path.stat().st_mtime)]
@@ -120,7 +120,7 @@ class FolderLane(Lane):
                 earlier.unlink()
             replace_file(self._staging / remote_id / (step + file.suffix), file.read_bytes())
 
-    def release(self, item: Item, remote_id: str, checkpoint: Callable[[], None]) -> Standing:
+    def release(self, item: Item, remote_id: str, checkpoint: Callable[[], None]) -> RemoteStatus:
         staged, content = self._staging / remote_id, item.content
         stem = f"{_slug(content.title)}-{item.key}"
         about = {

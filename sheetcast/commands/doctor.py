@@ -6,8 +6,8 @@ from functools import partial
 
 from core.model.failures import Failure, Misconfigured, NeedsPerson
 from creator.renderers.command import CommandSettings
+from publisher.context import ConfiguredLane
 from publisher.lanes.youtube.settings import YouTubeSettings
-from publisher.route import Route
 from sheetcast.commands.init import NO_SHEET
 from sheetcast.commands.login import SEVEN_DAYS, signed_in_channel
 from sheetcast.settings import NO_CHANNEL
@@ -36,7 +36,7 @@ def _checks(app: App) -> Iterator[tuple[str, Callable[[], str]]]:
     yield "sheet", partial(_sheet, app)
     yield "media", partial(_media, app)
     yield "renderer", partial(_renderer, app)
-    for route in app.routes.values():
+    for route in app.lanes.values():
         yield f"lane {route.name}", partial(_lane, app, route)
     yield "telegram", partial(_telegram, app)
 
@@ -47,7 +47,7 @@ def _ledger(app: App) -> str:
 
 
 def _sheet(app: App) -> str:
-    settings, desk = app.settings, app.mirror.desk
+    settings, session = app.settings, app.sheet.session
     if settings.sheet.spreadsheet and not settings.sheet_credentials.exists():
         name = settings.sheet_credentials.name
         raise NeedsPerson(f"Save a service account's key as {name}, or run `sheetcast login --sheet`.")
@@ -55,12 +55,12 @@ def _sheet(app: App) -> str:
     if settings.sheet.spreadsheet == NO_SHEET:
         share = f", and share it with {robot} as an Editor" if robot else ""
         raise NeedsPerson(f"Put the sheet's address in [sheet] spreadsheet{share}.")
-    snapshot = desk.patiently(desk.table.read)
+    snapshot = session.patiently(session.table.read)
     if not binding.check(app.ledger, snapshot):
-        at = desk.headers.layout(snapshot.grid).at if desk.headers.find_row(snapshot.grid) is not None else {}
-        if desk.table.live or any(column not in at for column in OURS if column is not Column.STAMP):
+        at = session.headers.layout(snapshot.grid).at if session.headers.find_row(snapshot.grid) is not None else {}
+        if session.table.live or any(column not in at for column in OURS if column is not Column.WRITE_TOKEN):
             raise NeedsPerson("It can be read, and is not set up yet. Run `sheetcast setup`.")
-    return f"{len(desk.sheet(snapshot).rows):,} rows" + (f", shared with {robot}" if robot else "")
+    return f"{len(session.sheet(snapshot).rows):,} rows" + (f", shared with {robot}" if robot else "")
 
 
 def _media(app: App) -> str:
@@ -72,7 +72,7 @@ def _media(app: App) -> str:
 
 
 def _renderer(app: App) -> str:
-    settings = app.studio.settings
+    settings = app.creator.settings
     if isinstance(settings, CommandSettings):
         program = settings.command[0]
         if not shutil.which(app.settings.folder / program if "/" in program else program):
@@ -80,7 +80,7 @@ def _renderer(app: App) -> str:
     return str(getattr(settings, "renderer", ""))
 
 
-def _lane(app: App, route: Route) -> str:
+def _lane(app: App, route: ConfiguredLane) -> str:
     lane = route.settings
     if isinstance(lane, YouTubeSettings) and lane.channel.startswith(NO_CHANNEL):
         title, channel = signed_in_channel(app, route.name, lane)

@@ -46,7 +46,7 @@ def login(app: App, lane: str | None, for_sheet: bool, client: Path | None, no_b
 
 def _confirm_channel(app: App, name: str, lane: YouTubeSettings) -> None:
     if not lane.channel.startswith(NO_CHANNEL):
-        say(f"{name}: {retry(app.routes[name].adapter.check_account, app.clock)}")
+        say(f"{name}: {retry(app.lanes[name].adapter.check_account, app.clock)}")
         return
     title, channel = signed_in_channel(app, name, lane)
     settings_file.update(app.settings.path, ["lanes", name], {"channel": channel})

@@ -11,8 +11,8 @@ from sheetcast.wiring import App
 from sheets import binding
 from sheets import setup as sheet_setup
 from sheets.columns import Column, Headers, Word, Words, letter
-from sheets.desk import Desk
 from sheets.proposals import Proposal, propose
+from sheets.safe.session import SheetSession
 from sheets.tables.base import Snapshot
 
 _MEANINGS = {
@@ -27,9 +27,9 @@ _MEANINGS = {
 
 
 def setup(app: App, *, dry_run: bool, accept: bool, existing: str) -> int:
-    desk, word = app.mirror.desk, Word(existing)
-    snapshot = desk.patiently(lambda: desk.read(lambda read: binding.check(app.ledger, read), repair=False))
-    proposal = propose(snapshot.grid, app.settings.sheet.columns, desk.words)
+    session, word = app.sheet.session, Word(existing)
+    snapshot = session.patiently(lambda: session.read(lambda read: binding.check(app.ledger, read), repair=False))
+    proposal = propose(snapshot.grid, app.settings.sheet.columns, session.words)
     if _agree(app, proposal, dry_run=dry_run, accept=accept):
         app = App(settings.load(app.settings.path), app.clock)
         with app.working():
@@ -49,16 +49,16 @@ def setup(app: App, *, dry_run: bool, accept: bool, existing: str) -> int:
     if Column.TOPIC in proposal.columns:
         raise Misconfigured("Nothing was changed: the topic column is needed. Confirm the proposal, or correct it.")
     if proposal and not snapshot.binding:
-        _refuse_to_republish(_plan(app, desk, snapshot, word), _plan(app, proposed, snapshot, word), proposal)
+        _refuse_to_republish(_plan(app, session, snapshot, word), _plan(app, proposed, snapshot, word), proposal)
     if proposal:
         say("Going on without the proposal. Its lines can still be copied into the settings.\n")
     return _set_up(app, snapshot, word)
 
 
-def _as_proposed(app: App, proposal: Proposal) -> Desk:
+def _as_proposed(app: App, proposal: Proposal) -> SheetSession:
     sheet = app.settings.sheet
     headers, words = Headers(sheet.columns | proposal.columns), Words({**sheet.words, **_words(app, proposal)})
-    return Desk(app.table, app.ledger, app.clock, headers, words, app.settings.timezone)
+    return SheetSession(app.table, app.ledger, app.clock, headers, words, app.settings.timezone)
 
 
 def _words(app: App, proposal: Proposal) -> dict[Any, list[str]]:
@@ -66,10 +66,10 @@ def _words(app: App, proposal: Proposal) -> dict[Any, list[str]]:
     return {word.value: [*known.get(word, []), *texts] for word, texts in proposal.words.items()}
 
 
-def _plan(app: App, desk: Desk, snapshot: Snapshot, existing: Word) -> sheet_setup.Plan:
+def _plan(app: App, session: SheetSession, snapshot: Snapshot, existing: Word) -> sheet_setup.Plan:
     unfinished = sheet_setup.is_unfinished(app.ledger, snapshot)
     return sheet_setup.plan_setup(
-        desk, snapshot, existing=existing, approval=_all_need_approval(app), unfinished=unfinished
+        session, snapshot, existing=existing, approval=_all_need_approval(app), unfinished=unfinished
     )
 
 
@@ -114,13 +114,13 @@ def _agree(app: App, proposal: Proposal, *, dry_run: bool, accept: bool) -> bool
 
 
 def _set_up(app: App, snapshot: Snapshot, existing: Word) -> int:
-    desk = app.mirror.desk
-    _describe(_plan(app, desk, snapshot, existing), desk, dry_run=False)
-    sheet_setup.set_up(desk, app.ledger, existing=existing, approval=_all_need_approval(app))
-    sheet_setup.dress(desk)
-    board = app.mirror.sync()
+    session = app.sheet.session
+    _describe(_plan(app, session, snapshot, existing), session, dry_run=False)
+    sheet_setup.set_up(session, app.ledger, existing=existing, approval=_all_need_approval(app))
+    sheet_setup.dress(session)
+    board = app.sheet.sync()
     while not all(row.id for row in board.sheet.rows):
-        board = app.mirror.sync()
+        board = app.sheet.sync()
     held = [entry for entry in board.entries if entry.problem]
     for entry in held[:10]:
         say(f"Held: row {entry.row.at + 1 if entry.row else '?'}, {entry.name[:40]}: {entry.problem}")
@@ -130,16 +130,16 @@ def _set_up(app: App, snapshot: Snapshot, existing: Word) -> int:
     return 0
 
 
-def _describe(plan: sheet_setup.Plan, desk: Desk, *, dry_run: bool) -> None:
+def _describe(plan: sheet_setup.Plan, session: SheetSession, *, dry_run: bool) -> None:
     sheet, layout = plan.sheet, plan.sheet.layout
     roles = {index: column for column, index in layout.at.items()}
     say(f"The header is in row {layout.header_row + 1}.")
     for index, text in enumerate(layout.header):
-        if text.strip() and roles.get(index) is not Column.STAMP:
+        if text.strip() and roles.get(index) is not Column.WRITE_TOKEN:
             say(f"  {letter(index):>2}  {text.strip()[:30]:<30}  {roles.get(index, 'yours; passed to the renderer')}")
     for column, index in plan.added.items():
-        how = ("would be added" if dry_run else "added") + ", hidden" * (column is Column.STAMP)
-        say(f"  {letter(index):>2}  {desk.headers.names[column]:<30}  {how}")
+        how = ("would be added" if dry_run else "added") + ", hidden" * (column is Column.WRITE_TOKEN)
+        say(f"  {letter(index):>2}  {session.headers.names[column]:<30}  {how}")
     if plan.statuses:
         say("Status words:")
     for text, count in plan.statuses.most_common(20):

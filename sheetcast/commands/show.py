@@ -36,7 +36,7 @@ def slots(app: App, lane: str | None, at: str | None, as_json: bool) -> int:
     if now is None or not 1970 <= now.year < 3000:
         raise Misconfigured("--at should be a time such as 2027-04-03T15:00 or 2027-04-03T13:00Z.")
     now, found = now if now.tzinfo else now.replace(tzinfo=zone), {}
-    for route in app.chosen_routes(lane):
+    for route in app.chosen_lanes(lane):
         due, coming = route.timetable.due(now), route.timetable.coming(now, _COMING)
         found[route.name] = {
             "due": due and due.astimezone(zone).isoformat(),

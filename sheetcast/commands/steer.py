@@ -24,7 +24,7 @@ def pause(app: App, paused: bool) -> int:
 
 
 def approve(app: App, row_id: str) -> int:
-    if app.mirror.peek().row(row_id) is None:
+    if app.sheet.peek().row(row_id) is None:
         raise Misconfigured(f"No single row has the row_id {row_id!r}.")
     say(controls.approve(app, row_id))
     return 0
@@ -33,22 +33,22 @@ def approve(app: App, row_id: str) -> int:
 def adopt(app: App, lane: str | None, row_id: str | None, remote_id: str | None, everything: bool) -> int:
     if bool(row_id) == everything or bool(row_id) != bool(remote_id):
         raise Misconfigured("Give either a ROW_ID and a REMOTE_ID, or --all.")
-    route, board = app.route(lane), app.mirror.sync(always_write=True)
+    route, board = app.lane(lane), app.sheet.sync(always_write=True)
     if row_id and remote_id:
-        say(repair.adopt(app.shop, route, app.routing, board, row_id, remote_id))
-        app.mirror.sync(always_write=True)
+        say(repair.adopt(app.publisher, route, app.routing, board, row_id, remote_id))
+        app.sheet.sync(always_write=True)
         return 0
     adopted = failed = 0
-    route.lane(app.clock)
-    for linked_row, link in repair.adoptable(app.shop, route, board):
+    route.signed_in(app.clock)
+    for linked_row, link in repair.adoptable(app.publisher, route, board):
         try:
-            repair.adopt(app.shop, route, app.routing, board, linked_row, link)
+            repair.adopt(app.publisher, route, app.routing, board, linked_row, link)
             adopted += 1
         except (NeedsPerson, Misconfigured, LeaseLost) as failure:
             row = board.sheet.by_id[linked_row]
             say(f"Row {row.at + 1}, {row.topic[:60]} ({linked_row}): {failure}")
             failed += 1
-    app.mirror.sync(always_write=True)
+    app.sheet.sync(always_write=True)
     say(f"Adopted {adopted}." + f" {failed} could not be; their rows are as they were." * bool(failed))
     return int(bool(failed))
 
@@ -56,25 +56,25 @@ def adopt(app: App, lane: str | None, row_id: str | None, remote_id: str | None,
 def resolve(app: App, lane: str | None, row_id: str, remote_id: str | None, *, retry: bool, drop: bool) -> int:
     if bool(remote_id) + retry + drop != 1:
         raise Misconfigured("Give one of --id REMOTE_ID, --retry and --drop.")
-    binding = app.mirror.sync().binding
-    served = {route.destination for route in app.routes.values()}
+    binding = app.sheet.sync().binding
+    served = {route.destination for route in app.lanes.values()}
     # What is bound for a lane that is no longer in the settings can still be dropped.
     orphans = [i for i in app.ledger.intents.of([row_id]) if i.is_open and i.destination not in served]
     if drop and (orphan := next((intent for intent in orphans if lane in (None, intent.lane)), None)):
         say(repair.resolve_by_drop(app.ledger, orphan.destination, row_id))
     elif drop:
-        say(repair.resolve_by_drop(app.ledger, app.route(lane).destination, row_id))
+        say(repair.resolve_by_drop(app.ledger, app.lane(lane).destination, row_id))
     elif remote_id:
-        say(repair.resolve_with_id(app.shop, app.route(lane), binding, row_id, remote_id))
+        say(repair.resolve_with_id(app.publisher, app.lane(lane), binding, row_id, remote_id))
     else:
-        say(repair.resolve_by_retry(app.shop, app.route(lane), binding, row_id))
-    app.mirror.sync(always_write=True)
+        say(repair.resolve_by_retry(app.publisher, app.lane(lane), binding, row_id))
+    app.sheet.sync(always_write=True)
     return 0
 
 
 def rebuild(app: App) -> int:
-    counts = rebuild_ledger(app.shop, list(app.routes.values()), app.routing)
-    app.mirror.sync()
+    counts = rebuild_ledger(app.publisher, list(app.lanes.values()), app.routing)
+    app.sheet.sync()
     say("This is now the sheet's ledger; any other will refuse to work. The current slot counts as filled.")
     say("Found: " + (", ".join(f"{count} {what}" for what, count in counts.items()) or "nothing of this sheet's") + ".")
     if counts["uncertain"]:
@@ -87,16 +87,16 @@ def audit(app: App, lane: str | None, *, as_json: bool, fix: bool, retitle: bool
         raise Misconfigured("--retitle and --yes go with --fix.")
     if as_json and fix:
         raise Misconfigured("--json and --fix don't go together.")
-    routes = list(filter(auditing.can_audit, app.chosen_routes(lane)))
+    routes = list(filter(auditing.can_audit, app.chosen_lanes(lane)))
     reports, bad = [], False
     for route in routes:
-        reports.append(found := auditing.audit(app.shop, route))
+        reports.append(found := auditing.audit(app.publisher, route))
         if not as_json:
             _print_findings(found)
         for pair in list(found.duplicates) if fix else ():
             proposal = f"Keep {pair.keep}, and {'retitle' if retitle else 'make private'} {pair.extra} ({pair.title})"
             if yes or (can_ask() and typer.confirm(printable(proposal) + "?")):
-                auditing.fix(app.shop, route, pair, retitle=retitle)
+                auditing.fix(app.publisher, route, pair, retitle=retitle)
                 found.duplicates.remove(pair)
                 say(f"Done: {proposal}.")
             elif not can_ask():

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from core.model.report import Report
 from publisher import forecast
-from publisher.route import Route
+from publisher.context import ConfiguredLane
 from sheetcast import passes
 from sheetcast.terminal import say
 from sheetcast.wiring import App
@@ -19,7 +19,7 @@ def create(app: App, limit: int | None) -> int:
 
 
 def publish(app: App, lane: str | None, *, now: bool, dry_run: bool, then_at: str | None) -> int:
-    routes = [app.route(lane)] if now else app.chosen_routes(lane)
+    routes = [app.lane(lane)] if now else app.chosen_lanes(lane)
     if dry_run:
         _rehearse(app, routes, now)
         return 0
@@ -49,8 +49,8 @@ def _ended(app: App, report: Report, who: str, verb: str) -> int:
     return int(report.trouble)
 
 
-def _rehearse(app: App, routes: list[Route], at_once: bool) -> None:
-    board, now = app.mirror.peek(), app.clock.now()
+def _rehearse(app: App, routes: list[ConfiguredLane], at_once: bool) -> None:
+    board, now = app.sheet.peek(), app.clock.now()
     if app.ledger.memos.is_paused():
         say("Paused: nothing would be released.")
         return
@@ -58,10 +58,10 @@ def _rehearse(app: App, routes: list[Route], at_once: bool) -> None:
         for entry in board.open.values():
             if (intent := entry.intent_on(route.destination)) and intent.in_flight:
                 say(f"{route.name}: would look into {entry.name} ({entry.row_id}): {STATE_WORDS[intent.state]}.")
-        planned = forecast.plan(board, route, now, app.ledger.stamps.is_free)
+        planned = forecast.plan(board, route, now, app.ledger.releases.is_free)
         due = forecast.queued(board, route)[:1] if at_once else [entry for at, entry in planned if not at or at <= now]
         if (most := route.settings.max_per_day) is not None:
-            used = len(app.ledger.stamps.since(route.destination, route.timetable.day_start(now)))
+            used = len(app.ledger.releases.since(route.destination, route.timetable.day_start(now)))
             due = due[: max(0, most - used)]
         for entry in due:
             say(f"{route.name}: would release {entry.name} ({entry.row_id}).")

@@ -31,7 +31,7 @@ class Snapshot:
     zone: tzinfo | None = None
 
 
-class Behind(NamedTuple):
+class CellDetails(NamedTuple):
     """What a cell holds beyond the text that it shows."""
 
     text: str
@@ -60,7 +60,7 @@ class Table(Protocol):
 
     def read(self) -> Snapshot: ...
 
-    def look_behind(self, rows: Sequence[int], last_column: int) -> list[list[Behind]]:
+    def read_details(self, rows: Sequence[int], last_column: int) -> list[list[CellDetails]]:
         """These rows, and maybe their neighbours, as they stand now."""
 
     def write(self, change: Change, echo: Sequence[int] = ()) -> Mapping[int, list[str]]:

@@ -11,7 +11,7 @@ from core.files import replace_file
 from core.model.failures import Misconfigured, NeedsPerson
 from core.model.records import Binding
 from sheets.columns import Headers, Layout, Words
-from sheets.tables.base import Behind, Change, Snapshot, Stale
+from sheets.tables.base import CellDetails, Change, Snapshot, Stale
 from sheets.tables.csv_text import CsvText, as_csv
 
 log = logging.getLogger("sheetcast")
@@ -40,8 +40,8 @@ class CsvTable:
             binding = None
         return Snapshot(self._text.grid, self._path.name, binding, self._renders.exists())
 
-    def look_behind(self, rows: Sequence[int], last_column: int) -> list[list[Behind]]:
-        return [[Behind(text) for text in self._text.grid[row]] for row in rows]
+    def read_details(self, rows: Sequence[int], last_column: int) -> list[list[CellDetails]]:
+        return [[CellDetails(text) for text in self._text.grid[row]] for row in rows]
 
     def write(self, change: Change, echo: Sequence[int] = ()) -> Mapping[int, list[str]]:
         if change.cells:

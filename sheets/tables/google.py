@@ -22,11 +22,11 @@ from core.remote.google import GoogleAccount
 from core.remote.http import is_passing
 from sheets.columns import Layout, Words, letter
 from sheets.tables import google_looks as looks
-from sheets.tables.base import MAX_ROWS, Behind, Cells, Change, Snapshot, Stale
+from sheets.tables.base import MAX_ROWS, CellDetails, Cells, Change, Snapshot, Stale
 
 Json = dict[str, Any]
 _SHOWN = "sheets(properties.sheetId,data(startRow,rowData.values.formattedValue))"
-_BEHIND = (
+_DETAILS = (
     "sheets.data.rowData.values(formattedValue,userEnteredValue,effectiveValue(numberValue,boolValue),hyperlink,"
     "textFormatRuns.format.link.uri,chipRuns.chip.richLinkProperties.uri)"
 )
@@ -82,11 +82,11 @@ class GoogleTable:
         identity = f"{self._id}#gid={self._tab}"
         return Snapshot(grid, identity, _binding(stored), self._ours("renders") in self._tabs, self._zone)
 
-    def look_behind(self, rows: Sequence[int], last_column: int) -> list[list[Behind]]:
+    def read_details(self, rows: Sequence[int], last_column: int) -> list[list[CellDetails]]:
         ranges = [self._range(f"A{top + 1}:{letter(last_column)}{bottom + 1}") for top, bottom in _spans(rows)]
-        reply = self._client.fetch_sheet_metadata(self._id, {"ranges": ranges, "fields": _BEHIND})
+        reply = self._client.fetch_sheet_metadata(self._id, {"ranges": ranges, "fields": _DETAILS})
         blocks = (block for sheet in reply.get("sheets", []) for block in sheet.get("data", []))
-        return [[_behind(cell) for cell in row.get("values", [])] for b in blocks for row in b.get("rowData", [])]
+        return [[_details(cell) for cell in row.get("values", [])] for b in blocks for row in b.get("rowData", [])]
 
     def write(self, change: Change, echo: Sequence[int] = ()) -> Mapping[int, list[str]]:
         body: Json = {"requests": list(self._requests(change))}
@@ -247,13 +247,13 @@ def _cell_requests(tab: int, cells: Cells) -> Iterator[Json]:
         yield {"updateCells": {"start": start, "rows": rows, "fields": "userEnteredValue"}}
 
 
-def _behind(cell: Json) -> Behind:
+def _details(cell: Json) -> CellDetails:
     text, entered, value = cell.get("formattedValue", ""), cell.get("userEnteredValue"), cell.get("effectiveValue", {})
     chips = [run.get("chip", {}).get("richLinkProperties", {}).get("uri") for run in cell.get("chipRuns", [])]
     runs = [run.get("format", {}).get("link", {}).get("uri") for run in cell.get("textFormatRuns", [])]
     links = {link for link in (*chips, cell.get("hyperlink"), *runs) if link}
     # A value that spills from an array formula has nothing entered in its own cell.
     computed = "formulaValue" in entered if entered else bool(text)
-    return Behind(
+    return CellDetails(
         text, computed, links.pop() if len(links) == 1 else "", value.get("numberValue"), value.get("boolValue")
     )

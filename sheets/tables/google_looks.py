@@ -30,7 +30,7 @@ _NOTES = {
     Column.NOTE: "Why a row is waiting, and what to do next.",
     Column.APPROVED: "Only ticked rows go out.",
     Column.PUBLISH_AT: "A date and time to go out at, instead of the next slot.",
-    Column.STAMP: "sheetcast marks its writes here. Leave it hidden.",
+    Column.WRITE_TOKEN: "sheetcast marks its writes here. Leave it hidden.",
 }
 
 
@@ -71,11 +71,11 @@ def for_topics(tab: int, current: Json, layout: Layout, words: Words, *, checkbo
         requests.append({"setDataValidation": {"range": below_header(Column.APPROVED), "rule": box}})
     requests += _colours(below_header(Column.STATUS), current.get("conditionalFormats", []), words)
     protected = {item.get("description") for item in current.get("protectedRanges", [])}
-    for column in (Column.ROW_ID, Column.URL, Column.NOTE, Column.STAMP):
+    for column in (Column.ROW_ID, Column.URL, Column.NOTE, Column.WRITE_TOKEN):
         if (description := f"sheetcast writes {column}") not in protected:
             requests.append(_warning(below_header(column), description))
-    if not has(0, Column.STAMP, "note"):
-        requests.append(_columns(tab, layout.at[Column.STAMP], {"hiddenByUser": True}))
+    if not has(0, Column.WRITE_TOKEN, "note"):
+        requests.append(_columns(tab, layout.at[Column.WRITE_TOKEN], {"hiddenByUser": True}))
     return requests
 
 

@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from core.model.failures import Failure
 from core.model.states import IntentState
-from sheets.mirror import FRESH
+from sheets.sync import FRESH
 from tests.support.project import Crash
 
 DUPLICATE, LOSS, BREACH = "duplicate", "silent loss", "other breach"

@@ -160,7 +160,7 @@ class Fleet:
         links = {("youtube", video.title): video.id for video in videos if video.privacy == "public"}
         links |= {("store", title): key for title, key in self._shelf.books()}
         tally.findings += [(DUPLICATE, f"{item} was sent {times} times") for item, times in sent.items() if times > 1]
-        told = {(a.facts["lane"], a.row_id) for a in ledger.outbox.standing([Kind.UNCERTAIN]) if a.reminder}
+        told = {(a.facts["lane"], a.row_id) for a in ledger.outbox.open_problems([Kind.UNCERTAIN]) if a.reminder}
         for row in self._book.tab("Topics").records():
             waiting = [lane for lane in ("youtube", "store") if (lane, row["topic"]) not in links]
             tally.out += 2 - len(waiting)

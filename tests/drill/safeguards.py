@@ -7,13 +7,13 @@ from sqlalchemy import bindparam, update
 
 from core.ledger.intents import Intents
 from core.ledger.outbox import Outbox
+from core.ledger.releases import Releases
 from core.ledger.schema import intents
-from core.ledger.stamps import Stamps
 from publisher.lanes.base import Outcome
 from publisher.lanes.command import CommandLane
 from publisher.lanes.youtube.lane import YouTubeLane
-from sheets.mirror import Mirror
-from sheets.strays import Aftermath
+from sheets.safe.misplaced import Aftermath
+from sheets.sync import SheetSync
 from tests.drill.history import play
 
 
@@ -37,10 +37,10 @@ REMOVALS = {
     "absence is not proof": ("more than once", _absence_as_proof(YouTubeLane)),
     "replay only on proof": ("more than once", _absence_as_proof(CommandLane)),
     "lease fencing": ("more than once", patch.object(Intents, "_move", property(_unfenced_move))),
-    "the slot's stamp": ("share a slot", patch.object(Stamps, "_add", lambda *_: None)),
+    "the slot's stamp": ("share a slot", patch.object(Releases, "_add", lambda *_: None)),
     "the repair of stray writes": ("marked used", patch.object(Aftermath, "repairs", lambda _: {})),
     "the ledger guard": ("more than once", patch("sheets.binding.check", lambda ledger, _: ledger.memos.binding())),
-    "a fresh read before a release": ("on hold", patch.object(Mirror, "fresh", Mirror.latest)),
+    "a fresh read before a release": ("on hold", patch.object(SheetSync, "fresh", SheetSync.latest)),
     "the alert outbox": ("stuck", patch.object(Outbox, "add", lambda *_: None)),
 }
 

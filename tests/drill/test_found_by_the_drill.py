@@ -9,8 +9,8 @@ from tests.support.project import topics
 def lose_the_ledger_and_rebuild(project):
     (project.folder / "sheetcast.db").unlink()
     with project.worker() as app:
-        rebuild(app.shop, list(app.routes.values()), app.routing)
-        app.mirror.sync()
+        rebuild(app.publisher, list(app.lanes.values()), app.routing)
+        app.sheet.sync()
 
 
 def test_a_hold_typed_during_a_slow_look_at_the_video_stops_the_switch(start):

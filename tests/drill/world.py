@@ -26,10 +26,10 @@ from tests.support.project import Crash, Inline, Project, Worker
 LEASE, STORE_TIMEOUT = timedelta(minutes=2), timedelta(minutes=10)
 EVERY_THREE_HOURS = ["0 */3 * * *"]
 _COMMANDS = {
-    "setup": lambda app: setup.set_up(app.mirror.desk, app.ledger, existing=Word.HOLD, approval=False),
+    "setup": lambda app: setup.set_up(app.sheet.session, app.ledger, existing=Word.HOLD, approval=False),
     "create": lambda app: passes.create(app, None, Inline()),
-    "publish": lambda app: passes.publish(app, app.chosen_routes(None)),
-    "rebuild": lambda app: rebuild(app.shop, list(app.routes.values()), app.routing),
+    "publish": lambda app: passes.publish(app, app.chosen_lanes(None)),
+    "rebuild": lambda app: rebuild(app.publisher, list(app.lanes.values()), app.routing),
 }
 
 

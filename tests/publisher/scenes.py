@@ -24,7 +24,7 @@ def die_at(project, name, phase="after", *, nth=1, doing=None, **options):
 
     before, project.cloud.hook = len(project.calls(name)), die
     with project.crashing() as app:
-        doing(app) if doing else passes.publish(app, app.chosen_routes(None), **options)
+        doing(app) if doing else passes.publish(app, app.chosen_lanes(None), **options)
 
 
 def once_after(project, name, action):

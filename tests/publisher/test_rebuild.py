@@ -75,7 +75,7 @@ def test_a_request_in_a_backup_is_not_met_a_second_time(start):
     project = start(topics("A", "B"), lane={"slots": ["15:00"]})
     project.create(limit=1)
     with project.worker() as app:
-        app.ledger.stamps.request(app.route(None).destination, "asked")
+        app.ledger.releases.request(app.lane(None).destination, "asked")
     shutil.copy(project.folder / "sheetcast.db", project.folder / "backup.db")
     project.publish()
     restore_backup(project)
@@ -145,7 +145,7 @@ def test_a_rebuild_that_dies_leaves_a_ledger_that_refuses_and_can_be_rebuilt(run
         die_at(running, "playlistItems.list", doing=steer.rebuild)
     else:
         with running.crashing() as app, monkeypatch.context() as patch:
-            patch.setattr(*((rebuilding, "_bind") if where == "recording" else (app.mirror.desk, "write")), die)
+            patch.setattr(*((rebuilding, "_bind") if where == "recording" else (app.sheet.session, "write")), die)
             steer.rebuild(app)
     assert_refuses(running)
     rebuild(running)

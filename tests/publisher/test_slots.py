@@ -67,7 +67,7 @@ def test_a_manual_release_fills_a_slot_from_ten_minutes_before(ready, minute, pu
     project = ready()
     publish_at(project, 8, minute, now=True)
     with project.worker() as app:
-        plan = forecast.plan(app.mirror.peek(), app.route(None), app.clock.now(), app.ledger.stamps.is_free)
+        plan = forecast.plan(app.sheet.peek(), app.lane(None), app.clock.now(), app.ledger.releases.is_free)
     publish_at(project, 9)
     assert project.public() == public
     assert plan[0][0].hour == next_hour

@@ -102,5 +102,5 @@ def test_a_new_tab_under_the_old_name_is_refused_until_rebuild_moves_to_it(start
     with pytest.raises(NeedsPerson, match="another tab"):
         project.create()
     with project.worker() as app:
-        rebuild(app.shop, list(app.routes.values()), app.routing)
+        rebuild(app.publisher, list(app.lanes.values()), app.routing)
     assert project.cycle().public() == project.uploaded() == ["Ferns", "Moss"]

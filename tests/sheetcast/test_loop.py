@@ -27,7 +27,7 @@ def test_a_publisher_is_started_for_staging_and_once_just_before_each_slot(start
 
     scheduler = loop.schedule.Scheduler()
     monkeypatch.setattr(loop.schedule, "Scheduler", lambda: scheduler)
-    monkeypatch.setattr(loop.Job, "start", record)
+    monkeypatch.setattr(loop.Subprocess, "start", record)
     with project.worker() as app:
         monkeypatch.setattr(loop, "time", SimpleNamespace(sleep=tick, monotonic=lambda: 0))
         loop.Loop(app).run()

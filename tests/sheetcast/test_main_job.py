@@ -33,7 +33,7 @@ def test_a_crash_after_a_remote_change_leaves_one_video(start, ledger_url, call)
 
     project.cloud.hook = die
     with project.crashing() as app:
-        passes.publish(app, app.chosen_routes(None))
+        passes.publish(app, app.chosen_lanes(None))
     project.publish()
 
     assert project.uploaded() == project.public() == ["Moss"]

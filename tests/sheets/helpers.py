@@ -7,7 +7,7 @@ WRITE, READ = "spreadsheets.batchUpdate", "values.batchGetByDataFilter"
 
 def sync(project):
     with project.worker() as app:
-        return app.mirror.sync()
+        return app.sheet.sync()
 
 
 def cycle_despite_failures(project):

@@ -78,7 +78,7 @@ def test_500_topics_keep_pace_with_the_quota_at_under_a_call_each(start):
 
     # The Creator's loop for eight workers, with renders that take no time.
     with project.worker() as app:
-        while app.mirror.sync(claim_eight) and claimed:
+        while app.sheet.sync(claim_eight) and claimed:
             with app.ledger.transaction():
                 while claimed:
                     app.ledger.handover.hand_over(claimed.pop(), render)

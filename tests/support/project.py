@@ -92,10 +92,10 @@ class Worker(App):
         return account
 
     @cached_property
-    def studio(self):
+    def creator(self):
         tools = Tools(self.settings.folder, self.fetcher, self.clock, frozenset(), self.settings.media.max_size)
         renderer = FileRenderer(self.settings.creator, tools, self._project.renderer)
-        return replace(App.studio.func(self), renderer=renderer)
+        return replace(App.creator.func(self), renderer=renderer)
 
     def channel(self):
         return super().channel() if self.settings.telegram.chat else self._project.chat
@@ -171,8 +171,8 @@ class Project:
     def set_up(self, existing="hold"):
         with self.worker() as app:
             approval = all(lane.approval for lane in app.settings.lanes.values())
-            setup.set_up(app.mirror.desk, app.ledger, existing=Word(existing), approval=approval)
-            app.mirror.sync()
+            setup.set_up(app.sheet.session, app.ledger, existing=Word(existing), approval=approval)
+            app.sheet.sync()
         return self
 
     def create(self, limit=None):
@@ -181,7 +181,7 @@ class Project:
 
     def publish(self, lane=None, **options):
         with self.worker() as app:
-            return passes.publish(app, app.chosen_routes(lane), **options)
+            return passes.publish(app, app.chosen_lanes(lane), **options)
 
     def watch(self, **options):
         with self.worker() as app:

@@ -10,7 +10,7 @@ from core.clock import TRIES, Clock
 from core.model.content import Progress
 from core.model.failures import Misconfigured, NeedsPerson, Transient
 from core.remote.google import GoogleAccount
-from publisher.lanes.base import METADATA, Finding, Item, Lane, Outcome, Receipt, Stage, Standing, Trace
+from publisher.lanes.base import METADATA, Finding, Item, Lane, Outcome, Receipt, RemoteStatus, Stage, Trace
 from publisher.lanes.youtube import extras, rules
 from publisher.lanes.youtube.api import Api, Json, resource
 from publisher.lanes.youtube.rules import watch_url
@@ -91,13 +91,13 @@ class YouTubeLane(Lane):
                 return video
         return None
 
-    def look(self, key: str, remote_id: str, privacy: str) -> Standing:
+    def look(self, key: str, remote_id: str, privacy: str) -> RemoteStatus:
         return self._standing(remote_id, self._video(remote_id), privacy)
 
-    def find(self, markers: Collection[str], sought: Collection[str]) -> list[Standing]:
+    def find(self, markers: Collection[str], sought: Collection[str]) -> list[RemoteStatus]:
         return [standing for standing in self.everything() if standing.marker in markers]
 
-    def everything(self, also: Sequence[str] = ()) -> list[Standing]:
+    def everything(self, also: Sequence[str] = ()) -> list[RemoteStatus]:
         """The channel's whole uploads, oldest first. The listing can miss videos, so `also` are asked for by id."""
         videos = {video["id"]: video for video in self._api.uploads(self._uploads_playlist)}
         videos |= {video["id"]: video for video in self._api.videos([key for key in also if key not in videos])}
@@ -117,7 +117,7 @@ class YouTubeLane(Lane):
         elif file:
             extras.set_subtitles(self._api, remote_id, file, self._settings.language)
 
-    def release(self, item: Item, remote_id: str, checkpoint: Callable[[], None]) -> Standing:
+    def release(self, item: Item, remote_id: str, checkpoint: Callable[[], None]) -> RemoteStatus:
         wanted, video = item.content.privacy or self._settings.privacy, self._existing(remote_id)
         if (before := self._standing(remote_id, video, wanted)).stage is not Stage.READY:
             return before
@@ -155,9 +155,9 @@ class YouTubeLane(Lane):
         kept = {name: video[part][name] for name in _WRITABLE[part] if name in video[part]}
         self._api.call(resource("videos").update(part=part, body={"id": video["id"], part: kept | changes}))
 
-    def _standing(self, remote_id: str, video: Json | None, privacy: str, *, switched: bool = False) -> Standing:
+    def _standing(self, remote_id: str, video: Json | None, privacy: str, *, switched: bool = False) -> RemoteStatus:
         if video is None or video["snippet"].get("channelId", self._settings.channel) != self._settings.channel:
-            return Standing(remote_id, Stage.MISSING, f"The channel doesn't list the video {remote_id}.")
+            return RemoteStatus(remote_id, Stage.MISSING, f"The channel doesn't list the video {remote_id}.")
         snippet, status, wanted = video["snippet"], video["status"], privacy or self._settings.privacy
         upload, actual = status.get("uploadStatus"), status["privacyStatus"]
         if upload in ("failed", "rejected", "deleted"):
@@ -172,7 +172,7 @@ class YouTubeLane(Lane):
         at, marker = datetime.fromisoformat(snippet["publishedAt"]), rules.marker_in(snippet.get("tags", []))
         metadata = _comparable(snippet) | {"privacy": actual}
         raw = json.dumps(status)
-        return Standing(remote_id, stage, detail, raw, watch_url(remote_id), at, marker, metadata, switched)
+        return RemoteStatus(remote_id, stage, detail, raw, watch_url(remote_id), at, marker, metadata, switched)
 
 
 def _words(item: Item) -> Json:

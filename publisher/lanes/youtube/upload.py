@@ -59,7 +59,7 @@ class Uploader:
             return response.headers["Location"]
         failure = self._api.refusal(response, uploading=True)
         if isinstance(failure, Invalid) and response.status_code == 403:  # About the channel, not this video.
-            raise NeedsPerson(f"{failure} Check the channel's standing in YouTube Studio.", raw=failure.raw)
+            raise NeedsPerson(f"{failure} Check the channel's standing in YouTube CreatorContext.", raw=failure.raw)
         raise failure
 
     def send(

@@ -118,7 +118,7 @@ def test_a_stamp_from_ten_minutes_before_a_slot_fills_it(worker, clock, minutes_
 
     slot = Slot("timetable", clock.now() + timedelta(minutes=minutes_before))
 
-    assert ledger.stamps.is_free(CHANNEL, slot) is free
+    assert ledger.releases.is_free(CHANNEL, slot) is free
 
 
 def test_a_worker_that_lost_its_lease_takes_no_slot(worker, clock):
@@ -129,7 +129,7 @@ def test_a_worker_that_lost_its_lease_takes_no_slot(worker, clock):
 
     with pytest.raises(LeaseLost):
         old.intents.take_slot(ready, Slot("timetable", clock.now()))
-    assert old.stamps.is_free(CHANNEL, Slot("timetable", clock.now()))
+    assert old.releases.is_free(CHANNEL, Slot("timetable", clock.now()))
 
 
 def test_a_topic_is_done_when_its_lanes_finish_at_the_same_moment(worker, clock):

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from publisher.slots import Timetable, as_cron, check_spacing
+from core.queue.timetable import Timetable, as_cron, check_spacing
 
 BERLIN = ZoneInfo("Europe/Berlin")
 

@@ -118,7 +118,7 @@ def test_a_file_carried_away_after_a_crash_is_never_delivered_again(start, monke
 
     with project.crashing() as app, monkeypatch.context() as patch:
         patch.setattr(Path, "rename", die)
-        passes.publish(app, app.chosen_routes(None))
+        passes.publish(app, app.chosen_lanes(None))
     for _ in range(3):
         carried += delivered(project)
         for path in project.folder.glob("published/moss*"):

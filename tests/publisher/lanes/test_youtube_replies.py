@@ -35,7 +35,7 @@ def project(tmp_path, google):
 
 @pytest.fixture
 def lane(project):
-    return App(project.settings(), project.clock).route(None).adapter
+    return App(project.settings(), project.clock).lane(None).adapter
 
 
 def error(reason, message=""):

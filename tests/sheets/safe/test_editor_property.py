@@ -109,7 +109,7 @@ def create(app):
 
 
 def publish(app):
-    passes.publish(app, app.chosen_routes(None))
+    passes.publish(app, app.chosen_lanes(None))
 
 
 @settings(

@@ -29,10 +29,10 @@ def test_a_crash_straight_after_a_stray_write_is_made_good(start, ledger_url):
 
     project.cloud.hook = editor
     with project.crashing() as app:
-        passes.publish(app, app.chosen_routes(None))
+        passes.publish(app, app.chosen_lanes(None))
     assert project.status("Ferns") == "used"
     with project.worker() as app:
-        assert app.mirror.peek().sheet.by_id["t2"].word == "hold"
+        assert app.sheet.peek().sheet.by_id["t2"].word == "hold"
     sync(project)
     assert (project.status("Moss"), project.status("Ferns"), project.row("Ferns")["url"]) == ("used", "hold", "")
 

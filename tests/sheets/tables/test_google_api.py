@@ -13,7 +13,7 @@ from core.model.failures import Misconfigured, NeedsPerson, Throttled, Transient
 from core.remote.google import GoogleAccount
 from sheetcast import controls
 from sheets import setup
-from sheets.tables.base import Behind, Stale
+from sheets.tables.base import CellDetails, Stale
 from sheets.tables.google import GoogleTable
 from tests.fakes.wire import parse_mask
 from tests.sheets.helpers import READ, WRITE
@@ -64,7 +64,7 @@ def check_mask(mask, schema):
 def test_every_call_fits_the_discovery_document(start):
     project = start([["topic", "publish_at", *"abcdefghijklmnopqrstuvw"], ["Moss"]], lane={"approval": True})
     with project.worker() as app:
-        setup.dress(app.mirror.desk)
+        setup.dress(app.sheet.session)
         controls.add_topic(app, "t9", "Ferns")
     project.tab.append({"row_id": "t10", "topic": "Ivy", "approved": True})
     project.cycle()
@@ -153,6 +153,11 @@ def test_what_lies_behind_cells(google, table):
         {},
     ]
     google.get(BOOK, json={"sheets": [{"data": [{"rowData": [{"values": cells}]}]}]})
-    assert table.look_behind([1], 3) == [
-        [Behind("5", computed=True, number=5), Behind("x", link="https://a"), Behind("x"), Behind("")]
+    assert table.read_details([1], 3) == [
+        [
+            CellDetails("5", computed=True, number=5),
+            CellDetails("x", link="https://a"),
+            CellDetails("x"),
+            CellDetails(""),
+        ]
     ]

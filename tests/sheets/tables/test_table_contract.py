@@ -51,4 +51,4 @@ def test_the_binding_and_renders_are_kept_beside_the_topics(table):
 
 
 def test_it_looks_behind_the_rows_asked_for(table):
-    assert [[cell.text for cell in row] for row in table.look_behind([1, 3], 1)] == [ROWS[1], ROWS[3]]
+    assert [[cell.text for cell in row] for row in table.read_details([1, 3], 1)] == [ROWS[1], ROWS[3]]

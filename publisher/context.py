@@ -12,13 +12,13 @@ from core.media.store import MediaStore
 from core.model.lanes import Slot
 from core.model.records import Intent
 from core.model.report import Meter, no_meter
+from core.queue.timetable import Timetable
 from publisher.lanes.base import Lane, LaneSettings
-from publisher.slots import Timetable
-from sheets.mirror import Mirror
+from sheets.sync import SheetSync
 
 
 @dataclass
-class Route:
+class ConfiguredLane:
     name: str
     settings: LaneSettings
     timetable: Timetable
@@ -33,7 +33,7 @@ class Route:
     def adapter(self) -> Lane:
         return self.opener()
 
-    def lane(self, clock: Clock) -> Lane:
+    def signed_in(self, clock: Clock) -> Lane:
         """The account is checked before any change, and before any evidence is trusted."""
         if not self.checked:
             retry(self.adapter.check_account, clock)
@@ -49,11 +49,11 @@ class Route:
 
 
 @dataclass(frozen=True)
-class Workshop:
+class PublisherContext:
     """What the Publisher works with."""
 
     ledger: Ledger
-    mirror: Mirror
+    sheet: SheetSync
     store: MediaStore
     fetcher: Fetcher
     clock: Clock

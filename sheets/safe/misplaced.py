@@ -38,7 +38,7 @@ class Write:
     def stamped(cls, token: str, grid: Grid, layout: Layout, cells: Cells) -> "Write":
         """Adds the stamps to `cells`."""
         for row, values in cells.items():
-            stamp = layout.at[Column.STAMP]
+            stamp = layout.at[Column.WRITE_TOKEN]
             # The column's own header must stay, and shows as well as a token where the write went.
             values[stamp] = layout.header[stamp] if row == layout.header_row else f"{token}.{row}"
         written = {row: {column: shown(value) for column, value in values.items()} for row, values in cells.items()}
@@ -55,7 +55,7 @@ class Write:
 
     def against(self, seen: "Write") -> "Write":
         """As if it had been sent just after `seen` was read."""
-        at = {**self.at, **seen.at, Column.STAMP: self.at[Column.STAMP]}
+        at = {**self.at, **seen.at, Column.WRITE_TOKEN: self.at[Column.WRITE_TOKEN]}
         return replace(self, grid=seen.grid, header_row=seen.header_row, at=at)
 
     def landed_well(self, echo: Mapping[int, list[str]]) -> bool:
@@ -94,14 +94,14 @@ class Aftermath:
     @cached_property
     def landings(self) -> dict[int, list[tuple[int, int]]]:
         """For each row aimed at, the cells that hold its stamp now."""
-        stamp = self._write.at[Column.STAMP]
+        stamp = self._write.at[Column.WRITE_TOKEN]
         aimed = {values[stamp]: row for row, values in self._write.cells.items()}
         found = defaultdict(list)
         for column in _between(self._moved.get(stamp, stamp), stamp):
             for row, cells in enumerate(self._grid):
                 text = cell_at(cells, column)
                 # The column's header in its own place shows nothing: any repair may have put it there.
-                is_header = row == self._header_row and column == self._moved.get(stamp) and text == Column.STAMP
+                is_header = row == self._header_row and column == self._moved.get(stamp) and text == Column.WRITE_TOKEN
                 if text in aimed and not is_header:
                     found[aimed[text]].append((row, column))
         return found
@@ -129,7 +129,7 @@ class Aftermath:
 
     def _hits(self, aimed: int, row: int, stamp_column: int) -> Iterator[tuple[int, int]]:
         """Each column of this row that still holds what we wrote, with the column that it was meant for."""
-        stamp = self._write.at[Column.STAMP]
+        stamp = self._write.at[Column.WRITE_TOKEN]
         # The stamp has been carried along only by the columns that came or went after the write.
         carried = stamp_column - stamp
         for column, text in self._write.cells[aimed].items():
@@ -171,7 +171,7 @@ class Aftermath:
             if cell_at(self._grid[row], self._moved.get(self._topic)):
                 if not missed:
                     # The row that it was meant for has been reworded, so the id is its own.
-                    kept = {self._moved.get(was): was for was in (self._id, self._write.at[Column.STAMP])}
+                    kept = {self._moved.get(was): was for was in (self._id, self._write.at[Column.WRITE_TOKEN])}
                     return {now: "" for now, was in hits.items() if kept.get(now) != was}
                 if self._ids_are_missing:
                     self.lost_ids.append(row)

@@ -6,7 +6,7 @@ from core.ledger import Ledger
 from core.model.failures import Failure, Misconfigured, NeedsPerson, Transient
 from core.model.records import Intent
 from sheets.board import Board, Entry
-from sheets.mirror import Mirror
+from sheets.sync import SheetSync
 
 
 class SheetUnreadable(Failure):
@@ -14,9 +14,9 @@ class SheetUnreadable(Failure):
 
 
 class Gate:
-    def __init__(self, mirror: Mirror, ledger: Ledger) -> None:
-        self._mirror, self._ledger = mirror, ledger
-        self.board = mirror.sync()
+    def __init__(self, sheet: SheetSync, ledger: Ledger) -> None:
+        self._sheet, self._ledger = sheet, ledger
+        self.board = sheet.sync()
         self.binding = self.board.binding
         self._vouched = False
 
@@ -27,12 +27,12 @@ class Gate:
         """
         if self._vouched:
             return False
-        self._read(lambda: self._mirror.sync(always_write=True))
+        self._read(lambda: self._sheet.sync(always_write=True))
         self._vouched = True
         return True
 
     def fresh(self) -> Board:
-        return self._read(self._mirror.fresh)
+        return self._read(self._sheet.fresh)
 
     def entry(self, intent: Intent) -> Entry | None:
         """The intent's row, if it may go out."""

@@ -16,11 +16,11 @@ from sheets import binding as guard
 from sheets.board import Board
 from sheets.changes import differing_cells, new_ids
 from sheets.columns import OURS, Column, Word
-from sheets.desk import Desk
 from sheets.identity import Known
 from sheets.orders import obey
 from sheets.renders import LAST_PASS_ROW, MAX_RECENT, Outlook, renders_grid, when
 from sheets.rows import LOOK_AHEAD, Row, Sheet
+from sheets.safe.session import SheetSession
 from sheets.setup import adopt_ready_file, restore_columns
 from sheets.survey import Policy, Survey
 from sheets.tables.base import MAX_ROWS, Cells, Change, Snapshot, Stale
@@ -37,9 +37,11 @@ Act = Callable[[Board], bool]
 """Runs between the read and the write, under the mirror lease. Returns whether it changed the ledger."""
 
 
-class Mirror:
-    def __init__(self, desk: Desk, ledger: Ledger, clock: Clock, policy: Policy, outlook: Callable[[Board], Outlook]):
-        self.desk = desk
+class SheetSync:
+    def __init__(
+        self, session: SheetSession, ledger: Ledger, clock: Clock, policy: Policy, outlook: Callable[[Board], Outlook]
+    ):
+        self.session = session
         self._ledger, self._clock, self._policy, self._outlook = ledger, clock, policy, outlook
         self._last: Board | None = None
 
@@ -47,7 +49,7 @@ class Mirror:
         """When this returns, the sheet shows the ledger. With `always_write`, its counter has been raised too."""
         self._last = None
         try:
-            self._last = self.desk.exclusively(lambda: self._rounds(act, always_write))
+            self._last = self.session.exclusively(lambda: self._rounds(act, always_write))
         except (Transient, NeedsPerson, Misconfigured) as failure:
             self._ledger.outbox.add(Alert(Kind.SHEET_TROUBLE, {"reason": str(failure)}, about="sheet"))
             raise
@@ -57,7 +59,7 @@ class Mirror:
         """A board that a release may rely on."""
         if self._last and timedelta(0) <= self._clock.now() - self._last.read_at <= FRESH:
             return self._last
-        self.desk.forget_behind()
+        self.session.forget_details()
         return self.sync()
 
     def latest(self) -> Board:
@@ -67,11 +69,11 @@ class Mirror:
         """The board, with nothing written anywhere."""
 
         def read() -> Board:
-            snapshot = self.desk.read(lambda _: None, repair=False)
+            snapshot = self.session.read(lambda _: None, repair=False)
             bound = guard.check(self._ledger, snapshot) or Binding("", snapshot.identity, "", 0, "")
-            return self._survey(self.desk.sheet(snapshot), bound)
+            return self._survey(self.session.sheet(snapshot), bound)
 
-        return self.desk.patiently(read)
+        return self.session.patiently(read)
 
     def edit(self, plan: Callable[[Board], Change | None]) -> Board:
         """Type into the sheet for a person. `plan` is asked again whenever the write may have missed."""
@@ -80,15 +82,15 @@ class Mirror:
             for _ in range(_ROUNDS):
                 board, _ = self._read()
                 change = plan(board)
-                if change is None or self.desk.write(board.sheet.grid, board.sheet.layout, change):
+                if change is None or self.session.write(board.sheet.grid, board.sheet.layout, change):
                     return
             raise Stale("The sheet's rows keep moving while sheetcast writes.")
 
-        self.desk.exclusively(work)
+        self.session.exclusively(work)
         return self.sync()
 
     def _rounds(self, act: Act | None, always_write: bool) -> Board:
-        limit = ROWS_PER_WRITE if self.desk.table.live else MAX_ROWS
+        limit = ROWS_PER_WRITE if self.session.table.live else MAX_ROWS
         for number in range(_ROUNDS):
             board, snapshot = self._read()
             for _ in range(2):  # One order can uncover another: a used row set to redo is first reopened.
@@ -114,13 +116,15 @@ class Mirror:
 
     def _read(self) -> tuple[Board, Snapshot]:
         read_at = self._clock.now()
-        snapshot = self.desk.read(lambda read: guard.check(self._ledger, read))
-        if snapshot.binding is None and adopt_ready_file(self.desk, self._ledger, snapshot):
+        snapshot = self.session.read(lambda read: guard.check(self._ledger, read))
+        if snapshot.binding is None and adopt_ready_file(self.session, self._ledger, snapshot):
             return self._read()
         bound = guard.require(self._ledger, snapshot)
-        sheet = self.desk.sheet(snapshot)
-        if missing := [c for c in OURS if c not in sheet.layout.at and (c is not Column.STAMP or self.desk.table.live)]:
-            restore_columns(self.desk, sheet, missing)
+        sheet = self.session.sheet(snapshot)
+        if missing := [
+            c for c in OURS if c not in sheet.layout.at and (c is not Column.WRITE_TOKEN or self.session.table.live)
+        ]:
+            restore_columns(self.session, sheet, missing)
             raise Stale("One of sheetcast's columns keeps being removed.")
         board = self._survey(sheet, bound)
         board.read_at = read_at
@@ -135,7 +139,7 @@ class Mirror:
         ledger = self._ledger
         topics = {topic.row_id: topic for topic in ledger.topics.active()}
         focus = sheet.focus(topics)
-        self._look_behind(sheet, focus, topics)
+        self._read_details(sheet, focus, topics)
         fingerprints = {row.at: sheet.fingerprint(row) for row in focus}
         with ledger.transaction(writing=False):
             topics |= {t.row_id: t for t in ledger.topics.among([row.id for row in focus if row.id not in topics])}
@@ -144,14 +148,14 @@ class Mirror:
         now = self._clock.now()
         return Survey(Board(sheet, bound, now), focus, known, self._policy, now).fill()
 
-    def _look_behind(self, sheet: Sheet, focus: Sequence[Row], active: dict[str, Topic]) -> None:
+    def _read_details(self, sheet: Sheet, focus: Sequence[Row], active: dict[str, Topic]) -> None:
         def unseen(rows: Sequence[Row]) -> list[Row]:
             ours = (row for row in rows if row.word is not Word.USED and row.word is not Word.HOLD)
-            return [row for row in ours if sheet.unseen_behind(row)]
+            return [row for row in ours if sheet.needs_details(row)]
 
-        if self.desk.table.live and unseen(focus):
+        if self.session.table.live and unseen(focus):
             # Twice as far as is needed now, so that a moving queue doesn't cost a call with every claim.
-            self.desk.look_behind(sheet, unseen(sheet.focus(active, 2 * LOOK_AHEAD)))
+            self.session.read_details(sheet, unseen(sheet.focus(active, 2 * LOOK_AHEAD)))
             if unseen(focus):
                 raise Stale("The sheet's rows keep moving while sheetcast reads.")
 
@@ -163,21 +167,21 @@ class Mirror:
         with ledger.transaction(writing=False):
             topics = ledger.topics.recently_changed(MAX_RECENT)
             intents = ledger.intents.of([topic.row_id for topic in topics])
-            needs = [_need(alert) for alert in ledger.outbox.standing(_NEEDS_A_PERSON)]
+            needs = [_need(alert) for alert in ledger.outbox.open_problems(_NEEDS_A_PERSON)]
             paused, last_digest = ledger.memos.is_paused(), ledger.memos.get("renders")
         needs += [f"{entry.name[:40]}: failed" for entry in board.entries if entry.status is Word.FAILED]
         recent = [(topic, [intent for intent in intents if intent.row_id == topic.row_id]) for topic in topics]
-        renders = renders_grid(board, recent, self._outlook(board), needs, paused, self.desk.zone)
+        renders = renders_grid(board, recent, self._outlook(board), needs, paused, self.session.zone)
         digest = hashlib.sha256(json.dumps(renders).encode()).hexdigest()
         if not (cells or always or digest != last_digest or not snapshot.has_renders):
             return True
         renders[LAST_PASS_ROW][1] = (
-            f"{when(now, self.desk.zone)} (when nothing changes, renewed every {SHOWN_ALIVE_HOURS} hours)"
+            f"{when(now, self.session.zone)} (when nothing changes, renewed every {SHOWN_ALIVE_HOURS} hours)"
         )
         # Raised with every write, so that as few backups as possible can pass for the current ledger.
         rendered = [entry.row_id for entry in board.open.values() if entry.intents]
         change = Change(cells, guard.raised(ledger, rendered), renders)
-        landed = self.desk.write(board.sheet.grid, board.sheet.layout, change)
+        landed = self.session.write(board.sheet.grid, board.sheet.layout, change)
         with ledger.transaction():
             ledger.memos.put("renders", digest)
             ledger.memos.put_moment(LAST_WRITE, now)
@@ -193,7 +197,7 @@ class Mirror:
             elif entry.unapproved and entry.topic and entry.topic.state is TopicState.RENDERED:
                 take = entry.topic.take
                 alerts.append(Alert(Kind.APPROVAL, {**facts, "take": take}, entry.row_id, f"{entry.row_id} {take}"))
-        self._ledger.outbox.stand([Kind.ROW_HELD, Kind.APPROVAL], alerts)
+        self._ledger.outbox.replace_problems([Kind.ROW_HELD, Kind.APPROVAL], alerts)
         # A claim set by hand or by another tool is as old as our first sight of it.
         seen, now = self._ledger.memos.get("sightings", {}), self._clock.now().isoformat()
         if (sightings := {row.id: seen.get(row.id, now) for row in board.foreign}) != seen:

@@ -17,7 +17,7 @@ _EXTRAS = {"s3": "s3", "gs": "gcs", "gcs": "gcs"}
 _LINK_SECONDS = 3 * 24 * 3600
 
 
-class Shelf(Protocol):
+class Backend(Protocol):
     @property
     def scratch_parent(self) -> Path: ...
 
@@ -41,7 +41,7 @@ def disk_failure(error: OSError, place: Path) -> Failure:
     return (NeedsPerson if lasting else Transient)(f"Media can't be kept in {place} ({error.strerror}).")
 
 
-class FolderShelf:
+class FolderBackend:
     def __init__(self, root: Path) -> None:
         # Scratch is on the same file system, so a rename puts a file in place.
         self._root = self.scratch_parent = root
@@ -70,7 +70,7 @@ class FolderShelf:
         return str(self._root / key)
 
 
-class BucketShelf:
+class BucketBackend:
     def __init__(self, url: str) -> None:
         self._url = url
         self._scheme, _, path = url.partition("://")

@@ -11,7 +11,7 @@ from core.clock import Clock
 from core.ledger import Ledger
 from sheets.columns import Column, Grid, Headers, Layout, Word, Words, cell_at
 from sheets.rows import NOTE_MARK
-from sheets.strays import Aftermath, Repairs, Write
+from sheets.safe.misplaced import Aftermath, Repairs, Write
 
 LATEST_LANDING = timedelta(hours=1)
 _LAST_SEEN = "seen"

@@ -27,7 +27,7 @@ _REQUESTED = (
 )
 
 
-class Stamps:
+class Releases:
     def __init__(self, db: Database) -> None:
         self._db = db
 

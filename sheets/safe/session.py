@@ -14,10 +14,10 @@ from core.clock import TRIES, Clock
 from core.ledger import Ledger
 from core.model.failures import LeaseLost, Misconfigured, NeedsPerson, Throttled, Transient
 from sheets.columns import OURS, Column, Grid, Headers, Layout, Words, cell_at
-from sheets.journal import Journal
-from sheets.rows import BehindKey, Row, Sheet
-from sheets.strays import Repairs, Write
-from sheets.tables.base import Behind, Cells, Change, Snapshot, Stale, Table
+from sheets.rows import DetailsKey, Row, Sheet
+from sheets.safe.journal import Journal
+from sheets.safe.misplaced import Repairs, Write
+from sheets.tables.base import CellDetails, Cells, Change, Snapshot, Stale, Table
 
 T = TypeVar("T")
 log = logging.getLogger("sheetcast")
@@ -26,12 +26,12 @@ _QUOTA_TRIES = 9  # The waits add up to more than the minute that the quota coun
 _BUSY_CALLS = 20
 
 
-class Desk:
+class SheetSession:
     def __init__(self, table: Table, ledger: Ledger, clock: Clock, headers: Headers, words: Words, zone: tzinfo):
         self.table, self.headers, self.words, self.zone = table, headers, words, zone
         self._ledger, self._clock = ledger, clock
         self._journal = Journal(ledger, clock, headers, words)
-        self._behind: dict[BehindKey, Behind] = {}
+        self._details: dict[DetailsKey, CellDetails] = {}
 
     def exclusively(self, work: Callable[[], T]) -> T:
         """Run `work` under the mirror lease, and again from its start after a passing fault."""
@@ -89,7 +89,7 @@ class Desk:
 
     def write(self, grid: Grid, layout: Layout, change: Change) -> bool:
         """Write to the tab that was just read as `grid`. Returns whether it is known to have landed as aimed."""
-        traceable = Column.STAMP in layout.at and Column.ROW_ID in layout.at
+        traceable = Column.WRITE_TOKEN in layout.at and Column.ROW_ID in layout.at
         if not (self.table.live and change.cells and change.insert_row is None and traceable):
             with self._still_exclusive():
                 pass
@@ -122,24 +122,24 @@ class Desk:
 
     def sheet(self, snapshot: Snapshot) -> Sheet:
         layout = self.headers.layout(snapshot.grid)
-        return Sheet(snapshot.grid, layout, self.words, snapshot.zone or self.zone, self._behind)
+        return Sheet(snapshot.grid, layout, self.words, snapshot.zone or self.zone, self._details)
 
-    def look_behind(self, sheet: Sheet, rows: Sequence[Row]) -> None:
+    def read_details(self, sheet: Sheet, rows: Sequence[Row]) -> None:
         """Learn these rows' links, dates and formulas. They are matched by id, since rows may have moved."""
         at = sheet.layout.at
-        prose = (Column.TOPIC, Column.TITLE, Column.DESCRIPTION, Column.TAGS, Column.STAMP)
+        prose = (Column.TOPIC, Column.TITLE, Column.DESCRIPTION, Column.TAGS, Column.WRITE_TOKEN)
         columns = {column: index for column, index in at.items() if column not in prose}
-        for cells in self.table.look_behind([row.at for row in rows], max(columns.values())):
+        for cells in self.table.read_details([row.at for row in rows], max(columns.values())):
             texts = [cell.text for cell in cells]
             row_id = cell_at(texts, at[Column.ROW_ID]).strip()
             for column, index in columns.items():
                 if row_id and index < len(cells):
-                    self._behind[row_id, column, texts[index].strip()] = cells[index]
+                    self._details[row_id, column, texts[index].strip()] = cells[index]
 
-    def forget_behind(self) -> None:
+    def forget_details(self) -> None:
         """A link or a date can change under the same text. Which of our own cells are formulas is kept."""
-        for key in [key for key in self._behind if key[1] not in OURS]:
-            del self._behind[key]
+        for key in [key for key in self._details if key[1] not in OURS]:
+            del self._details[key]
 
 
 def _as_cells(repairs: Repairs) -> Cells:

@@ -1,0 +1,1 @@
+"""The queue's rules and its one planner. Pure: nothing here does I/O."""

@@ -1,0 +1,1 @@
+"""Reading and writing the sheet safely while people move its rows."""
