@@ -104,7 +104,7 @@ class CreatorPass:
                 assert entry.claim and entry.row
                 self._tried.add(entry.row_id)
                 if topic := self._ledger.topics.claim(entry.claim):
-                    claimed.append(Pickup(topic, board.sheet.content(entry.row), list(entry.lanes)))
+                    claimed.append(Pickup(topic, board.sheet.cells.content(entry.row), list(entry.lanes)))
         return len(claimed) > before
 
     def _collect(self) -> None:
@@ -138,9 +138,9 @@ class CreatorPass:
     def _hand_over(self, pickup: Pickup, made: Render) -> None:
         self._fresh_failures.clear()
         content, ledger = pickup.cells.completed(made), self._ledger
-        if problem := next(filter(None, (lane.check(content) for lane in pickup.lanes)), None):
-            ledger.topics.give_back(pickup.topic, f"Rendered, but not handed over. {problem}", made)
-            log.warning("%s was rendered, and waits. %s", pickup.topic.row_id, problem)
+        if problem := next(filter(None, (lane.check(content, None) for lane in pickup.lanes)), None):
+            ledger.topics.give_back(pickup.topic, f"Rendered, but not handed over. {problem.worded()}", made)
+            log.warning("%s was rendered, and waits. %s", pickup.topic.row_id, problem.worded())
             self.report.trouble = True
             return
         with ledger.transaction():

@@ -69,7 +69,7 @@ def render(context: CreatorContext, pickup: Pickup) -> Render:
                 checkpoint(None)
                 raise (Invalid if content.file else Transient)(f"The media does not play. {broken}") from broken
             for lane in pickup.lanes:
-                if kind not in lane.takes:
+                if lane.check(content, Media("", "", 0, kind)):
                     raise Invalid(f"The media is {kind}, which the lane {lane.name} does not take.")
             return _stored(store, output, store.put(output.file, kind))
 

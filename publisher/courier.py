@@ -18,8 +18,8 @@ from core.model.records import Intent
 from core.model.states import IntentState
 from publisher import reconcile, steps
 from publisher.context import ConfiguredLane, PublisherContext, operation_key
-from publisher.gate import Gate, SheetUnreadable
 from publisher.lanes.base import Item, Lane, Outcome, RemoteStatus, Stage
+from publisher.recheck import Recheck, SheetUnreadable
 from sheets.board import Entry
 
 log = logging.getLogger("sheetcast")
@@ -56,7 +56,7 @@ class Courier:
 
     context: PublisherContext
     route: ConfiguredLane
-    gate: Gate
+    gate: Recheck
     intent: Intent
     slot_for: SlotFor | None
     _sends: int = 0

@@ -15,8 +15,9 @@ from core.model.report import Report
 from core.model.states import IntentState
 from core.queue.timetable import missed
 from publisher.context import ConfiguredLane, PublisherContext
-from publisher.courier import QUICK_TRIES, STALL, Courier, Result, SlotFor
-from publisher.gate import Gate
+from publisher.courier import QUICK_TRIES, STALL, Result, SlotFor
+from publisher.delivery import deliver
+from publisher.recheck import Goal, Permit, Recheck
 from sheets.board import Entry
 
 log = logging.getLogger("sheetcast")
@@ -35,7 +36,7 @@ def publish(
     then_at: datetime | None = None,
 ) -> Report:
     """With `then_at`, it gets ready, waits for that moment and goes over the lanes again."""
-    gate, report = Gate(context.sheet, context.ledger), Report()
+    gate, report = Recheck(context.sheet, context.ledger), Report()
     passes = [LanePass(context, route, gate, report) for route in routes]
     for lane_pass in passes:
         lane_pass.run(only_requests=only_requests, warm_up=then_at is not None)
@@ -55,8 +56,12 @@ def clear_former_lanes(ledger: Ledger, routing: Routing) -> None:
             ledger.outbox.clear([alert.kind], alert.about)
 
 
+def _no_slot(entry: Entry, intent: Intent) -> None:
+    return None
+
+
 class LanePass:
-    def __init__(self, context: PublisherContext, route: ConfiguredLane, gate: Gate, report: Report) -> None:
+    def __init__(self, context: PublisherContext, route: ConfiguredLane, gate: Recheck, report: Report) -> None:
         self._context, self._route, self._gate, self._report = context, route, gate, report
         self._ledger, self._clock, self._destination = context.ledger, context.clock, route.destination
         self._wait_key = f"wait {route.destination}"
@@ -124,8 +129,8 @@ class LanePass:
         self._check_clock()
         self._fill(route.due_slot)
         near = self._staging_time and route.timetable.between(clock.now(), clock.now() + self._staging_time)
-        if near and not route.adapter.public_on_submit:
-            self._first_that_can(lambda entry, intent: None)
+        if near and route.settings.staged:
+            self._first_that_can(_no_slot)
 
     def _check_clock(self) -> None:
         """A stamp from the future fills every slot until then, and none of them would count as missed."""
@@ -181,24 +186,24 @@ class LanePass:
             if intent.not_before and self._clock.now() < intent.not_before:
                 self._report.trouble = True
                 return Result.BLOCKED, intent
-        courier = Courier(self._context, self._route, self._gate, intent, slot_for)
+        goal, after = Goal.FINISH if slot_for is None else Goal.STAGE if slot_for is _no_slot else Goal.RELEASE, intent
         try:
-            result = courier.deliver()
+            result, after = deliver(self._context, self._route, intent, Permit(goal, self._gate, intent, slot_for))
         except Wait as wait:
             if not wait.uploads_only:
                 raise
             self._begin_wait(wait)
             result = Result.BLOCKED
         finally:
-            self.touched |= courier.intent.state is not intent.state or courier.intent.reason != intent.reason
+            self.touched |= after.state is not intent.state or after.reason != intent.reason
         self._report.done += result is Result.OUT
         self._report.trouble |= result in (Result.SET_BACK, Result.BLOCKED)
         if result is Result.BLOCKED:
             self._blocked.add(intent.id)
         self._setbacks_in_a_row = self._setbacks_in_a_row + 1 if result is Result.SET_BACK else 0
         if self._setbacks_in_a_row >= TRIES and slot_for:
-            raise Transient(f"{TRIES} items in a row were set back; the next pass carries on. {courier.intent.reason}")
-        return result, courier.intent
+            raise Transient(f"{TRIES} items in a row were set back; the next pass carries on. {after.reason}")
+        return result, after
 
     def _has_room(self) -> bool:
         """Under `max_per_day`. An item is not uploaded only to wait for tomorrow."""

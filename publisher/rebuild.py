@@ -10,6 +10,7 @@ from functools import partial
 
 from core.clock import retry
 from core.ledger import Ledger
+from core.model.columns import Column, Word
 from core.model.failures import Misconfigured, NeedsPerson
 from core.model.lanes import Routing
 from core.model.records import Binding, Claim
@@ -18,7 +19,6 @@ from publisher.context import ConfiguredLane, PublisherContext
 from publisher.lanes.base import RemoteStatus, Stage
 from publisher.repair import claim_of, held_intent, record_found
 from sheets import binding as guard
-from sheets.columns import Column, Word
 from sheets.rows import Row, Sheet
 from sheets.tables.base import Change, Snapshot
 
@@ -157,7 +157,7 @@ def _claim(ledger: Ledger, sheet: Sheet, row: Row, routing: Routing) -> Claim:
 
 def _is_out(sheet: Sheet, row: Row, standing: RemoteStatus) -> bool:
     """One that is not public has been out if its row links to it: it was released as private, or hidden since."""
-    linked = standing.id in sheet.link(row, Column.URL)
+    linked = standing.id in sheet.cells.link(row, Column.URL)
     return standing.stage is Stage.LIVE or (standing.stage is Stage.READY and linked)
 
 

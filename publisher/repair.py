@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 
 from core.clock import retry
 from core.ledger import Ledger
+from core.model.columns import Column, Word
 from core.model.content import split_list
 from core.model.failures import Invalid, LeaseLost, Misconfigured, NeedsPerson
 from core.model.lanes import Routing
@@ -14,7 +15,6 @@ from publisher import reconcile
 from publisher.context import ConfiguredLane, PublisherContext, operation_key
 from publisher.lanes.base import Lane, Outcome, Receipt, RemoteStatus, Stage
 from sheets.board import Board
-from sheets.columns import Column, Word
 from sheets.rows import Row, Sheet
 
 _GONE = (Stage.MISSING, Stage.REJECTED)
@@ -102,7 +102,7 @@ def claim_of(sheet: Sheet, row: Row, routing: Routing) -> Claim:
     except Invalid:  # A lane has been renamed since: any of them may have had it.
         lanes = list(routing.lanes.values())
     names = {lane.destination: lane.name for lane in lanes}
-    return Claim(row.id, row.topic, sheet.link(row, Column.FILE), sheet.fingerprint(row), names)
+    return Claim(row.id, row.topic, sheet.cells.link(row, Column.FILE), sheet.fingerprint(row), names)
 
 
 @contextmanager

@@ -60,6 +60,8 @@ def do_step(context: PublisherContext, lane: Lane, item: Item, intent: Intent, s
 
 def _source(item: Item, step: str) -> str | Media | None:
     """The cell, else what the renderer made."""
+    if step == "playlist":
+        return ", ".join(item.content.playlists)
     source: str | Media | None = getattr(item.content, step) or getattr(item.render, step, None)
     return source
 

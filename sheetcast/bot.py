@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from alerts.telegram import Incoming
 from alerts.wording import Button, Buttons, button
 from core.model.alert import Alert, Kind
+from core.model.columns import Word
 from core.model.failures import Failure, Invalid, LedgerUnavailable, NeedsPerson, Transient
 from core.model.lanes import Slot
 from core.model.records import Intent
@@ -17,7 +18,6 @@ from publisher.one_pass import REQUEST_LIFE
 from sheetcast import controls, status
 from sheetcast.wiring import App
 from sheets.board import Board
-from sheets.columns import Word
 from sheets.rows import Row
 
 log = logging.getLogger("sheetcast")

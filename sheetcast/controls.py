@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
+from core.model.columns import Column, Word
 from core.model.failures import Invalid
 from core.model.states import TopicState
 from sheetcast.wiring import App
 from sheets.board import Board
-from sheets.columns import Column, Word
 from sheets.rows import Row
 from sheets.tables.base import Change
 

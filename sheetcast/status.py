@@ -5,12 +5,12 @@ from typing import Any
 
 from alerts.wording import headline
 from core.model.alert import Kind
+from core.model.columns import Column, Word
 from core.model.failures import Misconfigured, NeedsPerson, Transient
 from core.model.states import IntentState
 from sheetcast.passes import LAST_PASS
 from sheetcast.wiring import App
 from sheets.board import Board, Entry
-from sheets.columns import Column, Word
 from sheets.renders import HEADER, STATE_WORDS, Outlook, queue_lines, when, why_held
 
 _RECENT = 5

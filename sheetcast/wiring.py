@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from alerts.delivery import Channel, Console
+from core.adapters import AdapterContext
 from core.clock import Clock
 from core.ledger import Ledger
 from core.ledger.move import MOVED
@@ -20,11 +21,10 @@ from core.model.lanes import Routing
 from core.model.report import Meter, no_meter
 from core.queue.timetable import Timetable
 from creator.render import CreatorContext
-from creator.renderers import Tools, build_renderer, secret_names
+from creator.renderers import build_renderer, secret_names
 from creator.renderers.file import FileSettings
 from publisher import forecast
 from publisher.context import ConfiguredLane, PublisherContext
-from publisher.lanes.base import Surroundings
 from sheetcast.settings import TOKEN, TOKEN_VARIABLE, Settings
 from sheets.board import Board
 from sheets.columns import Headers, Words
@@ -64,7 +64,7 @@ class App:
 
     def start_afresh(self) -> None:
         """Forget what was learnt of the sheet and the accounts, as a new command would, and read sign-ins anew."""
-        for name in ("sheet_account", "table", "sheet", "lanes", "fetcher", "publisher"):
+        for name in ("sheet_account", "table", "sheet", "lanes", "fetcher", "adapters", "publisher"):
             self.__dict__.pop(name, None)
 
     def open_ledger(self, url: str) -> Ledger:
@@ -142,10 +142,12 @@ class App:
     @cached_property
     def lanes(self) -> dict[str, ConfiguredLane]:
         settings = self.settings
-        around = Surroundings(settings.folder, self.clock, self._secret_variables, self.google)
         return {
             name: ConfiguredLane(
-                name, lane, Timetable(lane.slots, settings.timezone, lane.catch_up), partial(lane.open, name, around)
+                name,
+                lane,
+                Timetable(lane.slots, settings.timezone, lane.catch_up),
+                partial(lane.open, name, self.adapters),
             )
             for name, lane in settings.lanes.items()
         }
@@ -180,10 +182,14 @@ class App:
         return Fetcher(media.inbox, drive, media.max_size)
 
     @cached_property
+    def adapters(self) -> AdapterContext:
+        folder, max_bytes = self.settings.folder, self.settings.media.max_size
+        return AdapterContext(folder, self.clock, self.fetcher, self._secret_variables, max_bytes, self.google)
+
+    @cached_property
     def creator(self) -> CreatorContext:
         settings = self.settings
-        tools = Tools(settings.folder, self.fetcher, self.clock, self._secret_variables, settings.media.max_size)
-        renderer = build_renderer(settings.creator, tools)
+        renderer = build_renderer(settings.creator, self.adapters)
         return CreatorContext(self.ledger, self.sheet, self.store, renderer, settings.creator, self.clock, self.meter)
 
     @cached_property

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, auto
 
+from core.model.columns import Word
 from core.model.content import Content
 from core.model.lanes import LaneRules
 from core.model.records import Binding, Claim, Intent, Topic
 from core.model.states import IntentState, TopicState
-from sheets.columns import Word
 from sheets.rows import Row, Sheet
 
 AWAITING_APPROVAL = "Waiting for approval."

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from core.model.columns import Column, Word
 from core.model.records import Topic
 from sheets.board import Board, Entry
-from sheets.columns import Column, Word, cell_at
+from sheets.columns import cell_at
 from sheets.rows import Row, Sheet, new_row_id
 from sheets.tables.base import Cells
 
@@ -40,9 +41,9 @@ def _differences(sheet: Sheet, entry: Entry, row: Row) -> Iterator[tuple[int, st
     # An editor's formula stays. The link and the reason are on the Renders tab and in the alert all the same.
     url = None if sheet.details(row, Column.URL).computed else entry.url
     ours = None if sheet.details(row, Column.NOTE).computed else entry.note
-    if url is not None and url != sheet.link(row, Column.URL):
+    if url is not None and url != sheet.cells.link(row, Column.URL):
         yield at[Column.URL], url
     if ours is not None and (note := sheet.note(row, ours)) != cell_at(row.cells, at[Column.NOTE]):
         yield at[Column.NOTE], note
-    if entry.clear_approval and Column.APPROVED in at and sheet.is_approved(row):
+    if entry.clear_approval and Column.APPROVED in at and sheet.cells.is_approved(row):
         yield at[Column.APPROVED], sheet.approval(row, False)

@@ -4,49 +4,14 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import Any
 
+from core.model.columns import Column, Word
 from core.model.failures import Misconfigured
 
 Grid = list[list[str]]
 HEADER_WITHIN = 30
 """Title rows and blank rows may stand above the header."""
-
-
-class Column(StrEnum):
-    TOPIC = "topic"
-    TITLE = "title"
-    DESCRIPTION = "description"
-    TAGS = "tags"
-    FILE = "file"
-    THUMBNAIL = "thumbnail"
-    SUBTITLES = "subtitles"
-    PLAYLIST = "playlist"
-    PRIVACY = "privacy"
-    PUBLISH_AT = "publish_at"
-    LANES = "lanes"
-    APPROVED = "approved"
-    ROW_ID = "row_id"
-    STATUS = "status"
-    URL = "url"
-    NOTE = "note"
-    WRITE_TOKEN = "sheetcast"
-    """Hidden. Each write leaves a token here, which shows where it landed."""
-
-
-OURS = (Column.ROW_ID, Column.STATUS, Column.URL, Column.NOTE, Column.WRITE_TOKEN)
-
-
-class Word(StrEnum):
-    UNUSED = "unused"
-    CLAIMED = "claimed"
-    USED = "used"
-    FAILED = "failed"
-    REDO = "redo"
-    KEEP = "keep"
-    HOLD = "hold"
-    """And any word that we don't know."""
 
 
 def plain_header(text: str) -> str:

@@ -5,6 +5,7 @@ import warnings
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
 
+from core.model.columns import Column
 from core.model.failures import Invalid
 
 _SERIAL_ZERO = datetime(1899, 12, 30)  # noqa: DTZ001
@@ -17,7 +18,9 @@ def read_moment(text: str, serial: float | None, zone: tzinfo) -> datetime:
     with suppress(ValueError, OverflowError):
         moment = _from_text(text) if serial is None else _SERIAL_ZERO + timedelta(seconds=round(serial * 86400))
     if moment is None or moment.year not in _YEARS:
-        raise Invalid(f"The publish_at cell ({text[:40]}) is not an unambiguous date. Write it like 2027-04-03 15:00.")
+        raise Invalid(
+            f"({text[:40]}) is not an unambiguous date. Write it like 2027-04-03 15:00.", cell=Column.PUBLISH_AT
+        )
     return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
 
 

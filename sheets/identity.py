@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from core.model.columns import Column, Word
 from core.model.failures import Invalid
 from core.model.records import Intent, Topic
 from core.model.states import OPEN_TOPICS
-from sheets.columns import Column, Word, plain_word
+from sheets.columns import plain_word
 from sheets.notes import Notes
 from sheets.rows import Row, Sheet
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from core.model.columns import Word
 from core.model.records import Intent, Topic
 from core.model.states import IntentState
-from sheets.columns import Word, Words
+from sheets.columns import Words
 from sheets.rows import Row
 
 _LONGEST_REASON = 400

@@ -3,7 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from sheets.columns import HEADER_WITHIN, Column, Grid, Headers, Word, Words, cell_at, plain_header, plain_word
+from core.model.columns import Column, Word
+from sheets.columns import HEADER_WITHIN, Grid, Headers, Words, cell_at, plain_header, plain_word
 
 _HEADERS = {
     Column.TOPIC: "topics idea ideas prompt subject video_topic video_idea theme title video_title",

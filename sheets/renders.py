@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
+from core.model.columns import Column
 from core.model.records import Intent, Topic
 from core.model.states import OPEN_TOPICS, IntentState, TopicState
 from sheets.board import Board, Entry
-from sheets.columns import Column, Grid
+from sheets.columns import Grid
 
 MAX_OPEN = 1000
 MAX_RECENT = 50

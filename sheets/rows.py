@@ -5,30 +5,22 @@ import json
 import re
 import secrets
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from datetime import tzinfo
 from functools import cached_property
 from typing import NamedTuple
 
-from core.model.content import Content, split_list
-from core.model.failures import Invalid
-from sheets.columns import OURS, Column, Grid, Layout, Word, Words, cell_at, letter, plain_word
-from sheets.dates import read_moment
+from core.model.columns import OURS, Column, Names, Word
+from sheets.cells import CellReader
+from sheets.columns import Grid, Layout, Words, cell_at, letter
+from sheets.details import Details
 from sheets.tables.base import MAX_CELL, CellDetails
 
 LOOK_AHEAD = 500
 """Waiting rows examined for each choice of lanes. The rest have their turn as the queue moves."""
-LINKED = (Column.FILE, Column.THUMBNAIL, Column.SUBTITLES, Column.PLAYLIST, Column.URL)
 NOTE_MARK = "[sheetcast] "
 """Our part of a note begins here; what an editor wrote before it stays."""
 _LINK = re.compile(r"(?:https?://|www\.|youtu\.be/|youtube\.com/)\S+")
-_UNFINISHED_FORMULA = re.compile(
-    r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|ERROR!|SPILL!|CALC!)|Loading(\.\.\.|…)", re.IGNORECASE
-)
-_YES = {"true", "yes", "y", "x", "1", "ok", "approved", "ja", "oui", "si", "sí", "wahr", "vrai", "✓", "✔", "✔️", "✅"}
-
-DetailsKey = tuple[str, Column, str]
-"""A row's id, a column and the text shown there."""
 
 
 class Row(NamedTuple):
@@ -49,11 +41,10 @@ def printable(text: str) -> str:
 
 
 class Sheet:
-    def __init__(
-        self, grid: Grid, layout: Layout, words: Words, zone: tzinfo, details: Mapping[DetailsKey, CellDetails]
-    ) -> None:
+    def __init__(self, grid: Grid, layout: Layout, words: Words, zone: tzinfo, details: Details) -> None:
         self.grid, self.layout, self.words, self.zone, self._details = grid, layout, words, zone, details
         self._url = layout.at.get(Column.URL)
+        self.cells = CellReader(self)
         self.rows = list(self._read_rows())
         self.by_id: dict[str, Row] = {}
         self.repeats: dict[str, list[Row]] = {}
@@ -82,21 +73,23 @@ class Sheet:
 
     def details(self, row: Row, column: Column) -> CellDetails:
         text = self.text(row, column)
-        return self._details.get((row.id, column, text)) or CellDetails(text)
+        return self._details.of(row.id, column, text) or CellDetails(text)
 
-    def link(self, row: Row, column: Column) -> str:
-        """A chip's or label's target, else the text."""
-        text, link = self.text(row, column), self.details(row, column).link
-        # Sheets takes a bare name like intro.mov for a web address.
-        return text if not link or "://" in text or link.rstrip("/") == f"http://{text}" else link
+    def has_details(self, row: Row, column: Column) -> bool:
+        return self._details.of(row.id, column, self.text(row, column)) is not None
+
+    def formulas(self, row: Row) -> frozenset[str]:
+        """The headers of its cells that are computed."""
+        return self._details.formulas(row.id)
+
+    @cached_property
+    def names(self) -> Names:
+        headers = {column: self.layout.name(column) for column in self.layout.at}
+        return Names(headers, {word: self.words.spelling(word) for word in Word})
 
     def links(self, row: Row) -> list[str]:
         """Those in the `url` cell."""
-        return _LINK.findall(self.link(row, Column.URL)) if cell_at(row.cells, self._url) else []
-
-    def is_approved(self, row: Row) -> bool:
-        ticked = self.details(row, Column.APPROVED).ticked
-        return plain_word(self.text(row, Column.APPROVED)) in _YES if ticked is None else ticked
+        return _LINK.findall(self.cells.link(row, Column.URL)) if cell_at(row.cells, self._url) else []
 
     def approval(self, row: Row, approved: bool) -> str | bool:
         """The value that gives or clears approval, leaving a checkbox a checkbox."""
@@ -130,34 +123,6 @@ class Sheet:
         filled = sorted((name.casefold(), text) for name, text in self.fields(row).items() if text and name != approved)
         return hashlib.sha256(json.dumps(filled).encode()).hexdigest()[:32]
 
-    def content(self, row: Row) -> Content:
-        """Raises `Invalid` for a date that can't be read."""
-        when = self.details(row, Column.PUBLISH_AT)
-        return Content(
-            topic=row.topic,
-            title=" ".join(self.text(row, Column.TITLE).split()),
-            description=self.text(row, Column.DESCRIPTION).replace("\r\n", "\n"),
-            tags=split_list(self.text(row, Column.TAGS)),
-            file=self.link(row, Column.FILE),
-            thumbnail=self.link(row, Column.THUMBNAIL),
-            subtitles=self.link(row, Column.SUBTITLES),
-            playlist=self.link(row, Column.PLAYLIST),
-            privacy=self.text(row, Column.PRIVACY).casefold(),
-            publish_at=read_moment(when.text.strip(), when.number, self.zone) if when.text.strip() else None,
-            lanes=split_list(self.text(row, Column.LANES)),
-            fields=self.fields(row),
-        )
-
-    def checked_content(self, row: Row) -> Content:
-        """Raises `Invalid`, naming the cell, for a row that is not ready."""
-        # A fence or a rule comes along with a list that was pasted from a chat.
-        if not row.topic.strip("`-=_*~| "):
-            raise Invalid("The topic cell has no words in it. Type a topic, or delete the row.")
-        for column in (Column.TOPIC, Column.TITLE, Column.DESCRIPTION, Column.TAGS, Column.FILE):
-            if _UNFINISHED_FORMULA.fullmatch(text := self.text(row, column)):
-                raise Invalid(f"The {column} cell shows {text}. The row goes ahead once its formula gives a value.")
-        return self.content(row)
-
     def focus(self, active: Collection[str], ahead: int = LOOK_AHEAD) -> list[Row]:
         """The rows that a pass examines, so that its cost follows the work and not the archive."""
         lanes, dated, note = map(self.layout.at.get, (Column.LANES, Column.PUBLISH_AT, Column.NOTE))
@@ -180,14 +145,3 @@ class Sheet:
             elif row.word is not Word.USED and row.word is not Word.HOLD:
                 rows.append(row)
         return rows
-
-    def needs_details(self, row: Row) -> bool:
-        """Whether a decision on this row could turn on something that its text doesn't show."""
-        return bool(row.id) and any((row.id, c, text) not in self._details for c, text in self._unsure(row))
-
-    def _unsure(self, row: Row) -> Iterator[tuple[Column, str]]:
-        yield Column.ROW_ID, row.id
-        for column in (*LINKED, Column.PUBLISH_AT, Column.APPROVED):
-            text = self.text(row, column) if column in self.layout.at else ""
-            if text and "://" not in text and text not in ("TRUE", "FALSE"):
-                yield column, text

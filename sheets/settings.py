@@ -5,8 +5,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from core.model.columns import OURS, Column, Word
 from core.settings import LocalPath, Section
-from sheets.columns import OURS, Column, Word, plain_header, plain_word
+from sheets.columns import plain_header, plain_word
 
 _Spellings = Annotated[
     list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value), Field(min_length=1)

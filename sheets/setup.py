@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from core.ledger import Ledger
+from core.model.columns import OURS, Column, Word
 from core.model.failures import Failure, Misconfigured
 from sheets import binding as guard
-from sheets.columns import OURS, Column, Word, cell_at
+from sheets.columns import cell_at
 from sheets.rows import Row, Sheet
 from sheets.safe.session import SheetSession
 from sheets.tables.base import Cells, Change, Snapshot, Stale

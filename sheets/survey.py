@@ -9,13 +9,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from core.model.columns import Column, Word
 from core.model.content import Content
 from core.model.failures import Invalid
 from core.model.lanes import LaneRules, Routing
 from core.model.records import Claim, Intent, Topic
 from core.model.states import OPEN_TOPICS, IntentState, TopicState
 from sheets.board import AWAITING_APPROVAL, Board, Entry, Order
-from sheets.columns import Column, Word
 from sheets.identity import Identities, Known
 from sheets.notes import Notes
 from sheets.rows import Row
@@ -116,7 +116,7 @@ class Survey:
 
     def _rendered(self, entry: Entry, row: Row, topic: Topic) -> None:
         entry.url = self._urls(entry) or None
-        changed = (row.topic, self._sheet.link(row, Column.FILE)) != (topic.topic, topic.file)
+        changed = (row.topic, self._sheet.cells.link(row, Column.FILE)) != (topic.topic, topic.file)
         if row.word is Word.USED or (row.word is not Word.HOLD and self._used_by_link(entry, row)):
             entry.url = None
             entry.order = None if any(intent.in_flight for intent in entry.intents) else Order.CLOSE
@@ -160,7 +160,7 @@ class Survey:
                 self._identities.require_no_past(row)
             if not self._policy.allow_repeats:
                 self._identities.require_unique(row)
-            content = self._sheet.checked_content(row).completed(render)
+            content = self._sheet.cells.content(row).completed(render)
             lanes = self._policy.routing.chosen(content.lanes)
             reasons = (self._obstacle(content, lane) for lane in lanes)
             if problem := self._policy.check_source(content) or next(filter(None, reasons), None):
@@ -175,13 +175,13 @@ class Survey:
 
     def _content(self, row: Row, topic: Topic) -> Content | None:
         try:
-            return self._sheet.checked_content(row).completed(topic.render)
+            return self._sheet.cells.content(row).completed(topic.render)
         except Invalid:
             return None
 
     def _clear_for_release(self, entry: Entry, row: Row, topic: Topic) -> None:
         try:
-            entry.content = content = self._sheet.checked_content(row).completed(topic.render)
+            entry.content = content = self._sheet.cells.content(row).completed(topic.render)
         except Invalid as invalid:
             self._hold(entry, str(invalid))
             return
@@ -211,11 +211,12 @@ class Survey:
     def _obstacle(self, content: Content, lane: LaneRules, *, on_its_way: bool = False) -> str | None:
         if content.publish_at and self._now - content.publish_at > lane.catch_up and not on_its_way:
             return "The publish_at cell names a time that has passed. Give a new time, or clear it for the next slot."
-        return lane.check(content)
+        problem = lane.check(content, None)
+        return problem.worded() if problem else None
 
     def _lacks_approval(self, row: Row, topic: Topic | None, lanes: Sequence[LaneRules]) -> bool:
         if Column.APPROVED in self._sheet.layout.at:
-            return not self._sheet.is_approved(row)
+            return not self._sheet.cells.is_approved(row)
         return any(lane.approval for lane in lanes) and not (topic and topic.approved)
 
     def _used_by_link(self, entry: Entry, row: Row) -> bool:
@@ -241,7 +242,7 @@ class Survey:
         return f"The {self._sheet.layout.name(Column(match[1]))} cell{text[match.end() :]}"
 
     def _claim(self, row: Row, lanes: Sequence[LaneRules]) -> Claim:
-        file, names = self._sheet.link(row, Column.FILE), {lane.destination: lane.name for lane in lanes}
+        file, names = self._sheet.cells.link(row, Column.FILE), {lane.destination: lane.name for lane in lanes}
         return Claim(row.id, row.topic, file, self._known.fingerprints[row.at], names)
 
     def _lanes_of(self, topic: Topic) -> list[LaneRules]:

@@ -9,13 +9,13 @@ from datetime import timedelta
 from core.clock import Clock
 from core.ledger import Ledger
 from core.model.alert import Alert, Kind
+from core.model.columns import OURS, Column, Word
 from core.model.failures import Misconfigured, NeedsPerson, Transient
 from core.model.records import Binding, Topic
 from core.model.states import TopicState
 from sheets import binding as guard
 from sheets.board import Board
 from sheets.changes import differing_cells, new_ids
-from sheets.columns import OURS, Column, Word
 from sheets.identity import Known
 from sheets.orders import obey
 from sheets.renders import LAST_PASS_ROW, MAX_RECENT, Outlook, renders_grid, when
@@ -151,7 +151,7 @@ class SheetSync:
     def _read_details(self, sheet: Sheet, focus: Sequence[Row], active: dict[str, Topic]) -> None:
         def unseen(rows: Sequence[Row]) -> list[Row]:
             ours = (row for row in rows if row.word is not Word.USED and row.word is not Word.HOLD)
-            return [row for row in ours if sheet.needs_details(row)]
+            return [row for row in ours if sheet.cells.needs_details(row)]
 
         if self.session.table.live and unseen(focus):
             # Twice as far as is needed now, so that a moving queue doesn't cost a call with every claim.

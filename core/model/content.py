@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
+
+from core.model.columns import Column
 
 MediaKind = Literal["video", "audio", "folder", "attachment"]
 Progress = Callable[[int, int], None]
@@ -18,6 +20,10 @@ class Media:
     sha256: str
     size: int
     kind: MediaKind
+    duration: float | None = None
+    """Seconds. This and the shape are None where they are not known."""
+    width: int | None = None
+    height: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,13 +45,21 @@ class Content:
     topic: str
     title: str = ""
     description: str = ""
+    caption: str = ""
     tags: tuple[str, ...] = ()
     file: str = ""
     thumbnail: str = ""
     subtitles: str = ""
-    playlist: str = ""
+    playlists: tuple[str, ...] = ()
     privacy: str = ""
+    category: str = ""
+    language: str = ""
+    made_for_kids: bool | None = None
+    synthetic_media: bool | None = None
     publish_at: datetime | None = None
+    publish_on: date | None = None
+    """A `publish_at` cell with no time of day."""
+    series: str = ""
     lanes: tuple[str, ...] = ()
     fields: Mapping[str, str] = field(default_factory=dict)
 
@@ -57,6 +71,15 @@ class Content:
             description=self.description or (render.description if render else ""),
             tags=self.tags or (render.tags if render else ()),
         )
+
+
+@dataclass(frozen=True, slots=True)
+class MadeFrom:
+    """The cells that a renderer reads. A change to one of them outdates the render."""
+
+    columns: tuple[Column, ...] = (Column.TOPIC,)
+    headers: tuple[str, ...] | None = ()
+    """Further columns, by their headers. None is every one that sheetcast doesn't know, formulas excepted."""
 
 
 def split_list(text: str) -> tuple[str, ...]:

@@ -2,6 +2,9 @@
 
 from datetime import datetime
 
+from core.model.columns import Column
+from core.model.problem import Problem
+
 
 class Failure(Exception):
     """A foreseen failure. `raw` is the reply that showed it, kept as evidence."""
@@ -20,7 +23,11 @@ class Throttled(Transient):
 
 
 class Invalid(Failure):
-    """The input is refused and trying again won't help. The message names the cell or file."""
+    """The input is refused and trying again won't help. With `cell`, the text is what follows "The ... cell"."""
+
+    def __init__(self, text: str, *, cell: Column | None = None, raw: str = "") -> None:
+        self.problem = Problem(cell, text)
+        super().__init__(self.problem.worded(), raw=raw)
 
 
 class Wait(Failure):

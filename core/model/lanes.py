@@ -4,8 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from core.model.content import Content
+from core.model.columns import Column
+from core.model.content import Content, Media
 from core.model.failures import Invalid
+from core.model.problem import Problem
 
 EARLY_STAMP = timedelta(minutes=10)
 """A release this long before a slot fills it."""
@@ -18,9 +20,10 @@ class LaneRules:
     """The account. It outlives the lane's name."""
     approval: bool
     catch_up: timedelta
-    takes: frozenset[str]
-    check: Callable[[Content], str | None]
-    """Why the platform would refuse this content, naming the cell."""
+    staged: bool
+    """It can hold a video that is not yet public."""
+    check: Callable[[Content, Media | None], Problem | None]
+    """Why the platform would refuse this. There is no media before the render."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,9 @@ class Routing:
         known = {name.casefold(): lane for name, lane in self.lanes.items()}
         for name in names:
             if name.casefold() not in known:
-                raise Invalid(f"The lanes cell names {name[:40]!r}, which is no lane. Use: {', '.join(self.lanes)}.")
+                raise Invalid(
+                    f"names {name[:40]!r}, which is no lane. Use: {', '.join(self.lanes)}.", cell=Column.LANES
+                )
         return [known[name] for name in dict.fromkeys(name.casefold() for name in names or self.default)]
 
     def serving(self, destination: str) -> LaneRules | None:

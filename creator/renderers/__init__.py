@@ -1,13 +1,13 @@
 """The renderers, by the value of `renderer` in `[creator]`."""
 
+from core.adapters import AdapterContext
 from creator.renderers.base import CreatorSettings, Renderer
 from creator.renderers.cards import CardsRenderer, CardsSettings
 from creator.renderers.command import CommandRenderer, CommandSettings
 from creator.renderers.file import FileRenderer, FileSettings
 from creator.renderers.http_settings import HttpSettings
-from creator.renderers.tools import Tools
 
-__all__ = ["RENDERERS", "Tools", "build_renderer", "secret_names"]
+__all__ = ["RENDERERS", "build_renderer", "secret_names"]
 
 RENDERERS: dict[str, type[CreatorSettings]] = {
     "cards": CardsSettings,
@@ -17,19 +17,19 @@ RENDERERS: dict[str, type[CreatorSettings]] = {
 }
 
 
-def build_renderer(settings: CreatorSettings, tools: Tools) -> Renderer:
+def build_renderer(settings: CreatorSettings, context: AdapterContext) -> Renderer:
     """The configured renderer, except that a row with a `file` cell is fetched instead."""
     otherwise: Renderer | None = None
     match settings:
         case CardsSettings():
-            otherwise = CardsRenderer(settings, tools)
+            otherwise = CardsRenderer(settings, context)
         case CommandSettings():
-            otherwise = CommandRenderer(settings, tools)
+            otherwise = CommandRenderer(settings, context)
         case HttpSettings():
             from creator.renderers.http import HttpRenderer
 
-            otherwise = HttpRenderer(settings, tools)
-    return FileRenderer(settings, tools, otherwise)
+            otherwise = HttpRenderer(settings, context)
+    return FileRenderer(settings, context, otherwise)
 
 
 def secret_names(settings: CreatorSettings) -> frozenset[str]:

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from pydantic import Field
 
-from core.model.content import Content, Progress
+from core.model.content import Content, MadeFrom, Progress
 from core.settings import PositiveDuration, Section
 
 
@@ -19,6 +19,9 @@ class CreatorSettings(Section):
     tries: int = Field(default=2, ge=1, le=10)
     buffer: int = Field(default=3, ge=1)
     workers: int = Field(default=1, ge=1, le=64)
+
+    def made_from(self) -> MadeFrom:
+        return MadeFrom()
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,10 @@ from typing import Literal
 
 from pydantic import field_validator
 
+from core.adapters import AdapterContext
 from core.settings import LocalPath
 from creator.renderers.base import CreatorSettings, Job, Output
-from creator.renderers.tools import Deadline, Tools
+from creator.renderers.deadline import Deadline
 
 
 class CardsSettings(CreatorSettings):
@@ -23,14 +24,14 @@ class CardsSettings(CreatorSettings):
 
 
 class CardsRenderer:
-    def __init__(self, settings: CardsSettings, tools: Tools) -> None:
-        self._settings, self._tools = settings, tools
+    def __init__(self, settings: CardsSettings, context: AdapterContext) -> None:
+        self._settings, self._context = settings, context
 
     def render(self, job: Job) -> Output:
         from creator.renderers.cards_design import design
         from creator.renderers.cards_video import encode
 
-        progress = Deadline(self._tools.clock, self._settings.timeout).watching(job.progress)
+        progress = Deadline(self._context.clock, self._settings.timeout).watching(job.progress)
         deck = design(job.content.title or job.content.topic, job.content.description, self._settings.font)
         encode(deck, job.output, progress)
         return Output(job.output)

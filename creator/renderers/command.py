@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from core.adapters import AdapterContext
 from core.model.content import split_list
 from core.model.failures import Invalid, Misconfigured, NeedsPerson, Transient
 from core.process import child_environment, run_program
 from creator.renderers.base import CreatorSettings, Job, Output
-from creator.renderers.tools import Tools
 
 
 class CommandSettings(CreatorSettings):
@@ -20,8 +20,8 @@ class CommandSettings(CreatorSettings):
 
 
 class CommandRenderer:
-    def __init__(self, settings: CommandSettings, tools: Tools) -> None:
-        self._settings, self._tools = settings, tools
+    def __init__(self, settings: CommandSettings, context: AdapterContext) -> None:
+        self._settings, self._context = settings, context
 
     def render(self, job: Job) -> Output:
         answer = self._run(job)
@@ -42,12 +42,12 @@ class CommandRenderer:
             "fields": dict(job.content.fields),
             "output": str(job.output.absolute()),
         }
-        env = child_environment(self._tools.hidden_env, settings.pass_env)
+        env = child_environment(self._context.hidden_env, settings.pass_env)
         try:
             finished = run_program(
                 settings.command,
                 request,
-                cwd=self._tools.folder,
+                cwd=self._context.folder,
                 timeout=settings.timeout,
                 env=env,
                 secret_names=settings.pass_env,
@@ -61,7 +61,7 @@ class CommandRenderer:
     def _path(self, answer: dict[str, Any], key: str) -> Path | None:
         if not (name := _text(answer.get(key), key)):
             return None
-        path = self._tools.folder / name
+        path = self._context.folder / name
         try:
             found = path.is_file() or (key == "file" and path.is_dir())
         except OSError:

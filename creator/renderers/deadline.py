@@ -1,24 +1,10 @@
-"""What renderers work with."""
+"""The time that one try of a render may take."""
 
-from dataclasses import dataclass
 from datetime import timedelta
-from pathlib import Path
 
 from core.clock import Clock
-from core.media.fetch import Fetcher
 from core.model.content import Progress
 from core.model.failures import Transient
-
-
-@dataclass(frozen=True)
-class Tools:
-    folder: Path
-    """Where the settings file is."""
-    fetcher: Fetcher
-    clock: Clock
-    hidden_env: frozenset[str]
-    """Environment variables that a render program must not inherit."""
-    max_bytes: int
 
 
 class Deadline:

@@ -2,9 +2,10 @@
 
 from typing import Literal
 
+from core.adapters import AdapterContext
 from core.model.failures import Invalid
 from creator.renderers.base import CreatorSettings, Job, Output, Renderer
-from creator.renderers.tools import Deadline, Tools
+from creator.renderers.deadline import Deadline
 
 
 class FileSettings(CreatorSettings):
@@ -14,8 +15,8 @@ class FileSettings(CreatorSettings):
 class FileRenderer:
     """Fetches the `file` cell. Rows without one go to `otherwise`."""
 
-    def __init__(self, settings: CreatorSettings, tools: Tools, otherwise: Renderer | None) -> None:
-        self._settings, self._tools, self._otherwise = settings, tools, otherwise
+    def __init__(self, settings: CreatorSettings, context: AdapterContext, otherwise: Renderer | None) -> None:
+        self._settings, self._context, self._otherwise = settings, context, otherwise
 
     def render(self, job: Job) -> Output:
         cell = job.content.file.strip()
@@ -23,10 +24,10 @@ class FileRenderer:
             if self._otherwise is None:
                 raise Invalid("`file` is empty. Fill in a file from the inbox, a Drive link or an https:// link.")
             return self._otherwise.render(job)
-        if problem := self._tools.fetcher.problem(cell):
+        if problem := self._context.fetcher.problem(cell):
             raise Invalid(f"`file` {problem}.")
-        progress = Deadline(self._tools.clock, self._settings.timeout).watching(job.progress)
+        progress = Deadline(self._context.clock, self._settings.timeout).watching(job.progress)
         try:
-            return Output(self._tools.fetcher.fetch(cell, job.output.parent, progress=progress))
+            return Output(self._context.fetcher.fetch(cell, job.output.parent, progress=progress))
         except Invalid as error:
             raise Invalid(f"`file` can't be used. {error}") from error

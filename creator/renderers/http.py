@@ -8,13 +8,14 @@ from urllib.parse import quote
 import jmespath
 from jmespath.exceptions import JMESPathError
 
+from core.adapters import AdapterContext
 from core.media.download import PlainSession
 from core.model.failures import Invalid, NeedsPerson, Transient
 from creator.renderers.base import Job, Output
+from creator.renderers.deadline import Deadline
 from creator.renderers.http_service import Reply, Service
 from creator.renderers.http_settings import HttpSettings
 from creator.renderers.templates import fill, row_value
-from creator.renderers.tools import Deadline, Tools
 
 T = TypeVar("T")
 # The job is paid for, so a bad answer about it is asked again before the try is given up.
@@ -26,18 +27,18 @@ class _Gone(Transient):
 
 
 class HttpRenderer:
-    def __init__(self, settings: HttpSettings, tools: Tools) -> None:
-        self._settings, self._tools = settings, tools
+    def __init__(self, settings: HttpSettings, context: AdapterContext) -> None:
+        self._settings, self._context = settings, context
 
     def render(self, job: Job) -> Output:
         with PlainSession() as session:
-            return Output(_Try(self._settings, self._tools, Service(self._settings.http, session), job).run())
+            return Output(_Try(self._settings, self._context, Service(self._settings.http, session), job).run())
 
 
 class _Try:
-    def __init__(self, settings: HttpSettings, tools: Tools, service: Service, job: Job) -> None:
-        self._http, self._max_bytes, self._service, self._job = settings.http, tools.max_bytes, service, job
-        self._deadline = Deadline(tools.clock, settings.timeout)
+    def __init__(self, settings: HttpSettings, context: AdapterContext, service: Service, job: Job) -> None:
+        self._http, self._max_bytes, self._service, self._job = settings.http, context.max_bytes, service, job
+        self._deadline = Deadline(context.clock, settings.timeout)
 
     def run(self) -> Path:
         if self._job.remote_id:

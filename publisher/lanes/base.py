@@ -7,31 +7,20 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import Enum, auto
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, ClassVar
 
 from pydantic import Field, field_validator
 
-from core.clock import Clock
-from core.model.content import Content, Progress, Render
+from core.adapters import AdapterContext
+from core.model.content import Content, Media, Progress, Render
 from core.model.failures import Failure, Misconfigured
 from core.model.lanes import LaneRules
+from core.model.problem import Problem
 from core.queue.timetable import ASAP, check_spacing
 from core.settings import Duration, PositiveDuration, Section
 
-if TYPE_CHECKING:
-    from core.remote.google import GoogleAccount
-
 METADATA = "metadata"
 """The one step that a release can't do without. The others are extras."""
-
-
-@dataclass(frozen=True)
-class Surroundings:
-    folder: Path
-    clock: Clock
-    hidden_env: frozenset[str]
-    google: Callable[[Path, str], "GoogleAccount"]
-    """The account in a credentials file, for the lane with this name."""
 
 
 @dataclass(frozen=True)
@@ -165,6 +154,8 @@ class Lane(ABC):
 class LaneSettings(Section):
     """The keys that every lane has. Each kind adds its own, and says how it is opened."""
 
+    staged: ClassVar[bool] = True
+
     slots: list[str]
     catch_up: PositiveDuration = timedelta(hours=3)
     stage_ahead: Duration = timedelta(0)
@@ -188,14 +179,16 @@ class LaneSettings(Section):
     def destination(self) -> str: ...
 
     @abstractmethod
-    def open(self, name: str, around: Surroundings) -> Lane: ...
+    def open(self, name: str, context: AdapterContext) -> Lane: ...
 
     def accepts(self) -> frozenset[str]:
         return frozenset({"video", "audio", "folder"})
 
-    def check(self, content: Content) -> str | None:
-        """Pure. Why the platform would refuse this content, starting with "The ... cell"."""
+    def check(self, content: Content, media: Media | None) -> Problem | None:
+        """Pure. Why the platform would refuse this. There is no media before the render."""
+        if media and media.kind not in self.accepts():
+            return Problem(None, f"The media is {media.kind}, which this lane does not take.")
         return None
 
     def rules(self, name: str) -> LaneRules:
-        return LaneRules(name, self.destination, self.approval, self.catch_up, self.accepts(), self.check)
+        return LaneRules(name, self.destination, self.approval, self.catch_up, self.staged, self.check)

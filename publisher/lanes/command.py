@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from core.adapters import AdapterContext
 from core.model.content import Progress
 from core.model.failures import Failure, Invalid, Misconfigured, NeedsPerson, Transient, Unknown, Wait
 from core.process import child_environment, run_program
@@ -22,7 +23,6 @@ from publisher.lanes.base import (
     Receipt,
     RemoteStatus,
     Stage,
-    Surroundings,
     Trace,
 )
 
@@ -32,6 +32,8 @@ _MOST_ATTEMPTS = 10
 
 
 class CommandSettings(LaneSettings):
+    staged = False
+
     kind: Literal["command"]
     command: list[str] = Field(min_length=1)
     account: str = Field(min_length=1)
@@ -47,15 +49,15 @@ class CommandSettings(LaneSettings):
     def accepts(self) -> frozenset[str]:
         return frozenset(self.takes)
 
-    def open(self, name: str, around: Surroundings) -> Lane:
-        return CommandLane(self, around)
+    def open(self, name: str, context: AdapterContext) -> Lane:
+        return CommandLane(self, context)
 
 
 class CommandLane(Lane):
     public_on_submit = True
 
-    def __init__(self, settings: CommandSettings, around: Surroundings) -> None:
-        self._settings, self._around = settings, around
+    def __init__(self, settings: CommandSettings, context: AdapterContext) -> None:
+        self._settings, self._context = settings, context
 
     def check_account(self) -> str:
         try:
@@ -77,7 +79,7 @@ class CommandLane(Lane):
     def submit(
         self, item: Item, file: Path, handle: str, checkpoint: Callable[[], None], progress: Progress, *, resume: bool
     ) -> Receipt:
-        clock = self._around.clock
+        clock = self._context.clock
         deadline = clock.now() + self._settings.timeout
         checkpoint()
         # The time-out runs from before the checkpoint, so a worker that froze there can't click after a replay.
@@ -90,7 +92,7 @@ class CommandLane(Lane):
         if trace.sealed_at is None:
             return Finding(Outcome.NEVER_ARRIVED, "No submit was ever authorised.")
         # Read before asking: the proof counts only if it was given after the submit's time was up.
-        too_soon = self._around.clock.now() <= trace.sealed_at + self._settings.timeout
+        too_soon = self._context.clock.now() <= trace.sealed_at + self._settings.timeout
         answer = self._inspect(trace.key, trace.handle or "")
         state, raw = answer["state"], json.dumps(answer)
         if state in _STAGES:
@@ -146,13 +148,13 @@ class CommandLane(Lane):
         garbled: type[Failure] = Transient,
         timeout: timedelta | None = None,
     ) -> dict[str, str]:
-        settings, around = self._settings, self._around
-        env = child_environment(around.hidden_env, settings.pass_env)
+        settings, context = self._settings, self._context
+        env = child_environment(context.hidden_env, settings.pass_env)
         try:
             finished = run_program(
                 [*settings.command, verb],
                 request,
-                cwd=around.folder,
+                cwd=context.folder,
                 timeout=timeout or settings.timeout,
                 env=env,
                 secret_names=settings.pass_env,

@@ -16,6 +16,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
+from core.adapters import AdapterContext
 from core.files import flush, replace_file
 from core.model.content import Progress
 from core.model.failures import NeedsPerson, Unknown
@@ -29,7 +30,6 @@ from publisher.lanes.base import (
     Receipt,
     RemoteStatus,
     Stage,
-    Surroundings,
     Trace,
 )
 
@@ -45,8 +45,8 @@ class FolderSettings(LaneSettings):
         # As written, so that moving the whole project is not a new destination.
         return f"folder:{os.path.normpath(self.path)}"
 
-    def open(self, name: str, around: Surroundings) -> Lane:
-        return FolderLane(around.folder / Path(self.path).expanduser(), Path(self.path))
+    def open(self, name: str, context: AdapterContext) -> Lane:
+        return FolderLane(context.folder / Path(self.path).expanduser(), Path(self.path))
 
 
 class FolderLane(Lane):

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from core.model.columns import OURS, Column
 from core.model.failures import Failure, Misconfigured, NeedsPerson
 from creator.renderers.command import CommandSettings
 from publisher.context import ConfiguredLane
@@ -14,7 +15,6 @@ from sheetcast.settings import NO_CHANNEL
 from sheetcast.terminal import say
 from sheetcast.wiring import App
 from sheets import binding
-from sheets.columns import OURS, Column
 
 
 def doctor(app: App) -> int:

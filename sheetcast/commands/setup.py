@@ -4,13 +4,14 @@ from typing import Any
 
 import typer
 
+from core.model.columns import Column, Word
 from core.model.failures import Misconfigured
 from sheetcast import settings, settings_file
 from sheetcast.terminal import can_ask, say
 from sheetcast.wiring import App
 from sheets import binding
 from sheets import setup as sheet_setup
-from sheets.columns import Column, Headers, Word, Words, letter
+from sheets.columns import Headers, Words, letter
 from sheets.proposals import Proposal, propose
 from sheets.safe.session import SheetSession
 from sheets.tables.base import Snapshot

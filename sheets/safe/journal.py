@@ -9,7 +9,8 @@ from datetime import timedelta
 
 from core.clock import Clock
 from core.ledger import Ledger
-from sheets.columns import Column, Grid, Headers, Layout, Word, Words, cell_at
+from core.model.columns import Column, Word
+from sheets.columns import Grid, Headers, Layout, Words, cell_at
 from sheets.rows import NOTE_MARK
 from sheets.safe.misplaced import Aftermath, Repairs, Write
 

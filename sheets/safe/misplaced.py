@@ -12,7 +12,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
 
-from sheets.columns import Column, Grid, Layout, cell_at
+from core.model.columns import Column
+from sheets.columns import Grid, Layout, cell_at
 from sheets.tables.base import Cells
 
 Repairs = dict[int, dict[int, str]]

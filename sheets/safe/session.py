@@ -12,12 +12,14 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exp
 
 from core.clock import TRIES, Clock
 from core.ledger import Ledger
+from core.model.columns import Column
 from core.model.failures import LeaseLost, Misconfigured, NeedsPerson, Throttled, Transient
-from sheets.columns import OURS, Column, Grid, Headers, Layout, Words, cell_at
-from sheets.rows import DetailsKey, Row, Sheet
+from sheets.columns import Grid, Headers, Layout, Words
+from sheets.details import Details
+from sheets.rows import Row, Sheet
 from sheets.safe.journal import Journal
 from sheets.safe.misplaced import Repairs, Write
-from sheets.tables.base import CellDetails, Cells, Change, Snapshot, Stale, Table
+from sheets.tables.base import Cells, Change, Snapshot, Stale, Table
 
 T = TypeVar("T")
 log = logging.getLogger("sheetcast")
@@ -31,7 +33,7 @@ class SheetSession:
         self.table, self.headers, self.words, self.zone = table, headers, words, zone
         self._ledger, self._clock = ledger, clock
         self._journal = Journal(ledger, clock, headers, words)
-        self._details: dict[DetailsKey, CellDetails] = {}
+        self._details = Details()
 
     def exclusively(self, work: Callable[[], T]) -> T:
         """Run `work` under the mirror lease, and again from its start after a passing fault."""
@@ -126,20 +128,11 @@ class SheetSession:
 
     def read_details(self, sheet: Sheet, rows: Sequence[Row]) -> None:
         """Learn these rows' links, dates and formulas. They are matched by id, since rows may have moved."""
-        at = sheet.layout.at
-        prose = (Column.TOPIC, Column.TITLE, Column.DESCRIPTION, Column.TAGS, Column.WRITE_TOKEN)
-        columns = {column: index for column, index in at.items() if column not in prose}
-        for cells in self.table.read_details([row.at for row in rows], max(columns.values())):
-            texts = [cell.text for cell in cells]
-            row_id = cell_at(texts, at[Column.ROW_ID]).strip()
-            for column, index in columns.items():
-                if row_id and index < len(cells):
-                    self._details[row_id, column, texts[index].strip()] = cells[index]
+        last_column = len(sheet.layout.header) - 1
+        self._details.learn(sheet.layout, self.table.read_details([row.at for row in rows], last_column))
 
     def forget_details(self) -> None:
-        """A link or a date can change under the same text. Which of our own cells are formulas is kept."""
-        for key in [key for key in self._details if key[1] not in OURS]:
-            del self._details[key]
+        self._details.forget()
 
 
 def _as_cells(repairs: Repairs) -> Cells:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sheets.columns import Column, Layout, Word, Words
+from core.model.columns import Column, Word
+from sheets.columns import Layout, Words
 from sheets.tables.base import RENDERS_HEADER_ROW
 
 Json = dict[str, Any]

@@ -10,13 +10,13 @@ from unittest.mock import patch
 
 from core.ledger import Ledger
 from core.ledger.database import Database
+from core.model.columns import Word
 from core.model.failures import Failure, LedgerUnavailable, Transient
 from core.process import Finished
 from publisher.lanes import folder as folder_lane
 from publisher.rebuild import rebuild
 from sheetcast import passes
 from sheets import setup
-from sheets.columns import Word
 from tests.drill import store
 from tests.drill.actors import Actor, Scheduler
 from tests.drill.judge import Judge

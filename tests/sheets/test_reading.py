@@ -131,7 +131,7 @@ def test_a_labelled_link_or_chip_gives_its_target(start, kind):
 def test_a_file_name_that_sheets_took_for_an_address_stays_a_name(start):
     project = start(topics("Moss", file=[Cell("intro.mov", link="http://intro.mov/")]))
     sheet = sync(project).sheet
-    assert sheet.content(sheet.rows[0]).file == "intro.mov"
+    assert sheet.cells.content(sheet.rows[0]).file == "intro.mov"
 
 
 def test_the_renders_tab_shows_the_queue_and_a_summary(start):

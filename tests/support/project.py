@@ -10,14 +10,14 @@ from sqlalchemy import event
 
 from core.ledger import Ledger
 from core.ledger.database import Database, open_engine
+from core.model.columns import Word
 from core.model.failures import Failure
 from creator.renderers.base import Output
 from creator.renderers.file import FileRenderer
-from creator.renderers.tools import Tools
 from sheetcast import passes, settings, weekly
 from sheetcast.wiring import App
 from sheets import setup
-from sheets.columns import Word, plain_header
+from sheets.columns import plain_header
 from tests.fakes.cloud import Cloud
 from tests.support.clip import clip
 from tests.support.clock import FakeClock
@@ -93,8 +93,7 @@ class Worker(App):
 
     @cached_property
     def creator(self):
-        tools = Tools(self.settings.folder, self.fetcher, self.clock, frozenset(), self.settings.media.max_size)
-        renderer = FileRenderer(self.settings.creator, tools, self._project.renderer)
+        renderer = FileRenderer(self.settings.creator, self.adapters, self._project.renderer)
         return replace(App.creator.func(self), renderer=renderer)
 
     def channel(self):

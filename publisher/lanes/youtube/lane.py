@@ -111,7 +111,8 @@ class YouTubeLane(Lane):
             if _comparable(video["snippet"]) != _comparable(words):
                 self._update(video, "snippet", words)
         elif step == "playlist":
-            extras.add_to_playlist(self._api, remote_id, rules.playlist_id(item.content.playlist) or "")
+            for playlist in item.content.playlists:
+                extras.add_to_playlist(self._api, remote_id, rules.playlist_id(playlist) or "")
         elif file and step == "thumbnail":
             extras.set_thumbnail(self._api, remote_id, file)
         elif file:

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from core.model.columns import Column
 from core.model.content import Content
+from core.model.problem import Problem
 from core.model.records import MARKER_LENGTH, MARKER_PREFIX
 
 MAX_TITLE, MAX_DESCRIPTION_BYTES, MAX_TAGS, MAX_TAG = 100, 5000, 500, 100
@@ -35,28 +37,33 @@ def category_id(value: object) -> str:
     raise ValueError(f"should be one of these, or its number: {', '.join(_CATEGORIES.values())}")
 
 
-def check(content: Content) -> str | None:
+def check(content: Content) -> Problem | None:
     for cell, text in (("title", content.title), ("description", content.description), ("tags", "".join(content.tags))):
         if "<" in text or ">" in text:
-            return f"The {cell} cell needs a text without < or >, which YouTube refuses."
+            return Problem(Column(cell), "needs a text without < or >, which YouTube refuses.")
     if (length := len(content.title)) > MAX_TITLE:
-        return f"The title cell needs a title of at most {MAX_TITLE} characters; YouTube refuses this one of {length}."
+        return Problem(
+            Column.TITLE, f"needs a title of at most {MAX_TITLE} characters; YouTube refuses this one of {length}."
+        )
     if (size := len(content.description.encode())) > MAX_DESCRIPTION_BYTES:
-        return f"The description cell takes {size:,} bytes, and YouTube allows {MAX_DESCRIPTION_BYTES:,}. Shorten it."
+        return Problem(
+            Column.DESCRIPTION, f"takes {size:,} bytes, and YouTube allows {MAX_DESCRIPTION_BYTES:,}. Shorten it."
+        )
     # A tag with a space is counted with its quotes, and every tag with the comma after it.
     if (length := sum(len(tag) + 2 * (" " in tag) + 1 for tag in own_tags(content.tags)) + MARKER_LENGTH) > MAX_TAGS:
-        return (
-            f"The tags cell comes to {length} characters as YouTube counts them, sheetcast's marker included. "
-            f"It allows {MAX_TAGS}: remove some tags."
+        return Problem(
+            Column.TAGS,
+            f"comes to {length} characters as YouTube counts them, sheetcast's marker included. "
+            f"It allows {MAX_TAGS}: remove some tags.",
         )
     if any(len(tag) > MAX_TAG for tag in content.tags):
-        return (
-            f"The tags cell has a tag of over {MAX_TAG} characters, which YouTube would drop. Put commas between tags."
+        return Problem(
+            Column.TAGS, f"has a tag of over {MAX_TAG} characters, which YouTube would drop. Put commas between tags."
         )
     if content.privacy and content.privacy not in PRIVACIES:
-        return f"The privacy cell should say {', '.join(PRIVACIES)}, or nothing."
-    if content.playlist and not playlist_id(content.playlist):
-        return "The playlist cell should hold a playlist's id or its link, not its name."
+        return Problem(Column.PRIVACY, f"should say {', '.join(PRIVACIES)}, or nothing.")
+    if not all(map(playlist_id, content.playlists)):
+        return Problem(Column.PLAYLIST, "should hold a playlist's id or its link, not its name.")
     return None
 
 

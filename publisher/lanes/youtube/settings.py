@@ -4,9 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, field_validator
 
-from core.model.content import Content
+from core.adapters import AdapterContext
+from core.model.content import Content, Media
+from core.model.problem import Problem
 from core.settings import LocalPath
-from publisher.lanes.base import Lane, LaneSettings, Surroundings
+from publisher.lanes.base import Lane, LaneSettings
 from publisher.lanes.youtube import rules
 
 
@@ -36,10 +38,10 @@ class YouTubeSettings(LaneSettings):
     def accepts(self) -> frozenset[str]:
         return frozenset({"video"})
 
-    def check(self, content: Content) -> str | None:
-        return rules.check(content)
+    def check(self, content: Content, media: Media | None) -> Problem | None:
+        return super().check(content, media) or rules.check(content)
 
-    def open(self, name: str, around: Surroundings) -> Lane:
+    def open(self, name: str, context: AdapterContext) -> Lane:
         from publisher.lanes.youtube.lane import YouTubeLane
 
-        return YouTubeLane(self, around.google(self.credentials, name), around.clock)
+        return YouTubeLane(self, context.google(self.credentials, name), context.clock)

@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from core.adapters import AdapterContext
 from core.clock import Clock
 from core.media.fetch import Fetcher
 from core.model.content import Content
-from creator.renderers import RENDERERS, Tools, build_renderer
+from creator.renderers import RENDERERS, build_renderer
 from creator.renderers.base import Job
 
 
@@ -32,7 +33,9 @@ class Bench(Clock):
         self.checkpoints.append(remote_id)
 
     def render(self, table, topic="Moss", *, remote_id=None, **cells):
-        tools = Tools(self.folder, Fetcher(self.folder / "inbox", None, 1000), self, frozenset({"HIDDEN"}), 1000)
+        tools = AdapterContext(
+            self.folder, self, Fetcher(self.folder / "inbox", None, 1000), frozenset({"HIDDEN"}), 1000, None
+        )
         output = Path(tempfile.mkdtemp(dir=self.folder)) / "out.mp4"
         content = Content(topic, **cells).completed(None)
         job = Job("r1", content, output, remote_id, self.checkpoint, lambda *step: self.progress.append(step))

@@ -1,0 +1,40 @@
+"""What has been learnt of cells beyond their text: links, dates, ticks and formulas."""
+
+from collections.abc import Iterable
+
+from core.model.columns import OURS, Column
+from sheets.columns import Layout, cell_at
+from sheets.tables.base import CellDetails
+
+_PROSE = (Column.TOPIC, Column.TITLE, Column.DESCRIPTION, Column.TAGS, Column.WRITE_TOKEN)
+
+
+class Details:
+    """Kept by row id and shown text, since rows move and cells change."""
+
+    def __init__(self) -> None:
+        self._cells: dict[tuple[str, Column, str], CellDetails] = {}
+        self._formulas: dict[str, frozenset[str]] = {}
+
+    def learn(self, layout: Layout, rows: Iterable[list[CellDetails]]) -> None:
+        columns = {column: index for column, index in layout.at.items() if column not in _PROSE}
+        for cells in rows:
+            texts = [cell.text for cell in cells]
+            if row_id := cell_at(texts, layout.at[Column.ROW_ID]).strip():
+                named = zip(layout.header, cells, strict=False)
+                self._formulas[row_id] = frozenset(header.strip() for header, cell in named if cell.computed)
+                for column, index in columns.items():
+                    if index < len(cells):
+                        self._cells[row_id, column, texts[index].strip()] = cells[index]
+
+    def of(self, row_id: str, column: Column, text: str) -> CellDetails | None:
+        return self._cells.get((row_id, column, text))
+
+    def formulas(self, row_id: str) -> frozenset[str]:
+        """The headers of the row's cells that are computed."""
+        return self._formulas.get(row_id, frozenset())
+
+    def forget(self) -> None:
+        """A link or a date can change under the same text. Which cells are formulas is kept."""
+        for key in [key for key in self._cells if key[1] not in OURS]:
+            del self._cells[key]
