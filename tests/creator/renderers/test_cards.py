@@ -8,15 +8,15 @@ from pydantic import ValidationError
 
 from core.media.probe import probe
 from core.model.failures import Invalid, NeedsPerson, Transient
-from creator.renderers import cards_fonts
-from creator.renderers.cards_design import HEIGHT, MAX_PAGES, WIDTH, design
+from creator.renderers.cards.design import HEIGHT, MAX_PAGES, WIDTH, design
+from creator.renderers.text import fonts
 
 CARDS = {"renderer": "cards"}
 
 
 @pytest.fixture(autouse=True)
 def no_system_fonts(monkeypatch):
-    monkeypatch.setattr(cards_fonts, "SYSTEM_FOLDERS", ())
+    monkeypatch.setattr(fonts, "SYSTEM_FOLDERS", ())
 
 
 def test_cards_make_a_real_video(bench):
@@ -43,7 +43,7 @@ def test_any_text_stays_inside_the_frame(text):
 
 def test_emoji_are_left_out():
     assert design("Moss 🌱 👩🏽‍🌾 ❤️ 🇩🇪 at 5 °C", "🌱", None).cards == design("Moss at 5 °C", "", None).cards
-    assert cards_fonts.drawable("5 °C ©", None) == "5 °C ©"
+    assert fonts.drawable("5 °C ©", None) == "5 °C ©"
     with pytest.raises(Invalid, match="`title`"):
         design("🌱", "", None)
 
@@ -55,13 +55,13 @@ def test_characters_in_no_font_are_refused(bench, cell):
 
 
 def test_a_system_font_stands_in(tmp_path, monkeypatch):
-    regular = cards_fonts.font_for("a", "title", None, bold=False)
+    regular = fonts.font_for("a", "title", None, bold=False)
     installed = shutil.copy(regular, tmp_path / "Installed.ttf")
     (tmp_path / "Bad.ttf").write_text("not a font")
-    monkeypatch.setattr(cards_fonts, "SYSTEM_FOLDERS", (str(tmp_path),))
+    monkeypatch.setattr(fonts, "SYSTEM_FOLDERS", (str(tmp_path),))
     # The italic has no Cyrillic.
-    monkeypatch.setattr(cards_fonts, "_bundled", lambda bold: regular.with_name("SourceSansPro-It.ttf"))
-    assert cards_fonts.font_for("Мох", "title", None, bold=True) == installed
+    monkeypatch.setattr(fonts, "_bundled", lambda bold: regular.with_name("SourceSansPro-It.ttf"))
+    assert fonts.font_for("Мох", "title", None, bold=True) == installed
 
 
 def test_the_font_setting(bench, tmp_path):
@@ -71,7 +71,7 @@ def test_the_font_setting(bench, tmp_path):
     font.write_text("not a font")
     with pytest.raises(NeedsPerson, match="`font`"):
         bench.render(table)
-    shutil.copy(cards_fonts.font_for("a", "title", None, bold=False), font)
+    shutil.copy(fonts.font_for("a", "title", None, bold=False), font)
     assert bench.render(table).file.read_bytes() != bench.render(CARDS).file.read_bytes()
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from core.model.failures import Invalid
-from creator.renderers.cards_fonts import drawable, font_for
-from creator.renderers.cards_text import Fits, paginate, with_ellipsis, wrap
+from creator.renderers.text.fonts import drawable, font_for
+from creator.renderers.text.layout import Fits, paginate, with_ellipsis, wrap
 
 WIDTH, HEIGHT = 1280, 720
 MAX_PAGES = 8

@@ -28,8 +28,8 @@ class CardsRenderer:
         self._settings, self._context = settings, context
 
     def render(self, job: Job) -> Output:
-        from creator.renderers.cards_design import design
-        from creator.renderers.cards_video import encode
+        from creator.renderers.cards.design import design
+        from creator.renderers.cards.video import encode
 
         progress = Deadline(self._context.clock, self._settings.timeout).watching(job.progress)
         deck = design(job.content.title or job.content.topic, job.content.description, self._settings.font)

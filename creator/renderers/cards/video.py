@@ -10,7 +10,7 @@ from PIL import Image
 
 from core.model.content import Progress
 from core.model.failures import Transient
-from creator.renderers.cards_design import HEIGHT, WIDTH, Deck
+from creator.renderers.cards.design import HEIGHT, WIDTH, Deck
 
 _FPS = 24
 _FADE_FRAMES = 6

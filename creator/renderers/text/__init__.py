@@ -1,0 +1,1 @@
+"""Fonts and text layout, for the renderers that draw words."""
