@@ -1,26 +1,16 @@
 """Makes a video of the row's title and description, with no account and no system program."""
 
-from pathlib import Path
 from typing import Literal
 
-from pydantic import field_validator
-
 from core.adapters import AdapterContext
-from core.settings import LocalPath
 from creator.renderers.base import CreatorSettings, Job, Output
 from creator.renderers.deadline import Deadline
+from creator.renderers.text import FontFile
 
 
 class CardsSettings(CreatorSettings):
     renderer: Literal["cards"]
-    font: LocalPath | None = None
-
-    @field_validator("font")
-    @classmethod
-    def _exists(cls, font: Path | None) -> Path | None:
-        if font and not font.is_file():
-            raise ValueError(f"should be the path of a .ttf, .otf or .ttc file, and there is none at {font}")
-        return font
+    font: FontFile | None = None
 
 
 class CardsRenderer:

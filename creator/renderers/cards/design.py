@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from core.model.failures import Invalid
 from creator.renderers.text.fonts import drawable, font_for
-from creator.renderers.text.layout import Fits, paginate, with_ellipsis, wrap
+from creator.renderers.text.layout import Fits, breadth, paginate, right_to_left, with_ellipsis, wrap
 
 WIDTH, HEIGHT = 1280, 720
 MAX_PAGES = 8
@@ -49,8 +49,8 @@ def design(title: str, description: str, font: Path | None) -> Deck:
     if not title:
         raise Invalid("`title` has nothing that a card can show: emoji are left out. Add some words.")
     body = drawable(description[:_BODY_CHARACTERS], font)
-    title_font = font_for(title, "title", font, bold=True)
-    body_font = ImageFont.truetype(font_for(body, "description", font, bold=False), _BODY_SIZE)
+    title_font = font_for(title, "`title`", font, "Bold")
+    body_font = ImageFont.truetype(font_for(body, "`description`", font, "Regular"), _BODY_SIZE)
     dark, light, accent = _PALETTES[zlib.crc32(title.encode()) % len(_PALETTES)]
     backdrop = _backdrop(dark, light, accent)
     cards = [Card(_title_card(backdrop, title, title_font, accent), _reading_time(title))]
@@ -64,9 +64,7 @@ def design(title: str, description: str, font: Path | None) -> Deck:
 
 
 def _reading_time(text: str) -> float:
-    # A Chinese, Japanese or Korean character says about as much as two letters.
-    length = sum(2 if unicodedata.east_asian_width(character) == "W" else 1 for character in text)
-    return max(4.0, 1.5 + length / _READ_PER_SECOND)
+    return max(4.0, 1.5 + breadth(text) / _READ_PER_SECOND)
 
 
 def _backdrop(dark: str, light: str, accent: str) -> Image.Image:
@@ -91,7 +89,7 @@ def _title_card(backdrop: Image.Image, title: str, path: Path, accent: str) -> I
     leading = _leading(font)
     top = (HEIGHT - len(lines) * leading) // 2 + 8
     picture = backdrop.copy()
-    _bar(picture, WIDTH - _MARGIN - 96 if _right_to_left(title) else _MARGIN, top - 40, 96, 10, accent)
+    _bar(picture, WIDTH - _MARGIN - 96 if right_to_left(title) else _MARGIN, top - 40, 96, 10, accent)
     _write(picture, lines, font, top, leading, _INK)
     return picture
 
@@ -145,14 +143,9 @@ def _write(
     picture: Image.Image, lines: list[str], font: ImageFont.FreeTypeFont, top: int, leading: int, colour: str
 ) -> None:
     draw = ImageDraw.Draw(picture)
-    x, anchor = (WIDTH - _MARGIN, "rm") if _right_to_left(" ".join(lines)) else (_MARGIN, "lm")
+    x, anchor = (WIDTH - _MARGIN, "rm") if right_to_left(" ".join(lines)) else (_MARGIN, "lm")
     for number, line in enumerate(lines):
         draw.text((x, top + (number + 0.5) * leading), line, fill=colour, font=font, anchor=anchor)
-
-
-def _right_to_left(text: str) -> bool:
-    directions = (kind for kind in map(unicodedata.bidirectional, text) if kind in ("L", "R", "AL"))
-    return next(directions, "L") != "L"
 
 
 def _leading(font: ImageFont.FreeTypeFont) -> int:

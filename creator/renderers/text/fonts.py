@@ -7,11 +7,13 @@ from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import Literal
 
 from PIL import ImageFont, features
 
 from core.model.failures import Invalid, NeedsPerson
 
+Weight = Literal["Regular", "Bold", "Black"]
 SYSTEM_FOLDERS = (
     "/usr/share/fonts",
     "/usr/local/share/fonts",
@@ -35,31 +37,31 @@ def drawable(text: str, chosen: Path | None) -> str:
     text = "\n".join(" ".join(line.split()) for line in text.splitlines())
     kinds = {character: unicodedata.category(character) for character in set(text) - {"\n", *_JOINERS}}
     dropped = {character for character, kind in kinds.items() if kind in ("Cc", "Cf", "Cs")}
-    dropped |= _lacking(_first_choice(chosen, bold=False), {c for c, kind in kinds.items() if kind == "So"})
+    dropped |= _lacking(_first_choice(chosen, "Regular"), {c for c, kind in kinds.items() if kind == "So"})
     return _LOOSE_JOINERS.sub("", "".join(character for character in text if character not in dropped)).strip()
 
 
-def font_for(text: str, cell: str, chosen: Path | None, *, bold: bool) -> Path:
+def font_for(text: str, what: str, chosen: Path | None, weight: Weight) -> Path:
     if _NEEDS_SHAPING.search(text) and not features.check("raqm"):
-        raise Invalid(f"The script of `{cell}` can't be drawn until the FriBiDi library (libfribidi) is installed.")
+        raise Invalid(f"The letters of {what} can't be drawn until the FriBiDi library (libfribidi) is installed.")
     needed = {character for character in text if not character.isspace() and character not in _JOINERS}
-    first = _first_choice(chosen, bold=bold)
+    first = _first_choice(chosen, weight)
     if not (lacking := _lacking(first, needed)):
         return first
-    for path in _fallbacks(bold):
+    for path in _fallbacks(weight):
         with suppress(OSError):
             # One character first: it rules most fonts out cheaply.
             if not _lacking(path, {max(lacking)}) and not _lacking(path, needed):
                 return path
     raise Invalid(
-        f"No font here has all the characters of `{cell}`, such as {' '.join(sorted(lacking)[:5])}. "
+        f"No font here has all the characters of {what}, such as {' '.join(sorted(lacking)[:5])}. "
         "Set `font` in [creator] to a font file that has them."
     )
 
 
-def _first_choice(chosen: Path | None, *, bold: bool) -> Path:
+def _first_choice(chosen: Path | None, weight: Weight) -> Path:
     if chosen is None:
-        return _bundled(bold)
+        return _bundled(weight)
     try:
         ImageFont.truetype(chosen, 24)
     except OSError as error:
@@ -67,17 +69,17 @@ def _first_choice(chosen: Path | None, *, bold: bool) -> Path:
     return chosen
 
 
-def _bundled(bold: bool) -> Path:
-    return Path(str(files("font_source_sans_pro"))) / "files" / f"SourceSansPro-{'Bold' if bold else 'Regular'}.ttf"
+def _bundled(weight: Weight) -> Path:
+    return Path(str(files("font_source_sans_pro"))) / "files" / f"SourceSansPro-{weight}.ttf"
 
 
-def _fallbacks(bold: bool) -> Iterator[Path]:
+def _fallbacks(weight: Weight) -> Iterator[Path]:
     def unlikeness(path: Path) -> tuple[bool, bool, bool, int]:
         name = path.stem.lower()
         odd = bool(re.search("italic|oblique|mono|condensed|narrow|light|thin|black", name))
-        return odd, "sans" not in name, ("bold" in name) != bold, len(name)
+        return odd, "sans" not in name, ("bold" in name) == (weight == "Regular"), len(name)
 
-    yield _bundled(bold)
+    yield _bundled(weight)
     yield from sorted(_installed(SYSTEM_FOLDERS), key=unlikeness)
 
 

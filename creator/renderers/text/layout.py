@@ -37,6 +37,16 @@ def with_ellipsis(line: str, fits: Fits) -> str:
     return f"{line.rstrip(' .,;:')}..."
 
 
+def right_to_left(text: str) -> bool:
+    directions = (kind for kind in map(unicodedata.bidirectional, text) if kind in ("L", "R", "AL"))
+    return next(directions, "L") != "L"
+
+
+def breadth(text: str) -> int:
+    """In letters. A Chinese, Japanese or Korean character takes the room of two, and says about as much."""
+    return sum(2 if unicodedata.east_asian_width(character) in ("W", "F") else 1 for character in text)
+
+
 def _pieces(word: str, fits: Fits) -> Iterator[str]:
     piece = ""
     if len(word) < 100 and fits(word):

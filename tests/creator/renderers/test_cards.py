@@ -55,13 +55,13 @@ def test_characters_in_no_font_are_refused(bench, cell):
 
 
 def test_a_system_font_stands_in(tmp_path, monkeypatch):
-    regular = fonts.font_for("a", "title", None, bold=False)
+    regular = fonts.font_for("a", "title", None, "Regular")
     installed = shutil.copy(regular, tmp_path / "Installed.ttf")
     (tmp_path / "Bad.ttf").write_text("not a font")
     monkeypatch.setattr(fonts, "SYSTEM_FOLDERS", (str(tmp_path),))
     # The italic has no Cyrillic.
-    monkeypatch.setattr(fonts, "_bundled", lambda bold: regular.with_name("SourceSansPro-It.ttf"))
-    assert fonts.font_for("Мох", "title", None, bold=True) == installed
+    monkeypatch.setattr(fonts, "_bundled", lambda weight: regular.with_name("SourceSansPro-It.ttf"))
+    assert fonts.font_for("Мох", "title", None, "Bold") == installed
 
 
 def test_the_font_setting(bench, tmp_path):
@@ -71,7 +71,7 @@ def test_the_font_setting(bench, tmp_path):
     font.write_text("not a font")
     with pytest.raises(NeedsPerson, match="`font`"):
         bench.render(table)
-    shutil.copy(fonts.font_for("a", "title", None, bold=False), font)
+    shutil.copy(fonts.font_for("a", "title", None, "Regular"), font)
     assert bench.render(table).file.read_bytes() != bench.render(CARDS).file.read_bytes()
 
 
