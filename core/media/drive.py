@@ -10,7 +10,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from core.media.names import require_within
 from core.model.content import Progress
-from core.model.failures import Invalid, Transient
+from core.model.failures import Invalid, NeedsPerson, Transient
 
 if TYPE_CHECKING:
     import requests
@@ -49,23 +49,33 @@ def link_problem(url: str) -> str | None:
     return None if linked_file(url) else "is a Google link, but not to a file in Drive"
 
 
+def version(account: GoogleAccount, file: DriveFile) -> str:
+    file, facts = _uploaded_file(account, file)
+    return f"{facts.get('md5Checksum') or file.id} {facts.get('size', '')}"
+
+
 def download(account: GoogleAccount, file: DriveFile, into: Path, max_bytes: int, progress: Progress) -> Path:
     from core.media.download import new_file, save
 
+    file, facts = _uploaded_file(account, file)
+    require_within(int(facts.get("size", 0)), max_bytes)
+    path = new_file(into, (facts.get("name", ""),), facts.get("mimeType", ""))
+    with _get(account, file, {"alt": "media"}, stream=True) as response:
+        save(response, path, max_bytes, progress, md5=facts.get("md5Checksum", ""))
+    return path
+
+
+def _uploaded_file(account: GoogleAccount, file: DriveFile) -> tuple[DriveFile, dict[str, Any]]:
+    """The file itself or a shortcut's target, and what Drive says of it."""
     facts = _describe(account, file)
     if target := facts.get("shortcutDetails"):
         file = DriveFile(target["targetId"], target.get("targetResourceKey", ""))
         facts = _describe(account, file)
-    kind = facts.get("mimeType", "")
     if facts.get("trashed"):
         raise Invalid("The Drive file is in the trash.")
-    if kind.startswith(_NATIVE):
+    if (kind := facts.get("mimeType", "")).startswith(_NATIVE):
         raise Invalid(f"The Drive link leads to a Google {kind.removeprefix(_NATIVE)}, not to an uploaded file.")
-    require_within(int(facts.get("size", 0)), max_bytes)
-    path = new_file(into, (facts.get("name", ""),), kind)
-    with _get(account, file, {"alt": "media"}, stream=True) as response:
-        save(response, path, max_bytes, progress, md5=facts.get("md5Checksum", ""))
-    return path
+    return file, facts
 
 
 def _describe(account: GoogleAccount, file: DriveFile) -> dict[str, Any]:
@@ -93,7 +103,10 @@ def _get(account: GoogleAccount, file: DriveFile, query: dict[str, str], *, stre
     if is_passing(status) or reason in _PASSING_REASONS:
         raise Transient(f"Drive can't send the file just now (HTTP {status}, {reason}).")
     if reason == "accessNotConfigured":
-        raise Invalid("Drive links need the Google Drive API: enable it in the credentials' Google Cloud project.")
+        raise NeedsPerson(
+            "Drive links can't be read: the Google Drive API is off. "
+            "Enable it in the Google Cloud project of the sheet's credentials; the rows wait until then."
+        )
     if status == 404:
         reader = account.robot_address or "the Google account that sheetcast is signed in to"
         raise Invalid(f"The Drive file doesn't exist or is not shared. Share it with {reader}.")

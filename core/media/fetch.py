@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import hashlib
+import os
 import re
+import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from core.media import drive as drive_links
 from core.media.addresses import url_problem
@@ -18,6 +22,10 @@ if TYPE_CHECKING:
     from core.remote.google import GoogleAccount
 
 _LINK = re.compile(r"[a-z][a-z0-9+.:-]*://", re.IGNORECASE)
+_BARE_LINK = re.compile(r"(?:www\.[\w.-]+|(?:drive|docs)\.google\.com|dropbox\.com)/", re.IGNORECASE)
+# Windows puts direction marks and quotes round a copied path, and chat apps put brackets round a link.
+_DIRECTION_MARKS = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
+_WRAPPED = re.compile("[\"'`<\u2018\u201c\u201e\xab](.+)[\"'`>\u2019\u201c\u201d\xbb]", re.DOTALL)
 
 
 class Fetcher:
@@ -28,9 +36,11 @@ class Fetcher:
 
     def problem(self, cell: str) -> str | None:
         """Why the cell can't be used, as a phrase to follow the column's name. Uses no network."""
-        cell = cell.strip()
+        cell = _unwrapped(cell)
         if not _LINK.match(cell):
             return self._inbox_problem(cell)
+        if re.search(r"\shttps?://", cell):
+            return "has more than one link"
         if problem := url_problem(cell):
             return problem
         if not drive_links.is_drive_link(cell):
@@ -42,20 +52,40 @@ class Fetcher:
         self, cell: str, into: Path, *, max_bytes: int | None = None, progress: Progress = lambda done, total: None
     ) -> Path:
         """A link is downloaded to a new file in the folder `into`. What is in the inbox is returned in place."""
-        cell, limit = cell.strip(), self._max_bytes if max_bytes is None else min(max_bytes, self._max_bytes)
-        if problem := self.problem(cell):
-            raise Invalid(f"The cell {problem}.")
+        cell, limit = self._usable(cell), self._max_bytes if max_bytes is None else min(max_bytes, self._max_bytes)
         if not _LINK.match(cell):
-            return self._from_inbox(cell, limit)
+            path = self._in_inbox(cell)
+            require_within(sum(facts.st_size for facts in _stat_all(path).values()), limit)
+            return path
         if self._drive and drive_links.is_drive_link(cell) and (file := drive_links.linked_file(cell)):
             return drive_links.download(self._drive(), file, into, limit, progress)
         from core.media.download import follow, save_link
 
-        return save_link(follow(cell), into, limit, progress)
+        return save_link(follow(_direct(cell)), into, limit, progress)
+
+    def version(self, cell: str) -> str:
+        """Changes when the file or folder behind the cell is replaced; empty for a web link. Fails as `fetch` does.
+
+        It can also change for the same bytes, as when a file is copied over itself.
+        """
+        cell = self._usable(cell)
+        if not _LINK.match(cell):
+            files = _stat_all(self._in_inbox(cell)).items()
+            # A copy can keep a file's size and its time of modification, but not its ctime.
+            listing = [(name, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns) for name, facts in files]
+            return hashlib.sha256(ascii(listing).encode()).hexdigest()[:32]
+        if self._drive and drive_links.is_drive_link(cell) and (file := drive_links.linked_file(cell)):
+            return drive_links.version(self._drive(), file)
+        return ""
+
+    def _usable(self, cell: str) -> str:
+        if problem := self.problem(cell):
+            raise Invalid(f"The cell {problem}.")
+        return _unwrapped(cell)
 
     def _inbox_problem(self, cell: str) -> str | None:
         try:
-            path, inbox = (self._inbox / cell).resolve(), self._inbox.resolve()
+            path, inbox = self._in_inbox(cell), self._inbox.resolve()
             if path == inbox:
                 return "names no file"
             # Asked first, so that the answer never tells what exists elsewhere.
@@ -67,11 +97,49 @@ class Fetcher:
             return "is not a path that can be read in the inbox folder"
         return None
 
-    def _from_inbox(self, cell: str, limit: int) -> Path:
-        path = (self._inbox / cell).resolve()
-        try:
-            files = [path / name for name in files_in(path)] if path.is_dir() else [path]
-            require_within(sum(file.stat().st_size for file in files), limit)
-        except OSError as error:
-            raise Invalid(f"{path.name} in the inbox can't be read ({error.strerror}).") from error
+    def _in_inbox(self, cell: str) -> Path:
+        """Where the cell points, which may be outside the inbox or nowhere."""
+        inbox, slashed = self._inbox.resolve(), cell.replace("\\", "/")
+        # A whole path, as copied on the editor's own machine, counts from the inbox's name on.
+        _, _, below_inbox = f"/{slashed}".partition(f"/{self._inbox.name}/")
+        for name in filter(None, (cell, slashed, below_inbox)):
+            path = (inbox / name).resolve()
+            if inbox in path.parents and (found := _spelled_on_disk(inbox, path)):
+                return found
+        return (inbox / slashed).resolve()
+
+
+def _unwrapped(cell: str) -> str:
+    cell = _DIRECTION_MARKS.sub("", cell).strip()
+    cell = wrapped[1].strip() if (wrapped := _WRAPPED.fullmatch(cell)) else cell
+    return f"https://{cell}" if _BARE_LINK.match(cell) else cell
+
+
+def _direct(link: str) -> str:
+    """Dropbox serves a web page unless the link says `dl=1`."""
+    parts = urlsplit(link)
+    if parts.hostname not in ("dropbox.com", "www.dropbox.com"):
+        return link
+    kept = [pair for pair in parts.query.split("&") if pair.partition("=")[0] not in ("", "dl", "raw")]
+    return parts._replace(query="&".join([*kept, "dl=1"])).geturl()
+
+
+def _spelled_on_disk(inbox: Path, path: Path) -> Path | None:
+    """The one entry of the inbox that is `path` but for capitals, and for how its accents are encoded."""
+    if path.exists():
         return path
+    folder = _spelled_on_disk(inbox, path.parent) if path != inbox else None
+    if not (folder and folder.is_dir() and folder.is_relative_to(inbox)):
+        return None
+    names = {name: unicodedata.normalize("NFC", name) for name in os.listdir(folder)}  # noqa: PTH208
+    wanted = unicodedata.normalize("NFC", path.name)
+    alike = [name for name in names if names[name] == wanted]
+    alike = alike or [name for name in names if names[name].casefold() == wanted.casefold()]
+    return (folder / alike[0]).resolve() if len(alike) == 1 else None
+
+
+def _stat_all(path: Path) -> dict[str, os.stat_result]:
+    try:
+        return {name: (path / name).stat() for name in files_in(path)} if path.is_dir() else {"": path.stat()}
+    except OSError as error:
+        raise Invalid(f"{path.name} in the inbox can't be read ({error.strerror}).") from error

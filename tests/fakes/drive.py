@@ -27,7 +27,7 @@ class Drive:
     error = staticmethod(error_with_reasons)
 
     def __init__(self):
-        self.files = {}
+        self.files, self.enabled = {}, True
         self.routes = [("GET", "/drive/v3/files/([^/]+)", "files.get", False, self._get)]
 
     def add(self, name, content, mime_type="video/mp4", readable=True, **more):
@@ -39,6 +39,10 @@ class Drive:
         return self.add(target.name, b"", NATIVE + "shortcut", target=target)
 
     def handle(self, handler, call, file_id):
+        if not self.enabled:
+            raise Refusal(
+                403, "accessNotConfigured", "Google Drive API has not been used in project 1 or it is disabled."
+            )
         file = self.files.get(file_id)
         keys = call.headers.get("X-Goog-Drive-Resource-Keys", "").split(",")
         if (

@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from core.media import addresses
+from core.media import addresses, download
 from core.media.fetch import Fetcher
-from core.model.failures import Invalid, Transient
+from core.model.failures import Invalid, NeedsPerson, Transient
 from core.remote.google import SHEET_SCOPES, GoogleAccount
 from tests.core.media.web import PRIVATE, PUBLIC, public_site, serve
 
@@ -181,7 +181,7 @@ def test_a_shortcut_leads_to_its_target(drive, into):
     [
         ((404, {}), Invalid, ROBOT),
         ((403, {"error": {"errors": [{"reason": "userRateLimitExceeded"}]}}), Transient, "just now"),
-        ((403, {"error": {"errors": [{"reason": "accessNotConfigured"}]}}), Invalid, "Drive API"),
+        ((403, {"error": {"errors": [{"reason": "accessNotConfigured"}]}}), NeedsPerson, "Drive API"),
         (described(b"ivy", trashed=True), Invalid, "trash"),
         ({"mimeType": "application/vnd.google-apps.folder"}, Invalid, "folder"),
         (described(b"x" * 1001), Invalid, "limit"),
@@ -193,3 +193,55 @@ def test_drive_refusals(drive, into, answer, failure, words):
     with pytest.raises(failure, match=words):
         drive.fetcher.fetch("https://drive.google.com/open?id=abc", into)
     assert not list(into.iterdir())
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "book\\fouge\u0300re.mp3",
+        "book/foug\u00e8re.mp3",
+        '"book/foug\u00e8re.mp3"',
+        "\u201cBook/Foug\u00e8re.MP3\u201d",
+        "\u202abook/foug\u00e8re.mp3\u202c",
+        '\u202a"C:\\Users\\editor\\videos\\inbox\\book\\foug\u00e8re.mp3"',
+        "inbox/book/foug\u00e8re.mp3",
+    ],
+)
+def test_a_pasted_name_finds_its_file(fetcher, tmp_path, into, cell):
+    (tmp_path / "inbox/book/fouge\u0300re.mp3").write_bytes(b"fern")
+    assert fetcher.fetch(cell, into).read_bytes() == b"fern"
+
+
+@pytest.mark.parametrize("cell", ["..\\private.mp4", '"../private.mp4"', "C:\\inbox\\..\\private.mp4", "LINK.mp4"])
+def test_a_pasted_name_stays_inside_the_inbox(fetcher, into, cell):
+    with pytest.raises(Invalid, match="inbox"):
+        fetcher.fetch(cell, into)
+
+
+def test_a_name_that_fits_two_files_is_neither(fetcher, tmp_path):
+    (tmp_path / "inbox/book/One.mp3").write_bytes(b"other")
+    assert "not in the inbox" in fetcher.problem("book/ONE.mp3")
+
+
+@pytest.mark.parametrize("start", ["https://www.", "www.", "<https://www."])
+def test_a_dropbox_link_asks_for_the_file(fetcher, site, into, monkeypatch, start):
+    asked, follow = [], download.follow
+    site.answer("/moss.mp4", b"moss")
+    monkeypatch.setattr(download, "follow", lambda link: asked.append(link) or follow(f"{site.url}/moss.mp4"))
+    fetcher.fetch(f"{start}dropbox.com/scl/fi/a/moss.mp4?rlkey=k1&dl=0" + ">" * start.startswith("<"), into)
+    assert asked == ["https://www.dropbox.com/scl/fi/a/moss.mp4?rlkey=k1&dl=1"]
+
+
+@pytest.mark.parametrize("cell", ["book", "book/one.mp3"])
+def test_the_version_of_what_is_in_the_inbox_changes_with_it(fetcher, tmp_path, cell):
+    first = fetcher.version(cell)
+    assert fetcher.version(cell) == first
+    (tmp_path / "inbox/book/one.mp3").write_bytes(b"a longer chapter")
+    assert fetcher.version(cell) != first
+
+
+def test_the_version_of_a_drive_file_follows_its_bytes(drive):
+    drive.answer("/drive/v3/files/abc", described(b"ivy"), described(b"ivy", name="Renamed.mov"), described(b"oak"))
+    first, renamed, replaced = (drive.fetcher.version("https://drive.google.com/open?id=abc") for _ in range(3))
+    assert first == renamed != replaced
+    assert drive.fetcher.version("https://example.org/ivy.mp4") == ""
