@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 
 from core.model.columns import OURS, Column
-from sheets.columns import Layout, cell_at
+from sheets.columns import Layout
 from sheets.tables.base import CellDetails
 
-_PROSE = (Column.TOPIC, Column.TITLE, Column.DESCRIPTION, Column.TAGS, Column.WRITE_TOKEN)
+_PROSE = (Column.TOPIC, Column.TITLE, Column.DESCRIPTION, Column.CAPTION, Column.TAGS, Column.WRITE_TOKEN)
+_BLANK = CellDetails("")
 
 
 class Details:
@@ -18,14 +19,15 @@ class Details:
 
     def learn(self, layout: Layout, rows: Iterable[list[CellDetails]]) -> None:
         columns = {column: index for column, index in layout.at.items() if column not in _PROSE}
+        headers = [header.strip() for header in layout.header]
+        # Most rows have their formulas in the same columns, and share one set.
+        shared: dict[frozenset[str], frozenset[str]] = {}
         for cells in rows:
-            texts = [cell.text for cell in cells]
-            if row_id := cell_at(texts, layout.at[Column.ROW_ID]).strip():
-                named = zip(layout.header, cells, strict=False)
-                self._formulas[row_id] = frozenset(header.strip() for header, cell in named if cell.computed)
-                for column, index in columns.items():
-                    if index < len(cells):
-                        self._cells[row_id, column, texts[index].strip()] = cells[index]
+            known = {column: cells[index] if index < len(cells) else _BLANK for column, index in columns.items()}
+            if row_id := known[Column.ROW_ID].text.strip():
+                computed = frozenset(header for header, cell in zip(headers, cells, strict=False) if cell.computed)
+                self._formulas[row_id] = shared.setdefault(computed, computed)
+                self._cells |= {(row_id, column, cell.text.strip()): cell for column, cell in known.items()}
 
     def of(self, row_id: str, column: Column, text: str) -> CellDetails | None:
         return self._cells.get((row_id, column, text))

@@ -1,18 +1,19 @@
 """The `[sheet]` table of the settings."""
 
 import re
+from datetime import timedelta
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from core.model.columns import OURS, Column, Word
-from core.settings import LocalPath, Section
+from core.settings import Duration, LocalPath, Section
 from sheets.columns import plain_header, plain_word
 
 _Spellings = Annotated[
     list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value), Field(min_length=1)
 ]
-_Status = Literal["unused", "claimed", "used", "failed", "redo", "keep"]
+_Status = Literal["unused", "claimed", "used", "failed", "redo", "keep", "update"]
 
 
 class SheetSettings(Section):
@@ -24,6 +25,7 @@ class SheetSettings(Section):
     columns: dict[Column, str] = Field(default_factory=dict)
     words: dict[_Status, _Spellings] = Field(default_factory=dict)
     allow_repeats: bool = False
+    settle: Duration = timedelta(minutes=2)
 
     @field_validator("spreadsheet")
     @classmethod

@@ -1,6 +1,6 @@
 """The interface of a table. Rows and columns count from 0."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from typing import NamedTuple, Protocol
@@ -13,6 +13,8 @@ MAX_ROWS = 200_000
 MAX_CELL = 50_000
 """Characters; Google's own limit."""
 RENDERS_HEADER_ROW = 6
+TABS = ("Calendar", "Published")
+"""Our tabs other than Renders. Each has its header in its first row."""
 
 Cells = dict[int, dict[int, str | bool]]
 """New values, by row and then column. A bool is a checkbox; text stays text."""
@@ -29,6 +31,8 @@ class Snapshot:
     binding: Binding | None
     has_renders: bool
     zone: tzinfo | None = None
+    tabs: frozenset[str] = frozenset()
+    """Those of `TABS` that exist."""
 
 
 class CellDetails(NamedTuple):
@@ -37,8 +41,10 @@ class CellDetails(NamedTuple):
     text: str
     computed: bool = False
     link: str = ""
+    """Several have spaces between them."""
     number: float | None = None
     ticked: bool | None = None
+    formula: str = ""
 
 
 @dataclass
@@ -48,6 +54,8 @@ class Change:
     renders: Grid | None = None
     insert_row: int | None = None
     """A blank row is inserted here before the cells are written."""
+    tabs: Mapping[str, Grid] = field(default_factory=dict)
+    """Any of `TABS`, each to be rewritten whole."""
 
 
 class Table(Protocol):
@@ -60,7 +68,7 @@ class Table(Protocol):
 
     def read(self) -> Snapshot: ...
 
-    def read_details(self, rows: Sequence[int], last_column: int) -> list[list[CellDetails]]:
+    def read_details(self, rows: Sequence[int], last_column: int) -> Iterable[list[CellDetails]]:
         """These rows, and maybe their neighbours, as they stand now."""
 
     def write(self, change: Change, echo: Sequence[int] = ()) -> Mapping[int, list[str]]:

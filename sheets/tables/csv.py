@@ -1,4 +1,4 @@
-"""A CSV file. Beside `topics.csv` stand `topics.renders.csv` and, for the binding, `topics.csv.sheetcast`."""
+"""A CSV file. Beside `topics.csv` stand our tabs, as `topics.renders.csv`, and the binding, `topics.csv.sheetcast`."""
 
 import codecs
 import json
@@ -11,7 +11,7 @@ from core.files import replace_file
 from core.model.failures import Misconfigured, NeedsPerson
 from core.model.records import Binding
 from sheets.columns import Headers, Layout, Words
-from sheets.tables.base import CellDetails, Change, Snapshot, Stale
+from sheets.tables.base import TABS, CellDetails, Change, Snapshot, Stale
 from sheets.tables.csv_text import CsvText, as_csv
 
 log = logging.getLogger("sheetcast")
@@ -25,7 +25,6 @@ class CsvTable:
 
     def __init__(self, path: Path, encoding: str, headers: Headers) -> None:
         self._path, self._unmarked, self._headers = path, encoding, headers
-        self._renders = path.with_name(f"{path.stem}.renders.csv")
         self._binding = path.with_name(f"{path.name}.sheetcast")
         self._bytes = b""
         self._text = CsvText([], [], ",")
@@ -38,7 +37,8 @@ class CsvTable:
             binding = Binding(**json.loads(self._binding.read_bytes()))
         except (FileNotFoundError, ValueError, TypeError):
             binding = None
-        return Snapshot(self._text.grid, self._path.name, binding, self._renders.exists())
+        tabs = frozenset(name for name in TABS if self._tab(name).exists())
+        return Snapshot(self._text.grid, self._path.name, binding, self._tab("Renders").exists(), tabs=tabs)
 
     def read_details(self, rows: Sequence[int], last_column: int) -> list[list[CellDetails]]:
         return [[CellDetails(text) for text in self._text.grid[row]] for row in rows]
@@ -48,15 +48,19 @@ class CsvTable:
             self._rewrite(self._text.changed(change.cells, change.insert_row))
         if change.binding:
             _save(self._binding, json.dumps(asdict(change.binding)).encode())
-        if change.renders is not None:
+        renders = {} if change.renders is None else {"Renders": change.renders}
+        for name, grid in {**renders, **change.tabs}.items():
             try:
-                _save(self._renders, as_csv(change.renders, self._text.separator).encode("utf-8-sig"))
+                _save(self._tab(name), as_csv(grid, self._text.separator).encode("utf-8-sig"))
             except NeedsPerson as failure:
                 log.warning("%s", failure)  # Someone looking at the queue must not stop it.
         return {}
 
     def dress(self, layout: Layout, words: Words, *, checkboxes: bool) -> None:
         """A CSV file has no looks."""
+
+    def _tab(self, name: str) -> Path:
+        return self._path.with_name(f"{self._path.stem}.{name.lower()}.csv")
 
     def _rewrite(self, text: str) -> None:
         mark, encoding = self._encoding(self._bytes)

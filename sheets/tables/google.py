@@ -1,4 +1,4 @@
-"""A tab of a Google Sheet, with our two tabs beside it: Renders, and a hidden one for the binding."""
+"""A tab of a Google Sheet, with our tabs beside it: those that people read, and a hidden one for the binding."""
 
 import json
 import re
@@ -20,9 +20,9 @@ from core.model.failures import Failure, Misconfigured, NeedsPerson, Throttled, 
 from core.model.records import Binding
 from core.remote.google import GoogleAccount
 from core.remote.http import is_passing
-from sheets.columns import Layout, Words, letter
+from sheets.columns import Grid, Layout, Words, letter
 from sheets.tables import google_looks as looks
-from sheets.tables.base import MAX_ROWS, CellDetails, Cells, Change, Snapshot, Stale
+from sheets.tables.base import MAX_ROWS, TABS, CellDetails, Cells, Change, Snapshot, Stale
 
 Json = dict[str, Any]
 _SHOWN = "sheets(properties.sheetId,data(startRow,rowData.values.formattedValue))"
@@ -30,6 +30,7 @@ _DETAILS = (
     "sheets.data.rowData.values(formattedValue,userEnteredValue,effectiveValue(numberValue,boolValue),hyperlink,"
     "textFormatRuns.format.link.uri,chipRuns.chip.richLinkProperties.uri)"
 )
+_GARBLED = "Google Sheets' answer was cut short, or something else answered. Is a proxy in the way?"
 _MAX_RANGES = 40  # They travel in the URL.
 
 
@@ -47,9 +48,25 @@ class _Client(HTTPClient):
         if response.status_code != 200:
             raise self._classify(response)
         # Checked by its ends, since a large reply is not worth parsing twice.
-        if not (response.content.startswith(b"{") and response.content.rstrip().endswith(b"}")):
-            raise Transient("Something other than Google Sheets answered. Is a proxy in the way?")
+        if not (options.get("stream") or (response.content[:1], response.content.rstrip()[-1:]) == (b"{", b"}")):
+            raise Transient(_GARBLED)
         return response
+
+    def items(self, endpoint: str, params: Json, path: str) -> Iterator[Json]:
+        """The objects at `path`, one at a time: parsed whole, a wide sheet's cells would take hundreds of MiB."""
+        import ijson
+
+        found = ijson.sendable_list()
+        parser = ijson.items_coro(found, path, use_float=True)
+        try:
+            with self.request("get", endpoint, params, stream=True) as response:
+                for chunk in response.iter_content(1 << 16):
+                    parser.send(chunk)
+                    yield from found
+                    found.clear()
+            parser.close()
+        except (ijson.JSONError, requests.RequestException) as error:
+            raise Transient(_GARBLED) from error
 
 
 class GoogleTable:
@@ -80,13 +97,14 @@ class GoogleTable:
         if len(grid) > MAX_ROWS:
             raise NeedsPerson(f"The tab has more than {MAX_ROWS:,} rows. Move finished rows to another tab.")
         identity = f"{self._id}#gid={self._tab}"
-        return Snapshot(grid, identity, _binding(stored), self._ours("renders") in self._tabs, self._zone)
+        tabs = frozenset(name for name in TABS if self._ours(name.lower()) in self._tabs)
+        return Snapshot(grid, identity, _binding(stored), self._ours("renders") in self._tabs, self._zone, tabs)
 
-    def read_details(self, rows: Sequence[int], last_column: int) -> list[list[CellDetails]]:
+    def read_details(self, rows: Sequence[int], last_column: int) -> Iterator[list[CellDetails]]:
         ranges = [self._range(f"A{top + 1}:{letter(last_column)}{bottom + 1}") for top, bottom in _spans(rows)]
-        reply = self._client.fetch_sheet_metadata(self._id, {"ranges": ranges, "fields": _DETAILS})
-        blocks = (block for sheet in reply.get("sheets", []) for block in sheet.get("data", []))
-        return [[_details(cell) for cell in row.get("values", [])] for b in blocks for row in b.get("rowData", [])]
+        asked = {"ranges": ranges, "fields": _DETAILS}
+        for row in self._client.items(SPREADSHEET_URL % self._id, asked, "sheets.item.data.item.rowData.item"):
+            yield [_details(cell) for cell in row.get("values", [])]
 
     def write(self, change: Change, echo: Sequence[int] = ()) -> Mapping[int, list[str]]:
         body: Json = {"requests": list(self._requests(change))}
@@ -129,19 +147,25 @@ class GoogleTable:
             yield from self._room(self._tab, 0, 1 + max(max(row) for row in change.cells.values()))
             yield from _cell_requests(self._tab, change.cells)
         if change.binding:
-            yield from self._replace("binding", "sheetcast", [[json.dumps(asdict(change.binding))]])
+            yield from self._replace(
+                "binding", "sheetcast", [[json.dumps(asdict(change.binding))]], looks.new_hidden_tab
+            )
         if change.renders is not None:
-            yield from self._replace("renders", "Renders", change.renders)
+            yield from self._replace("renders", "Renders", change.renders, looks.new_renders_tab)
+        for name, grid in change.tabs.items():
+            yield from self._replace(name.lower(), name, grid, looks.new_list_tab)
 
-    def _replace(self, role: str, title: str, grid: list[list[str]]) -> Iterator[Json]:
+    def _replace(
+        self, role: str, title: str, grid: Grid, new: Callable[[int, str, Grid], Iterator[Json]]
+    ) -> Iterator[Json]:
         """Fill one of our own tabs, adding it first if it is missing."""
         tab = self._ours(role)
         if tab in self._tabs:
-            yield from self._room(tab, len(grid), max(map(len, grid)))
+            yield from self._room(tab, len(grid), max(map(len, grid), default=0))
         else:
             taken = {other["title"].casefold() for other in self._tabs.values()}
             title = f"{title} ({tab})" if title.casefold() in taken else title
-            yield from (looks.new_renders_tab if role == "renders" else looks.new_hidden_tab)(tab, title, len(grid))
+            yield from new(tab, title, grid)
         rows = [{"values": [_cell(text) for text in row]} for row in grid]
         yield {"updateCells": {"range": {"sheetId": tab}, "rows": rows, "fields": "userEnteredValue"}}
 
@@ -249,11 +273,15 @@ def _cell_requests(tab: int, cells: Cells) -> Iterator[Json]:
 
 def _details(cell: Json) -> CellDetails:
     text, entered, value = cell.get("formattedValue", ""), cell.get("userEnteredValue"), cell.get("effectiveValue", {})
+    # A value that spills from an array formula has nothing entered in its own cell.
+    formula = entered.get("formulaValue", "") if entered else ""
+    computed = bool(formula if entered else text)
+    return CellDetails(text, computed, _links(cell), value.get("numberValue"), value.get("boolValue"), formula)
+
+
+def _links(cell: Json) -> str:
+    if cell.keys().isdisjoint(("chipRuns", "hyperlink", "textFormatRuns")):
+        return ""
     chips = [run.get("chip", {}).get("richLinkProperties", {}).get("uri") for run in cell.get("chipRuns", [])]
     runs = [run.get("format", {}).get("link", {}).get("uri") for run in cell.get("textFormatRuns", [])]
-    links = {link for link in (*chips, cell.get("hyperlink"), *runs) if link}
-    # A value that spills from an array formula has nothing entered in its own cell.
-    computed = "formulaValue" in entered if entered else bool(text)
-    return CellDetails(
-        text, computed, links.pop() if len(links) == 1 else "", value.get("numberValue"), value.get("boolValue")
-    )
+    return " ".join(dict.fromkeys(filter(None, (*chips, cell.get("hyperlink"), *runs))))

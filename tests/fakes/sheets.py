@@ -93,6 +93,7 @@ def _rules(tab):
     found = {
         "conditionalFormats": [body["rule"] for body in _styled(tab, "addConditionalFormatRule")],
         "protectedRanges": [body["protectedRange"] for body in _styled(tab, "addProtectedRange")],
+        "tables": tab.tables,
     }
     return {key: rules for key, rules in found.items() if rules}
 
@@ -106,9 +107,8 @@ def _look(tab, row, column):
     for body in _styled(tab, "updateCells"):
         if (body["start"].get("rowIndex", 0), body["start"].get("columnIndex", 0)) == (row, column):
             look |= body["rows"][0]["values"][0]
-    for body in _styled(tab, "setDataValidation"):
-        if body["range"].get("startColumnIndex", 0) == column and body["range"].get("startRowIndex", 0) <= row:
-            look["dataValidation"] = body["rule"]
+    if rule := tab.validation(row + 1, column + 1):
+        look["dataValidation"] = rule
     return look
 
 

@@ -93,6 +93,9 @@ class Batch:
         tab = self._tab(place)
         column = place.get("startIndex" if place.get("dimension") == "COLUMNS" else "startColumnIndex", 0)
         self._inside(tab, place.get("startRowIndex", 0), column)
+        typed = [typed["columnIndex"] for table in tab.tables for typed in table["columnProperties"]]
+        if "setDataValidation" in request and column in typed:
+            raise invalid("This operation is not allowed on cells in typed columns.")
         tab.styling.append(request)
         self._undo.append((tab.styling.pop,))
 

@@ -49,6 +49,25 @@ class Tab:
         self.hidden = False
         self.frozen = {}
         self.styling = []
+        self.tables, self.filtered_out = [], set()
+
+    def make_table(self, **types):
+        """Format > Convert to table, with a type for each header given."""
+        columns = [{"columnIndex": self._index(header), "columnType": kind} for header, kind in types.items()]
+        where = {"sheetId": self.id, "endRowIndex": len(self.grid), "endColumnIndex": len(self.grid[0])}
+        self.tables.append({"range": where, "columnProperties": columns})
+
+    def validation(self, row, column):
+        """The rule on a cell. `filtered_out` holds the rows that a filter hid when the rules were set."""
+        rules = [
+            body["rule"]
+            for request in self.styling
+            if (body := request.get("setDataValidation"))
+            and body["range"].get("startColumnIndex", 0) == self._index(column)
+            and body["range"].get("startRowIndex", 0) < row
+            and (row not in self.filtered_out or body.get("filteredRowsIncluded"))
+        ]
+        return rules[-1] if rules else None
 
     @_locked
     def rows(self):

@@ -195,3 +195,26 @@ def test_approval_switched_on_later_gets_its_column(new):
     project.table["lanes"]["main"]["approval"] = True
     project.setup()
     assert project.tab.rows()[0] == ["row_id", "topic", "status", "url", "note", "sheetcast", "approved"]
+
+
+def test_a_typed_column_of_a_table_keeps_its_own_drop_down(new):
+    project = new(topics("Moss"), lane={"approval": True})
+    project.tab.make_table(status="DROPDOWN")
+    project.setup()
+    assert not project.tab.validation(2, "status") and project.tab.validation(2, "approved")
+    assert looks(project, "addProtectedRange") and looks(project, "updateDimensionProperties")
+
+
+def test_rows_behind_a_filter_get_the_drop_down_too(new):
+    project = new(topics("Moss", "Ferns"))
+    project.tab.filtered_out = {3}
+    project.setup()
+    assert project.tab.validation(3, "status") == project.tab.validation(2, "status") is not None
+
+
+def test_the_drop_down_of_an_earlier_setup_learns_a_new_word(new):
+    project, update = new(topics("Moss")), {"userEnteredValue": "update"}
+    project.setup()
+    project.tab.validation(2, "status")["condition"]["values"].remove(update)
+    project.setup()
+    assert update in project.tab.validation(2, "status")["condition"]["values"]

@@ -153,11 +153,18 @@ def test_what_lies_behind_cells(google, table):
         {},
     ]
     google.get(BOOK, json={"sheets": [{"data": [{"rowData": [{"values": cells}]}]}]})
-    assert table.read_details([1], 3) == [
+    assert list(table.read_details([1], 3)) == [
         [
             CellDetails("5", computed=True, number=5),
             CellDetails("x", link="https://a"),
-            CellDetails("x"),
+            CellDetails("x", link="https://a https://b"),
             CellDetails(""),
         ]
     ]
+
+
+@pytest.mark.parametrize("body", ['{"sheets": [{"data": [{"rowData": [{}, {"val', "<html>Sign in</html>", ""])
+def test_details_that_are_cut_short_are_not_taken_for_plain_cells(google, table, body):
+    google.get(BOOK, body=body)
+    with pytest.raises(Transient, match="cut short"):
+        list(table.read_details([1], 3))

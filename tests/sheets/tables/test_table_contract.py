@@ -52,3 +52,22 @@ def test_the_binding_and_renders_are_kept_beside_the_topics(table):
 
 def test_it_looks_behind_the_rows_asked_for(table):
     assert [[cell.text for cell in row] for row in table.read_details([1, 3], 1)] == [ROWS[1], ROWS[3]]
+
+
+def test_further_tabs_are_written_in_the_same_call_and_then_known(table):
+    assert table.read().tabs == set()
+    table.write(Change(tabs={"Calendar": [["when", *"abcdefghij"], ["Monday"]]}))
+    assert table.read().tabs == {"Calendar"}
+    before = table.calls
+    table.write(Change({1: {1: "used"}}, renders=[["line"]], tabs={"Calendar": [["when"]] * 300, "Published": []}))
+    assert table.calls - before <= 1
+    assert table.read().tabs == {"Calendar", "Published"}
+
+
+def test_a_tab_of_the_editors_with_the_same_name_is_left_alone(tmp_path):
+    project = Project(tmp_path, ROWS)
+    theirs = project.book.add_tab("Calendar", [["Holidays"]])
+    with project.worker() as app:
+        assert app.table.read().tabs == set()
+        app.table.write(Change(tabs={"Calendar": [["when"], ["Monday"]]}))
+    assert theirs.rows() == [["Holidays"]] and project.book.tabs[-1].rows() == [["when"], ["Monday"]]
