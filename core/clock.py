@@ -1,16 +1,18 @@
-"""Time, as something handed in, so that tests and the drill can move it."""
+"""Time, as something handed in, so that tests and the drill can move it. And the one way to try again."""
 
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import TypeVar
+from typing import Any, Protocol, TypeVar
 
-from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
 
 from core.model.failures import Transient
 
 T = TypeVar("T")
 TRIES = 3
+# A service that asks for a longer wait is left to the next pass.
+_LONGEST_ASKED_WAIT = 30
 
 
 class Clock:
@@ -21,12 +23,35 @@ class Clock:
         time.sleep(seconds)
 
 
-def retry(action: Callable[[], T], clock: Clock, *, tries: int = TRIES) -> T:
-    """Repeat an action that is safe to repeat while it fails with `Transient`, waiting 0.5 s, 1 s, 2 s..."""
+class Sleeper(Protocol):
+    def sleep(self, seconds: float) -> None: ...
+
+
+def retry(
+    action: Callable[[], T],
+    clock: Sleeper,
+    *,
+    on: type[Transient] = Transient,
+    tries: int | Callable[[Transient], int] = TRIES,
+    wait: float = 0.5,
+) -> T:
+    """Repeat an action that is safe to repeat while it fails with `on`. `tries` may depend on the last failure.
+
+    Waits for the failure's `retry_after`, or else `wait` seconds, doubling up to 32 times that.
+    """
+    backoff = wait_exponential(multiplier=wait, max=32 * wait)
+
+    def failure(state: RetryCallState) -> Any:
+        return state.outcome and state.outcome.exception()
+
+    def is_over(state: RetryCallState) -> bool:
+        allowed = tries if isinstance(tries, int) else tries(failure(state))
+        return state.attempt_number >= allowed or failure(state).retry_after > _LONGEST_ASKED_WAIT
+
     return Retrying(
-        retry=retry_if_exception_type(Transient),
-        stop=stop_after_attempt(tries),
-        wait=wait_exponential(multiplier=0.5, max=16),
+        retry=retry_if_exception_type(on),
+        stop=is_over,
+        wait=lambda state: failure(state).retry_after or backoff(state),
         sleep=clock.sleep,
         reraise=True,
     )(action)

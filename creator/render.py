@@ -1,18 +1,21 @@
 """Rendering one claimed topic into media that opens and plays."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from core.clock import Clock, retry
 from core.ledger import Ledger
+from core.media.probe import probe
 from core.media.store import MediaStore
 from core.model.content import Content, Media, Render
 from core.model.failures import Invalid, Transient
 from core.model.lanes import LaneRules
+from core.model.problem import Problem
 from core.model.records import Topic
 from core.model.report import Meter, no_meter
-from creator.renderers.base import CreatorSettings, Job, Output, Renderer
+from creator.pipeline import Job
+from creator.renderers.base import CreatorSettings, Output, Renderer
 from sheets.sync import SheetSync
 
 log = logging.getLogger("sheetcast")
@@ -37,6 +40,7 @@ class Pickup:
     cells: Content
     """As the editors typed it, with nothing filled in."""
     lanes: list[LaneRules]
+    """For a renderer that writes words of its own to ask. What a lane refuses never discards a render."""
 
 
 def render(context: CreatorContext, pickup: Pickup) -> Render:
@@ -48,30 +52,33 @@ def render(context: CreatorContext, pickup: Pickup) -> Render:
                 return topic.render
         except Invalid:
             log.info("The earlier render of %s is gone; making another.", topic.row_id)
-    remote_job = topic.remote_job
 
-    def checkpoint(job: str | None) -> None:
-        nonlocal remote_job
-        context.ledger.topics.record_job(topic, job)
-        remote_job = job
+    def check(content: Content) -> Problem | None:
+        return next(filter(None, (lane.check(content, None) for lane in pickup.lanes)), None)
 
     def attempt() -> Render:
-        from core.media.probe import probe
-
-        checkpoint(remote_job)  # A worker that has lost the topic pays for no further try.
+        context.ledger.topics.fence(topic)  # A worker that has lost the topic pays for no further try.
         content = pickup.cells.completed(None)
         with store.scratch() as folder, context.meter(f"Rendering {content.title[:40]}") as progress:
-            job = Job(topic.row_id, content, folder / "video.mp4", remote_job, checkpoint, progress)
+            job = Job(
+                topic.row_id,
+                content,
+                folder / "video.mp4",
+                progress=progress,
+                meter=context.meter,
+                check=check,
+                feedback=topic.feedback,
+                redos=topic.redos,
+                records=context.ledger.steps_of(topic),
+                store=store,
+            )
             output = context.renderer.render(job)
             try:
-                kind = probe(output.file)
+                found = probe(output.file)
             except Invalid as broken:
-                checkpoint(None)
                 raise (Invalid if content.file else Transient)(f"The media does not play. {broken}") from broken
-            for lane in pickup.lanes:
-                if lane.check(content, Media("", "", 0, kind)):
-                    raise Invalid(f"The media is {kind}, which the lane {lane.name} does not take.")
-            return _stored(store, output, store.put(output.file, kind))
+            media = store.put(output.file, found.kind)
+            return _stored(store, output, replace(media, **asdict(found)))
 
     return retry(attempt, context.clock, tries=context.settings.tries)
 

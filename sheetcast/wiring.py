@@ -21,7 +21,7 @@ from core.model.lanes import Routing
 from core.model.report import Meter, no_meter
 from core.queue.timetable import Timetable
 from creator.render import CreatorContext
-from creator.renderers import build_renderer, secret_names
+from creator.renderers import build_renderer
 from creator.renderers.file import FileSettings
 from publisher import forecast
 from publisher.context import ConfiguredLane, PublisherContext
@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 _BUCKET_KEYS = {
     "s3": ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"),
     "gs": ("GOOGLE_APPLICATION_CREDENTIALS",),
+    "gcs": ("GOOGLE_APPLICATION_CREDENTIALS",),
 }
 
 
@@ -169,7 +170,7 @@ class App:
         """Each reaches only the programs whose `pass_env` names it."""
         lanes = (name for lane in self.settings.lanes.values() for name in getattr(lane, "pass_env", ()))
         bucket = _BUCKET_KEYS.get(self.settings.media.url.partition("://")[0], ())
-        return secret_names(self.settings.creator) | {*lanes, *bucket}
+        return self.settings.creator.secret_names() | {*lanes, *bucket}
 
     @cached_property
     def store(self) -> MediaStore:

@@ -14,7 +14,9 @@ from core.ledger.leases import Leases
 from core.ledger.memos import Memos
 from core.ledger.outbox import Outbox
 from core.ledger.releases import Releases
+from core.ledger.render_steps import RenderSteps
 from core.ledger.topics import Topics
+from core.model.records import Topic
 
 
 class Ledger:
@@ -35,6 +37,9 @@ class Ledger:
         db = Database(open_engine(url, folder), clock, lease)
         db.migrate()
         return cls(db)
+
+    def steps_of(self, claimed: Topic) -> RenderSteps:
+        return RenderSteps(self.db, self.history, self.topics, claimed)
 
     def transaction(self, *, writing: bool = True) -> AbstractContextManager[object]:
         """Everything inside commits together or not at all. Never call out to a service from inside."""

@@ -7,6 +7,7 @@ from typing import Any
 from core.ledger.database import Database
 from core.ledger.intents import UNTROUBLED, Intents
 from core.ledger.releases import Releases
+from core.ledger.render_steps import forget_steps
 from core.ledger.topics import Topics
 from core.model.content import Render
 from core.model.failures import LeaseLost
@@ -36,13 +37,18 @@ class Handover:
                 self._intents.settle_topic(topic.row_id)
             return rendered
 
-    def redo(self, topic: Topic) -> None:
-        """Forget the render and all that has not gone out. Raises `LeaseLost` while any of it is in flight."""
-        fresh: dict[str, Any] = {"render": None, "remote_job": None, "approved": False, "pickups": 0, "failed_at": None}
+    def redo(self, topic: Topic, feedback: str = "") -> None:
+        """Forget the render and all that has not gone out. Raises `LeaseLost` while any of it is in flight.
+
+        With feedback the paid steps stay, so that the renderer can revise them.
+        """
+        feedback = feedback.strip()
+        fresh: dict[str, Any] = {"render": None, "approved": False, "pickups": 0, "failed_at": None, "reason": ""}
+        asked = "An editor asked for it to be rendered again" + (f": {feedback}" if feedback else ".")
         with self._db.transaction():
-            self._topics.move(
-                topic, TopicState.WAITING, "An editor asked for it to be rendered again.", reason="", **fresh
-            )
+            self._topics.move(topic, TopicState.WAITING, asked, feedback=feedback, redos=topic.redos + 1, **fresh)
+            if not feedback:
+                forget_steps(self._db, topic.row_id)
             for intent in self._intents.of([topic.row_id]):
                 if intent.state is not IntentState.RELEASED:
                     with self._at_rest(intent) as held:

@@ -22,7 +22,7 @@ from sqlalchemy import (
 
 from core.model.states import IntentState, TopicState
 
-REVISION = "0001"
+REVISION = "0002"
 
 
 class Moment(TypeDecorator[datetime]):
@@ -68,16 +68,34 @@ topics = Table(
     Column("pickups", Integer, nullable=False, default=0),
     Column("failed_at", Moment),
     Column("reason", Prose, nullable=False, default=""),
-    Column("remote_job", Prose),
     Column("render", JSON(none_as_null=True)),
     Column("take", Integer, nullable=False, default=0),
     Column("approved", Boolean, nullable=False, default=False),
+    Column("feedback", Prose, nullable=False, default=""),
+    Column("redos", Integer, nullable=False, default=0),
     Column("claimed_at", Moment, nullable=False),
     Column("changed_at", Moment, nullable=False, index=True),
     Column("holder", Text, index=True),
     Column("lease_until", Double, nullable=False, default=0),
     CheckConstraint(_one_of(TopicState), name="topic_state"),
     CheckConstraint("holder IS NULL OR state = 'rendering'", name="held_only_while_rendering"),
+)
+
+render_steps = Table(
+    "render_steps",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("row_id", ForeignKey("topics.row_id"), nullable=False),
+    Column("name", Text, nullable=False),
+    Column("input_hash", Text, nullable=False),
+    # The topic's count when the step was first run.
+    Column("redos", Integer, nullable=False),
+    Column("unanswered", Integer, nullable=False, default=0),
+    Column("remote_job", Prose),
+    Column("done", Boolean, nullable=False, default=False),
+    Column("data", JSON(none_as_null=True)),
+    Column("file", JSON(none_as_null=True)),
+    UniqueConstraint("row_id", "name", "input_hash", name="paid_once"),
 )
 
 intents = Table(

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, bindparam, case, false, func, select, tupl
 
 from core.ledger.database import AnyRow, Database, batches
 from core.ledger.history import History
-from core.ledger.schema import topics
+from core.ledger.schema import render_steps, topics
 from core.model.content import Media, Render
 from core.model.failures import LeaseLost
 from core.model.records import Claim, Topic
@@ -81,10 +81,12 @@ class Topics:
         return {row.fingerprint: row.row_id for row in found if row.state in _TAKEN}
 
     def needed_media(self, changed_since: datetime) -> set[str]:
-        """Keys of the media of every topic that is unfinished, or finished only lately."""
-        unfinished = topics.c.state.in_((TopicState.WAITING, *OPEN_TOPICS))
-        renders = [topic.render for topic in self._where(unfinished | (topics.c.changed_at >= changed_since))]
-        return {media.key for r in renders if r for media in (r.media, r.thumbnail, r.subtitles) if media}
+        """Keys of the media and paid steps of every topic that is unfinished, or finished only lately."""
+        needed = topics.c.state.in_((TopicState.WAITING, *OPEN_TOPICS)) | (topics.c.changed_at >= changed_since)
+        renders = [topic.render for topic in self._where(needed)]
+        steps = self._db.rows(select(render_steps.c.file).join(topics).where(needed))
+        keys = {media.key for r in renders if r for media in (r.media, r.thumbnail, r.subtitles) if media}
+        return keys | {step.file["key"] for step in steps if step.file}
 
     def claim(self, claim: Claim) -> Topic | None:
         """Take a topic that is waiting, or whose holder's lease has run out. None if someone else has it."""
@@ -114,8 +116,7 @@ class Topics:
             .values(
                 state=TopicState.RENDERING,
                 reason="",
-                # What is already paid for is kept only while it still fits the row.
-                remote_job=case((topics.c.fingerprint == claim.fingerprint, topics.c.remote_job)),
+                # A render that is already paid for is kept only while it still fits the row.
                 render=case((same_source, topics.c.render)),
                 claimed_at=case((waiting, db.clock.now().timestamp()), else_=topics.c.claimed_at),
                 **cells | db.held | self._changed(),
@@ -136,18 +137,19 @@ class Topics:
         assert topic
         return topic if topic.state is TopicState.RENDERED else self.move(topic, TopicState.RENDERED)
 
-    def record_job(self, topic: Topic, remote_job: str | None) -> None:
+    def fence(self, topic: Topic) -> None:
+        """Renew the claim just before acting under it, or raise `LeaseLost`."""
         mine = (topics.c.row_id == topic.row_id) & (topics.c.holder == self._db.me)
-        if not self._db.change(update(topics).where(mine).values(remote_job=remote_job, **self._db.held)):
+        if not self._db.change(update(topics).where(mine).values(self._db.held)):
             raise LeaseLost(f"Another worker has taken over {topic.row_id}.")
 
     def record_render(self, topic: Topic, render: Render) -> Topic:
-        values = {"render": asdict(render), "take": topic.take + 1, "remote_job": None, "pickups": 0, "failed_at": None}
+        values = {"render": asdict(render), "take": topic.take + 1, "pickups": 0, "failed_at": None}
         return self.move(topic, TopicState.RENDERED, "Rendered.", render.media.sha256, mine=True, **values)
 
     def give_back(self, topic: Topic, why: str, render: Render | None = None) -> None:
         """Back to waiting, at no cost. A render that is good but can't go out yet is kept."""
-        kept: dict[str, Any] = {"render": asdict(render), "remote_job": None} if render else {}
+        kept: dict[str, Any] = {"render": asdict(render)} if render else {}
         self.move(topic, TopicState.WAITING, why, mine=True, **kept)
 
     def fail_pickup(self, topic: Topic, reason: str, raw: str) -> Topic:

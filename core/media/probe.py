@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,13 +26,22 @@ _DECODED_PACKETS = 300
 _SLACK_SECONDS = 1.0
 
 
-def probe(path: Path) -> MediaKind:
+@dataclass(frozen=True)
+class Probed:
+    kind: MediaKind
+    duration: float | None = None
+    width: int | None = None
+    """As a player shows it."""
+    height: int | None = None
+
+
+def probe(path: Path) -> Probed:
     """What `path` is, or `Invalid` with the reason why it can't go out."""
     try:
         if path.is_dir():
             if not any((path / name).stat().st_size for name in files_in(path)):
                 raise Invalid(f"The folder {path.name} is empty.")
-            return "folder"
+            return Probed("folder")
         if not path.is_file():
             raise Invalid(f"There is no file {path.name}.")
         if not path.stat().st_size:
@@ -43,7 +53,7 @@ def probe(path: Path) -> MediaKind:
     return _play(path)
 
 
-def _play(path: Path) -> MediaKind:
+def _play(path: Path) -> Probed:
     import av
 
     try:
@@ -57,17 +67,24 @@ def _play(path: Path) -> MediaKind:
             raise Invalid(f"{path.name} holds neither video nor sound.")
         try:
             frames = (frame for packet in container.demux(streams[0]) for frame in packet.decode())
-            count = len(list(islice(frames, 2)))
-            if not count:
+            first = list(islice(frames, 2))
+            if not first:
                 raise Invalid(f"{path.name} doesn't play: nothing in it can be decoded.")
             # One picture that is shown while sound plays is a video.
-            if videos and count == 1 and not container.streams.audio:
+            if videos and len(first) == 1 and not container.streams.audio:
                 raise Invalid(f"{path.name} is a still image, not a video.")
             if not _reaches_its_end(container, streams[0]):
                 raise _cut_short(path)
         except av.FFmpegError as error:
             raise Invalid(f"{path.name} doesn't play: it is damaged or truncated ({error.strerror}).") from error
-    return "video" if videos else "audio"
+        duration = container.duration / _MICROSECONDS if container.duration else None
+        return Probed("video", duration, *_shown_size(videos[0], first[0])) if videos else Probed("audio", duration)
+
+
+def _shown_size(stream: Any, frame: Any) -> tuple[int, int]:
+    """Phones store an upright video on its side, and older formats have pixels that are not square."""
+    width, height = round(frame.width * (stream.sample_aspect_ratio or 1)), frame.height
+    return (height, width) if frame.rotation % 180 == 90 else (width, height)
 
 
 def _reaches_its_end(container: InputContainer, main: Stream) -> bool:

@@ -15,7 +15,11 @@ class Failure(Exception):
 
 
 class Transient(Failure):
-    """It may pass: try again, a bounded number of times."""
+    """It may pass: try again, a bounded number of times. `retry_after` is the wait asked for, in seconds."""
+
+    def __init__(self, message: str, *, retry_after: float = 0, raw: str = "") -> None:
+        super().__init__(message, raw=raw)
+        self.retry_after = retry_after
 
 
 class Throttled(Transient):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from core.model.content import Render
+from core.model.content import Media, Render
 from core.model.states import OPEN_INTENTS, IntentState, TopicState
 
 MARKER_PREFIX = "sc-"
@@ -42,7 +42,6 @@ class Topic:
     """Those that failed."""
     failed_at: datetime | None
     reason: str
-    remote_job: str | None
     render: Render | None
     take: int
     """How many renders have been handed over."""
@@ -50,6 +49,23 @@ class Topic:
     """Counts only where the sheet has no `approved` column."""
     claimed_at: datetime
     changed_at: datetime
+    feedback: str = ""
+    """The text given with the last redo."""
+    redos: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class RenderStep:
+    """One paid part of a render."""
+
+    name: str
+    input_hash: str
+    unanswered: int = 0
+    """Requests to start a remote job that may have been paid for, though no id came back."""
+    remote_job: str | None = None
+    done: bool = False
+    data: Any = None
+    file: Media | None = None
 
 
 @dataclass(frozen=True, slots=True)

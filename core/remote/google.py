@@ -14,7 +14,7 @@ from google.oauth2 import credentials as user
 from google.oauth2 import service_account
 
 from core.model.failures import Misconfigured, NeedsPerson, Transient
-from core.remote.http import send
+from core.remote.http import BlockwiseAdapter, send
 
 SHEET_SCOPES = ("https://www.googleapis.com/auth/spreadsheets", "https://www.googleapis.com/auth/drive.readonly")
 YOUTUBE_SCOPES = ("https://www.googleapis.com/auth/youtube.force-ssl",)
@@ -47,6 +47,8 @@ class GoogleAccount:
     def session(self) -> requests.Session:
         # Not httplib2, which silently repeats a POST whose reply was lost.
         session: requests.Session = AuthorizedSession(self._credentials())  # type: ignore[no-untyped-call]
+        for scheme in ("https://", "http://"):
+            session.mount(scheme, BlockwiseAdapter())
         return session
 
     def _routed(self, url: str) -> str:

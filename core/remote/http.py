@@ -4,11 +4,29 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import requests
+from requests.adapters import HTTPAdapter
+from urllib3.exceptions import ConnectTimeoutError, ProxyError
 
 from core.model.failures import Transient
 
 TIMEOUT = (10, 60)
 """Seconds to connect, and seconds of silence while reading."""
+_BLOCK_BYTES = 16 << 10
+
+
+class Unreached(Transient):
+    """No connection was made, so the request did not arrive."""
+
+
+class BlockwiseAdapter(HTTPAdapter):
+    """The time-out to connect also limits each write, and a body of bytes is one write. So it goes in small blocks."""
+
+    def send(self, request: requests.PreparedRequest, *args: Any, **options: Any) -> requests.Response:
+        if isinstance(body := request.body, bytes | str) and len(body) > _BLOCK_BYTES:
+            whole, request = memoryview(body.encode() if isinstance(body, str) else body), request.copy()
+            blocks: Any = [whole[at : at + _BLOCK_BYTES] for at in range(0, len(whole), _BLOCK_BYTES)]
+            request.body = blocks
+        return super().send(request, *args, **options)
 
 
 def send(session: requests.Session, method: str, url: str, **options: Any) -> requests.Response:
@@ -19,7 +37,14 @@ def send(session: requests.Session, method: str, url: str, **options: Any) -> re
         return session.request(method, url, **options)
     except requests.RequestException as error:
         # The exception's own text holds the whole URL, which may be a secret.
-        raise Transient(f"{urlsplit(url).hostname} did not answer ({type(error).__name__})") from error
+        failure = Unreached if _never_connected(error) else Transient
+        raise failure(f"{urlsplit(url).hostname} did not answer ({type(error).__name__})") from error
+
+
+def _never_connected(error: requests.RequestException) -> bool:
+    reason = getattr(error.args[0], "reason", None) if error.args else None
+    # A refused connection and an unknown host are kinds of ConnectTimeoutError.
+    return isinstance(reason, ConnectTimeoutError | ProxyError) or "CERTIFICATE_VERIFY_FAILED" in str(reason)
 
 
 def is_passing(status: int) -> bool:

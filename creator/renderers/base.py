@@ -1,6 +1,7 @@
 """What a renderer is given, and what it gives back."""
 
-from collections.abc import Callable
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -8,34 +9,12 @@ from typing import Protocol
 
 from pydantic import Field
 
-from core.model.content import Content, MadeFrom, Progress
+from core.adapters import AdapterContext
+from core.model.content import MadeFrom
 from core.settings import PositiveDuration, Section
+from creator.pipeline import Job
 
-
-class CreatorSettings(Section):
-    """The keys of `[creator]` that hold for every renderer. Each renderer adds its own."""
-
-    timeout: PositiveDuration = timedelta(minutes=30)
-    tries: int = Field(default=2, ge=1, le=10)
-    buffer: int = Field(default=3, ge=1)
-    workers: int = Field(default=1, ge=1, le=64)
-
-    def made_from(self) -> MadeFrom:
-        return MadeFrom()
-
-
-@dataclass(frozen=True)
-class Job:
-    row_id: str
-    content: Content
-    """With the title filled in."""
-    output: Path
-    """Ends in `.mp4`, in an empty folder that is the job's own and is removed afterwards."""
-    remote_id: str | None
-    """A remote render of this content that is already paid for."""
-    checkpoint: Callable[[str | None], None]
-    """Commits a remote render's id (None forgets it). Raises `LeaseLost` if the topic is no longer ours."""
-    progress: Progress
+__all__ = ["CreatorSettings", "Job", "Output", "Renderer"]
 
 
 @dataclass(frozen=True)
@@ -55,3 +34,30 @@ class Renderer(Protocol):
         Raises `Transient` if another try may work, `Invalid` if this row can't be rendered as it is, and
         `NeedsPerson` or `Wait` if no row can.
         """
+
+
+class CreatorSettings(Section):
+    """The keys of `[creator]` that hold for every renderer. Each renderer adds its own."""
+
+    timeout: PositiveDuration = timedelta(minutes=30)
+    tries: int = Field(default=2, ge=1, le=10)
+    buffer: int = Field(default=3, ge=1)
+    workers: int = Field(default=1, ge=1, le=64)
+
+    @abstractmethod
+    def open(self, context: AdapterContext) -> Renderer: ...
+
+    def made_from(self) -> MadeFrom:
+        return MadeFrom()
+
+    def takes_feedback(self) -> bool:
+        """Whether the text given with a redo reaches the render."""
+        return False
+
+    def secret_names(self) -> frozenset[str]:
+        """The environment variables that hold this renderer's keys, which other programs should not inherit."""
+        return frozenset()
+
+    def checks(self, context: AdapterContext) -> Iterator[tuple[str, Callable[[], str]]]:
+        """For `doctor`: named checks that cost nothing. Each says what it found, or raises what to fix."""
+        yield "renderer", lambda: str(getattr(self, "renderer", ""))

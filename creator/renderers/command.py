@@ -1,22 +1,46 @@
 """Renders with the user's own program. docs/renderers.md has the protocol."""
 
 import json
+import shutil
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
 
 from core.adapters import AdapterContext
-from core.model.content import split_list
+from core.model.content import MadeFrom, split_list
 from core.model.failures import Invalid, Misconfigured, NeedsPerson, Transient
 from core.process import child_environment, run_program
-from creator.renderers.base import CreatorSettings, Job, Output
+from creator.renderers.base import CreatorSettings, Job, Output, Renderer
 
 
 class CommandSettings(CreatorSettings):
     renderer: Literal["command"]
     command: list[str] = Field(min_length=1)
     pass_env: tuple[str, ...] = ()
+    reads: tuple[str, ...] | None = None
+
+    def open(self, context: AdapterContext) -> Renderer:
+        return CommandRenderer(self, context)
+
+    def made_from(self) -> MadeFrom:
+        return MadeFrom(headers=self.reads)
+
+    def takes_feedback(self) -> bool:
+        return True
+
+    def secret_names(self) -> frozenset[str]:
+        return frozenset(self.pass_env)
+
+    def checks(self, context: AdapterContext) -> Iterator[tuple[str, Callable[[], str]]]:
+        def find_program() -> str:
+            program = self.command[0]
+            if not shutil.which(context.folder / program if "/" in program else program):
+                raise Misconfigured(f"The program {program!r} is not found. Check [creator] command.")
+            return self.renderer
+
+        yield "renderer", find_program
 
 
 class CommandRenderer:
@@ -40,6 +64,7 @@ class CommandRenderer:
             "row_id": job.row_id,
             "topic": job.content.topic,
             "fields": dict(job.content.fields),
+            "feedback": job.feedback,
             "output": str(job.output.absolute()),
         }
         env = child_environment(self._context.hidden_env, settings.pass_env)

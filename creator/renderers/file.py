@@ -3,6 +3,8 @@
 from typing import Literal
 
 from core.adapters import AdapterContext
+from core.model.columns import Column
+from core.model.content import MadeFrom
 from core.model.failures import Invalid
 from creator.renderers.base import CreatorSettings, Job, Output, Renderer
 from creator.renderers.deadline import Deadline
@@ -11,18 +13,27 @@ from creator.renderers.deadline import Deadline
 class FileSettings(CreatorSettings):
     renderer: Literal["file"]
 
+    def open(self, context: AdapterContext) -> Renderer:
+        return _NoRenderer()
+
+    def made_from(self) -> MadeFrom:
+        return MadeFrom((Column.FILE,))
+
+
+class _NoRenderer:
+    def render(self, job: Job) -> Output:
+        raise Invalid("`file` is empty. Fill in a file from the inbox, a Drive link or an https:// link.")
+
 
 class FileRenderer:
     """Fetches the `file` cell. Rows without one go to `otherwise`."""
 
-    def __init__(self, settings: CreatorSettings, context: AdapterContext, otherwise: Renderer | None) -> None:
+    def __init__(self, settings: CreatorSettings, context: AdapterContext, otherwise: Renderer) -> None:
         self._settings, self._context, self._otherwise = settings, context, otherwise
 
     def render(self, job: Job) -> Output:
         cell = job.content.file.strip()
         if not cell:
-            if self._otherwise is None:
-                raise Invalid("`file` is empty. Fill in a file from the inbox, a Drive link or an https:// link.")
             return self._otherwise.render(job)
         if problem := self._context.fetcher.problem(cell):
             raise Invalid(f"`file` {problem}.")

@@ -1,6 +1,7 @@
-"""Renders on a service: start a job, record its id, poll, download."""
+"""Renders on a service, as one paid step: start a job, record its id, poll, download."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -9,17 +10,22 @@ import jmespath
 from jmespath.exceptions import JMESPathError
 
 from core.adapters import AdapterContext
+from core.clock import retry
 from core.media.download import PlainSession
-from core.model.failures import Invalid, NeedsPerson, Transient
-from creator.renderers.base import Job, Output
+from core.media.probe import probe
+from core.model.failures import Invalid, NeedsPerson, Throttled, Transient
+from core.remote.http import Unreached
+from creator.pipeline import Job, Step, StepResult
+from creator.renderers.base import Output
 from creator.renderers.deadline import Deadline
-from creator.renderers.http_service import Reply, Service
+from creator.renderers.http_service import Reply, Service, ServiceError
 from creator.renderers.http_settings import HttpSettings
 from creator.renderers.templates import fill, row_value
 
 T = TypeVar("T")
 # The job is paid for, so a bad answer about it is asked again before the try is given up.
 _PATIENCE = 4
+_MAX_UNANSWERED = 2
 
 
 class _Gone(Transient):
@@ -31,60 +37,88 @@ class HttpRenderer:
         self._settings, self._context = settings, context
 
     def render(self, job: Job) -> Output:
-        with PlainSession() as session:
-            return Output(_Try(self._settings, self._context, Service(self._settings.http, session), job).run())
+        http = self._settings.http
+        path = fill(http.start, lambda name: _in_url(row_value(job, name)))
+        body = fill(http.body, lambda name: row_value(job, name))
+
+        def run(step: Step) -> StepResult:
+            with PlainSession() as session:
+                file = _Try(self._settings, self._context, Service(http, session), job, step).run(path, body)
+            return StepResult(file=file, used=f"the job {step.record.remote_job}")
+
+        file = job.step("render", [http.url, path, body, job.redos], run).file
+        assert file
+        return Output(file)
 
 
 class _Try:
-    def __init__(self, settings: HttpSettings, context: AdapterContext, service: Service, job: Job) -> None:
-        self._http, self._max_bytes, self._service, self._job = settings.http, context.max_bytes, service, job
-        self._deadline = Deadline(context.clock, settings.timeout)
+    def __init__(self, settings: HttpSettings, context: AdapterContext, service: Service, job: Job, step: Step) -> None:
+        self._http, self._max_bytes, self._service = settings.http, context.max_bytes, service
+        self._job, self._step, self._deadline = job, step, Deadline(context.clock, settings.timeout)
 
-    def run(self) -> Path:
-        if self._job.remote_id:
+    def run(self, path: str, body: Any) -> Path:
+        if remote_job := self._step.record.remote_job:
             try:
-                return self._collect(self._job.remote_id)
+                return self._collect(remote_job)
             except _Gone:
                 # Losing an old job is no failure of this try.
                 self._deadline.check()
-        remote_id = self._start()
-        self._job.checkpoint(remote_id)
+        remote_job = self._start(path, body)
         self._pause()
-        return self._collect(remote_id)
+        return self._collect(remote_job)
 
-    def _start(self) -> str:
-        """Sent once: a start whose answer was lost may already be running."""
-        path = fill(self._http.start, lambda name: _in_url(row_value(self._job, name)))
-        reply = self._service.call("POST", path, fill(self._http.body, lambda name: row_value(self._job, name)))
-        host = self._service.host
-        if reply.status in (404, 405):
-            raise NeedsPerson(f"{host} takes no job there ({reply.summary}). Check `start` in [creator.http].")
-        if reply.status >= 400:
-            raise Invalid(f"{host} refused to render this row ({reply.summary}).")
+    def _start(self, path: str, body: Any) -> str:
+        """Sent once, and counted before it goes: a start whose answer is lost may be running, and paid for."""
+        host, unanswered = self._service.host, self._step.record.unanswered
+        if unanswered >= _MAX_UNANSWERED:
+            raise NeedsPerson(
+                f"{host} was asked twice to render {self._job.content.topic[:80]} ({self._job.row_id}), and no job's "
+                "id came back. Both jobs may be paid for, so look at your account there. Then type redo in the "
+                "row's status cell to pay for another, or hold to go on without it."
+            )
+        self._step.checkpoint(remote_job=None, unanswered=unanswered + 1)
+        try:
+            reply = self._service.call("POST", path, body)
+            if reply.status in (404, 405):
+                raise NeedsPerson(f"{host} takes no job there ({reply.summary}). Check `start` in [creator.http].")
+            if reply.status >= 400:
+                raise Invalid(f"{host} refused to render this row ({reply.summary}).")
+        except (Unreached, Throttled, ServiceError, NeedsPerson, Invalid):
+            self._step.checkpoint(remote_job=None, unanswered=unanswered)
+            raise
         found = self._search("id", reply)
-        # Not a failed try: each further one would pay for a job that can't be followed.
         if type(found) not in (str, int) or found == "":
             raise NeedsPerson(f"`id` in [creator.http] finds no job id in the answer of {host} ({reply.summary}).")
+        self._step.checkpoint(remote_job=str(found), unanswered=unanswered)
         return str(found)
 
-    def _collect(self, remote_id: str) -> Path:
+    def _collect(self, remote_job: str) -> Path:
         try:
-            reply = self._await_finish(remote_id)
-            if result := self._http.result:
-                reply = self._patiently(lambda: self._ask(result, remote_id))
+            reply = self._await_finish(remote_job)
+            if self._http.result:
+                reply = self._result(self._http.result, remote_job)
             link = self._search("file", reply)
             if not isinstance(link, str) or not link:
                 raise NeedsPerson(f"`file` in [creator.http] finds no link in the finished job ({reply.summary}).")
-            return self._patiently(lambda: self._download(link))
+            file = self._patiently(lambda: self._download(link))
         except _Gone:
-            self._job.checkpoint(None)
+            self._forget_job()
             raise
+        try:
+            probe(file)
+        except Invalid as broken:
+            self._forget_job()
+            raise Transient(f"The media does not play. {broken}") from broken
+        return file
 
-    def _await_finish(self, remote_id: str) -> Reply:
+    def _await_finish(self, remote_job: str) -> Reply:
         while True:
-            reply = self._patiently(lambda: self._ask(self._http.poll, remote_id))
+            reply = self._patiently(lambda: self._ask(self._http.poll, remote_job))
             if self._search("failed", reply):
-                self._job.checkpoint(None)
+                if self._http.result:
+                    with suppress(Transient):  # Only the result tells whether the input was refused.
+                        self._ask(self._http.result, remote_job)
+                self._forget_job()
                 reason = self._service.quote(str(self._search("error", reply) or "it gave no reason"))
                 raise Transient(f"The render failed at {self._service.host}: {reason}")
             if self._search("done", reply):
@@ -94,35 +128,44 @@ class _Try:
                 self._job.progress(int(percent), 100)
             self._pause()
 
-    def _ask(self, path: str, remote_id: str) -> Reply:
-        reply = self._service.call("GET", fill(path, lambda name: _in_url(remote_id)))
+    def _result(self, path: str, remote_job: str) -> Reply:
+        try:
+            return self._patiently(lambda: self._ask(path, remote_job))
+        except ServiceError as error:
+            if error.status == 500:  # It lasted, so it is the job's own failure.
+                self._forget_job()
+            raise
+
+    def _ask(self, path: str, remote_job: str) -> Reply:
+        reply, host = self._service.call("GET", fill(path, lambda name: _in_url(remote_job))), self._service.host
+        if reply.status == 422 and path == self._http.result:
+            # The job is kept, so that later pickups read the same refusal and send nothing.
+            raise Invalid(f"{host} refused to render this row ({reply.summary}).")
         if reply.status in (400, 404, 410, 422):
-            raise _Gone(f"{self._service.host} has lost the job or given it up ({reply.summary}).")
+            raise _Gone(f"{host} has lost the job or given it up ({reply.summary}).")
         if reply.status >= 400:
-            raise Transient(f"{self._service.host} won't tell how the job is going ({reply.summary}).")
+            raise Transient(f"{host} won't tell how the job is going ({reply.summary}).")
         return reply
 
     def _download(self, link: str) -> Path:
         progress = self._deadline.watching(self._job.progress)
         try:
-            path = self._service.download(link, self._job.output.parent, self._max_bytes, progress)
+            path = self._service.download(link, self._step.folder, self._max_bytes, progress)
         except Invalid as error:
             raise Invalid(f"The finished render can't be downloaded. {error}") from error
         if path is None:
             raise _Gone(f"The file that {self._service.host} rendered is no longer there.")
         return path if path.suffix else path.replace(self._job.output)
 
+    def _forget_job(self) -> None:
+        self._step.checkpoint(remote_job=None, unanswered=self._step.record.unanswered)
+
     def _patiently(self, action: Callable[[], T]) -> T:
         """Also for what seems gone: a new job or file can take a moment to appear."""
-        for attempt in range(_PATIENCE - 1):
-            try:
-                return action()
-            except Transient:
-                self._pause(2**attempt)
-        return action()
+        return retry(action, self._deadline, tries=_PATIENCE, wait=self._http.poll_every.total_seconds())
 
-    def _pause(self, turns: int = 1) -> None:
-        self._deadline.sleep(turns * self._http.poll_every.total_seconds())
+    def _pause(self) -> None:
+        self._deadline.sleep(self._http.poll_every.total_seconds())
 
     def _search(self, setting: str, reply: Reply) -> Any:
         expression = getattr(self._http, setting)

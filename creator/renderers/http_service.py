@@ -1,7 +1,6 @@
 """Calls to one render service. Its key goes to it and nowhere else."""
 
 import json
-import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,15 +28,21 @@ class Reply:
     """The status and the start of the body, fit for a message."""
 
 
+class ServiceError(Transient):
+    """The service itself says that it failed. After a gateway's 502 or 504, it may have done the work."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
 class Service:
     """One render's connection, for one thread."""
 
     def __init__(self, settings: ServiceSettings, session: PlainSession) -> None:
         self._settings, self._session = settings, session
         self.host = urlsplit(settings.url).hostname
-        self._key = os.environ.get(settings.key_env, "").strip() if settings.needs_key else ""
-        if settings.needs_key and not re.fullmatch(r"[ -~]+", self._key):
-            raise NeedsPerson(f"Set the environment variable {settings.key_env} to the key for {self.host}.")
+        self._key = settings.key()
         self._headers = fill(settings.headers, lambda name: self._key)
 
     def call(self, method: str, path: str, body: Any = None) -> Reply:
@@ -53,7 +58,10 @@ class Service:
         if 300 <= status < 400:
             raise NeedsPerson(f"{self.host} redirects its calls. Set `url` in [creator.http] to its final address.")
         if is_passing(status):
-            raise (Throttled if status == 429 else Transient)(f"{self.host} is having trouble ({summary}).")
+            trouble = f"{self.host} is having trouble ({summary})."
+            if status in (408, 500, 503):
+                raise ServiceError(trouble, status)
+            raise (Throttled if status == 429 else Transient)(trouble)
         try:
             return Reply(status, json.loads(content) if status < 300 else None, summary)
         except (ValueError, RecursionError) as error:

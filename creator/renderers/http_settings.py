@@ -1,18 +1,23 @@
 """The `[creator.http]` table: how to drive one render service."""
 
-import ipaddress
+import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import timedelta
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, JsonValue, ValidationInfo, field_validator, model_validator
 
+from core.adapters import AdapterContext
+from core.model.columns import Column
+from core.model.content import MadeFrom
+from core.model.failures import NeedsPerson
 from core.settings import PositiveDuration, Section
-from creator.renderers.base import CreatorSettings
+from creator.renderers.base import CreatorSettings, Renderer
 from creator.renderers.presets import with_preset
-from creator.renderers.templates import ROW_NAMES, require_known
+from creator.renderers.service_settings import KeyVariable, ServiceUrl, require_safe_for_a_key
+from creator.renderers.templates import ROW_NAMES, names_in, require_known
 
 _PLACEHOLDERS = {"headers": ("key",), "start": ROW_NAMES, "body": ROW_NAMES, "poll": ("id",), "result": ("id",)}
 
@@ -39,8 +44,8 @@ ServicePath = Annotated[str, AfterValidator(_path)]
 
 class ServiceSettings(Section):
     preset: str | None = None
-    url: str
-    key_env: str = "SHEETCAST_RENDER_KEY"
+    url: ServiceUrl
+    key_env: KeyVariable = "SHEETCAST_RENDER_KEY"
     headers: dict[str, str] = Field(default_factory=dict)
     start: ServicePath
     body: dict[str, JsonValue]
@@ -58,26 +63,17 @@ class ServiceSettings(Section):
     def needs_key(self) -> bool:
         return any("${key}" in value for value in self.headers.values())
 
+    def key(self) -> str:
+        key = os.environ.get(self.key_env, "").strip() if self.needs_key else ""
+        if self.needs_key and not re.fullmatch(r"[ -~]+", key):
+            host = urlsplit(self.url).hostname
+            raise NeedsPerson(f"Set the environment variable {self.key_env} to the key for {host}.")
+        return key
+
     @model_validator(mode="before")
     @classmethod
     def _preset(cls, table: Any) -> Any:
         return with_preset(table) if isinstance(table, Mapping) else table
-
-    @field_validator("url")
-    @classmethod
-    def _base(cls, url: str) -> str:
-        if not re.fullmatch(r"https?://[^/\s@?#${}\\]+(/[^\s?#]*)?", url) or not urlsplit(url).hostname:
-            raise ValueError(
-                'should be the service\'s address with no password or query, such as "https://example.com"'
-            )
-        return url.rstrip("/")
-
-    @field_validator("key_env")
-    @classmethod
-    def _variable(cls, name: str) -> str:
-        if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
-            raise ValueError("should be the name of an environment variable, in capitals, and not the key itself")
-        return name
 
     @field_validator(*_PLACEHOLDERS)
     @classmethod
@@ -89,8 +85,8 @@ class ServiceSettings(Section):
     def _coherent(self) -> Self:
         if "${id}" not in self.poll:
             raise ValueError("`poll` should contain ${id}, where the job's id goes")
-        if self.needs_key and self.url.startswith("http://") and not _is_nearby(urlsplit(self.url).hostname or ""):
-            raise ValueError("`url` should start with https://, or the key would cross the internet unencrypted")
+        if self.needs_key:
+            require_safe_for_a_key(self.url)
         return self
 
 
@@ -98,9 +94,26 @@ class HttpSettings(CreatorSettings):
     renderer: Literal["http"]
     http: ServiceSettings
 
+    def open(self, context: AdapterContext) -> Renderer:
+        from creator.renderers.http import HttpRenderer
 
-def _is_nearby(host: str) -> bool:
-    try:
-        return not ipaddress.ip_address(host).is_global
-    except ValueError:
-        return "." not in host or host.endswith((".local", ".internal", ".localhost"))
+        return HttpRenderer(self, context)
+
+    def made_from(self) -> MadeFrom:
+        names = self._names_in_templates()
+        # A blank title is the topic, so the topic counts whether or not a template names it.
+        columns = (column for column in (Column.TITLE, Column.DESCRIPTION, Column.TAGS) if column in names)
+        headers = (name.removeprefix("fields.").strip() for name in names if name.startswith("fields."))
+        return MadeFrom((Column.TOPIC, *columns), tuple(headers))
+
+    def takes_feedback(self) -> bool:
+        return "feedback" in self._names_in_templates()
+
+    def secret_names(self) -> frozenset[str]:
+        return frozenset({self.http.key_env})
+
+    def checks(self, context: AdapterContext) -> Iterator[tuple[str, Callable[[], str]]]:
+        yield "renderer", lambda: f"http, at {self.http.url}" + ", and its key is set" * bool(self.http.key())
+
+    def _names_in_templates(self) -> list[str]:
+        return names_in([self.http.start, self.http.body])

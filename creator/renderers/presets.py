@@ -1,4 +1,4 @@
-"""Render services as `[creator.http]` tables. Whatever the user's table sets takes the place of the preset's."""
+"""Render services as `[creator.http]` tables. The user's `body` and `headers` add to the preset's."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,7 +7,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "moneyprinterturbo": {
         "url": "http://127.0.0.1:8080",
         "start": "/api/v1/videos",
-        "body": {"video_subject": "${topic}"},
+        "body": {"video_subject": "${topic}", "voice_name": "en-US-AnaNeural-Female"},  # It has no default voice.
         "id": "data.task_id",
         "poll": "/api/v1/tasks/${id}",
         "done": "data.state == `1`",
@@ -23,7 +23,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "id": "[0].id",
         "poll": "/v1/renders/${id}",
         "done": "status == 'succeeded'",
-        "failed": "status == 'failed'",
+        "failed": "status == 'failed' || status == 'cancelled'",
         "error": "error_message",
         "file": "url",
     },
@@ -68,7 +68,9 @@ def with_preset(table: Mapping[str, Any]) -> dict[str, Any]:
         return dict(table)
     if not isinstance(name, str) or name not in PRESETS:
         raise ValueError(f"`preset` should be one of {', '.join(PRESETS)}")
-    return PRESETS[name] | (_fal_paths(table.get("start")) if name == "fal" else {}) | dict(table)
+    preset: dict[str, Any] = PRESETS[name] | (_fal_paths(table.get("start")) if name == "fal" else {})
+    added = {key: preset[key] | own for key, own in table.items() if type(own) is type(preset.get(key)) is dict}
+    return preset | dict(table) | added
 
 
 def _fal_paths(start: object) -> dict[str, str]:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from core.model.failures import NeedsPerson
-from creator.renderers.base import Job
+from creator.pipeline import Job
 
-ROW_NAMES = ("row_id", "topic", "title", "description", "tags", "fields.HEADER")
+ROW_NAMES = ("row_id", "topic", "title", "description", "tags", "feedback", "fields.HEADER")
 # Not {{name}}, which several render services use in their own templates.
 _PLACEHOLDER = re.compile(r"\$\{([^{}]*)\}")
 
@@ -23,20 +23,23 @@ def fill(template: Any, value_of: Callable[[str], str]) -> Any:
     return template
 
 
+def names_in(template: Any) -> list[str]:
+    names: dict[str, str] = {}
+    fill(template, lambda name: names.setdefault(name, ""))
+    return list(names)
+
+
 def require_known(template: Any, known: Collection[str]) -> None:
-    def check(name: str) -> str:
+    for name in names_in(template):
         if ("fields.HEADER" if name.startswith("fields.") else name) not in known:
             raise ValueError(f"can't use ${{{name}}}, only " + ", ".join(f"${{{each}}}" for each in known))
-        return ""
-
-    fill(template, check)
 
 
 def row_value(job: Job, name: str) -> str:
     content = job.content
     if not name.startswith("fields."):
         own = {"topic": content.topic, "title": content.title, "description": content.description}
-        return (own | {"row_id": job.row_id, "tags": ", ".join(content.tags)})[name]
+        return (own | {"row_id": job.row_id, "feedback": job.feedback, "tags": ", ".join(content.tags)})[name]
     wanted = name.removeprefix("fields.").strip()
     for header, text in content.fields.items():
         if header.strip().casefold() == wanted.casefold():

@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import tzinfo
+from functools import cache
 from typing import TypeVar
 
-from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
-
-from core.clock import TRIES, Clock
+from core.clock import TRIES, Clock, retry
 from core.ledger import Ledger
 from core.model.columns import Column
 from core.model.failures import LeaseLost, Misconfigured, NeedsPerson, Throttled, Transient
@@ -24,7 +23,7 @@ from sheets.tables.base import Cells, Change, Snapshot, Stale, Table
 T = TypeVar("T")
 log = logging.getLogger("sheetcast")
 LOCK = "mirror"
-_QUOTA_TRIES = 9  # The waits add up to more than the minute that the quota counts.
+_QUOTA_TRIES = 10  # The waits add up to more than the minute that the quota counts.
 _BUSY_CALLS = 20
 
 
@@ -40,18 +39,13 @@ class SheetSession:
         return self.patiently(lambda: self._locked(work))
 
     def patiently(self, work: Callable[[], T]) -> T:
-        tries = TRIES
+        # When our own calls have spent the quota, it is back within a minute, so that is worth waiting for.
+        was_busy = cache(lambda: sum(count for _, count in self._recent_calls()) >= _BUSY_CALLS)
 
-        def give_up(state: RetryCallState) -> bool:
-            # When our own calls have spent the quota, it is back within a minute, so that is worth waiting for.
-            throttled = state.outcome is not None and isinstance(state.outcome.exception(), Throttled)
-            nonlocal tries
-            if throttled and state.attempt_number == 1 and sum(n for _, n in self._recent_calls()) >= _BUSY_CALLS:
-                tries = _QUOTA_TRIES
-            return state.attempt_number >= (tries + 1 if throttled else tries)
+        def tries(failure: Transient) -> int:
+            return TRIES if not isinstance(failure, Throttled) else _QUOTA_TRIES if was_busy() else TRIES + 1
 
-        wait, retry = wait_exponential(multiplier=0.5, max=16), retry_if_exception_type(Transient)
-        return Retrying(retry=retry, stop=give_up, wait=wait, sleep=self._clock.sleep, reraise=True)(work)
+        return retry(work, self._clock, tries=tries)
 
     def _locked(self, work: Callable[[], T]) -> T:
         with self._ledger.leases.lock(LOCK, patience=self._ledger.db.lease.total_seconds() + 60) as held:

@@ -6,10 +6,9 @@ from collections import namedtuple
 import pytest
 
 from core.model.failures import Failure, NeedsPerson, Transient
-from sheetcast import passes
 from tests.fakes.cloud import Reply
 from tests.support.clip import clip
-from tests.support.project import Crash, Inline, topics
+from tests.support.project import topics
 
 
 def failing(*names, error=None):
@@ -178,22 +177,6 @@ def test_a_title_from_the_renderer_that_youtube_would_refuse_waits_without_a_sec
     assert [(v.title, v.snippet["description"]) for v in project.channel.videos] == [
         ("Clay beats sand", "From the renderer")
     ]
-
-
-def test_after_a_crash_a_remote_render_is_polled_and_not_paid_for_again(start):
-    project, given = start(topics("Moss")), []
-
-    def start_job_and_die(job):
-        job.checkpoint("job-7")
-        raise Crash
-
-    project.renderer.during = start_job_and_die
-    with project.crashing() as app:
-        passes.create(app, pool=Inline())
-    project.renderer.during = lambda job: given.append(job.remote_id)
-
-    assert project.cycle().public() == ["Moss"]
-    assert given == ["job-7"]
 
 
 def test_a_worker_that_wakes_after_losing_its_claim_hands_nothing_over(start):

@@ -3,7 +3,9 @@
 from typing import Literal
 
 from core.adapters import AdapterContext
-from creator.renderers.base import CreatorSettings, Job, Output
+from core.model.columns import Column
+from core.model.content import MadeFrom
+from creator.renderers.base import CreatorSettings, Job, Output, Renderer
 from creator.renderers.deadline import Deadline
 from creator.renderers.text import FontFile
 
@@ -11,6 +13,12 @@ from creator.renderers.text import FontFile
 class CardsSettings(CreatorSettings):
     renderer: Literal["cards"]
     font: FontFile | None = None
+
+    def open(self, context: AdapterContext) -> Renderer:
+        return CardsRenderer(self, context)
+
+    def made_from(self) -> MadeFrom:
+        return MadeFrom((Column.TOPIC, Column.TITLE, Column.DESCRIPTION))
 
 
 class CardsRenderer:

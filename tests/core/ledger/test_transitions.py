@@ -37,23 +37,14 @@ def test_of_racing_workers_one_gets_each_topic(worker, known):
 def test_a_lapsed_claim_is_taken_over_and_its_old_holder_cannot_hand_over(worker, clock):
     old, new = worker(), worker()
     stale = old.topics.claim(claim())
-    old.topics.record_job(stale, "job-1")
     assert new.topics.claim(claim()) is None
 
     clock.advance(minutes=3)
-    assert new.topics.claim(claim()).remote_job == "job-1"
+    assert new.topics.claim(claim())
 
     with pytest.raises(LeaseLost):
         old.handover.hand_over(stale, RENDER)
     assert (new.topics.get("t1").state, new.intents.of(["t1"])) == (TopicState.RENDERING, [])
-
-
-def test_a_remote_job_is_forgotten_when_the_row_has_changed(worker, clock):
-    old = worker()
-    old.topics.record_job(old.topics.claim(claim()), "job-1")
-    clock.advance(minutes=3)
-
-    assert worker().topics.claim(claim(topic="Ferns")).remote_job is None
 
 
 def test_renewal_keeps_every_lease_and_exit_frees_them(worker, clock):

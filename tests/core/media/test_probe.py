@@ -1,11 +1,12 @@
 import os
 import random
+import struct
 
 import av
 import pytest
 from PIL import Image
 
-from core.media.probe import probe
+from core.media.probe import Probed, probe
 from core.model.failures import Invalid
 from tests.core.media.web import serve
 
@@ -47,7 +48,7 @@ def make(path, *, cover=False, **options):
 )
 def test_a_whole_file_passes_and_a_truncated_one_does_not(tmp_path, name, options):
     path = make(tmp_path / name, **options)
-    assert probe(path) == ("audio" if path.suffix in SOUND else "video")
+    assert probe(path).kind == ("audio" if path.suffix in SOUND else "video")
     os.truncate(path, path.stat().st_size * 6 // 10)
     with pytest.raises(Invalid, match="truncated"):
         probe(path)
@@ -58,7 +59,7 @@ def test_a_whole_file_passes_and_a_truncated_one_does_not(tmp_path, name, option
     [("a.mkv", {"live": "1"}, "video"), ("a.ts", {}, "video"), ("a.mp3", {"write_xing": "0"}, "audio")],
 )
 def test_a_file_need_not_state_its_length(tmp_path, name, options, kind):
-    assert probe(make(tmp_path / name, **options)) == kind
+    assert probe(make(tmp_path / name, **options)).kind == kind
 
 
 def test_a_huge_trailing_free_box_is_skipped(tmp_path):
@@ -67,7 +68,7 @@ def test_a_huge_trailing_free_box_is_skipped(tmp_path):
     with path.open("ab") as file:
         file.write((1 << 30).to_bytes(4, "big") + b"free")
         file.truncate(size + (1 << 30))
-    assert probe(path) == "video"
+    assert probe(path).kind == "video"
 
 
 def test_an_end_of_zeros_does_not_play(tmp_path):
@@ -79,7 +80,7 @@ def test_an_end_of_zeros_does_not_play(tmp_path):
 
 
 def test_cover_art_is_no_video(tmp_path):
-    assert probe(make(tmp_path / "a.mp3", cover=True)) == "audio"
+    assert probe(make(tmp_path / "a.mp3", cover=True)).kind == "audio"
 
 
 @pytest.mark.parametrize("kind", ["PNG", "JPEG", "GIF", "AVIF"])
@@ -97,7 +98,7 @@ def test_missing_empty_and_folder(tmp_path):
         with pytest.raises(Invalid, match="empty"):
             probe(path)
     (tmp_path / "notes.txt").write_text("words")
-    assert probe(tmp_path) == "folder"
+    assert probe(tmp_path).kind == "folder"
 
 
 def test_a_playlist_opens_nothing_else(tmp_path):
@@ -114,3 +115,20 @@ def test_a_playlist_opens_nothing_else(tmp_path):
             with pytest.raises(Invalid, match="doesn't play"):
                 probe(tmp_path / name)
     assert not site.seen
+
+
+def test_the_duration_and_the_shape_are_those_that_a_player_shows(tmp_path):
+    path = tmp_path / "a.mp4"
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("mpeg4", rate=2, width=64, height=32)
+        for _ in range(6):
+            container.mux(stream.encode(av.VideoFrame(64, 32, "yuv420p")))
+        container.mux(stream.encode())
+    assert probe(path) == Probed("video", 3.0, 64, 32)
+
+    data = bytearray(path.read_bytes())
+    matrix = data.index(b"tkhd") + 44
+    data[matrix : matrix + 20] = struct.pack(">5i", 0, 1 << 16, 0, -1 << 16, 0)  # A quarter turn.
+    path.write_bytes(data)
+    assert probe(path) == Probed("video", 3.0, 32, 64)
+    assert probe(make(tmp_path / "a.wav")) == Probed("audio", 6.0)

@@ -21,7 +21,7 @@ def no_system_fonts(monkeypatch):
 
 def test_cards_make_a_real_video(bench):
     file = bench.render(CARDS, "Café crème à Łódź, Tiếng Việt", description="Привет. Γειά σου.").file
-    assert probe(file) == "video"
+    assert probe(file).kind == "video"
     assert file.read_bytes().index(b"moov") < file.read_bytes().index(b"mdat")
     with av.open(str(file)) as container:
         video, audio = container.streams

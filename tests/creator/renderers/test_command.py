@@ -4,7 +4,6 @@ import sys
 import pytest
 
 from core.model.failures import Invalid, NeedsPerson, Transient
-from creator.renderers import secret_names
 from creator.renderers.base import Output
 
 
@@ -18,9 +17,9 @@ def answering(**answer):
 
 
 def test_the_program_gets_the_row(bench):
-    output = bench.render(program("write(json.dumps(job))"), "苔 `id`", fields={"Voice": "calm"})
+    output = bench.render(program("write(json.dumps(job))"), "苔 `id`", fields={"Voice": "calm"}, feedback="Slower")
     request = {"row_id": "r1", "topic": "苔 `id`", "fields": {"Voice": "calm"}, "output": str(output.file)}
-    assert json.loads(output.file.read_text()) == request
+    assert json.loads(output.file.read_text()) == request | {"feedback": "Slower"}
 
 
 @pytest.mark.parametrize("tags", [["a", "b c", "a"], "a, b c"])
@@ -59,4 +58,9 @@ def test_only_passed_secrets_arrive_and_no_message_holds_them(bench, monkeypatch
     with pytest.raises(Transient) as caught:
         bench.render(table)
     assert "[('SHEETCAST_VOICE', '$SHEETCAST_VOICE')]" in str(caught.value)
-    assert secret_names(bench.settings(table)) == {"SHEETCAST_VOICE"}
+    assert bench.settings(table).secret_names() == {"SHEETCAST_VOICE"}
+
+
+def test_a_program_reads_every_unknown_column_unless_reads_lists_them(bench):
+    assert bench.settings(program("")).made_from().headers is None
+    assert bench.settings(program("", reads=["Script"])).made_from().headers == ("Script",)

@@ -1,12 +1,17 @@
 import json
+import socket
 
 import pytest
 from pydantic import ValidationError
 
-from core.model.failures import Invalid, LeaseLost, NeedsPerson, Throttled, Transient
-from creator.renderers import secret_names
+from core.model.columns import Column
+from core.model.content import MadeFrom
+from core.model.failures import Failure, Invalid, LeaseLost, NeedsPerson, Throttled, Transient
+from core.remote.http import Unreached
 from tests.core.media.web import public_site, serve
+from tests.support.clip import clip
 
+VIDEO = clip("Moss")
 KEY = "k3y-s3cret"
 WORKING, DONE = {"state": "working"}, {"state": "done", "url": "/files/out.mp4"}
 OWN = {
@@ -25,7 +30,7 @@ OWN = {
 @pytest.fixture
 def cdn(tmp_path, monkeypatch):
     with public_site(tmp_path, monkeypatch) as site:
-        site.answer("/out.mp4", b"video")
+        site.answer("/out.mp4", VIDEO)
         yield site
 
 
@@ -36,7 +41,7 @@ def service(cdn, monkeypatch):
     with serve() as site:
         site.answer("/jobs", {"id": "j1"})
         site.answer("/jobs/j1", WORKING, DONE)
-        site.answer("/files/out.mp4", b"video")
+        site.answer("/files/out.mp4", VIDEO)
         yield site
 
 
@@ -58,7 +63,7 @@ def stand_in(preset, link):
         ),
         "creatomate": (
             (body, {"Authorization": f"Bearer {KEY}"}, "/v1/renders", (202, [{"id": "j1"}]), "/v1/renders/j1"),
-            [{"status": status, "url": link} for status in ("rendering", "succeeded", "failed")],
+            [{"status": status, "url": link} for status in ("rendering", "succeeded", "cancelled")],
         ),
         "shotstack": (
             (body, {"x-api-key": KEY}, "/edit/v1/render", (201, {"response": {"id": "j1"}}), "/edit/v1/render/j1"),
@@ -88,8 +93,8 @@ def test_a_preset_drives_its_service(bench, service, cdn, preset):
     service.answer(poll, working, done, failed)
     service.answer("/fal-ai/veo3/requests/j1", {"video": {"url": f"{cdn.url}/out.mp4"}})
     settings = table(service, preset=preset, **settings)
-    assert bench.render(settings).file.read_bytes() == b"video"
-    assert list(json.loads(starts(service)[0].body).values()) == ["Moss"]
+    assert bench.render(settings).file.read_bytes() == VIDEO
+    assert "Moss" in json.loads(starts(service)[0].body).values()
     assert [request.path for request in service.seen[:3]] == [start, poll, poll]
     assert all(request.headers[name] == value for request in service.seen for name, value in headers.items())
     assert KEY not in str(cdn.seen[0].headers)
@@ -112,15 +117,16 @@ def test_a_job_outlives_the_time_out_and_is_not_paid_for_again(bench, service):
     with pytest.raises(Transient, match="timed out"):
         bench.render(table(service) | {"timeout": "12s"})
     service.answer("/jobs/j1", (503, b""), None, b"<html>", DONE)
-    assert bench.render(table(service), remote_id="j1").file.read_bytes() == b"video"
+    assert bench.render(table(service)).file.read_bytes() == VIDEO
     assert bench.checkpoints == ["j1"] and len(starts(service)) == 1
 
 
 def test_the_id_is_recorded_before_anything_else(bench, service):
-    def lost(remote_id):
-        raise LeaseLost("taken over")
+    def lost(step):
+        if step.remote_job:
+            raise LeaseLost("taken over")
 
-    bench.checkpoint = lost
+    bench.save = lost
     with pytest.raises(LeaseLost):
         bench.render(table(service))
     assert len(service.seen) == 1
@@ -128,9 +134,87 @@ def test_the_id_is_recorded_before_anything_else(bench, service):
 
 @pytest.mark.parametrize("old", [(404, b""), DONE | {"url": "/files/expired.mp4"}])
 def test_a_job_that_is_gone_is_forgotten_and_started_again(bench, service, old):
-    service.answer("/jobs/old", old)
-    assert bench.render(table(service), remote_id="old").file.read_bytes() == b"video"
-    assert bench.checkpoints == [None, "j1"]
+    service.answer("/jobs", {"id": "old"}, {"id": "j1"})
+    service.answer("/jobs/old", (401, b""), old)
+    with pytest.raises(NeedsPerson):
+        bench.render(table(service))
+    assert bench.render(table(service)).file.read_bytes() == VIDEO
+    assert bench.checkpoints == ["old", None, "j1"]
+
+
+def test_only_a_cell_in_the_templates_forgets_a_paid_job(bench, service):
+    service.answer("/jobs/j1", (503, b""))
+    settings = table(service, body={"text": "${title}", "voice": "${fields.Voice}"})
+    for voice, comment, paid in [("calm", "", 1), ("calm", "Nice one", 1), ("loud", "Nice one", 2)]:
+        with pytest.raises(Transient):
+            bench.render(settings, fields={"Voice": voice, "Comment": comment})
+        assert len(starts(service)) == paid
+    assert bench.settings(settings).made_from() == MadeFrom((Column.TOPIC, Column.TITLE), ("Voice",))
+
+
+@pytest.mark.parametrize("lost", [None, (502, b""), (504, b""), b"<html>", {"job": "j1"}])
+def test_two_starts_with_no_id_in_return_stop_for_a_person(bench, service, lost):
+    service.answer("/jobs", lost)
+    for _ in range(6):
+        with pytest.raises(Failure) as caught:
+            bench.render(table(service))
+    assert len(starts(service)) == 2
+    assert caught.type is NeedsPerson and "Moss" in str(caught.value) and "redo" in str(caught.value)
+
+
+def test_a_start_that_was_refused_or_never_arrived_is_not_counted_as_paid(bench, service):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        for _ in range(3):
+            with pytest.raises(Unreached):
+                bench.render(table(service, url=f"http://127.0.0.1:{closed.getsockname()[1]}"))
+    refusals = [(status, b"") for status in (503, 500, 429, 402, 422) for _ in range(2)]
+    service.answer("/jobs", *refusals, {"id": "j1"})
+    for _ in refusals:
+        with pytest.raises(Failure):
+            bench.render(table(service))
+    assert bench.render(table(service)).file.read_bytes() == VIDEO
+
+
+def test_a_job_whose_file_does_not_play_is_forgotten(bench, service):
+    service.answer("/files/out.mp4", b"not a video")
+    with pytest.raises(Transient, match="does not play"):
+        bench.render(table(service))
+    assert bench.checkpoints == ["j1", None]
+
+
+@pytest.mark.parametrize(
+    ("status", "result", "failure", "paid"),
+    [
+        ({}, 422, Invalid, 1),
+        ({"error": "no"}, 422, Invalid, 1),
+        ({}, 500, Transient, 2),
+        ({}, 504, Transient, 1),
+    ],
+)
+def test_fal_tells_of_a_failure_in_its_result(bench, service, status, result, failure, paid):
+    service.answer("/fal-ai/veo3", {"request_id": "j1"})
+    service.answer("/fal-ai/veo3/requests/j1/status", {"status": "COMPLETED"} | status)
+    service.answer("/fal-ai/veo3/requests/j1", (result, {"detail": "Flagged"}))
+    for _ in range(2):
+        with pytest.raises(failure, match="Flagged"):
+            bench.render(table(service, preset="fal", start="/fal-ai/veo3"))
+    assert len(starts(service)) == paid
+
+
+def test_a_body_adds_to_the_presets(bench):
+    def body(**http):
+        return bench.settings({"renderer": "http", "http": {"preset": "moneyprinterturbo"} | http}).http.body
+
+    assert body()["voice_name"]
+    assert body(body={"voice_name": "Katja"}) == {"video_subject": "${topic}", "voice_name": "Katja"}
+
+
+def test_feedback_goes_where_a_template_asks_for_it(bench, service):
+    settings = table(service, body={"text": "${topic}. ${feedback}"})
+    bench.render(settings, feedback="Slower")
+    assert json.loads(starts(service)[0].body) == {"text": "Moss. Slower"}
+    assert bench.settings(settings).takes_feedback() and not bench.settings(table(service)).takes_feedback()
 
 
 @pytest.mark.parametrize(
@@ -161,7 +245,7 @@ def test_a_failed_start_is_classed_and_never_repeated(bench, service, answer, fa
         ("/jobs/j1", (401, b""), NeedsPerson),
         ("/jobs/j1", {"state": "done"}, NeedsPerson),
         ("/files/out.mp4", (500, b""), Transient),
-        ("/files/out.mp4", b"x" * 1001, Invalid),
+        ("/files/out.mp4", b"x" * 5001, Invalid),
     ],
     ids=range(5),
 )
@@ -175,7 +259,7 @@ def test_other_trouble_keeps_the_paid_job(bench, service, path, answer, failure)
 def test_the_key_crosses_no_redirect(bench, service, cdn):
     service.answer("/files/out.mp4", (302, b"", {"Location": "/moved"}))
     service.answer("/moved", (302, b"", {"Location": f"{cdn.url}/out.mp4"}))
-    assert bench.render(table(service)).file.read_bytes() == b"video"
+    assert bench.render(table(service)).file.read_bytes() == VIDEO
     assert [request.headers["x-key"] for request in service.seen[-2:] + cdn.seen] == [KEY, None, None]
 
 
@@ -193,7 +277,7 @@ def test_a_missing_key_or_column_stops_before_any_call(bench, service):
         bench.render(table(service, key_env="OTHER_KEY"))
     with pytest.raises(NeedsPerson, match="`voice`"):
         bench.render(table(service, body={"v": "${fields.voice}"}))
-    assert not service.seen and secret_names(bench.settings(table(service, key_env="OTHER_KEY"))) == {"OTHER_KEY"}
+    assert not service.seen and bench.settings(table(service, key_env="OTHER_KEY")).secret_names() == {"OTHER_KEY"}
 
 
 @pytest.mark.parametrize(

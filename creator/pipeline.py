@@ -1,0 +1,123 @@
+"""A render as paid steps. Each result is kept as it arrives, so no crash, retry or other machine pays for it again."""
+
+import hashlib
+import json
+import shutil
+import tempfile
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Protocol
+
+from core.media.store import MediaStore
+from core.model.content import Content, Progress
+from core.model.failures import Invalid
+from core.model.problem import Problem
+from core.model.records import RenderStep
+from core.model.report import Meter, no_meter
+
+
+@dataclass(frozen=True)
+class StepResult:
+    data: Any = None
+    """Any JSON value. It comes back as JSON reads it, the first time too."""
+    file: Path | None = None
+    used: str = ""
+    """What it cost, such as "812 tokens". It goes into the topic's history, and does not come back."""
+
+
+class StepRecords(Protocol):
+    """Where one topic's steps are kept. `open` and `save` commit, and raise `LeaseLost` if it is no longer ours."""
+
+    def open(self, name: str, input_hash: str) -> RenderStep: ...
+
+    def save(self, step: RenderStep, event: str = "") -> None: ...
+
+    def previous(self, name: str) -> Any: ...
+
+
+class NoRecords:
+    """For a render with no ledger."""
+
+    def open(self, name: str, input_hash: str) -> RenderStep:
+        return RenderStep(name, input_hash)
+
+    def save(self, step: RenderStep, event: str = "") -> None:
+        pass
+
+    def previous(self, name: str) -> Any:
+        return None
+
+
+class Step:
+    """A step that is being run."""
+
+    def __init__(self, records: StepRecords, record: RenderStep, folder: Path) -> None:
+        self._records, self.record = records, record
+        self.folder = folder
+        """Empty, and the step's own until the job ends."""
+
+    def checkpoint(self, *, remote_job: str | None, unanswered: int = 0) -> None:
+        """Commit how far a remote job has come. The next run of this step finds it in `record`."""
+        self.record = replace(self.record, remote_job=remote_job, unanswered=unanswered)
+        self._records.save(self.record)
+
+
+@dataclass(frozen=True)
+class Job:
+    """One try of one render. `Job(row_id, content, output)` needs no ledger, and keeps nothing."""
+
+    row_id: str
+    content: Content
+    """With the title filled in."""
+    output: Path
+    """Ends in `.mp4`, in an empty folder that is the job's own and is removed afterwards."""
+    progress: Progress = lambda done, total: None
+    meter: Meter = no_meter
+    """Opens a further progress display, for one part of the work."""
+    check: Callable[[Content], Problem | None] = lambda content: None
+    """Why a lane of this row would refuse these words."""
+    feedback: str = ""
+    """The text given with the last redo."""
+    redos: int = 0
+    """Raised by each redo and by no retry. Among a step's inputs, it makes every redo run that step again."""
+    records: StepRecords = field(default_factory=NoRecords)
+    store: MediaStore | None = None
+    _locks: dict[tuple[str, str], threading.Lock] = field(default_factory=dict, init=False, repr=False)
+    _results: dict[tuple[str, str], StepResult] = field(default_factory=dict, init=False, repr=False)
+
+    def step(self, name: str, inputs: Any, run: Callable[[Step], StepResult]) -> StepResult:
+        """The result for these inputs (any JSON value): the kept one, or else that of `run`, kept if it returns.
+
+        A plain redo forgets every step; one with feedback forgets none. May be called from several threads.
+        """
+        key = name, hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
+        with self._locks.setdefault(key, threading.Lock()):
+            if key not in self._results:
+                folder = Path(tempfile.mkdtemp(prefix="step-", dir=self.output.parent))
+                step = Step(self.records, self.records.open(*key), folder)
+                self._results[key] = self._kept(step) or self._keep(step, run(step))
+            return self._results[key]
+
+    def previous(self, name: str) -> Any:
+        """The data of the last step with this name from before the redo, or None. It is the same on every retry."""
+        return self.records.previous(name)
+
+    def _kept(self, step: Step) -> StepResult | None:
+        record = step.record
+        if record.done and not record.file:
+            return StepResult(record.data)
+        if record.file and self.store:
+            # A file that is gone or damaged is made again.
+            with suppress(Invalid), self.store.checked(record.file) as stored:
+                return StepResult(record.data, Path(shutil.copyfile(stored, step.folder / record.file.key)))
+        return None
+
+    def _keep(self, step: Step, result: StepResult) -> StepResult:
+        data = json.loads(json.dumps(result.data))
+        file = self.store.put(result.file, "attachment") if self.store and result.file else None
+        event = f"Finished the step {step.record.name}" + (f", which used {result.used}." if result.used else ".")
+        self.records.save(replace(step.record, done=True, data=data, file=file), event)
+        return StepResult(data, result.file)
