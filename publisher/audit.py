@@ -3,20 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, cast
 
 from core.clock import retry
 from core.ledger import Ledger
 from core.model.records import Intent
 from core.model.states import IntentState, TopicState
-from publisher.context import ConfiguredLane, PublisherContext
-from publisher.lanes.base import RemoteStatus, Stage
-from publisher.lanes.youtube.rules import MAX_TITLE, watch_url
-from publisher.lanes.youtube.settings import YouTubeSettings
+from publisher.context import ConfiguredLane, PublisherContext, one_per_destination
+from publisher.lanes.base import Ref, RemoteStatus, Stage
+from publisher.lanes.protocols import Auditable
 from publisher.repair import resolve_by_drop
-
-if TYPE_CHECKING:
-    from publisher.lanes.youtube.lane import YouTubeLane
 
 _SETTLED = "settled duplicates"
 _RETITLED = "[duplicate] "
@@ -53,16 +48,17 @@ class Findings:
         return bool(self.duplicates or self.missing)
 
 
-def can_audit(route: ConfiguredLane) -> bool:
-    return isinstance(route.settings, YouTubeSettings)
+def auditable(lanes: Iterable[ConfiguredLane]) -> list[ConfiguredLane]:
+    """One lane for each account that can list what it holds."""
+    return [lane for lane in one_per_destination(lanes) if isinstance(lane.adapter, Auditable)]
 
 
-def audit(context: PublisherContext, route: ConfiguredLane) -> Findings:
-    lane, intents = _youtube(context, route), context.ledger.intents.ever_on(route.destination)
+def audit(context: PublisherContext, lane: ConfiguredLane) -> Findings:
+    account, intents = _account(context, lane), context.ledger.intents.ever_on(lane.destination)
     released = [intent.remote_id for intent in intents if intent.state is IntentState.RELEASED and intent.remote_id]
     settled: dict[str, str] = context.ledger.memos.get(_SETTLED, {})
-    videos = retry(lambda: lane.everything([*released, *settled.values()]), context.clock)
-    return compare(route.name, videos, intents, settled)
+    videos = retry(lambda: account.everything([*released, *settled.values()]), context.clock)
+    return compare(lane.name, videos, intents, settled)
 
 
 def compare(
@@ -125,35 +121,37 @@ def _compare_one(found: Findings, intent: Intent, remote_id: str, videos: Mappin
         found.drifted.append(Remark(remote_id, title, intent.row_id, ", ".join(changed)))
 
 
-def fix(context: PublisherContext, route: ConfiguredLane, pair: Duplicate, *, retitle: bool) -> None:
+def fix(context: PublisherContext, lane: ConfiguredLane, pair: Duplicate, *, retitle: bool) -> None:
     """Only once a person has confirmed it."""
-    lane, ledger = _youtube(context, route), context.ledger
-    title = (_RETITLED + pair.title)[:MAX_TITLE]
+    account, ledger = _account(context, lane), context.ledger
+    title, kept = _RETITLED + pair.title, retry(lambda: lane.adapter.look(Ref(pair.keep)), context.clock)
     # Noted first: it counts only once the channel shows the change, and a crash must not leave it unexplained.
     with ledger.transaction():
         ledger.memos.put(_SETTLED, ledger.memos.get(_SETTLED, {}) | {pair.extra: pair.keep})
-        if owner := ledger.intents.owner_of(route.destination, pair.extra):
-            _set_own_aside(ledger, route, owner, pair)
-    retry(lambda: lane.retitle(pair.extra, title) if retitle else lane.hide(pair.extra), context.clock)
+        if owner := ledger.intents.owner_of(lane.destination, pair.extra):
+            _set_own_aside(ledger, lane, owner, pair, kept.url)
+    retry(lambda: account.retitle(pair.extra, title) if retitle else account.hide(pair.extra), context.clock)
     if owner:
         context.sheet.sync()
 
 
-def _set_own_aside(ledger: Ledger, route: ConfiguredLane, row_id: str, pair: Duplicate) -> None:
+def _set_own_aside(ledger: Ledger, lane: ConfiguredLane, row_id: str, pair: Duplicate, link: str) -> None:
     """The extra is a row's own video. It must not go out later, and the row should link to the one that stays."""
     why = f"The audit set {pair.extra} aside as a duplicate of {pair.keep}."
     topic = ledger.topics.get(row_id, lock=True)
-    (intent,) = (each for each in ledger.intents.of([row_id]) if each.destination == route.destination)
+    (intent,) = (each for each in ledger.intents.of([row_id]) if each.destination == lane.destination)
     if intent.is_open:
-        resolve_by_drop(ledger, route.destination, row_id, why)
+        resolve_by_drop(ledger, lane.destination, row_id, why)
     # While other lanes are open the link stays: one in the sheet that the ledger doesn't know would close the row.
     elif intent.state is IntentState.RELEASED and topic and topic.state is TopicState.DONE:
         with ledger.handover.holding(intent) as held:
-            ledger.intents.amend(held, why, url=watch_url(pair.keep))
+            ledger.intents.amend(held, why, url=link)
         ledger.topics.mark_unmirrored([row_id])
     else:
-        ledger.history.add(row_id, why, lane=route.name)
+        ledger.history.add(row_id, why, lane=lane.name)
 
 
-def _youtube(context: PublisherContext, route: ConfiguredLane) -> "YouTubeLane":
-    return cast("YouTubeLane", route.signed_in(context.clock))
+def _account(context: PublisherContext, lane: ConfiguredLane) -> Auditable:
+    adapter = lane.signed_in(context.clock)
+    assert isinstance(adapter, Auditable)
+    return adapter

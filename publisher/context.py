@@ -1,6 +1,6 @@
 """A lane as the Publisher works it: its settings, its timetable, and the adapter once it is needed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -9,11 +9,16 @@ from core.clock import Clock, retry
 from core.ledger import Ledger
 from core.media.fetch import Fetcher
 from core.media.store import MediaStore
+from core.model.content import Content, Render
 from core.model.lanes import Slot
-from core.model.records import Intent
+from core.model.posted import cells_of
+from core.model.problem import Problem
+from core.model.records import Binding, Intent
 from core.model.report import Meter, no_meter
 from core.queue.timetable import Timetable
-from publisher.lanes.base import Lane, LaneSettings
+from publisher.lanes.base import Item, Ref
+from publisher.lanes.protocols import Lane
+from publisher.lanes.settings import LaneSettings
 from sheets.sync import SheetSync
 
 
@@ -40,6 +45,16 @@ class ConfiguredLane:
             self.checked = True
         return self.adapter
 
+    def item(self, binding: Binding, intent: Intent, content: Content, render: Render | None) -> Item | Problem:
+        post, marker = (
+            self.settings.fit(content.completed(render), render.media if render else None),
+            binding.marker(intent.row_id),
+        )
+        if isinstance(post, Problem):
+            return post
+        key = operation_key(marker, intent)
+        return Item(intent.row_id, key, marker, post, cells_of(content, render), render, content.fields)
+
     def slot(self, key: str, now: datetime, at: datetime | None = None) -> Slot:
         return Slot(key, at, self.timetable.day_start(now), self.settings.max_per_day)
 
@@ -58,6 +73,17 @@ class PublisherContext:
     fetcher: Fetcher
     clock: Clock
     meter: Meter = no_meter
+
+
+def one_per_destination(lanes: Iterable[ConfiguredLane]) -> list[ConfiguredLane]:
+    """Of lanes that share an account, the first stands for them all."""
+    first: dict[str, ConfiguredLane] = {}
+    return [lane for lane in lanes if first.setdefault(lane.destination, lane) is lane]
+
+
+def ref_of(binding: Binding, intent: Intent, privacy: str = "") -> Ref:
+    key = operation_key(binding.marker(intent.row_id), intent)
+    return Ref(intent.remote_id or "", key, intent.handle, intent.sealed_at, privacy)
 
 
 def operation_key(marker: str, intent: Intent) -> str:

@@ -4,8 +4,11 @@ from typing import NamedTuple
 
 from core.model.records import Intent
 from publisher.context import ConfiguredLane, PublisherContext
-from publisher.courier import Courier, Result
-from publisher.recheck import Goal, Permit
+from publisher.direct import DirectDriver
+from publisher.lanes.protocols import DirectLane, StagedLane
+from publisher.recheck import Permit
+from publisher.send import Result
+from publisher.staged import StagedDriver
 
 
 class Delivered(NamedTuple):
@@ -15,6 +18,10 @@ class Delivered(NamedTuple):
 
 def deliver(context: PublisherContext, lane: ConfiguredLane, intent: Intent, permit: Permit) -> Delivered:
     """Raises what stops the whole lane: `Wait`, `NeedsPerson`, `Misconfigured`, `Transient` or `SheetUnreadable`."""
-    slot_for = None if permit.goal is Goal.FINISH else permit._slot_for
-    courier = Courier(context, lane, permit._recheck, intent, slot_for)
-    return Delivered(courier.deliver(), courier.intent)
+    adapter = lane.adapter
+    if isinstance(adapter, DirectLane):
+        driver: DirectDriver | StagedDriver = DirectDriver(context, lane, adapter, intent, permit)
+    else:
+        assert isinstance(adapter, StagedLane)
+        driver = StagedDriver(context, lane, adapter, intent, permit)
+    return Delivered(driver.deliver(), driver.intent)

@@ -15,9 +15,9 @@ from core.model.report import Report
 from core.model.states import IntentState
 from core.queue.timetable import missed
 from publisher.context import ConfiguredLane, PublisherContext
-from publisher.courier import QUICK_TRIES, STALL, Result, SlotFor
 from publisher.delivery import deliver
 from publisher.recheck import Goal, Permit, Recheck
+from publisher.send import QUICK_TRIES, STALL, Result
 from sheets.board import Entry
 
 log = logging.getLogger("sheetcast")
@@ -26,6 +26,7 @@ REQUEST_LIFE = timedelta(hours=3)
 _LANE_PROBLEMS = (Kind.LANE_STOPPED, Kind.LANE_WAITING)
 _MISSED_LOOK_BACK = timedelta(days=31)
 _CLOCK_SLACK = timedelta(hours=1)
+SlotFor = Callable[[Entry, Intent], Slot | None]
 
 
 def publish(

@@ -15,8 +15,9 @@ from core.model.failures import Misconfigured, NeedsPerson
 from core.model.lanes import Routing
 from core.model.records import Binding, Claim
 from core.model.states import IntentState, TopicState
-from publisher.context import ConfiguredLane, PublisherContext
-from publisher.lanes.base import RemoteStatus, Stage
+from publisher.context import ConfiguredLane, PublisherContext, one_per_destination
+from publisher.lanes.base import Ref, RemoteStatus, Stage
+from publisher.lanes.protocols import Searchable
 from publisher.repair import claim_of, held_intent, record_found
 from sheets import binding as guard
 from sheets.rows import Row, Sheet
@@ -25,12 +26,12 @@ from sheets.tables.base import Change, Snapshot
 _EVER = datetime.fromtimestamp(0, UTC)
 
 
-def rebuild(context: PublisherContext, routes: Sequence[ConfiguredLane], routing: Routing) -> Counter[str]:
+def rebuild(context: PublisherContext, lanes: Sequence[ConfiguredLane], routing: Routing) -> Counter[str]:
     """Returns how many items were out, uploaded or uncertain."""
-    return context.sheet.session.exclusively(lambda: _rebuild(context, routes, routing))
+    return context.sheet.session.exclusively(lambda: _rebuild(context, one_per_destination(lanes), routing))
 
 
-def _rebuild(context: PublisherContext, routes: Sequence[ConfiguredLane], routing: Routing) -> Counter[str]:
+def _rebuild(context: PublisherContext, lanes: Sequence[ConfiguredLane], routing: Routing) -> Counter[str]:
     """The binding is written last, so a rebuild that dies half way leaves a ledger that still refuses to work."""
     session, ledger = context.sheet.session, context.ledger
     snapshot = session.read(lambda _: None)
@@ -43,8 +44,8 @@ def _rebuild(context: PublisherContext, routes: Sequence[ConfiguredLane], routin
         session.read_details(sheet, [row for row in sheet.rows if row.word is not Word.USED] or sheet.rows[:1])
     # The list stays in the sheet, in case this ledger too is lost before it has written one.
     listed = snapshot.binding.under_way if snapshot.binding else ()
-    counts = _recover(context, routes, routing, sheet, replace(binding, under_way=listed))
-    _bind(ledger, routes, binding)
+    counts = _recover(context, lanes, routing, sheet, replace(binding, under_way=listed))
+    _bind(ledger, lanes, binding)
     session.write(sheet.grid, sheet.layout, Change(binding=replace(binding, under_way=listed)))
     return counts
 
@@ -70,19 +71,19 @@ def _new_binding(ours: Binding | None, snapshot: Snapshot, *, lasting_name: bool
     return Binding(secrets.token_hex(8), snapshot.identity, seed, counter, secrets.token_hex(4))
 
 
-def _bind(ledger: Ledger, routes: Sequence[ConfiguredLane], binding: Binding) -> None:
+def _bind(ledger: Ledger, lanes: Sequence[ConfiguredLane], binding: Binding) -> None:
     """The other ledger may have filled the current slot, and met any request that this one remembers."""
     with ledger.transaction():
-        for route in routes:
-            ledger.releases.fill_current(route.destination, binding.ledger)
-            for request in ledger.releases.requested(route.destination, _EVER):
+        for lane in lanes:
+            ledger.releases.fill_current(lane.destination, binding.ledger)
+            for request in ledger.releases.requested(lane.destination, _EVER):
                 ledger.releases.withdraw(request)
         ledger.memos.forget("nonces")
         guard.record(ledger, binding)
 
 
 def _recover(
-    context: PublisherContext, routes: Sequence[ConfiguredLane], routing: Routing, sheet: Sheet, binding: Binding
+    context: PublisherContext, lanes: Sequence[ConfiguredLane], routing: Routing, sheet: Sheet, binding: Binding
 ) -> Counter[str]:
     ledger, counts = context.ledger, Counter[str]()
     # Of rows with one id, one that has been taken stands for them.
@@ -92,8 +93,7 @@ def _recover(
     rendered |= {rows[marker].id for marker in binding.under_way if marker in rows}
     sought = {marker for marker, row in rows.items() if _may_have_begun(sheet, row, rendered)}
     found = {
-        route.name: _linked(context, route, sheet, rows, sought) | _search(context, route, rows, sought)
-        for route in routes
+        lane.name: _linked(context, lane, sheet, rows, sought) | _search(context, lane, rows, sought) for lane in lanes
     }
     for marker, row in rows.items():
         under_way = row.word is Word.CLAIMED or row.id in rendered
@@ -101,13 +101,13 @@ def _recover(
             continue
         claim = _claim(ledger, sheet, row, routing)
         with ledger.transaction():
-            for route in routes:
-                if standing := found[route.name].get(marker):
-                    out = _is_out(sheet, row, standing)
-                    with held_intent(ledger, claim, route) as intent:
-                        record_found(context, intent, standing, "Found by its marker in a rebuild.", out=out)
+            for lane in lanes:
+                if status := found[lane.name].get(marker):
+                    out = _is_out(sheet, row, status)
+                    with held_intent(ledger, claim, lane) as intent:
+                        record_found(context, intent, status, "Found by its marker in a rebuild.", out=out)
                     counts["out" if out else "uploaded, not public"] += 1
-                elif route.destination in claim.lanes and row.word is not Word.USED and _doubt(context, claim, route):
+                elif lane.destination in claim.lanes and row.word is not Word.USED and _doubt(context, claim, lane):
                     counts["uncertain"] += 1
             ledger.intents.settle_topic(row.id)
             # A finished row keeps its links: stores are not asked about it, so the ledger lacks theirs.
@@ -124,28 +124,30 @@ def _may_have_begun(sheet: Sheet, row: Row, rendered: Collection[str]) -> bool:
 
 
 def _search(
-    context: PublisherContext, route: ConfiguredLane, rows: Mapping[str, Row], sought: Collection[str]
+    context: PublisherContext, lane: ConfiguredLane, rows: Mapping[str, Row], sought: Collection[str]
 ) -> dict[str, RemoteStatus]:
     """By marker, the first that went public; failing that, the latest that was not set aside."""
-    lane, past = route.signed_in(context.clock), context.ledger.intents.ever_on(route.destination)
+    adapter, past = lane.signed_in(context.clock), context.ledger.intents.ever_on(lane.destination)
+    if not isinstance(adapter, Searchable):
+        return {}
     set_aside = {intent.remote_id for intent in past if intent.state is IntentState.SUPERSEDED}
-    everything = retry(lambda: lane.find(rows, sought), context.clock)
+    everything = retry(lambda: adapter.find(rows, sought), context.clock)
     latest = {found.marker: found for found in everything if found.id not in set_aside}
     first_public = {found.marker: found for found in reversed(everything) if found.stage is Stage.LIVE}
     return latest | first_public
 
 
 def _linked(
-    context: PublisherContext, route: ConfiguredLane, sheet: Sheet, rows: Mapping[str, Row], sought: Collection[str]
+    context: PublisherContext, lane: ConfiguredLane, sheet: Sheet, rows: Mapping[str, Row], sought: Collection[str]
 ) -> dict[str, RemoteStatus]:
     """The listing lags, and a link of ours that it lacks would pass for an editor's word that the row is done."""
-    lane, found = route.signed_in(context.clock), {}
-    for marker in () if lane.public_on_submit else sought:
+    adapter, found = lane.signed_in(context.clock), {}
+    for marker in sought if lane.settings.staged else ():
         for link in sheet.links(rows[marker]):
             with suppress(Misconfigured):  # Another lane's link.
-                standing = retry(partial(lane.look, marker, lane.parse_id(link), ""), context.clock)
-                if standing.marker == marker:
-                    found[marker] = standing
+                status = retry(partial(adapter.look, Ref(adapter.parse_id(link), marker)), context.clock)
+                if status.marker == marker:
+                    found[marker] = status
     return found
 
 
@@ -155,15 +157,15 @@ def _claim(ledger: Ledger, sheet: Sheet, row: Row, routing: Routing) -> Claim:
     return replace(claim, lanes=topic.lanes) if topic and topic.lanes else claim
 
 
-def _is_out(sheet: Sheet, row: Row, standing: RemoteStatus) -> bool:
+def _is_out(sheet: Sheet, row: Row, status: RemoteStatus) -> bool:
     """One that is not public has been out if its row links to it: it was released as private, or hidden since."""
-    linked = standing.id in sheet.cells.link(row, Column.URL)
-    return standing.stage is Stage.LIVE or (standing.stage is Stage.READY and linked)
+    linked = status.id in sheet.cells.link(row, Column.URL)
+    return status.stage is Stage.LIVE or (status.stage is Stage.READY and linked)
 
 
-def _doubt(context: PublisherContext, claim: Claim, route: ConfiguredLane) -> bool:
+def _doubt(context: PublisherContext, claim: Claim, lane: ConfiguredLane) -> bool:
     """Not finding it proves nothing. Returns False if the ledger knows its id, or how it ended."""
-    with held_intent(context.ledger, claim, route) as intent:
+    with held_intent(context.ledger, claim, lane) as intent:
         if intent.state not in (IntentState.PENDING, IntentState.UNCERTAIN):
             return False
         why = "The ledger was rebuilt, and it was not found on the platform."

@@ -11,15 +11,15 @@ _ITEM_PROBLEMS = (Kind.UNCERTAIN, Kind.STALLED)
 
 
 def inspect(
-    context: PublisherContext, route: ConfiguredLane, binding: Binding, intent: Intent, *, thorough: bool = False
+    context: PublisherContext, lane: ConfiguredLane, binding: Binding, intent: Intent, *, thorough: bool = False
 ) -> Finding:
     topic, marker = context.ledger.topics.get(intent.row_id), binding.marker(intent.row_id)
     earlier = [i.remote_id for i in context.ledger.intents.ever_on(intent.destination, intent.row_id) if i.remote_id]
     # After a rebuild, what went up may be a render that this ledger never saw.
     size = topic.render.media.size if topic and topic.render and intent.handle else None
     trace = Trace(operation_key(marker, intent), marker, intent.handle, intent.sealed_at, size, earlier, thorough)
-    lane = route.signed_in(context.clock)
-    return retry(lambda: lane.inspect(trace), context.clock)
+    adapter = lane.signed_in(context.clock)
+    return retry(lambda: adapter.inspect(trace), context.clock)
 
 
 def apply(ledger: Ledger, intent: Intent, finding: Finding) -> Intent:
@@ -27,7 +27,7 @@ def apply(ledger: Ledger, intent: Intent, finding: Finding) -> Intent:
     with ledger.transaction():
         if finding.outcome is Outcome.UNKNOWN:
             ledger.outbox.clear([Kind.STALLED], str(intent.id))
-            ledger.outbox.add(item_alert(ledger, Kind.UNCERTAIN, intent, finding.reading, standing=True))
+            tell(ledger, Kind.UNCERTAIN, intent, finding.reading)
             return ledger.intents.set_back(intent, f"Uncertain. {finding.reading}", finding.raw)
         if finding.receipt:
             return record_receipt(ledger, intent, finding.receipt, finding.reading)
@@ -43,14 +43,15 @@ def record_receipt(ledger: Ledger, intent: Intent, receipt: Receipt, reading: st
         if saved.remote_id == receipt.id:
             clear_problems(ledger, intent)
         else:
-            ledger.outbox.add(item_alert(ledger, Kind.SECOND_ID, intent, receipt.url or receipt.id))
+            tell(ledger, Kind.SECOND_ID, intent, receipt.url or receipt.id)
         return saved
 
 
-def item_alert(ledger: Ledger, kind: Kind, intent: Intent, reason: str, *, standing: bool = False) -> Alert:
+def tell(ledger: Ledger, kind: Kind, intent: Intent, reason: str) -> None:
     topic = ledger.topics.get(intent.row_id)
     facts = {"topic": topic.topic[:200] if topic else "", "lane": intent.lane, "reason": reason}
-    return Alert(kind, {**facts, "intent": intent.id}, intent.row_id, str(intent.id) if standing else None)
+    about = str(intent.id) if kind in _ITEM_PROBLEMS else None
+    ledger.outbox.add(Alert(kind, {**facts, "intent": intent.id}, intent.row_id, about))
 
 
 def clear_problems(ledger: Ledger, intent: Intent) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 from core.clock import retry
 from core.ledger import Ledger
@@ -12,77 +13,86 @@ from core.model.lanes import Routing
 from core.model.records import Binding, Claim, Intent
 from core.model.states import IntentState
 from publisher import reconcile
-from publisher.context import ConfiguredLane, PublisherContext, operation_key
-from publisher.lanes.base import Lane, Outcome, Receipt, RemoteStatus, Stage
+from publisher.context import ConfiguredLane, PublisherContext, operation_key, ref_of
+from publisher.lanes.base import Outcome, Receipt, Ref, RemoteStatus, Stage
+from publisher.lanes.protocols import Lane
 from sheets.board import Board
 from sheets.rows import Row, Sheet
 
-_GONE = (Stage.MISSING, Stage.REJECTED)
+_GONE = (Stage.MISSING, Stage.REJECTED, Stage.DOUBTFUL)
 _SEND_AGAIN = "A person asked for it to be sent again."
 
 
 def adopt(
-    context: PublisherContext, route: ConfiguredLane, routing: Routing, board: Board, row_id: str, given: str
+    context: PublisherContext, lane: ConfiguredLane, routing: Routing, board: Board, row_id: str, given: str
 ) -> str:
     """Record that the row is out on this lane. Nothing on the platform is changed."""
     ledger, row = context.ledger, board.row(row_id)
     if row is None:
         several = row_id in board.sheet.repeats
         raise Misconfigured(f"{'Several rows have' if several else 'No row has'} the row_id {row_id!r}.")
-    standing = _look_up(context, route, board.binding.marker(row_id), given)
+    status = _look_up(context, lane, board.binding.marker(row_id), given)
     claim = claim_of(board.sheet, row, routing)
     with ledger.transaction():
-        _check_unowned(ledger, route, row_id, standing.id)
-        with held_intent(ledger, claim, route) as intent:
-            if intent.state is IntentState.RELEASED and intent.remote_id != standing.id:
+        _check_unowned(ledger, lane, row_id, status.id)
+        with held_intent(ledger, claim, lane) as intent:
+            if intent.state is IntentState.RELEASED and intent.remote_id != status.id:
                 raise NeedsPerson(
                     f"{row_id} is already out as {intent.remote_id}. `sheetcast audit` looks for duplicates."
                 )
-            record_found(context, intent, standing, "Adopted by a person.", out=True)
+            record_found(context, intent, status, "Adopted by a person.", out=True)
         _open_other_lanes(ledger, claim, row)
-    caution = "" if standing.stage is Stage.LIVE else " It is not public, and sheetcast leaves it so."
-    return f"{row_id} is recorded as out on {route.name}: {standing.url or standing.id}{caution}"
+    caution = "" if status.stage is Stage.LIVE else " It is not public, and sheetcast leaves it so."
+    return f"{row_id} is recorded as out on {lane.name}: {status.url or status.id}{caution}"
 
 
-def adoptable(context: PublisherContext, route: ConfiguredLane, board: Board) -> Iterator[tuple[str, str]]:
-    """The id and link of each row that is not recorded as out on this lane, and has a link that is new to us."""
+def adoptable(
+    context: PublisherContext, lane: ConfiguredLane, routing: Routing, board: Board
+) -> Iterator[tuple[str, str]]:
+    """The id and link of each of this lane's rows that is not recorded as out on it, and has a link that is new."""
     session, sheet = context.sheet.session, board.sheet
     linked = [row for row in sheet.rows if row.id and sheet.text(row, Column.URL)]
     released = [i for i in context.ledger.intents.of([row.id for row in linked]) if i.state is IntentState.RELEASED]
-    out = {intent.row_id for intent in released if intent.destination == route.destination}
+    out = {intent.row_id for intent in released if intent.destination == lane.destination}
     recorded = {(intent.row_id, intent.url) for intent in released}
-    rows = [row for row in linked if row.id not in out]
+    # A blank cell says where new rows go, and nothing of where an old one went.
+    elsewhere = {
+        row.id
+        for row in linked
+        if sheet.text(row, Column.LANES) and lane.destination not in claim_of(sheet, row, routing).lanes
+    }
+    rows = [row for row in linked if row.id not in out and row.id not in elsewhere]
     if session.table.live and (labelled := [row for row in rows if not sheet.links(row)]):
         session.patiently(lambda: session.read_details(sheet, labelled))
     for row in rows:
         if links := [link for link in sheet.links(row) if (row.id, link) not in recorded]:
-            yield row.id, _link_for(route.adapter, links)
+            yield row.id, _link_for(lane.adapter, links)
 
 
-def resolve_with_id(context: PublisherContext, route: ConfiguredLane, binding: Binding, row_id: str, given: str) -> str:
-    with _unsettled(context.ledger, route.destination, row_id) as intent:
-        standing = _look_up(context, route, operation_key(binding.marker(row_id), intent), given)
-        out = standing.stage is Stage.LIVE
+def resolve_with_id(context: PublisherContext, lane: ConfiguredLane, binding: Binding, row_id: str, given: str) -> str:
+    with _unsettled(context.ledger, lane.destination, row_id) as intent:
+        status = _look_up(context, lane, operation_key(binding.marker(row_id), intent), given)
+        out = status.stage is Stage.LIVE
         with context.ledger.transaction():
-            _check_unowned(context.ledger, route, row_id, standing.id)
-            record_found(context, intent, standing, "A person gave its id.", out=out)
-    return f"{row_id} is {standing.id}. {'It is out.' if out else 'It goes out in its turn.'}"
+            _check_unowned(context.ledger, lane, row_id, status.id)
+            record_found(context, intent, status, "A person gave its id.", out=out)
+    return f"{row_id} is {status.id}. {'It is out.' if out else 'It goes out in its turn.'}"
 
 
-def resolve_by_retry(context: PublisherContext, route: ConfiguredLane, binding: Binding, row_id: str) -> str:
+def resolve_by_retry(context: PublisherContext, lane: ConfiguredLane, binding: Binding, row_id: str) -> str:
     """One more look first: a person's word is taken only where the platform has none."""
     ledger = context.ledger
-    with _unsettled(ledger, route.destination, row_id) as intent:
+    with _unsettled(ledger, lane.destination, row_id) as intent:
         if intent.state is IntentState.PENDING:
             ledger.intents.amend(intent, "A person asked for another try.", not_before=None, setbacks=0)
             return f"Nothing of {row_id} has been sent. The next pass tries it."
-        if intent.state is IntentState.UNCERTAIN:
-            finding = reconcile.inspect(context, route, binding, intent, thorough=True)
+        if intent.state is IntentState.UNCERTAIN and not intent.remote_id:
+            finding = reconcile.inspect(context, lane, binding, intent, thorough=True)
             if finding.outcome in (Outcome.ARRIVED, Outcome.UNFINISHED):
                 reconcile.apply(ledger, intent, finding)
                 return f"{row_id} will not be sent again. {finding.reading} The next pass finishes it."
         else:
-            _check_gone(context, route, binding, intent)
+            _check_gone(context, lane, binding, intent)
         _send_again(ledger, intent)
     return f"{row_id} will be sent again in its turn."
 
@@ -106,37 +116,38 @@ def claim_of(sheet: Sheet, row: Row, routing: Routing) -> Claim:
 
 
 @contextmanager
-def held_intent(ledger: Ledger, claim: Claim, route: ConfiguredLane) -> Iterator[Intent]:
+def held_intent(ledger: Ledger, claim: Claim, lane: ConfiguredLane) -> Iterator[Intent]:
     """The row's intent on this lane, made if need be."""
     topic = ledger.topics.enter(claim)
     sha256 = topic.render.media.sha256 if topic.render else None
-    intent = _intent_on(ledger, route.destination, claim.row_id)
-    intent = intent or ledger.intents.add(claim.row_id, route.destination, route.name, sha256)
+    intent = _intent_on(ledger, lane.destination, claim.row_id)
+    name = claim.lanes.get(lane.destination, lane.name)  # Of lanes that share the account, the row's own.
+    intent = intent or ledger.intents.add(claim.row_id, lane.destination, name, sha256)
     with ledger.handover.holding(intent) as held:
         yield held
 
 
-def record_found(context: PublisherContext, intent: Intent, standing: RemoteStatus, reading: str, *, out: bool) -> None:
+def record_found(context: PublisherContext, intent: Intent, status: RemoteStatus, reading: str, *, out: bool) -> None:
     """Give a held intent what was found, inside a transaction. Where it doesn't fit, a new attempt takes it."""
     ledger, now = context.ledger, context.clock.now()
     if intent.state is IntentState.RELEASED:
         return
     topic = ledger.topics.enter_known(intent.row_id)
     reconcile.clear_problems(ledger, intent)
-    if not _fits(intent, standing):
-        successor = ledger.handover.replace(intent, topic, f"Set aside for {standing.id}.")
+    if not _fits(intent, status):
+        successor = ledger.handover.replace(intent, topic, f"Set aside for {status.id}.")
         with ledger.handover.holding(successor) as held:
-            record_found(context, held, standing, reading, out=out)
+            record_found(context, held, status, reading, out=out)
         return
     if intent.remote_id is None:
-        intent = reconcile.record_receipt(ledger, intent, Receipt(standing.id, standing.url, standing.raw), reading)
+        intent = reconcile.record_receipt(ledger, intent, Receipt(status.id, status.url, status.raw), reading)
     if out:
-        ledger.intents.release(intent, standing.url, min(standing.at or now, now), standing.metadata, standing.raw)
+        ledger.intents.release(intent, status.url, min(status.at or now, now), status.metadata, status.raw)
 
 
-def _fits(intent: Intent, standing: RemoteStatus) -> bool:
+def _fits(intent: Intent, status: RemoteStatus) -> bool:
     """An id is written once, and a store knows an item by the key of the attempt that sent it."""
-    return intent.is_open and intent.remote_id in (None, standing.id) and intent.attempt >= standing.attempt
+    return intent.is_open and intent.remote_id in (None, status.id) and intent.attempt >= status.attempt
 
 
 def _open_other_lanes(ledger: Ledger, claim: Claim, row: Row) -> None:
@@ -150,39 +161,38 @@ def _open_other_lanes(ledger: Ledger, claim: Claim, row: Row) -> None:
     ledger.intents.settle_topic(row.id)
 
 
-def _link_for(lane: Lane, links: Sequence[str]) -> str:
+def _link_for(adapter: Lane, links: Sequence[str]) -> str:
     """The first that the lane can read. Failing that the first, so that the person hears why not."""
     for link in links:
         with suppress(Misconfigured):
-            lane.parse_id(link)
+            adapter.parse_id(link)
             return link
     return links[0]
 
 
-def _look_up(context: PublisherContext, route: ConfiguredLane, key: str, given: str) -> RemoteStatus:
-    standing = _look(context, route, key, route.adapter.parse_id(given))
-    if standing.stage in _GONE:
-        raise NeedsPerson(f"{standing.detail} Nothing was recorded.")
-    return standing
+def _look_up(context: PublisherContext, lane: ConfiguredLane, key: str, given: str) -> RemoteStatus:
+    status = _look(context, lane, Ref(lane.adapter.parse_id(given), key))
+    if status.stage in _GONE:
+        raise NeedsPerson(f"{status.detail} Nothing was recorded.")
+    return status
 
 
-def _look(context: PublisherContext, route: ConfiguredLane, key: str, remote_id: str) -> RemoteStatus:
-    lane = route.signed_in(context.clock)
-    return retry(lambda: lane.look(key, remote_id, ""), context.clock)
+def _look(context: PublisherContext, lane: ConfiguredLane, ref: Ref) -> RemoteStatus:
+    adapter = lane.signed_in(context.clock)
+    return retry(lambda: adapter.look(ref), context.clock)
 
 
-def _check_unowned(ledger: Ledger, route: ConfiguredLane, row_id: str, remote_id: str) -> None:
-    if (owner := ledger.intents.owner_of(route.destination, remote_id)) not in (None, row_id):
+def _check_unowned(ledger: Ledger, lane: ConfiguredLane, row_id: str, remote_id: str) -> None:
+    if (owner := ledger.intents.owner_of(lane.destination, remote_id)) not in (None, row_id):
         raise NeedsPerson(f"{remote_id} is already recorded for the row {owner}.")
 
 
-def _check_gone(context: PublisherContext, route: ConfiguredLane, binding: Binding, intent: Intent) -> None:
+def _check_gone(context: PublisherContext, lane: ConfiguredLane, binding: Binding, intent: Intent) -> None:
     remote_id, row_id = intent.remote_id, intent.row_id
     if remote_id is None and intent.sealed_at:  # It was dropped while uncertain, and may have turned up since.
-        receipt = reconcile.inspect(context, route, binding, intent, thorough=True).receipt
+        receipt = reconcile.inspect(context, lane, binding, intent, thorough=True).receipt
         remote_id = receipt.id if receipt else None
-    key = operation_key(binding.marker(row_id), intent)
-    if remote_id and _look(context, route, key, remote_id).stage not in _GONE:
+    if remote_id and _look(context, lane, replace(ref_of(binding, intent), id=remote_id)).stage not in _GONE:
         advice = "" if intent.is_open else " To go on with that one, use `resolve --id`."
         raise NeedsPerson(f"{row_id} is on the platform as {remote_id}, so it will not be sent again.{advice}")
 
@@ -191,7 +201,7 @@ def _send_again(ledger: Ledger, intent: Intent) -> None:
     with ledger.transaction():
         topic = ledger.topics.enter_known(intent.row_id)
         reconcile.clear_problems(ledger, intent)
-        if intent.state is IntentState.UNCERTAIN:
+        if intent.state is IntentState.UNCERTAIN and not intent.remote_id:
             ledger.intents.start_over(intent, _SEND_AGAIN)
         else:
             ledger.handover.replace(intent, topic, _SEND_AGAIN)

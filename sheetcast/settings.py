@@ -21,13 +21,13 @@ from core.settings import Duration, LocalPath, PositiveDuration, Section
 from creator.renderers import RENDERERS
 from creator.renderers.base import CreatorSettings
 from publisher.lanes import LANES
-from publisher.lanes.base import LaneSettings
+from publisher.lanes.settings import LaneSettings
+from publisher.lanes.youtube.settings import NO_CHANNEL as NO_CHANNEL
 from sheets.settings import SheetSettings
 
 S = TypeVar("S", bound=Section)
 TOKEN_VARIABLE = "SHEETCAST_TELEGRAM_TOKEN"
 TOKEN = re.compile(r"\d+:[\w-]+", re.ASCII)
-NO_CHANNEL = "UC-filled-in-by-login"
 _FROM_ENVIRONMENT = {"SHEETCAST_LEDGER_URL": ("ledger", "url"), "SHEETCAST_HEARTBEAT_URL": ("watch", "heartbeat")}
 
 
@@ -125,7 +125,7 @@ class Settings:
 
 
 def load(path: Path, *, finding_channel: bool = False) -> Settings:
-    """With `finding_channel` a lane may lack its channel's id, since the command is there to find it."""
+    """With `finding_channel` a lane may lack its account's id, since the command is there to find it."""
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
@@ -137,8 +137,8 @@ def load(path: Path, *, finding_channel: bool = False) -> Settings:
             table[section][key] = value
     if finding_channel and isinstance(lanes := table.get("lanes"), dict):
         for number, lane in enumerate(lanes.values()):
-            if isinstance(lane, dict) and lane.get("kind") == "youtube" and "UC" not in str(lane.get("channel")):
-                lane["channel"] = f"{NO_CHANNEL}-{number}"
+            if isinstance(lane, dict) and (kind := LANES.get(str(lane.get("kind")))):
+                lane |= {key: f"{value}-{number}" for key, value in kind.stand_ins(lane).items()}
     return parse(table, path.absolute())
 
 

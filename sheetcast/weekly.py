@@ -8,7 +8,7 @@ from core.model.failures import Misconfigured, NeedsPerson, Transient, Wait
 from core.model.report import Report
 from core.model.states import TopicState
 from core.queue.timetable import Timetable
-from publisher.audit import Findings, audit, can_audit
+from publisher.audit import Findings, audit, auditable
 from sheetcast.passes import alerting
 from sheetcast.wiring import App
 from sheets.board import Board
@@ -67,7 +67,7 @@ def _audits(app: App) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
     """Videos that the ledger doesn't know are told once: a channel's past would fill every report."""
     sections: dict[str, list[str]] = {}
     unknown, told = {}, app.ledger.memos.get(_UNKNOWN, {})
-    for route in filter(can_audit, app.lanes.values()):
+    for route in auditable(app.lanes.values()):
         try:
             found = audit(app.publisher, route)
         except (Transient, Wait, NeedsPerson, Misconfigured) as failure:

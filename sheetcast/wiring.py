@@ -89,10 +89,11 @@ class App:
 
     def google(self, credentials: Path, lane: str | None) -> GoogleAccount:
         """The account of a lane, or with None the sheet's."""
-        from core.remote.google import SHEET_SCOPES, YOUTUBE_SCOPES, GoogleAccount
+        from core.remote.google import SHEET_SCOPES, GoogleAccount
 
         option = " --sheet" if lane is None else f" --lane {lane}" * (len(self.settings.lanes) > 1)
-        scopes = YOUTUBE_SCOPES if lane else SHEET_SCOPES
+        sign_in = self.settings.lanes[lane].google_sign_in() if lane else None
+        scopes = sign_in.scopes if sign_in else SHEET_SCOPES
         return GoogleAccount(credentials, scopes, self.settings.endpoints.google, f"sheetcast login{option}")
 
     @cached_property
@@ -168,7 +169,7 @@ class App:
     @cached_property
     def _secret_variables(self) -> frozenset[str]:
         """Each reaches only the programs whose `pass_env` names it."""
-        lanes = (name for lane in self.settings.lanes.values() for name in getattr(lane, "pass_env", ()))
+        lanes = (name for lane in self.settings.lanes.values() for name in lane.secret_variables())
         bucket = _BUCKET_KEYS.get(self.settings.media.url.partition("://")[0], ())
         return self.settings.creator.secret_names() | {*lanes, *bucket}
 

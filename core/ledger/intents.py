@@ -14,12 +14,13 @@ from core.ledger.schema import intents
 from core.ledger.topics import Topics
 from core.model.failures import LeaseLost
 from core.model.lanes import Slot
+from core.model.posted import Cells
 from core.model.records import Intent
 from core.model.states import INTENT_MOVES, OPEN_INTENTS, IntentState, TopicState, topic_state_after
 
 _FIELDS = [column for column in intents.c if column.name not in ("retired_as", "holder", "lease_until")]
 UNTROUBLED: dict[str, Any] = {"reason": "", "setbacks": 0, "stalled_at": None, "not_before": None}
-_WITHOUT_ID = (IntentState.PENDING, IntentState.EXECUTING, IntentState.UNCERTAIN)
+_WITHOUT_ID = intents.c.state.in_(OPEN_INTENTS) & intents.c.remote_id.is_(None)
 _CURRENT = intents.c.state != IntentState.SUPERSEDED
 _THIS = intents.c.id == bindparam("was_id")
 _ADD = insert(intents).values(state=IntentState.PENDING).inline()
@@ -106,9 +107,10 @@ class Intents:
         """Renew the lease just before a remote change, or raise `LeaseLost`."""
         return self.amend(intent)
 
-    def begin(self, intent: Intent, handle: str) -> Intent:
+    def begin(self, intent: Intent, handle: str, carried: Cells | Mapping[str, str]) -> Intent:
+        """`carried` are the cells that go with it."""
         reading = "Sending began." if intent.state is IntentState.PENDING else "Sending resumed."
-        return self.move(intent, IntentState.EXECUTING, reading, handle=handle)
+        return self.move(intent, IntentState.EXECUTING, reading, handle=handle, steps=dict(carried))
 
     def seal(self, intent: Intent) -> Intent:
         return self.amend(intent, "The last step of sending is about to go.", sealed_at=self._db.clock.now())
@@ -133,7 +135,7 @@ class Intents:
 
     def record_receipt(self, intent: Intent, remote_id: str, url: str, raw: str, reading: str) -> Intent:
         """Save the id even if the lease is lost. It is written once: compare the result to spot a second one."""
-        first = update(intents).where(intents.c.id == intent.id, intents.c.state.in_(_WITHOUT_ID))
+        first = update(intents).where(intents.c.id == intent.id, _WITHOUT_ID)
         values = {"state": IntentState.SUBMITTED, "remote_id": remote_id, "url": url, **UNTROUBLED}
         with self._db.transaction():
             self._db.change(first.values(changed_at=self._db.clock.now(), **values))
@@ -146,8 +148,9 @@ class Intents:
             self._releases.free(intent)
             return self.move(intent, IntentState.PENDING, why, raw, handle=None, sealed_at=None, going_out=False)
 
-    def record_step(self, intent: Intent, step: str, done_for: str, reading: str) -> Intent:
-        return self.amend(intent, reading, steps={**intent.steps, step: done_for})
+    def record_cells(self, intent: Intent, cells: Cells, reading: str = "") -> Intent:
+        """The platform has been given these."""
+        return self.amend(intent, reading, steps={**intent.steps, **{cell.value: cells[cell] for cell in cells}})
 
     def verify(self, intent: Intent, raw: str) -> Intent:
         return self.move(intent, IntentState.VERIFIED, "Processed and checked.", raw, **UNTROUBLED)

@@ -53,9 +53,10 @@ INTENT_MOVES: dict[IntentState, set[IntentState]] = {
     I.PENDING: {I.EXECUTING, I.SUBMITTED, I.UNCERTAIN, I.FAILED, *_BY_A_PERSON},
     I.EXECUTING: {I.SUBMITTED, I.UNCERTAIN},
     # To executing: the same session goes on. To pending: a proven non-event, or `resolve --retry`.
-    I.UNCERTAIN: {I.SUBMITTED, I.EXECUTING, I.PENDING, I.FAILED, *_BY_A_PERSON},
-    # To released: it was found public.
-    I.SUBMITTED: {I.VERIFIED, I.RELEASED, I.FAILED, *_BY_A_PERSON},
+    # To released: a post that was in doubt is out.
+    I.UNCERTAIN: {I.SUBMITTED, I.EXECUTING, I.PENDING, I.RELEASED, I.FAILED, *_BY_A_PERSON},
+    # To released: it was found public. To uncertain: an error that may hide a live post.
+    I.SUBMITTED: {I.VERIFIED, I.RELEASED, I.UNCERTAIN, I.FAILED, *_BY_A_PERSON},
     I.VERIFIED: {I.RELEASING, I.RELEASED, I.FAILED, *_BY_A_PERSON},
     # To verified: an editor called it off before the switch went through.
     I.RELEASING: {I.RELEASED, I.VERIFIED, I.FAILED, *_BY_A_PERSON},

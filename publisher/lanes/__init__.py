@@ -1,8 +1,8 @@
-"""Destinations. A new kind is a `Lane`, its `LaneSettings`, and a line here."""
+"""Destinations. A new kind is a `StagedLane` or a `DirectLane`, its `LaneSettings`, and a line here."""
 
-from publisher.lanes.base import LaneSettings
 from publisher.lanes.command import CommandSettings
 from publisher.lanes.folder import FolderSettings
+from publisher.lanes.settings import LaneSettings
 from publisher.lanes.youtube.settings import YouTubeSettings
 
 LANES: dict[str, type[LaneSettings]] = {

@@ -1,7 +1,7 @@
 """A lane that is a program of the user's, for a store with no API. A second click there is a second book."""
 
 import json
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
@@ -10,21 +10,14 @@ from typing import Any, Literal
 from pydantic import Field
 
 from core.adapters import AdapterContext
-from core.model.content import Progress
+from core.model.content import Content, Media, Progress
 from core.model.failures import Failure, Invalid, Misconfigured, NeedsPerson, Transient, Unknown, Wait
+from core.model.problem import Problem
 from core.process import child_environment, run_program
 from core.settings import PositiveDuration
-from publisher.lanes.base import (
-    Finding,
-    Item,
-    Lane,
-    LaneSettings,
-    Outcome,
-    Receipt,
-    RemoteStatus,
-    Stage,
-    Trace,
-)
+from publisher.lanes.base import Finding, Item, Outcome, Post, Receipt, Ref, RemoteStatus, Stage, Trace
+from publisher.lanes.protocols import DirectLane, Lane, Searchable
+from publisher.lanes.settings import LaneSettings, wrong_kind, wrong_privacy
 
 _ERRORS: dict[str, type[Failure]] = {"retry": Transient, "invalid": Invalid, "wait": Wait, "person": NeedsPerson}
 _STAGES = {"processing": Stage.PROCESSING, "live": Stage.LIVE, "rejected": Stage.REJECTED}
@@ -40,23 +33,27 @@ class CommandSettings(LaneSettings):
     store: str = ""
     timeout: PositiveDuration = timedelta(minutes=10)
     takes: list[Literal["video", "audio", "folder"]] = Field(default=["video", "audio", "folder"], min_length=1)
+    privacies: list[Literal["public", "unlisted", "private"]] = Field(default=["public"], min_length=1)
     pass_env: list[str] = Field(default_factory=list)
 
     @property
     def destination(self) -> str:
         return f"command:{self.store}:{self.account}" if self.store else f"command:{self.account}"
 
-    def accepts(self) -> frozenset[str]:
-        return frozenset(self.takes)
+    def fit(self, content: Content, media: Media | None) -> Post | Problem:
+        problem = wrong_kind(media, self.takes) or wrong_privacy(content.privacy, self.privacies)
+        return problem or Post(content.title, content.description, content.tags, content.privacy or self.privacies[0])
+
+    def secret_variables(self) -> Collection[str]:
+        return self.pass_env
 
     def open(self, name: str, context: AdapterContext) -> Lane:
         return CommandLane(self, context)
 
 
-class CommandLane(Lane):
-    public_on_submit = True
-
+class CommandLane(DirectLane, Searchable):
     def __init__(self, settings: CommandSettings, context: AdapterContext) -> None:
+        super().__init__(context.clock, settings.timeout)
         self._settings, self._context = settings, context
 
     def check_account(self) -> str:
@@ -70,66 +67,44 @@ class CommandLane(Lane):
             )
         return f"signed in as {account}"
 
-    def prepare(self, item: Item, file: Path) -> str:
-        content = item.content
-        request = {"key": item.key, "row_id": item.row_id, "title": content.title, "fields": dict(content.fields)}
-        request |= {"file": str(file.absolute()), "description": content.description}
-        return self._ask("prepare", {**request, "tags": content.tags}, needs="id")["id"]
+    def draft(self, item: Item, file: Path, progress: Progress) -> str:
+        post = item.post
+        words = {"title": post.title, "description": post.description, "tags": post.tags, "privacy": post.privacy}
+        request = {"key": item.key, "row_id": item.row_id, "fields": dict(item.fields), "file": str(file.absolute())}
+        return self._ask("prepare", request | words, needs="id")["id"]
 
-    def submit(
-        self, item: Item, file: Path, handle: str, checkpoint: Callable[[], None], progress: Progress, *, resume: bool
-    ) -> Receipt:
-        clock = self._context.clock
-        deadline = clock.now() + self._settings.timeout
-        checkpoint()
-        # The time-out runs from before the checkpoint, so a worker that froze there can't click after a replay.
-        if (left := deadline - clock.now()) <= timedelta(0):
-            raise Transient("The submit's time ran out before it began.")
-        answer = self._ask("submit", {"key": item.key, "id": handle}, needs="id", garbled=Unknown, timeout=left)
+    def post(self, item: Item, file: Path, handle: str, time_left: timedelta) -> Receipt:
+        answer = self._ask("submit", {"key": item.key, "id": handle}, needs="id", garbled=Unknown, timeout=time_left)
         return Receipt(answer["id"], answer.get("url", ""), json.dumps(answer))
 
-    def inspect(self, trace: Trace) -> Finding:
-        if trace.sealed_at is None:
-            return Finding(Outcome.NEVER_ARRIVED, "No submit was ever authorised.")
-        # Read before asking: the proof counts only if it was given after the submit's time was up.
-        too_soon = self._context.clock.now() <= trace.sealed_at + self._settings.timeout
+    def find_post(self, trace: Trace) -> Finding:
         answer = self._inspect(trace.key, trace.handle or "")
         state, raw = answer["state"], json.dumps(answer)
         if state in _STAGES:
             receipt = Receipt(answer.get("id") or trace.handle or trace.key, answer.get("url", ""), raw)
             return Finding(Outcome.ARRIVED, f"The store has it ({state}).", raw, receipt)
-        if state != "not_submitted":
-            return Finding(
-                Outcome.UNKNOWN, f"The store says {state[:40]!r}, which doesn't prove that no submit arrived.", raw
-            )
-        if trace.handle is None:
-            return Finding(
-                Outcome.UNKNOWN,
-                "The store has no submit under this key, but the lost ledger may have used another.",
-                raw,
-            )
-        if too_soon:
-            return Finding(Outcome.UNKNOWN, "The store has no submit yet, but one may still be on its way.", raw)
-        return Finding(Outcome.NEVER_ARRIVED, "The store proves that no submit arrived.", raw)
+        if state == "not_submitted":
+            return Finding(Outcome.NEVER_ARRIVED, "The store proves that it never arrived.", raw)
+        return Finding(Outcome.UNKNOWN, f"The store says {state[:40]!r}, which doesn't tell whether it arrived.", raw)
 
-    def look(self, key: str, remote_id: str, privacy: str) -> RemoteStatus:
-        answer = self._inspect(key, remote_id)
+    def look(self, ref: Ref) -> RemoteStatus:
+        answer = self._inspect(ref.key, ref.id)
         stage, detail = _STAGES.get(answer["state"], Stage.MISSING), answer.get("detail", "")
         said = f"The store says {answer['state'][:40]}" + (f": {detail[:400]}" if detail else ".")
-        found_id = remote_id or answer.get("id") or key
-        return RemoteStatus(found_id, stage, said, json.dumps(answer), answer.get("url", ""), marker=key)
+        found_id = ref.id or answer.get("id") or ref.key
+        return RemoteStatus(found_id, stage, said, json.dumps(answer), answer.get("url", ""), marker=ref.key)
 
     def find(self, markers: Collection[str], sought: Collection[str]) -> list[RemoteStatus]:
-        return [standing for marker in sought if (standing := self._last_attempt(marker))]
+        return [status for marker in sought if (status := self._last_attempt(marker))]
 
     def _last_attempt(self, marker: str) -> RemoteStatus | None:
         """A rejected item may have been sent again under its next key."""
         last = None
         for attempt in range(1, _MOST_ATTEMPTS + 1):
-            standing = self.look(marker if attempt == 1 else f"{marker}-{attempt}", "", "")
-            if standing.stage is not Stage.MISSING:
-                last = replace(standing, marker=marker, attempt=attempt)
-            if standing.stage is not Stage.REJECTED:
+            status = self.look(Ref("", marker if attempt == 1 else f"{marker}-{attempt}"))
+            if status.stage is not Stage.MISSING:
+                last = replace(status, marker=marker, attempt=attempt)
+            if status.stage is not Stage.REJECTED:
                 break
         return last
 

@@ -11,32 +11,27 @@ import shutil
 import tempfile
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
 from core.adapters import AdapterContext
 from core.files import flush, replace_file
-from core.model.content import Progress
+from core.model.columns import Column
+from core.model.content import Content, Media, Progress
 from core.model.failures import NeedsPerson, Unknown
+from core.model.posted import Cells
 from core.model.records import MARKER_LENGTH
-from publisher.lanes.base import (
-    Finding,
-    Item,
-    Lane,
-    LaneSettings,
-    Outcome,
-    Receipt,
-    RemoteStatus,
-    Stage,
-    Trace,
-)
+from publisher.lanes.base import Files, Finding, Item, Outcome, Post, Receipt, Ref, RemoteStatus, Stage, Trace
+from publisher.lanes.protocols import Lane, Searchable, StagedLane
+from publisher.lanes.settings import LaneSettings
 
 _MEDIA, _NAME = "media.part", "name"
 
 
 class FolderSettings(LaneSettings):
+    staged = True
+
     kind: Literal["folder"]
     path: str = "published"
 
@@ -45,12 +40,15 @@ class FolderSettings(LaneSettings):
         # As written, so that moving the whole project is not a new destination.
         return f"folder:{os.path.normpath(self.path)}"
 
+    def fit(self, content: Content, media: Media | None) -> Post:
+        return Post(content.title, content.description, content.tags, content.privacy or "public")
+
     def open(self, name: str, context: AdapterContext) -> Lane:
         return FolderLane(context.folder / Path(self.path).expanduser(), Path(self.path))
 
 
-class FolderLane(Lane):
-    steps = ("thumbnail", "subtitles")
+class FolderLane(StagedLane, Searchable):
+    extras = (Column.THUMBNAIL, Column.SUBTITLES)
 
     def __init__(self, folder: Path, shown_as: Path) -> None:
         self._folder, self._staging, self._shown_as = folder, folder / ".sheetcast", shown_as
@@ -60,13 +58,11 @@ class FolderLane(Lane):
             self._staging.mkdir(parents=True, exist_ok=True)
         return f"writes to {self._shown_as}"
 
-    def prepare(self, item: Item, file: Path) -> str:
+    def open_upload(self, item: Item, file: Path) -> str:
         assert item.render
         return f"{item.key}-{item.render.media.sha256[:8]}"
 
-    def submit(
-        self, item: Item, file: Path, handle: str, checkpoint: Callable[[], None], progress: Progress, *, resume: bool
-    ) -> Receipt:
+    def upload(self, handle: str, file: Path, seal: Callable[[], None], progress: Progress, *, resume: bool) -> Receipt:
         with self._on_disk():
             for abandoned in self._staging.glob(f".{handle}.*"):
                 shutil.rmtree(abandoned, ignore_errors=True)
@@ -77,7 +73,7 @@ class FolderLane(Lane):
                 (draft / _NAME).write_text(handle + ("" if file.is_dir() else file.suffix), encoding="utf-8")
                 for path in (*draft.rglob("*"), draft):
                     flush(path)
-                checkpoint()
+                seal()
                 try:
                     # Fails if the item is staged or released already, since its folder is never empty.
                     draft.rename(self._staging / handle)
@@ -89,12 +85,12 @@ class FolderLane(Lane):
     def inspect(self, trace: Trace) -> Finding:
         if trace.handle is None:
             return Finding(Outcome.UNKNOWN, f"{self._shown_as} holds no record of it.")
-        if self.look(trace.key, trace.handle, "").stage is Stage.MISSING:
+        if self.look(Ref(trace.handle)).stage is Stage.MISSING:
             return Finding(Outcome.NEVER_ARRIVED, "It was never staged in the folder.")
         return Finding(Outcome.ARRIVED, "Found staged in the folder.", receipt=Receipt(trace.handle, ""))
 
-    def look(self, key: str, remote_id: str, privacy: str) -> RemoteStatus:
-        staged = self._staging / remote_id
+    def look(self, ref: Ref) -> RemoteStatus:
+        remote_id, staged = ref.id, self._staging / ref.id
         with self._on_disk():
             if not (staged / _NAME).exists():
                 by_hand = (self._folder / remote_id).exists()
@@ -111,39 +107,37 @@ class FolderLane(Lane):
     def find(self, markers: Collection[str], sought: Collection[str]) -> list[RemoteStatus]:
         with self._on_disk():
             ours = [path for path in self._staging.iterdir() if path.name[:MARKER_LENGTH] in markers]
-            return [self.look("", path.name, "") for path in sorted(ours, key=lambda path: path.stat().st_mtime)]
+            return [self.look(Ref(path.name)) for path in sorted(ours, key=lambda path: path.stat().st_mtime)]
 
-    def do_step(self, step: str, item: Item, remote_id: str, file: Path | None) -> None:
-        assert file
-        with self._on_disk():
-            for earlier in (self._staging / remote_id).glob(f"{step}*"):
-                earlier.unlink()
-            replace_file(self._staging / remote_id / (step + file.suffix), file.read_bytes())
+    def edit(self, ref: Ref, item: Item, was: Cells, files: Files) -> None:
+        """The words are written with the release, so only extras are staged."""
+        for extra in was.keys() & self.extras:
+            with self._on_disk():
+                for earlier in (self._staging / ref.id).glob(f"{extra}*"):
+                    earlier.unlink()
+                if file := files(extra):
+                    replace_file(self._staging / ref.id / (extra + file.suffix), file.read_bytes())
 
-    def release(self, item: Item, remote_id: str, checkpoint: Callable[[], None]) -> RemoteStatus:
-        staged, content = self._staging / remote_id, item.content
-        stem = f"{_slug(content.title)}-{item.key}"
-        about = {
-            "row_id": item.row_id,
-            "title": content.title,
-            "description": content.description,
-            "tags": content.tags,
-        }
+    def publish(self, ref: Ref, item: Item, may_go: Callable[[], None]) -> RemoteStatus:
+        staged, post = self._staging / ref.id, item.post
+        stem = f"{_slug(post.title)}-{item.key}"
+        words = {"title": post.title, "description": post.description, "tags": post.tags, "privacy": post.privacy}
+        about = {"row_id": item.row_id, **words}
         with self._on_disk():
             name = stem + Path((staged / _NAME).read_text(encoding="utf-8")).suffix
-            checkpoint()
             if (staged / _MEDIA).exists():
+                may_go()
                 # The media comes last: whoever sees it can rely on what stands beside it.
                 replace_file(staged / _NAME, name.encode())
                 replace_file(self._folder / f"{stem}.json", json.dumps(about, ensure_ascii=False, indent=2).encode())
-                for step in self.steps:
-                    for extra in staged.glob(f"{step}*"):
-                        extra.replace(self._folder / f"{stem}.{extra.name}")
+                for extra in self.extras:
+                    for file in staged.glob(f"{extra}*"):
+                        file.replace(self._folder / f"{stem}.{file.name}")
                 with suppress(FileNotFoundError):
                     (staged / _MEDIA).rename(self._folder / name)
                 flush(self._folder)
                 flush(staged)
-        return replace(self.look(item.key, remote_id, ""), switched=True)
+        return self.look(ref)
 
     def parse_id(self, text: str) -> str:
         """The name of what stands in the folder, with or without its path."""

@@ -7,11 +7,8 @@ from functools import partial
 from core.model.columns import OURS, Column
 from core.model.failures import Failure, Misconfigured, NeedsPerson
 from creator.renderers.command import CommandSettings
-from publisher.context import ConfiguredLane
-from publisher.lanes.youtube.settings import YouTubeSettings
 from sheetcast.commands.init import NO_SHEET
-from sheetcast.commands.login import SEVEN_DAYS, signed_in_channel
-from sheetcast.settings import NO_CHANNEL
+from sheetcast.commands.login import SEVEN_DAYS
 from sheetcast.terminal import say
 from sheetcast.wiring import App
 from sheets import binding
@@ -25,7 +22,7 @@ def doctor(app: App) -> int:
         except (Failure, OSError) as failure:
             say(f"FIX  {name}: {failure}")
             failed += 1
-    if any(isinstance(lane, YouTubeSettings) for lane in app.settings.lanes.values()):
+    if any(lane.google_sign_in() for lane in app.settings.lanes.values()):
         say(f"note {SEVEN_DAYS}")
     app.close()
     return int(bool(failed))
@@ -36,8 +33,8 @@ def _checks(app: App) -> Iterator[tuple[str, Callable[[], str]]]:
     yield "sheet", partial(_sheet, app)
     yield "media", partial(_media, app)
     yield "renderer", partial(_renderer, app)
-    for route in app.lanes.values():
-        yield f"lane {route.name}", partial(_lane, app, route)
+    for lane in app.lanes.values():
+        yield f"lane {lane.name}", lane.adapter.diagnose
     yield "telegram", partial(_telegram, app)
 
 
@@ -78,15 +75,6 @@ def _renderer(app: App) -> str:
         if not shutil.which(app.settings.folder / program if "/" in program else program):
             raise Misconfigured(f"The program {program!r} is not found. Check [creator] command.")
     return str(getattr(settings, "renderer", ""))
-
-
-def _lane(app: App, route: ConfiguredLane) -> str:
-    lane = route.settings
-    if isinstance(lane, YouTubeSettings) and lane.channel.startswith(NO_CHANNEL):
-        title, channel = signed_in_channel(app, route.name, lane)
-        raise NeedsPerson(f'If {title} is the one, put this under [lanes.{route.name}]: channel = "{channel}"')
-    private = isinstance(lane, YouTubeSettings) and lane.privacy == "private"
-    return route.adapter.check_account() + "; its videos stay private" * private
 
 
 def _telegram(app: App) -> str:

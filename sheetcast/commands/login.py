@@ -6,13 +6,10 @@ from pathlib import Path
 import typer
 
 from core.clock import retry
-from core.model.failures import Misconfigured, NeedsPerson
+from core.model.failures import Misconfigured
 from core.remote.consent import sign_in
-from core.remote.google import SHEET_SCOPES, YOUTUBE_SCOPES
-from publisher.lanes.youtube.api import Api
-from publisher.lanes.youtube.settings import YouTubeSettings
+from core.remote.google import SHEET_SCOPES
 from sheetcast import settings_file
-from sheetcast.settings import NO_CHANNEL
 from sheetcast.terminal import can_ask, say
 from sheetcast.wiring import App
 
@@ -24,41 +21,34 @@ SEVEN_DAYS = (
 
 def login(app: App, lane: str | None, for_sheet: bool, client: Path | None, no_browser: bool) -> int:
     settings = app.settings
-    lanes = {name: s for name, s in settings.lanes.items() if isinstance(s, YouTubeSettings) and lane in (None, name)}
-    if not for_sheet and len(lanes) != 1:
-        raise Misconfigured("Name a YouTube lane with --lane, or give --sheet to sign in for the sheet.")
-    target = settings.sheet_credentials if for_sheet else next(iter(lanes.values())).credentials
+    sign_ins = {name: found for name, each in settings.lanes.items() if (found := each.google_sign_in())}
+    files = {found.file for name, found in sign_ins.items() if lane in (None, name)}
+    if not for_sheet and len(files) != 1:
+        raise Misconfigured("Name a lane that signs in to Google with --lane, or give --sheet for the sheet.")
+    target = settings.sheet_credentials if for_sheet else files.pop()
     if target.exists() and b'"service_account"' in target.read_bytes():
         raise Misconfigured(f"{target.name} holds a service account's key. Name another file as `credentials`.")
     if not can_ask():
         raise Misconfigured("Signing in needs a terminal. Or sign in on another machine, and copy the file here.")
+    users = [name for name, found in sign_ins.items() if found.file == target]
     scopes = [*SHEET_SCOPES] if target == settings.sheet_credentials else []
-    if any(isinstance(s, YouTubeSettings) and s.credentials == target for s in settings.lanes.values()):
-        scopes += YOUTUBE_SCOPES
+    scopes += dict.fromkeys(scope for name in users for scope in sign_ins[name].scopes)
     default = settings.folder / "client.json"
     client = client or (target if target.exists() and not default.exists() else default)
     sign_in(client, target, scopes, settings.endpoints.google, _paste if no_browser or not _has_browser() else None)
     say(f"Signed in; saved in {target.name}. {SEVEN_DAYS}")
-    if not for_sheet:
-        _confirm_channel(app, *next(iter(lanes.items())))
+    for name in () if for_sheet else users:
+        _confirm_account(app, name)
     return 0
 
 
-def _confirm_channel(app: App, name: str, lane: YouTubeSettings) -> None:
-    if not lane.channel.startswith(NO_CHANNEL):
-        say(f"{name}: {retry(app.lanes[name].adapter.check_account, app.clock)}")
-        return
-    title, channel = signed_in_channel(app, name, lane)
-    settings_file.update(app.settings.path, ["lanes", name], {"channel": channel})
-    say(f"The channel is {title} ({channel}); written to {app.settings.path.name}.")
-
-
-def signed_in_channel(app: App, name: str, lane: YouTubeSettings) -> tuple[str, str]:
-    """Its title and id."""
-    channel = retry(Api(app.google(lane.credentials, name), app.clock).own_channel, app.clock)
-    if channel is None:
-        raise NeedsPerson("That account has no YouTube channel. Run `sheetcast login` again, and pick the channel.")
-    return channel["snippet"]["title"], channel["id"]
+def _confirm_account(app: App, name: str) -> None:
+    adapter = app.lanes[name].adapter
+    if found := retry(adapter.found_settings, app.clock):
+        settings_file.update(app.settings.path, ["lanes", name], dict(found))
+        say(f"Written to {app.settings.path.name}: {', '.join(f'{key} = {found[key]}' for key in found)}")
+        adapter = app.settings.lanes[name].model_copy(update=found).open(name, app.adapters)
+    say(f"{name}: {retry(adapter.check_account, app.clock)}")
 
 
 def _has_browser() -> bool:

@@ -30,19 +30,19 @@ def approve(app: App, row_id: str) -> int:
     return 0
 
 
-def adopt(app: App, lane: str | None, row_id: str | None, remote_id: str | None, everything: bool) -> int:
+def adopt(app: App, lane_name: str | None, row_id: str | None, remote_id: str | None, everything: bool) -> int:
     if bool(row_id) == everything or bool(row_id) != bool(remote_id):
         raise Misconfigured("Give either a ROW_ID and a REMOTE_ID, or --all.")
-    route, board = app.lane(lane), app.sheet.sync(always_write=True)
+    lane, board = app.lane(lane_name), app.sheet.sync(always_write=True)
     if row_id and remote_id:
-        say(repair.adopt(app.publisher, route, app.routing, board, row_id, remote_id))
+        say(repair.adopt(app.publisher, lane, app.routing, board, row_id, remote_id))
         app.sheet.sync(always_write=True)
         return 0
     adopted = failed = 0
-    route.signed_in(app.clock)
-    for linked_row, link in repair.adoptable(app.publisher, route, board):
+    lane.signed_in(app.clock)
+    for linked_row, link in repair.adoptable(app.publisher, lane, app.routing, board):
         try:
-            repair.adopt(app.publisher, route, app.routing, board, linked_row, link)
+            repair.adopt(app.publisher, lane, app.routing, board, linked_row, link)
             adopted += 1
         except (NeedsPerson, Misconfigured, LeaseLost) as failure:
             row = board.sheet.by_id[linked_row]
@@ -53,21 +53,21 @@ def adopt(app: App, lane: str | None, row_id: str | None, remote_id: str | None,
     return int(bool(failed))
 
 
-def resolve(app: App, lane: str | None, row_id: str, remote_id: str | None, *, retry: bool, drop: bool) -> int:
+def resolve(app: App, lane_name: str | None, row_id: str, remote_id: str | None, *, retry: bool, drop: bool) -> int:
     if bool(remote_id) + retry + drop != 1:
         raise Misconfigured("Give one of --id REMOTE_ID, --retry and --drop.")
     binding = app.sheet.sync().binding
-    served = {route.destination for route in app.lanes.values()}
+    served = {lane.destination for lane in app.lanes.values()}
     # What is bound for a lane that is no longer in the settings can still be dropped.
     orphans = [i for i in app.ledger.intents.of([row_id]) if i.is_open and i.destination not in served]
-    if drop and (orphan := next((intent for intent in orphans if lane in (None, intent.lane)), None)):
+    if drop and (orphan := next((intent for intent in orphans if lane_name in (None, intent.lane)), None)):
         say(repair.resolve_by_drop(app.ledger, orphan.destination, row_id))
     elif drop:
-        say(repair.resolve_by_drop(app.ledger, app.lane(lane).destination, row_id))
+        say(repair.resolve_by_drop(app.ledger, app.lane(lane_name).destination, row_id))
     elif remote_id:
-        say(repair.resolve_with_id(app.publisher, app.lane(lane), binding, row_id, remote_id))
+        say(repair.resolve_with_id(app.publisher, app.lane(lane_name), binding, row_id, remote_id))
     else:
-        say(repair.resolve_by_retry(app.publisher, app.lane(lane), binding, row_id))
+        say(repair.resolve_by_retry(app.publisher, app.lane(lane_name), binding, row_id))
     app.sheet.sync(always_write=True)
     return 0
 
@@ -82,21 +82,21 @@ def rebuild(app: App) -> int:
     return 0
 
 
-def audit(app: App, lane: str | None, *, as_json: bool, fix: bool, retitle: bool, yes: bool) -> int:
+def audit(app: App, lane_name: str | None, *, as_json: bool, fix: bool, retitle: bool, yes: bool) -> int:
     if (retitle or yes) and not fix:
         raise Misconfigured("--retitle and --yes go with --fix.")
     if as_json and fix:
         raise Misconfigured("--json and --fix don't go together.")
-    routes = list(filter(auditing.can_audit, app.chosen_lanes(lane)))
+    lanes = auditing.auditable(app.chosen_lanes(lane_name))
     reports, bad = [], False
-    for route in routes:
-        reports.append(found := auditing.audit(app.publisher, route))
+    for lane in lanes:
+        reports.append(found := auditing.audit(app.publisher, lane))
         if not as_json:
             _print_findings(found)
         for pair in list(found.duplicates) if fix else ():
             proposal = f"Keep {pair.keep}, and {'retitle' if retitle else 'make private'} {pair.extra} ({pair.title})"
             if yes or (can_ask() and typer.confirm(printable(proposal) + "?")):
-                auditing.fix(app.publisher, route, pair, retitle=retitle)
+                auditing.fix(app.publisher, lane, pair, retitle=retitle)
                 found.duplicates.remove(pair)
                 say(f"Done: {proposal}.")
             elif not can_ask():
@@ -104,8 +104,8 @@ def audit(app: App, lane: str | None, *, as_json: bool, fix: bool, retitle: bool
         bad |= found.is_bad
     if as_json:
         print(json.dumps({found.lane: asdict(found) for found in reports}, indent=2))
-    elif not routes:
-        say("Only YouTube lanes can be audited.")
+    elif not lanes:
+        say("No lane here can list what its account holds, so there is nothing to compare.")
     return int(bad)
 
 

@@ -43,11 +43,15 @@ class Caption:
     language: str
     name: str
     content: bytes
+    outcome: str = "serving"
+    polls: int = 0
+    """Listings for which it still says `syncing`."""
 
 
 @dataclass
 class Playlist:
     id: str
+    title: str
     video_ids: list = field(default_factory=list)
 
 
@@ -57,7 +61,7 @@ class Video:
         self.uploaded_at = self.published_at = channel.now()
         self.privacy_history = [status["privacyStatus"]]
         self.sha256 = self.size = self.thumbnail = None
-        self.captions = []
+        self.captions, self.statistics = [], {"viewCount": 0, "likeCount": 0, "commentCount": 0}
         self.notifies = True
         self.reads = 0
 
@@ -114,7 +118,7 @@ class Channel:
         if video in self.videos:
             self.videos.remove(video)
 
-    def add_playlist(self):
-        playlist = Playlist(self._youtube.new_id("PL", 34))
+    def add_playlist(self, title="Untitled"):
+        playlist = Playlist(self._youtube.new_id("PL", 34), title)
         self.playlists[playlist.id] = playlist
         return playlist

@@ -4,7 +4,7 @@ import json
 from itertools import count
 
 from tests.fakes.channel import Caption, Channel, checked_snippet, checked_status
-from tests.fakes.wire import Refusal, error_with_reasons, make_id, masked, multipart, parse_mask, timestamp
+from tests.fakes.wire import Answer, Refusal, error_with_reasons, make_id, masked, multipart, parse_mask, timestamp
 from tests.fakes.youtube_uploads import PATH, Uploads
 
 
@@ -19,6 +19,8 @@ class YouTube:
         self.hash_uploads = True
         self.processing_polls = 0
         self.outcome = "processed"
+        self.max_thumbnail = 50 << 20
+        self.caption_outcome, self.caption_polls = "serving", 0
         self.locked_private = self.listing_lags = self.placeholders = False
         api = "/youtube/v3/"
         self.routes = [
@@ -29,6 +31,9 @@ class YouTube:
             ("PUT", PATH, "upload.chunk", True, self.uploads.chunk),
             ("GET", api + "playlistItems", "playlistItems.list", False, self._list_items),
             ("POST", api + "playlistItems", "playlistItems.insert", True, self._insert_item),
+            ("DELETE", api + "playlistItems", "playlistItems.delete", True, self._delete_item),
+            ("GET", api + "playlists", "playlists.list", False, self._list_playlists),
+            ("DELETE", api + "captions", "captions.delete", True, self._delete_caption),
             ("POST", f"/upload{api}thumbnails/set", "thumbnails.set", True, self._set_thumbnail),
             ("GET", api + "captions", "captions.list", False, self._list_captions),
             ("POST", f"/upload{api}captions", "captions.insert", True, self._insert_caption),
@@ -85,6 +90,7 @@ class YouTube:
         whole = {
             "snippet": video.snippet | {"channelId": video.channel.id, "publishedAt": timestamp(video.published_at)},
             "status": status,
+            "statistics": {name: str(count) for name, count in video.statistics.items()},
             "processingDetails": {"processingStatus": processing},
             "fileDetails": {} if video.size is None else {"fileSize": str(video.size)},
         }
@@ -123,8 +129,9 @@ class YouTube:
             raise Refusal(400, "invalidFilters", "The request specifies an invalid filter parameter.")
         for video in filter(None, (self._visible(call, video_id) for video_id in dict.fromkeys(ids))):
             self._process(video)
-            hidden = () if video.channel.account == call.account else ("processingDetails", "fileDetails")
-            items.append(self.resource(video, [part for part in parts if part not in hidden]))
+            if video.channel.account != call.account and {"processingDetails", "fileDetails"} & set(parts):
+                raise Refusal(403, "forbidden", "The request is not properly authorized to access video file details.")
+            items.append(self.resource(video, parts))
         return {"items": items}
 
     def _process(self, video):
@@ -145,7 +152,10 @@ class YouTube:
             raise Refusal(400, "unexpectedPart", "The part parameter does not fit the request.")
         snippet = video.snippet
         if "snippet" in parts:
-            snippet = {"defaultAudioLanguage": "en-US"} | checked_snippet({"categoryId": ""} | body.get("snippet", {}))
+            kept = {name: snippet[name] for name in ("defaultLanguage",) if name in snippet}
+            snippet = (
+                kept | {"defaultAudioLanguage": "en-US"} | checked_snippet({"categoryId": ""} | body.get("snippet", {}))
+            )
         if "status" in parts:
             given = checked_status(body.get("status", {}), video.privacy, "public" in video.privacy_history)
             video.status.pop("publishAt", None)
@@ -175,11 +185,18 @@ class YouTube:
         ids = (owner and self._uploaded_ids(call, owner)) or self._playlist(call, playlist_id).video_ids
         if "videoId" in call.query:
             ids = [video_id for video_id in ids if video_id == call.query["videoId"]]
-        start = int(call.query.get("pageToken", "").removeprefix("page") or 0)
-        end = start + min(int(call.query.get("maxResults", 5)), 50)
-        items = [self._item(playlist_id, *entry, parts) for entry in enumerate(ids[start:end], start)]
-        page = {"items": items, "pageInfo": {"totalResults": len(ids)}}
-        return page | ({"nextPageToken": f"page{end}"} if end < len(ids) else {})
+        return _page(call, ids, lambda position, video_id: self._item(playlist_id, position, video_id, parts))
+
+    def _list_playlists(self, call):
+        playlists = list(self.own_channel(call).playlists.values())
+        return _page(call, playlists, lambda _, playlist: {"id": playlist.id, "snippet": {"title": playlist.title}})
+
+    def _delete_item(self, call):
+        playlist_id, _, video_id = call.query["id"].partition(".")
+        if video_id not in (playlist := self._playlist(call, playlist_id)).video_ids:
+            raise Refusal(404, "playlistItemNotFound", "The playlist item cannot be found.")
+        playlist.video_ids.remove(video_id)
+        return Answer(204)
 
     def _item(self, playlist_id, position, video_id, parts):
         snippet = {"playlistId": playlist_id, "position": position, "title": "Deleted video"}
@@ -190,7 +207,7 @@ class YouTube:
             snippet["publishedAt"] = timestamp(video.uploaded_at)
             whole["status"] = {"privacyStatus": video.privacy}
             whole["contentDetails"]["videoPublishedAt"] = timestamp(video.published_at)
-        return {"id": f"{playlist_id}.{position}"} | {part: whole[part] for part in parts if part in whole}
+        return {"id": f"{playlist_id}.{video_id}"} | {part: whole[part] for part in parts if part in whole}
 
     def _insert_item(self, call):
         snippet, parts = (call.body or {}).get("snippet", {}), self.parts(call)
@@ -204,14 +221,23 @@ class YouTube:
 
     def _set_thumbnail(self, call):
         video, image = self._own_video(call, call.query.get("videoId")), call.body or b""
-        if not image.startswith((b"\xff\xd8\xff", b"\x89PNG")) or len(image) > 50 * 2**20:
+        if len(image) > self.max_thumbnail:
+            raise Refusal(413, "uploadTooLarge", f"Media is too large. Limit: {self.max_thumbnail}")
+        if not image.startswith((b"\xff\xd8\xff", b"\x89PNG")):
             raise Refusal(400, "invalidImage", "The provided image content is invalid.")
         video.thumbnail = image
         return {"kind": "youtube#thumbnailSetResponse", "items": [{"default": {"width": 120, "height": 90}}]}
 
     def _list_captions(self, call):
         video = self._own_video(call, call.query.get("videoId"))
+        for caption in video.captions:
+            caption.polls -= 1
         return {"items": [_caption_resource(video, caption) for caption in video.captions]}
+
+    def _delete_caption(self, call):
+        video, caption = self._caption(call, call.query.get("id"))
+        video.captions.remove(caption)
+        return Answer(204)
 
     def _insert_caption(self, call):
         metadata, content = _caption_upload(call)
@@ -224,17 +250,31 @@ class YouTube:
             raise Refusal(400, "nameTooLong", "The caption track's name is too long.")
         if any((caption.language, caption.name) == (language, name) for caption in video.captions):
             raise Refusal(409, "captionExists", "The video already has a track with this language and name.")
-        video.captions.append(Caption(self.new_id("c", 44), language, name, content))
+        video.captions.append(
+            Caption(self.new_id("c", 44), language, name, content, self.caption_outcome, self.caption_polls)
+        )
         return _caption_resource(video, video.captions[-1])
 
     def _update_caption(self, call):
         metadata, content = _caption_upload(call)
+        _, caption = self._caption(call, metadata.get("id"))
+        caption.content, caption.outcome, caption.polls = content, self.caption_outcome, self.caption_polls
+        return {"kind": "youtube#caption", "id": caption.id}
+
+    def _caption(self, call, caption_id):
         for video in self.own_channel(call).videos:
             for caption in video.captions:
-                if caption.id == metadata.get("id"):
-                    caption.content = content
-                    return _caption_resource(video, caption)
+                if caption.id == caption_id:
+                    return video, caption
         raise Refusal(404, "captionNotFound", "The caption track cannot be found.")
+
+
+def _page(call, everything, shown):
+    start = int(call.query.get("pageToken", "").removeprefix("page") or 0)
+    end = start + min(int(call.query.get("maxResults", 5)), 50)
+    page = {"items": [shown(*entry) for entry in enumerate(everything[start:end], start)]}
+    page["pageInfo"] = {"totalResults": len(everything)}
+    return page | ({"nextPageToken": f"page{end}"} if end < len(everything) else {})
 
 
 def _caption_upload(call):
@@ -249,4 +289,7 @@ def _caption_upload(call):
 
 def _caption_resource(video, caption):
     snippet = {"videoId": video.id, "language": caption.language, "name": caption.name, "trackKind": "standard"}
+    snippet["status"] = "syncing" if caption.polls > 0 else caption.outcome
+    if snippet["status"] == "failed":
+        snippet["failureReason"] = "unknownFormat"
     return {"kind": "youtube#caption", "id": caption.id, "snippet": snippet}

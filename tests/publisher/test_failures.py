@@ -62,7 +62,7 @@ def test_a_channel_that_may_not_upload_fails_no_row(start):
     project = start(topics("A"))
     project.cloud.fail("videos.insert", Reply(403, "forbidden"))
     assert project.cycle().status("A") == "claimed"
-    assert project.told("YouTube CreatorContext")
+    assert project.told("YouTube Studio")
     assert project.cycle().public() == ["A"]
 
 

@@ -8,9 +8,9 @@ from typing import Any
 import requests
 
 from core.clock import Clock
-from core.model.failures import Failure, Invalid, Transient
+from core.model.failures import Failure, Invalid, NeedsPerson, Transient
 from core.remote.google import GoogleAccount
-from publisher.lanes.youtube.errors import classify
+from publisher.lanes.youtube.errors import NO_CHANNEL_TEXT, classify
 
 Json = dict[str, Any]
 _PAGE = 50
@@ -63,31 +63,41 @@ class Api:
         except Invalid as error:  # A question that was refused is no verdict on a video.
             raise Transient(str(error), raw=error.raw) from error
 
-    def own_channel(self) -> Json | None:
-        items = self.read(resource("channels").list(part="snippet,contentDetails", mine=True)).get("items")
-        return items[0] if items else None
+    def delete(self, request: Any) -> None:
+        """What is gone already counts as deleted."""
+        if not (response := self.send(request)).ok and response.status_code != 404:
+            raise self.refusal(response)
 
-    def videos(self, ids: Sequence[str]) -> list[Json]:
+    def own_channel(self) -> Json:
+        items = self.read(resource("channels").list(part="snippet,contentDetails,status", mine=True)).get("items")
+        if not items:
+            raise NeedsPerson(NO_CHANNEL_TEXT)
+        return dict(items[0])
+
+    def videos(self, ids: Sequence[str], part: str = "snippet,status") -> list[Json]:
         """Those that YouTube shows us; it leaves the others out without a word."""
         pages = (",".join(ids[start : start + _PAGE]) for start in range(0, len(ids), _PAGE))
-        requests = (resource("videos").list(part="snippet,status,fileDetails", id=page) for page in pages)
+        requests = (resource("videos").list(part=part, id=page) for page in pages)
         return [video for request in requests for video in self.read(request).get("items", [])]
 
-    def uploads(self, playlist: str, since: datetime | None = None) -> Iterator[Json]:
-        """The channel's videos, newest first, until a whole page is older than `since`."""
+    def pages(self, name: str, **query: object) -> Iterator[list[Json]]:
         token = None
         while True:
-            request = resource("playlistItems").list(
-                part="snippet,contentDetails", playlistId=playlist, maxResults=_PAGE, pageToken=token
-            )
             try:
-                page = self.read(request)
+                page = self.read(resource(name).list(maxResults=_PAGE, pageToken=token, **query))
             except Transient as error:
                 if token is None and "playlistNotFound" in error.raw:  # An empty channel.
                     return
                 raise
-            items = page.get("items", [])
-            yield from self.videos([item["contentDetails"]["videoId"] for item in items])
-            old = since and all(datetime.fromisoformat(item["snippet"]["publishedAt"]) < since for item in items)
-            if old or not (token := page.get("nextPageToken")):
+            yield page.get("items", [])
+            if not (token := page.get("nextPageToken")):
+                return
+
+    def uploads(self, channel: Json, since: datetime | None = None) -> Iterator[Json]:
+        """Our own channel's videos, newest first, until a whole page is older than `since`."""
+        playlist = channel["contentDetails"]["relatedPlaylists"]["uploads"]
+        for items in self.pages("playlistItems", part="snippet,contentDetails", playlistId=playlist):
+            # Asked of another channel's video, `fileDetails` would fail the whole call.
+            yield from self.videos([item["contentDetails"]["videoId"] for item in items], "snippet,status,fileDetails")
+            if since and all(datetime.fromisoformat(item["snippet"]["publishedAt"]) < since for item in items):
                 return

@@ -5,10 +5,17 @@ from zoneinfo import ZoneInfo
 
 import requests
 
+from core.model.columns import Column
 from core.model.failures import Failure, Invalid, NeedsPerson, Transient, Wait
 from core.remote.http import is_passing
 
-_CELLS = {"invalidTitle": "title", "invalidDescription": "description", "invalidTags": "tags"}
+NO_CHANNEL_TEXT = "The signed-in account has no YouTube channel. Run `sheetcast login` and pick the channel."
+_CELLS = {
+    "invalidTitle": Column.TITLE,
+    "invalidDescription": Column.DESCRIPTION,
+    "invalidTags": Column.TAGS,
+    "invalidCategoryId": Column.CATEGORY,
+}
 
 
 def reason_of(response: requests.Response) -> tuple[str, str]:
@@ -33,7 +40,7 @@ def classify(response: requests.Response, now: datetime, *, uploading: bool = Fa
         until = now + timedelta(days=1)
         return Wait("The channel's own daily upload limit is reached.", until=until, uploads_only=True, raw=raw)
     if reason == "youtubeSignupRequired":
-        return NeedsPerson("The signed-in account has no YouTube channel. Run `sheetcast login` and pick the channel.")
+        return NeedsPerson(NO_CHANNEL_TEXT)
     if status == 401 or reason in ("insufficientPermissions", "accessNotConfigured"):
         return NeedsPerson(
             f"YouTube refused the sign-in ({said}). Enable the YouTube Data API, and run `sheetcast login`.", raw=raw
@@ -44,7 +51,7 @@ def classify(response: requests.Response, now: datetime, *, uploading: bool = Fa
     if (passing and reason != "uploadRateLimitExceeded") or not reason:
         return Transient(f"YouTube is having trouble ({said}).", raw=raw)
     if reason in _CELLS:
-        return Invalid(f"YouTube refused the {_CELLS[reason]} cell ({said}). Correct it.", raw=raw)
+        return Invalid(f"was refused by YouTube ({said}). Correct it.", cell=_CELLS[reason], raw=raw)
     return Invalid(f"YouTube refused it ({said}).", raw=raw)
 
 

@@ -1,20 +1,23 @@
 """The YouTube lane."""
 
 import json
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from core.clock import TRIES, Clock
+from core.model.columns import Column
 from core.model.content import Progress
-from core.model.failures import Misconfigured, NeedsPerson, Transient
+from core.model.failures import Invalid, Misconfigured, NeedsPerson, Transient
+from core.model.posted import DETAILS, EXTRAS, Cells, Counts
 from core.remote.google import GoogleAccount
-from publisher.lanes.base import METADATA, Finding, Item, Lane, Outcome, Receipt, RemoteStatus, Stage, Trace
-from publisher.lanes.youtube import extras, rules
+from publisher.lanes.base import Files, Finding, Item, Outcome, Receipt, Ref, RemoteStatus, Stage, Trace
+from publisher.lanes.protocols import Auditable, Countable, Searchable, StagedLane
+from publisher.lanes.youtube import pictures, rules
 from publisher.lanes.youtube.api import Api, Json, resource
+from publisher.lanes.youtube.extras import Playlists, Subtitles, set_thumbnail
 from publisher.lanes.youtube.rules import watch_url
-from publisher.lanes.youtube.settings import YouTubeSettings
+from publisher.lanes.youtube.settings import NO_CHANNEL, YouTubeSettings
 from publisher.lanes.youtube.upload import Uploader
 
 # An update replaces the whole part, so whatever may be written must be sent again.
@@ -24,45 +27,50 @@ _WRITABLE = {
 }
 # Clocks differ, and a resumed upload may be listed under the time when it began.
 _LISTING_SLACK = timedelta(days=8)
+_UNVERIFIED = {
+    "eligible": "; verify it at youtube.com/verify, or thumbnails and videos over 15 minutes are refused",
+    "disallowed": "; it can't be verified at present, so videos over 15 minutes are refused",
+}
 
 
-class YouTubeLane(Lane):
-    steps = (METADATA, "thumbnail", "subtitles", "playlist")
+class YouTubeLane(StagedLane, Searchable, Auditable, Countable):
+    extras = EXTRAS
+    editable = (Column.TITLE, Column.DESCRIPTION, Column.TAGS, Column.PRIVACY, *DETAILS, *EXTRAS)
 
-    def __init__(self, settings: YouTubeSettings, account: GoogleAccount, clock: Clock) -> None:
-        self._settings, self._clock = settings, clock
+    def __init__(self, name: str, settings: YouTubeSettings, account: GoogleAccount, clock: Clock) -> None:
+        self._name, self._settings, self._clock = name, settings, clock
         self._api = Api(account, clock)
-        self._uploader = Uploader(self._api)
-        self._uploads_playlist = ""
+        self._uploader, self._playlists = Uploader(self._api), Playlists(self._api)
+        self._channel: Json = {}
 
     def check_account(self) -> str:
-        channel = self._api.own_channel()
-        if channel is None:
+        channel, wanted = self._api.own_channel(), self._settings.channel
+        title, actual = channel["snippet"]["title"], channel["id"]
+        if wanted.startswith(NO_CHANNEL):
+            raise NeedsPerson(f'If {title} is the one, put this under [lanes.{self._name}]: channel = "{actual}"')
+        if actual != wanted:
             raise NeedsPerson(
-                "The signed-in account has no YouTube channel. Run `sheetcast login` and pick the channel."
+                f"The sign-in belongs to the channel {title} ({actual}), and the settings say {wanted}. "
+                "Correct `channel`, or run `sheetcast login` and pick the right one."
             )
-        title = channel["snippet"]["title"]
-        if channel["id"] != self._settings.channel:
-            raise NeedsPerson(
-                f"The sign-in belongs to the channel {channel['id']} ({title}), and the settings say "
-                f"{self._settings.channel}. Run `sheetcast login` and pick the right one, or correct `channel`."
-            )
-        self._uploads_playlist = channel["contentDetails"]["relatedPlaylists"]["uploads"]
-        return f"signed in to {title} ({channel['id']})"
+        self._channel = channel
+        return f"signed in to {title} ({actual})"
 
-    def prepare(self, item: Item, file: Path) -> str:
-        settings = self._settings
-        status = {"privacyStatus": "private", "selfDeclaredMadeForKids": settings.made_for_kids}
-        body = {
-            "snippet": {**_words(item), "categoryId": settings.category},
-            "status": {**status, "containsSyntheticMedia": settings.synthetic_media},
-        }
-        return self._uploader.open(body, file, notify=settings.notify_subscribers)
+    def diagnose(self) -> str:
+        line = self.check_account() + "; its videos stay private" * (self._settings.privacy == "private")
+        return line + _UNVERIFIED.get(self._channel.get("status", {}).get("longUploadsStatus"), "")
 
-    def submit(
-        self, item: Item, file: Path, handle: str, checkpoint: Callable[[], None], progress: Progress, *, resume: bool
-    ) -> Receipt:
-        return self._uploader.send(handle, file, checkpoint, progress, resume)
+    def found_settings(self) -> Mapping[str, str]:
+        return {"channel": self._api.own_channel()["id"]} if self._settings.channel.startswith(NO_CHANNEL) else {}
+
+    def open_upload(self, item: Item, file: Path) -> str:
+        snippet = _snippet(item, self.editable)
+        status = _status(item, DETAILS) | {"privacyStatus": "private"}
+        notify = self._settings.notify_subscribers
+        return self._uploader.open({"snippet": snippet, "status": status}, file, notify=notify)
+
+    def upload(self, handle: str, file: Path, seal: Callable[[], None], progress: Progress, *, resume: bool) -> Receipt:
+        return self._uploader.send(handle, file, seal, progress, resume)
 
     def inspect(self, trace: Trace) -> Finding:
         silence = None
@@ -72,72 +80,92 @@ class YouTubeLane(Lane):
         except Transient as failure:
             silence = failure
         if trace.sealed_at is None and not silence:
-            return Finding(
-                Outcome.NEVER_ARRIVED, "The upload session expired before its last part was sent.", "HTTP 404"
-            )
+            return Finding(Outcome.NEVER_ARRIVED, "The upload expired before its last part was sent.", "HTTP 404")
         if trace.sealed_at and (video := self._by_marker(trace)):
             receipt = Receipt(video["id"], watch_url(video["id"]), json.dumps(video))
-            return Finding(Outcome.ARRIVED, "Found on the channel by its marker.", receipt.raw, receipt)
+            return Finding(Outcome.ARRIVED, "It was found on the channel.", receipt.raw, receipt)
         if silence:
             raise silence
-        reading = f"Its upload session is gone, and the channel lists no video with the tag {trace.marker} yet."
-        return Finding(Outcome.UNKNOWN, reading, "HTTP 404" if trace.handle else "")
+        why = "YouTube never confirmed the upload" if trace.handle else "sheetcast's records of it were lost"
+        reading = f"{why}, and the channel doesn't list it so far. Look for it in YouTube Studio, under Content."
+        return Finding(Outcome.UNKNOWN, reading, f"No upload has the tag {trace.marker}.")
 
     def _by_marker(self, trace: Trace) -> Json | None:
         since = trace.sealed_at - _LISTING_SLACK if trace.sealed_at and not trace.thorough else None
-        for video in self._api.uploads(self._uploads_playlist, since):
+        for video in self._api.uploads(self._channel, since):
             ours = trace.marker in video["snippet"].get("tags", []) and video["id"] not in trace.earlier_ids
             if ours and _is_whole(video, trace.size):
                 return video
         return None
 
-    def look(self, key: str, remote_id: str, privacy: str) -> RemoteStatus:
-        return self._standing(remote_id, self._video(remote_id), privacy)
+    def look(self, ref: Ref) -> RemoteStatus:
+        return self._read(ref.id, self._video(ref.id), ref.privacy)
 
     def find(self, markers: Collection[str], sought: Collection[str]) -> list[RemoteStatus]:
-        return [standing for standing in self.everything() if standing.marker in markers]
+        return [status for status in self.everything() if status.marker in markers]
 
     def everything(self, also: Sequence[str] = ()) -> list[RemoteStatus]:
-        """The channel's whole uploads, oldest first. The listing can miss videos, so `also` are asked for by id."""
-        videos = {video["id"]: video for video in self._api.uploads(self._uploads_playlist)}
+        videos = {video["id"]: video for video in self._api.uploads(self._channel)}
         videos |= {video["id"]: video for video in self._api.videos([key for key in also if key not in videos])}
-        found = [self._standing(key, video, "") for key, video in reversed(videos.items()) if _is_whole(video, None)]
-        return sorted(found, key=lambda standing: standing.at or self._clock.now())
+        found = [self._read(key, video, "") for key, video in reversed(videos.items()) if _is_whole(video, None)]
+        return sorted(found, key=lambda status: status.at or self._clock.now())
 
-    def do_step(self, step: str, item: Item, remote_id: str, file: Path | None) -> None:
-        if step == METADATA:
-            video = self._existing(remote_id)
-            words = _words(item) if item.render else _words_over(item, video["snippet"])
-            if _comparable(video["snippet"]) != _comparable(words):
-                self._update(video, "snippet", words)
-        elif step == "playlist":
-            for playlist in item.content.playlists:
-                extras.add_to_playlist(self._api, remote_id, rules.playlist_id(playlist) or "")
-        elif file and step == "thumbnail":
-            extras.set_thumbnail(self._api, remote_id, file)
-        elif file:
-            extras.set_subtitles(self._api, remote_id, file, self._settings.language)
+    def counts(self, refs: Sequence[Ref]) -> Mapping[str, Counts]:
+        names, videos = ("viewCount", "likeCount", "commentCount"), self._api.videos([r.id for r in refs], "statistics")
+        shown = {video["id"]: video.get("statistics", {}) for video in videos}
+        return {key: Counts(*(int(it[name]) if name in it else None for name in names)) for key, it in shown.items()}
 
-    def release(self, item: Item, remote_id: str, checkpoint: Callable[[], None]) -> RemoteStatus:
-        wanted, video = item.content.privacy or self._settings.privacy, self._existing(remote_id)
-        if (before := self._standing(remote_id, video, wanted)).stage is not Stage.READY:
+    def edit(self, ref: Ref, item: Item, was: Cells, files: Files) -> None:
+        if Column.THUMBNAIL in was:
+            if picture := files(Column.THUMBNAIL):
+                set_thumbnail(self._api, ref.id, picture.read_bytes())
+            elif media := files(Column.FILE):
+                set_thumbnail(self._api, ref.id, pictures.middle_frame(media))
+            else:
+                raise Invalid("YouTube lets no program take a thumbnail off. Pick another in YouTube Studio.")
+        elif Column.SUBTITLES in was:
+            if file := files(Column.SUBTITLES):
+                self._subtitles(ref, item).set(file, item.cells[Column.SUBTITLES][:120] or "the renderer's file")
+            else:
+                self._subtitles(ref, item).remove()
+        elif Column.PLAYLIST in was:
+            self._playlists.set(ref.id, item.cells[Column.PLAYLIST].splitlines(), was[Column.PLAYLIST].splitlines())
+        else:
+            video = self._existing(ref.id)
+            if _comparable(video["snippet"] | (snippet := _snippet(item, was))) != _comparable(video["snippet"]):
+                self._update(video, "snippet", snippet)
+            if status := _status(item, was):
+                self._update(video, "status", status)
+            if Column.PRIVACY in was and (actual := _privacy(self._read_back(ref, item))) != item.post.privacy:
+                raise Transient(f"YouTube still has the video as {actual}.")
+
+    def _subtitles(self, ref: Ref, item: Item) -> Subtitles:
+        return Subtitles(self._api, ref.id, item.post.language or "en")
+
+    def publish(self, ref: Ref, item: Item, may_go: Callable[[], None]) -> RemoteStatus:
+        wanted, video = item.post.privacy, self._existing(ref.id)
+        if (before := self._read(ref.id, video, wanted)).stage is not Stage.READY:
             return before
-        checkpoint()
-        if video["status"]["privacyStatus"] != wanted:
+        may_go()
+        if _privacy(video) != wanted:
             # The disclosure is never read back, so it is sent again.
-            disclosed = {"containsSyntheticMedia": True} if self._settings.synthetic_media else {}
-            self._update(video, "status", {"privacyStatus": wanted, **disclosed})
-            for pause in range(TRIES):
-                self._clock.sleep(pause / 2)
-                if (video := self._existing(remote_id))["status"]["privacyStatus"] == wanted:
-                    break
-        return self._standing(remote_id, video, wanted, switched=True)
+            disclosed = [Column.SYNTHETIC_MEDIA] * item.post.synthetic_media
+            self._update(video, "status", _status(item, [Column.PRIVACY, *disclosed]))
+            video = self._read_back(ref, item)
+        return self._read(ref.id, video, wanted, switched=True)
+
+    def _read_back(self, ref: Ref, item: Item) -> Json:
+        for pause in range(TRIES):
+            self._clock.sleep(pause / 2)
+            if _privacy(video := self._existing(ref.id)) == item.post.privacy:
+                break
+        return video
 
     def hide(self, remote_id: str) -> None:
         self._update(self._existing(remote_id), "status", {"privacyStatus": "private"})
 
     def retitle(self, remote_id: str, title: str) -> None:
-        self._update(self._existing(remote_id), "snippet", {"title": title})
+        self._update(self._existing(remote_id), "snippet", {"title": title[: rules.MAX_TITLE]})
 
     def parse_id(self, text: str) -> str:
         if video_id := rules.video_id(text):
@@ -156,11 +184,11 @@ class YouTubeLane(Lane):
         kept = {name: video[part][name] for name in _WRITABLE[part] if name in video[part]}
         self._api.call(resource("videos").update(part=part, body={"id": video["id"], part: kept | changes}))
 
-    def _standing(self, remote_id: str, video: Json | None, privacy: str, *, switched: bool = False) -> RemoteStatus:
+    def _read(self, remote_id: str, video: Json | None, privacy: str, *, switched: bool = False) -> RemoteStatus:
         if video is None or video["snippet"].get("channelId", self._settings.channel) != self._settings.channel:
             return RemoteStatus(remote_id, Stage.MISSING, f"The channel doesn't list the video {remote_id}.")
         snippet, status, wanted = video["snippet"], video["status"], privacy or self._settings.privacy
-        upload, actual = status.get("uploadStatus"), status["privacyStatus"]
+        upload, actual = status.get("uploadStatus"), _privacy(video)
         if upload in ("failed", "rejected", "deleted"):
             why = status.get("rejectionReason") or status.get("failureReason") or "no reason given"
             stage, detail = Stage.REJECTED, f"YouTube reports the video {remote_id} as {upload} ({why})."
@@ -171,32 +199,44 @@ class YouTubeLane(Lane):
         else:
             stage, detail = Stage.PROCESSING, "YouTube is still processing it."
         at, marker = datetime.fromisoformat(snippet["publishedAt"]), rules.marker_in(snippet.get("tags", []))
-        metadata = _comparable(snippet) | {"privacy": actual}
-        raw = json.dumps(status)
-        return RemoteStatus(remote_id, stage, detail, raw, watch_url(remote_id), at, marker, metadata, switched)
+        metadata = _words(snippet) | {"privacy": actual}
+        return RemoteStatus(remote_id, stage, detail, json.dumps(status), watch_url(remote_id), at, marker, metadata)
 
 
-def _words(item: Item) -> Json:
-    content = item.content
-    tags = [*rules.own_tags(content.tags), item.marker]
-    return {"title": content.title, "description": content.description, "tags": tags}
+def _snippet(item: Item, cells: Collection[Column]) -> Json:
+    post = item.post
+    fields: list[tuple[Column, str, object]] = [
+        (Column.TITLE, "title", post.title),
+        (Column.DESCRIPTION, "description", post.description),
+        (Column.TAGS, "tags", [*post.tags, item.marker]),
+        (Column.CATEGORY, "categoryId", post.category),
+    ]
+    if post.language:
+        fields += [(Column.LANGUAGE, name, post.language) for name in ("defaultLanguage", "defaultAudioLanguage")]
+    return {name: value for cell, name, value in fields if cell in cells}
 
 
-def _words_over(item: Item, snippet: Json) -> Json:
-    """A rebuilt ledger has lost the renderer's words, so where a cell is blank the video keeps those that it has."""
-    content = item.content
-    standing_in = replace(
-        content,
-        title=snippet["title"] if content.title == " ".join(content.topic.split()) else content.title,
-        description=content.description or snippet.get("description", ""),
-        tags=content.tags or tuple(snippet.get("tags", ())),
-    )
-    return _words(replace(item, content=standing_in))
+def _status(item: Item, cells: Collection[Column]) -> Json:
+    fields = [
+        (Column.PRIVACY, "privacyStatus", item.post.privacy),
+        (Column.MADE_FOR_KIDS, "selfDeclaredMadeForKids", item.post.made_for_kids),
+        (Column.SYNTHETIC_MEDIA, "containsSyntheticMedia", item.post.synthetic_media),
+    ]
+    return {name: value for cell, name, value in fields if cell in cells}
+
+
+def _privacy(video: Json) -> str:
+    return str(video["status"]["privacyStatus"])
+
+
+def _words(snippet: Json) -> Json:
+    """As YouTube gives them back."""
+    words = {name: snippet.get(name, "").strip() for name in ("title", "description")}
+    return {**words, "tags": rules.kept_tags(snippet.get("tags", []))}
 
 
 def _comparable(snippet: Json) -> Json:
-    words = {name: snippet.get(name, "").strip() for name in ("title", "description")}
-    return {**words, "tags": rules.kept_tags(snippet.get("tags", []))}
+    return snippet | _words(snippet)
 
 
 def _is_whole(video: Json, size: int | None) -> bool:

@@ -32,9 +32,20 @@ _CATEGORIES = {
 
 def category_id(value: object) -> str:
     for number, name in _CATEGORIES.items():
-        if str(value).strip().casefold() in (number, name.casefold()):
+        if _letters(str(value)) in (number, _letters(name)):
             return number
     raise ValueError(f"should be one of these, or its number: {', '.join(_CATEGORIES.values())}")
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"\band\b|\W", "", name.casefold())
+
+
+def language_code(text: str) -> str:
+    if text and not re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8}){0,2}", text):
+        raise ValueError("should be a language's code, such as en, de or pt-BR")
+    language, dash, rest = text.replace("_", "-").partition("-")
+    return language.lower() + dash + (rest.upper() if len(rest) == 2 else rest)
 
 
 def check(content: Content) -> Problem | None:
@@ -53,17 +64,13 @@ def check(content: Content) -> Problem | None:
     if (length := sum(len(tag) + 2 * (" " in tag) + 1 for tag in own_tags(content.tags)) + MARKER_LENGTH) > MAX_TAGS:
         return Problem(
             Column.TAGS,
-            f"comes to {length} characters as YouTube counts them, sheetcast's marker included. "
+            f"comes to {length} characters as YouTube counts them, a tag of sheetcast's included. "
             f"It allows {MAX_TAGS}: remove some tags.",
         )
     if any(len(tag) > MAX_TAG for tag in content.tags):
         return Problem(
             Column.TAGS, f"has a tag of over {MAX_TAG} characters, which YouTube would drop. Put commas between tags."
         )
-    if content.privacy and content.privacy not in PRIVACIES:
-        return Problem(Column.PRIVACY, f"should say {', '.join(PRIVACIES)}, or nothing.")
-    if not all(map(playlist_id, content.playlists)):
-        return Problem(Column.PLAYLIST, "should hold a playlist's id or its link, not its name.")
     return None
 
 
@@ -79,13 +86,6 @@ def kept_tags(tags: Iterable[str]) -> list[str]:
 
 def marker_in(tags: Iterable[str]) -> str:
     return next(filter(_MARKER.fullmatch, tags), "")
-
-
-def playlist_id(text: str) -> str | None:
-    match = re.search(r"[?&]list=([\w-]+)", text, re.ASCII) or re.fullmatch(
-        r"((?:PL|UU|FL|OL)[\w-]{4,})", text, re.ASCII
-    )
-    return match[1] if match else None
 
 
 def watch_url(video_id: str) -> str:

@@ -1,24 +1,33 @@
 """The settings of a `youtube` lane."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, field_validator
+from pydantic import AfterValidator, BeforeValidator, field_validator
 
 from core.adapters import AdapterContext
+from core.model.columns import Column
 from core.model.content import Content, Media
 from core.model.problem import Problem
 from core.settings import LocalPath
-from publisher.lanes.base import Lane, LaneSettings
+from publisher.lanes.base import Post
+from publisher.lanes.protocols import Lane
+from publisher.lanes.settings import GoogleSignIn, LaneSettings, wrong_kind, wrong_privacy
 from publisher.lanes.youtube import rules
+
+NO_CHANNEL = "UC-filled-in-by-login"
+_SCOPES = ("https://www.googleapis.com/auth/youtube.force-ssl",)
 
 
 class YouTubeSettings(LaneSettings):
+    staged = True
+
     kind: Literal["youtube"]
     credentials: LocalPath
     channel: str
     privacy: Literal["public", "unlisted", "private"]
     category: Annotated[str, BeforeValidator(rules.category_id)] = "22"
-    language: str = "en"
+    language: Annotated[str, AfterValidator(rules.language_code)] = ""
     made_for_kids: bool = False
     synthetic_media: bool = False
     notify_subscribers: bool = True
@@ -31,17 +40,41 @@ class YouTubeSettings(LaneSettings):
             raise ValueError("should be the channel's id, which starts with UC; `sheetcast doctor` finds it")
         return channel
 
+    @classmethod
+    def stand_ins(cls, table: Mapping[str, Any]) -> Mapping[str, str]:
+        return {} if "UC" in str(table.get("channel")) else {"channel": NO_CHANNEL}
+
     @property
     def destination(self) -> str:
         return f"youtube:{self.channel}"
 
-    def accepts(self) -> frozenset[str]:
-        return frozenset({"video"})
+    def google_sign_in(self) -> GoogleSignIn:
+        return GoogleSignIn(self.credentials, _SCOPES)
 
-    def check(self, content: Content, media: Media | None) -> Problem | None:
-        return super().check(content, media) or rules.check(content)
+    def fit(self, content: Content, media: Media | None) -> Post | Problem:
+        problem = wrong_kind(media, ["video"]) or wrong_privacy(content.privacy, rules.PRIVACIES)
+        if problem := problem or rules.check(content):
+            return problem
+        try:
+            category = rules.category_id(content.category or self.category)
+        except ValueError as error:
+            return Problem(Column.CATEGORY, f"{error}.")
+        try:
+            language = rules.language_code(content.language or self.language)
+        except ValueError as error:
+            return Problem(Column.LANGUAGE, f"{error}.")
+        return Post(
+            content.title,
+            content.description,
+            tuple(rules.own_tags(content.tags)),
+            content.privacy or self.privacy,
+            category,
+            language,
+            self.made_for_kids if content.made_for_kids is None else content.made_for_kids,
+            self.synthetic_media if content.synthetic_media is None else content.synthetic_media,
+        )
 
     def open(self, name: str, context: AdapterContext) -> Lane:
         from publisher.lanes.youtube.lane import YouTubeLane
 
-        return YouTubeLane(self, context.google(self.credentials, name), context.clock)
+        return YouTubeLane(name, self, context.google(self.credentials, name), context.clock)

@@ -59,12 +59,10 @@ class Uploader:
             return response.headers["Location"]
         failure = self._api.refusal(response, uploading=True)
         if isinstance(failure, Invalid) and response.status_code == 403:  # About the channel, not this video.
-            raise NeedsPerson(f"{failure} Check the channel's standing in YouTube CreatorContext.", raw=failure.raw)
+            raise NeedsPerson(f"{failure} Check the channel's standing in YouTube Studio.", raw=failure.raw)
         raise failure
 
-    def send(
-        self, session: str, file: Path, checkpoint: Callable[[], None], progress: Progress, resume: bool
-    ) -> Receipt:
+    def send(self, session: str, file: Path, seal: Callable[[], None], progress: Progress, resume: bool) -> Receipt:
         size = file.stat().st_size
         with file.open("rb") as source:
             response = self._put(session, f"*/{size}") if resume else None
@@ -73,7 +71,7 @@ class Uploader:
                 offset = 0 if response is None else _stored(response)
                 end = min(offset + CHUNK, size)
                 if end == size:
-                    checkpoint()
+                    seal()
                 chunk = _Chunk(source, offset, end, lambda sent: progress(sent, size))
                 response = self._put(session, f"{offset}-{end - 1}/{size}", chunk)
         if receipt := _receipt(response):
@@ -95,9 +93,9 @@ class Uploader:
             "PUT", session, data=b"", headers={"Content-Range": f"bytes */{size or '*'}"}
         )
         if receipt := _receipt(response):
-            return Finding(Outcome.ARRIVED, "The upload session had finished.", receipt.raw, receipt)
+            return Finding(Outcome.ARRIVED, "The upload had finished.", receipt.raw, receipt)
         if response.status_code == 308:
-            return Finding(Outcome.UNFINISHED, f"The upload session holds {_stored(response):,} bytes.", "HTTP 308")
+            return Finding(Outcome.UNFINISHED, f"YouTube has {_stored(response):,} bytes.", "HTTP 308")
         if response.status_code in (404, 410):
             return None
         failure = self._api.refusal(response, uploading=True)

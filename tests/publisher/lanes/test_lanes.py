@@ -100,7 +100,7 @@ def test_a_folder_gets_the_media_with_its_words_and_extras_under_a_safe_name(sta
     assert (media.parent, delivered(project)) == (project.folder / "published", ["苔-moss"])
     assert media.read_bytes() == clip("../苔 Moss/.")
     assert media.with_suffix(".thumbnail.png").read_bytes() == PNG
-    about = {"row_id": "t1", "title": "../苔 Moss/.", "description": "", "tags": ["green"]}
+    about = {"row_id": "t1", "title": "../苔 Moss/.", "description": "", "tags": ["green"], "privacy": "public"}
     assert json.loads(media.with_suffix(".json").read_bytes()) == about
 
 

@@ -44,7 +44,7 @@ def error(reason, message=""):
 
 def send(lane, file, checkpoint=lambda: None):
     file.write_bytes(b"0123456789")
-    return lane.submit(None, file, SESSION, checkpoint, lambda done, total: None, resume=True)
+    return lane.upload(SESSION, file, checkpoint, lambda done, total: None, resume=True)
 
 
 def test_invalid_grant_makes_items_wait_and_one_alert_says_how_to_sign_in(project, google, monkeypatch):

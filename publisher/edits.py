@@ -1,0 +1,46 @@
+"""Giving a platform the cells that have changed, before the release or after it. Each call is recorded on its own."""
+
+from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
+
+from core.clock import retry
+from core.model.columns import Column
+from core.model.failures import Invalid
+from core.model.posted import DETAILS, TEXT, Cells
+from core.model.records import Intent
+from publisher.context import PublisherContext
+from publisher.lanes.base import Item, Ref
+from publisher.lanes.protocols import Editable
+
+_MAX_ATTACHMENT = 50 << 20
+
+
+def in_calls(was: Cells) -> list[Cells]:
+    """The words go together, and every other cell alone, so that one that is refused stops no other."""
+    words: Cells = {cell: text for cell, text in was.items() if cell in (*TEXT, *DETAILS)}
+    alone: list[Cells] = [{cell: text} for cell, text in was.items() if cell not in words]
+    return [words, *alone] if words else alone
+
+
+def apply(context: PublisherContext, adapter: Editable, intent: Intent, ref: Ref, item: Item, was: Cells) -> Intent:
+    with ExitStack() as stack:
+
+        @cache
+        def files(cell: Column) -> Path | None:
+            """The cell's, else what the renderer made."""
+            if source := item.cells.get(cell):
+                scratch = stack.enter_context(context.store.scratch())
+                if (path := context.fetcher.fetch(source, scratch, max_bytes=_MAX_ATTACHMENT)).is_dir():
+                    raise Invalid("names a folder. Name a file.", cell=cell)
+                return path
+            made = getattr(item.render, "media" if cell is Column.FILE else cell, None)
+            return stack.enter_context(context.store.checked(made)) if made else None
+
+        def attempt() -> None:
+            context.ledger.intents.fence(intent)
+            adapter.edit(ref, item, was, files)
+
+        retry(attempt, context.clock)
+    applied = {cell: item.cells[cell] for cell in was}
+    return context.ledger.intents.record_cells(intent, applied, f"In place: {', '.join(was)}.")

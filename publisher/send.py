@@ -1,0 +1,199 @@
+"""What both drivers do: commit before sending, save the receipt, settle a doubt, and class what goes wrong.
+
+A step returns None when the next can follow at once, and otherwise how the delivery ended.
+"""
+
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
+from enum import Enum, auto
+from typing import Generic, TypeVar
+
+from core.clock import TRIES, retry
+from core.media.store import MediaMissing
+from core.model.alert import Kind
+from core.model.failures import Failure, Invalid, LeaseLost, LedgerUnavailable, NeedsPerson, Transient, Unknown, Wait
+from core.model.lanes import Slot
+from core.model.records import Intent
+from core.model.states import IntentState
+from publisher import reconcile
+from publisher.context import ConfiguredLane, PublisherContext, ref_of
+from publisher.lanes.base import Item, Outcome, Receipt, Ref, RemoteStatus, Stage
+from publisher.lanes.protocols import Lane
+from publisher.recheck import Permit
+
+log = logging.getLogger("sheetcast")
+L = TypeVar("L", bound=Lane)
+STALL = timedelta(hours=1)
+"""An item in trouble for this long stops holding up its lane, and a person is told."""
+QUICK_TRIES = 5
+"""Passes that try again at once. After these it is once an hour, because a switch or an opening costs quota."""
+_MOST_STEPS = 25
+
+
+class Result(Enum):
+    OUT = auto()
+    """Released, or just accepted and holding its slot while the platform reviews it."""
+    PARKED = auto()
+    """It has gone as far as it may for now."""
+    PROCESSING = auto()
+    """The platform is working on it. It keeps its turn, and the pass comes back."""
+    BUSY = auto()
+    """Another worker has it."""
+    SET_BACK = auto()
+    BLOCKED = auto()
+    """It is refused, uncertain or waiting for a person, and holds up nothing else."""
+
+
+class Driver(ABC, Generic[L]):
+    def __init__(
+        self, context: PublisherContext, lane: ConfiguredLane, adapter: L, intent: Intent, permit: Permit
+    ) -> None:
+        self.context, self.lane, self._adapter, self.intent, self.permit = context, lane, adapter, intent, permit
+        self.ledger, self.intents, self.clock = context.ledger, context.ledger.intents, context.clock
+        self.sends = 0
+
+    @abstractmethod
+    def next_step(self) -> Result | None: ...
+
+    def deliver(self) -> Result:
+        if (held := self.intents.acquire(self.intent)) is None:
+            return Result.BUSY
+        self.intent = held
+        try:
+            return self._advance()
+        except LeaseLost as lost:
+            log.info("%s", lost)
+            return Result.BUSY
+        finally:
+            with suppress(LedgerUnavailable):
+                self.intents.let_go(held)
+
+    def _advance(self) -> Result:
+        try:
+            for _ in range(_MOST_STEPS):
+                if not self.intent.is_open:
+                    return Result.OUT if self.intent.state is IntentState.RELEASED else Result.PARKED
+                if result := self.next_step():
+                    return result
+            raise Transient("The row kept changing just as it was to go out.")
+        except MediaMissing as missing:
+            # A share that isn't mounted, or another machine's disk, looks the same as a file that was deleted.
+            self.set_back(NeedsPerson(f"{missing} It goes out once the file is back; or type redo."), tell=True)
+            return Result.BLOCKED
+        except Invalid as refusal:
+            return self._refused(refusal)
+        except Transient as failure:
+            self.set_back(failure, tell=self.stalled)
+            return Result.BLOCKED if self.stalled else Result.SET_BACK
+        except NeedsPerson as failure:
+            # If the account is still in order, the trouble is this item's alone.
+            self.lane.checked = False
+            self.lane.signed_in(self.clock)
+            self.set_back(failure, tell=True, slow_down=True)
+            return Result.BLOCKED
+
+    @property
+    def adapter(self) -> L:
+        self.lane.signed_in(self.clock)
+        return self._adapter
+
+    @property
+    def stalled(self) -> bool:
+        return self.intent.stalled_at is not None and self.clock.now() - self.intent.stalled_at >= STALL
+
+    @property
+    def ref(self) -> Ref:
+        content = self.permit.last_read()
+        return ref_of(self.permit.binding, self.intent, content.privacy if content else "")
+
+    def item(self) -> Item | None:
+        """The row as it reads now, if it still lets this item go."""
+        row = self.permit.row()
+        item = row and self.lane.item(self.permit.binding, self.intent, row.content, row.render)
+        return item if isinstance(item, Item) else None
+
+    def free_slot(self) -> Slot | None:
+        slot = self.permit.slot()
+        return slot if slot and self.ledger.releases.is_free(self.intent.destination, slot) else None
+
+    def label(self, item: Item) -> str:
+        return f"Sending {item.post.title[:40] or item.row_id} to {self.lane.name}"
+
+    def send(self, call: Callable[[], Receipt]) -> None:
+        """Make the call that must not be repeated blindly. The handle is committed already."""
+        try:
+            saved = reconcile.record_receipt(self.ledger, self.intent, call(), "It arrived.")
+        except Unknown as unknown:
+            self.intent = self.intents.doubt(self.intent, str(unknown), unknown.raw)
+            if isinstance(unknown.__cause__, Wait | NeedsPerson) and self.sends > 1:
+                raise unknown.__cause__ from None
+        except (Invalid, Transient, Wait, NeedsPerson) as vouched:
+            self.call_off(str(vouched))
+            if not isinstance(vouched, Transient) or self.sends >= TRIES:
+                raise
+        else:
+            self.intent = self.intents.fence(saved)
+            return
+        self.clock.sleep(self.sends / 2)
+
+    def call_off(self, why: str) -> None:
+        with self.ledger.transaction():
+            doubted = self.intents.doubt(self.intent, "It was stopped short.")
+            self.intent = self.intents.start_over(doubted, f"Nothing was sent. {why}")
+
+    def settle(self) -> Outcome:
+        """Ask the platform what became of an uncertain attempt, and record the answer."""
+        finding = reconcile.inspect(self.context, self.lane, self.permit.binding, self.intent)
+        self.intent = reconcile.apply(self.ledger, self.intent, finding)
+        if finding.refusal:
+            raise finding.refusal
+        if finding.outcome is Outcome.UNKNOWN:
+            log.warning("%s on %s is uncertain. %s", self.intent.row_id, self.lane.name, finding.reading)
+        elif finding.outcome is not Outcome.ARRIVED and self.sends >= TRIES:
+            raise Transient(f"Sending broke off {TRIES} times. {finding.reading}")
+        return finding.outcome
+
+    def look(self) -> RemoteStatus:
+        adapter = self.adapter
+        return retry(lambda: adapter.look(self.ref), self.clock)
+
+    def concluded(self, status: RemoteStatus, *, just_now: bool = False) -> bool:
+        """Record a release, or raise a refusal."""
+        if status.stage is Stage.REJECTED:
+            raise Invalid(status.detail, raw=status.raw)
+        if status.stage is not Stage.LIVE:
+            return False
+        now = self.clock.now()
+        # What is only now found to be out keeps the stamp of its slot: a store's review may have taken days.
+        at = now if just_now else None if self.intent.going_out else min(status.at or now, now)
+        with self.ledger.transaction():
+            reconcile.clear_problems(self.ledger, self.intent)
+            self.intent = self.intents.release(self.intent, status.url, at, status.metadata, status.raw)
+        log.info("Released %s on %s: %s", self.intent.row_id, self.lane.name, self.intent.url or self.intent.remote_id)
+        return True
+
+    def still_processing(self, status: RemoteStatus) -> Result:
+        self.set_back(Transient(status.detail, raw=status.raw), tell=self.stalled, quiet=True)
+        return Result.PARKED if self.stalled else Result.PROCESSING
+
+    def set_back(self, failure: Failure, *, tell: bool, slow_down: bool = False, quiet: bool = False) -> None:
+        if not quiet or str(failure) != self.intent.reason:
+            level = logging.INFO if quiet else logging.WARNING
+            log.log(level, "%s on %s: %s", self.intent.row_id, self.lane.name, failure)
+        rest = self.clock.now() + STALL if slow_down and self.intent.setbacks >= QUICK_TRIES else None
+        with self.ledger.transaction():
+            self.intent = self.intents.set_back(self.intent, str(failure), failure.raw, not_before=rest)
+            if tell:
+                reconcile.tell(self.ledger, Kind.STALLED, self.intent, str(failure))
+
+    def _refused(self, refusal: Invalid) -> Result:
+        reason = str(refusal)
+        log.error("%s on %s: %s", self.intent.row_id, self.lane.name, reason)
+        with self.ledger.transaction():
+            self.intent = self.intents.close(self.intent, IntentState.FAILED, reason, refusal.raw, reason=reason)
+            reconcile.clear_problems(self.ledger, self.intent)
+            reconcile.tell(self.ledger, Kind.REFUSED, self.intent, reason)
+        return Result.BLOCKED

@@ -1,0 +1,164 @@
+"""The driver of a staged lane: upload, wait for processing, bring it up to date, take the slot, switch."""
+
+import logging
+from pathlib import Path
+
+from core.clock import TRIES, retry
+from core.model.alert import Kind
+from core.model.failures import Invalid, NeedsPerson, Transient
+from core.model.posted import DETAILS, EXTRAS, TEXT, Cells
+from core.model.states import IntentState
+from publisher import edits, reconcile
+from publisher.lanes.base import Item, Outcome, Stage
+from publisher.lanes.protocols import StagedLane
+from publisher.recheck import Goal, SheetUnreadable
+from publisher.send import Driver, Result
+
+log = logging.getLogger("sheetcast")
+
+
+class StagedDriver(Driver[StagedLane]):
+    def next_step(self) -> Result | None:
+        match self.intent.state:
+            case IntentState.PENDING:
+                return Result.PARKED if self.permit.goal is Goal.FINISH else self._upload(resume=False)
+            case IntentState.UNCERTAIN:
+                return self._settle()
+            case IntentState.SUBMITTED:
+                return self._verify()
+            case IntentState.VERIFIED:
+                return self._complete_and_take_slot()
+            case IntentState.RELEASING:
+                return self._switch()
+            case state:
+                raise AssertionError(f"no step leads on from {state}")
+
+    def _upload(self, *, resume: bool) -> Result | None:
+        adapter, item = self.adapter, self.item()
+        if item is None or item.render is None:
+            return Result.PARKED
+        self.sends += 1
+        with self.context.store.checked(item.render.media) as file, self.context.meter(self.label(item)) as progress:
+            handle = self.intent.handle or "" if resume else retry(lambda: self._open(item, file), self.clock)
+            # The text is left out, so that it is compared with the platform's once the video is there.
+            carried = self.intent.steps if resume else {cell: item.cells[cell] for cell in DETAILS}
+            self.intent = self.intents.begin(self.intent, handle, carried)
+            self.send(lambda: adapter.upload(handle, file, self._seal, progress, resume=resume))
+        return None
+
+    def _open(self, item: Item, file: Path) -> str:
+        self.intents.fence(self.intent)
+        return self.adapter.open_upload(item, file)
+
+    def _seal(self) -> None:
+        before, self.intent = self.intent.sealed_at, self.intents.seal(self.intent)
+        try:
+            self.permit.sealed()
+        except SheetUnreadable:  # What has been sent is kept for the next pass.
+            self.intent = self.intents.amend(self.intent, "The last step waits for the sheet.", sealed_at=before)
+            raise
+        self.intents.fence(self.intent)
+
+    def _settle(self) -> Result | None:
+        if (outcome := self.settle()) is not Outcome.UNFINISHED:
+            return Result.BLOCKED if outcome is Outcome.UNKNOWN else None
+        if self.intent.sealed_at or self.item():
+            return self._upload(resume=True)
+        self.intent = self.intents.start_over(self.intent, "The unfinished upload is given up: its row is held.")
+        return None
+
+    def _verify(self) -> Result | None:
+        if (status := self.look()).stage in (Stage.PROCESSING, Stage.MISSING):
+            return self.still_processing(status)
+        if not self.concluded(status):
+            with self.ledger.transaction():
+                reconcile.clear_problems(self.ledger, self.intent)
+                self.intent = self.intents.verify(self.intent, status.raw)
+            log.info("%s is on %s, checked and not yet public.", self.intent.row_id, self.lane.name)
+        return None
+
+    def _complete_and_take_slot(self) -> Result | None:
+        """After any call it starts again, with the row read afresh: edits count until the slot is taken."""
+        if self.permit.goal is Goal.FINISH or (item := self.item()) is None:
+            return Result.PARKED
+        is_due = self.free_slot() is not None
+        # Not every extra can be taken back, so they wait for the slot.
+        if changes := self._changes(item, with_extras=is_due):
+            self._apply(item, changes)
+            return None
+        if not is_due:
+            return Result.PARKED
+        if self.permit.vouch() or (self.sends == 0 and self._is_settled_meanwhile()) or self.item() != item:
+            return None
+        if (slot := self.permit.slot()) and (going := self.intents.take_slot(self.intent, slot)):
+            self.intent = going
+            return None
+        return Result.PARKED
+
+    def _is_settled_meanwhile(self) -> bool:
+        """A staged video may have been claimed, removed or published by hand since. That must not cost a slot."""
+        if (status := self.look()).stage in (Stage.MISSING, Stage.PROCESSING):
+            raise Transient(status.detail, raw=status.raw)
+        return self.concluded(status)
+
+    def _switch(self) -> Result | None:
+        item, now = self.item(), self.clock.now()
+        row = self.permit.last_read()
+        if item is None or (row and row.publish_at and row.publish_at > now):
+            return self._step_back()
+        if self.intent.not_before and now < self.intent.not_before:
+            return None if self.concluded(self.look()) else Result.BLOCKED
+        if self.permit.vouch():
+            return None
+        self._apply(item, self._changes(item, with_extras=True))
+        adapter, switched = self.adapter, False
+
+        def may_go() -> None:
+            nonlocal switched
+            # The lane's look at the video may have been slow.
+            if self.item() != item:
+                raise Transient("The row was edited just as it was to go out.")
+            self.intent, switched = self.intents.record_cells(self.intent, item.cells), True
+
+        try:
+            status = retry(lambda: adapter.publish(self.ref, item, may_go), self.clock)
+        except Invalid as refusal:  # The video was accepted, so this is no verdict on it.
+            raise NeedsPerson(f"It could not be made public. {refusal}", raw=refusal.raw) from refusal
+        if not self.concluded(status, just_now=switched):
+            raise NeedsPerson(f"It was told to go public, but did not become public. {status.detail}", raw=status.raw)
+        return None
+
+    def _step_back(self) -> Result | None:
+        """The row no longer lets it go. Unless the switch went through, it is a staged video again."""
+        if self.concluded(status := self.look()):
+            return None
+        if status.stage is Stage.READY and not self.permit.is_paused():
+            with self.ledger.transaction():
+                reconcile.clear_problems(self.ledger, self.intent)
+                self.intent = self.intents.step_back(self.intent)
+        return Result.PARKED
+
+    def _changes(self, item: Item, *, with_extras: bool) -> list[Cells]:
+        """What the platform has yet to be given, as `edits.in_calls` has it."""
+        done, cells = self.intent.steps, (*TEXT, *DETAILS, *(self._adapter.extras if with_extras else ()))
+        rendered = [cell for cell in cells if item.render and (cell in TEXT or getattr(item.render, cell, None))]
+        due = [cell for cell in cells if done.get(cell, None if cell in rendered else "") != item.cells[cell]]
+        return edits.in_calls({cell: done.get(cell, "") for cell in due})
+
+    def _apply(self, item: Item, changes: list[Cells]) -> None:
+        for was in changes:
+            try:
+                self.intent = edits.apply(self.context, self.adapter, self.intent, self.ref, item, was)
+            except (Invalid, NeedsPerson, Transient) as failure:
+                cell = next(iter(was))
+                # An extra that is refused, or has failed in pass after pass, doesn't hold the release.
+                if cell not in EXTRAS or (isinstance(failure, Transient) and self.intent.setbacks < TRIES - 1):
+                    raise
+                if isinstance(failure, NeedsPerson):
+                    # A sign-in that has ended stops the lane here. One that only lacks the right to this doesn't.
+                    retry(self.adapter.check_account, self.clock)
+                reason = f"The {cell} was not set. {failure}"
+                log.warning("%s: %s", item.row_id, reason)
+                with self.ledger.transaction():
+                    reconcile.tell(self.ledger, Kind.EXTRA_REFUSED, self.intent, reason)
+                    self.intent = self.intents.record_cells(self.intent, {cell: item.cells[cell]}, reason)
