@@ -1,6 +1,8 @@
 """Telegram, called plainly. The library's own errors may hold the token, so their text is never passed on whole."""
 
 import asyncio
+import logging
+import re
 import warnings
 from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass
@@ -13,12 +15,15 @@ from telegram import error
 from telegram.request import HTTPXRequest
 
 from alerts.wording import Buttons, fit
-from core.clock import TRIES, Clock
-from core.model.failures import Invalid, NeedsPerson, Transient
+from core.clock import Clock, retry
+from core.model.failures import Invalid, NeedsPerson, Throttled, Transient
 
 T = TypeVar("T")
+log = logging.getLogger("sheetcast")
 _MAX_CAPTION = 1000
-_LONGEST_WAIT = 30
+SHARED_IDS = frozenset({1087968824, 136817688, 777000})
+"""Anonymous admins, people who write as a channel, and a linked channel's posts. Each id is the same in every group."""
+_NO_THREAD = re.compile("thread not found|topic_(closed|deleted)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,7 @@ class Incoming:
     chat: int = 0
     chat_name: str = ""
     user: int = 0
+    """0 for someone who writes anonymously or as a channel, and so can't be an operator."""
     text: str = ""
     """For a press, the button's data."""
     message_id: int = 0
@@ -88,8 +94,13 @@ class Telegram:
             if chat in (None, self.chat):
                 self.chat = moved.chat
                 self._on_moved(moved.chat)
-            chat = moved.chat
-            self._call(call)
+            self.send(text, buttons, video, chat=moved.chat)
+        except Invalid as refusal:
+            if self._thread is None or not _NO_THREAD.search(str(refusal)):
+                raise
+            log.warning("The forum topic in [telegram] thread is closed or gone, so messages go to the chat itself.")
+            self._thread = None
+            self.send(text, buttons, video, chat=chat)
 
     def poll(self, offset: int | None, seconds: int) -> list[Incoming]:
         """Asking with an offset confirms everything before it."""
@@ -117,25 +128,25 @@ class Telegram:
         self._runner.close()
 
     def _call(self, request: Callable[[], Coroutine[Any, Any, T]]) -> T:
-        for tries_left in reversed(range(TRIES)):
+        def once() -> T:
             try:
                 return self._runner.run(request())
-            except error.RetryAfter as limit:
-                with warnings.catch_warnings(action="ignore"):  # Its type is changing, and reading it says so.
-                    wait = limit.retry_after
-                seconds = wait.total_seconds() if isinstance(wait, timedelta) else wait
-                if seconds > _LONGEST_WAIT or not tries_left:
-                    break
-                self._clock.sleep(seconds)
-            except error.ChatMigrated as moved:
-                raise _Moved(moved.new_chat_id) from None
             except error.TelegramError as failure:
                 raise self._classified(failure) from None
-        raise Transient("Telegram asks for fewer messages.")
+
+        # After any other fault a message may have arrived.
+        return retry(once, self._clock, on=Throttled)
 
     def _classified(self, failure: error.TelegramError) -> Exception:
         said = failure.message.replace(self._token, "***")[:200]
         match failure:
+            case error.RetryAfter():
+                with warnings.catch_warnings(action="ignore"):  # Its type is changing, and reading it says so.
+                    wait = failure.retry_after
+                seconds = wait.total_seconds() if isinstance(wait, timedelta) else wait
+                return Throttled("Telegram asks for fewer messages.", retry_after=seconds)
+            case error.ChatMigrated():
+                return _Moved(failure.new_chat_id)
             case error.InvalidToken():
                 return NeedsPerson("Telegram refused the bot's token. Copy it again from @BotFather.")
             case error.Forbidden():
@@ -156,4 +167,5 @@ def _incoming(update: telegram.Update) -> Incoming:
         return Incoming(update.update_id)
     text = (press.data if press else getattr(message, "text", "")) or ""
     name, press_id = chat.effective_name or str(chat.id), press.id if press else None
-    return Incoming(update.update_id, chat.id, name, user.id, text, message.message_id, press_id)
+    person = 0 if user.id in SHARED_IDS else user.id
+    return Incoming(update.update_id, chat.id, name, person, text, message.message_id, press_id)

@@ -80,9 +80,19 @@ def _with_app(
     _finish(run)
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"sheetcast {version('sheetcast')}")
+        raise typer.Exit
+
+
 @cli.callback()
 def _options(
-    context: Context, config: Annotated[Path, Option(help="The settings file.")] = Path("sheetcast.toml")
+    context: Context,
+    config: Annotated[Path, Option(help="The settings file.")] = Path("sheetcast.toml"),
+    version: Annotated[bool, Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     context.obj = config
 
@@ -168,7 +178,7 @@ def watch(
     """Send the weekly report now."""
     from sheetcast.commands import work
 
-    _with_app(context, lambda app: work.watch(app, if_due))
+    _with_app(context, lambda app: work.watch(app, if_due), unattended=True)
 
 
 @cli.command()

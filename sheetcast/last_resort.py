@@ -1,11 +1,12 @@
 """The one alert that can't go through the outbox: that the ledger, which holds the outbox, is down."""
 
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import timedelta
 
-from core.model.failures import Failure, LedgerUnavailable
+from core.model.failures import Failure, LedgerUnavailable, LedgerUnusable
 from sheetcast.wiring import App
 
 log = logging.getLogger("sheetcast")
@@ -16,20 +17,23 @@ _REMIND_AFTER = timedelta(days=1)
 def telling_if_the_ledger_fails(app: App) -> Iterator[None]:
     try:
         yield
-    except LedgerUnavailable as failure:
+    except (LedgerUnavailable, LedgerUnusable) as failure:
         try:
-            if app.settings.telegram.chat and _is_first_today(app):
-                with closing(app.open_telegram(app.settings.telegram.chat, lambda _: None)) as telegram:
-                    telegram.send(f"{failure}\nNothing is rendered or released until it does. Nothing is lost.")
+            _tell_once_a_day(app, failure)
         except (Failure, OSError) as also:
-            log.warning("Nor could anyone be told. %s", also)
+            log.warning("The alert about the ledger was not sent, or not noted. %s", also)
         raise
 
 
-def _is_first_today(app: App) -> bool:
-    """A file stands in for the ledger's memory. Noted before sending: a message every pass would be worse than none."""
-    note, now = app.settings.folder / ".ledger-down", app.clock.now().timestamp()
-    if note.exists() and now - note.stat().st_mtime < _REMIND_AFTER.total_seconds():
-        return False
+def _tell_once_a_day(app: App, failure: Failure) -> None:
+    """A file's date stands in for the ledger's memory. The file is empty, so a full disk has room for it."""
+    chat, note, now = app.settings.telegram.chat, app.settings.folder / ".ledger-down", app.clock.now().timestamp()
+    if not chat or (note.exists() and abs(now - note.stat().st_mtime) < _REMIND_AFTER.total_seconds()):
+        return
+    with closing(app.open_telegram(chat, lambda _: None)) as telegram:
+        telegram.send(
+            "Nothing is rendered or released, because sheetcast can't use its ledger (its record of what went out). "
+            f"Whoever runs it should look at the database and the free disk space.\n{failure}"
+        )
     note.touch()
-    return True
+    os.utime(note, (now, now))

@@ -16,7 +16,7 @@ from core.ledger.move import MOVED
 from core.media.fetch import Fetcher
 from core.media.store import MediaStore
 from core.model.content import Content
-from core.model.failures import LedgerUnavailable, Misconfigured
+from core.model.failures import LedgerUnavailable, LedgerUnusable, Misconfigured
 from core.model.lanes import Routing
 from core.model.report import Meter, no_meter
 from core.queue.timetable import Timetable
@@ -75,7 +75,7 @@ class App:
             # A server comes back and a lock is let go, but a wrong file stays wrong.
             if not url.startswith("sqlite") or "is locked" in str(failure):
                 raise
-            raise Misconfigured(
+            raise LedgerUnusable(
                 f"The ledger's url, {url}, should name a ledger or a new file, in a folder that can be written. "
                 f"If the ledger is damaged, move it aside and run `sheetcast rebuild`. ({failure})"
             ) from failure

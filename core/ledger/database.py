@@ -55,23 +55,16 @@ def open_engine(url: str, folder: Path) -> Engine:
 
 def _postgres(address: URL) -> Engine:
     try:
-        engine = create_engine(
+        return create_engine(
             address.set(drivername="postgresql+psycopg"),
             pool_pre_ping=True,
             max_overflow=-1,
             hide_parameters=True,
-            connect_args={"connect_timeout": 10},
+            # A pooler in transaction mode, such as PgBouncer, may not keep a prepared statement.
+            connect_args={"connect_timeout": 10, "prepare_threshold": None},
         )
     except ImportError as error:
         raise Misconfigured("A PostgreSQL ledger needs sheetcast installed with its `postgres` extra.") from error
-
-    @event.listens_for(engine, "connect")
-    def limit_transactions(connection: Any, _: object) -> None:
-        # A frozen worker must not keep its row locks for ever.
-        connection.execute("SET idle_in_transaction_session_timeout = '60s'")
-        connection.commit()
-
-    return engine
 
 
 def _sqlite(path: Path) -> Engine:
@@ -129,6 +122,9 @@ class Database:
                 if not self.is_postgres:
                     # Take the write lock first: a reader that upgrades later fails instead of waiting.
                     connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
+                elif writing:
+                    # A frozen worker must not keep its row locks. LOCAL, or a pooler would pass it to other clients.
+                    connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '60s'")
                 self._local.connection = connection
                 try:
                     yield connection

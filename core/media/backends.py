@@ -139,9 +139,11 @@ class BucketBackend:
     def _files(self) -> Any:
         import fsspec
 
+        # Left alone, botocore signs links with version 2 in older regions, which newer buckets and R2 refuse.
+        options = {"config_kwargs": {"signature_version": "s3v4"}} if self._scheme == "s3" else {}
         try:
             # No caches: other machines change the bucket.
-            return fsspec.filesystem(self._scheme, use_listings_cache=False, skip_instance_cache=True)
+            return fsspec.filesystem(self._scheme, use_listings_cache=False, skip_instance_cache=True, **options)
         except ImportError as error:
             extra = _EXTRAS[self._scheme]
             raise Misconfigured(f"{self._url} needs sheetcast installed with its `{extra}` extra.") from error

@@ -59,5 +59,9 @@ class Misconfigured(Failure):
     """The settings or the command line are wrong."""
 
 
+class LedgerUnusable(Misconfigured):
+    """The ledger's file is damaged, or can't be opened at all. Waiting won't help."""
+
+
 class LedgerUnavailable(Failure):
     """The database did not answer. The pass ends, since nothing may happen that can't be recorded."""

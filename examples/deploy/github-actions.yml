@@ -41,7 +41,7 @@ jobs:
           settings = tomllib.loads(pathlib.Path("sheetcast.toml").read_text())
           if not os.environ["SHEETCAST_LEDGER_URL"].startswith("postgres"):
               sys.exit("Set the secret SHEETCAST_LEDGER_URL to a PostgreSQL database.")
-          if not settings.get("media", {}).get("url", "").startswith(("s3://", "gs://")):
+          if not settings.get("media", {}).get("url", "").startswith(("s3://", "gs://", "gcs://")):
               sys.exit("Set [media] url to a bucket.")
           if "file" in settings["sheet"]:
               sys.exit("Set [sheet] spreadsheet: changes to a CSV file would be lost.")
@@ -51,16 +51,21 @@ jobs:
       - name: Install
         env:
           SOURCE: ${{ vars.SHEETCAST_SOURCE }}  # git+https://HOST/OWNER/sheetcast.git@COMMIT
-        run: pip install "sheetcast[postgres,s3] @ ${SOURCE:?set the variable SHEETCAST_SOURCE}"
+        run: pip install "sheetcast[postgres,s3,gcs] @ ${SOURCE:?set the variable SHEETCAST_SOURCE}"
 
       - name: Write the credentials that sheetcast.toml names
         env:
           GOOGLE_JSON: ${{ secrets.GOOGLE_JSON }}
           YOUTUBE_JSON: ${{ secrets.YOUTUBE_JSON }}
+          GCS_JSON: ${{ secrets.GCS_JSON }}
         run: |
           umask 077
           printf '%s' "$GOOGLE_JSON" > google.json
           printf '%s' "$YOUTUBE_JSON" > youtube.json
+          if [ -n "$GCS_JSON" ]; then
+            printf '%s' "$GCS_JSON" > gcs.json
+            echo "GOOGLE_APPLICATION_CREDENTIALS=$PWD/gcs.json" >> "$GITHUB_ENV"
+          fi
 
       - name: Run
         env:
@@ -68,6 +73,10 @@ jobs:
           SHEETCAST_LEDGER_URL: ${{ secrets.SHEETCAST_LEDGER_URL }}
           SHEETCAST_TELEGRAM_TOKEN: ${{ secrets.SHEETCAST_TELEGRAM_TOKEN }}
           SHEETCAST_HEARTBEAT_URL: ${{ secrets.SHEETCAST_HEARTBEAT_URL }}
+          SHEETCAST_RENDER_KEY: ${{ secrets.SHEETCAST_RENDER_KEY }}
+          SHEETCAST_WRITER_KEY: ${{ secrets.SHEETCAST_WRITER_KEY }}
+          SHEETCAST_VOICE_KEY: ${{ secrets.SHEETCAST_VOICE_KEY }}
+          SHEETCAST_PICTURES_KEY: ${{ secrets.SHEETCAST_PICTURES_KEY }}
           AWS_ACCESS_KEY_ID: ${{ secrets.AWS_ACCESS_KEY_ID }}
           AWS_SECRET_ACCESS_KEY: ${{ secrets.AWS_SECRET_ACCESS_KEY }}
           AWS_DEFAULT_REGION: ${{ vars.AWS_DEFAULT_REGION || 'us-east-1' }}

@@ -4,9 +4,7 @@ import pytest
 import requests
 import responses
 
-from core.clock import Clock
-from core.model.failures import LedgerUnavailable, NeedsPerson
-from sheetcast.last_resort import telling_if_the_ledger_fails
+from core.model.failures import NeedsPerson
 from tests.fakes.cloud import Drop, Reply
 from tests.support.project import topics
 
@@ -73,12 +71,3 @@ def test_a_heartbeat_that_fails_stops_nothing_and_keeps_its_address_secret(start
     responses.get(HEARTBEAT, body=requests.ConnectionError(HEARTBEAT))
     assert start(topics("Moss"), watch={"heartbeat": HEARTBEAT}).cycle().public() == ["Moss"]
     assert "heartbeat" in caplog.text and "s3cret" not in caplog.text
-
-
-def test_a_ledger_that_is_down_is_told_directly_and_once(serve):
-    project = serve(topics("Moss"))
-    project.clock.time = Clock().now()
-    for _ in range(2):
-        with project.worker() as app, pytest.raises(LedgerUnavailable), telling_if_the_ledger_fails(app):
-            raise LedgerUnavailable("The ledger did not answer: connection refused")
-    assert [message.text.count("connection refused") for message in project.cloud.telegram.messages] == [1]

@@ -10,6 +10,7 @@ from http import HTTPStatus
 from tests.fakes.wire import Answer, Refusal, multipart
 
 BOT = {"id": 424242, "is_bot": True, "first_name": "Sheetcast", "username": "sheetcast_test_bot"}
+ANONYMOUS_ADMIN, AS_A_CHANNEL = 1087968824, 136817688
 LONGEST_POLL = 0.2
 _TAG = re.compile(r"</?(?:b|strong|i|em|u|ins|s|strike|del|a|code|pre|blockquote|span|tg-spoiler)(?: [^<>]*)?>")
 
@@ -101,6 +102,8 @@ class Telegram:
         self.webhook = None
         self.migrated = {}
         """New ids of groups that have become supergroups, by their old ones."""
+        self.lost_threads = {}
+        """Forum topics that take no message, each with the words of its refusal."""
         self._updates, self._confirmed, self._again, self._last_id = [], 0, False, 0
         methods = [
             ("getMe", False, lambda form: BOT),
@@ -119,6 +122,8 @@ class Telegram:
     def say(self, chat, user, text):
         with self._arrived:
             message = self._envelope(self._next_id(), chat) | {"from": _user(user), "text": text}
+            if user in (ANONYMOUS_ADMIN, AS_A_CHANNEL):
+                message["sender_chat"] = _chat(chat)
             if command := re.match(r"/[\w@]+", text):
                 message["entities"] = [{"type": "bot_command", "offset": 0, "length": command.end()}]
             self._push(message=message)
@@ -194,6 +199,8 @@ class Telegram:
 
     def _post(self, form, text, file=None):
         thread = int(form.get("message_thread_id", 0)) or None
+        if thread in self.lost_threads:
+            raise _bad(self.lost_threads[thread])
         self.messages.append(Message(self._next_id(), _chat_id(form), text, _buttons(form), file, thread))
         return self._sent(self.messages[-1])
 

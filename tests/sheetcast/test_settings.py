@@ -4,6 +4,7 @@ import copy
 import json
 from contextlib import suppress
 from datetime import date
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -142,3 +143,8 @@ def test_wrong_usage(sheetcast, arguments):
     write(GOOD)
     ended = sheetcast(*arguments.split())
     assert ended.code == 2 and ended.err and not ended.out
+
+
+def test_the_version_needs_no_settings(sheetcast):
+    ended = sheetcast("--version")
+    assert (ended.code, ended.out) == (0, f"sheetcast {version('sheetcast')}\n")

@@ -136,3 +136,17 @@ def test_a_ledger_in_use_is_neither_moved_nor_overwritten(tmp_path, busy):
         move_ledger(**ledgers)
 
     assert ledgers["source"].memos.get(MOVED) is None
+
+
+def test_on_postgres_nothing_is_left_on_a_connection_that_a_pooler_may_pass_on(postgres, tmp_path):
+    ledger = Ledger.open(postgres.new_database(), tmp_path, Clock(), LEASE)
+    limit = text("SHOW idle_in_transaction_session_timeout")
+
+    with ledger.transaction():
+        for n in range(10):
+            ledger.topics.claim(claim(f"t{n}"))
+        assert ledger.db.rows(limit) == [("1min",)]
+
+    assert ledger.db.rows(limit) == [("0",)]
+    assert ledger.db.rows(text("SELECT name FROM pg_prepared_statements")) == []
+    ledger.close()

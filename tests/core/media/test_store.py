@@ -191,3 +191,8 @@ def test_a_missing_driver_names_its_extra(tmp_path, monkeypatch, url, extra):
 def test_other_schemes_are_refused(tmp_path):
     with pytest.raises(Misconfigured, match="s3://"):
         MediaStore("ftp://host/media", tmp_path)
+
+
+def test_a_link_to_s3_is_signed_with_version_4(s3):
+    link = MediaStore("s3://bucket/renders", None).link(ABSENT)
+    assert "X-Amz-Signature=" in link and "AWSAccessKeyId" not in link
