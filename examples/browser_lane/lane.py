@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from playwright.sync_api import BrowserContext, ConfiguredLane, Page, sync_playwright
+from playwright.sync_api import BrowserContext, Page, Route, sync_playwright
 from playwright.sync_api import Error as BrowserError
 
 Answer = dict[str, str]
@@ -91,7 +91,7 @@ class Store:
         Chromium silently sends a POST again when a kept-alive connection drops, so one click can be two
         submissions. Playwright's own client doesn't, so the request is taken from the browser and sent with that.
         """
-        held: list[ConfiguredLane] = []
+        held: list[Route] = []
         page.route("**/submit", lambda route: held.append(route))
         self.may_have_changed = True
         page.get_by_role("button", name="Submit", exact=True).click(no_wait_after=True)

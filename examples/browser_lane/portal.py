@@ -79,7 +79,7 @@ class Pages(BaseHTTPRequestHandler):
             {part.get_param("name", header="content-disposition"): part.get_payload(decode=True) for part in parts}
         )
 
-    def lane(self, form: dict[str, bytes]) -> None:
+    def route(self, form: dict[str, bytes]) -> None:
         url = urlsplit(self.path)
         own = {draft.id: draft for draft in list(self.server.drafts.values()) if draft.account == self.account}
         match self.command, *url.path.strip("/").split("/"):
