@@ -1,0 +1,101 @@
+"""Each kind of lane with a fake of its platform. A new kind is one class here, listed in `KINDS`."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from core.model.failures import Transient
+from core.remote.google import GoogleAccount
+from publisher.lanes import command, folder
+from tests.publisher.lanes.store import LANE, Store
+
+
+class Kind:
+    settings: dict
+    """The lane's table, without `slots`."""
+    calls: tuple
+    """The `(owner, name)` of the functions that every call to the platform goes through."""
+    proves_absence = True
+    """After a break that sent nothing, the platform's word is enough to send again."""
+    finds_lost_posts = True
+    """After a break that sent it, the platform's word is enough to call it out."""
+
+    def __init__(self, project, monkeypatch):
+        self.project = project
+
+    def out(self):
+        """The title, or first line, of each post that people can see. One that went out twice is there twice."""
+        raise NotImplementedError
+
+    def sign_in(self, *, as_us):
+        raise NotImplementedError
+
+    def is_ours(self, *arguments, **options):
+        """Whether this use of one of `calls` is the lane's."""
+        return True
+
+    def lose(self, reply):
+        """Raise or return what the lane gets when a reply is lost."""
+        raise NotImplementedError
+
+
+class YouTube(Kind):
+    calls = ((GoogleAccount, "request"),)
+
+    def __init__(self, project, monkeypatch):
+        super().__init__(project, monkeypatch)
+        self.settings = project.table["lanes"]["main"]
+        project.cloud.youtube.channel("other")
+
+    def out(self):
+        return self.project.public()
+
+    def sign_in(self, *, as_us):
+        self.project.account = "main" if as_us else "other"
+
+    def is_ours(self, account, method, url, **options):
+        return "youtube/v3" in url
+
+    def lose(self, reply):
+        raise Transient("No answer")
+
+
+class Folder(Kind):
+    calls = ((Path, "rename"), (folder, "replace_file"), (folder, "flush"))
+
+    def __init__(self, project, monkeypatch):
+        super().__init__(project, monkeypatch)
+        self.settings, self._path = {"kind": "folder", "path": "published"}, project.folder / "published"
+
+    def out(self):
+        return [json.loads(media.with_suffix(".json").read_bytes())["title"] for media in self._path.glob("*.mp4")]
+
+    def sign_in(self, *, as_us):
+        self._path.unlink() if as_us else self._path.write_text("a file in the way")
+
+    def is_ours(self, path, *arguments):
+        return self._path in path.parents or path == self._path
+
+    def lose(self, reply):
+        raise OSError(5, "Input/output error")
+
+
+class Command(Kind):
+    calls = ((command, "run_program"),)
+
+    def __init__(self, project, monkeypatch):
+        super().__init__(project, monkeypatch)
+        self.settings, self._store = LANE, Store(project.folder)
+
+    def out(self):
+        titles = {request["key"]: request["title"] for request in self._store.asked("prepare")}
+        return [titles[key] for key in self._store["submits"]]
+
+    def sign_in(self, *, as_us):
+        self._store.set(account="acme" if as_us else "other")
+
+    def lose(self, reply):
+        return replace(reply, stdout="")
+
+
+KINDS = {"youtube": YouTube, "folder": Folder, "command": Command}
