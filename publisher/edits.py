@@ -6,7 +6,7 @@ from pathlib import Path
 
 from core.clock import retry
 from core.model.columns import Column
-from core.model.failures import Invalid
+from core.model.failures import Invalid, NeedsPerson
 from core.model.posted import DETAILS, TEXT, Cells
 from core.model.records import Intent
 from publisher.context import PublisherContext
@@ -14,6 +14,10 @@ from publisher.lanes.base import Item, Ref
 from publisher.lanes.protocols import Editable
 
 _MAX_ATTACHMENT = 50 << 20
+
+
+class CannotFetch(NeedsPerson):
+    """It says nothing of the file or the platform, so the extra is waited for and not left out."""
 
 
 def in_calls(was: Cells) -> list[Cells]:
@@ -30,8 +34,12 @@ def apply(context: PublisherContext, adapter: Editable, intent: Intent, ref: Ref
         def files(cell: Column) -> Path | None:
             """The cell's, else what the renderer made."""
             if source := item.cells.get(cell):
-                scratch = stack.enter_context(context.store.scratch())
-                if (path := context.fetcher.fetch(source, scratch, max_bytes=_MAX_ATTACHMENT)).is_dir():
+                try:
+                    scratch = stack.enter_context(context.store.scratch())
+                    path = context.fetcher.fetch(source, scratch, max_bytes=_MAX_ATTACHMENT)
+                except NeedsPerson as failure:
+                    raise CannotFetch(str(failure), raw=failure.raw) from failure
+                if path.is_dir():
                     raise Invalid("names a folder. Name a file.", cell=cell)
                 return path
             made = getattr(item.render, "media" if cell is Column.FILE else cell, None)

@@ -149,6 +149,8 @@ class StagedDriver(Driver[StagedLane]):
         for was in changes:
             try:
                 self.intent = edits.apply(self.context, self.adapter, self.intent, self.ref, item, was)
+            except edits.CannotFetch:
+                raise
             except (Invalid, NeedsPerson, Transient) as failure:
                 cell = next(iter(was))
                 # An extra that is refused, or has failed in pass after pass, doesn't hold the release.

@@ -115,7 +115,7 @@ class Playlists:
         if len(named := self._named(text)) > 1:
             raise Invalid(f"The channel has {len(named)} playlists called {text[:80]}. Give the link of the right one.")
         if not named and not _PLAYLIST_ID.fullmatch(text):
-            raise Invalid(f"The channel has no playlist called {text[:80]}.")
+            raise Invalid(f"The channel has no playlist called {text[:80]}. Put a name that has a comma in quotes.")
         return named[0] if named else text
 
     def _named(self, text: str) -> list[str]:

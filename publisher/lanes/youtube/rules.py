@@ -32,7 +32,7 @@ _CATEGORIES = {
 
 def category_id(value: object) -> str:
     for number, name in _CATEGORIES.items():
-        if _letters(str(value)) in (number, _letters(name)):
+        if _letters(str(value)) in (number, _letters(name), number + _letters(name), _letters(name) + number):
             return number
     raise ValueError(f"should be one of these, or its number: {', '.join(_CATEGORIES.values())}")
 

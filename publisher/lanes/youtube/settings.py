@@ -58,7 +58,7 @@ class YouTubeSettings(LaneSettings):
         try:
             category = rules.category_id(content.category or self.category)
         except ValueError as error:
-            return Problem(Column.CATEGORY, f"{error}.")
+            return Problem(Column.CATEGORY, f"{error}. If the column is your own, add it to `ignore` under [sheet].")
         try:
             language = rules.language_code(content.language or self.language)
         except ValueError as error:
