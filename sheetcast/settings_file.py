@@ -23,7 +23,9 @@ def update(path: Path, table: Sequence[str], values: Mapping[str, Any]) -> None:
     replace_file(path, tomlkit.dumps(document).encode())
 
 
-def as_line(key: str, value: Mapping[str, Any]) -> str:
+def as_line(key: str, value: Mapping[str, Any] | list[str]) -> str:
+    if not isinstance(value, Mapping):
+        return f"{key} = {tomlkit.item(value).as_string()}"
     table = tomlkit.inline_table()
     table.update(value)
     return f"{key} = {table.as_string()}"

@@ -27,7 +27,7 @@ from publisher import forecast
 from publisher.context import ConfiguredLane, PublisherContext
 from sheetcast.settings import TOKEN, TOKEN_VARIABLE, Settings
 from sheets.board import Board
-from sheets.columns import Headers, Words
+from sheets.columns import Headers, Project, Words
 from sheets.renders import Outlook
 from sheets.safe.session import SheetSession
 from sheets.survey import Policy
@@ -102,7 +102,12 @@ class App:
 
     @cached_property
     def headers(self) -> Headers:
-        return Headers(self.settings.sheet.columns)
+        settings = self.settings
+        platforms = {
+            name: getattr(lane, "platform", None) or getattr(lane, "kind", "") for name, lane in settings.lanes.items()
+        }
+        project = Project(platforms, settings.default_lanes, self.clock.now)
+        return Headers(settings.sheet.columns, settings.sheet.ignore, project)
 
     @cached_property
     def table(self) -> Table:

@@ -8,9 +8,9 @@ from core.model.columns import Column, Word
 from core.model.failures import Invalid
 from core.model.records import Intent, Topic
 from core.model.states import OPEN_TOPICS
-from sheets.columns import plain_word
 from sheets.notes import Notes
 from sheets.rows import Row, Sheet
+from sheets.text import plain_word
 
 MAX_ROW_ID = 100
 _NOTHING = ("", "n/a", "#n/a", "na", "no", "none", "tbd", "pending", "not yet")

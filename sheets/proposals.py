@@ -1,88 +1,113 @@
-"""Guessing what a sheet's own headers and status words mean. A person confirms every guess."""
+"""What `setup` takes a sheet's own headers and status words to mean. A person confirms every guess."""
 
 from collections import Counter
 from dataclasses import dataclass, field
+from datetime import tzinfo
 
 from core.model.columns import Column, Word
-from sheets.columns import HEADER_WITHIN, Grid, Headers, Words, cell_at, plain_header, plain_word
+from sheets import values, vocabulary
+from sheets.columns import HEADER_WITHIN, Grid, Headers, Layout, Words, cell_at
+from sheets.guesses import Guess, Guesser, Sign, is_known_header, rank
+from sheets.text import key, keys, plain_header, plain_word
+from sheets.vocabulary import Holds
 
-_HEADERS = {
-    Column.TOPIC: "topics idea ideas prompt subject video_topic video_idea theme title video_title",
-    Column.TITLE: "video_title youtube_title headline",
-    Column.DESCRIPTION: "caption desc video_description youtube_description",
-    Column.TAGS: "keywords hashtags",
-    Column.FILE: "video video_url final_output video_file file_url drive_link video_link",
-    Column.THUMBNAIL: "thumbnail_url thumb cover",
-    Column.PUBLISH_AT: "publish_date publish_time scheduled_at scheduled_for scheduled_time",
-    Column.APPROVED: "approval approve",
-    Column.ROW_ID: "id",
-    Column.STATUS: "state publishing publish_status publishing_status upload_status",
-    Column.URL: "youtube_url youtube_link youtube yt_url yt_link published_url post_url link",
-}
-_WORDS = {
-    Word.UNUSED: ("pending", "to do", "todo", "new", "queued", "waiting", "not started", "for production"),
-    Word.USED: ("posted", "published", "uploaded", "live"),
-}
-_TWO_FACED = ("done", "ready", "complete", "completed", "finished")
+_OFTEN_THEIR_OWN = {Column.CATEGORY: Holds.CATEGORY, Column.LANGUAGE: Holds.LANGUAGE}
+"""A column with our header may list the team's own subjects, or programming languages."""
 
 
 @dataclass
 class Proposal:
     columns: dict[Column, str] = field(default_factory=dict)
+    ignore: list[str] = field(default_factory=list)
     words: dict[Word, list[str]] = field(default_factory=dict)
-    unsure: list[str] = field(default_factory=list)
-    """Words that mean published in some sheets and only rendered in others."""
+    unsure_columns: list[Guess] = field(default_factory=list)
+    """They hold rows, and only a person can tell whether they are ours."""
+    unsure_words: list[str] = field(default_factory=list)
+    """They mean published in some sheets and only rendered in others."""
 
     def __bool__(self) -> bool:
-        return bool(self.columns or self.words)
+        return bool(self.columns or self.ignore or self.words)
 
 
-def propose(grid: Grid, settled: dict[Column, str], words: Words) -> Proposal:
-    """What to add to the settings. `settled` is their `columns` so far."""
-    proposal, headers = Proposal(), Headers(settled)
-    row = headers.find_row(grid)
-    if row is None:
-        spellings = {spelling for spellings in _HEADERS.values() for spelling in spellings.split()} | set(Column)
-        scores = [sum(plain_header(cell) in spellings for cell in cells) for cells in grid[:HEADER_WITHIN]]
+def propose(grid: Grid, headers: Headers, words: Words, zone: tzinfo) -> Proposal:
+    """What to add to the settings, which `headers` and `words` stand for."""
+    header_row = headers.find_row(grid)
+    if header_row is None:
+        scores = [sum(text in headers or is_known_header(text) for text in cells) for cells in grid[:HEADER_WITHIN]]
         if not any(scores):
-            return proposal
-        row = scores.index(max(scores))
-    places = {plain_header(text): index for index, text in reversed(list(enumerate(grid[row])))}
-    taken = {plain_header(name) for name in settled.values()}
-
-    def filled(index: int) -> list[str]:
-        return [text for cells in grid[row + 1 :] if (text := cell_at(cells, index).strip())]
-
-    for column, spellings_text in _HEADERS.items():
-        if column in settled or column in places:
-            continue
-        for spelling in spellings_text.split():
-            if spelling in places and spelling not in taken and _suits(column, filled(places[spelling])):
-                proposal.columns[column] = grid[row][places[spelling]].strip()
-                taken.add(spelling)
-                break
-    if not ({Column.URL} & {*settled, *places, *proposal.columns}):
-        # Whatever it is called, a column of YouTube links most likely lists what has gone out.
-        for name, index in places.items():
-            if name and name not in taken and (texts := filled(index)) and all(map(_is_youtube, texts[:20])):
-                proposal.columns[Column.URL] = grid[row][index].strip()
-                break
-    status = places.get(plain_header((settled | proposal.columns).get(Column.STATUS, Column.STATUS)))
-    seen = set()
-    for text, _ in Counter(filled(status) if status is not None else []).most_common():
-        if words.meaning(text) is Word.HOLD and (plain := plain_word(text)) not in seen:
-            seen.add(plain)
-            proposal.unsure += [text] if plain in _TWO_FACED else []
-            for word in (word for word, spellings in _WORDS.items() if plain in spellings):
-                proposal.words.setdefault(word, []).append(text)
-    return proposal
+            return Proposal()
+        header_row = scores.index(max(scores))
+    return _Proposer(headers.layout_at(grid, header_row), grid[header_row + 1 :], words, zone).propose()
 
 
-def _is_youtube(text: str) -> bool:
-    return "youtu.be/" in text or "youtube.com/" in text
+class _Proposer:
+    def __init__(self, layout: Layout, rows: Grid, words: Words, zone: tzinfo) -> None:
+        self._layout, self._rows, self._words = layout, rows, words
+        self._guesser = Guesser(layout, rows, zone)
+        self._at = dict(layout.at)
 
+    def propose(self) -> Proposal:
+        layout, proposal = self._layout, Proposal()
+        # The status first: it tells whether the rows with a link are out.
+        guesses = sorted(self._guesser.guesses(), key=lambda g: (g.meaning.column is not Column.STATUS, rank(g)))
+        for guess in (guess for guess in guesses if guess.whole):
+            column = guess.meaning.column
+            if column not in self._at and self._can_serve(guess):
+                self._at[column] = guess.at
+            elif column is not Column.TOPIC:
+                proposal.unsure_columns.append(guess)
+        if Column.TOPIC not in self._at and Column.TITLE in self._at:
+            self._at[Column.TOPIC] = self._at.pop(Column.TITLE)
+        for at in layout.unknown:
+            ids = self._filled(at) if plain_header(layout.header[at]) == vocabulary.ROW_ID else None
+            if ids is not None and len(set(ids)) == len(ids) and at not in self._at.values():
+                self._at.setdefault(Column.ROW_ID, at)
+        new = (column for column in Column if self._at.get(column) not in (None, layout.at.get(column)))
+        proposal.columns = {column: layout.header[self._at[column]].strip() for column in new}
+        for column, kind in _OFTEN_THEIR_OWN.items():
+            sample = self._guesser.sample(layout.at.get(column))
+            unmapped = plain_header(layout.name(column)) == column
+            if sample and unmapped and not any(self._guesser.holds(kind, text) for text in sample):
+                proposal.ignore.append(layout.name(column))
+        self._add_words(proposal)
+        return proposal
 
-def _suits(column: Column, texts: list[str]) -> bool:
-    if column is Column.ROW_ID:
-        return len(set(texts)) == len(texts)
-    return column is not Column.FILE or not any(map(_is_youtube, texts))
+    def _can_serve(self, guess: Guess) -> bool:
+        meaning, sample = guess.meaning, self._guesser.sample(guess.at)
+        if meaning.column is Column.URL and not self._lists_what_is_out(guess):
+            return False
+        # The other words may say where the time is meant.
+        if meaning.column is Column.PUBLISH_AT and guess.sign is Sign.NAME_AMONG_OTHER_WORDS:
+            return False
+        if meaning.column is Column.LANES:
+            platforms = self._layout.project.platforms
+            return not sample or any(name in platforms for text in sample for name in values.lanes(text, platforms))
+        fitting = not sample or meaning.column is Column.STATUS or any(self._guesser.fits(meaning, t) for t in sample)
+        return meaning.proposed and fitting
+
+    def _lists_what_is_out(self, guess: Guess) -> bool:
+        """Links on rows that say they are waiting, or on every row, are more likely the topics' sources."""
+        rows = [cells for cells in self._rows if any(text.strip() for text in cells)]
+        linked = [cells for cells in rows if self._guesser.fits(guess.meaning, cell_at(cells, guess.at).strip())]
+        statuses = [self._meaning(cell_at(cells, self._at.get(Column.STATUS))) for cells in linked]
+        if statuses.count(Word.UNUSED) > statuses.count(Word.USED):
+            return False
+        return guess.sign is Sign.NAME or len(linked) < len(rows) or None not in statuses
+
+    def _meaning(self, status: str) -> Word | None:
+        known = self._words.meaning(status)
+        return ((values.status(status) or known) if known is Word.HOLD else known) if status.strip() else None
+
+    def _add_words(self, proposal: Proposal) -> None:
+        seen = set()
+        for text, _ in Counter(self._filled(self._at.get(Column.STATUS))).most_common():
+            if self._words.meaning(text) is Word.HOLD and (plain := plain_word(text)) not in seen:
+                seen.add(plain)
+                if key(text) in keys(vocabulary.PUBLISHED_OR_RENDERED):
+                    proposal.unsure_words.append(text)
+                elif (word := values.status(text)) in (Word.UNUSED, Word.USED):
+                    assert word
+                    proposal.words.setdefault(word, []).append(text)
+
+    def _filled(self, at: int | None) -> list[str]:
+        return [text for cells in self._rows if (text := cell_at(cells, at).strip())]

@@ -8,11 +8,10 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from core.model.columns import OURS, Column, Word
 from core.settings import Duration, LocalPath, Section
-from sheets.columns import plain_header, plain_word
+from sheets.text import plain_header, plain_word
 
-_Spellings = Annotated[
-    list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value), Field(min_length=1)
-]
+_Texts = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+_Spellings = Annotated[_Texts, Field(min_length=1)]
 _Status = Literal["unused", "claimed", "used", "failed", "redo", "keep", "update"]
 
 
@@ -23,6 +22,7 @@ class SheetSettings(Section):
     credentials: LocalPath | None = None
     encoding: str = "utf-8"
     columns: dict[Column, str] = Field(default_factory=dict)
+    ignore: _Texts = Field(default_factory=list)
     words: dict[_Status, _Spellings] = Field(default_factory=dict)
     allow_repeats: bool = False
     settle: Duration = timedelta(minutes=2)
@@ -58,6 +58,12 @@ class SheetSettings(Section):
         for column in OURS:
             if column not in self.columns and column in theirs:
                 raise ValueError(f"columns gives the header {column.value!r} another use, so {column} needs one too")
+        needed = [column for column in (Column.TOPIC, *OURS) if column not in self.columns]
+        for header in self.ignore:
+            if plain_header(header) in (*theirs, *needed):
+                raise ValueError(
+                    f"ignore lists {header!r}, which is in use: give that column another header in columns"
+                )
         meanings = {"": "unused"}
         for ours, spellings in self.words.items():
             for spelling in map(plain_word, spellings):

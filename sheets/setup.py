@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from core.ledger import Ledger
@@ -37,7 +37,7 @@ def plan_setup(
 ) -> Plan:
     sheet = session.sheet(snapshot)
     wanted = [
-        *([Column.APPROVED] if approval else []),
+        *([Column.APPROVED] if approval and session.headers.names[Column.APPROVED] in session.headers else []),
         *(c for c in OURS if c is not Column.WRITE_TOKEN or session.table.live),
     ]
     added = _places(sheet, [column for column in wanted if column not in sheet.layout.at])
@@ -55,30 +55,40 @@ def is_unfinished(ledger: Ledger, snapshot: Snapshot) -> bool:
 
 
 def set_up(session: SheetSession, ledger: Ledger, *, existing: Word, approval: bool) -> None:
-    """One write adds the columns and the old rows' statuses. Rows may move under it, so binding waits for a check."""
-    new_status = False
-
     def work() -> None:
-        nonlocal new_status
-        for _ in range(_ROUNDS):
-            snapshot = session.read(lambda read: guard.check(ledger, read))
-            unfinished = new_status or is_unfinished(ledger, snapshot)
-            plan = plan_setup(session, snapshot, existing=existing, approval=approval, unfinished=unfinished)
-            sheet, cells = plan.sheet, _headers(session, plan.sheet, plan.added)
-            if new_status := plan.existing is not None:
-                ledger.memos.put(_UNCHECKED, True)
-                cells |= _old_rows(sheet, {**sheet.layout.at, **plan.added}[Column.STATUS], existing)
-            if not cells:
-                new_status = False
-                ledger.memos.forget(_UNCHECKED)
-                if snapshot.binding is None:
-                    bound = guard.first(ledger, snapshot, lasting_name=session.table.live)
-                    session.write(sheet.grid, sheet.layout, Change(binding=bound))
-                return
-            session.write(sheet.grid, sheet.layout, Change(cells))
-        raise Stale("The sheet's rows keep moving. Run `sheetcast setup` again when nobody is editing.")
+        snapshot = _add_columns(session, ledger, lambda read: guard.check(ledger, read), existing, approval)
+        if snapshot.binding is None:
+            bound = guard.first(ledger, snapshot, lasting_name=session.table.live)
+            session.write(snapshot.grid, session.headers.layout(snapshot.grid), Change(binding=bound))
 
     session.exclusively(work)
+
+
+def prepare_for_rebuild(session: SheetSession, ledger: Ledger, check: Callable[[Snapshot], object]) -> None:
+    """A sheet that was restored to before `setup` gets our columns again. `check` may refuse the sheet."""
+    if session.exclusively(lambda: session.read(check)).binding is None:
+        session.exclusively(lambda: _add_columns(session, ledger, check, Word.HOLD, False))
+        dress(session)
+
+
+def _add_columns(
+    session: SheetSession, ledger: Ledger, check: Callable[[Snapshot], object], existing: Word, approval: bool
+) -> Snapshot:
+    """One write adds the columns and the old rows' statuses. Rows may move under it, so it is read back."""
+    new_status = False
+    for _ in range(_ROUNDS):
+        snapshot = session.read(check)
+        unfinished = new_status or is_unfinished(ledger, snapshot)
+        plan = plan_setup(session, snapshot, existing=existing, approval=approval, unfinished=unfinished)
+        sheet, cells = plan.sheet, _headers(session, plan.sheet, plan.added)
+        if new_status := plan.existing is not None:
+            ledger.memos.put(_UNCHECKED, True)
+            cells |= _old_rows(sheet, {**sheet.layout.at, **plan.added}[Column.STATUS], existing)
+        if not cells:
+            ledger.memos.forget(_UNCHECKED)
+            return snapshot
+        session.write(sheet.grid, sheet.layout, Change(cells))
+    raise Stale("The sheet's rows keep moving. Run `sheetcast setup` again when nobody is editing.")
 
 
 def _old_rows(sheet: Sheet, column: int, existing: Word) -> Cells:

@@ -21,6 +21,8 @@ class Column(StrEnum):
     MADE_FOR_KIDS = "made_for_kids"
     SYNTHETIC_MEDIA = "synthetic_media"
     PUBLISH_AT = "publish_at"
+    PUBLISH_TIME = "publish_time"
+    TIMEZONE = "timezone"
     SERIES = "series"
     LANES = "lanes"
     APPROVED = "approved"

@@ -15,6 +15,7 @@ from sheets.columns import Headers, Words, letter
 from sheets.proposals import Proposal, propose
 from sheets.safe.session import SheetSession
 from sheets.tables.base import Snapshot
+from sheets.unmapped import ways_out, what_it_seems
 
 _MEANINGS = {
     Word.UNUSED: "waiting",
@@ -23,6 +24,7 @@ _MEANINGS = {
     Word.FAILED: "failed",
     Word.REDO: "to be rendered again",
     Word.KEEP: "to be released as it is",
+    Word.UPDATE: "out; its edits are to be sent",
     Word.HOLD: "not ours; left alone",
 }
 
@@ -30,7 +32,7 @@ _MEANINGS = {
 def setup(app: App, *, dry_run: bool, accept: bool, existing: str) -> int:
     session, word = app.sheet.session, Word(existing)
     snapshot = session.patiently(lambda: session.read(lambda read: binding.check(app.ledger, read), repair=False))
-    proposal = propose(snapshot.grid, app.settings.sheet.columns, session.words)
+    proposal = propose(snapshot.grid, session.headers, session.words, snapshot.zone or session.zone)
     if _agree(app, proposal, dry_run=dry_run, accept=accept):
         app = App(settings.load(app.settings.path), app.clock)
         with app.working():
@@ -58,7 +60,8 @@ def setup(app: App, *, dry_run: bool, accept: bool, existing: str) -> int:
 
 def _as_proposed(app: App, proposal: Proposal) -> SheetSession:
     sheet = app.settings.sheet
-    headers, words = Headers(sheet.columns | proposal.columns), Words({**sheet.words, **_words(app, proposal)})
+    headers = Headers(sheet.columns | proposal.columns, [*sheet.ignore, *proposal.ignore], app.headers.project)
+    words = Words({**sheet.words, **_words(app, proposal)})
     return SheetSession(app.table, app.ledger, app.clock, headers, words, app.settings.timezone)
 
 
@@ -87,21 +90,24 @@ def _refuse_to_republish(unconfirmed: sheet_setup.Plan, proposed: sheet_setup.Pl
             f"Nothing was changed: {count:,} row(s) would be published that seem to have gone out, going by "
             f"{' and '.join(repr(proposal.columns[column]) for column in doubted)}. "
             "If they have, confirm the proposal. "
-            f"If not, say so under [sheet]: {settings_file.as_line('columns', {c.value: c.value for c in doubted})}"
+            f"If not, say so under [sheet]: {settings_file.as_line('ignore', [proposal.columns[c] for c in doubted])}"
         )
 
 
 def _agree(app: App, proposal: Proposal, *, dry_run: bool, accept: bool) -> bool:
     """Returns whether the settings were changed."""
-    values: dict[str, dict[str, Any]] = {
+    values: dict[str, Any] = {
         "columns": {column.value: header for column, header in proposal.columns.items()},
+        "ignore": proposal.ignore and [*app.settings.sheet.ignore, *proposal.ignore],
         "words": _words(app, proposal),
     }
     values = {key: value for key, value in values.items() if value}
     if values:
         say("This sheet has its own headers or words. Proposed for [sheet] in the settings:")
         say("\n".join(f"  {settings_file.as_line(key, value)}" for key, value in values.items()))
-    for word in proposal.unsure:
+    for guess in proposal.unsure_columns:
+        say(f"{what_it_seems(guess)}. The rows that it would change are held. {ways_out(guess)}")
+    for word in proposal.unsure_words:
         say(f"{word!r} can mean published, or only rendered, so its rows are left alone. If it means published,")
         say("add it to words.used; if they are still to go out, to words.unused.")
     if not values:

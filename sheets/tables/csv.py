@@ -99,7 +99,7 @@ class CsvTable:
             line = text.count("\n", 0, text.index("\0")) + 1
             raise NeedsPerson(f"Line {line} of {self._path.name} has a NUL character, so it is not text. {advice}")
         try:
-            return CsvText.parse(text, self._headers.score)
+            return CsvText.parse(text, self._headers)
         except NeedsPerson as error:
             raise NeedsPerson(f"{self._path.name} can't be read: {error}") from None
 

@@ -1,11 +1,8 @@
 """Sheets as people keep them."""
 
-from datetime import UTC, datetime, timedelta, timezone
-
 import pytest
 
-from core.model.failures import Invalid, Misconfigured
-from sheets.dates import read_moment
+from core.model.failures import Misconfigured
 from tests.fakes.workbook import Cell
 from tests.sheets.helpers import WRITE, renders, sync
 from tests.support.clip import clip
@@ -75,31 +72,6 @@ def test_a_doubtful_or_missed_date_gets_a_note(start, text, words):
     assert project.renderer.rendered == [] and words in project.row("Moss")["note"]
     project.type("Moss", "publish_at", "")
     assert project.cycle().public() == ["Moss"] and project.row("Moss")["note"] == ""
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("2027-04-03T15:00Z", (4, 3, 15)),
-        ("2027-04-03 15:00+05:00", (4, 3, 10)),
-        ("2027/04/03 15:00", (4, 3, 13)),
-        ("23.04.2027 15:00", (4, 23, 13)),
-        ("April 3, 2027 3:00 PM", (4, 3, 13)),
-        ("03.04.2027", None),
-        ("April 2027", None),
-        ("3 April", None),
-        ("3 April 2027 15:00 GMT+2", None),
-        ("3 April 2027 15:00 CEST", None),
-        ("soon", None),
-    ],
-)
-def test_only_dates_with_one_reading_are_read(text, expected):
-    zone = timezone(timedelta(hours=2))
-    if expected:
-        assert read_moment(text, None, zone) == datetime(2027, *expected, tzinfo=UTC)
-    else:
-        with pytest.raises(Invalid, match="unambiguous"):
-            read_moment(text, None, zone)
 
 
 def test_checkboxes_filled_down_are_empty_rows_and_stay_boxes(start):

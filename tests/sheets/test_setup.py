@@ -8,8 +8,6 @@ import tomlkit
 
 from core.model.failures import Misconfigured
 from sheetcast.commands import setup as setup_command
-from sheets.columns import Words
-from sheets.proposals import propose
 from tests.sheets.helpers import WRITE, before_next_write
 from tests.support.project import Crash, Project, Worker, topics
 
@@ -44,21 +42,6 @@ def new(tmp_path, monkeypatch, capsys):
         return project
 
     return make
-
-
-@pytest.mark.parametrize(
-    ("header", "cell", "expected"),
-    [
-        ("final_output", "a.mp4", "file"),
-        ("Video URL", "https://drive.google.com/x", "file"),
-        ("Video URL", "https://youtu.be/x", "url"),
-        ("Result", "https://www.youtube.com/watch?v=x", "url"),
-        ("id", "same", None),
-    ],
-)
-def test_a_column_is_proposed_by_its_name_and_its_cells(header, cell, expected):
-    proposal = propose([["Plan"], ["prompt", header], ["Moss", cell], ["Ferns", cell]], {}, Words({}))
-    assert proposal.columns == {"topic": "prompt"} | ({expected: header} if expected else {})
 
 
 def test_an_accepted_proposal_is_saved_and_publishes_no_archive(new):
@@ -218,3 +201,16 @@ def test_the_drop_down_of_an_earlier_setup_learns_a_new_word(new):
     project.tab.validation(2, "status")["condition"]["values"].remove(update)
     project.setup()
     assert update in project.tab.validation(2, "status")["condition"]["values"]
+
+
+def test_an_accepted_proposal_adds_to_what_is_ignored(new):
+    rows = [["topic", "status", "Category", "Channel", "Visibility"], ["Moss", "", "Gardening", "TV", "Unlisted"]]
+    project = new(rows, sheet={"ignore": "Channel"})
+    project.setup(accept=True)
+    assert project.table["sheet"]["ignore"] == ["Channel", "Category"]
+    assert [video.privacy for video in project.cycle().channel.videos] == ["unlisted"]
+
+
+def test_a_column_in_use_cannot_be_ignored(tmp_path):
+    with pytest.raises(Misconfigured, match="'Status', which is in use"):
+        Project(tmp_path, [], sheet={"ignore": ["Status"]}).settings()

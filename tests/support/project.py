@@ -17,7 +17,7 @@ from creator.renderers.file import FileRenderer
 from sheetcast import passes, settings, weekly
 from sheetcast.wiring import App
 from sheets import setup
-from sheets.columns import plain_header
+from sheets.text import plain_header
 from tests.fakes.cloud import Cloud
 from tests.support.clip import clip
 from tests.support.clock import FakeClock

@@ -66,8 +66,8 @@ cells = st.text(",;\"' \n\r=+-a1é", max_size=6)
 def test_any_text_reads_back_and_disturbs_no_other_cell(rows, value, column):
     file = io.StringIO(newline="")
     csv.writer(file).writerows([["topic", "status", "mine"], *rows])
-    before = CsvText.parse(file.getvalue(), Headers({}).score)
-    after = CsvText.parse(before.changed({1: {column: value}}, None), Headers({}).score)
+    before = CsvText.parse(file.getvalue(), Headers({}))
+    after = CsvText.parse(before.changed({1: {column: value}}, None), Headers({}))
     expected = before.grid[1] + [""] * (column - 2)
     expected[column] = value
     assert after.grid[1] == expected and after.records[2:] == before.records[2:]
@@ -170,3 +170,23 @@ def test_a_renders_file_that_cannot_be_replaced_stops_nothing(project, path):
     path.with_name("topics.renders.csv").unlink()
     path.with_name("topics.renders.csv").mkdir()
     assert project.cycle().public() == ["Moss"]
+
+
+@pytest.mark.parametrize("later", ["", 't900,"Ivy, oak",hold\n', 't900,"Ivy,hold\n'])
+@pytest.mark.parametrize("rows_below", [5, 1000])
+def test_a_stray_quotation_mark_is_pointed_at(path, later, rows_below):
+    row = f"t1,{'moss ' * 15},hold\n"
+    text = "row_id,topic,status\n" + row * 135 + 't135,"Ferns,hold\n' + row * rows_below + later
+    with pytest.raises(NeedsPerson, match="line 137 opens a quotation mark"):
+        table_of(path, text).read()
+
+
+@pytest.mark.parametrize("commas", [csv_text.MAX_COLUMNS, csv_text.MAX_ROW_TEXT + 5])
+def test_a_row_with_too_many_columns_is_refused(path, commas):
+    with pytest.raises(NeedsPerson, match="line 2 has more than 18,278 columns"):
+        table_of(path, "topic,status\n" + "," * commas).read()
+
+
+def test_a_header_that_was_sorted_far_down_is_found(path):
+    text = "Ferns, ivy, oak;hold\n" * 20_000 + "the topic;\ntopic;status\nYew;\n"
+    assert Headers({}).layout(table_of(path, text).read().grid).header_row == 20_001
