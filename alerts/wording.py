@@ -81,7 +81,10 @@ _WORDS = {
         "To give it up: `{resolve} --drop`.",
         _RESOLVE,
     ),
-    Kind.EXTRA_REFUSED: _Words("Going out without an extra", "Add it on the platform by hand."),
+    Kind.EXTRA_REFUSED: _Words(
+        "Going out without an extra", "Once it is out, correct the cell and type update in the status cell."
+    ),
+    Kind.NOT_UPDATED: _Words("Not everything is updated", ""),
     Kind.SECOND_ID: _Words(
         "An attempt that was given up has arrived after all",
         "sheetcast will not release that copy. Check it on the platform; `sheetcast audit` lists duplicates.",

@@ -11,7 +11,7 @@ from core.model.states import IntentState, TopicState
 from publisher.context import ConfiguredLane, PublisherContext, one_per_destination
 from publisher.lanes.base import Ref, RemoteStatus, Stage
 from publisher.lanes.protocols import Auditable
-from publisher.repair import resolve_by_drop
+from publisher.repair import GONE, resolve_by_drop
 
 _SETTLED = "settled duplicates"
 _RETITLED = "[duplicate] "
@@ -69,7 +69,7 @@ def compare(
     known = {intent.remote_id: intent for intent in intents if intent.remote_id}
     fixed = {extra: kept for extra, kept in settled.items() if _shows_fix(by_id.get(extra))}
     for remote_id, intent in known.items():
-        if intent.state is IntentState.RELEASED:
+        if intent.state is IntentState.RELEASED and not intent.sent.get(GONE):
             _compare_one(found, intent, fixed.get(remote_id, remote_id), by_id)
     accounted = {*known, *fixed, *(kept for extra, kept in fixed.items() if extra in known)}
     found.unknown = [Remark(video.id, video.metadata["title"]) for video in videos if video.id not in accounted]

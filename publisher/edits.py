@@ -7,7 +7,7 @@ from pathlib import Path
 from core.clock import retry
 from core.model.columns import Column
 from core.model.failures import Invalid, NeedsPerson
-from core.model.posted import DETAILS, TEXT, Cells
+from core.model.posted import DETAILS, TEXT, Cells, either
 from core.model.records import Intent
 from publisher.context import PublisherContext
 from publisher.lanes.base import Item, Ref
@@ -27,7 +27,9 @@ def in_calls(was: Cells) -> list[Cells]:
     return [words, *alone] if words else alone
 
 
-def apply(context: PublisherContext, adapter: Editable, intent: Intent, ref: Ref, item: Item, was: Cells) -> Intent:
+def apply(context: PublisherContext, adapter: Editable, intent: Intent, ref: Ref, item: Item, was: Cells) -> None:
+    """The caller records the outcome. Until then the platform may have either value, so the intent has both."""
+    both = {cell: either(was[cell], item.cells[cell]) for cell in was}
     with ExitStack() as stack:
 
         @cache
@@ -46,9 +48,7 @@ def apply(context: PublisherContext, adapter: Editable, intent: Intent, ref: Ref
             return stack.enter_context(context.store.checked(made)) if made else None
 
         def attempt() -> None:
-            context.ledger.intents.fence(intent)
+            context.ledger.intents.record_cells(intent, both)
             adapter.edit(ref, item, was, files)
 
         retry(attempt, context.clock)
-    applied = {cell: item.cells[cell] for cell in was}
-    return context.ledger.intents.record_cells(intent, applied, f"In place: {', '.join(was)}.")

@@ -15,11 +15,13 @@ from core.model.states import IntentState
 from publisher import reconcile
 from publisher.context import ConfiguredLane, PublisherContext, operation_key, ref_of
 from publisher.lanes.base import Outcome, Receipt, Ref, RemoteStatus, Stage
-from publisher.lanes.protocols import Lane
+from publisher.lanes.protocols import Auditable, Lane
 from sheets.board import Board
 from sheets.rows import Row, Sheet
 
 _GONE = (Stage.MISSING, Stage.REJECTED, Stage.DOUBTFUL)
+GONE = "gone"
+"""In an intent's `sent`: it was deleted on purpose."""
 _SEND_AGAIN = "A person asked for it to be sent again."
 
 
@@ -95,6 +97,18 @@ def resolve_by_retry(context: PublisherContext, lane: ConfiguredLane, binding: B
             _check_gone(context, lane, binding, intent)
         _send_again(ledger, intent)
     return f"{row_id} will be sent again in its turn."
+
+
+def resolve_as_gone(context: PublisherContext, lane: ConfiguredLane, binding: Binding, row_id: str) -> str:
+    """It went out, and was deleted on purpose. It still counts as out, so it is never sent again."""
+    ledger, intent = context.ledger, _intent_on(context.ledger, lane.destination, row_id)
+    if intent is None or intent.state is not IntentState.RELEASED:
+        raise Misconfigured(f"{row_id!r} has not gone out on {lane.name}. To give it up, use --drop.")
+    if isinstance(lane.adapter, Auditable) and _look(context, lane, ref_of(binding, intent)).stage not in _GONE:
+        raise NeedsPerson(f"{row_id} is still there: {intent.url or intent.remote_id}. Nothing was recorded.")
+    with ledger.handover.holding(intent) as held:
+        ledger.intents.amend(held, "A person says that it was deleted on purpose.", sent={**held.sent, GONE: True})
+    return f"{row_id} is recorded as deleted on purpose. The audit passes over it, and it is not sent again."
 
 
 def resolve_by_drop(ledger: Ledger, destination: str, row_id: str, why: str = "Dropped by a person.") -> str:

@@ -140,15 +140,17 @@ class StagedDriver(Driver[StagedLane]):
 
     def _changes(self, item: Item, *, with_extras: bool) -> list[Cells]:
         """What the platform has yet to be given, as `edits.in_calls` has it."""
-        done, cells = self.intent.steps, (*TEXT, *DETAILS, *(self._adapter.extras if with_extras else ()))
+        done, ready = self.intent.steps, (*TEXT, *DETAILS, *(EXTRAS if with_extras else ()))
+        cells = [cell for cell in ready if cell in self.lane.settings.cells]
         rendered = [cell for cell in cells if item.render and (cell in TEXT or getattr(item.render, cell, None))]
         due = [cell for cell in cells if done.get(cell, None if cell in rendered else "") != item.cells[cell]]
         return edits.in_calls({cell: done.get(cell, "") for cell in due})
 
     def _apply(self, item: Item, changes: list[Cells]) -> None:
         for was in changes:
+            applied = {cell: item.cells[cell] for cell in was}
             try:
-                self.intent = edits.apply(self.context, self.adapter, self.intent, self.ref, item, was)
+                edits.apply(self.context, self.adapter, self.intent, self.ref, item, was)
             except edits.CannotFetch:
                 raise
             except (Invalid, NeedsPerson, Transient) as failure:
@@ -163,4 +165,6 @@ class StagedDriver(Driver[StagedLane]):
                 log.warning("%s: %s", item.row_id, reason)
                 with self.ledger.transaction():
                     reconcile.tell(self.ledger, Kind.EXTRA_REFUSED, self.intent, reason)
-                    self.intent = self.intents.record_cells(self.intent, {cell: item.cells[cell]}, reason)
+                    self.intent = self.intents.record_cells(self.intent, applied, reason)
+            else:
+                self.intent = self.intents.record_cells(self.intent, applied, f"In place: {', '.join(was)}.")

@@ -270,12 +270,13 @@ def resolve(
     remote_id: Annotated[str | None, Option("--id", help="It arrived, and this is its id or link.")] = None,
     retry: Annotated[bool, Option("--retry", help="It did not arrive: send it again.")] = False,
     drop: Annotated[bool, Option("--drop", help="Give it up.")] = False,
+    gone: Annotated[bool, Option("--gone", help="It went out, and was deleted on purpose.")] = False,
     lane: Lane = None,
 ) -> None:
-    """Settle an uncertain item."""
+    """Settle an uncertain item, or acknowledge a deleted video."""
     from sheetcast.commands import steer
 
-    _with_app(context, lambda app: steer.resolve(app, lane, row_id, remote_id, retry=retry, drop=drop))
+    _with_app(context, lambda app: steer.resolve(app, lane, row_id, remote_id, retry=retry, drop=drop, gone=gone))
 
 
 @cli.command()

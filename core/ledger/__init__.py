@@ -6,6 +6,7 @@ from pathlib import Path
 
 from core.clock import Clock
 from core.ledger.database import Database, open_engine
+from core.ledger.followups import Followups
 from core.ledger.handover import Handover
 from core.ledger.history import History
 from core.ledger.intents import Intents
@@ -27,6 +28,7 @@ class Ledger:
         self.releases = Releases(db)
         self.intents = Intents(db, self.history, self.topics, self.releases)
         self.handover = Handover(db, self.topics, self.intents, self.releases)
+        self.followups = Followups(db, self.history)
         self.outbox = Outbox(db)
         self.leases = Leases(db)
         self.memos = Memos(db)

@@ -56,6 +56,14 @@ class Intents:
         """Superseded ones included."""
         return self._where(intents.c.destination == destination, *([intents.c.row_id == row_id] if row_id else []))
 
+    def latest_released(self, destination: str, most: int) -> list[Intent]:
+        query = self._select(intents.c.state == IntentState.RELEASED, intents.c.destination == destination)
+        newest_first = query.order_by(None).order_by(intents.c.changed_at.desc())
+        return [_intent(row) for row in self._db.rows(newest_first.limit(most))]
+
+    def released_since(self, moment: datetime) -> list[Intent]:
+        return self._where(intents.c.state == IntentState.RELEASED, intents.c.changed_at >= moment)
+
     def owner_of(self, destination: str, remote_id: str) -> str | None:
         """The row whose current intent has this id."""
         owners = self._where(intents.c.destination == destination, intents.c.remote_id == remote_id, _CURRENT)
@@ -148,9 +156,11 @@ class Intents:
             self._releases.free(intent)
             return self.move(intent, IntentState.PENDING, why, raw, handle=None, sealed_at=None, going_out=False)
 
-    def record_cells(self, intent: Intent, cells: Cells, reading: str = "") -> Intent:
+    def record_cells(self, intent: Intent, cells: Cells, reading: str = "", **values: Any) -> Intent:
         """The platform has been given these."""
-        return self.amend(intent, reading, steps={**intent.steps, **{cell.value: cells[cell] for cell in cells}})
+        return self.amend(
+            intent, reading, steps={**intent.steps, **{cell.value: cells[cell] for cell in cells}}, **values
+        )
 
     def verify(self, intent: Intent, raw: str) -> Intent:
         return self.move(intent, IntentState.VERIFIED, "Processed and checked.", raw, **UNTROUBLED)

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import (
     JSON,
+    BigInteger,
     Boolean,
     CheckConstraint,
     Column,
@@ -22,7 +23,7 @@ from sqlalchemy import (
 
 from core.model.states import IntentState, TopicState
 
-REVISION = "0002"
+REVISION = "0003"
 
 
 class Moment(TypeDecorator[datetime]):
@@ -135,6 +136,23 @@ intents = Table(
     ),
     CheckConstraint("state <> 'pending' OR (remote_id IS NULL AND sealed_at IS NULL)", name="pending_sent_nothing"),
     CheckConstraint("state <> 'releasing' OR going_out", name="releasing_has_slot"),
+    Index("intents_by_time", "state", "changed_at"),
+)
+
+updates = Table(
+    "updates",
+    metadata,
+    Column("intent_id", ForeignKey("intents.id"), primary_key=True, autoincrement=False),
+    Column("cells", JSON, nullable=False),
+)
+
+counts = Table(
+    "counts",
+    metadata,
+    Column("intent_id", ForeignKey("intents.id"), primary_key=True, autoincrement=False),
+    Column("views", BigInteger),
+    Column("likes", BigInteger),
+    Column("comments", BigInteger),
 )
 
 stamps = Table(

@@ -18,6 +18,7 @@ class Kind(StrEnum):
     REFUSED = "refused"
     STALLED = "stalled"
     EXTRA_REFUSED = "extra_refused"
+    NOT_UPDATED = "not_updated"
     SECOND_ID = "second_id"
     SLOTS_MISSED = "slots_missed"
     LANE_WAITING = "lane_waiting"

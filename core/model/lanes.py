@@ -1,6 +1,6 @@
 """What the rest of the product may know about lanes without reaching one."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -24,6 +24,8 @@ class LaneRules:
     """It can hold a video that is not yet public."""
     check: Callable[[Content, Media | None], Problem | None]
     """Why the platform would refuse this. There is no media before the render."""
+    cells: Collection[Column] = ()
+    """Those that go out with a video here."""
 
 
 @dataclass(frozen=True)

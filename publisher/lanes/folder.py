@@ -27,10 +27,12 @@ from publisher.lanes.protocols import Lane, Searchable, StagedLane
 from publisher.lanes.settings import LaneSettings
 
 _MEDIA, _NAME = "media.part", "name"
+_EXTRAS = (Column.THUMBNAIL, Column.SUBTITLES)
 
 
 class FolderSettings(LaneSettings):
     staged = True
+    cells = (*LaneSettings.cells, *_EXTRAS)
 
     kind: Literal["folder"]
     path: str = "published"
@@ -48,8 +50,6 @@ class FolderSettings(LaneSettings):
 
 
 class FolderLane(StagedLane, Searchable):
-    extras = (Column.THUMBNAIL, Column.SUBTITLES)
-
     def __init__(self, folder: Path, shown_as: Path) -> None:
         self._folder, self._staging, self._shown_as = folder, folder / ".sheetcast", shown_as
 
@@ -111,7 +111,7 @@ class FolderLane(StagedLane, Searchable):
 
     def edit(self, ref: Ref, item: Item, was: Cells, files: Files) -> None:
         """The words are written with the release, so only extras are staged."""
-        for extra in was.keys() & self.extras:
+        for extra in was.keys() & _EXTRAS:
             with self._on_disk():
                 for earlier in (self._staging / ref.id).glob(f"{extra}*"):
                     earlier.unlink()
@@ -130,7 +130,7 @@ class FolderLane(StagedLane, Searchable):
                 # The media comes last: whoever sees it can rely on what stands beside it.
                 replace_file(staged / _NAME, name.encode())
                 replace_file(self._folder / f"{stem}.json", json.dumps(about, ensure_ascii=False, indent=2).encode())
-                for extra in self.extras:
+                for extra in _EXTRAS:
                     for file in staged.glob(f"{extra}*"):
                         file.replace(self._folder / f"{stem}.{file.name}")
                 with suppress(FileNotFoundError):

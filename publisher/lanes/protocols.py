@@ -54,11 +54,12 @@ class Editable(ABC):
     def edit(self, ref: Ref, item: Item, was: Cells, files: Files) -> None:
         """Apply the cells in `was`, which has what they said before. Leave everything else as the platform has it."""
 
+    def check_subtitles(self, ref: Ref) -> None:  # noqa: B027
+        """Raises `Invalid` if they were accepted, and have failed since."""
+
 
 class StagedLane(Lane, Editable):
     """The upload is not public. It is edited until its slot, and then published by a call that is safe to repeat."""
-
-    extras: Collection[Column] = ()
 
     @abstractmethod
     def open_upload(self, item: Item, file: Path) -> str:

@@ -31,6 +31,8 @@ class LaneSettings(Section):
 
     staged: ClassVar[bool]
     """Whether `open` gives a `StagedLane`."""
+    cells: ClassVar[Collection[Column]] = (Column.TITLE, Column.DESCRIPTION, Column.TAGS, Column.PRIVACY)
+    """Those that go out with a video here."""
 
     slots: list[str]
     catch_up: PositiveDuration = timedelta(hours=3)
@@ -79,7 +81,7 @@ class LaneSettings(Section):
         def check(content: Content, media: Media | None) -> Problem | None:
             return found if isinstance(found := self.fit(content, media), Problem) else None
 
-        return LaneRules(name, self.destination, self.approval, self.catch_up, self.staged, check)
+        return LaneRules(name, self.destination, self.approval, self.catch_up, self.staged, check, self.cells)
 
 
 def wrong_kind(media: Media | None, takes: Collection[str]) -> Problem | None:

@@ -1,6 +1,7 @@
 """The commands with which a person steps in."""
 
 import json
+from collections.abc import Collection
 from dataclasses import asdict
 
 import typer
@@ -9,6 +10,7 @@ from core.ledger.move import move_ledger
 from core.model.failures import LeaseLost, Misconfigured, NeedsPerson
 from publisher import audit as auditing
 from publisher import repair
+from publisher.context import ConfiguredLane, one_per_destination
 from publisher.rebuild import rebuild as rebuild_ledger
 from sheetcast import controls
 from sheetcast.terminal import can_ask, printable, say
@@ -33,7 +35,8 @@ def approve(app: App, row_id: str) -> int:
 def adopt(app: App, lane_name: str | None, row_id: str | None, remote_id: str | None, everything: bool) -> int:
     if bool(row_id) == everything or bool(row_id) != bool(remote_id):
         raise Misconfigured("Give either a ROW_ID and a REMOTE_ID, or --all.")
-    lane, board = app.lane(lane_name), app.sheet.sync(always_write=True)
+    lane = _lane(app, lane_name, {lane.destination for lane in app.lanes.values()})
+    board = app.sheet.sync(always_write=True)
     if row_id and remote_id:
         say(repair.adopt(app.publisher, lane, app.routing, board, row_id, remote_id))
         app.sheet.sync(always_write=True)
@@ -53,23 +56,34 @@ def adopt(app: App, lane_name: str | None, row_id: str | None, remote_id: str | 
     return int(bool(failed))
 
 
-def resolve(app: App, lane_name: str | None, row_id: str, remote_id: str | None, *, retry: bool, drop: bool) -> int:
-    if bool(remote_id) + retry + drop != 1:
-        raise Misconfigured("Give one of --id REMOTE_ID, --retry and --drop.")
+def resolve(
+    app: App, lane_name: str | None, row_id: str, remote_id: str | None, *, retry: bool, drop: bool, gone: bool = False
+) -> int:
+    if bool(remote_id) + retry + drop + gone != 1:
+        raise Misconfigured("Give one of --id REMOTE_ID, --retry, --drop and --gone.")
     binding = app.sheet.sync().binding
-    served = {lane.destination for lane in app.lanes.values()}
+    intents, served = app.ledger.intents.of([row_id]), {lane.destination for lane in app.lanes.values()}
     # What is bound for a lane that is no longer in the settings can still be dropped.
-    orphans = [i for i in app.ledger.intents.of([row_id]) if i.is_open and i.destination not in served]
+    orphans = [intent for intent in intents if intent.is_open and intent.destination not in served]
     if drop and (orphan := next((intent for intent in orphans if lane_name in (None, intent.lane)), None)):
-        say(repair.resolve_by_drop(app.ledger, orphan.destination, row_id))
-    elif drop:
-        say(repair.resolve_by_drop(app.ledger, app.lane(lane_name).destination, row_id))
-    elif remote_id:
-        say(repair.resolve_with_id(app.publisher, app.lane(lane_name), binding, row_id, remote_id))
+        said = repair.resolve_by_drop(app.ledger, orphan.destination, row_id)
     else:
-        say(repair.resolve_by_retry(app.publisher, app.lane(lane_name), binding, row_id))
+        lane = _lane(app, lane_name, {intent.destination for intent in intents} or served)
+        if drop:
+            said = repair.resolve_by_drop(app.ledger, lane.destination, row_id)
+        elif remote_id:
+            said = repair.resolve_with_id(app.publisher, lane, binding, row_id, remote_id)
+        else:
+            said = (repair.resolve_as_gone if gone else repair.resolve_by_retry)(app.publisher, lane, binding, row_id)
+    say(said)
     app.sheet.sync(always_write=True)
     return 0
+
+
+def _lane(app: App, name: str | None, among: Collection[str]) -> ConfiguredLane:
+    """It need not be named where only one account can be meant."""
+    accounts = [lane for lane in one_per_destination(app.lanes.values()) if lane.destination in among]
+    return accounts[0] if name is None and len(accounts) == 1 else app.lane(name)
 
 
 def rebuild(app: App) -> int:

@@ -1,6 +1,9 @@
 """What a video goes out with: its words, its settings and its extras."""
 
+from io import BytesIO
+
 import pytest
+from PIL import Image
 
 from core.model.content import Content
 from publisher.lanes.youtube import rules
@@ -149,3 +152,79 @@ def test_subtitles_changed_after_staging_replace_the_track(dressed):
     dressed.type("Moss", "subtitles", "better.srt")
     publish_at(dressed, 9)
     assert [caption.content for caption in video(dressed, "Moss").captions] == [b"better"]
+
+
+@pytest.mark.parametrize(("lane", "cell", "sent"), [("", "", None), ("de", "", "de"), ("de", "pt-BR", "pt-BR")])
+def test_a_language_is_sent_only_when_it_is_set(start, lane, cell, sent):
+    snippet = video(start(topics("A", language=[cell]), lane={"language": lane}).cycle(), "A").snippet
+    assert (snippet.get("defaultAudioLanguage"), snippet.get("defaultLanguage")) == (sent, sent)
+
+
+def test_cells_override_the_lanes_details_until_the_slot(start):
+    rows = topics("A", category=["27 - education"], made_for_kids=["no"], synthetic_media=["yes"])
+    project = start(rows, lane={"made_for_kids": True, "slots": ["09:00"], "stage_ahead": "2h"}).cycle()
+    staged = video(project, "A")
+    assert (staged.snippet["categoryId"], staged.status["selfDeclaredMadeForKids"]) == ("27", False)
+    assert staged.status["containsSyntheticMedia"]
+    for cell, text in {"category": "Pets and animals", "made_for_kids": "", "synthetic_media": ""}.items():
+        project.type("A", cell, text)
+    publish_at(project, 9)
+    assert (staged.snippet["categoryId"], staged.status["selfDeclaredMadeForKids"]) == ("15", True)
+    assert (staged.privacy, staged.status["containsSyntheticMedia"]) == ("public", False)
+
+
+def test_an_unknown_category_holds_its_row(start):
+    project = start(topics("A", category=["Gardening"])).cycle()
+    assert (project.uploaded(), "category cell" in project.row("A")["note"]) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("cell", "joined", "told"),
+    [
+        ("spring, PLANTS", ["Spring", "PLANTS"], ""),
+        ("Sun, rain", ["Sun, rain"], ""),
+        ("Autumn, Spring", ["Spring"], "no playlist called Autumn"),
+        ("Twice", [], "2 playlists called Twice"),
+    ],
+)
+def test_playlists_are_found_by_name(start, cell, joined, told):
+    project = start(topics("A", playlist=[cell]))
+    titles = [*map(str, range(50)), "Spring", "PLANTS", "Sun, rain", "Twice", "Twice"]
+    playlists = [project.channel.add_playlist(title) for title in titles]
+    assert project.cycle().public() == ["A"]
+    assert [each.title for each in playlists if each.video_ids] == joined
+    assert [told in text for text in project.told("playlist")] == [True] * bool(told)
+
+
+@pytest.mark.parametrize("kind", ["WEBP", "PNG"])
+def test_a_thumbnail_that_youtube_would_refuse_is_converted(dressed, kind):
+    Image.effect_noise((1600, 900), 64).convert("RGBA").save(dressed.folder / "inbox/cover.png", kind)
+    dressed.cloud.youtube.max_thumbnail = 1 << 20
+    dressed.publish()
+    picture = Image.open(BytesIO(video(dressed, "Moss").thumbnail))
+    assert (picture.format, picture.size) == ("JPEG", (1280, 720))
+
+
+@pytest.mark.parametrize(
+    ("text", "polls", "why"), [("café".encode("cp1252"), 0, "UTF-8"), (b"a", 0, "read"), (b"a", 2, "read")]
+)
+def test_subtitles_that_youtube_would_garble_or_cannot_read_are_told_by_name(dressed, text, polls, why):
+    put_in_inbox(dressed, "words.srt", text)
+    dressed.cloud.youtube.caption_outcome, dressed.cloud.youtube.caption_polls = "failed", polls
+    dressed.publish()
+    assert (dressed.public(), video(dressed, "Moss").captions) == (["Moss"], [])
+    assert [why in text for text in dressed.told("words.srt")] == [True]
+
+
+@pytest.mark.parametrize("when", ["staged", "switching"])
+def test_extras_cleared_before_the_release_do_not_go_out(dressed, when):
+    if when == "staged":
+        dressed.table["lanes"]["main"] |= {"slots": ["09:00"], "stage_ahead": "2h"}
+    else:
+        dressed.cloud.fail("videos.update", Reply(403, "quotaExceeded"))
+    dressed.publish()
+    assert (dressed.uploaded(), dressed.public()) == (["Moss"], [])
+    for cell in ("thumbnail", "subtitles", "playlist"):
+        dressed.type("Moss", cell, "")
+    publish_at(dressed, 9)
+    assert (extras_in_place(dressed), video(dressed, "Moss").captions, dressed.told("not set")) == ([], [], [])

@@ -62,10 +62,11 @@ class Subtitles:
             if track.get("snippet", {}).get("status", "syncing") == "syncing":
                 api.clock.sleep(pause)
                 track = self._listed() or {}
-        self._check(track, name)
-
-    def check(self, name: str) -> None:
-        self._check(self._listed() or {}, name)
+        try:
+            check_track(track, name)
+        except Invalid:
+            self.remove()
+            raise
 
     def remove(self) -> None:
         if track := self._listed():
@@ -77,11 +78,11 @@ class Subtitles:
         typed = (each for each in listed if each["snippet"].get("trackKind", "").casefold() != "asr")
         return next((each for each in typed if self._track.items() <= each["snippet"].items()), None)
 
-    @staticmethod
-    def _check(track: Json, name: str) -> None:
-        if (snippet := track.get("snippet", {})).get("status") == "failed":
-            why = snippet.get("failureReason", "no reason given")
-            raise Invalid(f"YouTube could not read {name} ({why}). Give an .srt or .vtt file with times.")
+
+def check_track(track: Json, name: str) -> None:
+    if (snippet := track.get("snippet", {})).get("status") == "failed":
+        why = snippet.get("failureReason", "no reason given")
+        raise Invalid(f"YouTube could not read {name} ({why}). Give an .srt or .vtt file with times.")
 
 
 class Playlists:

@@ -9,13 +9,13 @@ from core.clock import TRIES, Clock
 from core.model.columns import Column
 from core.model.content import Progress
 from core.model.failures import Invalid, Misconfigured, NeedsPerson, Transient
-from core.model.posted import DETAILS, EXTRAS, Cells, Counts
+from core.model.posted import DETAILS, Cells, Counts, items_of
 from core.remote.google import GoogleAccount
 from publisher.lanes.base import Files, Finding, Item, Outcome, Receipt, Ref, RemoteStatus, Stage, Trace
 from publisher.lanes.protocols import Auditable, Countable, Searchable, StagedLane
 from publisher.lanes.youtube import pictures, rules
 from publisher.lanes.youtube.api import Api, Json, resource
-from publisher.lanes.youtube.extras import Playlists, Subtitles, set_thumbnail
+from publisher.lanes.youtube.extras import Playlists, Subtitles, check_track, set_thumbnail
 from publisher.lanes.youtube.rules import watch_url
 from publisher.lanes.youtube.settings import NO_CHANNEL, YouTubeSettings
 from publisher.lanes.youtube.upload import Uploader
@@ -34,8 +34,7 @@ _UNVERIFIED = {
 
 
 class YouTubeLane(StagedLane, Searchable, Auditable, Countable):
-    extras = EXTRAS
-    editable = (Column.TITLE, Column.DESCRIPTION, Column.TAGS, Column.PRIVACY, *DETAILS, *EXTRAS)
+    editable = YouTubeSettings.cells
 
     def __init__(self, name: str, settings: YouTubeSettings, account: GoogleAccount, clock: Clock) -> None:
         self._name, self._settings, self._clock = name, settings, clock
@@ -129,7 +128,7 @@ class YouTubeLane(StagedLane, Searchable, Auditable, Countable):
             else:
                 self._subtitles(ref, item).remove()
         elif Column.PLAYLIST in was:
-            self._playlists.set(ref.id, item.cells[Column.PLAYLIST].splitlines(), was[Column.PLAYLIST].splitlines())
+            self._playlists.set(ref.id, items_of(item.cells[Column.PLAYLIST]), items_of(was[Column.PLAYLIST]))
         else:
             video = self._existing(ref.id)
             if _comparable(video["snippet"] | (snippet := _snippet(item, was))) != _comparable(video["snippet"]):
@@ -138,6 +137,10 @@ class YouTubeLane(StagedLane, Searchable, Auditable, Countable):
                 self._update(video, "status", status)
             if Column.PRIVACY in was and (actual := _privacy(self._read_back(ref, item))) != item.post.privacy:
                 raise Transient(f"YouTube still has the video as {actual}.")
+
+    def check_subtitles(self, ref: Ref) -> None:
+        for track in self._api.read(resource("captions").list(part="snippet", videoId=ref.id)).get("items", []):
+            check_track(track, "the file")
 
     def _subtitles(self, ref: Ref, item: Item) -> Subtitles:
         return Subtitles(self._api, ref.id, item.post.language or "en")

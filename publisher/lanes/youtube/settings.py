@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, field_validator
 from core.adapters import AdapterContext
 from core.model.columns import Column
 from core.model.content import Content, Media
+from core.model.posted import DETAILS, EXTRAS
 from core.model.problem import Problem
 from core.settings import LocalPath
 from publisher.lanes.base import Post
@@ -21,6 +22,7 @@ _SCOPES = ("https://www.googleapis.com/auth/youtube.force-ssl",)
 
 class YouTubeSettings(LaneSettings):
     staged = True
+    cells = (*LaneSettings.cells, *DETAILS, *EXTRAS)
 
     kind: Literal["youtube"]
     credentials: LocalPath

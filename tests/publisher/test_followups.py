@@ -1,0 +1,194 @@
+"""After the release: `update`, take-downs and view counts."""
+
+import pytest
+
+from core.model.columns import Names
+from core.model.failures import NeedsPerson
+from core.model.posted import Counts, cells_of
+from publisher import followups
+from sheetcast.commands import steer
+from tests.fakes.cloud import Reply
+from tests.publisher.scenes import FOLDER, PNG, adopt, die_at, put_in_inbox, video
+from tests.support.project import topics
+
+CELLS = ("title", "description", "tags", "thumbnail", "subtitles", "playlist", "privacy")
+
+
+def ask(project, topic="Moss", **cells):
+    for column, text in cells.items():
+        project.type(topic, column, text)
+    with project.worker() as app:
+        board = app.sheet.peek()
+        content = board.sheet.cells.content(board.row("t1"))
+        for intent in app.ledger.intents.of(["t1"]):
+            app.ledger.followups.ask_update(intent, cells_of(content, app.ledger.topics.get("t1").render))
+
+
+def apply(app):
+    for lane in app.lanes.values():
+        followups.apply_updates(app.publisher, lane, app.ledger.memos.binding(), Names())
+
+
+def update(project, **cells):
+    ask(project, **cells)
+    with project.worker() as app:
+        apply(app)
+    project.publish()
+
+
+def audit(project):
+    with project.worker() as app:
+        return steer.audit(app, None, as_json=False, fix=False, retitle=False, yes=False)
+
+
+@pytest.fixture
+def out(start):
+    project = start(topics("Moss", **{cell: [""] for cell in CELLS}))
+    project.spring, project.shade = project.channel.add_playlist("Spring"), project.channel.add_playlist("Shade")
+    put_in_inbox(project, "cover.png", PNG)
+    put_in_inbox(project, "words.srt", b"words")
+    project.type("Moss", "playlist", "Spring")
+    (project.video,) = project.cycle().channel.videos
+    return project
+
+
+EVERYTHING = {
+    "title": "Better",
+    "tags": "green",
+    "thumbnail": "cover.png",
+    "subtitles": "words.srt",
+    "playlist": "Shade",
+}
+
+
+def assert_all_applied(out):
+    (only,) = out.channel.videos
+    assert (only.title, only.thumbnail, [track.content for track in only.captions]) == ("Better", PNG, [b"words"])
+    assert [tag[:3] for tag in only.snippet["tags"]] == ["gre", "sc-"]
+    assert (out.spring.video_ids, out.shade.video_ids, out.status("Moss")) == ([], [only.id], "used")
+
+
+def test_what_changed_in_the_sheet_is_sent_and_what_changed_on_the_platform_stays(out, capsys):
+    out.video.snippet["description"], out.video.privacy = "Chapters by hand", "private"
+    update(out, **EVERYTHING)
+    assert_all_applied(out)
+    assert (out.video.snippet["description"], out.video.privacy) == ("Chapters by hand", "private")
+    audit(out)
+    assert ") description\n" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("phase", ["before", "after"])
+@pytest.mark.parametrize("call", ["videos.update", "captions.insert", "playlistItems.insert", "playlistItems.delete"])
+def test_an_update_is_safe_to_kill(out, call, phase):
+    ask(out, **EVERYTHING)
+    die_at(out, call, phase, doing=apply)
+    with out.worker() as app:
+        apply(app)
+    assert_all_applied(out)
+
+
+def test_a_change_that_may_have_gone_through_can_be_taken_back(out):
+    ask(out, privacy="private")
+    die_at(out, "videos.update", doing=apply)
+    update(out, privacy="")
+    assert out.video.privacy_history == ["private", "public", "private", "public"]
+
+
+def test_a_take_down_waits_for_no_bad_title_and_the_audit_accepts_it(out, capsys):
+    update(out, privacy="private", title="Clay > sand")
+    assert (out.video.privacy, out.video.title) == ("private", "Moss")
+    assert len(out.told("without < or >")) == 1
+    assert audit(out) == 0
+    assert "all as the ledger has them" in capsys.readouterr().out
+
+
+def test_cleared_subtitles_come_off(out):
+    update(out, subtitles="words.srt")
+    update(out, subtitles="")
+    assert out.video.captions == []
+
+
+def test_an_outage_loses_no_update_and_is_told_once(out):
+    out.cloud.fail("videos.update", Reply(503), times=None)
+    ask(out, privacy="private")
+    for _ in range(5):
+        with out.worker() as app:
+            apply(app)
+    out.cloud.heal()
+    with out.worker() as app:
+        apply(app)
+    out.publish()
+    assert (out.video.privacy, len(out.told("not gone through"))) == ("private", 1)
+
+
+def test_a_lane_that_cannot_edit_says_so_of_its_own_cells_only(start):
+    rows = topics("Moss", title=[""], category=[""])
+    project = start(rows, lanes={"copy": FOLDER}, default_lanes=["main", "copy"]).cycle()
+    update(project, title="Better", category="Education")
+    assert video(project, "Better").snippet["categoryId"] == "27"
+    (told,) = project.told("by hand")
+    assert "copy" in told and "by hand: title." in told
+
+
+def test_an_adopted_video_takes_the_filled_cells_but_is_never_shown_more_widely(start):
+    project = start(topics("Moss", title=[""], description=[""], privacy=["public"]))
+    theirs = project.channel.add_video("Their title", "Old", privacy="private")
+    adopt(project, "t1", theirs.id)
+    update(project, description="New")
+    assert (theirs.title, theirs.snippet["description"], theirs.privacy) == ("Their title", "New", "private")
+    assert project.told("stays private")
+
+
+def test_only_a_video_that_is_gone_can_be_acknowledged_and_it_is_not_sent_again(out):
+    def acknowledge():
+        with out.worker() as app:
+            steer.resolve(app, None, "t1", None, retry=False, drop=False, gone=True)
+
+    with pytest.raises(NeedsPerson, match="still there"):
+        acknowledge()
+    out.channel.remove(out.video)
+    assert audit(out) == 1
+    acknowledge()
+    assert (audit(out), out.cycle().uploaded()) == (0, [])
+
+
+def look_back(project):
+    with project.worker() as app:
+        followups.look_back(app.publisher, list(app.lanes.values()), only_if_due=True)
+        return [release.counts for release in app.ledger.followups.published()]
+
+
+def test_views_are_counted_once_a_day_and_a_failure_keeps_the_last(out):
+    out.video.statistics = {"viewCount": 3_000_000_000, "commentCount": 5}
+    assert look_back(out) == [Counts()]
+    out.clock.advance(days=1)
+    assert look_back(out) == [Counts(3_000_000_000, None, 5)]
+    out.video.statistics["commentCount"] = 6
+    out.clock.advance(hours=23)
+    assert look_back(out)[0].comments == 5
+    out.clock.advance(hours=1)
+    out.cloud.fail("youtube", Reply(403, "quotaExceeded"), times=None)
+    assert look_back(out)[0].comments == 5
+
+
+def test_views_cost_one_call_for_fifty_videos(start):
+    names = [f"Topic {number}" for number in range(51)]
+    project = start(topics(*names, url=[""] * 51))
+    for name in names:
+        project.type(name, "url", f"https://youtu.be/{project.channel.add_video(name).id}")
+    adopt(project)
+    before = len(project.calls("videos.list"))
+    with project.worker() as app:
+        followups.look_back(app.publisher, list(app.lanes.values()))
+    assert len(project.calls("videos.list")) - before == 2
+
+
+def test_subtitles_that_fail_after_the_release_are_told_once(start):
+    project = start(topics("Moss", subtitles=["words.srt"]))
+    put_in_inbox(project, "words.srt", b"words")
+    project.cloud.youtube.caption_outcome, project.cloud.youtube.caption_polls = "failed", 3
+    assert (project.cycle().public(), project.told("subtitles")) == (["Moss"], [])
+    for _ in range(3):
+        look_back(project)
+        project.clock.advance(days=1)
+    assert len(project.cycle().told("subtitles failed")) == 1
