@@ -1,230 +1,152 @@
-"""Undoing a write that landed on the wrong row or column because an editor moved things under it.
+"""Finding what unconfirmed writes did to the wrong cells, because an editor moved things under them.
 
-Before a write, the whole tab goes into a journal. The write stamps each row with a token that says which row it
-was meant for. Wherever a token is later found on another row, the journal has that row's own values.
+The tab is compared with one saved read of it, which comes with the repairs that were still owed then. A row that holds
+a write token was hit since. In such a row, a cell that shows a written text gets its own text back.
 """
 
-import json
-import zlib
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import takewhile
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from core.model.columns import Column
-from sheets.columns import Grid, Layout, cell_at
-from sheets.tables.base import Cells
-
-Repairs = dict[int, dict[int, str]]
-
-
-def shown(value: str | bool) -> str:
-    return str(value).upper() if isinstance(value, bool) else value
+from sheets.columns import Grid, cell_at
+from sheets.safe import moves
+from sheets.safe.writes import Texts, Write
 
 
-@dataclass(frozen=True)
-class Write:
-    token: str
-    grid: Grid
-    """As it was read just before."""
-    header_row: int
-    at: Mapping[str, int]
-    cells: Repairs
-    """What was written, the stamps included."""
-    overdue: bool = False
-    """It has been done again since, so no place is the right one for it."""
-
-    @classmethod
-    def stamped(cls, token: str, grid: Grid, layout: Layout, cells: Cells) -> "Write":
-        """Adds the stamps to `cells`."""
-        for row, values in cells.items():
-            stamp = layout.at[Column.WRITE_TOKEN]
-            # The column's own header must stay, and shows as well as a token where the write went.
-            values[stamp] = layout.header[stamp] if row == layout.header_row else f"{token}.{row}"
-        written = {row: {column: shown(value) for column, value in values.items()} for row, values in cells.items()}
-        return cls(token, grid, layout.header_row, {c.value: at for c, at in layout.at.items()}, written)
-
-    def pack(self) -> bytes:
-        cells = [[row, list(values.items())] for row, values in self.cells.items()]
-        return zlib.compress(json.dumps([self.grid, self.header_row, self.at, cells, self.overdue]).encode(), 1)
-
-    @classmethod
-    def unpack(cls, token: str, body: bytes) -> "Write":
-        grid, header_row, at, cells, overdue = json.loads(zlib.decompress(body))
-        return cls(token, grid, header_row, at, {row: dict(values) for row, values in cells}, overdue)
-
-    def against(self, seen: "Write") -> "Write":
-        """As if it had been sent just after `seen` was read."""
-        at = {**self.at, **seen.at, Column.WRITE_TOKEN: self.at[Column.WRITE_TOKEN]}
-        return replace(self, grid=seen.grid, header_row=seen.header_row, at=at)
-
-    def landed_well(self, echo: Mapping[int, list[str]]) -> bool:
-        """Whether the header and each written row came back as they were read, plus our cells."""
-        for row in (self.header_row, *self.cells):
-            before, after, ours = self.before(row), echo.get(row, []), self.cells.get(row, {})
-            for column in range(max(len(before), len(after), max(ours, default=0) + 1)):
-                if cell_at(after, column) != ours.get(column, cell_at(before, column)):
-                    return False
-        return True
-
-    def before(self, row: int | None) -> list[str]:
-        return self.grid[row] if row is not None and row < len(self.grid) else []
+@dataclass
+class Damage:
+    repairs: Texts = field(default_factory=dict)
+    landed: set[str] = field(default_factory=set)
+    """The tokens of the writes that were found."""
 
 
-class Aftermath:
-    """What one write did to the tab as it stands now."""
+class _Landing(NamedTuple):
+    """One row of a write, and the cell that holds its write token now."""
 
-    def __init__(self, write: Write, grid: Grid, header_row: int | None, beneath: Collection[tuple[int, str]]) -> None:
-        """`beneath` is the columns and texts of other writes, whose stamps this one may have covered."""
-        self._write, self._grid, self._header_row = write, grid, header_row
-        self._beneath = beneath
-        written = {text for values in write.cells.values() for text in values.values()}
-        old = write.grid[write.header_row]
-        new = old if header_row is None else grid[header_row]
-        # Where this write mended the header, and it has been mended, the damaged names would mislead.
-        mended = [write.cells.get(write.header_row, {}).get(at, name) for at, name in enumerate(old)]
-        names = iter(new)
-        self._moved = _column_moves(mended if all(name in names for name in mended if name) else old, new, written)
-        self._came_from = {now: was for was, now in self._moved.items()}
-        self._id, self._topic = write.at[Column.ROW_ID], write.at[Column.TOPIC]
-        self._recognised: set[int] = set()
-        self.lost_ids: list[int] = []
-        """Rows that may have lost their id to the write, and have been edited past recognition since."""
+    write: Write
+    aimed: int
+    row: int
+    column: int
 
-    @cached_property
-    def landings(self) -> dict[int, list[tuple[int, int]]]:
-        """For each row aimed at, the cells that hold its stamp now."""
-        stamp = self._write.at[Column.WRITE_TOKEN]
-        aimed = {values[stamp]: row for row, values in self._write.cells.items()}
-        found = defaultdict(list)
-        for column in _between(self._moved.get(stamp, stamp), stamp):
-            for row, cells in enumerate(self._grid):
-                text = cell_at(cells, column)
-                # The column's header in its own place shows nothing: any repair may have put it there.
-                is_header = row == self._header_row and column == self._moved.get(stamp) and text == Column.WRITE_TOKEN
-                if text in aimed and not is_header:
-                    found[aimed[text]].append((row, column))
-        return found
+    @property
+    def cells(self) -> Mapping[int, str]:
+        return self.write.cells[self.aimed]
 
-    def repairs(self) -> Repairs:
-        repairs: Repairs = {}
-        # Every row is recognised before any is restored, so that it is known whose ids are unaccounted for.
-        for aimed, row, hits, original in list(self._strays()):
-            if restored := self._restored(aimed, row, hits, original):
-                repairs.setdefault(row, {}).update(restored)
-        return repairs
-
-    def _strays(self) -> Iterator[tuple[int, int, dict[int, int], int | None]]:
-        for aimed, places in self.landings.items():
-            strays = []
-            for row, stamp_column in places:
-                hits = dict(self._hits(aimed, row, stamp_column))
-                original = self._original(aimed, row, hits)
-                in_place = original == aimed and all(self._came_from.get(now) == was for now, was in hits.items())
-                if in_place and not self._write.overdue:
-                    break  # A write lands once, so any other row with this stamp is an editor's copy.
-                strays.append((aimed, row, hits, original))
-            else:
-                yield from strays
-
-    def _hits(self, aimed: int, row: int, stamp_column: int) -> Iterator[tuple[int, int]]:
-        """Each column of this row that still holds what we wrote, with the column that it was meant for."""
-        stamp = self._write.at[Column.WRITE_TOKEN]
-        # The stamp has been carried along only by the columns that came or went after the write.
-        carried = stamp_column - stamp
-        for column, text in self._write.cells[aimed].items():
-            furthest = self._moved.get(column, column) if stamp_column == self._moved.get(stamp) else column + carried
-            for now in _between(max(furthest, 0), column):
-                if cell_at(self._grid[row], now) == text:
-                    yield now, column
-                    break
-        for was, now in self._moved.items() if self._beneath else ():
-            if (was, cell_at(self._grid[row], now)) in self._beneath:
-                yield now, was
-
-    def _original(self, aimed: int, row: int, hits: Mapping[int, int]) -> int | None:
-        """Which journalled row this is: by its id or, where that was overwritten, by its content."""
-        cells, before = self._grid[row], self._write.before
-        intact = {was: now for was, now in self._moved.items() if now not in hits}
-        row_id = cell_at(cells, intact.get(self._id))
-        pool = self._index(self._id).get(row_id) if row_id else None
-        if not pool:
-            alike = (
-                self._index(self._topic).get(cell_at(cells, intact[self._topic]), [])
-                if self._topic in intact
-                else [aimed]
-            )
-            pool = [at for at in alike if at not in self._recognised and self._place_now(at) in (None, row)]
-
-        def likeness(at: int) -> tuple[int, bool, bool]:
-            same = sum(cell_at(before(at), was) == cell_at(cells, now) for was, now in intact.items())
-            return same, bool(cell_at(before(at), self._id)), at == aimed
-
-        original = max(pool, key=likeness, default=None)
-        if original is not None:
-            self._recognised.add(original)
-        return original
-
-    def _restored(self, aimed: int, row: int, hits: Mapping[int, int], original: int | None) -> dict[int, str]:
-        if original is None and hits.get(self._moved.get(self._id, -1)) == self._id:
-            missed = cell_at(self._write.before(aimed), self._topic) in self._topics_now
-            if cell_at(self._grid[row], self._moved.get(self._topic)):
-                if not missed:
-                    # The row that it was meant for has been reworded, so the id is its own.
-                    kept = {self._moved.get(was): was for was in (self._id, self._write.at[Column.WRITE_TOKEN])}
-                    return {now: "" for now, was in hits.items() if kept.get(now) != was}
-                if self._ids_are_missing:
-                    self.lost_ids.append(row)
-        return {now: cell_at(self._write.before(original), self._came_from.get(now)) for now in hits}
-
-    def _place_now(self, at: int) -> int | None:
-        """Where a journalled row stands with its id and topic intact."""
-        before = self._write.before(at)
-        row_id = cell_at(before, self._id)
-        return self._places.get((row_id, cell_at(before, self._topic))) if row_id else None
-
-    @cached_property
-    def _places(self) -> dict[tuple[str, str], int]:
-        row_id, topic = self._moved.get(self._id), self._moved.get(self._topic)
-        return {(cell_at(cells, row_id), cell_at(cells, topic)): row for row, cells in enumerate(self._grid)}
-
-    @cached_property
-    def _topics_now(self) -> set[str]:
-        return {topic for _, topic in self._places}
-
-    @cached_property
-    def _ids_are_missing(self) -> bool:
-        found = {row_id for row_id, _ in self._places}
-        found |= {cell_at(self._write.before(at), self._id) for at in self._recognised}
-        return bool(self._index(self._id).keys() - found - {""})
-
-    @cached_property
-    def _indexes(self) -> dict[int, dict[str, list[int]]]:
-        return {}
-
-    def _index(self, column: int) -> dict[str, list[int]]:
-        if column not in self._indexes:
-            index = self._indexes[column] = {}
-            for row, cells in enumerate(self._write.grid):
-                index.setdefault(cell_at(cells, column), []).append(row)
-        return self._indexes[column]
+    @property
+    def is_certain(self) -> bool:
+        """In the header, the write token is the column's name, which doesn't say which write put it there."""
+        return self.aimed != self.write.header_row
 
 
-def _between(first: int, last: int) -> range:
-    return range(first, last + 1) if first <= last else range(first, last - 1, -1)
+def find_damage(saved: Write, writes: Sequence[Write], grid: Grid) -> Damage:
+    texts = {text for write in writes for cells in write.cells.values() for text in cells.values()}
+    header_row = moves.header_row(saved, grid, texts)
+    return Damage() if header_row is None else _Comparison(saved, writes, grid, header_row, texts).damage()
 
 
-def _column_moves(old: list[str], new: list[str], written: Collection[str]) -> dict[int, int]:
-    """Where each column is now, by its header and, among equal headers, its turn."""
-    places = defaultdict(list)
-    for index, name in enumerate(new):
-        places[name].append(index)
-    moves = {index: places[name].pop(0) for index, name in enumerate(old) if places[name]}
-    # A header that was renamed, or that a stray write hit, still follows its neighbour.
-    for index in range(len(old)):
-        if index not in moves and (index == 0 or index - 1 in moves):
-            gap = list(takewhile(lambda at: at not in moves.values(), range(moves.get(index - 1, -1) + 1, len(new))))
-            if gap:
-                moves[index] = next((at for at in gap if new[at] in written), gap[0])
-    return moves
+class _Comparison:
+    def __init__(self, saved: Write, writes: Sequence[Write], grid: Grid, header_row: int, texts: set[str]) -> None:
+        self._saved, self._grid, self._header_row = saved, grid, header_row
+        self._landings: dict[int, list[_Landing]] = defaultdict(list)
+        for landing in _landings(writes, grid):
+            self._landings[landing.row].append(landing)
+        self._written = {write.token: _rows_by_cell(write) for write in writes}
+        doubtful = texts if header_row in self._landings else set()
+        self._columns = moves.column_moves(saved, grid, grid[header_row], doubtful)
+        self._token_column = self._columns.get(saved.at.get(Column.WRITE_TOKEN, -1))
+        self._drift = self._furthest_column_move(writes)
+
+    def damage(self) -> Damage:
+        hits = {row: self._hits(row) for row in self._landings}
+        aimed = {row: landings[0].aimed for row, landings in self._landings.items() if row != self._header_row}
+        originals = moves.RowMoves(self._saved, self._grid, self._columns, hits).originals(aimed)
+        originals[self._header_row] = self._saved.header_row
+        landings = [landing for in_row in self._landings.values() for landing in in_row]
+        # A write lands once, so where it is in place, any other row with that write token is an editor's copy.
+        in_place = {(at.write.token, at.aimed) for at in landings if self._is_in_place(at, originals.get(at.row))}
+        for landing in landings:
+            if (landing.write.token, landing.aimed) in in_place:
+                cells = self._grid[landing.row]
+                hits[landing.row] -= {now for now, text in landing.cells.items() if cell_at(cells, now) == text}
+        rows = sorted(hits.keys() | originals.keys())
+        return Damage(
+            {row: repairs for row in rows if (repairs := self._repairs(row, hits.get(row, ()), originals.get(row)))},
+            {landing.write.token for landing in landings if landing.is_certain},
+        )
+
+    def _repairs(self, row: int, hits: Collection[int], original: int | None) -> dict[int, str]:
+        cells, before = self._grid[row], self._saved.before(original)
+        owed = {} if original is None else self._saved.cells.get(original, {})
+        own = {
+            now: owed.get(was, cell_at(before, was))
+            for was, now in self._columns.items()
+            if now in hits or (was in owed and cell_at(cells, now) == cell_at(before, was))
+        }
+        own = dict.fromkeys(hits, "") | own
+        # A write token in its own column does no harm, on any row.
+        if row != self._header_row and cell_at(cells, self._token_column) != Column.WRITE_TOKEN:
+            own = {now: text for now, text in own.items() if now != self._token_column}
+        return {now: text for now, text in own.items() if text != cell_at(cells, now)}
+
+    def _furthest_column_move(self, writes: Sequence[Write]) -> int:
+        """How far a written text can be from the column that it was written to. Nearly always 0."""
+        pairs = list(self._columns.items())
+        for write in writes:
+            pairs += [(was, self._columns.get(self._saved.at.get(name, -1), was)) for name, was in write.at.items()]
+        pairs += [(at.write.at[Column.WRITE_TOKEN], at.column) for row in self._landings.values() for at in row]
+        return max(abs(now - was) for was, now in pairs)
+
+    def _hits(self, row: int) -> set[int]:
+        """The columns of this row whose text a write may have put there."""
+        cells, landings = self._grid[row], self._landings[row]
+        hits = {now for landing in landings for now, text in self._places(landing) if cell_at(cells, now) == text}
+        # These may have covered the write token of another write. Its other cells then show it, if all of them do.
+        on_top = {landing.write.token for landing in landings if landing.is_certain}
+        others = [self._written[token] for token in self._written.keys() - on_top]
+        beneath = {
+            now: rows
+            for now in set(range(len(cells))) - hits
+            if (rows := [row for w in others for at in self._near(now) for row in w.get((at, cells[now]), ())])
+        }
+        ours = hits | beneath.keys()
+        return hits | {now for now, rows in beneath.items() if self._drift or any(each <= ours for each in rows)}
+
+    def _places(self, landing: _Landing) -> Iterator[tuple[int, str]]:
+        """Where each written text can be. Left of the write token, it has moved no further than that has."""
+        token_column = landing.write.at[Column.WRITE_TOKEN]
+        none_deleted = len(self._columns) >= len(self._saved.before(self._saved.header_row))
+        for column, text in landing.cells.items():
+            first, last = sorted((column, column + landing.column - token_column))
+            is_sure = column <= token_column and none_deleted
+            yield from ((now, text) for now in (range(max(0, first), last + 1) if is_sure else self._near(column)))
+
+    def _near(self, column: int) -> range:
+        return range(max(0, column - self._drift), column + self._drift + 1)
+
+    def _is_in_place(self, landing: _Landing, original: int | None) -> bool:
+        write = landing.write
+        if write.overdue or original != landing.aimed or write.before(original) != self._saved.before(original):
+            return False
+        return landing.column == self._token_column and all(self._columns.get(was) == was for was in landing.cells)
+
+
+def _landings(writes: Sequence[Write], grid: Grid) -> Iterator[_Landing]:
+    tokens = defaultdict(list)
+    for write in writes:
+        for aimed, cells in write.cells.items():
+            tokens[cells[write.at[Column.WRITE_TOKEN]]].append((write, aimed))
+    for row, texts in enumerate(grid):
+        if not tokens.keys().isdisjoint(texts):
+            for column, text in enumerate(texts):
+                yield from (_Landing(write, aimed, row, column) for write, aimed in tokens.get(text, ()))
+
+
+def _rows_by_cell(write: Write) -> dict[tuple[int, str], set[frozenset[int]]]:
+    """For each column and text, the columns that were written along with it."""
+    rows = defaultdict(set)
+    for cells in write.cells.values():
+        for cell in cells.items():
+            rows[cell].add(frozenset(cells))
+    return rows

@@ -1,8 +1,7 @@
-"""Safe reads and writes: one process at a time, every write journalled, every stray undone before anything else."""
+"""Safe reads and writes: one process at a time, every write journalled, every misplaced one undone first."""
 
 import logging
-import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import tzinfo
@@ -17,13 +16,14 @@ from sheets.columns import Grid, Headers, Layout, Words
 from sheets.details import Details
 from sheets.rows import Row, Sheet
 from sheets.safe.journal import Journal
-from sheets.safe.misplaced import Repairs, Write
+from sheets.safe.writes import Texts, Write
 from sheets.tables.base import Cells, Change, Snapshot, Stale, Table
 
 T = TypeVar("T")
 log = logging.getLogger("sheetcast")
 LOCK = "mirror"
 _QUOTA_TRIES = 10  # The waits add up to more than the minute that the quota counts.
+_MOST_REPAIRS = 6
 _BUSY_CALLS = 20
 
 
@@ -31,7 +31,7 @@ class SheetSession:
     def __init__(self, table: Table, ledger: Ledger, clock: Clock, headers: Headers, words: Words, zone: tzinfo):
         self.table, self.headers, self.words, self.zone = table, headers, words, zone
         self._ledger, self._clock = ledger, clock
-        self._journal = Journal(ledger, clock, headers, words)
+        self._journal = Journal(ledger, clock, headers)
         self._details = Details()
 
     def exclusively(self, work: Callable[[], T]) -> T:
@@ -63,49 +63,54 @@ class SheetSession:
         return [entry for entry in self._ledger.memos.get("calls", []) if entry[0] > minute_ago]
 
     def read(self, guard: Callable[[Snapshot], object], *, repair: bool = True) -> Snapshot:
-        """The tab with every stray write undone. `guard` sees each read first, and may refuse it."""
-        for _ in range(5):
+        """The tab with every misplaced write undone. `guard` sees each read first, and may refuse it."""
+        for _ in range(_MOST_REPAIRS):
             snapshot = self.table.read()
             guard(snapshot)
-            findings = self._journal.examine(snapshot.grid)
-            if not repair or self._journal.is_empty(findings):
-                return replace(snapshot, grid=findings.grid)
-            if repairs := findings.repairs:
-                log.warning("Rows moved while the sheet was written. Putting %d back as they were.", len(repairs))
-                layout = self.headers.layout(findings.grid)
-                with self._still_exclusive():
-                    self._journal.give_up_on_missing(findings)
-                if not self.write(snapshot.grid, layout, Change(_as_cells(repairs))):
-                    continue
-            with self._still_exclusive():
-                self._journal.close(findings)
-            if not repairs:
+            if (findings := self._journal.examine(snapshot.grid)) is None:
                 return snapshot
+            if not repair:
+                return replace(snapshot, grid=findings.grid)
+            with self._still_exclusive():
+                self._journal.record(findings)
+            if not findings.repairs:
+                return snapshot
+            log.warning("Rows moved while the sheet was written. Putting %d back as they were.", len(findings.repairs))
+            layout, change = self.headers.layout(findings.grid), Change(_as_cells(findings.repairs))
+            if self._is_traceable(layout, change):
+                self._send(replace(Write.of([], layout, change.cells), overdue=True), change, echo=())
+            else:
+                self.write(snapshot.grid, layout, change)
         raise Stale("The sheet's rows keep moving while sheetcast writes.")
 
     def write(self, grid: Grid, layout: Layout, change: Change) -> bool:
         """Write to the tab that was just read as `grid`. Returns whether it is known to have landed as aimed."""
-        traceable = Column.WRITE_TOKEN in layout.at and Column.ROW_ID in layout.at
-        if not (self.table.live and change.cells and change.insert_row is None and traceable):
+        if not self._is_traceable(layout, change):
             with self._still_exclusive():
                 pass
             self.table.write(change)
             return True
-        write = Write.stamped("w" + secrets.token_hex(4), grid, layout, change.cells)
+        write = Write.of(grid, layout, change.cells)
+        if not write.landed_well(self._send(write, change, echo=[layout.header_row, *change.cells])):
+            return False
+        # Had the lease been lost, the write would have been late, and the journal must stay to show it.
+        with self._still_exclusive():
+            self._journal.landed(write)
+        return True
+
+    def _is_traceable(self, layout: Layout, change: Change) -> bool:
+        has_columns = Column.WRITE_TOKEN in layout.at and Column.ROW_ID in layout.at
+        return bool(self.table.live and change.cells and change.insert_row is None and has_columns)
+
+    def _send(self, write: Write, change: Change, echo: Sequence[int]) -> Mapping[int, list[str]]:
         body = write.pack()
         with self._still_exclusive():
             self._journal.add(write.token, body)
         try:
-            echo = self.table.write(change, [layout.header_row, *change.cells])
+            return self.table.write(change, echo)
         except (Throttled, NeedsPerson, Misconfigured):
             self._journal.refused(write)
             raise
-        if not write.landed_well(echo):
-            return False
-        # Had the lease been lost, the write would have been late, and the journal must stay to show it.
-        with self._still_exclusive():
-            self._journal.landed(write, layout)
-        return True
 
     @contextmanager
     def _still_exclusive(self) -> Iterator[None]:
@@ -129,7 +134,7 @@ class SheetSession:
         self._details.forget()
 
 
-def _as_cells(repairs: Repairs) -> Cells:
+def _as_cells(repairs: Texts) -> Cells:
     """A checkbox stays a checkbox."""
     return {
         row: {column: text == "TRUE" if text in ("TRUE", "FALSE") else text for column, text in values.items()}

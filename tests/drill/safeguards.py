@@ -12,7 +12,7 @@ from core.ledger.schema import intents
 from publisher.lanes.base import Outcome
 from publisher.lanes.command import CommandLane
 from publisher.lanes.youtube.lane import YouTubeLane
-from sheets.safe.misplaced import Aftermath
+from sheets.safe.misplaced import Damage
 from sheets.sync import SheetSync
 from tests.drill.history import play
 
@@ -38,7 +38,7 @@ REMOVALS = {
     "replay only on proof": ("more than once", _absence_as_proof(CommandLane)),
     "lease fencing": ("more than once", patch.object(Intents, "_move", property(_unfenced_move))),
     "the slot's stamp": ("share a slot", patch.object(Releases, "_add", lambda *_: None)),
-    "the repair of stray writes": ("marked used", patch.object(Aftermath, "repairs", lambda _: {})),
+    "the repair of misplaced writes": ("marked used", patch("sheets.safe.journal.find_damage", lambda *_: Damage())),
     "the ledger guard": ("more than once", patch("sheets.binding.check", lambda ledger, _: ledger.memos.binding())),
     "a fresh read before a release": ("on hold", patch.object(SheetSync, "fresh", SheetSync.latest)),
     "the alert outbox": ("stuck", patch.object(Outbox, "add", lambda *_: None)),

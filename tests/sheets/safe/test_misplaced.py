@@ -1,5 +1,8 @@
 """Single cases of editing under a write. test_editor_property.py combines them at random."""
 
+import json
+import zlib
+
 import pytest
 
 from sheetcast import passes
@@ -17,7 +20,7 @@ def test_rows_moved_during_a_render_change_only_the_right_row(start, move):
     assert [project.status(name) for name in ("Moss", "Ferns", "Ivy")] == ["used", "unused", "unused"]
 
 
-def test_a_crash_straight_after_a_stray_write_is_made_good(start, ledger_url):
+def test_a_crash_straight_after_a_misplaced_write_is_made_good(start, ledger_url):
     project = start([*topics("Moss"), ["t2", "Ferns", "hold"]], ledger_url=ledger_url)
     project.create()
 
@@ -79,7 +82,7 @@ def test_a_write_that_never_lands_is_forgotten(start, delay):
         assert app.ledger.journals.newest_first() == []
 
 
-def test_a_stray_on_a_checkbox_leaves_a_checkbox(start):
+def test_a_misplaced_write_on_a_checkbox_leaves_a_checkbox(start):
     project = start([["row_id", "topic", "mine", "status"], ["t1", "Moss", True]])
     before_next_write(project, lambda call: project.tab.insert_column(1, ["new"]))
     assert project.cycle().public() == ["Moss"] and project.tab.at(1, 3) is True
@@ -92,7 +95,7 @@ def test_a_renamed_tab_is_followed(start):
     assert project.cycle().public() == ["Moss"] and project.status("Moss") == "used"
 
 
-def test_a_repair_that_strays_onto_a_new_row_does_not_lend_it_the_id(start):
+def test_a_repair_that_lands_on_a_new_row_does_not_lend_it_the_id(start):
     project = start(topics("Moss"))
     project.tab.append({"topic": "Ferns"})
     inserts = [(2, {"topic": "Ivy"}), (3, {"topic": "Orchids"})]
@@ -104,3 +107,59 @@ def test_a_repair_that_strays_onto_a_new_row_does_not_lend_it_the_id(start):
     project.cloud.hook = insert
     assert project.cycle(2).public() == ["Ferns", "Ivy", "Moss", "Orchids"]
     assert [row["topic"] for row in project.rows() if row["row_id"] == "t1"] == ["Moss"]
+
+
+def test_a_repair_that_lands_on_another_empty_row_leaves_no_word_behind(start):
+    project = start(topics("Moss", "Ferns"))
+    moves = [lambda tab: tab.insert_row(3, []), lambda tab: tab.insert_row(3, [])]
+
+    def editor(call, phase):
+        if moves and phase == "before" and writes_topics(call, project):
+            moves.pop()(project.tab)
+
+    project.type("Moss", "status", "hold")
+    project.cloud.hook = editor
+    project.cycle()
+    assert [row["status"] for row in project.rows()] == ["hold", "", "", "used"]
+
+
+def test_two_columns_inserted_around_a_late_write_keep_none_of_it(start, delay):
+    project = start(topics("Moss"))
+    held_back = delay(project)
+    project.create()
+    project.tab.insert_column(3, ["Owner"])
+    sync(project)
+    deliver(project, *held_back)
+    project.tab.insert_column(2, ["Season"])
+    project.cycle()
+    row = project.row("Moss")
+    assert (row["owner"], row["season"], row["status"], row["note"]) == ("", "", "used", "")
+
+
+def test_a_row_reworded_as_it_gets_its_id_goes_out(start):
+    project = start(topics())
+    project.tab.append({"topic": "Mos"})
+    before_next_write(project, lambda call: project.tab.set(2, "topic", "Moss"))
+    assert project.cycle().public() == ["Moss"]
+
+
+def test_the_journal_of_version_0_1_is_repaired_from(start):
+    """It has a claim that hit Ferns, and above that the repair, which hit Ivy and comes with the damaged tab."""
+    project = start([*topics("Moss"), ["t2", "Ferns", "hold"], ["t3", "Ivy", "draft"]])
+    header = project.tab.rows()[0]
+    at = {name: column for column, name in enumerate(header)}
+    status, token = at["status"], at["sheetcast"]
+
+    def entry(name, word):
+        cells = [[1, [[status, word], [token, f"{name}.1"]]]]
+        return name, zlib.compress(json.dumps([project.tab.rows(), 0, at, cells, False]).encode())
+
+    with project.worker() as app:
+        for name, word, descending, row in (("w1", "claimed", False, "Ferns"), ("w2", "hold", True, "Ivy")):
+            app.ledger.journals.add(*entry(name, word))
+            project.tab.sort("row_id" if descending else "topic", descending)
+            assert project.row(row)["#"] == 2
+            project.type(row, "status", word)
+            project.type(row, "sheetcast", f"{name}.1")
+    sync(project)
+    assert [project.status(name) for name in ("Moss", "Ferns", "Ivy")] == ["unused", "hold", "draft"]
