@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
-from typing import Literal
+from typing import Literal, Protocol
 
 from core.model.columns import Column
 
@@ -36,6 +36,19 @@ class Render:
     tags: tuple[str, ...] = ()
     thumbnail: Media | None = None
     subtitles: Media | None = None
+    credits: str = ""
+    """Goes out after any description or caption, the editors' own too."""
+
+
+class RendererWords(Protocol):
+    @property
+    def title(self) -> str: ...
+    @property
+    def description(self) -> str: ...
+    @property
+    def tags(self) -> tuple[str, ...]: ...
+    @property
+    def credits(self) -> str: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,12 +76,17 @@ class Content:
     lanes: tuple[str, ...] = ()
     fields: Mapping[str, str] = field(default_factory=dict)
 
-    def completed(self, render: Render | None) -> "Content":
+    def completed(self, render: RendererWords | None) -> "Content":
         """The content as it would go out: the cell, else the renderer's, else (for a title) the topic."""
+
+        def credited(text: str) -> str:
+            return f"{text}\n\n{render.credits}".lstrip() if render and render.credits else text
+
         return replace(
             self,
             title=self.title or (render.title if render else "") or " ".join(self.topic.split()),
-            description=self.description or (render.description if render else ""),
+            description=credited(self.description or (render.description if render else "")),
+            caption=self.caption and credited(self.caption),
             tags=self.tags or (render.tags if render else ()),
         )
 
