@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from core.clock import Clock, retry
@@ -53,9 +54,6 @@ def render(context: CreatorContext, pickup: Pickup) -> Render:
         except Invalid:
             log.info("The earlier render of %s is gone; making another.", topic.row_id)
 
-    def check(content: Content) -> Problem | None:
-        return next(filter(None, (lane.check(content, None) for lane in pickup.lanes)), None)
-
     def attempt() -> Render:
         context.ledger.topics.fence(topic)  # A worker that has lost the topic pays for no further try.
         content = pickup.cells.completed(None)
@@ -66,7 +64,7 @@ def render(context: CreatorContext, pickup: Pickup) -> Render:
                 folder / "video.mp4",
                 progress=progress,
                 meter=context.meter,
-                check=check,
+                check=partial(refusal, pickup.lanes),
                 feedback=topic.feedback,
                 redos=topic.redos,
                 records=context.ledger.steps_of(topic),
@@ -83,9 +81,14 @@ def render(context: CreatorContext, pickup: Pickup) -> Render:
     return retry(attempt, context.clock, tries=context.settings.tries)
 
 
+def refusal(lanes: list[LaneRules], content: Content) -> Problem | None:
+    return next(filter(None, (lane.check(content, None) for lane in lanes)), None)
+
+
 def _stored(store: MediaStore, output: Output, media: Media) -> Render:
     def attached(path: Path | None) -> Media | None:
         return store.put(path, "attachment") if path else None
 
     title, description = " ".join(output.title.split()), output.description.strip()
-    return Render(media, title, description, output.tags, attached(output.thumbnail), attached(output.subtitles))
+    thumbnail, subtitles = attached(output.thumbnail), attached(output.subtitles)
+    return Render(media, title, description, output.tags, thumbnail, subtitles, output.credits)

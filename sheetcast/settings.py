@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_args
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -222,6 +222,7 @@ _EXAMPLES = {
 def _keys(model: type[BaseModel], path: list[str]) -> list[str]:
     for name in path:
         inner = model.model_fields[name].annotation
+        inner = next(iter(get_args(inner)), inner)  # A table that may be left out.
         if not (isinstance(inner, type) and issubclass(inner, BaseModel)):
             return []
         model = inner

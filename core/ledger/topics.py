@@ -31,7 +31,7 @@ def _render(stored: dict[str, Any] | None) -> Render | None:
     if stored is None:
         return None
     files = {name: Media(**stored[name]) for name in ("media", "thumbnail", "subtitles") if stored[name]}
-    return Render(title=stored["title"], description=stored["description"], tags=tuple(stored["tags"]), **files)
+    return Render(**{**stored, **files, "tags": tuple(stored["tags"])})
 
 
 def _topic(row: AnyRow) -> Topic:

@@ -53,11 +53,18 @@ def probe(path: Path) -> Probed:
     return _play(path)
 
 
+def open_media(path: Path) -> InputContainer:
+    """For a file that someone else made: it can't lead FFmpeg to any other."""
+    import av
+
+    return av.open(f"file:{path.absolute()}", "r", container_options=_OPTIONS, metadata_errors="replace")
+
+
 def _play(path: Path) -> Probed:
     import av
 
     try:
-        container = av.open(f"file:{path.absolute()}", "r", container_options=_OPTIONS, metadata_errors="replace")
+        container = open_media(path)
     except av.FFmpegError as error:
         raise Invalid(f"{path.name} doesn't play: it is damaged, or a still image or other kind of file.") from error
     with container:

@@ -80,7 +80,8 @@ class Content:
         """The content as it would go out: the cell, else the renderer's, else (for a title) the topic."""
 
         def credited(text: str) -> str:
-            return f"{text}\n\n{render.credits}".lstrip() if render and render.credits else text
+            # Content that is completed again gets no second copy.
+            return f"{text}\n\n{render.credits}".lstrip() if render and not text.endswith(render.credits) else text
 
         return replace(
             self,

@@ -6,9 +6,11 @@ from creator.renderers.cards import CardsSettings
 from creator.renderers.command import CommandSettings
 from creator.renderers.file import FileRenderer, FileSettings
 from creator.renderers.http_settings import HttpSettings
+from creator.renderers.narrated.settings import NarratedSettings
 
 RENDERERS: dict[str, type[CreatorSettings]] = {
     "cards": CardsSettings,
+    "narrated": NarratedSettings,
     "file": FileSettings,
     "command": CommandSettings,
     "http": HttpSettings,

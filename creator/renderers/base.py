@@ -10,7 +10,7 @@ from typing import Protocol
 from pydantic import Field
 
 from core.adapters import AdapterContext
-from core.model.content import MadeFrom
+from core.model.content import Content, MadeFrom
 from core.settings import PositiveDuration, Section
 from creator.pipeline import Job
 
@@ -25,6 +25,7 @@ class Output:
     tags: tuple[str, ...] = ()
     thumbnail: Path | None = None
     subtitles: Path | None = None
+    credits: str = ""
 
 
 class Renderer(Protocol):
@@ -50,8 +51,8 @@ class CreatorSettings(Section):
     def made_from(self) -> MadeFrom:
         return MadeFrom()
 
-    def takes_feedback(self) -> bool:
-        """Whether the text given with a redo reaches the render."""
+    def takes_feedback(self, content: Content) -> bool:
+        """Whether the text given with a redo reaches the render of this row."""
         return False
 
     def secret_names(self) -> frozenset[str]:

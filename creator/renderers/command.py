@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from core.adapters import AdapterContext
-from core.model.content import MadeFrom, split_list
+from core.model.content import Content, MadeFrom, split_list
 from core.model.failures import Invalid, Misconfigured, NeedsPerson, Transient
 from core.process import child_environment, run_program
 from creator.renderers.base import CreatorSettings, Job, Output, Renderer
@@ -27,7 +27,7 @@ class CommandSettings(CreatorSettings):
     def made_from(self) -> MadeFrom:
         return MadeFrom(headers=self.reads)
 
-    def takes_feedback(self) -> bool:
+    def takes_feedback(self, content: Content) -> bool:
         return True
 
     def secret_names(self) -> frozenset[str]:

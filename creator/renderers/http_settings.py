@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, JsonValue, ValidationInfo, field_val
 
 from core.adapters import AdapterContext
 from core.model.columns import Column
-from core.model.content import MadeFrom
+from core.model.content import Content, MadeFrom
 from core.model.failures import NeedsPerson
 from core.settings import PositiveDuration, Section
 from creator.renderers.base import CreatorSettings, Renderer
@@ -106,7 +106,7 @@ class HttpSettings(CreatorSettings):
         headers = (name.removeprefix("fields.").strip() for name in names if name.startswith("fields."))
         return MadeFrom((Column.TOPIC, *columns), tuple(headers))
 
-    def takes_feedback(self) -> bool:
+    def takes_feedback(self, content: Content) -> bool:
         return "feedback" in self._names_in_templates()
 
     def secret_names(self) -> frozenset[str]:

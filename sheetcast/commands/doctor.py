@@ -1,12 +1,10 @@
 """`doctor`: try every connection, and say what to fix. It publishes nothing and writes nothing to the sheet."""
 
-import shutil
 from collections.abc import Callable, Iterator
 from functools import partial
 
 from core.model.columns import OURS, Column
-from core.model.failures import Failure, Misconfigured, NeedsPerson
-from creator.renderers.command import CommandSettings
+from core.model.failures import Failure, NeedsPerson
 from sheetcast.commands.init import NO_SHEET
 from sheetcast.commands.login import SEVEN_DAYS
 from sheetcast.terminal import say
@@ -32,7 +30,7 @@ def _checks(app: App) -> Iterator[tuple[str, Callable[[], str]]]:
     yield "ledger", partial(_ledger, app)
     yield "sheet", partial(_sheet, app)
     yield "media", partial(_media, app)
-    yield "renderer", partial(_renderer, app)
+    yield from app.settings.creator.checks(app.adapters)
     for lane in app.lanes.values():
         yield f"lane {lane.name}", lane.adapter.diagnose
     yield "telegram", partial(_telegram, app)
@@ -66,15 +64,6 @@ def _media(app: App) -> str:
         (scratch / "probe.txt").write_text("sheetcast doctor")
         with app.store.checked(app.store.put(scratch / "probe.txt", "attachment")):
             return f"{app.settings.media.url} can be written and read"
-
-
-def _renderer(app: App) -> str:
-    settings = app.creator.settings
-    if isinstance(settings, CommandSettings):
-        program = settings.command[0]
-        if not shutil.which(app.settings.folder / program if "/" in program else program):
-            raise Misconfigured(f"The program {program!r} is not found. Check [creator] command.")
-    return str(getattr(settings, "renderer", ""))
 
 
 def _telegram(app: App) -> str:

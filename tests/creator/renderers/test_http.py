@@ -5,7 +5,7 @@ import pytest
 from pydantic import ValidationError
 
 from core.model.columns import Column
-from core.model.content import MadeFrom
+from core.model.content import Content, MadeFrom
 from core.model.failures import Failure, Invalid, LeaseLost, NeedsPerson, Throttled, Transient
 from core.remote.http import Unreached
 from tests.core.media.web import public_site, serve
@@ -214,7 +214,8 @@ def test_feedback_goes_where_a_template_asks_for_it(bench, service):
     settings = table(service, body={"text": "${topic}. ${feedback}"})
     bench.render(settings, feedback="Slower")
     assert json.loads(starts(service)[0].body) == {"text": "Moss. Slower"}
-    assert bench.settings(settings).takes_feedback() and not bench.settings(table(service)).takes_feedback()
+    row = Content("Moss")
+    assert bench.settings(settings).takes_feedback(row) and not bench.settings(table(service)).takes_feedback(row)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,64 @@
+"""Drawn pictures that need no account: a sky, a sun, and hills that fade into the distance."""
+
+import math
+import random
+
+from PIL import Image, ImageColor, ImageDraw, ImageOps
+
+from creator.renderers.narrated.timeline import Size
+
+# The top of the sky, the horizon, the sun, the farthest hill and the nearest.
+_PALETTES = (
+    ("#2b2d6e", "#ff9a76", "#ffe9b8", "#b8588a", "#1c1440"),
+    ("#0f5e6e", "#c8f0c8", "#fffbe0", "#4fae94", "#06292e"),
+    ("#0b1747", "#5f8fe0", "#eef4ff", "#3f5fb8", "#080f30"),
+    ("#c2453f", "#ffd489", "#fff6dc", "#e07b4f", "#3a1228"),
+    ("#2f7fd0", "#d6f1ff", "#ffffff", "#6fb0cf", "#0c2f4a"),
+    ("#3d1a66", "#f29ac2", "#fff0f0", "#9a58b5", "#1a0c38"),
+)
+_HILLS = 5
+_SMOOTHING = 2
+"""Shapes are drawn this much larger, because Pillow's have jagged edges."""
+
+
+def background(size: Size, video: str, scene: int) -> Image.Image:
+    """The same arguments give the same picture, and no two scenes in a row share their colours."""
+    width, height = size
+    top, horizon, sun, far, near = _PALETTES[(random.Random(video).randrange(len(_PALETTES)) + scene) % len(_PALETTES)]
+    chance = random.Random(f"{video} {scene}")
+    ramp = Image.linear_gradient("L").resize(size, Image.Resampling.BILINEAR)
+    picture = ImageOps.colorize(ramp, top, horizon, whitepoint=135)
+    centre = width * chance.uniform(0.3, 0.7), height * chance.uniform(0.25, 0.34)
+    picture.paste(sun, mask=_sun(size, centre, min(size) * chance.uniform(0.09, 0.13)))
+    for number in range(_HILLS):
+        nearness = number / (_HILLS - 1)
+        ridge = _ridge(size, 0.45 + 0.39 * nearness**1.25, chance)
+        picture.paste(_between(far, near, nearness**0.8), mask=ridge)
+    return picture
+
+
+def _sun(size: Size, centre: tuple[float, float], radius: float) -> Image.Image:
+    mask = Image.new("L", (_SMOOTHING * size[0], _SMOOTHING * size[1]))
+    for spread, strength in ((3.6, 9), (2.6, 20), (1.7, 40), (1, 255)):
+        ImageDraw.Draw(mask).circle([_SMOOTHING * at for at in centre], _SMOOTHING * radius * spread, strength)
+    return mask.reduce(_SMOOTHING)
+
+
+def _ridge(size: Size, level: float, chance: random.Random) -> Image.Image:
+    width, height = (_SMOOTHING * side for side in size)
+    unit = min(width, height)
+    waves = [
+        (unit * 0.05 / n**1.4, n * chance.uniform(3.5, 5.5) / unit, chance.uniform(0, math.tau)) for n in (1, 2, 4)
+    ]
+    crest = [
+        (x, level * height + sum(rise * math.sin(rate * x + phase) for rise, rate, phase in waves))
+        for x in range(0, width + 8, 8)
+    ]
+    mask = Image.new("L", (width, height))
+    ImageDraw.Draw(mask).polygon([*crest, (width, height), (0, height)], 255)
+    return mask.reduce(_SMOOTHING)
+
+
+def _between(one: str, other: str, share: float) -> tuple[int, ...]:
+    pairs = zip(ImageColor.getrgb(one), ImageColor.getrgb(other), strict=True)
+    return tuple(round(start + (end - start) * share) for start, end in pairs)

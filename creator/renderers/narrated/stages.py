@@ -1,0 +1,46 @@
+"""The parts of one render: each shows its own progress, and all stop when the time is up."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
+from typing import TypeVar, cast
+
+from core.model.content import Progress
+from creator.pipeline import Job
+from creator.renderers.deadline import Deadline
+
+Item = TypeVar("Item")
+Made = TypeVar("Made")
+
+
+class Stages:
+    def __init__(self, job: Job, deadline: Deadline) -> None:
+        self._job, self._deadline = job, deadline
+
+    @contextmanager
+    def progress(self, label: str) -> Iterator[Progress]:
+        self._deadline.check()
+        with self._job.meter(f"  {label}") as progress:
+            yield self._deadline.watching(progress)
+
+    def each(self, label: str, make: Callable[[Item], Made], items: Sequence[Item], at_once: int = 1) -> list[Made]:
+        """After a failure no further call starts. Those in flight are paid for, so they finish and are kept."""
+        stopped = threading.Event()
+
+        def unless_stopped(item: Item) -> Made | None:
+            try:
+                return None if stopped.is_set() else make(item)
+            except BaseException:
+                stopped.set()
+                raise
+
+        with self.progress(label) as progress, ThreadPoolExecutor(at_once) as pool:
+            calls = [pool.submit(unless_stopped, item) for item in items]
+            try:
+                for done, call in enumerate(as_completed(calls), 1):
+                    call.result()
+                    progress(done, len(calls))
+            finally:
+                stopped.set()
+        return [cast(Made, call.result()) for call in calls]

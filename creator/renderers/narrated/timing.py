@@ -1,0 +1,105 @@
+"""When each written word is spoken. Captions come from the script, so they never misspell a name."""
+
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from pathlib import Path
+
+import av
+
+from core.model.failures import Invalid
+from creator.renderers.narrated.filters import decoded, filtered
+from creator.renderers.narrated.phrases import ends_clause
+from creator.renderers.narrated.timeline import Word
+from creator.renderers.text.layout import breadth, wrap
+
+Span = tuple[float, float]
+
+_RATE, _WINDOW_SECONDS = 8000, 0.01
+_SHORTEST_PAUSE_SECONDS = 0.12
+_QUIET = 1 / 30
+"""Of the loudest moment."""
+_SILENT = 30
+"""Of 32,767."""
+_PUNCTUATION_PULL_SECONDS = 0.7
+"""A pause is taken for that of a comma or a full stop which was expected up to this much earlier or later."""
+_LONGEST_WORD, _UNSPACED_WORD = 24, 3
+
+
+def written_words(text: str) -> list[str]:
+    """Each with the space after it. Text that has no spaces is cut into short pieces."""
+    words = []
+    for word in text.split():
+        *pieces, last = wrap(word, _is_one_word)
+        words += [*pieces, f"{last} "]
+    return words
+
+
+def spread(words: Sequence[str], weights: Sequence[float], spans: Sequence[Span]) -> list[Word]:
+    """Shares the spans out among the words by weight. The time between two spans belongs to no word's share."""
+    elapsed = list(accumulate((end - start for start, end in spans), initial=0.0))
+    scale = elapsed[-1] / (sum(weights) or 1)
+
+    def moment(share: float, number: int) -> float:
+        number = min(max(number, 1), len(spans)) - 1
+        return spans[number][0] + share - elapsed[number]
+
+    shares = pairwise(accumulate((weight * scale for weight in weights), initial=0.0))
+    timed = []
+    for word, (first, last) in zip(words, shares, strict=True):
+        # Rounding must not put a word's start before the pause that it follows, nor its end after the next.
+        start = moment(first, bisect_right(elapsed, first + 1e-6))
+        timed.append(Word(word, start, max(start, moment(last, bisect_left(elapsed, last - 1e-6)))))
+    return timed
+
+
+def by_units(words: Sequence[str], weights: Sequence[int], units: Sequence[Span]) -> list[Word]:
+    """For a voice that tells when each letter or phoneme is spoken. A word's weight is how many it should have."""
+    scale, timed = len(units) / (sum(weights) or 1), []
+    edges = (round(count * scale) for count in accumulate(weights, initial=0))
+    for word, (first, last) in zip(words, pairwise(edges), strict=True):
+        start = units[first][0] if first < len(units) else units[-1][1]
+        timed.append(Word(word, start, units[last - 1][1] if last > first else start))
+    return timed
+
+
+def by_pauses(words: Sequence[str], spans: Sequence[Span]) -> list[Word]:
+    """For a voice that tells nothing: each pause is put between two words, and the rest goes by their lengths."""
+    weights = [_length_aloud(word) for word in words]
+    timed: list[Word] = []
+    first_span = 0
+    for next_span in range(1, len(spans)):
+        done = len(timed)
+        heard, left = (sum(end - start for start, end in spans[first_span:stop]) for stop in (next_span, None))
+        pace = left / sum(weights[done:])
+        misfits = [
+            (abs(weight * pace - heard) - _PUNCTUATION_PULL_SECONDS * ends_clause(words[stop - 1]), stop)
+            for stop, weight in enumerate(accumulate(weights[done:-1]), done + 1)
+        ]
+        if misfits and (best := min(misfits))[0] < 0:
+            timed += spread(words[done : best[1]], weights[done : best[1]], spans[first_span:next_span])
+            first_span = next_span
+    return timed + spread(words[len(timed) :], weights[len(timed) :], spans[first_span:])
+
+
+def listen(path: Path) -> tuple[float, list[Span]]:
+    """How long the sound lasts, which its header may misstate, and the stretches between its pauses."""
+    chain = [f"aformat=sample_fmts=s16:sample_rates={_RATE}:channel_layouts=mono", f"asetnsamples={_RATE // 100}"]
+    windows = filtered(chain, decoded(path, "audio", av.AudioFrame))
+    levels = [max(map(abs, array("h", bytes(window.planes[0])[: 2 * window.samples]))) for window in windows]
+    if (loudest := max(levels, default=0)) < _SILENT:
+        raise Invalid(f"{path.name} is silent.")
+    spans: list[Span] = []
+    for start in (number * _WINDOW_SECONDS for number, level in enumerate(levels) if level > loudest * _QUIET):
+        goes_on = spans and start - spans[-1][1] < _SHORTEST_PAUSE_SECONDS
+        spans.append((spans.pop()[0] if goes_on else start, start + _WINDOW_SECONDS))
+    return len(levels) * _WINDOW_SECONDS, spans
+
+
+def _is_one_word(text: str) -> bool:
+    return len(text) <= (_UNSPACED_WORD if breadth(text) > len(text) else _LONGEST_WORD)
+
+
+def _length_aloud(word: str) -> int:
+    return 1 + sum(5 if character.isdigit() else character.isalpha() for character in word)

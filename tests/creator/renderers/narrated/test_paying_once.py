@@ -1,0 +1,59 @@
+"""With the real ledger, media store and passes."""
+
+import json
+
+import pytest
+
+from tests.fakes.narration import completion, script
+from tests.support.project import topics
+
+EIGHT = script({f"red {n}": f"No {n}." for n in range(8)})
+
+
+@pytest.fixture
+def narrate(start, table):
+    def begin(rows, **keys):
+        project = start(rows, creator=table(**keys))
+        with project.worker() as app:
+            project.renderer = app.settings.creator.open(app.adapters)
+        return project
+
+    return begin
+
+
+def test_spent_credit_keeps_what_was_paid_for_and_spends_no_pickup(narrate, services):
+    services.script, project = EIGHT, narrate(topics("Moss"), pictures="openai")
+    services.hook = lambda call: call.asked.get("prompt", "").startswith("red 5") and (402, b"")
+    project.cycle(3)
+    assert project.status("Moss") == "unused" and project.told("credit") and not project.uploaded()
+    services.hook = lambda call: None
+    assert project.cycle().public() == ["On moss"]
+    assert [len(services.asked(name)) for name in ("write", "speak", "paint")] == [1, 8, 8 + 3]
+
+
+def test_a_bad_reply_is_not_kept(narrate, services):
+    services.hook = lambda call: len(services.calls) == 1 and completion(EIGHT, "length")
+    assert narrate(topics("Moss")).cycle().public() == ["On moss"]
+    assert [len(services.asked(name)) for name in ("write", "speak")] == [2, 2]
+
+
+def test_feedback_revises_the_last_script_and_pays_only_for_what_changed(narrate, services):
+    project, first = narrate(topics("Moss"), pictures="openai"), services.script
+    project.create()
+    services.script = first | {"scenes": [first["scenes"][0], {"say": "It is old.", "show": "blue rain"}]}
+    with project.worker() as app:
+        app.ledger.handover.redo(app.ledger.topics.get("t1"), "A shorter end")
+    assert project.cycle().public() == ["On moss"]
+    row = json.loads(services.asked("write")[1]["messages"][1]["content"])
+    assert row == {"topic": "Moss", "feedback": "A shorter end", "last_script": first}
+    assert [asked["input"] for asked in services.asked("speak")][2:] == ["It is old."]
+    assert len(services.asked("paint")) == 2
+
+
+def test_credits_go_out_under_the_row_s_own_description_and_a_refused_title_is_repaired(narrate, services):
+    services.script = script({"red": "Hi."}, title="Ferns > moss: " + "a very long story " * 9)
+    (video,) = narrate(topics("Moss", description=["Mine."]), pictures="pexels").cycle().channel.videos
+    assert video.title == "Ferns › moss"
+    assert (
+        video.snippet["description"] == "Mine.\n\nPictures from Pexels: https://www.pexels.com\nred filmer: page/red1"
+    )

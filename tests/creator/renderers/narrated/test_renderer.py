@@ -1,0 +1,125 @@
+from datetime import timedelta
+from types import SimpleNamespace
+
+import pytest
+from PIL import Image
+
+from core.model.failures import Invalid, NeedsPerson, Transient
+from creator.renderers.text import fonts
+from tests.fakes.narration import clip, photo, script, speech
+from tests.support.watching import colours, pictures
+
+SHORT = {"script": "Hi."}
+
+
+def test_a_topic_becomes_a_video_and_each_key_goes_to_its_own_service(bench, table, services):
+    output = bench.render(table(pictures="openai"))
+    assert (output.title, output.description, output.tags) == ("On moss", "It is green.", ("moss",))
+    assert colours(output.file) == ["red", "blue"] and pictures(output.file)[0].size == (80, 144)
+    assert output.subtitles.read_text().startswith("1\n00:00:00,100 --> 00:00:00,780\nMoss has no roots.\n\n2\n")
+    with Image.open(output.thumbnail) as thumbnail:
+        assert (thumbnail.format, thumbnail.height, thumbnail.getchannel("B").getextrema()[1]) == ("JPEG", 1280, 255)
+    assert {(call.operation, call.headers["Authorization"]) for call in services.calls} == {
+        ("write", "Bearer writer-secret"),
+        ("speak", "Bearer voice-secret"),
+        ("paint", "Bearer pictures-secret"),
+    }
+
+
+def test_the_row_s_own_script_and_voice_under_headers_as_typed(bench, table, services):
+    bench.render(table(), fields={" Script: ": "**Moss** 🌱 is\told.\n...\n", "VOICE": "high "})
+    assert [(asked["input"], asked["voice"]) for asked in services.asked("speak")] == [("Moss is old.", "high")]
+    assert not services.asked("write")
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [({}, "script cell is blank"), ({"script": "🌱 ..."}, "no words"), ({"script": "苔の庭"}, "the script.*`font`")],
+    ids=range(3),
+)
+def test_a_row_that_can_t_be_spoken_pays_for_nothing(bench, table, services, monkeypatch, fields, words):
+    monkeypatch.setattr(fonts, "SYSTEM_FOLDERS", ())
+    with pytest.raises(Invalid, match=words):
+        bench.render(table(writer=None), fields=fields)
+    assert not services.calls
+
+
+@pytest.mark.parametrize("keys", [{}, {"voice": "elevenlabs"}], ids=["openai", "elevenlabs"])
+def test_a_wrong_voice_stops_its_row_but_in_the_settings_all_rows(bench, table, keys):
+    settings = table(**keys)
+    with pytest.raises(Invalid, match="voice cell names 'nobody'"):
+        bench.render(settings, fields=SHORT | {"voice": "nobody"})
+    settings["narrated"]["voice"]["voice"] = "nobody"
+    with pytest.raises(NeedsPerson, match=r"`voice` in \[creator.narrated.voice\]"):
+        bench.render(settings, fields=SHORT)
+
+
+def test_elevenlabs_is_asked_by_a_voice_s_name_and_times_the_words(bench, table, services):
+    output = bench.render(table(voice="elevenlabs"), fields={"script": "In 1984, yes."})
+    assert "00:00:00,100 --> 00:00:00,620\nIn 1984,\n\n2\n00:00:00,660 --> " in output.subtitles.read_text()
+    assert {call.headers["xi-api-key"] for call in services.calls} == {"voice-secret"}
+
+
+@pytest.mark.parametrize("sound", [b"<html>", speech("...")], ids=["no sound", "silence"])
+def test_speech_that_can_t_be_heard_is_never_used(bench, table, services, sound):
+    services.hook = lambda call: sound
+    with pytest.raises(Transient, match="voice's answer"):
+        bench.render(table(), fields=SHORT)
+
+
+def test_stock_falls_back_to_photos_then_to_the_topic_and_is_credited(bench, table, services):
+    services.script = script({"red a": "One.", "red b": "Two.", "red c": "Three.", "nothing": "Four."})
+    output = bench.render(table(pictures="pexels"), "Blue things")
+    assert colours(output.file) == ["red", "yellow", "blue"]
+    credits = ["red filmer: page/red1", "red filmer: page/red2", "A b: photo/red1", "blue filmer: page/blue1"]
+    assert output.credits.splitlines() == ["Pictures from Pexels: https://www.pexels.com", *credits]
+    assert {asked["w"] for asked in services.asked("file") if "clip" in asked} == {"90"}
+    assert all(("Authorization" in call.headers) == (call.operation != "file") for call in services.calls)
+
+
+@pytest.mark.parametrize("kind", ["pexels", "openai"])
+def test_a_scene_for_which_a_service_has_nothing_is_drawn(bench, table, services, kind):
+    services.hook = lambda call: call.operation == "paint" and (400, {"error": {"code": "moderation_blocked"}})
+    output = bench.render(table(pictures=kind), fields=SHORT)
+    assert len(pictures(output.file)[0].getcolors(1 << 16)) > 100 and not output.credits
+
+
+def test_a_painted_picture_may_come_as_a_link(bench, table, services):
+    services.hook = lambda call: call.operation == "paint" and {"data": [{"url": f"{services.url}/file"}]}
+    assert colours(bench.render(table(pictures="openai"), fields=SHORT).file) == ["yellow"]
+
+
+def test_own_pictures_are_chosen_by_their_names(bench, table, services, tmp_path):
+    (mine := tmp_path / "mine").mkdir()
+    files = {"Stone-Walls_2.PNG": photo("red"), "rain.mp4": clip("blue"), "x.png": photo("lime"), "._rain.png": b"?"}
+    for name, data in files.items():
+        (mine / name).write_bytes(data)
+    services.script = script({"a wall": "One.", "sky": "Rain.", "sea": "Three."})
+    settings = table(pictures={"kind": "folder", "path": "mine"})
+    assert colours(bench.render(settings).file) == ["red", "blue", "lime"]
+    (mine / "rain.mp4").write_text("damaged")
+    with pytest.raises(NeedsPerson, match=r"rain\.mp4"):
+        bench.render(settings)
+
+
+def test_missing_music_is_told_before_anything_is_paid(bench, table, services):
+    with pytest.raises(NeedsPerson, match="`music`"):
+        bench.render(table(music="nowhere"))
+    assert not services.calls
+
+
+def test_the_time_out_holds(bench, table):
+    bench.tick = timedelta(seconds=1)
+    with pytest.raises(Transient, match="timed out"):
+        bench.render(table() | {"timeout": "15s"}, fields=SHORT)
+
+
+def test_doctor_s_checks_pay_for_nothing(bench, table, services, tmp_path):
+    settings = table(voice="elevenlabs", pictures="pexels")
+    checks = dict(bench.settings(settings).checks(SimpleNamespace(clock=bench, folder=tmp_path)))
+    found = [check().partition(" at ")[0] for check in checks.values()]
+    assert found == ["model", "Calm - for stories", "Pexels"]
+    assert {call.operation for call in services.calls} == {"models", "voices", "voice", "photos"}
+    services.hook = lambda call: {"data": [{"id": "another"}]}
+    with pytest.raises(NeedsPerson, match=r"no model model.*another"):
+        checks["writer"]()
