@@ -101,13 +101,14 @@ def _options(
 def init(
     folder: Annotated[Path, Argument(metavar="[DIR]")] = Path(),
     google: Annotated[bool, Option("--google", help="For Google Sheets, YouTube and Telegram.")] = False,
+    narrated: Annotated[bool, Option("--narrated", help="For spoken videos with captions.")] = False,
     sheet: Annotated[str | None, Option(help="With --google: the sheet's address.")] = None,
     timezone: Annotated[str | None, Option(help="Such as Europe/Berlin.")] = None,
 ) -> None:
     """Write starter settings that run as they are."""
     from sheetcast.commands import init as command
 
-    _finish(lambda: command.init(folder, google=google, sheet=sheet, timezone=timezone))
+    _finish(lambda: command.init(folder, google=google, narrated=narrated, sheet=sheet, timezone=timezone))
 
 
 @cli.command()
@@ -143,6 +144,19 @@ def setup(
     from sheetcast.commands import setup as command
 
     _with_app(context, lambda app: command.setup(app, dry_run=dry_run, accept=accept, existing=existing.value))
+
+
+@cli.command()
+def preview(
+    context: Context,
+    topic: str,
+    cell: Annotated[list[str] | None, Option(metavar="HEADER=TEXT", help="A further cell of the row.")] = None,
+    output: Annotated[Path, Option("--output", "-o", help="The file to write.")] = Path("preview.mp4"),
+) -> None:
+    """Render one topic to a file, leaving the sheet and the ledger alone."""
+    from sheetcast.commands import preview as command
+
+    _with_app(context, lambda app: command.preview(app, topic, cell or [], output), ledger=False)
 
 
 @cli.command()

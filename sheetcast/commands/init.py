@@ -1,6 +1,7 @@
 """`init`: the files that a new project starts from."""
 
 from importlib.resources import files
+from importlib.util import find_spec
 from pathlib import Path
 from zoneinfo import available_timezones
 
@@ -9,7 +10,6 @@ import typer
 
 from core.files import replace_file
 from core.model.failures import Misconfigured
-from sheetcast.settings import NO_CHANNEL
 from sheetcast.terminal import can_ask, say
 
 NO_SHEET = "PASTE-THE-SHEET-ADDRESS-HERE"
@@ -23,7 +23,7 @@ Next, in that folder (the guide "Going live" has each click):
   6. sheetcast run"""
 
 
-def init(folder: Path, *, google: bool, sheet: str | None, timezone: str | None) -> int:
+def init(folder: Path, *, google: bool, narrated: bool, sheet: str | None, timezone: str | None) -> int:
     settings, topics = folder / "sheetcast.toml", folder / "topics.csv"
     if settings.exists():
         raise Misconfigured(f"{settings} already exists, and was left as it is.")
@@ -37,13 +37,18 @@ def init(folder: Path, *, google: bool, sheet: str | None, timezone: str | None)
     (folder / "inbox").mkdir(parents=True, exist_ok=True)
     if not google and not topics.exists():
         # With the mark, a spreadsheet opens the file as UTF-8 and saves it so.
-        replace_file(topics, _starter("topics.csv").encode("utf-8-sig"))
+        replace_file(topics, _starter("narrated.csv" if narrated else "topics.csv").encode("utf-8-sig"))
     _keep_secrets_out_of_git(folder / ".gitignore")
-    values = {"timezone": timezone or "UTC", "sheet": (sheet or NO_SHEET).strip(), "channel": NO_CHANNEL}
+    values = {"timezone": timezone or "UTC", "sheet": (sheet or NO_SHEET).strip()}
     template = _starter("google.toml" if google else "local.toml")
     quoted = {key: tomlkit.string(text).as_string() for key, text in values.items()}
-    replace_file(settings, template.format_map(quoted).encode())
+    creator = _starter("narrated.toml" if narrated else "cards.toml").rstrip()
+    replace_file(settings, template.format(creator=creator, **quoted).encode())
     say(f"Wrote {settings}.")
+    if narrated and not find_spec("piper"):
+        say("Its voice needs Piper, which is GPL and so comes separately: pip install 'piper-tts[alignment]'")
+    if narrated and google:
+        say("Give the sheet a script column with what each video says, or set a writer in the settings.")
     say(_NEXT_FOR_GOOGLE if google else f"Topics are in {topics}. Next, in that folder: sheetcast run --once")
     return 0
 

@@ -1,0 +1,75 @@
+"""`preview`: render one topic to a file. It touches neither the sheet nor the ledger, and keeps no paid step."""
+
+import secrets
+import shutil
+import tempfile
+from pathlib import Path
+
+from core.clock import retry
+from core.media.probe import probe
+from core.model.content import Content, split_list
+from core.model.failures import Invalid, Misconfigured
+from creator.pipeline import Job
+from creator.render import refusal
+from creator.renderers import build_renderer
+from sheetcast.terminal import say
+from sheetcast.wiring import App
+from sheets.text import plain_header
+
+
+def preview(app: App, topic: str, cells: list[str], target: Path) -> int:
+    row, lanes = _row(topic, cells), app.routing.chosen(())
+    if target.is_dir() or not target.parent.is_dir():
+        raise Misconfigured(f"--output should name a file in a folder that exists, and {target} is not one.")
+    renderer = build_renderer(app.settings.creator, app.adapters)
+    with tempfile.TemporaryDirectory() as scratch:
+        with app.meter(f"Rendering {row.topic[:40]}") as progress:
+            job = Job(
+                f"preview-{secrets.token_hex(4)}",
+                row.completed(None),
+                Path(scratch, "video.mp4"),
+                progress=progress,
+                meter=app.meter,
+                check=lambda content: refusal(lanes, content),
+            )
+            try:
+                # One job for every try, so that a second try pays only for what the first did not get.
+                output = retry(lambda: renderer.render(job), app.clock, tries=app.settings.creator.tries)
+            except Invalid as refused:
+                raise Invalid(f'{refused} A preview takes its cells as --cell "HEADER=TEXT".') from refused
+        probe(output.file)
+        saved = [_saved(file, target) for file in (output.file, output.thumbnail, output.subtitles) if file]
+    words = row.completed(output)
+    for name, text in (("Title", words.title), ("Description", words.description), ("Tags", ", ".join(words.tags))):
+        if text:
+            say(f"{name}: {text}")
+    say(f"Wrote {', '.join(map(str, saved))}")
+    return 0
+
+
+def _row(topic: str, cells: list[str]) -> Content:
+    if not topic.strip():
+        raise Misconfigured("The topic is blank.")
+    fields = {"topic": topic.strip()}
+    for cell in cells:
+        header, equals, text = cell.partition("=")
+        if not equals or not header.strip():
+            raise Misconfigured(f'--cell should read like "script=What to say", and not {cell[:60]!r}.')
+        fields[header.strip()] = text.strip()
+    text_of = {plain_header(header): text for header, text in fields.items()}
+    return Content(
+        text_of["topic"],
+        title=text_of.get("title", ""),
+        description=text_of.get("description", ""),
+        tags=split_list(text_of.get("tags", "")),
+        file=text_of.get("file", ""),
+        language=text_of.get("language", ""),
+        fields=fields,
+    )
+
+
+def _saved(made: Path, target: Path) -> Path:
+    """Under the target's name, with the suffix of what it is."""
+    if made.is_dir():
+        return Path(shutil.copytree(made, target.with_suffix(""), dirs_exist_ok=True))
+    return Path(shutil.copyfile(made, target.with_suffix(made.suffix)))
