@@ -7,7 +7,7 @@ import platform
 import sys
 import time
 
-from benchmarks import claims, history, sheet_work, uploads
+from benchmarks import claims, history, sheet_work, uploads, video
 from benchmarks.table import HEADER, Scale
 
 ROWS = {
@@ -19,9 +19,10 @@ ROWS = {
     "slot": uploads.slot,
     "quota": sheet_work.quota,
     "history": history.history,
+    "video": video.video,
 }
-FULL = Scale(runs=3, rows=(10_000, 100_000), mebibytes=(128, 1024), claims=1000, burst=500, years=(5, 50))
-QUICK = Scale(runs=1, rows=(1000, 10_000), mebibytes=(16, 128), claims=320, burst=100, years=(2, 5))
+FULL = Scale(runs=3, rows=(10_000, 100_000), mebibytes=(128, 1024), claims=1000, burst=500, years=(5, 50), video=30)
+QUICK = Scale(runs=1, rows=(1000, 10_000), mebibytes=(16, 128), claims=320, burst=100, years=(2, 5), video=5)
 
 
 def machine() -> str:

@@ -18,7 +18,7 @@ import os, sys, time
 start = time.perf_counter()
 child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=[(os.POSIX_SPAWN_DUP2, 2, 1)])
 _, status, usage = os.wait4(child, 0)
-print(time.perf_counter() - start, usage.ru_maxrss, os.waitstatus_to_exitcode(status))
+print(time.perf_counter() - start, usage.ru_maxrss, usage.ru_utime + usage.ru_stime, os.waitstatus_to_exitcode(status))
 """
 _RSS_PER_MIB = 2**20 if sys.platform == "darwin" else 2**10
 
@@ -26,6 +26,7 @@ _RSS_PER_MIB = 2**20 if sys.platform == "darwin" else 2**10
 class Cost(NamedTuple):
     seconds: float
     mebibytes: float
+    cpu_seconds: float
 
 
 class Failed(Exception):
@@ -54,11 +55,11 @@ def started(argv: Sequence[str], folder: Path) -> Iterator[subprocess.Popen[byte
                     os.killpg(job.pid, signal.SIGKILL)
 
 
-def measure(argv: Sequence[str], folder: Path) -> Cost:
+def measure(argv: Sequence[str], folder: Path, limit: float = TIME_LIMIT) -> Cost:
     with started([sys.executable, "-IS", "-c", _LAUNCHER, *argv], folder) as job:
-        seconds, peak, code = job.communicate(timeout=TIME_LIMIT)[0].split()
+        seconds, peak, cpu, code = job.communicate(timeout=limit)[0].split()
     require(not int(code), f"{' '.join(argv)} exited with {int(code)}:\n{(folder / 'log').read_text()[-2000:]}")
-    return Cost(float(seconds), int(peak) / _RSS_PER_MIB)
+    return Cost(float(seconds), int(peak) / _RSS_PER_MIB, float(cpu))
 
 
 def in_turns(runs: int, *sides: Callable[[], Sequence[float]]) -> list[list[float]]:

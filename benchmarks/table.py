@@ -15,6 +15,8 @@ class Scale:
     claims: int
     burst: int
     years: tuple[int, int]
+    video: int
+    """Seconds."""
 
 
 @dataclass(frozen=True)
