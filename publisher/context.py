@@ -83,7 +83,7 @@ def one_per_destination(lanes: Iterable[ConfiguredLane]) -> list[ConfiguredLane]
 
 def ref_of(binding: Binding, intent: Intent, privacy: str = "") -> Ref:
     key = operation_key(binding.marker(intent.row_id), intent)
-    return Ref(intent.remote_id or "", key, intent.handle, intent.sealed_at, privacy)
+    return Ref(intent.remote_id or "", key, intent.handle, intent.sealed_at, privacy, intent.url)
 
 
 def operation_key(marker: str, intent: Intent) -> str:

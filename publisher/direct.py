@@ -32,10 +32,15 @@ class DirectDriver(Driver[DirectLane]):
         if self.sends >= TRIES:
             raise Transient("The row kept changing, or its draft was lost, just as it was to go out.")
         self.sends += 1
-        adapter, media = self.adapter, item.render.media
+        adapter, store, media = self.adapter, self.context.store, item.render.media
         digest = hashlib.sha256(repr((item.post, media.sha256)).encode()).hexdigest()[:16]
         with ExitStack() as stack:
-            file = cache(lambda: stack.enter_context(self.context.store.checked(media)))
+
+            @cache
+            def file() -> Path:
+                stored = stack.enter_context(store.checked(media))
+                return adapter.converted(stored, lambda: stack.enter_context(store.scratch()))
+
             kept = self.intent.handle if self.intent.steps.get(_DRAFTED_FOR) == digest else None
             handle = kept or retry(lambda: self._draft(item, file()), self.clock)
             draft = retry(lambda: adapter.look_at_draft(handle), self.clock)
@@ -83,6 +88,8 @@ class DirectDriver(Driver[DirectLane]):
     def _follow(self) -> Result | None:
         """A review can take days, so it is looked at once a pass."""
         status, in_doubt = self.look(), self.intent.state is IntentState.UNCERTAIN
+        if status.stage is Stage.REJECTED and self._is_asked_for_again():
+            return self._send_again()
         if self.concluded(status):
             return None
         if status.stage is Stage.DOUBTFUL or in_doubt:
@@ -94,3 +101,13 @@ class DirectDriver(Driver[DirectLane]):
         in_review = status.stage is Stage.PROCESSING
         self.set_back(Transient(status.detail, raw=status.raw), tell=self.stalled and not in_review, quiet=True)
         return Result.OUT if self.sends else Result.PARKED
+
+    def _is_asked_for_again(self) -> bool:
+        """`keep` lifts the seal from a refused post. Where no review can overturn that, looking again is no use."""
+        return not self._adapter.has_review and self.intent.handle is not None and self.intent.sealed_at is None
+
+    def _send_again(self) -> Result:
+        with self.ledger.transaction():
+            topic = self.ledger.topics.enter_known(self.intent.row_id)
+            self.intent = self.ledger.handover.replace(self.intent, topic, "Set aside, to be sent again.")
+        return Result.PARKED

@@ -20,7 +20,7 @@ from core.model.records import Binding, Intent
 from publisher import edits, reconcile
 from publisher.context import ConfiguredLane, PublisherContext, one_per_destination, ref_of
 from publisher.lanes.base import Item, Stage
-from publisher.lanes.protocols import Countable, Editable
+from publisher.lanes.protocols import Countable, Editable, Removable
 
 log = logging.getLogger("sheetcast")
 _WORDS = (*posted.TEXT, *posted.DETAILS)
@@ -85,10 +85,13 @@ class _Update:
         assert isinstance(adapter, Editable)
         look = partial(retry, partial(adapter.look, self._ref), context.clock)
         try:
-            item = self._item(was, cells)
             if (status := look()).stage in (Stage.MISSING, Stage.REJECTED):
                 raise Invalid(status.detail)
-            edits.apply(context, adapter, self._intent, self._ref, item, was)
+            if isinstance(adapter, Removable) and Column.PRIVACY in was and cells[Column.PRIVACY] == "private":
+                intents.fence(self._intent)
+                retry(partial(adapter.take_down, self._ref), context.clock)
+            else:
+                edits.apply(context, adapter, self._intent, self._ref, self._item(was, cells), was)
         except (Invalid, NeedsPerson) as refusal:
             # A sign-in that has ended stops the lane here, and the update waits.
             retry(adapter.check_account, context.clock)

@@ -57,6 +57,7 @@ class Ref:
     sealed_at: datetime | None = None
     privacy: str = ""
     """The row's cell."""
+    url: str = ""
 
 
 @dataclass(frozen=True)

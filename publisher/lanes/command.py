@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Collection
-from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, Literal
@@ -16,12 +15,11 @@ from core.model.problem import Problem
 from core.process import child_environment, run_program
 from core.settings import PositiveDuration
 from publisher.lanes.base import Finding, Item, Outcome, Post, Receipt, Ref, RemoteStatus, Stage, Trace
-from publisher.lanes.protocols import DirectLane, Lane, Searchable
+from publisher.lanes.protocols import DirectLane, Lane, Searchable, last_attempt
 from publisher.lanes.settings import LaneSettings, wrong_kind, wrong_privacy
 
 _ERRORS: dict[str, type[Failure]] = {"retry": Transient, "invalid": Invalid, "wait": Wait, "person": NeedsPerson}
 _STAGES = {"processing": Stage.PROCESSING, "live": Stage.LIVE, "rejected": Stage.REJECTED}
-_MOST_ATTEMPTS = 10
 
 
 class CommandSettings(LaneSettings):
@@ -95,18 +93,7 @@ class CommandLane(DirectLane, Searchable):
         return RemoteStatus(found_id, stage, said, json.dumps(answer), answer.get("url", ""), marker=ref.key)
 
     def find(self, markers: Collection[str], sought: Collection[str]) -> list[RemoteStatus]:
-        return [status for marker in sought if (status := self._last_attempt(marker))]
-
-    def _last_attempt(self, marker: str) -> RemoteStatus | None:
-        """A rejected item may have been sent again under its next key."""
-        last = None
-        for attempt in range(1, _MOST_ATTEMPTS + 1):
-            status = self.look(Ref("", marker if attempt == 1 else f"{marker}-{attempt}"))
-            if status.stage is not Stage.MISSING:
-                last = replace(status, marker=marker, attempt=attempt)
-            if status.stage is not Stage.REJECTED:
-                break
-        return last
+        return [status for marker in sought if (status := last_attempt(marker, lambda key: self.look(Ref("", key))))]
 
     def _inspect(self, key: str, remote_id: str) -> dict[str, str]:
         try:

@@ -13,9 +13,11 @@ from pathlib import Path
 from core.clock import Clock
 from core.model.columns import Column
 from core.model.content import Progress
-from core.model.failures import Misconfigured
+from core.model.failures import Invalid, Misconfigured
 from core.model.posted import Cells, Counts
 from publisher.lanes.base import Files, Finding, Item, Outcome, Receipt, Ref, RemoteStatus, Stage, Trace
+
+_MOST_ATTEMPTS = 10
 
 
 class Lane(ABC):
@@ -58,6 +60,17 @@ class Editable(ABC):
         """Raises `Invalid` if they were accepted, and have failed since."""
 
 
+class Removable(Editable):
+    """It can't hide what is out, so a take-down deletes it. `editable` has the privacy only where that is allowed."""
+
+    @abstractmethod
+    def take_down(self, ref: Ref) -> None: ...
+
+    def edit(self, ref: Ref, item: Item, was: Cells, files: Files) -> None:
+        if was.get(Column.PRIVACY) == "private":
+            raise Invalid("The post was deleted, and can't be brought back. To post it again, add it as a new row.")
+
+
 class StagedLane(Lane, Editable):
     """The upload is not public. It is edited until its slot, and then published by a call that is safe to repeat."""
 
@@ -80,9 +93,16 @@ class StagedLane(Lane, Editable):
 class DirectLane(Lane):
     """One call makes it public, and a second would do so again. The slot is taken before it; a review may follow."""
 
+    has_review = True
+    """A review can take days, and its refusal can be overturned. Without one a post ends in minutes, and for good."""
+
     def __init__(self, clock: Clock, timeout: timedelta) -> None:
         """`timeout` is the longest that a post can be on its way."""
         self.clock, self.timeout = clock, timeout
+
+    def converted(self, file: Path, scratch: Callable[[], Path]) -> Path:
+        """The file as the platform takes it. A copy goes in `scratch()`."""
+        return file
 
     @abstractmethod
     def draft(self, item: Item, file: Path, progress: Progress) -> str:
@@ -116,6 +136,18 @@ class Searchable(ABC):
     @abstractmethod
     def find(self, markers: Collection[str], sought: Collection[str]) -> list[RemoteStatus]:
         """What is on the platform under these markers, oldest first. Where each costs a call, `sought` will do."""
+
+
+def last_attempt(marker: str, look: Callable[[str], RemoteStatus]) -> RemoteStatus | None:
+    """For a platform that is asked by key. What was refused, or in doubt, may have been sent again under the next."""
+    last = None
+    for attempt in range(1, _MOST_ATTEMPTS + 1):
+        status = look(marker if attempt == 1 else f"{marker}-{attempt}")
+        if status.stage is not Stage.MISSING:
+            last = replace(status, marker=marker, attempt=attempt)
+        if status.stage not in (Stage.REJECTED, Stage.DOUBTFUL):
+            break
+    return last
 
 
 class Auditable(ABC):

@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl, unquote
 from tests.fakes.drive import Drive
 from tests.fakes.oauth import OAuth
 from tests.fakes.sheets import Sheets
+from tests.fakes.social import SERVICES
 from tests.fakes.telegram import Telegram
 from tests.fakes.transport import Session, serving
 from tests.fakes.wire import Answer, Call, Drop, Refusal, Reply
@@ -37,6 +38,7 @@ class Cloud:
         self._planned = []
         self.oauth, self.sheets, self.drive = OAuth(self), Sheets(self), Drive()
         self.youtube, self.telegram = YouTube(self), Telegram(self)
+        self.social = {service.name: service(self) for service in SERVICES}
         self.sign_in, self.service_account = self.oauth.sign_in, self.oauth.service_account
         self.revoke = self.oauth.revoke
 
@@ -88,7 +90,7 @@ class Cloud:
         return answer
 
     def _route(self, method, path, headers):
-        for service in (self.sheets, self.youtube, self.telegram, self.drive, self.oauth):
+        for service in (self.sheets, self.youtube, self.telegram, self.drive, self.oauth, *self.social.values()):
             for verb, pattern, name, mutates, handler in service.routes:
                 if verb in (method, "*") and (match := re.fullmatch(pattern, path)):
                     if name == "upload.chunk" and headers.get("Content-Range", "").startswith("bytes */"):
@@ -97,7 +99,7 @@ class Cloud:
         return None
 
     def _handle(self, service, handler, call, arguments):
-        if call.account is None and call.service not in ("oauth", "telegram"):
+        if call.account is None and call.service not in ("oauth", "telegram", *self.social):
             return Reply(401, message="Request had invalid authentication credentials.")
         try:
             if call.stream is not None:  # A slow sender must not hold up everybody else.

@@ -8,14 +8,14 @@ from pathlib import Path
 
 
 @cache
-def _frames():
+def _frames(width, height, count):
     import av
 
     buffer = io.BytesIO()
     with av.open(buffer, "w", format="mp4") as container:
-        stream = container.add_stream("mpeg4", rate=2, width=16, height=16, pix_fmt="yuv420p")
-        for _ in range(2):
-            frame = av.VideoFrame(16, 16, "yuv420p")
+        stream = container.add_stream("mpeg4", rate=2, width=width, height=height, pix_fmt="yuv420p")
+        for _ in range(count):
+            frame = av.VideoFrame(width, height, "yuv420p")
             for plane in frame.planes:
                 plane.update(bytes(plane.buffer_size))
             container.mux(stream.encode(frame))
@@ -23,10 +23,11 @@ def _frames():
     return buffer.getvalue()
 
 
-def clip(label, padding=0):
-    """The label goes in a box that players skip, so each one's hash is its own."""
+def clip(label, padding=0, *, upright=False):
+    """The label goes in a box that players skip, so each one's hash is its own. Any platform takes an upright one."""
     filler = label.encode() + bytes(padding)
-    return _frames() + (len(filler) + 8).to_bytes(4) + b"skip" + filler
+    frames = _frames(540, 960, 8) if upright else _frames(16, 16, 2)
+    return frames + (len(filler) + 8).to_bytes(4) + b"skip" + filler
 
 
 if __name__ == "__main__":

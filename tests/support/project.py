@@ -53,10 +53,11 @@ class ClipRenderer:
 
     def __init__(self):
         self.rendered, self.padding, self.during = [], 0, lambda job: None
+        self.upright = False
 
     def render(self, job):
         self.rendered.append(job.content.topic)
-        job.output.write_bytes(clip(job.content.topic, self.padding))
+        job.output.write_bytes(clip(job.content.topic, self.padding, upright=self.upright))
         return Output(job.output, **self.during(job) or {})
 
 

@@ -5,9 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from core.model.failures import Transient
+from core.remote import http
 from core.remote.google import GoogleAccount
 from publisher.lanes import command, folder
 from tests.publisher.lanes.store import LANE, Store
+from tests.support.social import connect
 
 
 class Kind:
@@ -98,4 +100,38 @@ class Command(Kind):
         return replace(reply, stdout="")
 
 
+class UploadPost(Kind):
+    name, calls = "upload-post", ((http, "send"),)
+
+    def __init__(self, project, monkeypatch):
+        super().__init__(project, monkeypatch)
+        self._service = connect(project, monkeypatch, self.name)
+        self.settings = self._service.lane()
+
+    def out(self):
+        return [post.title for post in self._service.posts]
+
+    def sign_in(self, *, as_us):
+        self._service.account = "42" if as_us else "43"
+
+    def is_ours(self, session, method, url, **options):
+        return f"/{self.name}/" in url
+
+    def lose(self, reply):
+        raise Transient("No answer")
+
+
+class Blotato(UploadPost):
+    name, proves_absence = "blotato", False
+
+
+class Postiz(UploadPost):
+    name = "postiz"
+
+
+class Instagram(UploadPost):
+    name = "instagram"
+
+
 KINDS = {"youtube": YouTube, "folder": Folder, "command": Command}
+KINDS |= {kind.name: kind for kind in (UploadPost, Blotato, Postiz, Instagram)}

@@ -1,0 +1,78 @@
+"""Putting a video's streams, as they are, into the kind of MP4 file that a platform wants."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+from core.media.probe import open_media
+from core.model.failures import Invalid, Transient
+
+if TYPE_CHECKING:
+    from av.container import InputContainer
+
+# An encoder's own delay hides a frame or two. More than this is something that a person cut.
+_MOST_UNHIDDEN_SECONDS = 0.25
+
+
+def as_mp4(file: Path, scratch: Callable[[], Path], *, plain: bool) -> Path:
+    """The file itself if it will do, else a copy in `scratch()`. A plain one has its index first and no edit list."""
+    if _will_do(file, plain=plain):
+        return file
+    import av
+
+    target = scratch() / "video.mp4"
+    try:
+        with open_media(file) as source:
+            keeps_edits = not plain or _hides_a_cut(source)
+        _copy_streams(file, target, keeps_edits=keeps_edits)
+    except OSError as error:
+        raise Transient(f"The video could not be repacked as MP4 ({error.strerror}).") from error
+    except (av.FFmpegError, ValueError) as error:
+        raise Invalid("The video can't be repacked as MP4. Export it as H.264 with AAC sound.") from error
+    return target
+
+
+def _will_do(file: Path, *, plain: bool) -> bool:
+    with file.open("rb") as data:
+        head = data.read(12)
+        if head[4:8] != b"ftyp" or head[8:] == b"qt  ":
+            return False
+        kinds = list(_boxes(data, 0, file.stat().st_size)) if plain else []
+    index_last = b"moov" in kinds and b"mdat" in kinds[: kinds.index(b"moov")]
+    return not (index_last or b"edts" in kinds or b"moof" in kinds)
+
+
+def _boxes(data: BinaryIO, start: int, end: int, inside: tuple[bytes, ...] = (b"moov", b"trak")) -> Iterator[bytes]:
+    while start + 8 <= end:
+        data.seek(start)
+        size, kind, long_size = struct.unpack(">I4sQ", data.read(16).ljust(16, b"\0"))
+        yield kind
+        header, size = (16, long_size) if size == 1 else (8, size)
+        if size < header:
+            return
+        if kind in inside[:1]:
+            yield from _boxes(data, start + header, min(start + size, end), inside[1:])
+        start += size
+
+
+def _hides_a_cut(source: InputContainer) -> bool:
+    """A trim made without encoding lives in the edit list, and dropping that would publish what was cut."""
+    video = source.streams.video[0]
+    hidden = sum(packet.duration or 0 for packet in source.demux(video) if packet.is_discard)
+    return hidden * (video.time_base or 0) > _MOST_UNHIDDEN_SECONDS
+
+
+def _copy_streams(file: Path, target: Path, *, keeps_edits: bool) -> None:
+    import av
+
+    options = {"movflags": "+faststart+negative_cts_offsets", "use_editlist": str(int(keeps_edits))}
+    with open_media(file) as source, av.open(f"file:{target.absolute()}", "w", "mp4", options) as copy:
+        streams = [source.streams.best("video"), *source.streams.audio[:1]]
+        copies = {stream.index: copy.add_stream_from_template(stream, opaque=True) for stream in streams if stream}
+        for packet in source.demux():
+            if packet.size and packet.stream.index in copies:
+                packet.stream = copies[packet.stream.index]
+                copy.mux(packet)
