@@ -126,11 +126,16 @@ def login(
 
 
 @cli.command()
-def doctor(context: Context) -> None:
+def doctor(
+    context: Context,
+    live: Annotated[bool, Option("--live", help="Rehearse on a scratch tab and one private video.")] = False,
+    yes: Annotated[bool, Option("--yes", help="With --live: don't ask first.")] = False,
+) -> None:
     """Check every connection, and say what to fix."""
     from sheetcast.commands import doctor as command
+    from sheetcast.commands.doctor_live import rehearse
 
-    _with_app(context, command.doctor, ledger=False, day_one=True)
+    _with_app(context, (lambda app: rehearse(app, yes=yes)) if live else command.doctor, ledger=False, day_one=True)
 
 
 @cli.command()

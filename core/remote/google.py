@@ -17,7 +17,6 @@ from core.model.failures import Misconfigured, NeedsPerson, Transient
 from core.remote.http import BlockwiseAdapter, send
 
 SHEET_SCOPES = ("https://www.googleapis.com/auth/spreadsheets", "https://www.googleapis.com/auth/drive.readonly")
-YOUTUBE_SCOPES = ("https://www.googleapis.com/auth/youtube.force-ssl",)
 _GOOGLE_HOST = re.compile(r"^https://[a-z0-9]+\.googleapis\.com(?=/)")
 
 

@@ -19,14 +19,19 @@ class Unreached(Transient):
 
 
 class BlockwiseAdapter(HTTPAdapter):
-    """The time-out to connect also limits each write, and a body of bytes is one write. So it goes in small blocks."""
+    """The time-out to connect also limits each write of the body. So that a slow link can keep up, writes are small."""
 
     def send(self, request: requests.PreparedRequest, *args: Any, **options: Any) -> requests.Response:
-        if isinstance(body := request.body, bytes | str) and len(body) > _BLOCK_BYTES:
-            whole, request = memoryview(body.encode() if isinstance(body, str) else body), request.copy()
-            blocks: Any = [whole[at : at + _BLOCK_BYTES] for at in range(0, len(whole), _BLOCK_BYTES)]
-            request.body = blocks
+        if int(request.headers.get("Content-Length", 0)) > _BLOCK_BYTES and not hasattr(request.body, "read"):
+            request = request.copy()
+            request.body = _blocks(request.body)
         return super().send(request, *args, **options)
+
+
+def _blocks(body: Any) -> Any:
+    for piece in [body] if isinstance(body, bytes | str) else body:
+        whole = memoryview(piece.encode() if isinstance(piece, str) else piece)
+        yield from (whole[at : at + _BLOCK_BYTES] for at in range(0, len(whole), _BLOCK_BYTES))
 
 
 def send(session: requests.Session, method: str, url: str, **options: Any) -> requests.Response:

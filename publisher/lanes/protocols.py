@@ -5,7 +5,7 @@ Every method classes its own failures, and all but `upload` and `post` are safe 
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
@@ -15,6 +15,7 @@ from core.model.columns import Column
 from core.model.content import Progress
 from core.model.failures import Invalid, Misconfigured
 from core.model.posted import Cells, Counts
+from core.model.rehearsal import Observation
 from publisher.lanes.base import Files, Finding, Item, Outcome, Receipt, Ref, RemoteStatus, Stage, Trace
 
 _MOST_ATTEMPTS = 10
@@ -167,3 +168,12 @@ class Countable(ABC):
     @abstractmethod
     def counts(self, refs: Sequence[Ref]) -> Mapping[str, Counts]:
         """By id, for 50 at most. One that the platform doesn't show is left out."""
+
+
+class Rehearsable(ABC):
+    rehearsal_plan: str
+    """What `rehearse` does and leaves behind, to follow "It will"."""
+
+    @abstractmethod
+    def rehearse(self) -> Iterator[Observation]:
+        """For `doctor --live`: try what the lane assumes of the real platform, making nothing public."""

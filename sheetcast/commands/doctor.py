@@ -11,6 +11,8 @@ from sheetcast.terminal import say
 from sheetcast.wiring import App
 from sheets import binding
 
+_AS_ONESELF = "Turn off Remain anonymous, and write to the bot as yourself."
+
 
 def doctor(app: App) -> int:
     failed = 0
@@ -70,6 +72,8 @@ def _telegram(app: App) -> str:
     settings = app.settings.telegram
     if not settings.chat and not settings.token_file and not app.settings.telegram_token():
         return "not set, so alerts go to the console"
+    from alerts.telegram import SHARED_IDS
+
     telegram = app.telegram
     name = telegram.name()
     if telegram.has_webhook():
@@ -78,6 +82,8 @@ def _telegram(app: App) -> str:
             "Switch that workflow off, then open https://api.telegram.org/bot<TOKEN>/deleteWebhook with your token in "
             "place of <TOKEN>. Or make a new bot."
         )
+    if shared := SHARED_IDS.intersection(settings.operators):
+        raise NeedsPerson(f"Take {min(shared)} out of operators: strangers share that id. {_AS_ONESELF}")
     if settings.chat:
         nobody = "; nobody may command it, since operators is not set" * (not settings.operators)
         return f"{name} writes to {telegram.chat_name()}{nobody}"
@@ -85,6 +91,8 @@ def _telegram(app: App) -> str:
     if not seen:
         raise NeedsPerson(f"Send /start to {name}, or in the group that you added it to. Then run doctor again.")
     choices = (
-        f"       for {m.chat_name}:\n         chat = {m.chat}\n         operators = [{m.user}]" for m in seen.values()
+        f"       for {m.chat_name}:\n         chat = {m.chat}\n         "
+        + (f"operators = [{m.user}]" if m.user else f"# No operator, since it was written anonymously. {_AS_ONESELF}")
+        for m in seen.values()
     )
     raise NeedsPerson("\n".join(["Put these lines under [telegram] in the settings, if the chat is yours:", *choices]))

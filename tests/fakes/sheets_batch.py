@@ -63,6 +63,10 @@ class Batch:
         match kind:
             case "addSheet":
                 return {kind: {"properties": self._add_sheet(body.get("properties", {}))}}
+            case "deleteSheet":
+                self._book.tabs.remove(self._tab(body))
+            case "setBasicFilter":
+                self._style(body["filter"]["range"], request)
             case "updateSheetProperties":
                 self._set_properties(self._tab(body["properties"]), body["properties"], parse_mask(body["fields"]))
             case "updateCells":

@@ -1,7 +1,7 @@
 """The YouTube lane."""
 
 import json
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -10,10 +10,11 @@ from core.model.columns import Column
 from core.model.content import Progress
 from core.model.failures import Invalid, Misconfigured, NeedsPerson, Transient
 from core.model.posted import DETAILS, Cells, Counts, items_of
+from core.model.rehearsal import Observation
 from core.remote.google import GoogleAccount
 from publisher.lanes.base import Files, Finding, Item, Outcome, Receipt, Ref, RemoteStatus, Stage, Trace
-from publisher.lanes.protocols import Auditable, Countable, Searchable, StagedLane
-from publisher.lanes.youtube import pictures, rules
+from publisher.lanes.protocols import Auditable, Countable, Rehearsable, Searchable, StagedLane
+from publisher.lanes.youtube import pictures, rehearsal, rules
 from publisher.lanes.youtube.api import Api, Json, resource
 from publisher.lanes.youtube.extras import Playlists, Subtitles, check_track, set_thumbnail
 from publisher.lanes.youtube.rules import watch_url
@@ -33,7 +34,8 @@ _UNVERIFIED = {
 }
 
 
-class YouTubeLane(StagedLane, Searchable, Auditable, Countable):
+class YouTubeLane(StagedLane, Searchable, Auditable, Countable, Rehearsable):
+    rehearsal_plan = rehearsal.PLAN
     editable = YouTubeSettings.cells
 
     def __init__(self, name: str, settings: YouTubeSettings, account: GoogleAccount, clock: Clock) -> None:
@@ -58,6 +60,9 @@ class YouTubeLane(StagedLane, Searchable, Auditable, Countable):
     def diagnose(self) -> str:
         line = self.check_account() + "; its videos stay private" * (self._settings.privacy == "private")
         return line + _UNVERIFIED.get(self._channel.get("status", {}).get("longUploadsStatus"), "")
+
+    def rehearse(self) -> Iterator[Observation]:
+        return rehearsal.Rehearsal(self, self._api).run()
 
     def found_settings(self) -> Mapping[str, str]:
         return {"channel": self._api.own_channel()["id"]} if self._settings.channel.startswith(NO_CHANNEL) else {}
