@@ -21,6 +21,7 @@ from publisher.lanes.protocols import Searchable
 from publisher.repair import claim_of, held_intent, record_found
 from sheets import binding as guard
 from sheets.rows import Row, Sheet
+from sheets.setup import prepare_for_rebuild
 from sheets.tables.base import Change, Snapshot
 
 _EVER = datetime.fromtimestamp(0, UTC)
@@ -28,7 +29,9 @@ _EVER = datetime.fromtimestamp(0, UTC)
 
 def rebuild(context: PublisherContext, lanes: Sequence[ConfiguredLane], routing: Routing) -> Counter[str]:
     """Returns how many items were out, uploaded or uncertain."""
-    return context.sheet.session.exclusively(lambda: _rebuild(context, one_per_destination(lanes), routing))
+    session, ledger = context.sheet.session, context.ledger
+    prepare_for_rebuild(session, ledger, lambda read: _check_related(ledger.memos.binding(), read))
+    return session.exclusively(lambda: _rebuild(context, one_per_destination(lanes), routing))
 
 
 def _rebuild(context: PublisherContext, lanes: Sequence[ConfiguredLane], routing: Routing) -> Counter[str]:
