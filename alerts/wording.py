@@ -65,9 +65,9 @@ _WORDS = {
     ),
     Kind.UNCERTAIN: _Words(
         "It may or may not have arrived",
-        "It will not be sent again by itself, and every pass looks for it. If you see it on the platform: "
-        "`{resolve} --id ID`. If you are sure that it is not there: `{resolve} --retry`. "
-        "To give it up: `{resolve} --drop`.",
+        "sheetcast keeps looking for it, and won't send it again by itself. Other topics go on. If you are sure that "
+        "it is not there, private posts and drafts included, press Send again. Drop gives it up. "
+        "At a terminal: `{resolve} --id LINK` if it is there, else `{resolve} --retry` or `--drop`.",
         _RESOLVE,
     ),
     Kind.REFUSED: _Words(
@@ -77,17 +77,17 @@ _WORDS = {
     ),
     Kind.STALLED: _Words(
         "Not going through",
-        "sheetcast keeps trying, and other topics go on. If it is gone from the platform: `{resolve} --retry`. "
-        "To give it up: `{resolve} --drop`.",
+        "sheetcast keeps trying, and other topics go on. If someone deleted it from the platform, press Send again. "
+        "Drop gives it up. At a terminal: `{resolve} --retry` or `--drop`.",
         _RESOLVE,
     ),
     Kind.EXTRA_REFUSED: _Words(
         "Going out without an extra", "Once it is out, correct the cell and type update in the status cell."
     ),
-    Kind.NOT_UPDATED: _Words("Not everything is updated", ""),
+    Kind.NOT_UPDATED: _Words("Not everything is updated", "The video is as it was in all that is named here."),
     Kind.SECOND_ID: _Words(
         "An attempt that was given up has arrived after all",
-        "sheetcast will not release that copy. Check it on the platform; `sheetcast audit` lists duplicates.",
+        "sheetcast won't release that copy. Open it, and remove it if people can see it twice.",
     ),
     Kind.SLOTS_MISSED: _Words("Missed", "Missed slots are not made up. /publish releases one now; /status says why."),
     Kind.LANE_WAITING: _Words("Waiting for a quota or limit", "No row fails, and the lane resumes by itself."),

@@ -78,10 +78,12 @@ class Driver(ABC, Generic[L]):
                     return Result.OUT if self.intent.state is IntentState.RELEASED else Result.PARKED
                 if result := self.next_step():
                     return result
-            raise Transient("The row kept changing just as it was to go out.")
+            raise Transient("Its cells kept changing. Replace any formula that changes by itself with its text.")
         except MediaMissing as missing:
             # A share that isn't mounted, or another machine's disk, looks the same as a file that was deleted.
-            self.set_back(NeedsPerson(f"{missing} It goes out once the file is back; or type redo."), tell=True)
+            self.set_back(
+                NeedsPerson(f"{missing} It goes out once the file is back; or type redo in the status cell."), tell=True
+            )
             return Result.BLOCKED
         except Invalid as refusal:
             return self._refused(refusal)

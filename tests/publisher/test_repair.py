@@ -14,6 +14,7 @@ from tests.publisher.scenes import (
     make_uncertain,
     once_after,
     publish_at,
+    rebuild,
     resolve,
     video,
 )
@@ -163,3 +164,17 @@ def test_nothing_is_settled_under_a_live_lease_or_once_it_is_out(start):
         with pytest.raises(NeedsPerson, match="already settled"):
             resolve(project, "t1", **way)
     assert project.intent("t1").state is IntentState.RELEASED
+
+
+@pytest.mark.parametrize(("lanes", "code"), [("second", 0), ("", 1)])
+def test_another_channels_link_stops_no_adoption_and_no_rebuild(start, lanes, code):
+    project = start(topics("Moss", "Fern", lanes=[lanes, ""], url=["", ""]), default_lanes=["main"])
+    other = project.cloud.youtube.channel("other")
+    project.table["lanes"]["second"] = project.table["lanes"]["main"] | {"channel": other.id}
+    project.type("Moss", "url", link(other.add_video("Moss")))
+    project.type("Fern", "url", link(ours := project.channel.add_video("Fern")))
+    assert adopt(project, lane="main") == code
+    assert project.intent("t2").remote_id == ours.id
+    del project.table["lanes"]["second"]
+    project.type("Moss", "status", "hold")
+    assert rebuild(project) == 0

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from core.model.states import IntentState
+from publisher.lanes.command import CommandLane
 from tests.fakes.cloud import Reply
 from tests.publisher.lanes.store import LANE, Store
 from tests.publisher.scenes import adopt, lose_ledger, publish_at, rebuild, resolve
@@ -173,3 +174,26 @@ def test_the_program_sees_only_the_secrets_passed_to_it(start, store, monkeypatc
     project = start(topics("Moss"), lanes=lanes, default_lanes=["main"]).cycle()
     assert {"SHEETCAST_SECRET", "OURS_SECRET", "THEIRS_SECRET"} & set(store["environment"]) == {"OURS_SECRET"}
     assert "Wrong password $OURS_SECRET" in project.row("Moss")["note"]
+
+
+@pytest.mark.parametrize(
+    ("privacies", "sent"), [(["public"], ["public"]), (["unlisted", "private"], ["private", "unlisted"])]
+)
+def test_a_row_is_handed_over_only_with_a_privacy_that_the_program_honours(shop, store, privacies, sent):
+    project = shop(topics("Moss", "Fern", privacy=["private", ""]), privacies=privacies).cycle()
+    assert [request["privacy"] for request in store.asked("prepare")] == sent
+    assert ("privacy cell" in project.row("Moss")["note"]) == ("private" not in sent)
+
+
+@pytest.mark.parametrize(("column", "drafts", "submits"), [("age", 2, 1), ("title", 3, 0)])
+def test_a_cell_that_keeps_changing_holds_it_only_if_it_goes_out(shop, store, monkeypatch, column, drafts, submits):
+    project, draft = shop(topics("Moss", **{column: ["0"]}), timeout="1h"), CommandLane.draft
+
+    def slowly(*arguments):
+        project.clock.advance(seconds=10)
+        project.type("Moss", column, f"at {project.clock.now():%M:%S}")
+        return draft(*arguments)
+
+    monkeypatch.setattr(CommandLane, "draft", slowly)
+    project.cycle()
+    assert (len(store.asked("prepare")), len(store["submits"])) == (drafts, submits)
