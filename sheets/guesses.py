@@ -33,7 +33,7 @@ class Sign(IntEnum):
 
     NAME = 0
     HINT = 1
-    NAME_AMONG_OTHER_WORDS = 2
+    AMONG_OTHER_WORDS = 2
     CELLS = 3
 
 
@@ -45,6 +45,11 @@ class Guess:
     sign: Sign
     whole: bool = True
     """False if the column seems to be something else, and only a cell that fits says otherwise."""
+
+    @property
+    def may_name_a_place(self) -> bool:
+        """As `Time (Lagos)` does, whose times are not in the sheet's zone."""
+        return self.meaning.column in _TIMING and self.sign is Sign.AMONG_OTHER_WORDS
 
 
 class Guesser:
@@ -143,7 +148,9 @@ def rank(guess: Guess) -> tuple[int, int]:
 def _needs_a_date(guess: Guess) -> bool:
     """With no date beside it, a bare `Time` is a video's length."""
     column = guess.meaning.column
-    return column is Column.TIMEZONE or (column is Column.PUBLISH_TIME and len(_words(guess.header)) == 1)
+    return column is Column.TIMEZONE or (
+        column is Column.PUBLISH_TIME and len(_words(guess.header.partition("(")[0])) == 1
+    )
 
 
 @lru_cache(maxsize=1000)
@@ -159,15 +166,18 @@ def _signs(header: str, platforms: str) -> tuple[tuple[Meaning, Sign], ...]:
         lanes = platforms if meaning.column in (Column.CAPTION, Column.PRIVACY) else ""
         padding = _word_set(f"{vocabulary.PADDING},{meaning.padding},{lanes}")
         foreign = set(words) - padding - _word_set(f"{meaning.names},{meaning.hints}")
-        if not foreign.isdisjoint(_word_set(vocabulary.ABOUT_SOMETHING_ELSE)):
+        # Whatever it is that someone must approve, the video waits for it.
+        if foreign & _word_set(vocabulary.ABOUT_SOMETHING_ELSE) and meaning.column is not Column.APPROVED:
             continue
         own = unzoned if meaning.column in _TIMING else unremarked
         if _says(own, meaning.names, padding):
             found.append((meaning, Sign.NAME))
         elif _says(own, meaning.hints, padding):
             found.append((meaning, Sign.HINT))
-        elif Holds.ANYTHING not in meaning.fits and _says(words, meaning.names, frozenset(words)):
-            found.append((meaning, Sign.NAME_AMONG_OTHER_WORDS))
+        elif Holds.ANYTHING not in meaning.fits and (
+            _says(words, meaning.names, frozenset(words)) or _says(unremarked, meaning.hints, padding)
+        ):
+            found.append((meaning, Sign.AMONG_OTHER_WORDS))
     return tuple(found)
 
 

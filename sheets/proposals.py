@@ -74,10 +74,7 @@ class _Proposer:
 
     def _can_serve(self, guess: Guess) -> bool:
         meaning, sample = guess.meaning, self._guesser.sample(guess.at)
-        if meaning.column is Column.URL and not self._lists_what_is_out(guess):
-            return False
-        # The other words may say where the time is meant.
-        if meaning.column is Column.PUBLISH_AT and guess.sign is Sign.NAME_AMONG_OTHER_WORDS:
+        if guess.may_name_a_place or (meaning.column is Column.URL and not self._lists_what_is_out(guess)):
             return False
         if meaning.column is Column.LANES:
             platforms = self._layout.project.platforms

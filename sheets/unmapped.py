@@ -93,4 +93,5 @@ def what_it_seems(guess: Guess) -> str:
 def ways_out(guess: Guess) -> str:
     header = json.dumps(guess.header, ensure_ascii=False)
     mapping = f"{guess.meaning.column} = {header} to columns, or " * guess.meaning.proposed
-    return f"To settle it for all rows, under [sheet] in the settings add {mapping}{header} to ignore."
+    zone = " Times count as the sheet's, unless the header names a zone like Asia/Kolkata." * guess.may_name_a_place
+    return f"To settle it for all rows, under [sheet] in the settings add {mapping}{header} to ignore.{zone}"

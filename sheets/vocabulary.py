@@ -62,11 +62,11 @@ PLATFORMS = "youtube, yt, shorts, tiktok, instagram, ig, reels, facebook, fb, li
 ABOUT_SOMETHING_ELSE = (
     "tiktok, instagram, ig, reel, facebook, fb, linkedin, twitter, thread, pinterest, blog, podcast, "
     "render, production, edit, editing, "
-    "note, comment, remark, idea, prompt, suggestion, option, by, reason, count, length, size, "
+    "note, comment, remark, idea, prompt, suggestion, option, reason, count, length, size, "
     "duration, added, created, updated, modified, due, deadline, source, src, reference, ref, inspiration, inspo, "
     "example, original, competitor, research, related, next, previous, old, alt, backup, raw, input, intro, outro, "
     "background, music, roll, broll, stock, footage, clip, scene, audio, voice, voiceover, script, image, logo, "
-    "nota, comentario, commentaire, kommentar, notiz, notizen, por, par, von, fuente, fonte, quelle, referencia, "
+    "nota, comentario, commentaire, kommentar, notiz, notizen, fuente, fonte, quelle, referencia, "
     "referenz, ejemplo, exemplo, exemple, beispiel, inspiración, inspiração, vorlage, creación, criação, création, "
     "erstellt, guion, roteiro, skript, música, musique, musik, fondo, fundo, hintergrund"
 )
@@ -122,7 +122,7 @@ MEANINGS = (
         "approvato",
         hints="review, reviewed, ok, qa, checked, ready, ready publish, ready post, ready upload, ok publish, ok post, "
         "publish, go, revisado, revisión, revisão, validé, validation, validado, geprüft, publicar, publier",
-        padding=f"{_CHOICE}, client, cliente, kunde, editor, manager, legal, script",
+        padding=f"{_CHOICE}, client, cliente, kunde, editor, manager, legal",
         fits=(Holds.APPROVAL, Holds.TICK),
         telling=Holds.APPROVAL,
     ),

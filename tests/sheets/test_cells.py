@@ -13,7 +13,8 @@ from sheets.proposals import propose
 from sheets.tables.base import CellDetails
 from tests.fakes.workbook import Cell
 from tests.sheets.grids import content, headers, refusal, sheet_of
-from tests.sheets.helpers import sync
+from tests.sheets.helpers import cycle_despite_failures, sync
+from tests.support.clip import clip
 from tests.support.project import topics
 
 LIST = "https://www.youtube.com/playlist?list="
@@ -81,6 +82,7 @@ def test_playlists(cell, expected):
         ("lanes", "Facebook", ("Facebook",)),
         ("title", "\u200b\u2800", ""),
         ("title", "\ufeffA family \U0001f468\u200d\U0001f467 ❤️", "A family \U0001f468\u200d\U0001f467 ❤️"),
+        ("title", "\x1b[32mMoss\x1b[0m", "Moss"),
         ("description", "one\r\ntwo\0", "one\ntwo"),
         ("thumbnail", '=IMAGE("https://example.org/a.png", 1)', "https://example.org/a.png"),
         (
@@ -204,3 +206,14 @@ def test_any_text_in_any_column_is_read_or_refused(tmp_path_factory, text, numbe
                 if read.file and not fetcher.problem(read.file):
                     assert "https://" in read.file.lower() or "www." in read.file.lower()
     propose(sheet.grid, headers(), sheet.words, sheet.zone)
+
+
+def test_a_drive_api_that_is_off_fails_no_row(start):
+    project = start(topics("Moss", file=[""]))
+    project.type("Moss", "file", f"https://drive.google.com/open?id={project.cloud.drive.add('a.mp4', clip('a')).id}")
+    project.cloud.drive.enabled = False
+    for _ in range(4):
+        cycle_despite_failures(project)
+    assert project.status("Moss") == "unused" and project.told("Drive API")
+    project.cloud.drive.enabled = True
+    assert project.cycle().public() == ["Moss"]

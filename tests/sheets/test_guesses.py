@@ -32,6 +32,7 @@ def cases(ours, changed, unchanged, names):
             "approved", "Needs Changes", "Yes", "FinalApproved, Client approval, Review Status, Legal team sign-off"
         ),
         *cases("approved", "", "TRUE", "¿Aprobado?, Freigabe, Ready to publish, OK (Y/N)"),
+        *cases("approved", "No", "Sí", "¿Aprobado por cliente?, Approved by legal, Script approved"),
         *cases("approved", "Rejected", "Approved", "Verdict"),
         *cases("file", DRIVE, "", "VideoURL, Drive link, Final video, Link do vídeo, Link, Videodatei"),
         *cases("file", "moss.mp4", "", "File Name, final_output, Fichier, Asset"),
@@ -113,6 +114,12 @@ def test_a_date_column_and_a_time_column_are_proposed_together():
     cells = {"schedule_time": ["15:00:00"], "scheduled_date": ["2027-04-03"], "Time zone": ["UTC"]}
     expected = {"publish_at": "scheduled_date", "publish_time": "schedule_time", "timezone": "Time zone"}
     assert proposal(cells).columns == expected
+
+
+def test_a_time_whose_header_may_name_a_place_is_asked_about():
+    cells = {"publish_at": ["2027-04-03"], "Hora (CDMX)": ["18:00"]}
+    assert not proposal(cells) and "names a zone" in holds(cells)[0]
+    assert holds({"Time (mm:ss)": ["0:45"]}) == [""]
 
 
 def test_a_column_of_video_ids_gives_links():
