@@ -111,7 +111,7 @@ class _Update:
         is_words = next(iter(was)) in _WORDS
         needed = {cell: cells[cell] for cell in (_WORDS if is_words else (*was, Column.LANGUAGE))}
         content = posted.content_of(topic.topic if Column.TITLE in was else "-", needed)
-        render = topic.render and replace(topic.render, title="", description="", tags=())
+        render = topic.render and replace(topic.render, title="", description="", tags=(), credits="")
         if isinstance(item := self._lane.item(self._binding, self._intent, content, render), Problem):
             raise Invalid(item.text, cell=item.cell)
         return item

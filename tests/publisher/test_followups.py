@@ -192,3 +192,11 @@ def test_subtitles_that_fail_after_the_release_are_told_once(start):
         look_back(project)
         project.clock.advance(days=1)
     assert len(project.cycle().told("subtitles failed")) == 1
+
+
+def test_a_renders_credits_go_out_once_and_outlive_an_update(start):
+    project = start(topics("Moss", description=["Old"]))
+    project.renderer.during = lambda job: {"credits": "Photo: a library"}
+    assert video(project.cycle(), "Moss").snippet["description"] == "Old\n\nPhoto: a library"
+    update(project, description="New")
+    assert video(project, "Moss").snippet["description"] == "New\n\nPhoto: a library"
