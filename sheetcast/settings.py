@@ -22,7 +22,6 @@ from creator.renderers import RENDERERS
 from creator.renderers.base import CreatorSettings
 from publisher.lanes import LANES
 from publisher.lanes.settings import LaneSettings
-from publisher.lanes.youtube.settings import NO_CHANNEL as NO_CHANNEL
 from sheets.settings import SheetSettings
 
 S = TypeVar("S", bound=Section)

@@ -8,6 +8,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from publisher.lanes.youtube.settings import NO_CHANNEL
 from sheetcast import settings
 from sheetcast.commands import login
 from tests.fakes.cloud import Reply
@@ -51,7 +52,7 @@ def test_a_wrong_init_writes_nothing(sheetcast, arguments):
 @pytest.fixture
 def fresh(serve, monkeypatch):
     """Not signed in yet, at a terminal, with a person who pastes `fresh.lands_on`."""
-    project = serve(topics("Moss"), set_up=False, lane={"channel": settings.NO_CHANNEL})
+    project = serve(topics("Moss"), set_up=False, lane={"channel": NO_CHANNEL})
     (project.folder / "youtube.json").unlink()
     (project.folder / "client.json").write_text(json.dumps({"installed": CLIENT}))
     project.lands_on = "http://localhost:1/?state={state}&code=code-main"
@@ -66,7 +67,7 @@ def fresh(serve, monkeypatch):
     return project
 
 
-@pytest.mark.parametrize("channel", [settings.NO_CHANNEL, "@moss"])
+@pytest.mark.parametrize("channel", [NO_CHANNEL, "@moss"])
 def test_login_saves_a_private_lasting_sign_in_and_fills_in_the_channel(fresh, channel):
     fresh.table["lanes"]["main"]["channel"] = channel
     ended = fresh.run("login", "--no-browser")

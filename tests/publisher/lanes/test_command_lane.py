@@ -19,7 +19,7 @@ def store(tmp_path):
 
 
 @pytest.fixture
-def shop(start, store):
+def selling(start, store):
     return lambda rows=None, **lane: start(rows or topics("Moss"), lanes={"main": LANE | lane})
 
 
@@ -27,8 +27,8 @@ def error(name):
     return {"says": json.dumps({"error": name, "detail": "the reason"})}
 
 
-def test_an_item_is_prepared_submitted_once_and_inspected(shop, store):
-    project = shop(topics("Moss", isbn=["007"])).cycle(2)
+def test_an_item_is_prepared_submitted_once_and_inspected(selling, store):
+    project = selling(topics("Moss", isbn=["007"])).cycle(2)
     assert [verb for verb, _ in store["asked"]] == ["account", "prepare", "submit", "inspect"]
     (request,), (key,) = store.asked("prepare"), store["submits"]
     assert (request["row_id"], request["title"], request["fields"]["isbn"]) == ("t1", "Moss", "007")
@@ -39,9 +39,9 @@ def test_an_item_is_prepared_submitted_once_and_inspected(shop, store):
 
 @pytest.mark.parametrize("verb", ["account", "prepare", "submit", "inspect"])
 @pytest.mark.parametrize("name", ["retry", "invalid", "wait", "person"])
-def test_an_error_answer_changes_nothing_and_only_a_refused_item_fails(shop, store, verb, name):
+def test_an_error_answer_changes_nothing_and_only_a_refused_item_fails(selling, store, verb, name):
     store.set(faults={verb: [error(name)]})
-    project = shop().cycle(2)
+    project = selling().cycle(2)
     refused = name == "invalid" and verb in ("prepare", "submit")
     assert (project.status("Moss"), len(store["submits"])) == (("failed", 0) if refused else ("used", 1))
     passing = name == "retry" or (name, verb) == ("invalid", "inspect")
@@ -52,19 +52,19 @@ def test_an_error_answer_changes_nothing_and_only_a_refused_item_fails(shop, sto
     "fault",
     [{"says": ""}, {"says": '{"id": '}, {"says": "[]"}, {"says": '{"id": null}'}, error("odd"), {"exits": 3}],
 )
-def test_a_garbled_submit_is_settled_by_inspection(shop, store, fault):
+def test_a_garbled_submit_is_settled_by_inspection(selling, store, fault):
     store.set(faults={"submit": [fault | {"acts": True}]})
-    assert (shop().cycle().status("Moss"), len(store.asked("submit"))) == ("used", 1)
+    assert (selling().cycle().status("Moss"), len(store.asked("submit"))) == ("used", 1)
 
 
-def test_a_submit_that_hangs_is_ended_and_not_repeated(shop, store):
+def test_a_submit_that_hangs_is_ended_and_not_repeated(selling, store):
     store.set(faults={"submit": [{"acts": True, "hangs": 600}]})
-    assert (shop(timeout="2s").cycle().status("Moss"), len(store.asked("submit"))) == ("used", 1)
+    assert (selling(timeout="2s").cycle().status("Moss"), len(store.asked("submit"))) == ("used", 1)
 
 
-def test_a_replay_needs_not_submitted_and_the_time_out_to_have_run(shop, store):
+def test_a_replay_needs_not_submitted_and_the_time_out_to_have_run(selling, store):
     store.set(faults={"submit": [{"exits": 1}]})
-    project = shop().cycle()
+    project = selling().cycle()
     project.clock.advance(minutes=9)
     assert project.cycle().intent("t1").state is IntentState.UNCERTAIN
     project.clock.advance(minutes=2)
@@ -75,9 +75,9 @@ def test_a_replay_needs_not_submitted_and_the_time_out_to_have_run(shop, store):
 
 
 @pytest.mark.parametrize("state", ["draft", "unknown", "something new"])
-def test_no_other_state_allows_a_replay(shop, store, state):
+def test_no_other_state_allows_a_replay(selling, store, state):
     store.set(faults={"submit": [{"exits": 1}]}, unseen=state)
-    project = shop(topics("Moss", "Fern")).cycle()
+    project = selling(topics("Moss", "Fern")).cycle()
     project.clock.advance(hours=5)
     project.cycle()
     assert (project.status("Moss"), project.status("Fern"), len(store.asked("submit"))) == ("claimed", "used", 2)
@@ -86,15 +86,15 @@ def test_no_other_state_allows_a_replay(shop, store, state):
     assert project.cycle().status("Moss") == "used"
 
 
-def test_an_uncertain_submit_keeps_its_slot(shop, store):
+def test_an_uncertain_submit_keeps_its_slot(selling, store):
     store.set(faults={"submit": [{"exits": 1}]}, unseen="unknown")
-    shop(topics("Moss", "Fern"), slots=["08:00"]).cycle(2)
+    selling(topics("Moss", "Fern"), slots=["08:00"]).cycle(2)
     assert len(store.asked("submit")) == 1
 
 
-def test_a_review_of_days_is_looked_at_once_a_pass_and_its_end_fills_no_slot(shop, store):
+def test_a_review_of_days_is_looked_at_once_a_pass_and_its_end_fills_no_slot(selling, store):
     store.set(verdict="processing")
-    project = shop(topics("Moss", "Fern"), slots=["mon,thu 08:00"]).cycle()
+    project = selling(topics("Moss", "Fern"), slots=["mon,thu 08:00"]).cycle()
     for looks in (2, 3):
         project.clock.advance(days=1)
         assert not project.publish().trouble
@@ -107,10 +107,10 @@ def test_a_review_of_days_is_looked_at_once_a_pass_and_its_end_fills_no_slot(sho
 
 
 @pytest.fixture
-def sent_again(shop, store):
+def sent_again(selling, store):
     """Rejected after days of review, and then redone."""
     store.set(verdict="processing")
-    project = shop().cycle()
+    project = selling().cycle()
     project.clock.advance(days=3)
     store.decide("rejected", "too quiet")
     assert project.cycle(2).status("Moss") == "failed"
@@ -152,16 +152,16 @@ def test_adopt_all_passes_over_links_of_another_lane(start, store):
 @pytest.mark.parametrize(
     ("given", "remote_id"), [("https://store.example.test/books/B07/?ref=a/b", "B07"), ("10.1/abc", "10.1/abc")]
 )
-def test_an_id_is_taken_from_a_link_and_otherwise_as_typed(shop, store, given, remote_id):
+def test_an_id_is_taken_from_a_link_and_otherwise_as_typed(selling, store, given, remote_id):
     store.set(unseen="live")
-    project = shop()
+    project = selling()
     adopt(project, "t1", given)
     assert (project.intent("t1").remote_id, project.cycle().status("Moss")) == (remote_id, "used")
 
 
 @pytest.mark.parametrize(("lane", "words"), [({"account": "other"}, "'acme'"), ({"command": ["./none"]}, "./none")])
-def test_a_wrong_account_or_missing_program_stops_the_lane(shop, store, lane, words):
-    project = shop(**lane).cycle(2)
+def test_a_wrong_account_or_missing_program_stops_the_lane(selling, store, lane, words):
+    project = selling(**lane).cycle(2)
     assert (len(project.told(words)), project.status("Moss"), store.asked("prepare")) == (1, "claimed", [])
 
 
@@ -179,15 +179,15 @@ def test_the_program_sees_only_the_secrets_passed_to_it(start, store, monkeypatc
 @pytest.mark.parametrize(
     ("privacies", "sent"), [(["public"], ["public"]), (["unlisted", "private"], ["private", "unlisted"])]
 )
-def test_a_row_is_handed_over_only_with_a_privacy_that_the_program_honours(shop, store, privacies, sent):
-    project = shop(topics("Moss", "Fern", privacy=["private", ""]), privacies=privacies).cycle()
+def test_a_row_is_handed_over_only_with_a_privacy_that_the_program_honours(selling, store, privacies, sent):
+    project = selling(topics("Moss", "Fern", privacy=["private", ""]), privacies=privacies).cycle()
     assert [request["privacy"] for request in store.asked("prepare")] == sent
     assert ("privacy cell" in project.row("Moss")["note"]) == ("private" not in sent)
 
 
 @pytest.mark.parametrize(("column", "drafts", "submits"), [("age", 2, 1), ("title", 3, 0)])
-def test_a_cell_that_keeps_changing_holds_it_only_if_it_goes_out(shop, store, monkeypatch, column, drafts, submits):
-    project, draft = shop(topics("Moss", **{column: ["0"]}), timeout="1h"), CommandLane.draft
+def test_a_cell_that_keeps_changing_holds_it_only_if_it_goes_out(selling, store, monkeypatch, column, drafts, submits):
+    project, draft = selling(topics("Moss", **{column: ["0"]}), timeout="1h"), CommandLane.draft
 
     def slowly(*arguments):
         project.clock.advance(seconds=10)
