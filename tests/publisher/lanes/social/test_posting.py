@@ -1,0 +1,259 @@
+import pytest
+
+from core.model.failures import Misconfigured, NeedsPerson
+from core.model.states import IntentState
+from tests.fakes.cloud import Drop, Reply
+from tests.publisher.scenes import lose_ledger, rebuild, resolve
+from tests.support.social import KINDS
+
+RELAYS = KINDS[:3]
+
+
+def is_uncertain(project):
+    return project.intent("t1").state is IntentState.UNCERTAIN and bool(project.told("Moss"))
+
+
+def later(project, **amount):
+    project.clock.advance(**amount)
+    project.cycle(2)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_text_label_options_and_link_arrive_whole(social, kind):
+    text = "Moss <3 & “ferns” 🌿\n\n<b>not bold</b>"
+    project, service = social(kind, caption=[text], synthetic_media=["yes"], lane={"options": {"cover": 15}})
+    project.cycle(2)
+    (post,) = service.posts
+    label = project.settings().lanes["main"].ai_labels[service.platform]
+    assert (post.text, str(post.fields[label]).lower(), str(post.fields["cover"])) == (text, "true", "15")
+    assert (project.status("Moss"), project.row("Moss")["url"]) == ("used", post.url)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_accepted_is_not_out(social, kind):
+    project, service = social(kind)
+    service.slow = True
+    project.cycle(2)
+    assert (project.status("Moss"), project.told("Moss")) == ("claimed", [])
+    service.finish()
+    project.cycle()
+    assert (project.status("Moss"), len(service.jobs)) == ("used", 1)
+
+
+@pytest.mark.parametrize("kind", RELAYS)
+def test_a_post_that_a_relay_never_finishes_is_told_and_still_settles_itself(social, kind):
+    project, service = social(kind)
+    service.slow = True
+    project.cycle()
+    later(project, hours=2)
+    assert is_uncertain(project)
+    service.finish()
+    project.cycle()
+    assert (project.status("Moss"), len(service.jobs)) == ("used", 1)
+
+
+@pytest.mark.parametrize("kind", RELAYS)
+@pytest.mark.parametrize("ending", ["hidden", "inbox"])
+def test_an_error_or_the_inbox_waits_for_a_person_with_the_link(social, kind, ending):
+    project, service = social(kind)
+    service.ending = ending
+    project.cycle()
+    later(project, days=2)
+    assert is_uncertain(project)
+    assert (project.status("Moss"), len(service.jobs)) == ("claimed", 1)
+    with pytest.raises(Misconfigured, match="no link to one post on TikTok"):
+        resolve(project, "t1", "https://www.tiktok.com/@garden")
+    resolve(project, "t1", service.jobs[0].url)
+    project.cycle()
+    assert (project.status("Moss"), project.row("Moss")["url"], len(service.jobs)) == ("used", service.jobs[0].url, 1)
+
+
+def test_another_rows_link_settles_nothing(social):
+    project, service = social("postiz", "Fern")
+    project.cycle(2)
+    project.tab.append({"row_id": "t2", "topic": "Moss", "status": "unused"})
+    service.ending = "hidden"
+    project.cycle(2)
+    with pytest.raises(NeedsPerson, match="already recorded for the row t1"):
+        resolve(project, "t2", service.jobs[0].url)
+
+
+def test_instagrams_error_with_a_live_reel_is_out_with_no_link_over_a_wrong_one(social):
+    project, service = social("instagram")
+    service.ending = "hidden"
+    project.cycle()
+    later(project, hours=1)
+    assert (project.status("Moss"), project.row("Moss")["url"], len(service.jobs)) == ("used", "", 1)
+
+
+def test_blotato_finds_a_lost_post_by_its_upload_on_a_later_page_and_never_by_its_text(social):
+    project, service = social("blotato", "Moss", "Fern", "Oak", "Ash", caption=["The same"] * 4)
+    service.slow = service.rehosts = True
+    project.cloud.fail("blotato.publish", Drop(), "after")
+    project.cycle()
+    service.finish()
+    later(project, hours=1)
+    assert is_uncertain(project)
+    service.rehosts = False
+    project.cycle()
+    assert (project.row("Moss")["url"], len(service.jobs)) == (service.jobs[0].url, 4)
+
+
+@pytest.mark.parametrize(("hours", "posts"), [(1, 1), (25, 0)])
+def test_upload_posts_not_found_is_proof_only_for_a_day(social, hours, posts):
+    project, service = social("upload-post")
+    project.cloud.fail("upload-post.publish", Reply(502))
+    project.publish()
+    assert not service.jobs
+    later(project, hours=hours)
+    assert len(service.jobs) == posts
+
+
+def test_a_proxys_404_is_no_proof(social):
+    project, service = social("upload-post")
+    project.cloud.fail("upload-post.publish", Reply(502))
+    project.cloud.fail("upload-post.status", Reply(404), times=None)
+    project.publish()
+    later(project, hours=1)
+    assert (project.intent("t1").state, service.jobs) == (IntentState.UNCERTAIN, [])
+
+
+def test_an_upload_that_outlasts_the_timeout_is_broken_off_and_needs_no_person(social, monkeypatch):
+    project, service = social("upload-post")
+    exchange = project.cloud.exchange
+
+    def slowly(method, path, *rest):
+        project.clock.advance(hours=path == "/upload-post/upload")
+        return exchange(method, path, *rest)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(project.cloud, "exchange", slowly)
+        project.publish()
+    assert (project.intent("t1").state, service.jobs) == (IntentState.PENDING, [])
+    project.cycle(2)
+    assert project.status("Moss") == "used"
+
+
+def test_two_lanes_with_one_upload_post_key_each_get_their_post(social, monkeypatch):
+    project, service = social("upload-post", "Fern")
+    project.cycle(2)
+    project.table["lanes"]["work"] = project.table["lanes"]["main"] | {"platform": "linkedin"}
+    project.configure(default_lanes=["main", "work"])
+    project.tab.append({"row_id": "t2", "topic": "Moss", "status": "unused"})
+    project.create()
+    for service.platform, lane in (("tiktok", "main"), ("linkedin", "work")):  # noqa: B020
+        project.publish(lane)
+    assert [post.fields["platform[]"] for post in service.posts if post.title == "Moss"] == ["tiktok", "linkedin"]
+
+
+def test_keep_sends_a_refused_post_again_with_no_new_render(social):
+    project, service = social("upload-post")
+    service.ending = "rejected"
+    project.cycle(2)
+    assert (project.status("Moss"), bool(project.told("Too many posts today"))) == ("failed", True)
+    service.ending = "live"
+    project.type("Moss", "status", "keep")
+    project.cycle(3)
+    assert (project.status("Moss"), len(service.posts), project.renderer.rendered) == ("used", 1, ["Moss"])
+
+
+def test_a_late_link_is_waited_for_but_not_for_ever(social):
+    project, service = social("upload-post")
+    service.link_is_late = True
+    project.cycle(2)
+    assert project.status("Moss") == "claimed"
+    later(project, hours=2)
+    assert (project.status("Moss"), project.row("Moss")["url"]) == ("used", "")
+
+
+def test_a_link_to_the_profile_is_not_given_as_the_posts(social):
+    project, service = social("postiz")
+    service.links_to_profile = True
+    project.cycle(2)
+    assert (project.status("Moss"), project.row("Moss")["url"]) == ("used", "")
+
+
+def test_a_connection_that_ignores_privacy_gets_no_private_row(social):
+    project, service = social("upload-post", "Moss", "Fern", privacy=["private", ""])
+    service.capabilities = []
+    project.cycle(2)
+    assert [post.title for post in service.posts] == ["Fern"]
+    assert "can't post privately" in project.row("Moss")["note"]
+    service.capabilities = ["video_privacy"]
+    project.cycle(2)
+    assert service.posts[1].fields["privacy_level"] == "SELF_ONLY"
+
+
+@pytest.mark.parametrize(
+    ("call", "reply"),
+    [
+        ("upload-post.publish", Reply(429)),
+        ("upload-post.publish", Reply(400, "account_reauth_required")),
+        ("blotato.publish", Reply(429)),
+        ("postiz.save", Reply(429)),
+        ("instagram.publish", Reply(400, "9/2207042")),
+        ("instagram.open", Reply(400, "4")),
+    ],
+)
+def test_a_spent_limit_or_ended_sign_in_fails_no_row(social, call, reply):
+    project, service = social(call.partition(".")[0])
+    project.cloud.fail(call, reply, times=None)
+    project.cycle(2)
+    assert (project.intent("t1").state, bool(project.told("main"))) == (IntentState.PENDING, True)
+    project.cloud.heal()
+    project.cycle(2)
+    assert (project.status("Moss"), len(service.jobs)) == ("used", 1)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_key_that_is_refused_and_repeated_back_is_kept_nowhere(social, kind, caplog):
+    project, service = social(kind)
+    old, service.key = service.key, "another"
+    project.cycle()
+    assert project.told(service.variable)
+    kept = b"".join(path.read_bytes() for path in project.folder.glob("sheetcast.db*"))
+    assert old not in f"{project.chat.texts} {project.tab.rows()} {caplog.text} {kept}"
+
+
+def test_keys_go_to_no_other_host(social):
+    project, service = social("blotato")
+    project.cycle()
+    assert service.key not in str(project.calls("blotato.upload")[0].headers)
+
+
+def test_instagrams_token_goes_to_no_upload_address_but_its_own(social):
+    project, service = social("instagram")
+    service.upload_host = "https://elsewhere.test"
+    project.cycle()
+    assert not project.calls("instagram.upload")
+
+
+def test_instagram_gets_the_index_first(social):
+    project, service = social("instagram")
+    project.cycle()
+    video = service.posts[0].video
+    assert video.index(b"moov") < video.index(b"mdat")
+
+
+def test_an_edit_while_instagram_processes_makes_a_new_container(social):
+    project, service = social("instagram", caption=["Mos"])
+    service.slow = True
+    project.cycle(2)
+    assert len(service.containers) == 1
+    project.type("Moss", "caption", "Moss")
+    service.finish()
+    project.cycle()
+    assert [post.text for post in service.posts] == ["Moss"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_rebuild_finds_a_post_only_on_upload_post_and_doubts_the_rest(social, kind):
+    project, service = social(kind)
+    project.cycle(2)
+    project.type("Moss", "status", "claimed")
+    project.type("Moss", "url", "")
+    lose_ledger(project)
+    rebuild(project)
+    later(project, hours=1)
+    assert project.status("Moss") == "used" if kind == "upload-post" else is_uncertain(project)
+    assert len(service.jobs) == 1

@@ -1,0 +1,119 @@
+from dataclasses import replace
+
+import pytest
+from pydantic import ValidationError
+
+from core.model.columns import Column
+from core.model.content import Content, Media
+from core.model.problem import Problem
+from publisher.lanes import LANES
+from publisher.lanes.base import Post
+from publisher.lanes.social.platforms import PLATFORMS, text_of
+
+REEL = Media("key", "hash", 5_000_000, "video", 30, 1080, 1920)
+MOSS = Content("Moss", "Moss")
+
+
+def lane(platform="tiktok", kind="upload-post", **more):
+    names = {LANES[kind].account_key: 42, "platform": platform}
+    return LANES[kind].model_validate({"kind": kind, "slots": "asap", "privacy": "public", **names, **more})
+
+
+def test_the_text_is_the_caption_or_else_title_description_and_hashtags():
+    content = Content("t", "Moss", "Soft. #Green", tags=("green", "damp places", "#a #b", "हिन्दी", "!", "A"))
+    assert text_of(content) == "Moss\n\nSoft. #Green\n\n#dampplaces #a #b #हिन्दी"
+    assert text_of(replace(content, caption="Just this")) == "Just this"
+
+
+@pytest.mark.parametrize(
+    ("settings", "most"),
+    [
+        (lane(), "m" * 2200),
+        (lane(), "🌿" * 1100),
+        (lane(kind="postiz"), "m" * 2000),
+        (lane("x"), "苔" * 140),
+        (lane("x"), "https://example.com/" + "long" * 100 + " " + "m" * 256),
+    ],
+    ids=["letters", "emoji", "postiz", "wide", "link"],
+)
+def test_text_is_counted_as_the_platform_counts_it(settings, most):
+    assert settings.fit(replace(MOSS, caption=most), None).description == most
+    assert settings.fit(replace(MOSS, caption=most + "m"), None).cell is Column.CAPTION
+
+
+def test_too_many_hashtags_name_the_cells_that_they_came_from():
+    problem = lane("instagram").fit(replace(MOSS, tags=tuple(f"tag{n}" for n in range(31))), None)
+    assert "title, description and tags together have 31 hashtags" in problem.text
+
+
+@pytest.mark.parametrize(
+    ("platform", "change", "words"),
+    [
+        ("tiktok", {"duration": 2.9}, "3 to 600"),
+        ("facebook", {"duration": 91}, "3 to 90"),
+        ("instagram", {"size": 300_000_001}, "takes 300"),
+        ("instagram", {"width": 3840, "height": 2160}, "1920 at most"),
+        ("facebook", {"width": 1920, "height": 1080}, "9:16"),
+        ("tiktok", {"width": 320}, "360 pixels"),
+        ("x", {"kind": "audio"}, "takes a video"),
+    ],
+)
+def test_a_video_outside_the_limits_is_held(platform, change, words):
+    assert isinstance(lane(platform).fit(MOSS, REEL), Post)
+    assert words in lane(platform).fit(MOSS, replace(REEL, **change)).text
+
+
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_only_tiktok_takes_a_private_row_and_none_an_unlisted_one(platform):
+    assert isinstance(lane(platform).fit(replace(MOSS, privacy="private"), None), Post) == (platform == "tiktok")
+    assert lane(platform).fit(replace(MOSS, privacy="unlisted"), None).cell is Column.PRIVACY
+
+
+def test_options_cannot_make_a_private_row_public_or_take_its_label_off():
+    settings = lane(options={"privacy_level": "FOLLOWER_OF_CREATOR", "is_aigc": False})
+    private = settings.fields(Post(privacy="private", synthetic_media=True), {}, "privacy_level")
+    assert private == {"privacy_level": "SELF_ONLY", "is_aigc": True}
+    assert settings.fields(Post(privacy="public"), {}, "privacy_level")["privacy_level"] == "FOLLOWER_OF_CREATOR"
+
+
+def test_an_ai_label_that_cannot_be_set_is_not_dropped_in_silence():
+    synthetic = replace(MOSS, synthetic_media=True)
+    assert isinstance(lane("linkedin").fit(synthetic, None), Problem)
+    assert isinstance(lane("linkedin", allow_unlabelled=True).fit(synthetic, None), Post)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "words"),
+    [
+        ({"platform": "instagram", "privacy": "private"}, "no private posts"),
+        ({"platform": "myspace"}, "one of: tiktok"),
+        ({"options": {"post_mode": "MEDIA_UPLOAD"}}, "can't have post_mode"),
+        ({"url": "http://relay.example.com"}, "https://"),
+        ({"key_env": "eyJhbGciOi.abc"}, "not the key itself"),
+        ({"platform": "linkedin", "synthetic_media": True}, "no AI label on LinkedIn"),
+    ],
+)
+def test_settings_that_cannot_be_honoured_are_refused(wrong, words):
+    with pytest.raises(ValidationError, match=words):
+        lane(**wrong)
+
+
+def test_two_pages_of_one_account_are_two_destinations():
+    assert len({lane("facebook", "blotato", options={"pageId": page}).destination for page in "12"}) == 2
+
+
+@pytest.mark.parametrize(
+    ("platform", "post", "profile"),
+    [
+        ("tiktok", "https://www.tiktok.com/@a.b/video/73?is_from_webapp=1", "https://www.tiktok.com/@a.b"),
+        ("tiktok", "vm.tiktok.com/ZM8abc/", "https://nottiktok.com/@a/video/1"),
+        ("instagram", "https://www.instagram.com/reel/C-x_1/?igsh=MW", "https://www.instagram.com/garden/"),
+        ("facebook", "https://www.facebook.com/watch/?v=12", "https://www.facebook.com/profile.php?id=12"),
+        ("facebook", "https://www.facebook.com/share/r/1Abc/", "https://www.facebook.com/garden"),
+        ("x", "https://twitter.com/i/web/status/18", "https://x.com/garden"),
+        ("linkedin", "https://www.linkedin.com/posts/garden_moss-72", "https://www.linkedin.com/in/garden"),
+    ],
+)
+def test_a_posts_link_is_told_from_a_profiles(platform, post, profile):
+    assert PLATFORMS[platform].is_post(post)
+    assert not PLATFORMS[platform].is_post(profile)
