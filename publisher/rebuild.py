@@ -98,8 +98,9 @@ def _recover(
     found = {
         lane.name: _linked(context, lane, sheet, rows, sought) | _search(context, lane, rows, sought) for lane in lanes
     }
+    blind = {lane.destination for lane in unsearchable(lanes)}
     for marker, row in rows.items():
-        under_way = row.word is Word.CLAIMED or row.id in rendered
+        under_way = row.word is Word.CLAIMED or row.id in rendered or _may_be_partly_out(sheet, row, routing, blind)
         if not under_way and not any(marker in on_lane for on_lane in found.values()):
             continue
         claim = _claim(ledger, sheet, row, routing)
@@ -124,6 +125,16 @@ def _may_have_begun(sheet: Sheet, row: Row, rendered: Collection[str]) -> bool:
     if row.word is Word.UNUSED:
         return row.id in rendered or bool(sheet.text(row, Column.URL))
     return row.word is not Word.USED
+
+
+def unsearchable(lanes: Sequence[ConfiguredLane]) -> list[ConfiguredLane]:
+    return [lane for lane in lanes if not isinstance(lane.adapter, Searchable)]
+
+
+def _may_be_partly_out(sheet: Sheet, row: Row, routing: Routing, blind: set[str]) -> bool:
+    """It failed on one lane, and on another nothing would show that it is out."""
+    lanes = claim_of(sheet, row, routing).lanes if blind and row.word is Word.FAILED else {}
+    return len(lanes) > 1 and not blind.isdisjoint(lanes)
 
 
 def _search(

@@ -214,7 +214,10 @@ _EXAMPLES = {
     "channel": ": the channel's id, which starts with UC; `sheetcast doctor` finds it",
     "credentials": ': the file that `sheetcast login` writes, such as "youtube.json"',
     "command": ': a list such as ["python", "script.py"]',
-    "account": ": the name that the program's `account` verb answers",
+    "account": ": the account's id, which `sheetcast doctor` lists; for a program, what its `account` verb answers",
+    "profile": ": `sheetcast doctor` lists them",
+    "integration": ": `sheetcast doctor` lists them",
+    "platform": ': "tiktok", "instagram", "facebook", "x" or "linkedin"',
 }
 
 

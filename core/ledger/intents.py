@@ -65,8 +65,9 @@ class Intents:
         return self._where(intents.c.state == IntentState.RELEASED, intents.c.changed_at >= moment)
 
     def owner_of(self, destination: str, remote_id: str) -> str | None:
-        """The row whose current intent has this id."""
-        owners = self._where(intents.c.destination == destination, intents.c.remote_id == remote_id, _CURRENT)
+        """The row whose current intent has this id. Where a link stands for the id, its link will do."""
+        is_it = (intents.c.remote_id == remote_id) | (intents.c.url == remote_id.partition("?")[0])
+        owners = self._where(intents.c.destination == destination, is_it, _CURRENT)
         return owners[0].row_id if owners else None
 
     def add_first(self, row_id: str, destination: str, lane: str, media_sha256: str | None) -> None:

@@ -12,6 +12,7 @@ from publisher import audit as auditing
 from publisher import repair
 from publisher.context import ConfiguredLane, one_per_destination
 from publisher.rebuild import rebuild as rebuild_ledger
+from publisher.rebuild import unsearchable
 from sheetcast import controls
 from sheetcast.terminal import can_ask, printable, say
 from sheetcast.weekly import UNKNOWN_TITLE, audit_sections
@@ -91,6 +92,8 @@ def rebuild(app: App) -> int:
     app.sheet.sync()
     say("This is now the sheet's ledger; any other will refuse to work. The current slot counts as filled.")
     say("Found: " + (", ".join(f"{count} {what}" for what, count in counts.items()) or "nothing of this sheet's") + ".")
+    for lane in unsearchable(list(app.lanes.values())):
+        say(f"{lane.name} can't be searched, so only the sheet tells what is out there. Check its latest posts.")
     if counts["uncertain"]:
         say("A claimed row that was not found may still have gone up. Look, then use `sheetcast resolve` on each.")
     return 0
@@ -118,8 +121,12 @@ def audit(app: App, lane_name: str | None, *, as_json: bool, fix: bool, retitle:
         bad |= found.is_bad
     if as_json:
         print(json.dumps({found.lane: asdict(found) for found in reports}, indent=2))
-    elif not lanes:
-        say("No lane here can list what its account holds, so there is nothing to compare.")
+    else:
+        compared = {lane.destination for lane in lanes}
+        for lane in (lane for lane in app.chosen_lanes(lane_name) if lane.destination not in compared):
+            say(
+                f"{lane.name}: not compared. It can't list what it holds, so a duplicate or deletion there goes unseen."
+            )
     return int(bad)
 
 

@@ -141,7 +141,7 @@ def test_two_lanes_with_one_upload_post_key_each_get_their_post(social, monkeypa
     project.configure(default_lanes=["main", "work"])
     project.tab.append({"row_id": "t2", "topic": "Moss", "status": "unused"})
     project.create()
-    for service.platform, lane in (("tiktok", "main"), ("linkedin", "work")):  # noqa: B020
+    for service.platform, lane in (("tiktok", "main"), ("linkedin", "work")):
         project.publish(lane)
     assert [post.fields["platform[]"] for post in service.posts if post.title == "Moss"] == ["tiktok", "linkedin"]
 
