@@ -6,8 +6,9 @@ import tomllib
 import pytest
 import tomlkit
 
-from core.model.failures import Misconfigured
+from core.model.failures import Misconfigured, NeedsPerson
 from sheetcast.commands import setup as setup_command
+from tests.publisher.scenes import rebuild
 from tests.sheets.helpers import WRITE, before_next_write
 from tests.support.project import Crash, Project, Worker, topics
 
@@ -214,3 +215,15 @@ def test_an_accepted_proposal_adds_to_what_is_ignored(new):
 def test_a_column_in_use_cannot_be_ignored(tmp_path):
     with pytest.raises(Misconfigured, match="'Status', which is in use"):
         Project(tmp_path, [], sheet={"ignore": ["Status"]}).settings()
+
+
+def test_a_sheet_restored_to_before_its_setup_is_rebuilt_and_repeats_nothing(new):
+    project = new([["topic"], ["Moss"]])
+    project.setup(existing="unused")
+    project.cycle()
+    project.tab.grid[:], project.book.tabs[:] = [["topic"], ["Moss"]], [project.tab]
+    with pytest.raises(NeedsPerson, match="sheetcast rebuild"):
+        project.setup()
+    rebuild(project)
+    project.tab.append(["Ivy"])
+    assert project.cycle().uploaded() == ["Ivy", "Moss"]
