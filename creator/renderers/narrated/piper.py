@@ -50,7 +50,7 @@ class Piper:
         sounds = _write(sentences, file)
         seconds, spans = listen(file)
         timed = sounds and all(sentence.phoneme_alignments for sentence in sentences)
-        return Speech(file, seconds, by_units(words, weights, sounds) if timed else by_pauses(words, spans))
+        return Speech(file, seconds, by_units(words, weights, sounds, spans) if timed else by_pauses(words, spans))
 
     def check(self) -> str:
         _require_piper()

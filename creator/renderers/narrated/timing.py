@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, product
 from pathlib import Path
 
 import av
@@ -16,14 +16,19 @@ from creator.renderers.text.layout import breadth, wrap
 
 Span = tuple[float, float]
 
-_RATE, _WINDOW_SECONDS = 8000, 0.01
+_RATE, _WINDOW_SECONDS = 24_000, 0.01
+"""At a lower rate, an s would pass for a pause."""
 _SHORTEST_PAUSE_SECONDS = 0.12
 _QUIET = 1 / 30
 """Of the loudest moment."""
 _SILENT = 30
 """Of 32,767."""
-_PUNCTUATION_PULL_SECONDS = 0.7
-"""A pause is taken for that of a comma or a full stop which was expected up to this much earlier or later."""
+_PULL = 1
+"""How much a second of pause at a comma or a full stop outweighs an uneven pace."""
+_FARTHEST_SECONDS = 2
+"""How far from where an even pace would put it a pause is looked for."""
+_CLEAR_PAUSE_SECONDS = 0.2
+"""Longer than any silence within a word."""
 _LONGEST_WORD, _UNSPACED_WORD = 24, 3
 
 
@@ -54,33 +59,52 @@ def spread(words: Sequence[str], weights: Sequence[float], spans: Sequence[Span]
     return timed
 
 
-def by_units(words: Sequence[str], weights: Sequence[int], units: Sequence[Span]) -> list[Word]:
+def by_units(words: Sequence[str], weights: Sequence[int], units: Sequence[Span], spans: Sequence[Span]) -> list[Word]:
     """For a voice that tells when each letter or phoneme is spoken. A word's weight is how many it should have."""
-    scale, timed = len(units) / (sum(weights) or 1), []
+    scale, timed = len(units) / (sum(weights) or 1), list[Word]()
     edges = (round(count * scale) for count in accumulate(weights, initial=0))
+    pauses = [(one[1], other[0]) for one, other in pairwise(spans) if other[0] - one[1] >= _CLEAR_PAUSE_SECONDS]
     for word, (first, last) in zip(words, pairwise(edges), strict=True):
         start = units[first][0] if first < len(units) else units[-1][1]
-        timed.append(Word(word, start, units[last - 1][1] if last > first else start))
+        end = units[last - 1][1] if last > first else start
+        if timed and ends_clause(timed[-1].text):
+            # A voice may count a comma's pause as part of the next word.
+            start = next(
+                (until for since, until in pauses if since - _CLEAR_PAUSE_SECONDS < start < until < end), start
+            )
+        timed.append(Word(word, start, end))
     return timed
 
 
 def by_pauses(words: Sequence[str], spans: Sequence[Span]) -> list[Word]:
-    """For a voice that tells nothing: each pause is put between two words, and the rest goes by their lengths."""
+    """For a voice that tells nothing: pauses are matched with punctuation, and between them words go by length."""
     weights = [_length_aloud(word) for word in words]
     timed: list[Word] = []
-    first_span = 0
-    for next_span in range(1, len(spans)):
-        done = len(timed)
-        heard, left = (sum(end - start for start, end in spans[first_span:stop]) for stop in (next_span, None))
-        pace = left / sum(weights[done:])
-        misfits = [
-            (abs(weight * pace - heard) - _PUNCTUATION_PULL_SECONDS * ends_clause(words[stop - 1]), stop)
-            for stop, weight in enumerate(accumulate(weights[done:-1]), done + 1)
-        ]
-        if misfits and (best := min(misfits))[0] < 0:
-            timed += spread(words[done : best[1]], weights[done : best[1]], spans[first_span:next_span])
-            first_span = next_span
-    return timed + spread(words[len(timed) :], weights[len(timed) :], spans[first_span:])
+    for (first, first_span), (last, last_span) in pairwise(_matched(words, weights, spans)):
+        timed += spread(words[first:last], weights[first:last], spans[first_span:last_span])
+    return timed
+
+
+def _matched(words: Sequence[str], weights: Sequence[float], spans: Sequence[Span]) -> list[tuple[int, int]]:
+    """Pairs of a word and a span that start together: those with the longest pauses and the most even pace."""
+    said = list(accumulate(weights, initial=0.0))
+    heard = list(accumulate((end - start for start, end in spans), initial=0.0))
+    pace = heard[-1] / said[-1]
+    breaks = [number for number in range(1, len(words)) if ends_clause(words[number - 1])]
+    every = product(breaks, range(1, len(spans)))
+    pairs = [(word, span) for word, span in every if abs(pace * said[word] - heard[span]) < _FARTHEST_SECONDS]
+    pairs.append((len(words), len(spans)))
+    best = {(0, 0): (0.0, [(0, 0)])}
+    for word, span in pairs:
+        pause = spans[span][0] - spans[span - 1][1] if span < len(spans) else 0
+        ways = []
+        for (earlier_word, earlier_span), (cost, path) in best.items():
+            if earlier_word < word and earlier_span < span:
+                expected, taken = pace * (said[word] - said[earlier_word]), heard[span] - heard[earlier_span]
+                ways.append((cost + (taken - expected) ** 2 / (taken + expected) - _PULL * pause, path))
+        cost, path = min(ways)
+        best[word, span] = cost, [*path, (word, span)]
+    return best[pairs[-1]][1]
 
 
 def listen(path: Path) -> tuple[float, list[Span]]:

@@ -71,7 +71,8 @@ class ElevenLabs:
         file, seconds, spans = _heard(sound, folder)
         words, letters = written_words(text), _timed_letters(reply.get("alignment"))
         weights = [len(word.strip()) for word in words]
-        return Speech(file, seconds, by_units(words, weights, letters) if letters else by_pauses(words, spans))
+        timed = by_units(words, weights, letters, spans) if letters else by_pauses(words, spans)
+        return Speech(file, seconds, timed)
 
     def check(self) -> str:
         try:

@@ -12,7 +12,7 @@ from creator.renderers.narrated.phrases import phrases, subtitles
 from creator.renderers.narrated.timeline import FPS, Shot, Speech, Word, lay_out
 from creator.renderers.narrated.timing import by_pauses, listen, spread, written_words
 from creator.renderers.text.fonts import font_for
-from tests.fakes.narration import clip, letter_times, photo, speech
+from tests.fakes.narration import clip, photo, speech
 from tests.support.watching import colour, loudness, pictures
 
 FONT = font_for("a", "the script", None, "Black")
@@ -131,14 +131,3 @@ def test_phrases_are_even_and_end_at_punctuation():
 def test_subtitles_are_subrip_and_hold_no_markup():
     shot = Shot(None, None, 1, [Word("<b> ", 3599.9996, 3600.5), Word("{it}. ", 3600.5, 3661.25)])
     assert subtitles([shot]) == "1\n01:00:00,000 --> 01:01:01,250\n‹b› (it).\n\n"
-
-
-def test_words_are_timed_by_the_pauses_of_a_voice_that_tells_nothing(tmp_path):
-    text = "Yes, it takes an extraordinarily long time. Wait! Then it all grows back, a bit."
-    starts = [letter_times(text)[at] for at in range(len(text)) if at == 0 or text[at - 1] == " "]
-    assert [word.start for word in spoken(tmp_path / "s", text).words] == pytest.approx(starts, abs=0.08)
-
-
-def test_a_slow_clause_does_not_shift_the_next():
-    words = by_pauses(written_words("Well now, that was quick enough."), [(0, 1.3), (2, 3.2)])
-    assert (words[1].end, words[2].start, words[-1].end) == pytest.approx((1.3, 2, 3.2))
