@@ -13,10 +13,10 @@ from core.adapters import AdapterContext
 from core.model.columns import Column
 from core.model.content import Content, MadeFrom
 from core.model.failures import NeedsPerson
+from core.remote.service_settings import KeyVariable, ServiceUrl, require_safe_for_a_key
 from core.settings import PositiveDuration, Section
 from creator.renderers.base import CreatorSettings, Renderer
 from creator.renderers.presets import with_preset
-from creator.renderers.service_settings import KeyVariable, ServiceUrl, require_safe_for_a_key
 from creator.renderers.templates import ROW_NAMES, names_in, require_known
 
 _PLACEHOLDERS = {"headers": ("key",), "start": ROW_NAMES, "body": ROW_NAMES, "poll": ("id",), "result": ("id",)}
