@@ -11,7 +11,6 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from statistics import median
 
-import av
 import numpy
 from transformers import pipeline
 
@@ -19,7 +18,7 @@ from benchmarks.table import HEADER, Line, Target
 from creator.renderers.narrated.assemble import assemble
 from creator.renderers.narrated.backgrounds import background
 from creator.renderers.narrated.captions import LETTERS_AT_ONCE
-from creator.renderers.narrated.filters import decoded, filtered
+from creator.renderers.narrated.filters import resampled
 from creator.renderers.narrated.phrases import phrases
 from creator.renderers.narrated.piper import Piper
 from creator.renderers.narrated.script import from_cell
@@ -45,8 +44,7 @@ def _plain(word: str) -> str:
 def _transcribe(video: Path, shots: list[Shot]) -> Iterator[Word]:
     """A scene at a time, since the judge hears at most 30 seconds."""
     judge = pipeline("automatic-speech-recognition", "openai/whisper-tiny")
-    mono = ["aformat=sample_fmts=flt:sample_rates=16000:channel_layouts=mono"]
-    sound = numpy.concatenate([f.to_ndarray()[0] for f in filtered(mono, decoded(video, "audio", av.AudioFrame))])
+    sound = numpy.concatenate([frame.to_ndarray()[0] for frame in resampled(video, "flt", 16000, "mono")])
     start = 0.0
     for shot in shots:
         end = start + shot.frames / FPS

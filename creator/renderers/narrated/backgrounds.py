@@ -26,8 +26,8 @@ def background(size: Size, video: str, scene: int) -> Image.Image:
     width, height = size
     top, horizon, sun, far, near = _PALETTES[(random.Random(video).randrange(len(_PALETTES)) + scene) % len(_PALETTES)]
     chance = random.Random(f"{video} {scene}")
-    ramp = Image.linear_gradient("L").resize(size, Image.Resampling.BILINEAR)
-    picture = ImageOps.colorize(ramp, top, horizon, whitepoint=135)
+    picture = Image.new("RGB", size, horizon)
+    picture.paste(ImageOps.colorize(Image.linear_gradient("L"), top, horizon).resize((width, round(0.53 * height))))
     centre = width * chance.uniform(0.3, 0.7), height * chance.uniform(0.25, 0.34)
     picture.paste(sun, mask=_sun(size, centre, min(size) * chance.uniform(0.09, 0.13)))
     for number in range(_HILLS):

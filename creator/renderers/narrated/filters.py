@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 from typing import Literal, TypeVar, cast
 
@@ -21,12 +22,23 @@ def decoded(path: Path, kind: Literal["audio", "video"], frame_type: type[Frame]
     try:
         with open_media(path) as container:
             for stream in getattr(container.streams, kind)[:1]:
-                for frame in container.decode(stream):
-                    yield cast(Frame, frame)
+                for packet in container.demux(stream):
+                    # As a player does: many an MP3 has a tag or a bad frame amid its sound.
+                    with suppress(av.InvalidDataError):
+                        for frame in packet.decode():
+                            yield cast(Frame, frame)
     except av.FFmpegError as error:
         raise Invalid(f"{path.name} doesn't play: it is damaged, or another kind of file.") from error
     if frame is None:
         raise Invalid(f"{path.name} has no {kind}.")
+
+
+def resampled(path: Path, sample_format: str, rate: int, layout: str) -> Iterator[av.AudioFrame]:
+    """A file's sound in one format, even where it was joined from parts that differ."""
+    wanted = f"aformat=sample_fmts={sample_format}:sample_rates={rate}:channel_layouts={layout}"
+    frames = decoded(path, "audio", av.AudioFrame)
+    for _, part in groupby(frames, key=lambda frame: (frame.sample_rate, frame.layout.name)):
+        yield from filtered([wanted], part)
 
 
 def filtered(chain: list[str], *sources: Iterable[Frame]) -> Iterator[Frame]:

@@ -53,7 +53,9 @@ def _still(path: Path, size: Size) -> Image.Image | None:
     try:
         with Image.open(path, formats=_STILL_FORMATS) as picture:
             picture.draft("RGB", (max(size), max(size)))
-            return ImageOps.exif_transpose(picture).convert("RGB")
+            upright = ImageOps.exif_transpose(picture)
+            # Pillow would clip 16-bit greys to white.
+            return (upright.point(lambda grey: grey / 257) if upright.mode == "I;16" else upright).convert("RGB")
     except UnidentifiedImageError:
         return None
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:

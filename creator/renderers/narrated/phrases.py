@@ -1,5 +1,6 @@
 """Grouping timed words into what is read at once: a caption, or a line of the subtitles."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -8,6 +9,7 @@ from creator.renderers.text.layout import breadth
 
 _CLOSERS = "\"'”’»)] "
 _SENTENCE_ENDS, _CLAUSE_ENDS = tuple(".!?…。！？؟।"), tuple(",;:—–、，；：،")
+_ABBREVIATION = re.compile(r"\W*([A-Z]|Mrs?|Ms|Dr|St|Mt|Prof|vs|(\w\.)+\w)\. ")
 _SUBTITLE_WIDTH = 42
 
 
@@ -28,11 +30,11 @@ def subtitles(shots: Sequence[Shot]) -> str:
 
 
 def ends_sentence(word: str) -> bool:
-    return word.rstrip(_CLOSERS).endswith(_SENTENCE_ENDS)
+    return word.rstrip(_CLOSERS).endswith(_SENTENCE_ENDS) and not _ABBREVIATION.fullmatch(word)
 
 
 def ends_clause(word: str) -> bool:
-    return word.rstrip(_CLOSERS).endswith(_SENTENCE_ENDS + _CLAUSE_ENDS)
+    return ends_sentence(word) or word.rstrip(_CLOSERS).endswith(_CLAUSE_ENDS)
 
 
 def _clauses(words: Sequence[Word]) -> Iterator[Sequence[Word]]:

@@ -48,11 +48,9 @@ class NarratedRenderer:
         (folder / "subtitles.srt").write_text(subtitles(shots), encoding="utf-8")
         # The topic stands in for a blank title cell only until the writer has given a title.
         cells = replace(job.content, title="") if job.content.title == " ".join(topic.split()) else job.content
-        output = Output(job.output, subtitles=folder / "subtitles.srt")
-        output = with_words(output, script, credit_texts(credits), lambda words: not job.check(cells.completed(words)))
-        title = cells.completed(output).title
-        thumbnail = draw_thumbnail(title, pictures[0], video.size, self._settings.font, folder / "thumbnail.jpg")
-        return replace(output, thumbnail=thumbnail)
+        thumbnail = draw_thumbnail(shots[0], video.size, font, folder / "thumbnail.jpg")
+        output = Output(job.output, thumbnail=thumbnail, subtitles=folder / "subtitles.srt")
+        return with_words(output, script, credit_texts(credits), lambda words: not job.check(cells.completed(words)))
 
     def checks(self) -> Iterator[tuple[str, Callable[[], str]]]:
         yield "writer", self._writer.check if self._writer else lambda: "not set, so every row needs a script cell"

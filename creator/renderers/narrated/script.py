@@ -51,14 +51,9 @@ def _scenes(line: str) -> Iterator[str]:
     scene = ""
     for word in written_words(line):
         scene += word
-        limit = _SHORT_SCENE if _is_full_stop(word) else _LONG_SCENE if ends_clause(word) else _LONGEST_SCENE
+        limit = _SHORT_SCENE if ends_sentence(word) else _LONG_SCENE if ends_clause(word) else _LONGEST_SCENE
         if breadth(scene) >= limit:
             yield scene.strip()
             scene = ""
     if scene:
         yield scene.strip()
-
-
-def _is_full_stop(word: str) -> bool:
-    """Not that of Dr., J. or e.g., where a new scene would break the sentence."""
-    return ends_sentence(word) and not re.fullmatch(r"\W*([A-Z][a-z]{0,3}|(\w\.)+\w|vs|etc)\. ", word)

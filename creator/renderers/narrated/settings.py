@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from core.adapters import AdapterContext
+from core.model.columns import Column
 from core.model.content import Content, MadeFrom
 from core.settings import LocalPath, PositiveDuration, Section
 from creator.renderers.base import CreatorSettings, Job, Output, Renderer
@@ -115,7 +116,7 @@ class NarratedSettings(CreatorSettings):
         return _Lazy(self, context)
 
     def made_from(self) -> MadeFrom:
-        return MadeFrom(headers=(SCRIPT, VOICE))
+        return MadeFrom((Column.TOPIC, Column.LANGUAGE), (SCRIPT, VOICE))
 
     def takes_feedback(self, content: Content) -> bool:
         return self.narrated.writer is not None and not cell(content, SCRIPT)

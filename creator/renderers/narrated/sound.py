@@ -7,7 +7,7 @@ from pathlib import Path
 
 import av
 
-from creator.renderers.narrated.filters import decoded, filtered
+from creator.renderers.narrated.filters import filtered, resampled
 from creator.renderers.narrated.timeline import FPS, SAMPLE_RATE, SAMPLES_PER_FRAME, Shot
 
 _VOICE_LUFS, _MUSIC_LUFS = -14, -32
@@ -52,7 +52,7 @@ def _music(path: Path, frames: int) -> Iterator[av.AudioFrame]:
 
 
 def _stereo(path: Path) -> Iterator[av.AudioFrame]:
-    return filtered([_STEREO], decoded(path, "audio", av.AudioFrame))
+    return _in_sequence(resampled(path, "fltp", SAMPLE_RATE, "stereo"))
 
 
 def _gain(sound: Iterable[av.AudioFrame], lufs: int) -> str:

@@ -6,10 +6,8 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise, product
 from pathlib import Path
 
-import av
-
 from core.model.failures import Invalid
-from creator.renderers.narrated.filters import decoded, filtered
+from creator.renderers.narrated.filters import filtered, resampled
 from creator.renderers.narrated.phrases import ends_clause
 from creator.renderers.narrated.timeline import Word
 from creator.renderers.text.layout import breadth, wrap
@@ -109,8 +107,7 @@ def _matched(words: Sequence[str], weights: Sequence[float], spans: Sequence[Spa
 
 def listen(path: Path) -> tuple[float, list[Span]]:
     """How long the sound lasts, which its header may misstate, and the stretches between its pauses."""
-    chain = [f"aformat=sample_fmts=s16:sample_rates={_RATE}:channel_layouts=mono", f"asetnsamples={_RATE // 100}"]
-    windows = filtered(chain, decoded(path, "audio", av.AudioFrame))
+    windows = filtered([f"asetnsamples={round(_RATE * _WINDOW_SECONDS)}"], resampled(path, "s16", _RATE, "mono"))
     levels = [max(map(abs, array("h", bytes(window.planes[0])[: 2 * window.samples]))) for window in windows]
     if (loudest := max(levels, default=0)) < _SILENT:
         raise Invalid(f"{path.name} is silent.")

@@ -1,3 +1,4 @@
+import io
 from itertools import pairwise
 
 import av
@@ -68,6 +69,18 @@ def test_short_loud_music_is_looped_well_under_the_voice_and_faded_out(tmp_path)
     assert loudness(file, 0.2, 0.9) > -15
     assert loudness(file, 1.3, 2.5) == pytest.approx(-32, abs=1.5)
     assert loudness(file, 3.5, 4) < -42
+
+
+def test_an_mp3_that_was_joined_from_unlike_parts_is_heard_to_its_end(tmp_path):
+    def part(rate, layout):
+        with av.open(file := io.BytesIO(), "w", format="mp3") as container:
+            stream = container.add_stream("mp3", rate=rate, layout=layout)
+            for frame in (*av.open(io.BytesIO(speech("a" * 25))).decode(), None):
+                container.mux(stream.encode(frame))
+        return file.getvalue()
+
+    seconds, spans = listen(saved(tmp_path / "a.mp3", part(44_100, "stereo") + part(22_050, "mono")))
+    assert len(spans) == 2 and seconds == pytest.approx(2.2, abs=0.3)
 
 
 def test_a_still_is_cropped_and_drifts_a_pixel_at_a_time(tmp_path):
