@@ -14,8 +14,8 @@ from core.clock import TRIES, Clock, retry
 from core.media.download import PlainSession, follow, get_public, save_link
 from core.model.failures import Failure, Invalid, NeedsPerson, Transient, Wait
 from core.remote.http import is_passing, send
+from core.remote.service_settings import require_safe_for_a_key
 from creator.renderers.narrated.settings import ServiceSettings
-from creator.renderers.service_settings import require_safe_for_a_key
 
 _TIMEOUT = (10, 600)
 """A model may think for minutes, and a call that is given up is paid for all the same."""
