@@ -26,6 +26,7 @@ class Button(StrEnum):
     RETRY = "retry"
     ASK_DROP = "drop?"
     DROP = "drop"
+    CONFIRM = "confirm"
 
 
 Buttons = Sequence[tuple[str, str]]
@@ -48,9 +49,7 @@ class _Words:
 
 _RESOLVE = (("Send again", Button.ASK_RETRY), ("Drop", Button.ASK_DROP))
 _WORDS = {
-    Kind.RENDER_FAILED: _Words(
-        "The render failed", "The row is back in the queue, and is tried again after the others."
-    ),
+    Kind.RENDER_FAILED: _Words("The render failed", "The row is back in the queue, and keeps its place."),
     Kind.TOPIC_FAILED: _Words(
         "The render failed three times", "Mend the cause, then type redo in the status cell.", [("Redo", Button.REDO)]
     ),
@@ -96,6 +95,28 @@ _WORDS = {
     ),
     Kind.SHEET_TROUBLE: _Words(
         "The sheet can't be used", "Nothing new is claimed or released until it can. Nothing is lost."
+    ),
+    Kind.CONFIRM: _Words(
+        "Should these go out? It looks like an accident in the sheet",
+        "If it was one, undo it (File > Version history) and nothing more is needed. Other rows go on. "
+        "To publish all of these, press the button "
+        "or run `sheetcast confirm`.",
+        [("Publish them", Button.CONFIRM)],
+    ),
+    Kind.SHEET_RESTORED: _Words(
+        "An older version of the sheet has been restored",
+        "Nothing will go out twice. Check what the waiting rows say, and type in any that are missing.",
+    ),
+    Kind.ABOVE_HEADER: _Words(
+        "Some rows are not being read", "If they are topics, drag the header back to the top. A title needs nothing."
+    ),
+    Kind.WRONG_CLOCK: _Words(
+        "The clock has gone backwards",
+        "If it was ahead and is right now, nothing is needed, though a slot in the next day may count as filled. "
+        "If it is wrong now, set it.",
+    ),
+    Kind.UNFORESEEN: _Words(
+        "Something unexpected went wrong", "Nothing is lost, and the next pass tries again. If it lasts, report it."
     ),
     Kind.STUCK_CLAIM: _Words(
         "Claimed, but never rendered",

@@ -1,4 +1,4 @@
-"""One Creator pass: claim, mark the sheet, render, hand over; until the buffers are full."""
+"""One Creator pass: read the sheet, claim what the planner says, write that, render, hand over; and again."""
 
 import logging
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
@@ -17,16 +17,19 @@ from core.model.failures import (
     Transient,
     Wait,
 )
+from core.model.records import Topic
 from core.model.report import Report
 from core.model.states import TopicState
 from core.process import stop_programs
-from creator.pick import pick
+from core.queue.buffer import next_claims
+from core.queue.sources import sources
+from core.queue.state import Queue
+from core.queue.verdict import Verdict
+from creator.outage import FailureStreak
 from creator.render import CreatorContext, Pickup, render
-from sheets.board import Board
+from sheets.replaced import redo_if_replaced
 
 log = logging.getLogger("sheetcast")
-OUTAGE = 3
-"""This many fresh topics failing in a row is the renderer's fault, not theirs."""
 # Renders that end within this of each other share one commit and one write to the sheet.
 _BATCH_SECONDS = 5
 _RENDERS = "renders"
@@ -34,22 +37,18 @@ _RENDERS = "renders"
 
 class CreatorPass:
     def __init__(self, context: CreatorContext, limit: int | None = None, pool: Executor | None = None) -> None:
-        self._context, self._ledger, self._limit = context, context.ledger, limit
+        self._context, self._ledger, self._sheet, self._limit = context, context.ledger, context.sheet, limit
         self._pool = pool or ThreadPoolExecutor(context.settings.workers)
         self._running: dict[Future[Render], Pickup] = {}
         self._tried: set[str] = set()
-        self._fresh_failures: list[str] = []
+        self._streak = FailureStreak()
         self._halted = False
         self.report = Report()
 
-    def run(self) -> Board:
-        """Returns the board as the pass left it."""
+    def run(self) -> Queue:
+        """Returns the queue as the pass left it."""
         try:
-            while True:
-                board = self._claim_and_start()
-                if not self._running:
-                    return board
-                self._collect()
+            return self._work()
         except Failure:
             # Renders under way are paid for, so they are seen through; the sheet catches up later.
             while self._running:
@@ -61,51 +60,81 @@ class CreatorPass:
         finally:
             self._pool.shutdown(wait=False, cancel_futures=True)
 
-    def _claim_and_start(self) -> Board:
-        claimed: list[Pickup] = []
-        try:
-            board = self._context.sheet.sync(lambda board: self._claim(board, claimed))
-        except Failure:
-            for pickup in claimed:
-                with suppress(LeaseLost, LedgerUnavailable):
-                    self._ledger.topics.give_back(pickup.topic, "Given back, since the sheet could not be written.")
-            raise
-        given_back = False
-        for pickup in claimed:
-            entry = board.open.get(pickup.topic.row_id)
-            if entry and entry.content and entry.name == pickup.topic.topic:
-                log.info("Claimed %s: %s", entry.row_id, entry.name[:80])
-                self._running[self._pool.submit(render, self._context, pickup)] = pickup
+    def _work(self) -> Queue:
+        context, sheet = self._context, self._sheet
+        for verdict in sheet.sync().queue.open.values():
+            redo_if_replaced(verdict, context.fetcher, context.store, self._ledger, sheet)
+        queue, is_shown = sheet.latest().queue, True
+        while True:
+            if (claimed := self._claim(queue)) or not is_shown:
+                queue = self._write(claimed)
+                is_shown = all([self._start(topic, queue) for topic in claimed])  # noqa: C419
+            elif self._running:
+                self._collect()
+                is_shown = not sheet.is_fresh()
+                queue = (sheet.sync() if is_shown else sheet.judge_again()).queue
             else:
-                given_back = True
-                with suppress(LeaseLost):
-                    self._ledger.topics.give_back(pickup.topic, "Given back, since its row changed as it was claimed.")
-        return self._claim_and_start() if given_back else board
+                return queue
 
-    def _claim(self, board: Board, claimed: list[Pickup]) -> bool:
-        """Runs under the mirror lease, and again if the write has to be repeated."""
-        context, before = self._context, len(claimed)
-        room = context.settings.workers - len(self._running) - len(claimed)
+    def _claim(self, queue: Queue) -> list[Topic]:
+        room = self._context.settings.workers - len(self._running)
         if self._limit is not None:
             room = min(room, self._limit - len(self._tried))
-        if self._halted or room <= 0 or self._ledger.memos.is_paused():
-            return False
-        chosen = list(
-            islice(pick(board, buffer=context.settings.buffer, skip=self._tried, now=context.clock.now()), room)
-        )
+        claimed: list[Topic] = []
+        # Another Creator may have been quicker with some.
+        while not self._halted and (chosen := self._choose(queue, room - len(claimed))):
+            try:
+                self._context.store.require_space()
+            except (NeedsPerson, Transient, Misconfigured) as failure:
+                self._halt(failure)
+                break
+            self._tried.update(verdict.row_id for verdict in chosen)
+            with self._ledger.transaction():
+                won = [
+                    topic for verdict in chosen if verdict.claim and (topic := self._ledger.topics.claim(verdict.claim))
+                ]
+            claimed += won
+            if len(won) == len(chosen):
+                break
+            queue = self._sheet.judge_again().queue
+        return claimed
+
+    def _choose(self, queue: Queue, room: int) -> list[Verdict]:
+        now = self._context.clock.now()
+        if room <= 0 or queue.paused or not self._streak.is_suspicious:
+            return list(islice(next_claims(queue, now, self._tried), max(0, room)))
+        if self._running:
+            return []
+        untried = (v for v in queue.waiting if v.row_id not in self._tried and v.claimable_at and v.claimable_at <= now)
+        if trial := self._streak.trial_among(untried):
+            return [trial]
+        self._declare_outage()
+        return []
+
+    def _write(self, claimed: list[Topic]) -> Queue:
+        """Nothing is rendered until the sheet says that it is claimed."""
         try:
-            if chosen:
-                context.store.require_space()
-        except (NeedsPerson, Transient, Misconfigured) as failure:
-            self._halt(failure)
+            return self._sheet.sync().queue
+        except Failure:
+            for topic in claimed:
+                with suppress(LeaseLost, LedgerUnavailable):
+                    self._ledger.topics.give_back(topic, "Given back, since the sheet could not be written.")
+            raise
+
+    def _start(self, topic: Topic, queue: Queue) -> bool:
+        """Returns False if it was given back instead."""
+        verdict = queue.open.get(topic.row_id)
+        row = verdict.row if verdict and verdict.content else None
+        being_typed = row and queue.policy.settle and row.fingerprint != topic.fingerprint
+        if not (verdict and row and row.content) or (row.topic, row.file) != (topic.topic, topic.file) or being_typed:
+            with suppress(LeaseLost):
+                self._ledger.topics.give_back(topic, "Given back, since its row changed as it was claimed.")
             return False
-        with self._ledger.transaction():
-            for entry in chosen:
-                assert entry.claim and entry.row
-                self._tried.add(entry.row_id)
-                if topic := self._ledger.topics.claim(entry.claim):
-                    claimed.append(Pickup(topic, board.sheet.cells.content(entry.row), list(entry.lanes)))
-        return len(claimed) > before
+        log.info("Claimed %s: %s", row.id, row.topic[:80])
+        made_from = sources(row, row.content.completed(None), queue.policy.made_from)
+        pickup = Pickup(topic, row.content, list(verdict.lanes.values()), made_from, queue.names)
+        self._running[self._pool.submit(render, self._context, pickup)] = pickup
+        return True
 
     def _collect(self) -> None:
         wait(self._running, return_when=FIRST_COMPLETED)
@@ -136,13 +165,7 @@ class CreatorPass:
             self._hand_over(pickup, made)
 
     def _hand_over(self, pickup: Pickup, made: Render) -> None:
-        self._fresh_failures.clear()
-        content, ledger = pickup.cells.completed(made), self._ledger
-        if problem := next(filter(None, (lane.check(content, None) for lane in pickup.lanes)), None):
-            ledger.topics.give_back(pickup.topic, f"Rendered, but not handed over. {problem.worded()}", made)
-            log.warning("%s was rendered, and waits. %s", pickup.topic.row_id, problem.worded())
-            self.report.trouble = True
-            return
+        self._streak, ledger = FailureStreak(renderer_works=True), self._ledger
         with ledger.transaction():
             ledger.handover.hand_over(pickup.topic, made)
             if not self._halted:
@@ -154,24 +177,25 @@ class CreatorPass:
         ledger, topic = self._ledger, pickup.topic
         log.error("The render of %s failed. %s", topic.row_id, failure)
         self.report.trouble = True
-        # Once the renderer has worked in this pass, a topic that has failed before has no excuse.
-        fresh = isinstance(failure, Transient) and not topic.pickups and not (topic.failed_at and self.report.done)
+        reason = failure.problem.worded(pickup.names) if isinstance(failure, Invalid) else str(failure)
         with ledger.transaction():
             if self._halted and isinstance(failure, Transient):
                 ledger.topics.give_back(topic, f"Given back in an outage. {failure}")
                 return
-            after = ledger.topics.fail_pickup(topic, str(failure), failure.raw)
+            after = ledger.topics.fail_pickup(topic, reason, failure.raw)
             kind = Kind.TOPIC_FAILED if after.state is TopicState.FAILED else Kind.RENDER_FAILED
-            facts = {"topic": topic.topic[:200], "reason": str(failure), "version": after.version}
+            facts = {"topic": topic.topic[:200], "reason": reason, "version": after.version}
             ledger.outbox.add(Alert(kind, facts, topic.row_id))
-            self._fresh_failures += [topic.row_id] if fresh else []
-            if len(self._fresh_failures) >= OUTAGE:
-                ledger.topics.refund_pickups(self._fresh_failures)
-                ledger.outbox.withdraw(Kind.RENDER_FAILED, self._fresh_failures)
-                rows = ", ".join(self._fresh_failures)
-                self._halt(
-                    Transient(f"{OUTAGE} topics in a row failed ({rows}), the last being {topic.topic[:80]}. {failure}")
-                )
+            if isinstance(failure, Transient):
+                self._streak.add(topic, failure)
+            if self._streak.is_outage:
+                self._declare_outage()
+
+    def _declare_outage(self) -> None:
+        with self._ledger.transaction():
+            self._ledger.topics.refund_pickups(self._streak.row_ids)
+            self._ledger.outbox.withdraw(Kind.RENDER_FAILED, self._streak.row_ids)
+            self._halt(self._streak.as_failure())
 
     def _halt(self, failure: Failure) -> None:
         log.error("Rendering has stopped for this pass. %s", failure)

@@ -1,14 +1,17 @@
 """Rendering one claimed topic into media that opens and plays."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from core.clock import Clock, retry
 from core.ledger import Ledger
+from core.media.fetch import Fetcher
 from core.media.probe import probe
 from core.media.store import MediaStore
+from core.model.columns import Names
 from core.model.content import Content, Media, Render
 from core.model.failures import Invalid, Transient
 from core.model.lanes import LaneRules
@@ -17,6 +20,7 @@ from core.model.records import Topic
 from core.model.report import Meter, no_meter
 from creator.pipeline import Job
 from creator.renderers.base import CreatorSettings, Output, Renderer
+from sheets.replaced import version_of
 from sheets.sync import SheetSync
 
 log = logging.getLogger("sheetcast")
@@ -29,6 +33,7 @@ class CreatorContext:
     ledger: Ledger
     sheet: SheetSync
     store: MediaStore
+    fetcher: Fetcher
     renderer: Renderer
     settings: CreatorSettings
     clock: Clock
@@ -42,6 +47,8 @@ class Pickup:
     """As the editors typed it, with nothing filled in."""
     lanes: list[LaneRules]
     """For a renderer that writes words of its own to ask. What a lane refuses never discards a render."""
+    made_from: Mapping[str, str]
+    names: Names
 
 
 def render(context: CreatorContext, pickup: Pickup) -> Render:
@@ -50,7 +57,7 @@ def render(context: CreatorContext, pickup: Pickup) -> Render:
     if topic.render:
         try:
             with store.checked(topic.render.media):
-                return topic.render
+                return replace(topic.render, made_from=pickup.made_from)
         except Invalid:
             log.info("The earlier render of %s is gone; making another.", topic.row_id)
 
@@ -78,7 +85,10 @@ def render(context: CreatorContext, pickup: Pickup) -> Render:
             media = store.put(output.file, found.kind)
             return _stored(store, output, replace(media, **asdict(found)))
 
-    return retry(attempt, context.clock, tries=context.settings.tries)
+    # Asked first, so that a file replaced during the fetch shows as replaced afterwards.
+    version = version_of(topic.file, context.fetcher)
+    made = retry(attempt, context.clock, tries=context.settings.tries)
+    return replace(made, made_from=pickup.made_from, file_version=version)
 
 
 def refusal(lanes: list[LaneRules], content: Content) -> Problem | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from core.clock import retry
 from core.ledger import Ledger
+from core.ledger.memos import Memo
 from core.model.records import Intent
 from core.model.states import IntentState, TopicState
 from publisher.context import ConfiguredLane, PublisherContext, one_per_destination
@@ -13,7 +14,7 @@ from publisher.lanes.base import Ref, RemoteStatus, Stage
 from publisher.lanes.protocols import Auditable
 from publisher.repair import GONE, resolve_by_drop
 
-_SETTLED = "settled duplicates"
+_SETTLED = Memo[dict[str, str]]("settled duplicates", {})
 _RETITLED = "[duplicate] "
 
 
@@ -56,7 +57,7 @@ def auditable(lanes: Iterable[ConfiguredLane]) -> list[ConfiguredLane]:
 def audit(context: PublisherContext, lane: ConfiguredLane) -> Findings:
     account, intents = _account(context, lane), context.ledger.intents.ever_on(lane.destination)
     released = [intent.remote_id for intent in intents if intent.state is IntentState.RELEASED and intent.remote_id]
-    settled: dict[str, str] = context.ledger.memos.get(_SETTLED, {})
+    settled: dict[str, str] = context.ledger.memos.get(_SETTLED)
     videos = retry(lambda: account.everything([*released, *settled.values()]), context.clock)
     return compare(lane.name, videos, intents, settled)
 
@@ -127,7 +128,7 @@ def fix(context: PublisherContext, lane: ConfiguredLane, pair: Duplicate, *, ret
     title, kept = _RETITLED + pair.title, retry(lambda: lane.adapter.look(Ref(pair.keep)), context.clock)
     # Noted first: it counts only once the channel shows the change, and a crash must not leave it unexplained.
     with ledger.transaction():
-        ledger.memos.put(_SETTLED, ledger.memos.get(_SETTLED, {}) | {pair.extra: pair.keep})
+        ledger.memos.put(_SETTLED, ledger.memos.get(_SETTLED) | {pair.extra: pair.keep})
         if owner := ledger.intents.owner_of(lane.destination, pair.extra):
             _set_own_aside(ledger, lane, owner, pair, kept.url)
     retry(lambda: account.retitle(pair.extra, title) if retitle else account.hide(pair.extra), context.clock)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property
 
 from core.clock import Clock, retry
@@ -10,7 +9,6 @@ from core.ledger import Ledger
 from core.media.fetch import Fetcher
 from core.media.store import MediaStore
 from core.model.content import Content, Render
-from core.model.lanes import Slot
 from core.model.posted import cells_of
 from core.model.problem import Problem
 from core.model.records import Binding, Intent
@@ -54,13 +52,6 @@ class ConfiguredLane:
             return post
         key = operation_key(marker, intent)
         return Item(intent.row_id, key, marker, post, cells_of(content, render), render, content.fields)
-
-    def slot(self, key: str, now: datetime, at: datetime | None = None) -> Slot:
-        return Slot(key, at, self.timetable.day_start(now), self.settings.max_per_day)
-
-    def due_slot(self, now: datetime) -> Slot | None:
-        due = self.timetable.due(now)
-        return self.slot(due.isoformat(), now, due) if due else None
 
 
 @dataclass(frozen=True)

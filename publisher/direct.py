@@ -9,10 +9,11 @@ from core.clock import TRIES, retry
 from core.interrupts import hold_off
 from core.model.failures import Invalid, Transient
 from core.model.states import IntentState
+from core.queue.plan import Goal
 from publisher import reconcile
 from publisher.lanes.base import Finding, Item, Outcome, Stage
 from publisher.lanes.protocols import DirectLane
-from publisher.recheck import Goal, SheetUnreadable
+from publisher.recheck import SheetUnreadable
 from publisher.send import Driver, Result
 
 _DRAFTED_FOR = "draft"

@@ -10,6 +10,7 @@ from functools import partial
 from core.clock import TRIES, retry
 from core.ledger.followups import LATEST
 from core.ledger.intents import UNTROUBLED
+from core.ledger.memos import Moment
 from core.model import posted
 from core.model.alert import Kind
 from core.model.columns import Column, Names, Word
@@ -26,6 +27,7 @@ log = logging.getLogger("sheetcast")
 _WORDS = (*posted.TEXT, *posted.DETAILS)
 _SUBTITLES_TAKE = timedelta(hours=1)
 _IN_ONE_CALL = 50
+_COUNTED = Moment("counted {}", None)
 
 
 def apply_updates(context: PublisherContext, lane: ConfiguredLane, binding: Binding, names: Names) -> bool:
@@ -131,10 +133,10 @@ def look_back(context: PublisherContext, lanes: Sequence[ConfiguredLane], *, onl
     """Daily: count the views, and see that subtitles came through. Returns whether it tried. No failure stops it."""
     ledger, now, tried = context.ledger, context.clock.now(), False
     for lane in one_per_destination(lanes):
-        last = ledger.memos.moment(key := f"counted {lane.destination}")
+        last = ledger.memos.get(_COUNTED, lane.destination)
         if only_if_due and last and abs(now - last) < timedelta(days=1):
             continue
-        ledger.memos.put_moment(key, now)
+        ledger.memos.put(_COUNTED, now, lane.destination)
         if (only_if_due and not last) or not (binding := ledger.memos.binding()):
             continue
         released = ledger.intents.latest_released(lane.destination, LATEST)

@@ -1,264 +1,227 @@
-"""One Publisher pass: on each lane, finish what was begun, then release what is due, then stage what is next."""
+"""One Publisher pass: read the sheet, ask the planner, do what it says until it says nothing new, write the sheet."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import partial
+from typing import NamedTuple
 
 from core.clock import TRIES
-from core.ledger import Ledger
 from core.model.alert import Alert, Kind
-from core.model.failures import Misconfigured, NeedsPerson, Transient, Wait
-from core.model.lanes import EARLY_STAMP, Routing, Slot
-from core.model.records import Intent
+from core.model.failures import Failure, Misconfigured, NeedsPerson, Transient, Wait
+from core.model.lanes import LaneWait
+from core.model.problem import unforeseen
 from core.model.report import Report
 from core.model.states import IntentState
-from core.queue.timetable import missed
+from core.queue.plan import Action, Goal, next_actions
+from core.queue.state import LaneState
+from publisher import lane_trouble
 from publisher.context import ConfiguredLane, PublisherContext
 from publisher.delivery import deliver
-from publisher.recheck import Goal, Permit, Recheck
-from publisher.send import QUICK_TRIES, STALL, Result
-from sheets.board import Entry
+from publisher.recheck import Permit, Recheck
+from publisher.send import STALL, Result
+from sheets.replaced import redo_if_replaced
 
 log = logging.getLogger("sheetcast")
-REQUEST_LIFE = timedelta(hours=3)
-"""A manual request that could not be met in this time lapses, so it can't surprise anyone days later."""
-_LANE_PROBLEMS = (Kind.LANE_STOPPED, Kind.LANE_WAITING)
-_MISSED_LOOK_BACK = timedelta(days=31)
-_CLOCK_SLACK = timedelta(hours=1)
-SlotFor = Callable[[Entry, Intent], Slot | None]
+
+_SHOW_PROGRESS_EVERY = timedelta(seconds=30)
+_FIRST_POLL, _LONGEST_POLL = timedelta(seconds=0.5), timedelta(seconds=15)
 
 
-def publish(
-    context: PublisherContext,
-    routes: Sequence[ConfiguredLane],
-    *,
-    only_requests: bool = False,
-    then_at: datetime | None = None,
-) -> Report:
-    """With `then_at`, it gets ready, waits for that moment and goes over the lanes again."""
-    gate, report = Recheck(context.sheet, context.ledger), Report()
-    passes = [LanePass(context, route, gate, report) for route in routes]
-    for lane_pass in passes:
-        lane_pass.run(only_requests=only_requests, warm_up=then_at is not None)
-    if then_at:
-        context.clock.sleep(max(0, (then_at - context.clock.now()).total_seconds()))
-        for lane_pass in passes:
-            lane_pass.run()
-    if any(lane_pass.touched for lane_pass in passes):
-        context.sheet.sync()
-    return report
+class _Poll(NamedTuple):
+    """When to look again at what a platform is processing."""
+
+    at: datetime
+    pause: timedelta
+    deadline: datetime
 
 
-def clear_former_lanes(ledger: Ledger, routing: Routing) -> None:
-    """No pass comes by a destination that has left the settings, so its alert would be repeated for ever."""
-    for alert in ledger.outbox.open_problems(_LANE_PROBLEMS):
-        if alert.about and not routing.serving(alert.about):
-            ledger.outbox.clear([alert.kind], alert.about)
+class PublisherPass:
+    """With `only_requests`, nothing is released by the timetable."""
 
+    def __init__(self, context: PublisherContext, lanes: Sequence[ConfiguredLane], *, only_requests: bool = False):
+        self._context, self._ledger, self._clock = context, context.ledger, context.clock
+        self._lanes, self._only_requests = {lane.name: lane for lane in lanes}, only_requests
+        self._recheck = Recheck(context.sheet, context.ledger, context.clock)
+        self._shown_at, self._changed = self._clock.now(), False
+        self._tried: set[tuple[Goal, int]] = set()
+        self._passed_over: set[int] = set()
+        self._polls: dict[tuple[Goal, int], _Poll] = {}
+        self._stopped: set[str] = set()
+        self._no_uploads: set[str] = set()
+        self._setbacks_in_a_row = Counter[str]()
+        self._unforeseen: dict[str, Alert] = {}
+        self.report = Report()
 
-def _no_slot(entry: Entry, intent: Intent) -> None:
-    return None
+    def run(self, then_at: datetime | None = None) -> Report:
+        """With `then_at`, it gets ready, waits for that moment and goes over the lanes again."""
+        self._for_each_lane(self._check_if_troubled)
+        self._work()
+        if then_at:
+            self._for_each_lane(self._warm_up)
+            self._clock.sleep(max(0, (then_at - self._clock.now()).total_seconds()))
+            self._recheck.fresh()
+            self._tried.clear()
+            self._changed = True
+            self._work()
+        self._account_for_lanes()
+        if self._changed:
+            self._recheck.sync()
+        return self.report
 
+    def _work(self) -> None:
+        while True:
+            if actions := self._plan():
+                for action in actions:
+                    self._apply(action)
+            elif self._polls:
+                self._await_processing()
+            else:
+                return
+            self._recheck.judge_again()
 
-class LanePass:
-    def __init__(self, context: PublisherContext, route: ConfiguredLane, gate: Recheck, report: Report) -> None:
-        self._context, self._route, self._gate, self._report = context, route, gate, report
-        self._ledger, self._clock, self._destination = context.ledger, context.clock, route.destination
-        self._wait_key = f"wait {route.destination}"
-        self._blocked: set[int] = set()
-        self._no_uploads = False
-        self._setbacks_in_a_row = 0
-        self.touched = False
+    def _plan(self) -> list[Action]:
+        queue, now, actions = self._recheck.queue, self._clock.now(), list[Action]()
+        finished = {intent_id for _, intent_id in self._tried}
+        for lane in self._working_lanes():
+            if lane.destination in self._no_uploads:
+                lane = replace(lane, wait=LaneWait(0, now + STALL, True, ""))
+            planned = next_actions(queue, lane, now, skip=self._passed_over, finished=finished)
+            if self._only_requests:
+                requested = {request.key for request in lane.requests}
+                planned = [a for a in planned if a.goal is Goal.FINISH or (a.slot and a.slot.key in requested)]
+            actions += planned
+        untried = [action for action in actions if (action.goal, action.intent.id) not in self._tried]
+        # What has lost its turn while it was being processed is no longer waited for.
+        self._polls = {
+            key: poll for key, poll in self._polls.items() if key in {(a.goal, a.intent.id) for a in actions}
+        }
+        return sorted(untried, key=lambda action: action.goal.value)
 
-    def run(self, *, only_requests: bool = False, warm_up: bool = False) -> None:
-        """A lane's trouble stops that lane alone."""
+    def _apply(self, action: Action) -> None:
+        lane, intent, key = action.lane, action.intent, (action.goal, action.intent.id)
+        self._tried.add(key)
+        poll = self._polls.pop(key, None)
+        barred = intent.state is IntentState.PENDING and lane.destination in self._no_uploads
+        if barred or lane.destination in self._stopped:
+            return
+        # Another worker may have filled the slot since the plan was made, and an upload for nothing costs quota.
+        if action.slot and not self._ledger.releases.is_free(lane.destination, action.slot):
+            return
+        with self._contained(lane, action):
+            if poll is None and action.goal is not Goal.FINISH and self._is_replaced(action):
+                return
+            permit = Permit(self._recheck, action, self._passed_over)
+            result, after = deliver(self._context, self._lanes[lane.name], intent, permit)
+            self._changed |= after.state is not intent.state or after.reason != intent.reason
+            self._count(action, result, after.reason)
+            if result is Result.PROCESSING and action.goal is not Goal.FINISH:
+                self._come_back(action, poll)
+        if self._changed and self._clock.now() - self._shown_at >= _SHOW_PROGRESS_EVERY:
+            self._recheck.sync()
+            self._shown_at, self._changed = self._clock.now(), False
+
+    def _count(self, action: Action, result: Result, reason: str) -> None:
+        self.report.done += result is Result.OUT
+        self.report.trouble |= result in (Result.SET_BACK, Result.BLOCKED)
+        self.report.under_way |= result is Result.BUSY
+        # The first item in line keeps its turn, unless it is held or blocked.
+        if result is Result.BLOCKED or (result is Result.PARKED and action.goal is Goal.RELEASE):
+            self._passed_over.add(action.intent.id)
+        name = action.lane.name
+        self._setbacks_in_a_row[name] = self._setbacks_in_a_row[name] + 1 if result is Result.SET_BACK else 0
+        if self._setbacks_in_a_row[name] >= TRIES and action.goal is not Goal.FINISH:
+            raise Transient(f"{TRIES} items in a row were set back; the next pass carries on. {reason}")
+
+    def _is_replaced(self, action: Action) -> bool:
+        context = self._context
+        return self._recheck.guarded(
+            lambda: redo_if_replaced(action.verdict, context.fetcher, context.store, self._ledger, context.sheet)
+        )
+
+    def _come_back(self, action: Action, last: _Poll | None) -> None:
+        now = self._clock.now()
+        deadline = last.deadline if last else now + self._lanes[action.lane.name].settings.processing_timeout
+        pause = min(last.pause * 2, _LONGEST_POLL) if last else _FIRST_POLL
+        if now < deadline:
+            self._polls[action.goal, action.intent.id] = _Poll(min(now + pause, deadline), pause, deadline)
+        else:
+            self.report.under_way = True
+
+    def _await_processing(self) -> None:
+        """Only when no lane has anything else to do."""
+        soonest = min(poll.at for poll in self._polls.values())
+        self._clock.sleep(min(max(timedelta(0), soonest - self._clock.now()), _LONGEST_POLL).total_seconds())
+        until = max(soonest, self._clock.now())
+        self._tried -= {key for key, poll in self._polls.items() if poll.at <= until}
+
+    @contextmanager
+    def _contained(self, lane: LaneState, action: Action | None = None) -> Iterator[None]:
+        """A lane's trouble stops that lane alone. The sheet's and the ledger's end the pass."""
         try:
-            if not self._is_waiting():
-                self._work(only_requests)
-                if warm_up and any(intent.state is IntentState.VERIFIED for _, intent in self._ready()):
-                    self._route.signed_in(self._clock)
-                    self._gate.vouch()
+            yield
+            return
         except Wait as wait:
-            self._begin_wait(wait)
+            lane_trouble.begin_wait(self._ledger, lane, wait, self._clock.now())
+            (self._no_uploads if wait.uploads_only else self._stopped).add(lane.destination)
         except (NeedsPerson, Misconfigured, Transient) as failure:
-            self._tell(Kind.LANE_STOPPED, {"reason": str(failure)})
-        self._report_missed_slots()
+            lane_trouble.tell(self._ledger, lane, Kind.LANE_STOPPED, str(failure))
+            self._stopped.add(lane.destination)
+        except Failure:
+            raise
+        except Exception as error:
+            log.exception("%s met something that was not foreseen.", lane.name)
+            self._note_unforeseen(lane, action, error)
+        self._changed = self.report.trouble = True
 
-    def _work(self, only_requests: bool) -> None:
-        ledger = self._ledger
-        troubled = any(alert.about == self._destination for alert in ledger.outbox.open_problems(_LANE_PROBLEMS))
-        if troubled:
-            self._route.signed_in(self._clock)
-        requests = ledger.releases.requested(self._destination, self._clock.now() - REQUEST_LIFE)
-        for intent in ledger.intents.open_on(self._destination):
-            if intent.state not in (IntentState.PENDING, IntentState.VERIFIED) and not intent.leased:
-                self._deliver(intent, None)
-        if not ledger.memos.is_paused():
-            for key in requests:
-                self._fill(partial(self._route.slot, key))
-            if not only_requests:
-                self._release_dated()
-                self._release_by_timetable()
-        if troubled or ledger.memos.get(self._wait_key):
-            with ledger.transaction():
-                ledger.outbox.clear([Kind.LANE_STOPPED] if self._no_uploads else _LANE_PROBLEMS, self._destination)
-                if not self._no_uploads:
-                    ledger.memos.forget(self._wait_key)
+    def _note_unforeseen(self, lane: LaneState, action: Action | None, error: Exception) -> None:
+        """It may be this item's alone, so the next has its turn. A few in a row are the lane's."""
+        facts = {"lane": lane.name, "topic": action.verdict.name[:200] if action else ""}
+        row_id, reason = action.intent.row_id if action else "", unforeseen(error).text
+        alert = Alert(Kind.UNFORESEEN, facts | {"reason": reason}, row_id, f"{lane.name} {row_id}")
+        self._ledger.outbox.add(self._unforeseen.setdefault(alert.about or "", alert))
+        self._setbacks_in_a_row[lane.name] += 1
+        if action:
+            self._passed_over.add(action.intent.id)
+        if action is None or self._setbacks_in_a_row[lane.name] >= TRIES:
+            self._stopped.add(lane.destination)
 
-    def _release_dated(self) -> None:
-        def own_slot(entry: Entry, intent: Intent) -> Slot | None:
-            at, now = entry.publish_at, self._clock.now()
-            return self._route.slot(f"publish_at {intent.id}", now) if at and at <= now else None
+    def _working_lanes(self) -> Iterator[LaneState]:
+        lanes = (self._recheck.queue.lanes[name] for name in self._lanes)
+        return (lane for lane in lanes if lane.destination not in self._stopped)
 
-        dated = [(at, intent) for entry, intent in self._ready() if (at := entry.publish_at)]
-        for at, intent in sorted(dated, key=lambda pair: pair[0]):
-            if at - self._staging_time <= self._clock.now() and self._has_room():
-                self._deliver(intent, own_slot)
+    def _for_each_lane(self, work: Callable[[LaneState], None]) -> None:
+        for lane in self._working_lanes():
+            with self._contained(lane):
+                work(lane)
 
-    def _release_by_timetable(self) -> None:
-        route, clock = self._route, self._clock
-        if route.timetable.asap:
+    def _check_if_troubled(self, lane: LaneState) -> None:
+        if wait := lane.active_wait(self._clock.now()):
+            log.warning("%s is waiting. %s", lane.name, wait.reason)
+            self.report.trouble = True
+            (self._no_uploads if wait.uploads_only else self._stopped).add(lane.destination)
+        if lane.troubled and lane.destination not in self._stopped:
+            self._lanes[lane.name].signed_in(self._clock)
 
-            def at_once(entry: Entry, intent: Intent) -> Slot | None:
-                return None if entry.publish_at else route.slot(f"asap {intent.id}", clock.now())
+    def _warm_up(self, lane: LaneState) -> None:
+        """So that at the slot only the switch is left to do."""
+        intents = (verdict.intent_on(lane.destination) for verdict in self._recheck.queue.open.values())
+        if any(intent and intent.state is IntentState.VERIFIED for intent in intents):
+            self._lanes[lane.name].signed_in(self._clock)
+            self._recheck.vouch()
 
-            for entry, intent in self._ready():
-                if not entry.publish_at and self._has_room():
-                    self._deliver(intent, at_once)
-            return
-        self._check_clock()
-        self._fill(route.due_slot)
-        near = self._staging_time and route.timetable.between(clock.now(), clock.now() + self._staging_time)
-        if near and route.settings.staged:
-            self._first_that_can(_no_slot)
-
-    def _check_clock(self) -> None:
-        """A stamp from the future fills every slot until then, and none of them would count as missed."""
-        if ahead := self._ledger.releases.since(self._destination, self._clock.now() + _CLOCK_SLACK):
-            raise NeedsPerson(
-                f"Its last release is dated {ahead[-1].astimezone(self._route.timetable.zone):%d %b %Y %H:%M}, so this "
-                "machine's clock is behind, or was ahead. No slot is filled before then; `publish --now` still works."
-            )
-
-    def _fill(self, slot_at: Callable[[datetime], Slot | None]) -> None:
-        def slot_for(entry: Entry, intent: Intent) -> Slot | None:
-            return None if entry.publish_at else slot_at(self._clock.now())
-
-        def is_open() -> bool:
-            slot = slot_at(self._clock.now())
-            return slot is not None and self._ledger.releases.is_free(self._destination, slot)
-
-        if is_open():
-            self._first_that_can(slot_for, while_=is_open)
-
-    def _first_that_can(self, slot_for: SlotFor, while_: Callable[[], bool] | None = None) -> None:
-        """The first item in sheet order gets the turn. It passes on only if that one is held or blocked."""
-        for entry, intent in self._ready():
-            if entry.publish_at:
-                continue
-            if while_ and not while_():
-                return
-            result, after = self._deliver(intent, slot_for)
-            staged = while_ is None and after.state is IntentState.VERIFIED and self._gate.entry(after)
-            if staged or result not in (Result.BLOCKED, Result.PARKED):
-                return
-
-    def _ready(self) -> Iterator[tuple[Entry, Intent]]:
-        """In sheet order. The board is read again as the pass goes on, so what others have finished is passed over."""
-        intents = {intent.row_id: intent for intent in self._ledger.intents.open_on(self._destination)}
-        for row_id in list(self._gate.board.open):
-            entry, intent = self._gate.board.open.get(row_id), intents.get(row_id)
-            listed = entry and entry.may_go(self._destination) and entry.intent_on(self._destination)
-            if (
-                entry
-                and listed
-                and listed.is_open
-                and intent
-                and not intent.going_out
-                and intent.id not in self._blocked
-            ):
-                yield entry, intent
-
-    def _deliver(self, intent: Intent, slot_for: SlotFor | None) -> tuple[Result, Intent]:
-        if intent.state is IntentState.PENDING:
-            if self._no_uploads:
-                return Result.BLOCKED, intent
-            if intent.not_before and self._clock.now() < intent.not_before:
-                self._report.trouble = True
-                return Result.BLOCKED, intent
-        goal, after = Goal.FINISH if slot_for is None else Goal.STAGE if slot_for is _no_slot else Goal.RELEASE, intent
-        try:
-            result, after = deliver(self._context, self._route, intent, Permit(goal, self._gate, intent, slot_for))
-        except Wait as wait:
-            if not wait.uploads_only:
-                raise
-            self._begin_wait(wait)
-            result = Result.BLOCKED
-        finally:
-            self.touched |= after.state is not intent.state or after.reason != intent.reason
-        self._report.done += result is Result.OUT
-        self._report.trouble |= result in (Result.SET_BACK, Result.BLOCKED)
-        if result is Result.BLOCKED:
-            self._blocked.add(intent.id)
-        self._setbacks_in_a_row = self._setbacks_in_a_row + 1 if result is Result.SET_BACK else 0
-        if self._setbacks_in_a_row >= TRIES and slot_for:
-            raise Transient(f"{TRIES} items in a row were set back; the next pass carries on. {after.reason}")
-        return result, after
-
-    def _has_room(self) -> bool:
-        """Under `max_per_day`. An item is not uploaded only to wait for tomorrow."""
-        if self._route.settings.max_per_day is None:
-            return True
-        return self._ledger.releases.is_free(self._destination, self._route.slot("", self._clock.now()))
-
-    @property
-    def _staging_time(self) -> timedelta:
-        return self._route.settings.stage_ahead
-
-    def _is_waiting(self) -> bool:
-        wait = self._ledger.memos.get(self._wait_key)
-        if not wait or self._clock.now() >= datetime.fromisoformat(wait["until"]):
-            return False
-        self._report.trouble = True
-        log.warning("%s is waiting. %s", self._route.name, wait["reason"])
-        self._no_uploads = wait["uploads_only"]
-        return not self._no_uploads
-
-    def _begin_wait(self, wait: Wait) -> None:
-        now, ledger = self._clock.now(), self._ledger
-        self._no_uploads = True
-        with ledger.transaction():
-            tries = ledger.memos.get(self._wait_key, {}).get("tries", 0) + 1
-            until = now if tries <= QUICK_TRIES else min(now + STALL, wait.until or now + STALL)
-            memo = {"tries": tries, "until": until.isoformat(), "uploads_only": wait.uploads_only, "reason": str(wait)}
-            ledger.memos.put(self._wait_key, memo)
-            self._tell(Kind.LANE_WAITING, {"reason": str(wait)})
-
-    def _tell(self, kind: Kind, facts: dict[str, str]) -> None:
-        log.error("%s: %s", self._route.name, facts["reason"])
-        known = any(alert.about == self._destination for alert in self._ledger.outbox.open_problems([kind]))
-        self._ledger.outbox.add(Alert(kind, {"lane": self._route.name, **facts}, about=self._destination))
-        self._report.trouble = True
-        self.touched |= not known
-
-    def _report_missed_slots(self) -> None:
-        """Each slot is accounted for once, when it can no longer be filled."""
-        ledger, timetable, now = self._ledger, self._route.timetable, self._clock.now()
-        if timetable.asap:
-            return
-        key, due = f"slots seen {self._destination}", timetable.due(now)
-        horizon = due - timedelta(seconds=1) if due else now
-        with ledger.transaction():
-            ledger.memos.lock(key)
-            seen = max(ledger.memos.moment(key) or now - self._route.settings.catch_up, now - _MISSED_LOOK_BACK)
-            ledger.memos.put_moment(key, max(seen, horizon))
-            past = timetable.between(seen, horizon)
-            if not past or ledger.memos.is_paused():
-                return
-            stamps = ledger.releases.since(self._destination, past[0] - EARLY_STAMP)
-            if lost := missed(past, due or timetable.coming(now, 1)[0], stamps):
-                times = [f"{slot.astimezone(timetable.zone):%a %d %b %H:%M}" for slot in lost]
-                log.warning("%s missed %d slot(s): %s", self._route.name, len(lost), ", ".join(times[-10:]))
-                facts = {"lane": self._route.name, "count": len(lost), "slots": times[-10:]}
-                ledger.outbox.add(Alert(Kind.SLOTS_MISSED, facts))
+    def _account_for_lanes(self) -> None:
+        ledger, queue = self._ledger, self._recheck.queue
+        for lane in self._working_lanes():
+            if lane.troubled or lane.wait:
+                lane_trouble.all_clear(ledger, lane, uploads_wait=lane.destination in self._no_uploads)
+                self._changed |= lane.destination not in self._no_uploads
+        for alert in ledger.outbox.open_problems([Kind.UNFORESEEN]):
+            name = alert.facts.get("lane")
+            if name and (name in self._lanes or name not in queue.lanes) and alert.about not in self._unforeseen:
+                ledger.outbox.clear([Kind.UNFORESEEN], alert.about or "")
+        lane_trouble.clear_former_lanes(ledger, queue)
+        for lane in queue.lanes.values():
+            lane_trouble.report_missed_slots(ledger, queue, lane, self._clock.now())

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import partial
 
 from core.clock import retry
 from core.ledger import Ledger
+from core.ledger.memos import PAUSES
 from core.model.columns import Column, Word
 from core.model.failures import Misconfigured, NeedsPerson
-from core.model.lanes import Routing
+from core.model.lanes import Pause, Routing
 from core.model.records import Binding, Claim
 from core.model.states import IntentState, TopicState
 from publisher.context import ConfiguredLane, PublisherContext, one_per_destination
@@ -23,8 +23,6 @@ from sheets import binding as guard
 from sheets.rows import Row, Sheet
 from sheets.setup import prepare_for_rebuild
 from sheets.tables.base import Change, Snapshot
-
-_EVER = datetime.fromtimestamp(0, UTC)
 
 
 def rebuild(context: PublisherContext, lanes: Sequence[ConfiguredLane], routing: Routing) -> Counter[str]:
@@ -48,8 +46,9 @@ def _rebuild(context: PublisherContext, lanes: Sequence[ConfiguredLane], routing
     # The list stays in the sheet, in case this ledger too is lost before it has written one.
     listed = snapshot.binding.under_way if snapshot.binding else ()
     counts = _recover(context, lanes, routing, sheet, replace(binding, under_way=listed))
-    _bind(ledger, lanes, binding)
-    session.write(sheet.grid, sheet.layout, Change(binding=replace(binding, under_way=listed)))
+    _bind(ledger, lanes, binding, PAUSES.load(snapshot.binding.pauses if snapshot.binding else []))
+    pauses = PAUSES.dump(ledger.memos.pauses())
+    session.write(sheet.grid, sheet.layout, Change(binding=replace(binding, under_way=listed, pauses=pauses)))
     return counts
 
 
@@ -74,14 +73,12 @@ def _new_binding(ours: Binding | None, snapshot: Snapshot, *, lasting_name: bool
     return Binding(secrets.token_hex(8), snapshot.identity, seed, counter, secrets.token_hex(4))
 
 
-def _bind(ledger: Ledger, lanes: Sequence[ConfiguredLane], binding: Binding) -> None:
-    """The other ledger may have filled the current slot, and met any request that this one remembers."""
+def _bind(ledger: Ledger, lanes: Sequence[ConfiguredLane], binding: Binding, pauses: list[Pause]) -> None:
     with ledger.transaction():
         for lane in lanes:
             ledger.releases.fill_current(lane.destination, binding.ledger)
-            for request in ledger.releases.requested(lane.destination, _EVER):
-                ledger.releases.withdraw(request)
-        ledger.memos.forget("nonces")
+        ledger.memos.forget(guard.NONCES)
+        ledger.memos.put(PAUSES, list(dict.fromkeys([*ledger.memos.pauses(), *pauses])))
         guard.record(ledger, binding)
 
 
@@ -166,9 +163,9 @@ def _linked(
 
 
 def _claim(ledger: Ledger, sheet: Sheet, row: Row, routing: Routing) -> Claim:
-    """Lanes that were frozen at the hand-over stay as they were."""
+    """It may have been sent to the lanes that the ledger last knew of, or to those that the row names now."""
     claim, topic = claim_of(sheet, row, routing), ledger.topics.get(row.id)
-    return replace(claim, lanes=topic.lanes) if topic and topic.lanes else claim
+    return replace(claim, lanes={**topic.lanes, **claim.lanes}) if topic else claim
 
 
 def _is_out(sheet: Sheet, row: Row, status: RemoteStatus) -> bool:

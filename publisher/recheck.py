@@ -1,17 +1,25 @@
 """What the sheet allows at this moment. Nothing is uploaded or released without asking here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from enum import Enum, auto
-from typing import NamedTuple
+from datetime import datetime, timedelta
+from typing import NamedTuple, TypeVar
 
+from core.clock import Clock
 from core.ledger import Ledger
+from core.model.columns import Names
 from core.model.content import Content, Render
 from core.model.failures import Failure, Misconfigured, NeedsPerson, Transient
 from core.model.lanes import Slot
-from core.model.records import Binding, Intent
-from sheets.board import Board, Entry
+from core.model.records import Binding
+from core.queue.lineup import day_of
+from core.queue.plan import Action, Goal, slot_of
+from core.queue.state import Queue, longest_pause
 from sheets.sync import SheetSync
+
+T = TypeVar("T")
+_SEALS_A_MINUTE = 5
+"""More than this is a batch, for which Sheets' quota doesn't allow a write each."""
 
 
 class SheetUnreadable(Failure):
@@ -19,60 +27,50 @@ class SheetUnreadable(Failure):
 
 
 class Recheck:
-    def __init__(self, sheet: SheetSync, ledger: Ledger) -> None:
-        self._sheet, self._ledger = sheet, ledger
-        self.board = sheet.sync()
-        self.binding = self.board.binding
-        self._vouched = False
+    """One pass's view of the sheet."""
+
+    def __init__(self, sheet: SheetSync, ledger: Ledger, clock: Clock) -> None:
+        self.sheet, self.ledger, self.clock = sheet, ledger, clock
+        self._reading = sheet.sync()
+        self.binding = self._reading.binding
+        self._raised_at: list[datetime] = []
+
+    @property
+    def queue(self) -> Queue:
+        return self._reading.queue
+
+    def fresh(self) -> Queue:
+        self._reading = self.guarded(self.sheet.fresh)
+        return self.queue
+
+    def judge_again(self) -> Queue:
+        self._reading = self.guarded(self.sheet.judge_again)
+        return self.queue
+
+    def sync(self, *, always_write: bool = False) -> None:
+        self._reading = self.guarded(lambda: self.sheet.sync(always_write=always_write))
 
     def vouch(self) -> bool:
-        """Raise the sheet's counter, once a pass, so that a backup from before this pass can't pass for the ledger.
-
-        Returns whether it did so now.
-        """
-        if self._vouched:
+        """Raise the sheet's counter, unless this pass has. Returns whether it did so now."""
+        if self._raised_at:
             return False
-        self._read(lambda: self._sheet.sync(always_write=True))
-        self._vouched = True
+        self.sealed()
         return True
 
     def sealed(self) -> None:
-        self.vouch()
+        """Raise the counter after the seal: any backup of the ledger then either holds the seal or is refused."""
+        now = self.clock.now()
+        self._raised_at = [at for at in self._raised_at if abs(now - at) < timedelta(minutes=1)]
+        if len(self._raised_at) < _SEALS_A_MINUTE:
+            self.sync(always_write=True)
+            self._raised_at.append(now)
 
-    def is_paused(self) -> bool:
-        return self._ledger.memos.is_paused()
-
-    def fresh(self) -> Board:
-        return self._read(self._sheet.fresh)
-
-    def entry(self, intent: Intent) -> Entry | None:
-        """The intent's row, if it may go out."""
-        entry = self.fresh().open.get(intent.row_id)
-        same = entry and (listed := entry.intent_on(intent.destination)) and listed.id == intent.id
-        return (
-            entry
-            if entry and same and entry.may_go(intent.destination) and not self._ledger.memos.is_paused()
-            else None
-        )
-
-    def privacy(self, intent: Intent) -> str:
-        entry = self.board.open.get(intent.row_id)
-        return entry.content.privacy if entry and entry.content else ""
-
-    def _read(self, read: Callable[[], Board]) -> Board:
+    @staticmethod
+    def guarded(read: Callable[[], T]) -> T:
         try:
-            self.board = read()
+            return read()
         except (Transient, NeedsPerson, Misconfigured) as failure:
             raise SheetUnreadable(str(failure)) from failure
-        return self.board
-
-
-class Goal(Enum):
-    FINISH = auto()
-    """Settle what has been begun, and begin nothing."""
-    STAGE = auto()
-    """Get it onto the platform, not public."""
-    RELEASE = auto()
 
 
 class Cleared(NamedTuple):
@@ -85,32 +83,52 @@ class Cleared(NamedTuple):
 class Permit:
     """What a driver may do with one intent. It asks again before each step, since editors don't wait."""
 
-    goal: Goal
     _recheck: Recheck
-    _intent: Intent
-    _slot_for: Callable[[Entry, Intent], Slot | None] | None = None
+    _action: Action
+    _skip: Collection[int] = ()
+
+    @property
+    def goal(self) -> Goal:
+        return self._action.goal
 
     @property
     def binding(self) -> Binding:
         return self._recheck.binding
 
+    @property
+    def names(self) -> Names:
+        return self._recheck.queue.names
+
     def row(self) -> Cleared | None:
         """The row as it reads now. None if it no longer lets this item go, or the lane is paused."""
-        entry = self._recheck.entry(self._intent)
-        return Cleared(entry.content, entry.topic.render) if entry and entry.content and entry.topic else None
+        intent, lane = self._action.intent, self._action.lane
+        verdict = self._recheck.fresh().open.get(intent.row_id)
+        if verdict and (listed := verdict.intent_on(intent.destination)) and listed.going_out:
+            verdict = self._recheck.judge_again().open.get(intent.row_id)  # It may have given its slot back since.
+        listed = verdict.intent_on(intent.destination) if verdict else None
+        if not (verdict and verdict.topic and verdict.content and listed and listed.id == intent.id):
+            return None
+        now, at, day = self._recheck.clock.now(), verdict.content.publish_at, day_of(verdict, lane)
+        postponed = listed.going_out and day is not None and (at or lane.timetable.day(day).start) > now
+        if postponed or not verdict.may_go(intent.destination) or self.is_paused():
+            return None
+        return Cleared(verdict.content, verdict.topic.render)
 
     def last_read(self) -> Content | None:
         """The row as it last read, whether or not it may go. This costs no call."""
-        entry = self._recheck.board.open.get(self._intent.row_id)
-        return entry.content if entry else None
+        verdict = self._recheck.queue.open.get(self._action.intent.row_id)
+        return verdict.content if verdict else None
 
     def is_paused(self) -> bool:
-        return self._recheck.is_paused()
+        lane = self._action.lane
+        return longest_pause(self._recheck.ledger.memos.pauses(), lane.rules, lane.siblings) is not None
 
     def slot(self) -> Slot | None:
         """The slot that it may try to take, going by the last `row()`. It calls nothing, so a transaction may ask."""
-        entry = self._recheck.board.open.get(self._intent.row_id)
-        return self._slot_for(entry, self._intent) if entry and self._slot_for else None
+        queue, action = self._recheck.queue, self._action
+        if action.goal is not Goal.RELEASE:
+            return None
+        return slot_of(queue, queue.lanes[action.lane.name], action.intent, self._recheck.clock.now(), self._skip)
 
     def vouch(self) -> bool:
         """Call it before a slot is taken for a switch. Returns whether that took a write to the sheet."""

@@ -7,7 +7,6 @@ from dataclasses import replace
 from core.clock import retry
 from core.ledger import Ledger
 from core.model.columns import Column, Word
-from core.model.content import split_list
 from core.model.failures import Invalid, LeaseLost, Misconfigured, NeedsPerson
 from core.model.lanes import Routing
 from core.model.records import Binding, Claim, Intent
@@ -16,7 +15,7 @@ from publisher import reconcile
 from publisher.context import ConfiguredLane, PublisherContext, operation_key, ref_of
 from publisher.lanes.base import Outcome, Receipt, Ref, RemoteStatus, Stage
 from publisher.lanes.protocols import Auditable, Lane
-from sheets.board import Board
+from sheets.read import Reading
 from sheets.rows import Row, Sheet
 
 _GONE = (Stage.MISSING, Stage.REJECTED, Stage.DOUBTFUL)
@@ -26,15 +25,15 @@ _SEND_AGAIN = "A person asked for it to be sent again."
 
 
 def adopt(
-    context: PublisherContext, lane: ConfiguredLane, routing: Routing, board: Board, row_id: str, given: str
+    context: PublisherContext, lane: ConfiguredLane, routing: Routing, reading: Reading, row_id: str, given: str
 ) -> str:
     """Record that the row is out on this lane. Nothing on the platform is changed."""
-    ledger, row = context.ledger, board.row(row_id)
+    ledger, row = context.ledger, reading.row(row_id)
     if row is None:
-        several = row_id in board.sheet.repeats
+        several = row_id in reading.sheet.repeats
         raise Misconfigured(f"{'Several rows have' if several else 'No row has'} the row_id {row_id!r}.")
-    status = _look_up(context, lane, board.binding.marker(row_id), given)
-    claim = claim_of(board.sheet, row, routing)
+    status = _look_up(context, lane, reading.binding.marker(row_id), given)
+    claim = claim_of(reading.sheet, row, routing)
     with ledger.transaction():
         _check_unowned(ledger, lane, row_id, status.id)
         with held_intent(ledger, claim, lane) as intent:
@@ -49,10 +48,10 @@ def adopt(
 
 
 def adoptable(
-    context: PublisherContext, lane: ConfiguredLane, routing: Routing, board: Board
+    context: PublisherContext, lane: ConfiguredLane, routing: Routing, reading: Reading
 ) -> Iterator[tuple[str, str]]:
     """The id and link of each of this lane's rows that is not recorded as out on it, and has a link that is new."""
-    session, sheet = context.sheet.session, board.sheet
+    session, sheet = context.sheet.session, reading.sheet
     linked = [row for row in sheet.rows if row.id and sheet.text(row, Column.URL)]
     released = [i for i in context.ledger.intents.of([row.id for row in linked]) if i.state is IntentState.RELEASED]
     out = {intent.row_id for intent in released if intent.destination == lane.destination}
@@ -122,7 +121,7 @@ def resolve_by_drop(ledger: Ledger, destination: str, row_id: str, why: str = "D
 
 def claim_of(sheet: Sheet, row: Row, routing: Routing) -> Claim:
     try:
-        lanes = routing.chosen(split_list(sheet.text(row, Column.LANES)))
+        lanes = routing.chosen(sheet.cells.lanes(row))
     except Invalid:  # A lane has been renamed since: any of them may have had it.
         lanes = list(routing.lanes.values())
     names = {lane.destination: lane.name for lane in lanes}

@@ -8,10 +8,11 @@ from core.model.alert import Kind
 from core.model.failures import Invalid, NeedsPerson, Transient
 from core.model.posted import DETAILS, EXTRAS, TEXT, Cells
 from core.model.states import IntentState
+from core.queue.plan import Goal
 from publisher import edits, reconcile
 from publisher.lanes.base import Item, Outcome, Stage
 from publisher.lanes.protocols import StagedLane
-from publisher.recheck import Goal, SheetUnreadable
+from publisher.recheck import SheetUnreadable
 from publisher.send import Driver, Result
 
 log = logging.getLogger("sheetcast")
@@ -103,8 +104,7 @@ class StagedDriver(Driver[StagedLane]):
 
     def _switch(self) -> Result | None:
         item, now = self.item(), self.clock.now()
-        row = self.permit.last_read()
-        if item is None or (row and row.publish_at and row.publish_at > now):
+        if item is None:
             return self._step_back()
         if self.intent.not_before and now < self.intent.not_before:
             return None if self.concluded(self.look()) else Result.BLOCKED

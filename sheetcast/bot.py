@@ -3,22 +3,28 @@
 import hashlib
 import logging
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
+from itertools import takewhile
+from typing import NamedTuple
 
 from alerts.telegram import Incoming
 from alerts.wording import Button, Buttons, button
+from core.ledger.memos import Memo
 from core.model.alert import Alert, Kind
 from core.model.columns import Word
 from core.model.failures import Failure, Invalid, LedgerUnavailable, NeedsPerson, Transient
-from core.model.lanes import Slot
+from core.model.lanes import Request
 from core.model.records import Intent
 from core.model.states import IntentState
-from publisher import forecast, repair
-from publisher.one_pass import REQUEST_LIFE
+from core.queue.lineup import lineup
+from publisher import repair
 from sheetcast import controls, status
 from sheetcast.wiring import App
-from sheets.board import Board
+from sheets.apply import FOREIGN_CLAIMS
+from sheets.read import Reading
 from sheets.rows import Row
+from sheets.views.renders import outlook
 
 log = logging.getLogger("sheetcast")
 COMMANDS = {
@@ -30,13 +36,21 @@ COMMANDS = {
     "resume": "Carry on",
 }
 _LOCK = "bot"
-_ANSWERED, _ANSWERS_KEPT = "answered alerts", 200
+_ANSWERED, _ANSWERS_KEPT = Memo[list[int]]("answered alerts", []), 200
 # Telegram keeps an update for a day, and after a quiet week numbers them afresh.
 _OFFSET_LIFE = timedelta(days=2)
 _QUESTIONS = {
     Button.ASK_RETRY: ("Send {} again? If it did arrive, there will be two.", "Yes, send it again", Button.RETRY),
     Button.ASK_DROP: ("Give {} up? Whatever reached the platform stays there.", "Yes, drop it", Button.DROP),
 }
+
+
+class _ReadTo(NamedTuple):
+    offset: int
+    at: datetime
+
+
+_READ_TO = Memo[_ReadTo | None]("bot {}", None)
 
 
 def is_wanted(app: App) -> bool:
@@ -46,13 +60,11 @@ def is_wanted(app: App) -> bool:
 def poll(app: App, seconds: int = 0) -> int | None:
     """Returns how many of the operators' updates it handled, or None if another process is polling."""
     telegram, memos, handled = app.telegram, app.ledger.memos, 0
-    key = f"bot {telegram.bot_id}"
     with app.ledger.leases.lock(_LOCK) as held:
         if not held:
             return None
-        read = memos.get(key)
-        recent = read and app.clock.now() - datetime.fromisoformat(read["at"]) < _OFFSET_LIFE
-        offset = read["offset"] if recent else None
+        read = memos.get(_READ_TO, telegram.bot_id)
+        offset = read.offset if read and abs(app.clock.now() - read.at) < _OFFSET_LIFE else None
         for incoming in telegram.poll(offset, seconds):
             if offset is not None and incoming.update_id < offset:
                 continue
@@ -64,7 +76,7 @@ def poll(app: App, seconds: int = 0) -> int | None:
                 with suppress(Transient, Invalid, NeedsPerson):
                     telegram.acknowledge(incoming, "Only operators can do this.")
             offset = incoming.update_id + 1
-            memos.put(key, {"offset": offset, "at": app.clock.now().isoformat()})
+            memos.put(_READ_TO, _ReadTo(offset, app.clock.now()), telegram.bot_id)
     return handled
 
 
@@ -104,34 +116,39 @@ def _command(app: App, incoming: Incoming) -> str:
         case "status":
             return status.as_text(status.overview(app))
         case "next":
-            return "\n".join(app.outlook(app.sheet.peek()).next_releases) or "Nothing is ready to go out."
+            return (
+                "\n".join(outlook(app.sheet.peek().queue, app.clock.now()).next_releases)
+                or "Nothing is ready to go out."
+            )
         case "add":
             return controls.add_topic(app, "tg" + hashlib.sha256(request.encode()).hexdigest()[:10], argument)
         case "publish":
             return _request_release(app, argument, f"bot {request}")
         case "pause" | "resume":
-            return controls.set_paused(app, name == "pause")
+            return (controls.pause if name == "pause" else controls.resume)(app, argument or None)
     return "\n".join(f"/{command}: {meaning}" for command, meaning in COMMANDS.items())
 
 
 def _request_release(app: App, lane: str, key: str) -> str:
     if not lane and len(app.lanes) > 1:
         return f"Say which lane: {', '.join(f'/publish {name}' for name in app.lanes)}"
-    route, stamps, now = app.lane(lane or None), app.ledger.releases, app.clock.now()
-    if app.ledger.memos.is_paused():
-        return "sheetcast is paused. Send /resume first."
-    if not stamps.is_free(route.destination, Slot(key)):
+    chosen, now = app.lane(lane or None), app.clock.now()
+    if app.ledger.releases.is_met(key):
         return controls.SETTLED
-    if not stamps.is_free(route.destination, route.slot(key, now)):
-        return f"{route.name} has had its releases for today (max_per_day)."
-    # A request with no video of its own would wait, and release one that nobody has been told of.
-    earlier = [other for other in stamps.requested(route.destination, now - REQUEST_LIFE) if other != key]
-    taken = sum(stamps.is_free(route.destination, Slot(other)) for other in earlier)
-    ready = forecast.queued(app.sheet.peek(), route)[taken:]
-    if not ready:
-        return f"Nothing {'else ' * bool(taken)}is ready to go out. /status says what is waiting."
-    stamps.request(route.destination, key)
-    return f"Releasing the next one on {route.name}. First in line now: {ready[0].name[:200]}"
+    queue = app.sheet.peek().queue
+    state, request = queue.lanes[chosen.name], Request(key, chosen.destination, chosen.name, None)
+    if state.is_paused(now):
+        return f"{chosen.name} is paused. Send /resume first."
+    if not app.ledger.releases.is_free(chosen.destination, state.slot(key, now)):
+        return f"{chosen.name} has had its releases for today (max_per_day)."
+    requests = state.requests if any(other.key == key for other in state.requests) else [*state.requests, request]
+    turns = takewhile(
+        lambda turn: turn.slot, lineup(replace(state, requests=requests), queue.verdicts, now, queue.stalled)
+    )
+    if not (verdict := next((turn.verdict for turn in turns if turn.slot and turn.slot.key == key), None)):
+        return f"Nothing {'else ' * bool(state.requests)}is ready to go out. /status says what is waiting."
+    app.ledger.releases.request(request._replace(row_id=verdict.row_id))
+    return f"Releasing on {chosen.name}: {verdict.name[:200]}"
 
 
 def _press(app: App, press: Incoming) -> tuple[str, Buttons]:
@@ -146,22 +163,26 @@ def _press(app: App, press: Incoming) -> tuple[str, Buttons]:
 
 
 def _act(app: App, action: Button, alert: Alert) -> str:
+    if action is Button.CONFIRM:
+        return controls.confirm(app, alert.id)
     if action is Button.APPROVE:
         return controls.approve(app, alert.row_id, alert.facts["take"])
     if action is Button.UNCLAIM:
 
-        def same_claim(board: Board, row: Row) -> bool:
-            since = app.ledger.memos.get("sightings", {}).get(row.id)
-            return row in board.foreign and since == alert.facts["since"]
+        def same_claim(reading: Reading, row: Row) -> bool:
+            verdict, since = reading.queue.verdict_on(row.id), datetime.fromisoformat(alert.facts["since"])
+            return bool(
+                verdict and verdict.is_foreign_claim and app.ledger.memos.get(FOREIGN_CLAIMS).get(row.id) == since
+            )
 
         return controls.type_status(app, alert.row_id, Word.UNUSED, same_claim)
     if action in (Button.REDO, Button.KEEP):
 
-        def unchanged(board: Board, row: Row) -> bool:
+        def unchanged(reading: Reading, row: Row) -> bool:
             return _is_as_told(app, alert)
 
         reply = controls.type_status(app, alert.row_id, Word(action), unchanged)
-        app.ledger.memos.put(_ANSWERED, [*app.ledger.memos.get(_ANSWERED, [])[-_ANSWERS_KEPT:], alert.id])
+        app.ledger.memos.put(_ANSWERED, [*app.ledger.memos.get(_ANSWERED)[-_ANSWERS_KEPT:], alert.id])
         return reply
     intent = _intent(app, alert)
     route = next((route for route in app.lanes.values() if intent and route.destination == intent.destination), None)
@@ -186,7 +207,7 @@ def _is_as_told(app: App, alert: Alert) -> bool:
     if alert.kind is Kind.TOPIC_FAILED:
         return bool(topic.version == alert.facts["version"])
     # A second refusal leaves the intent just as the first did, so only the earlier press tells them apart.
-    intent, answered = _intent(app, alert), alert.id in app.ledger.memos.get(_ANSWERED, [])
+    intent, answered = _intent(app, alert), alert.id in app.ledger.memos.get(_ANSWERED)
     return intent is not None and intent.state is IntentState.FAILED and not answered
 
 

@@ -71,7 +71,11 @@ def _with_app(
         from sheetcast.last_resort import telling_if_the_ledger_fails
         from sheetcast.wiring import App
 
-        app = App(settings.load(context.obj, finding_channel=day_one), meter=terminal.meter())
+        app = App(
+            settings.load(context.obj, finding_channel=day_one),
+            meter=terminal.meter(),
+            under_run=terminal.is_under_run(),
+        )
         if not ledger:
             return command(app)
         with telling_if_the_ledger_fails(app) if unattended else nullcontext(), app.working():
@@ -179,14 +183,18 @@ def publish(
     context: Context,
     lane: Lane = None,
     now: Annotated[bool, Option("--now", help="Release one item outside the slots.")] = False,
+    key: Annotated[str | None, Option(metavar="TEXT", help="With --now: the same key releases only once.")] = None,
     dry_run: DryRun = False,
+    look: Annotated[bool, Option("--look", hidden=True)] = False,
     then_at: Annotated[str | None, Option(hidden=True)] = None,
 ) -> None:
     """One Publisher pass: release what is due."""
     from sheetcast.commands import work
 
     _with_app(
-        context, lambda app: work.publish(app, lane, now=now, dry_run=dry_run, then_at=then_at), unattended=not dry_run
+        context,
+        lambda app: work.publish(app, lane, now=now, key=key, dry_run=dry_run, then_at=then_at, look=look),
+        unattended=not dry_run,
     )
 
 
@@ -230,19 +238,27 @@ def slots(
 
 
 @cli.command()
-def pause(context: Context) -> None:
-    """Stop rendering and releasing."""
+def pause(context: Context, lane: Lane = None) -> None:
+    """Stop rendering and releasing, or only releasing on one lane."""
     from sheetcast.commands import steer
 
-    _with_app(context, lambda app: steer.pause(app, True))
+    _with_app(context, lambda app: steer.pause(app, lane, True))
 
 
 @cli.command()
-def resume(context: Context) -> None:
+def resume(context: Context, lane: Lane = None) -> None:
     """Carry on after a pause."""
     from sheetcast.commands import steer
 
-    _with_app(context, lambda app: steer.pause(app, False))
+    _with_app(context, lambda app: steer.pause(app, lane, False))
+
+
+@cli.command()
+def confirm(context: Context) -> None:
+    """Publish the rows that were held because they look like an accident."""
+    from sheetcast.commands import steer
+
+    _with_app(context, steer.confirm)
 
 
 @cli.command(context_settings=_DASHED_IDS)

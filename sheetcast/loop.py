@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -13,17 +14,18 @@ from datetime import datetime, timedelta
 import schedule
 
 from core.interrupts import GRACE_SECONDS, Stopped, hold_off
+from core.ledger.memos import AGENDA
+from core.ledger.wrong_clock import check_clock
 from core.model.failures import Failure, LedgerUnavailable
-from core.model.states import TopicState
+from core.queue.plan import CREATOR
 from sheetcast import bot
-from sheetcast.passes import NEXT_DATED
-from sheetcast.terminal import NO_BARS
+from sheetcast.terminal import UNDER_RUN
 from sheetcast.wiring import App
 
 log = logging.getLogger("sheetcast")
 WARM_UP = timedelta(seconds=20)
 """A Publisher starts this long before a slot, so that at the slot only the switch is left to do."""
-_TICK_SECONDS = 0.2
+_TICK_SECONDS = 0.25
 _POLL_SECONDS = 20
 _BOT_REST_SECONDS = 15
 
@@ -42,8 +44,7 @@ class Subprocess:
 
     def start(self, *, alone: bool = False) -> subprocess.Popen[bytes]:
         self.wanted = False
-        # One process's bars would rub out the lines of those beside it.
-        env = None if alone else os.environ | {NO_BARS: "1"}
+        env = None if alone else os.environ | {UNDER_RUN: "1"}
         with hold_off(True):  # A signal just now would leave a process that nobody stops.
             self.process = subprocess.Popen([*self._argv, *self.arguments], stdin=subprocess.DEVNULL, env=env)
         return self.process
@@ -80,33 +81,34 @@ def run_once(app: App) -> int:
 
 
 class Loop:
+    """Every pass leaves the planner's agenda in the ledger. A lane with work to do gets a Publisher of its own."""
+
     def __init__(self, app: App) -> None:
         self._app = app
-        self._publisher = Subprocess(app, "publish", then=self._refill)
-        self._creator = Subprocess(app, "create", then=self._publisher.want)
+        self._workers = {name: Subprocess(app, "publish", "--lane", name) for name in app.lanes}
+        self._workers[CREATOR] = Subprocess(app, "create")
         self._watch = Subprocess(app, "watch", "--if-due")
         self._at_slots: list[Subprocess] = []
-        self._last_moment = app.clock.now()
-        self._last_look = app.clock.now()
-        self._done = self._count_done()
+        self._tried: dict[str, set[str]] = defaultdict(set)
+        self._look = Subprocess(app, "publish", "--look", then=self._tried.clear)
+        self._woken_for: dict[str, datetime] = {}
         self._stopping = threading.Event()
 
     def run(self) -> None:
         scheduler, every = schedule.Scheduler(), max(1, int(self._app.settings.run.every.total_seconds()))
-        scheduler.every(every).seconds.do(self._creator.want)
-        scheduler.every(every).seconds.do(self._publisher.want)
+        scheduler.every(every).seconds.do(self._start_regular_passes)
         scheduler.every().hour.do(self._watch.want)
-        scheduler.every().second.do(_guarded, self._meet_next_slot)
-        scheduler.every().second.do(_guarded, self._stage_in_time)
-        listener = App(self._app.settings, self._app.clock)
+        listener = App(self._app.settings, self._app.clock, under_run=True)
         if bot.is_wanted(listener):
             threading.Thread(target=self._listen, args=[listener], daemon=True).start()
         log.info("Running, with a pass every %d s and at each slot. Ctrl-C or SIGTERM stops it.", every)
         try:
+            _guarded(self._take_stock)
             scheduler.run_all()
             while True:
                 # Its clock is local time, so when that is put back it would sleep for the hour.
-                scheduler.run_all() if (scheduler.idle_seconds or 0) > 2 else scheduler.run_pending()
+                scheduler.run_all() if (scheduler.idle_seconds or 0) > every else scheduler.run_pending()
+                _guarded(self._follow_agenda)
                 for job in self._jobs():
                     _guarded(job.tend)
                 time.sleep(_TICK_SECONDS)
@@ -119,37 +121,41 @@ class Loop:
                 listener.ledger.leases.free()
 
     def _jobs(self) -> list[Subprocess]:
-        return [self._creator, self._publisher, self._watch, *self._at_slots]
+        return [self._look, *self._workers.values(), self._watch, *self._at_slots]
 
-    def _meet_next_slot(self) -> None:
-        """In a process of its own, since the regular Publisher may be in the middle of a long upload."""
-        app, now = self._app, self._app.clock.now()
-        after = max(self._last_moment, now)
-        moments: list[datetime | None] = [app.ledger.memos.moment(NEXT_DATED)]
-        moments += [slot for route in app.lanes.values() for slot in route.timetable.coming(after, 1)]
-        moment = min((moment for moment in moments if moment and moment > after), default=None)
-        if moment and moment - now <= WARM_UP:
-            self._last_moment = moment
-            job = Subprocess(app, "publish", "--then-at", moment.isoformat(), then=self._refill)
+    def _take_stock(self) -> None:
+        """The rows that are there at the start are not being typed, so they need not settle."""
+        check_clock(self._app.ledger)
+        self._app.sheet.sync()
+        self._app.start_afresh()
+
+    def _start_regular_passes(self) -> None:
+        self._workers[CREATOR].want()
+        self._look.want()
+
+    def _follow_agenda(self) -> None:
+        now = self._app.clock.now()
+        for name, work in self._app.ledger.memos.get(AGENDA).items():
+            if (worker := self._workers.get(name)) is None:
+                continue
+            # What has been tried and is still due waits for the next regular pass.
+            if not worker.process and not self._tried[name].issuperset(work.due):
+                self._tried[name].update(work.due)
+                worker.want()
+            if work.next_at and work.next_at != self._woken_for.get(name):
+                self._wake(name, work.next_at, now)
+
+    def _wake(self, name: str, moment: datetime, now: datetime) -> None:
+        if name == CREATOR and moment <= now:
+            self._workers[name].want()
+        elif name != CREATOR and moment - now <= WARM_UP:
+            # In a process of its own, since the lane's other Publisher may be in the middle of a long upload.
+            job = Subprocess(self._app, "publish", "--lane", name, "--then-at", moment.isoformat())
             job.want()
             self._at_slots = [*(old for old in self._at_slots if old.process or old.wanted), job]
-
-    def _stage_in_time(self) -> None:
-        """The next regular pass may come too late for a short `stage_ahead`."""
-        before, self._last_look = self._last_look, self._app.clock.now()
-        for route in self._app.lanes.values():
-            ahead = route.settings.stage_ahead
-            if ahead > WARM_UP and route.timetable.between(before + ahead, self._last_look + ahead):
-                self._publisher.want()
-
-    def _refill(self) -> None:
-        """A release makes room in the buffer."""
-        before, self._done = self._done, self._count_done()
-        if self._done > before:
-            self._creator.want()
-
-    def _count_done(self) -> int:
-        return self._app.ledger.topics.count_by_state().get(TopicState.DONE, 0)
+        else:
+            return
+        self._woken_for[name] = moment
 
     def _listen(self, app: App) -> None:
         def serve() -> None:
@@ -158,8 +164,7 @@ class Loop:
                 while not self._stopping.is_set():
                     handled = bot.poll(app, _POLL_SECONDS)
                     if handled:
-                        self._creator.want()
-                        self._publisher.want()
+                        self._start_regular_passes()
                     self._stopping.wait(_BOT_REST_SECONDS if handled is None else _TICK_SECONDS)
 
         while not self._stopping.is_set():

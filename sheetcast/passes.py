@@ -1,5 +1,6 @@
 """The passes. Each does its work, mirrors it into the sheet, and only then delivers the alerts."""
 
+import hashlib
 import logging
 import secrets
 from collections.abc import Iterator
@@ -9,18 +10,23 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from alerts.delivery import deliver
+from core.ledger.memos import Moment
+from core.ledger.wrong_clock import check_clock
 from core.model.alert import Alert, Kind
 from core.model.failures import Failure, Invalid, LedgerUnavailable, Misconfigured, NeedsPerson, Transient
+from core.model.lanes import Request
+from core.model.problem import unforeseen
 from core.model.report import Report
+from core.queue import forecast
+from core.queue.state import Queue, longest_pause
 from creator.one_pass import CreatorPass
-from publisher import forecast
-from publisher import one_pass as publisher
 from publisher.context import ConfiguredLane
+from publisher.one_pass import PublisherPass
 from sheetcast.wiring import App
-from sheets.board import Board
 
 log = logging.getLogger("sheetcast")
-LAST_PASS, NEXT_DATED = "last pass", "next dated release"
+LAST_PASS = Moment("last pass", None)
+_SWEPT = Moment("swept", None)
 _SWEEP_EVERY = timedelta(days=1)
 # Media that a worker has stored but not yet handed over is in no one's list, so it is never taken young.
 _YOUNGEST_SWEPT = timedelta(hours=1)
@@ -28,72 +34,92 @@ _MAX_PREVIEW = 49_000_000  # Telegram takes 50 MB.
 
 
 @contextmanager
-def alerting(app: App) -> Iterator[None]:
+def alerting(app: App, name: str) -> Iterator[None]:
     """Alerts go out however the pass ends. The heartbeat says that it ran and that a person can be reached."""
     if app.settings.telegram.chat:
         app.require_token()
+    check_clock(app.ledger)
     try:
         yield
-    except (Failure, OSError) as failure:
-        if not isinstance(failure, LedgerUnavailable):
-            deliver_alerts(app)
+    except LedgerUnavailable:
         raise
-    app.ledger.memos.put_moment(LAST_PASS, app.clock.now())
+    except Failure:
+        deliver_alerts(app)
+        raise
+    except Exception as error:
+        log.exception("The pass met something that was not foreseen.")
+        app.ledger.outbox.add(Alert(Kind.UNFORESEEN, {"reason": unforeseen(error).text}, about=name))
+        deliver_alerts(app)
+        raise NeedsPerson(unforeseen(error).text) from error
+    with app.ledger.transaction():
+        app.ledger.outbox.clear([Kind.UNFORESEEN], name)
+        app.ledger.memos.put(LAST_PASS, app.clock.now())
     if deliver_alerts(app):
         _ping(app.settings.watch.heartbeat)
 
 
 def create(app: App, limit: int | None = None, pool: Executor | None = None) -> Report:
-    with alerting(app):
+    with alerting(app, "create"):
         creator = CreatorPass(app.creator, limit, pool)
         told_before = app.ledger.outbox.open_problems([Kind.QUEUE_EMPTY])
-        board = creator.run()
-        _warn_of_supply(app, board, outdated=told_before if creator.report.done else [])
-        return _with_held_rows(creator.report, board)
+        queue = creator.run()
+        _warn_of_supply(app, queue, outdated=told_before if creator.report.done else [])
+        return _with_held_rows(creator.report, queue)
 
 
-def publish(app: App, routes: list[ConfiguredLane], *, now: bool = False, then_at: datetime | None = None) -> Report:
-    with alerting(app):
-        request = _request(app, routes[0]) if now else None
-        publisher.clear_former_lanes(app.ledger, app.routing)
-        report = publisher.publish(app.publisher, routes, only_requests=now, then_at=then_at)
+def publish(
+    app: App, lanes: list[ConfiguredLane], *, now: bool = False, key: str | None = None, then_at: datetime | None = None
+) -> Report:
+    """With no lanes it only looks: the sheet is brought up to date, and `run` learns which lanes have work."""
+    with alerting(app, "publish"):
+        request = _request(app, lanes[0], key) if now else None
+        report = PublisherPass(app.publisher, lanes, only_requests=now).run(then_at)
         if request and not report.done:
-            app.ledger.releases.withdraw(request)
-            log.warning("Nothing was released. `sheetcast status` says what each topic waits for.")
-        board = app.sheet.latest()
-        _note_next_dated(app, board)
+            _explain_no_release(app, request, report)
         _sweep_media(app)
-        return _with_held_rows(report, board)
+        return _with_held_rows(report, app.sheet.latest().queue)
 
 
 def deliver_alerts(app: App) -> bool:
     return deliver(app.ledger, app.channel, lambda alert: _preview(app, alert))
 
 
-def _request(app: App, route: ConfiguredLane) -> str:
+def _request(app: App, lane: ConfiguredLane, key: str | None) -> str:
     """Run again after a crash, `--now` finishes the release that it began, and doesn't add another."""
-    stamps = app.ledger.releases
-    if app.ledger.memos.is_paused():
-        raise NeedsPerson("sheetcast is paused. Run `sheetcast resume` first.")
-    open_requests = stamps.requested(route.destination, app.clock.now() - publisher.REQUEST_LIFE)
-    key = next((key for key in open_requests if key.startswith("now ")), f"now {secrets.token_hex(4)}")
-    stamps.request(route.destination, key)
-    return key
+    releases, rules = app.ledger.releases, app.routing.lanes[lane.name]
+    if key is None:
+        slot = releases.unfinished_request(lane.name) or f"now {secrets.token_hex(4)}"
+    else:
+        slot = "key " + hashlib.sha256(ascii((lane.destination, key)).encode()).hexdigest()[:32]
+    if longest_pause(app.ledger.memos.pauses(), rules, app.routing.siblings(rules)) and not releases.is_met(slot):
+        raise NeedsPerson(f"{lane.name} is paused. Run `sheetcast resume` first.")
+    releases.request(Request(slot, lane.destination, lane.name, None), keyed=key is not None)
+    return slot
 
 
-def _with_held_rows(report: Report, board: Board) -> Report:
-    if held := sum(bool(entry.problem) for entry in board.entries):
+def _explain_no_release(app: App, request: str, report: Report) -> None:
+    if app.ledger.releases.is_met(request):
+        log.info("This request has had its release.")
+    elif report.under_way:
+        log.info("The release is under way. If this was the only pass at it, the next one finishes it.")
+    else:
+        app.ledger.releases.withdraw(request)
+        log.warning("Nothing was released. `sheetcast status` says what each topic waits for.")
+
+
+def _with_held_rows(report: Report, queue: Queue) -> Report:
+    if held := sum(verdict.to_mend is not None for verdict in queue.verdicts):
         log.warning("%d row(s) are held; the note on each says why.", held)
     report.trouble |= bool(held)
     return report
 
 
-def _warn_of_supply(app: App, board: Board, *, outdated: list[Alert]) -> None:
+def _warn_of_supply(app: App, queue: Queue, *, outdated: list[Alert]) -> None:
     """`outdated` is a "queue empty" from before this pass found topics: the queue has run empty anew."""
     outbox, now = app.ledger.outbox, app.clock.now()
-    if board.waiting or board.unexamined:
-        low = [route for route in app.lanes.values() if forecast.runs_low(board, route, now)]
-        current = [Alert(Kind.QUEUE_LOW, {"lane": route.name}, about=route.destination) for route in low]
+    if queue.waiting or queue.unexamined:
+        low = [lane for lane in queue.lanes.values() if forecast.runs_low(queue, lane, now)]
+        current = [Alert(Kind.QUEUE_LOW, {"lane": lane.name}, about=lane.name) for lane in low]
     else:
         current = [Alert(Kind.QUEUE_EMPTY, about="queue")]
     with app.ledger.transaction():
@@ -102,16 +128,9 @@ def _warn_of_supply(app: App, board: Board, *, outdated: list[Alert]) -> None:
         outbox.replace_problems([Kind.QUEUE_LOW, Kind.QUEUE_EMPTY], current)
 
 
-def _note_next_dated(app: App, board: Board) -> None:
-    """So that `run` can wake for a row's own time, as it does for a slot."""
-    times = (entry.publish_at for entry in board.open.values())
-    if soonest := min((at for at in times if at and at > app.clock.now()), default=None):
-        app.ledger.memos.put_moment(NEXT_DATED, soonest)
-
-
 def _sweep_media(app: App) -> None:
     now, memos = app.clock.now(), app.ledger.memos
-    if (last := memos.moment("swept")) and now - last < _SWEEP_EVERY:
+    if (last := memos.past(_SWEPT)) and now - last < _SWEEP_EVERY:
         return
     cutoff = now - app.settings.media.keep
     try:
@@ -120,7 +139,7 @@ def _sweep_media(app: App) -> None:
     except (Transient, NeedsPerson, Misconfigured) as failure:
         log.warning("Old media was not removed. %s", failure)
     else:
-        memos.put_moment("swept", now)
+        memos.put(_SWEPT, now)
 
 
 @contextmanager

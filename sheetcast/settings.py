@@ -156,13 +156,15 @@ def parse(table: Mapping[str, Any], path: Path) -> Settings:
         reader.problems.append('lanes: there should be at least one, such as [lanes.main] with kind = "folder"')
         tables = {}
     lanes = {name: lane for name in tables if (lane := reader.one_of(f"lanes.{name}", "kind", LANES, tables[name]))}
-    default = table.get("default_lanes", list(tables) if len(tables) == 1 else [])
+    default = table.get("default_lanes", list(tables) if len(tables) == 1 else None)
     default = [default] if isinstance(default, str) else default
-    if tables and not (default and isinstance(default, list) and all(str(name) in tables for name in default)):
+    if tables and not (isinstance(default, list) and all(str(name) in tables for name in default)):
         reader.problems.append(
-            f"default_lanes: should list the lanes for rows that name none, from: {', '.join(tables)}"
+            f"default_lanes: should list the lanes for rows that name none, from: {', '.join(tables)}. "
+            "With [], every row must name its own"
         )
-    reader.problems += _clashes(lanes)
+        default = []
+    reader.problems += _clashes(lanes, default if tables else [])
     zone = reader.zone(table.get("timezone"), needed=any(lane.slots for lane in lanes.values()))
     if reader.problems:
         raise Misconfigured("\n  ".join([f"{path.name} needs correcting:", *reader.problems]))
@@ -238,13 +240,13 @@ def _unknown(name: str, known: list[str]) -> str:
     return "is not a setting. " + (f"Did you mean {close[0]}?" if close else f"There are: {', '.join(known)}")
 
 
-def _clashes(lanes: Mapping[str, LaneSettings]) -> Iterator[str]:
+def _clashes(lanes: Mapping[str, LaneSettings], default: list[str]) -> Iterator[str]:
     first: dict[str, str] = {}
     for name, lane in lanes.items():
-        if (other := first.setdefault(lane.destination, name)) != name:
+        if name in default and (other := first.setdefault(lane.destination, name)) != name:
             yield (
-                f"lanes.{name}: goes to the same place as lanes.{other} ({lane.destination}). Merge them or, "
-                "for two stores with one account name, give the new one a `store`"
+                f"default_lanes: {other} and {name} go to the same place ({lane.destination}), which gets a topic "
+                "once. List one of them or, for two stores with one account name, give the new one a `store`"
             )
         if "," in name or first.setdefault(name.casefold(), name) != name:
             yield f"lanes.{name}: should have a name without commas, and that differs by more than case"

@@ -3,15 +3,15 @@
 from collections import Counter
 from typing import Any
 
-from alerts.wording import headline
-from core.model.alert import Kind
-from core.model.columns import Column, Word
+from core.model.columns import Column, Names, Word
 from core.model.failures import Misconfigured, NeedsPerson, Transient
 from core.model.states import IntentState
+from core.queue.verdict import Verdict
 from sheetcast.passes import LAST_PASS
 from sheetcast.wiring import App
-from sheets.board import Board, Entry
-from sheets.renders import HEADER, STATE_WORDS, Outlook, queue_lines, when, why_held
+from sheets.read import Reading
+from sheets.views import renders
+from sheets.views.renders import HEADER, STATE_WORDS, Outlook, queue_lines, when, why_held
 
 _RECENT = 5
 _MEANINGS = {
@@ -30,7 +30,7 @@ _MEANINGS = {
 }
 
 
-def _board(app: App) -> tuple[Board | None, str]:
+def _reading(app: App) -> tuple[Reading | None, str]:
     try:
         return app.sheet.peek(), ""
     except (Transient, NeedsPerson, Misconfigured) as failure:
@@ -40,23 +40,23 @@ def _board(app: App) -> tuple[Board | None, str]:
 def overview(app: App) -> dict[str, Any]:
     """With the sheet unreadable, it shows what the ledger alone knows."""
     ledger, zone = app.ledger, app.settings.timezone
-    board, sheet_problem = _board(app)
-    outlook = app.outlook(board) if board else Outlook({}, [], "")
-    entries = dict(board.open) if board else {}
-    for topic in (*([] if board else ledger.topics.active()), *ledger.topics.recently_changed(_RECENT + len(entries))):
-        entries.setdefault(topic.row_id, Entry(None, topic, ledger.intents.of([topic.row_id])))
-    lines = (line for entry in entries.values() for line in queue_lines(board, entry, outlook, zone))
-    words = Counter(row.word for row in board.sheet.rows) if board else {}
-    quiet = (Kind.ROW_HELD, Kind.SHEET_TROUBLE) if board else (Kind.SHEET_TROUBLE,)
-    needs = [headline(alert) for alert in ledger.outbox.open_problems() if alert.kind not in quiet]
-    if board and not board.binding.ledger and app.table.live:
+    reading, sheet_problem = _reading(app)
+    queue = reading.queue if reading else None
+    outlook = renders.outlook(queue, app.clock.now()) if queue else Outlook({})
+    verdicts = dict(queue.open) if queue else {}
+    for topic in (*([] if queue else ledger.topics.active()), *ledger.topics.recently_changed(_RECENT + len(verdicts))):
+        verdicts.setdefault(topic.row_id, Verdict(None, topic, ledger.intents.of([topic.row_id])))
+    names = queue.names if queue else Names()
+    lines = (line for verdict in verdicts.values() for line in queue_lines(verdict, outlook, names, zone))
+    words = Counter(row.word for row in reading.sheet.rows) if reading else {}
+    needs = [f"{subject}: {what}" for subject, what in renders.needs_a_person(queue, ledger.outbox.open_problems())]
+    if reading and not reading.binding.ledger and app.table.live:
         needs.append("The sheet is not set up yet. Run `sheetcast setup`.")
-    for entry in board.entries if board else ():
-        if reason := entry.problem or (entry.status is Word.FAILED and entry.note):
-            needs.append(f"{entry.name[:80]} ({entry.row_id}): {reason}")
+    pauses = ledger.memos.pauses()
     return {
-        "paused": ledger.memos.is_paused(),
-        "last_pass": when(ledger.memos.moment(LAST_PASS), zone) or None,
+        "paused": any(not pause.lane for pause in pauses),
+        "pauses": renders.pauses_in_words(pauses, zone),
+        "last_pass": when(ledger.memos.get(LAST_PASS), zone) or None,
         "sheet_problem": sheet_problem or None,
         "rows": {word.value: words[word] for word in Word if word in words},
         "topics_left": outlook.topics_left,
@@ -69,7 +69,7 @@ def overview(app: App) -> dict[str, Any]:
 
 def summary_lines(view: dict[str, Any]) -> list[tuple[str, str]]:
     lines = [
-        ("Paused", "nothing is rendered or released" * view["paused"]),
+        ("Paused", view["pauses"]),
         (
             "Sheet",
             view["sheet_problem"] or ", ".join(f"{n:,} {word}" for word, n in view["rows"].items()) or "no topics",
@@ -89,20 +89,21 @@ def as_text(view: dict[str, Any]) -> str:
 
 
 def story(app: App, row_id: str) -> dict[str, Any]:
-    ledger, (board, sheet_problem) = app.ledger, _board(app)
-    topic, row = ledger.topics.get(row_id), board.row(row_id) if board else None
+    ledger, (reading, sheet_problem) = app.ledger, _reading(app)
+    topic, row = ledger.topics.get(row_id), reading.row(row_id) if reading else None
     if topic is None and row is None:
         raise (
             NeedsPerson(sheet_problem) if sheet_problem else Misconfigured(f"No single row has the row_id {row_id!r}.")
         )
-    entry = board.open.get(row_id) if board else None
+    verdict = reading.queue.open.get(row_id) if reading else None
     lanes = [
         {
             "lane": intent.lane,
             "state": intent.state.value,
             "shown_as": STATE_WORDS[intent.state],
             "meaning": _MEANINGS[intent.state],
-            "reason": (why_held(board, entry, intent) if entry and intent.is_open else "") or intent.reason,
+            "reason": (why_held(verdict, intent, reading.queue.names) if reading and verdict and intent.is_open else "")
+            or intent.reason,
             "id": intent.remote_id,
             "url": intent.url,
         }
@@ -111,8 +112,8 @@ def story(app: App, row_id: str) -> dict[str, Any]:
     return {
         "row_id": row_id,
         "topic": row.topic if row else topic.topic if topic else "",
-        "status": board.sheet.text(row, Column.STATUS) or Word.UNUSED.value if board and row else None,
-        "note": board.sheet.text(row, Column.NOTE) if board and row else sheet_problem,
+        "status": reading.sheet.text(row, Column.STATUS) or Word.UNUSED.value if reading and row else None,
+        "note": reading.sheet.text(row, Column.NOTE) if reading and row else sheet_problem,
         "state": topic.state.value if topic else None,
         "marker": binding.marker(row_id) if (binding := ledger.memos.binding()) else None,
         "media": {"size": m.size, "sha256": m.sha256} if topic and topic.render and (m := topic.render.media) else None,

@@ -16,7 +16,8 @@ from core.model.report import Meter, no_meter
 if TYPE_CHECKING:
     from rich.progress import Progress as Bars
 
-NO_BARS = "SHEETCAST_NO_BARS"
+UNDER_RUN = "SHEETCAST_UNDER_RUN"
+"""Set for the passes that `run` starts by itself."""
 _SECRET = re.compile(r"(?<=bot)\d{5,}:[\w-]+|(?<=upload_id=)[\w-]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -51,8 +52,13 @@ def can_ask() -> bool:
     return sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
 
 
+def is_under_run() -> bool:
+    return bool(os.environ.get(UNDER_RUN))
+
+
 def meter() -> Meter:
-    wanted = sys.stderr.isatty() and os.environ.get("TERM") != "dumb" and not os.environ.get(NO_BARS)
+    # One process's bars would rub out the lines of those beside it.
+    wanted = sys.stderr.isatty() and os.environ.get("TERM") != "dumb" and not is_under_run()
     return _meter.bar if wanted else no_meter
 
 

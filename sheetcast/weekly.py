@@ -1,50 +1,55 @@
 """The weekly watch as a pass: gathering what it looks at, and knowing when it is due."""
 
-from collections.abc import Iterator
-from datetime import datetime, timedelta
+from collections.abc import Callable, Iterator
+from datetime import timedelta
 
 from alerts.watch import Claimed, Underway, findings
+from alerts.wording import messages
+from core.ledger.memos import Memo, Moment
 from core.model.failures import Misconfigured, NeedsPerson, Transient, Wait
 from core.model.report import Report
 from core.model.states import TopicState
+from core.queue.state import Queue
 from core.queue.timetable import Timetable
 from publisher.audit import Findings, audit, auditable
 from sheetcast.passes import alerting
 from sheetcast.wiring import App
-from sheets.board import Board
-from sheets.renders import why_held
+from sheets.apply import FOREIGN_CLAIMS
 from sheets.sync import LAST_WRITE, SHOWN_ALIVE_HOURS
+from sheets.views.renders import why_held
 
-_WATCHED = "watched"
-_UNKNOWN = "unknown videos"
+_WATCHED = Moment("watched", None)
+_UNKNOWN = Memo[dict[str, list[str]]]("unknown videos", {})
 UNKNOWN_TITLE = "Not in the ledger"
 
 
-def watch(app: App, *, only_if_due: bool = False) -> Report:
+def watch(app: App, *, only_if_due: bool = False, show: Callable[[str], None] = lambda text: None) -> Report:
     """With `only_if_due` it also renews the sheet's time of the last pass, which idle passes leave alone."""
-    with alerting(app):
+    with alerting(app, "watch"):
         ledger, now = app.ledger, app.clock.now()
-        last = ledger.memos.moment(_WATCHED)
+        last = ledger.memos.past(_WATCHED)
         timetable = Timetable([app.settings.watch.at], app.settings.timezone, timedelta(0))
         # It looks backward, so a week is not skipped because the machine was off.
         if only_if_due and last and timetable.coming(last, 1)[0] > now:
-            if now - (ledger.memos.moment(LAST_WRITE) or last) >= timedelta(hours=SHOWN_ALIVE_HOURS):
+            if now - (ledger.memos.past(LAST_WRITE) or last) >= timedelta(hours=SHOWN_ALIVE_HOURS):
                 app.sheet.sync(always_write=True)
             return Report()
-        board = app.sheet.sync()
+        queue = app.sheet.sync().queue
         audits, unknown = _audits(app)
-        claims, stuck_after = list(_claims(app, board)), app.settings.watch.stuck_after
-        alerts = findings(claims, list(_underway(board)), audits, stuck_after=stuck_after, now=now)
+        claims, stuck_after = list(_claims(app, queue)), app.settings.watch.stuck_after
+        alerts = findings(claims, list(_underway(queue)), audits, stuck_after=stuck_after, now=now)
         # A channel's past is worth a mention, and is nothing amiss.
         found = any(not title.startswith(UNKNOWN_TITLE) for title in alerts[0].facts["sections"])
         with ledger.transaction():
             ledger.memos.lock(_WATCHED)
-            if ledger.memos.moment(_WATCHED) == last or not only_if_due:
-                ledger.memos.put_moment(_WATCHED, now)
+            if ledger.memos.past(_WATCHED) == last or not only_if_due:
+                ledger.memos.put(_WATCHED, now)
                 if found or last or not only_if_due:
-                    ledger.memos.put(_UNKNOWN, ledger.memos.get(_UNKNOWN, {}) | unknown)
+                    ledger.memos.put(_UNKNOWN, ledger.memos.get(_UNKNOWN) | unknown)
                     for alert in alerts:
                         ledger.outbox.add(alert)
+        if not only_if_due:
+            show(next(messages(alerts[:1])).text)
         return Report(trouble=found)
 
 
@@ -66,7 +71,7 @@ def audit_sections(found: Findings) -> dict[str, list[str]]:
 def _audits(app: App) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
     """Videos that the ledger doesn't know are told once: a channel's past would fill every report."""
     sections: dict[str, list[str]] = {}
-    unknown, told = {}, app.ledger.memos.get(_UNKNOWN, {})
+    unknown, told = {}, app.ledger.memos.get(_UNKNOWN)
     for route in auditable(app.lanes.values()):
         try:
             found = audit(app.publisher, route)
@@ -80,18 +85,18 @@ def _audits(app: App) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
     return sections, unknown
 
 
-def _claims(app: App, board: Board) -> Iterator[Claimed]:
-    sightings = app.ledger.memos.get("sightings", {})
-    for row in board.foreign:
-        since = datetime.fromisoformat(sightings[row.id]) if row.id in sightings else app.clock.now()
-        yield Claimed(row.id, row.topic, since)
-    for entry in board.open.values():
-        if entry.topic and entry.topic.state is TopicState.RENDERING:
-            yield Claimed(entry.row_id, entry.name, entry.topic.claimed_at)
+def _claims(app: App, queue: Queue) -> Iterator[Claimed]:
+    sightings = app.ledger.memos.get(FOREIGN_CLAIMS)
+    for verdict in queue.verdicts:
+        if verdict.is_foreign_claim:
+            yield Claimed(verdict.row_id, verdict.name, sightings.get(verdict.row_id, app.clock.now()))
+        elif verdict.topic and verdict.topic.state is TopicState.RENDERING:
+            yield Claimed(verdict.row_id, verdict.name, verdict.topic.claimed_at)
 
 
-def _underway(board: Board) -> Iterator[Underway]:
-    for entry in board.open.values():
-        for intent in entry.intents:
+def _underway(queue: Queue) -> Iterator[Underway]:
+    for verdict in queue.open.values():
+        for intent in verdict.intents:
             if intent.is_open:
-                yield Underway(entry.row_id, entry.name, intent.lane, intent.state, why_held(board, entry, intent))
+                held = why_held(verdict, intent, queue.names)
+                yield Underway(verdict.row_id, verdict.name, intent.lane, intent.state, held)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,25 +13,26 @@ from alerts.delivery import Channel, Console
 from core.adapters import AdapterContext
 from core.clock import Clock
 from core.ledger import Ledger
+from core.ledger.memos import Memo
 from core.ledger.move import MOVED
 from core.media.fetch import Fetcher
 from core.media.store import MediaStore
+from core.model.columns import Column
 from core.model.content import Content
 from core.model.failures import LedgerUnavailable, LedgerUnusable, Misconfigured
 from core.model.lanes import Routing
+from core.model.problem import Problem
 from core.model.report import Meter, no_meter
+from core.queue.facts import Policy
 from core.queue.timetable import Timetable
 from creator.render import CreatorContext
 from creator.renderers import build_renderer
 from creator.renderers.file import FileSettings
-from publisher import forecast
 from publisher.context import ConfiguredLane, PublisherContext
 from sheetcast.settings import TOKEN, TOKEN_VARIABLE, Settings
-from sheets.board import Board
 from sheets.columns import Headers, Project, Words
-from sheets.renders import Outlook
+from sheets.read import QueueReader
 from sheets.safe.session import SheetSession
-from sheets.survey import Policy
 from sheets.sync import SheetSync
 from sheets.tables.base import Table
 
@@ -38,6 +40,7 @@ if TYPE_CHECKING:
     from alerts.telegram import Telegram
     from core.remote.google import GoogleAccount
 
+_CHAT_MOVED = Memo[int | None]("chat {} is now", None)
 _BUCKET_KEYS = {
     "s3": ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"),
     "gs": ("GOOGLE_APPLICATION_CREDENTIALS",),
@@ -46,8 +49,10 @@ _BUCKET_KEYS = {
 
 
 class App:
-    def __init__(self, settings: Settings, clock: Clock | None = None, meter: Meter = no_meter) -> None:
-        self.settings, self.clock, self.meter = settings, clock or Clock(), meter
+    def __init__(
+        self, settings: Settings, clock: Clock | None = None, meter: Meter = no_meter, *, under_run: bool = False
+    ) -> None:
+        self.settings, self.clock, self.meter, self.under_run = settings, clock or Clock(), meter, under_run
 
     @contextmanager
     def working(self) -> Iterator[None]:
@@ -126,18 +131,22 @@ class App:
         session = SheetSession(
             self.table, self.ledger, self.clock, self.headers, Words(settings.sheet.words), settings.timezone
         )
-        policy = Policy(self.routing, settings.sheet.allow_repeats, self._check_source)
-        return SheetSync(session, self.ledger, self.clock, policy, self.outlook)
+        policy = Policy(
+            self.routing,
+            {name: lane.timetable for name, lane in self.lanes.items()},
+            settings.creator.made_from(),
+            settings.creator.buffer,
+            settings.sheet.allow_repeats,
+            settings.sheet.settle if self.under_run else timedelta(0),
+        )
+        return SheetSync(session, self.ledger, self.clock, QueueReader(self.ledger, policy, self._check_source))
 
-    def outlook(self, board: Board) -> Outlook:
-        return forecast.outlook(board, list(self.lanes.values()), self.clock.now(), self.ledger.releases.is_free)
-
-    def _check_source(self, content: Content) -> str | None:
+    def _check_source(self, content: Content) -> Problem | None:
         if not content.file and isinstance(self.settings.creator, FileSettings):
-            return "The file cell is blank. Give a file in the inbox, a Drive link or an https:// link."
-        for cell in ("file", "thumbnail", "subtitles"):
+            return Problem(Column.FILE, "is blank. Give a file in the inbox, a Drive link or an https:// link.")
+        for cell in (Column.FILE, Column.THUMBNAIL, Column.SUBTITLES):
             if (text := getattr(content, cell)) and (problem := self.fetcher.problem(text)):
-                return f"The {cell} cell {problem}. The row goes ahead once that is mended."
+                return Problem(cell, f"{problem}. The row goes ahead once that is mended.")
         return None
 
     @cached_property
@@ -197,7 +206,9 @@ class App:
     def creator(self) -> CreatorContext:
         settings = self.settings
         renderer = build_renderer(settings.creator, self.adapters)
-        return CreatorContext(self.ledger, self.sheet, self.store, renderer, settings.creator, self.clock, self.meter)
+        return CreatorContext(
+            self.ledger, self.sheet, self.store, self.fetcher, renderer, settings.creator, self.clock, self.meter
+        )
 
     @cached_property
     def publisher(self) -> PublisherContext:
@@ -214,8 +225,9 @@ class App:
     @cached_property
     def telegram(self) -> Telegram:
         chat, memos = self.settings.telegram.chat, self.ledger.memos
-        key = f"chat {chat} is now"
-        return self.open_telegram(memos.get(key, chat), partial(memos.put, key))
+        return self.open_telegram(
+            memos.get(_CHAT_MOVED, chat) or chat or "", lambda new: memos.put(_CHAT_MOVED, new, chat)
+        )
 
     def open_telegram(self, chat: int | str, on_moved: Callable[[int], None]) -> Telegram:
         from alerts.telegram import Telegram

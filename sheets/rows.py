@@ -1,26 +1,26 @@
-"""The Topics tab as rows: what each one says, and which of them a pass must look at."""
+"""The Topics tab as rows."""
 
 import hashlib
 import json
 import re
 import secrets
-from collections import Counter
-from collections.abc import Collection, Iterator
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
 from datetime import tzinfo
 from functools import cached_property
 from typing import NamedTuple
 
 from core.model.columns import OURS, Column, Names, Word
+from core.queue.facts import RowFacts
+from core.queue.links import links_in
 from sheets.cells import CellReader
 from sheets.columns import Grid, Layout, Words, cell_at, letter
 from sheets.details import Details
-from sheets.tables.base import MAX_CELL, CellDetails
+from sheets.safe.writes import patched, shown
+from sheets.tables.base import CellDetails, Cells
 
-LOOK_AHEAD = 500
-"""Waiting rows examined for each choice of lanes. The rest have their turn as the queue moves."""
-NOTE_MARK = "[sheetcast] "
-"""Our part of a note begins here; what an editor wrote before it stays."""
-_LINK = re.compile(r"(?:https?://|www\.|youtu\.be/|youtube\.com/)\S+")
+_OUR_ID = re.compile("r[bcdfghjkmnpqrstvwxz2-9]{9}")
+_LINES_ABOVE = 200
 
 
 class Row(NamedTuple):
@@ -36,29 +36,32 @@ def new_row_id() -> str:
     return "r" + "".join(secrets.choice("bcdfghjkmnpqrstvwxz23456789") for _ in range(9))
 
 
-def printable(text: str) -> str:
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", "", text)
-
-
 class Sheet:
     def __init__(self, grid: Grid, layout: Layout, words: Words, zone: tzinfo, details: Details) -> None:
         self.grid, self.layout, self.words, self.zone, self._details = grid, layout, words, zone, details
         self._url = layout.at.get(Column.URL)
         self.cells = CellReader(self)
-        self.rows = list(self._read_rows())
+        self.formula_columns = frozenset[str]()
+        """The headers of the editors' columns that hold only formulas."""
+        self.facts: dict[int, RowFacts] = {}
+        """Of the rows examined so far, by place."""
+        # A sort that takes the header along leaves rows above it. Those that we have dealt with are still ours.
+        above = list(self._read_rows(range(layout.header_row)))
+        self.unread_above_header = [row.topic for row in above if not self._is_known(row)][-_LINES_ABOVE:]
+        self.rows = [*filter(self._is_known, above), *self._read_rows(range(layout.header_row + 1, len(grid)))]
         self.by_id: dict[str, Row] = {}
         self.repeats: dict[str, list[Row]] = {}
         for row in self.rows:
             if row.id and (first := self.by_id.setdefault(row.id, row)) is not row:
                 self.repeats.setdefault(row.id, [first]).append(row)
 
-    def _read_rows(self) -> Iterator[Row]:
+    def _read_rows(self, places: range) -> Iterator[Row]:
         at, meaning = self.layout.at, self.words.meaning
         row_id, topic, status, title, file = map(
             at.get, (Column.ROW_ID, Column.TOPIC, Column.STATUS, Column.TITLE, Column.FILE)
         )
         header = self.layout.header
-        for number in range(self.layout.header_row + 1, len(self.grid)):
+        for number in places:
             cells = self.grid[number]
             text = cell_at(cells, topic).strip()
             # A row with only a checkbox or a status is empty; a header repeated lower down is no topic.
@@ -67,6 +70,22 @@ class Sheet:
                 and all(c in ("", h) for c, h in zip(cells, header, strict=False))
             ):
                 yield Row(number, cell_at(cells, row_id).strip(), text, meaning(cell_at(cells, status)), cells)
+
+    def _is_known(self, row: Row) -> bool:
+        status = self.text(row, Column.STATUS)
+        has_our_word = status and (row.word is not Word.HOLD or status.casefold() == Word.HOLD)
+        return bool(row.id and (has_our_word or _OUR_ID.fullmatch(row.id) or self.text(row, Column.WRITE_TOKEN)))
+
+    def row_at(self, place: int) -> Row:
+        return self.rows[bisect_left(self.rows, place, key=lambda row: row.at)]
+
+    def with_cells(self, cells: Cells) -> "Sheet":
+        """As it reads once these have been written."""
+        texts = {row: {column: shown(value) for column, value in values.items()} for row, values in cells.items()}
+        sheet = Sheet(patched(self.grid, texts), self.layout, self.words, self.zone, self._details)
+        sheet.formula_columns = self.formula_columns
+        sheet.facts = {place: facts for place, facts in self.facts.items() if place not in cells}
+        return sheet
 
     def text(self, row: Row, column: Column) -> str:
         return cell_at(row.cells, self.layout.at.get(column)).strip()
@@ -89,22 +108,13 @@ class Sheet:
 
     def links(self, row: Row) -> list[str]:
         """Those in the `url` cell."""
-        return _LINK.findall(self.cells.link(row, Column.URL)) if cell_at(row.cells, self._url) else []
+        return links_in(self.cells.link(row, Column.URL)) if cell_at(row.cells, self._url) else []
 
     def approval(self, row: Row, approved: bool) -> str | bool:
         """The value that gives or clears approval, leaving a checkbox a checkbox."""
         text = self.text(row, Column.APPROVED)
         is_box = self.details(row, Column.APPROVED).ticked is not None or text in ("TRUE", "FALSE")
         return approved if approved or is_box else ""
-
-    def note(self, row: Row, ours: str) -> str:
-        """The whole cell, with our part replaced."""
-        current = cell_at(row.cells, self.layout.at.get(Column.NOTE))
-        theirs, mark, _ = current.partition(NOTE_MARK)
-        if not ours:
-            return theirs.rstrip() if mark else current
-        # A renderer's error may hold anything, and one such cell would have every later write or read refused.
-        return f"{theirs.rstrip()} {NOTE_MARK}{printable(ours)}".lstrip()[:MAX_CELL].rstrip()
 
     @cached_property
     def _theirs(self) -> dict[str, int]:
@@ -118,30 +128,21 @@ class Sheet:
     def fields(self, row: Row) -> dict[str, str]:
         return {name: cell_at(row.cells, index).strip() for name, index in self._theirs.items()}
 
-    def fingerprint(self, row: Row) -> str:
-        approved = self.layout.name(Column.APPROVED)
-        filled = sorted((name.casefold(), text) for name, text in self.fields(row).items() if text and name != approved)
-        return hashlib.sha256(json.dumps(filled).encode()).hexdigest()[:32]
+    @cached_property
+    def own_headers(self) -> Mapping[str, int]:
+        """The places of the editors' columns that sheetcast doesn't know."""
+        known = set(self.layout.at.values())
+        return {header: index for header, index in self._theirs.items() if index not in known}
 
-    def focus(self, active: Collection[str], ahead: int = LOOK_AHEAD) -> list[Row]:
-        """The rows that a pass examines, so that its cost follows the work and not the archive."""
-        lanes, dated, note = map(self.layout.at.get, (Column.LANES, Column.PUBLISH_AT, Column.NOTE))
-        rows, seen, archived = [], Counter[str](), 0
-        for row in self.rows:
-            if row.id in active or row.id in self.repeats:
-                rows.append(row)
-            elif row.word is Word.UNUSED and self.links(row):
-                # An archive is marked a part at a time, and keeps no topic below it waiting.
-                archived += 1
-                if archived <= 4 * LOOK_AHEAD:
-                    rows.append(row)
-            elif row.word is Word.UNUSED:
-                choice = cell_at(row.cells, lanes)
-                if cell_at(row.cells, dated) or NOTE_MARK in cell_at(row.cells, note):
-                    rows.append(row)
-                elif seen[choice] < ahead:
-                    seen[choice] += 1
-                    rows.append(row)
-            elif row.word is not Word.USED and row.word is not Word.HOLD:
-                rows.append(row)
-        return rows
+    def own_cells(self, row: Row) -> dict[str, str]:
+        """What is typed in those columns, and not computed."""
+        formulas = self.formulas(row)
+        return {name: cell_at(row.cells, at).strip() for name, at in self.own_headers.items() if name not in formulas}
+
+    def fingerprint(self, row: Row) -> str:
+        """A hash of what the row says."""
+        left_out = {self.layout.name(Column.APPROVED), *self.formula_columns}
+        filled = sorted(
+            (name.casefold(), text) for name, text in self.fields(row).items() if text and name not in left_out
+        )
+        return hashlib.sha256(json.dumps(filled).encode()).hexdigest()[:32]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from core.ledger import Ledger
+from core.ledger.memos import Memo
 from core.model.columns import OURS, Column, Word
 from core.model.failures import Failure, Misconfigured
 from sheets import binding as guard
@@ -15,7 +16,7 @@ from sheets.safe.session import SheetSession
 from sheets.tables.base import Cells, Change, Snapshot, Stale
 
 log = logging.getLogger("sheetcast")
-_UNCHECKED = "statuses unchecked"
+_UNCHECKED = Memo[bool]("statuses unchecked", False)
 _ROUNDS = 5
 
 

@@ -12,6 +12,7 @@ from core.ledger.history import History
 from core.ledger.intents import Intents
 from core.ledger.journals import Journals
 from core.ledger.leases import Leases
+from core.ledger.memory import RowMemory
 from core.ledger.memos import Memos
 from core.ledger.outbox import Outbox
 from core.ledger.releases import Releases
@@ -29,6 +30,7 @@ class Ledger:
         self.intents = Intents(db, self.history, self.topics, self.releases)
         self.handover = Handover(db, self.topics, self.intents, self.releases)
         self.followups = Followups(db, self.history)
+        self.memory = RowMemory(db)
         self.outbox = Outbox(db)
         self.leases = Leases(db)
         self.memos = Memos(db)

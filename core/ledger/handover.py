@@ -1,6 +1,6 @@
 """Changes to a topic and its intents together: the hand-over, and what people ask for afterwards."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -20,7 +20,7 @@ class Handover:
         self._db, self._topics, self._intents, self._releases = db, topics, intents, releases
 
     def hand_over(self, topic: Topic, render: Render) -> Topic:
-        """Record the media and freeze the topic's lanes, as an intent for each."""
+        """Record the media and open an intent for each of the topic's lanes."""
         sha256 = render.media.sha256
         with self._db.transaction():
             rendered = self._topics.record_render(topic, render)
@@ -58,7 +58,8 @@ class Handover:
         """Let the render go out for the row as it reads now, and try again wherever it was refused."""
         cells: dict[str, Any] = {"topic": row.topic, "file": row.file, "fingerprint": row.fingerprint}
         with self._db.transaction():
-            self._topics.move(topic, TopicState.RENDERED, "An editor chose to keep the render.", **cells)
+            kept = self._topics.move(topic, TopicState.RENDERED, "An editor chose to keep the render.", **cells)
+            self._topics.amend_render(kept, made_from=row.made_from)
             for intent in self._intents.of([topic.row_id]):
                 if intent.state is IntentState.FAILED:
                     with self.holding(intent) as held:
@@ -82,19 +83,37 @@ class Handover:
     def reopen(self, topic: Topic) -> None:
         self._topics.move(topic, TopicState.RENDERED, "No longer marked as used in the sheet.")
 
-    def redirect(self, intent: Intent, destination: str) -> None:
-        """The lane's account was corrected before anything was sent to the old one."""
+    def follow(self, topic: Topic, row: Claim) -> None:
+        """Take the row's wording and lanes as they are now. The render stays, and so does all that has been sent."""
         with self._db.transaction():
-            topic = self._topics.get(intent.row_id, lock=True)
-            assert topic
-            with self._at_rest(intent) as held:
-                self.replace(held, topic, f"The lane now goes to {destination}.", destination)
+            to = topic.state if topic.state is TopicState.DONE else TopicState.RENDERED
+            reading = f"Its lanes are now: {', '.join(row.lanes.values())}." if row.lanes != topic.lanes else ""
+            self._topics.move(topic, to, reading, topic=row.topic, lanes=row.lanes)
+            if to is TopicState.RENDERED:
+                self._follow_lanes(topic, row.lanes)
+                self._intents.settle_topic(topic.row_id)
 
-    def replace(self, intent: Intent, topic: Topic, why: str, destination: str | None = None) -> Intent:
+    def _follow_lanes(self, topic: Topic, lanes: Mapping[str, str]) -> None:
+        intents = {intent.destination: intent for intent in self._intents.of([topic.row_id])}
+        for destination, lane in lanes.items():
+            if (intent := intents.get(destination)) is None:
+                self._intents.add(topic.row_id, destination, lane, topic.render.media.sha256 if topic.render else None)
+            elif intent.is_open and intent.lane != lane:
+                with self.holding(intent) as held:
+                    self._intents.amend(held, lane=lane)
+        all_out = all(destination in intents and not intents[destination].is_open for destination in lanes)
+        for destination, intent in intents.items():
+            # An upload is kept for as long as the row could name its lane again, so that it is not made twice.
+            unwanted = destination not in lanes and intent.state is not IntentState.RELEASED and not intent.in_flight
+            if unwanted and (all_out or intent.state is IntentState.PENDING):
+                with self._at_rest(intent) as held:
+                    self._intents.move(held, IntentState.SUPERSEDED, "The row no longer names this lane.")
+
+    def replace(self, intent: Intent, topic: Topic, why: str) -> Intent:
         """Set a held intent aside, and open a new attempt in its place."""
         self._intents.move(intent, IntentState.SUPERSEDED, why)
         sha256 = topic.render.media.sha256 if topic.render else None
-        return self._intents.add(topic.row_id, destination or intent.destination, intent.lane, sha256)
+        return self._intents.add(topic.row_id, intent.destination, intent.lane, sha256)
 
     @contextmanager
     def holding(self, intent: Intent) -> Iterator[Intent]:

@@ -45,13 +45,6 @@ class Intents:
     def _of(self) -> Any:
         return self._select(intents.c.row_id.in_(bindparam("row_ids")), _CURRENT)
 
-    def open_on(self, destination: str) -> list[Intent]:
-        return [_intent(row) for row in self._db.rows(self._open_on, destination=destination)]
-
-    @cached_property
-    def _open_on(self) -> Any:
-        return self._select(intents.c.state.in_(OPEN_INTENTS), intents.c.destination == bindparam("destination"))
-
     def ever_on(self, destination: str, row_id: str | None = None) -> list[Intent]:
         """Superseded ones included."""
         return self._where(intents.c.destination == destination, *([intents.c.row_id == row_id] if row_id else []))
@@ -63,6 +56,11 @@ class Intents:
 
     def released_since(self, moment: datetime) -> list[Intent]:
         return self._where(intents.c.state == IntentState.RELEASED, intents.c.changed_at >= moment)
+
+    def with_media(self, hashes: Sequence[str]) -> list[Intent]:
+        """Those that are out with one of these files, or may yet go out."""
+        live = intents.c.state.in_((*OPEN_INTENTS, IntentState.RELEASED))
+        return [intent for batch in batches(hashes) for intent in self._where(live, intents.c.media_sha256.in_(batch))]
 
     def owner_of(self, destination: str, remote_id: str) -> str | None:
         """The row whose current intent has this id. Where a link stands for the id, its link will do."""

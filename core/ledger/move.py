@@ -3,10 +3,11 @@
 from sqlalchemy import func, insert, select
 
 from core.ledger import Ledger
+from core.ledger.memos import Memo
 from core.ledger.schema import intents, locks, memos, metadata, topics
 from core.model.failures import NeedsPerson
 
-MOVED = "moved"
+MOVED = Memo[str]("moved", "")
 _ROWS_PER_INSERT = 1000
 
 
@@ -17,7 +18,7 @@ def move_ledger(source: Ledger, target: Ledger) -> dict[str, int]:
         for table in (topics, intents, locks):
             if source.db.rows(select(table).where(table.c.lease_until > source.db.lease_now).limit(1)):
                 raise NeedsPerson("A worker is still using this ledger. Stop it, wait for its lease and try again.")
-        if source.memos.get(MOVED, place) != place:
+        if source.memos.get(MOVED) not in ("", place):
             raise NeedsPerson(f"This ledger has already moved to {source.memos.get(MOVED)}.")
         if source.memos.get(MOVED) and binding and (copy := target.memos.binding()) and copy.ledger == binding.ledger:
             return _counts(target)
@@ -26,7 +27,7 @@ def move_ledger(source: Ledger, target: Ledger) -> dict[str, int]:
         source.memos.put(MOVED, place)
     with source.db.transaction() as old, target.db.transaction() as new:
         for table in metadata.sorted_tables:
-            query = select(table).where(memos.c.key != MOVED) if table is memos else select(table)
+            query = select(table).where(memos.c.key != MOVED.name) if table is memos else select(table)
             for rows in old.execute(query).mappings().partitions(_ROWS_PER_INSERT):
                 new.execute(insert(table), [dict(row) for row in rows])
             if target.db.is_postgres and "id" in table.c:

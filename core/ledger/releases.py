@@ -2,29 +2,26 @@
 
 from datetime import datetime
 
-from sqlalchemy import bindparam, delete, func, insert, select, update
+from sqlalchemy import bindparam, delete, insert, select, update
 
 from core.ledger.database import Database
 from core.ledger.schema import intents, requests, stamps
-from core.model.lanes import EARLY_STAMP, Slot
+from core.model.lanes import EARLY_STAMP, REQUEST_LIFE, Request, Slot, Stamp
 from core.model.records import Intent
 from core.model.states import IntentState
 
-_REBUILD = "rebuild:"
 _HERE = stamps.c.destination == bindparam("destination")
 _BY_KEY = select(stamps.c.slot).where(_HERE, stamps.c.slot == bindparam("key"))
-_SINCE = select(stamps.c.stamped_at).where(_HERE, stamps.c.stamped_at >= bindparam("moment"))
-_ANY_SINCE = _SINCE.limit(1)
-_COUNT_SINCE = _SINCE.with_only_columns(func.count()).where(~stamps.c.slot.startswith(_REBUILD))
-_ANSWERS = (stamps.c.destination == requests.c.destination) & (stamps.c.slot == requests.c.slot)
-_UNFINISHED = intents.c.state.in_((IntentState.EXECUTING, IntentState.UNCERTAIN, IntentState.RELEASING))
-_REQUESTED = (
-    select(requests.c.slot)
-    .select_from(requests.outerjoin(stamps, _ANSWERS).outerjoin(intents, intents.c.id == stamps.c.intent_id))
-    .where(requests.c.destination == bindparam("destination"), requests.c.asked_at >= bindparam("moment"))
-    .where(stamps.c.slot.is_(None) | _UNFINISHED)
+_SINCE = select(stamps.c.stamped_at, stamps.c.slot, stamps.c.lane, stamps.c.siblings, stamps.c.is_release).where(
+    _HERE, stamps.c.stamped_at >= bindparam("moment")
+)
+_RECENT = requests.c.asked_at >= bindparam("moment")
+_OPEN = (
+    select(requests.c.slot, requests.c.destination, requests.c.lane, requests.c.row_id)
+    .where(_RECENT, requests.c.met_at.is_(None))
     .order_by(requests.c.asked_at)
 )
+_MEET = update(requests).where(requests.c.slot == bindparam("key"))
 
 
 class Releases:
@@ -32,17 +29,20 @@ class Releases:
         self._db = db
 
     def is_free(self, destination: str, slot: Slot) -> bool:
-        db = self._db
-        # Two questions, since one with OR would read every stamp that the destination has ever had.
-        with db.transaction(writing=False):
-            if slot.at and db.rows(_ANY_SINCE, destination=destination, moment=slot.at - EARLY_STAMP):
+        with self._db.transaction(writing=False):
+            if self._db.rows(_BY_KEY, destination=destination, key=slot.key):
                 return False
-            if db.rows(_BY_KEY, destination=destination, key=slot.key):
+            if slot.at and self._counting(destination, slot, slot.at - EARLY_STAMP):
                 return False
-            if slot.max_per_day is None:
+            if slot.max_per_day is None or slot.day is None:
                 return True
-            count: int = db.rows(_COUNT_SINCE, destination=destination, moment=slot.day_start)[0][0]
-            return count < slot.max_per_day
+            return slot.day.releases(self._counting(destination, slot, slot.day.start)) < slot.max_per_day
+
+    def _counting(self, destination: str, slot: Slot, moment: datetime) -> list[Stamp]:
+        return [stamp for stamp in self.since(destination, moment) if stamp.counts_for(slot.lane, slot.siblings)]
+
+    def since(self, destination: str, moment: datetime) -> list[Stamp]:
+        return [Stamp(*row) for row in self._db.rows(_SINCE, destination=destination, moment=moment)]
 
     def take(self, intent: Intent, slot: Slot) -> bool:
         """Call it in the transaction that marks the intent as going out."""
@@ -50,40 +50,62 @@ class Releases:
             self._db.one_at_a_time(connection, intent.destination)
             if not self.is_free(intent.destination, slot):
                 return False
-            self._add(intent.destination, slot.key, intent.id, self._db.clock.now())
+            now = self._db.clock.now()
+            self._add(intent.destination, intent.id, Stamp(now, slot.key, slot.lane, slot.siblings))
+            self._db.change(_MEET, key=slot.key, met_at=now)
             return True
 
     def confirm(self, intent: Intent, at: datetime) -> None:
         """Stamp a release with the time it really went out, whether or not it took a slot first."""
         if not self._db.change(update(stamps).where(stamps.c.intent_id == intent.id).values(stamped_at=at)):
-            self._add(intent.destination, f"found:{intent.id}", intent.id, at)
+            self._add(intent.destination, intent.id, Stamp(at, f"found:{intent.id}", intent.lane))
 
     def free(self, intent: Intent) -> None:
         """Only on proof that nothing went out."""
-        self._db.change(delete(stamps).where(stamps.c.intent_id == intent.id))
+        its_slot = select(stamps.c.slot).where(stamps.c.intent_id == intent.id)
+        with self._db.transaction():
+            self._db.change(update(requests).where(requests.c.slot.in_(its_slot)).values(met_at=None))
+            self._db.change(delete(stamps).where(stamps.c.intent_id == intent.id))
 
     def detach(self, intent: Intent) -> None:
-        """The slot stays filled, and the intent may take another."""
+        """The slot stays filled and its request met, and the intent may take another."""
         spent = {"intent_id": None, "slot": stamps.c.slot + f" spent {self._db.clock.now().timestamp()}"}
         self._db.change(update(stamps).where(stamps.c.intent_id == intent.id).values(spent))
 
     def fill_current(self, destination: str, ledger_id: str) -> None:
-        self._add(destination, _REBUILD + ledger_id, None, self._db.clock.now())
+        """Another ledger may have filled the current slot, and met any request that this one remembers."""
+        now = self._db.clock.now()
+        self._add(destination, None, Stamp(now, f"rebuild:{ledger_id}", is_release=False))
+        unmet = (requests.c.destination == destination) & requests.c.met_at.is_(None)
+        self._db.change(update(requests).where(unmet).values(met_at=now))
 
-    def since(self, destination: str, moment: datetime) -> list[datetime]:
-        return sorted(row[0] for row in self._db.rows(_SINCE, destination=destination, moment=moment))
+    def request(self, request: Request, *, keyed: bool = True) -> None:
+        """Asking again with the same key changes nothing, unless the first time lapsed with nothing released."""
+        now = self._db.clock.now()
+        values = {"destination": request.destination, "lane": request.lane, "row_id": request.row_id, "asked_at": now}
+        new = self._db.upsert(requests).values(slot=request.key, keyed=keyed, **values)
+        lapsed = requests.c.met_at.is_(None) & (requests.c.asked_at < now - REQUEST_LIFE)
+        self._db.change(new.on_conflict_do_update(index_elements=["slot"], set_=values, where=lapsed))
 
-    def request(self, destination: str, slot: str) -> None:
-        """Ask for one release outside the timetable. Asking again with the same key changes nothing."""
-        new = self._db.upsert(requests).values(slot=slot, destination=destination, asked_at=self._db.clock.now())
-        self._db.change(new.on_conflict_do_nothing())
+    def withdraw(self, key: str) -> None:
+        self._db.change(delete(requests).where(requests.c.slot == key, requests.c.met_at.is_(None)))
 
-    def withdraw(self, slot: str) -> None:
-        self._db.change(delete(requests).where(requests.c.slot == slot))
+    def is_met(self, key: str) -> bool:
+        return bool(
+            self._db.rows(select(requests.c.slot).where(requests.c.slot == key, requests.c.met_at.is_not(None)))
+        )
 
-    def requested(self, destination: str, since: datetime) -> list[str]:
-        """Requests whose release has not been made, or has been begun and not finished."""
-        return [row[0] for row in self._db.rows(_REQUESTED, destination=destination, moment=since)]
+    def open_requests(self) -> list[Request]:
+        return [Request(*row) for row in self._db.rows(_OPEN, moment=self._db.clock.now() - REQUEST_LIFE)]
 
-    def _add(self, destination: str, slot: str, intent_id: int | None, at: datetime) -> None:
-        self._db.change(insert(stamps), destination=destination, slot=slot, intent_id=intent_id, stamped_at=at)
+    def unfinished_request(self, lane: str) -> str | None:
+        """The key of one that was given none by its caller, and whose release has not been made or not seen through."""
+        answered = requests.outerjoin(stamps, stamps.c.slot == requests.c.slot).outerjoin(intents)
+        going = intents.c.state.in_((IntentState.EXECUTING, IntentState.UNCERTAIN, IntentState.RELEASING))
+        query = select(requests.c.slot).select_from(answered).where(_RECENT, ~requests.c.keyed)
+        query = query.where(requests.c.lane.in_([lane, ""]), requests.c.met_at.is_(None) | going)
+        return next((row[0] for row in self._db.rows(query, moment=self._db.clock.now() - REQUEST_LIFE)), None)
+
+    def _add(self, destination: str, intent_id: int | None, stamp: Stamp) -> None:
+        values = {"slot": stamp.slot, "lane": stamp.lane, "siblings": [*stamp.siblings], "is_release": stamp.is_release}
+        self._db.change(insert(stamps), destination=destination, intent_id=intent_id, stamped_at=stamp.at, **values)

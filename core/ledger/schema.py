@@ -23,7 +23,7 @@ from sqlalchemy import (
 
 from core.model.states import IntentState, TopicState
 
-REVISION = "0003"
+REVISION = "0004"
 
 
 class Moment(TypeDecorator[datetime]):
@@ -61,7 +61,7 @@ topics = Table(
     Column("row_id", Text, primary_key=True),
     Column("topic", Prose, nullable=False),
     Column("file", Prose, nullable=False),
-    Column("fingerprint", Text, nullable=False, index=True),
+    Column("fingerprint", Text, nullable=False),
     Column("lanes", JSON, nullable=False),
     Column("state", Text, nullable=False, index=True),
     Column("version", Integer, nullable=False, default=0),
@@ -110,7 +110,7 @@ intents = Table(
     # 0, or the attempt once superseded. A partial index would load PostgreSQL's dialect on every start.
     Column("retired_as", Integer, nullable=False, default=0),
     Column("state", Text, nullable=False, index=True),
-    Column("media_sha256", Text),
+    Column("media_sha256", Text, index=True),
     Column("handle", Text),
     Column("sealed_at", Moment),
     Column("going_out", Boolean, nullable=False, default=False),
@@ -162,6 +162,9 @@ stamps = Table(
     Column("slot", Text, primary_key=True),
     Column("intent_id", ForeignKey("intents.id"), unique=True),
     Column("stamped_at", Moment, nullable=False),
+    Column("lane", Text, nullable=False, default=""),
+    Column("siblings", JSON, nullable=False, default=[]),
+    Column("is_release", Boolean, nullable=False, default=True),
     Index("stamps_by_time", "destination", "stamped_at"),
 )
 
@@ -171,6 +174,37 @@ requests = Table(
     Column("slot", Text, primary_key=True),
     Column("destination", Text, nullable=False),
     Column("asked_at", Moment, nullable=False, index=True),
+    Column("lane", Text, nullable=False, default=""),
+    Column("row_id", Text),
+    # Whoever asked gave it a key, by which a second asking is known.
+    Column("keyed", Boolean, nullable=False, default=True),
+    Column("met_at", Moment),
+)
+
+seen_rows = Table(
+    "seen_rows",
+    metadata,
+    Column("row_id", Prose, primary_key=True),
+    Column("topic", Prose, nullable=False),
+    Column("word", Text, nullable=False),
+    Column("fingerprint", Text, nullable=False),
+    Column("checksum", BigInteger, nullable=False),
+    Column("settles_at", Moment, nullable=False),
+    Column("used", Boolean, nullable=False),
+    Column("doubt", Text, index=True),
+    Column("confirmed", Text, nullable=False),
+    Column("kept", Text, nullable=False),
+    Column("in_sheet", Boolean, nullable=False),
+    # It holds all that a pass reads of the rows that haven't changed.
+    Index("seen_rows_in_sheet", "in_sheet", "row_id", "checksum"),
+)
+
+sayings = Table(
+    "sayings",
+    metadata,
+    Column("fingerprint", Text, primary_key=True),
+    Column("row_id", Prose, primary_key=True),
+    Column("used", Boolean, nullable=False),
 )
 
 events = Table(

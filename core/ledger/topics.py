@@ -1,7 +1,7 @@
 """Topics: claiming one, and every other move of its state."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any
@@ -17,14 +17,10 @@ from core.model.records import Claim, Topic
 from core.model.states import OPEN_TOPICS, TOPIC_MOVES, TopicState
 
 MAX_PICKUPS = 3
-_TAKEN = (*OPEN_TOPICS, TopicState.DONE, TopicState.CLOSED)
 _FIELDS = [column for column in topics.c if column.name not in ("holder", "lease_until")]
 _NAMED = topics.c.row_id.in_(bindparam("row_ids"))
 _UNCHANGED = tuple_(topics.c.row_id, topics.c.version).in_(bindparam("versions"))
 _MARK_MIRRORED = update(topics).where(_NAMED, _UNCHANGED).values(mirrored=True)
-_WITH_CONTENT = select(topics.c.fingerprint, topics.c.row_id, topics.c.state).where(
-    topics.c.fingerprint.in_(bindparam("fingerprints"))
-)
 
 
 def _render(stored: dict[str, Any] | None) -> Render | None:
@@ -32,6 +28,10 @@ def _render(stored: dict[str, Any] | None) -> Render | None:
         return None
     files = {name: Media(**stored[name]) for name in ("media", "thumbnail", "subtitles") if stored[name]}
     return Render(**{**stored, **files, "tags": tuple(stored["tags"])})
+
+
+def _cells(claim: Claim) -> dict[str, Any]:
+    return {"topic": claim.topic, "file": claim.file, "fingerprint": claim.fingerprint, "lanes": claim.lanes}
 
 
 def _topic(row: AnyRow) -> Topic:
@@ -75,11 +75,6 @@ class Topics:
     def _recent(self) -> Any:
         return select(*self._columns).order_by(topics.c.changed_at.desc()).limit(bindparam("most"))
 
-    def taken_with(self, fingerprints: Sequence[str]) -> dict[str, str]:
-        """For each of these fingerprints that a taken topic has, that topic's id."""
-        found = (row for batch in batches(fingerprints) for row in self._db.rows(_WITH_CONTENT, fingerprints=batch))
-        return {row.fingerprint: row.row_id for row in found if row.state in _TAKEN}
-
     def needed_media(self, changed_since: datetime) -> set[str]:
         """Keys of the media and paid steps of every topic that is unfinished, or finished only lately."""
         needed = topics.c.state.in_((TopicState.WAITING, *OPEN_TOPICS)) | (topics.c.changed_at >= changed_since)
@@ -92,7 +87,7 @@ class Topics:
         """Take a topic that is waiting, or whose holder's lease has run out. None if someone else has it."""
         now = self._db.clock.now()
         with self._db.transaction() as connection:
-            cells = {"topic": claim.topic, "file": claim.file, "fingerprint": claim.fingerprint, "lanes": claim.lanes}
+            cells = _cells(claim)
             new = cells | {"row_id": claim.row_id, "claimed_at": now, "changed_at": now}
             row = connection.execute(self._claim_new, new).first() or self._claim_known(claim, cells)
             if row is None:
@@ -109,7 +104,6 @@ class Topics:
         db, waiting = self._db, topics.c.state == TopicState.WAITING
         lapsed = (topics.c.state == TopicState.RENDERING) & (topics.c.lease_until <= db.lease_now)
         free = select(topics.c.row_id).where(topics.c.row_id == claim.row_id, waiting | lapsed)
-        same_source = (topics.c.topic == claim.topic) & (topics.c.file == claim.file)
         statement = (
             update(topics)
             .where(topics.c.row_id.in_(free.with_for_update(skip_locked=True)))
@@ -117,7 +111,7 @@ class Topics:
                 state=TopicState.RENDERING,
                 reason="",
                 # A render that is already paid for is kept only while it still fits the row.
-                render=case((same_source, topics.c.render)),
+                render=case((topics.c.fingerprint == claim.fingerprint, topics.c.render)),
                 claimed_at=case((waiting, db.clock.now().timestamp()), else_=topics.c.claimed_at),
                 **cells | db.held | self._changed(),
             )
@@ -128,8 +122,10 @@ class Topics:
     def enter(self, claim: Claim) -> Topic:
         """The topic, locked and ready for intents that were not made by a hand-over."""
         now = self._db.clock.now()
-        new = self._db.upsert(topics).values(**asdict(claim), state=TopicState.WAITING, claimed_at=now, changed_at=now)
-        self._db.change(new.on_conflict_do_nothing())
+        new = self._db.upsert(topics).values(
+            row_id=claim.row_id, state=TopicState.WAITING, claimed_at=now, changed_at=now
+        )
+        self._db.change(new.values(_cells(claim)).on_conflict_do_nothing())
         return self.enter_known(claim.row_id)
 
     def enter_known(self, row_id: str) -> Topic:
@@ -147,10 +143,12 @@ class Topics:
         values = {"render": asdict(render), "take": topic.take + 1, "pickups": 0, "failed_at": None}
         return self.move(topic, TopicState.RENDERED, "Rendered.", render.media.sha256, mine=True, **values)
 
-    def give_back(self, topic: Topic, why: str, render: Render | None = None) -> None:
-        """Back to waiting, at no cost. A render that is good but can't go out yet is kept."""
-        kept: dict[str, Any] = {"render": asdict(render)} if render else {}
-        self.move(topic, TopicState.WAITING, why, mine=True, **kept)
+    def amend_render(self, topic: Topic, **fields: Any) -> Topic:
+        return self.move(topic, topic.state, render=topic.render and asdict(replace(topic.render, **fields)))
+
+    def give_back(self, topic: Topic, why: str) -> None:
+        """Back to waiting, at no cost."""
+        self.move(topic, TopicState.WAITING, why, mine=True)
 
     def fail_pickup(self, topic: Topic, reason: str, raw: str) -> Topic:
         pickups = topic.pickups + 1

@@ -25,6 +25,11 @@ class Kind(StrEnum):
     LANE_STOPPED = "lane_stopped"
     SHEET_TROUBLE = "sheet_trouble"
     STUCK_CLAIM = "stuck_claim"
+    CONFIRM = "confirm"
+    SHEET_RESTORED = "sheet_restored"
+    ABOVE_HEADER = "above_header"
+    WRONG_CLOCK = "wrong_clock"
+    UNFORESEEN = "unforeseen"
     WEEKLY = "weekly"
 
 

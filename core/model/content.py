@@ -1,5 +1,6 @@
 """What a topic is made of: the editors' words and the rendered media."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
@@ -38,6 +39,10 @@ class Render:
     subtitles: Media | None = None
     credits: str = ""
     """Goes out after any description or caption, the editors' own too."""
+    made_from: Mapping[str, str] = field(default_factory=dict)
+    """A hash of each cell that the renderer read."""
+    file_version: str = ""
+    """Of the row's `file`, when it was fetched."""
 
 
 class RendererWords(Protocol):
@@ -99,6 +104,11 @@ class MadeFrom:
     columns: tuple[Column, ...] = (Column.TOPIC,)
     headers: tuple[str, ...] | None = ()
     """Further columns, by their headers. None is every one that sheetcast doesn't know, formulas excepted."""
+
+
+def plain_name(header: str) -> str:
+    """So that a header in the settings finds its column, however either is spaced or capitalised."""
+    return re.sub(r"[\s_\-]+", "_", header.casefold()).strip("_:*?")
 
 
 def split_list(text: str) -> tuple[str, ...]:

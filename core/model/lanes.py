@@ -1,8 +1,9 @@
 """What the rest of the product may know about lanes without reaching one."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from core.model.columns import Column
 from core.model.content import Content, Media
@@ -11,13 +12,15 @@ from core.model.problem import Problem
 
 EARLY_STAMP = timedelta(minutes=10)
 """A release this long before a slot fills it."""
+REQUEST_LIFE = timedelta(hours=3)
+"""A manual request that could not be met in this time lapses, so it can't surprise anyone days later."""
 
 
 @dataclass(frozen=True)
 class LaneRules:
     name: str
     destination: str
-    """The account. It outlives the lane's name."""
+    """The account. It outlives the lane's name, and several lanes may share it."""
     approval: bool
     catch_up: timedelta
     staged: bool
@@ -26,6 +29,33 @@ class LaneRules:
     """Why the platform would refuse this. There is no media before the render."""
     cells: Collection[Column] = ()
     """Those that go out with a video here."""
+    stage_ahead: timedelta = timedelta(0)
+    max_per_day: int | None = None
+    buffer: int | None = None
+
+
+class Stamp(NamedTuple):
+    """When something went out on a destination."""
+
+    at: datetime
+    slot: str = ""
+    lane: str = ""
+    siblings: Sequence[str] = ()
+    """The destination's other lanes at the time."""
+    is_release: bool = True
+    """False for a rebuild's, which fills the current slot and no more."""
+
+    def counts_for(self, lane: str, siblings: Sequence[str]) -> bool:
+        """Only lanes that were apart then and still are keep separate counts, so regrouping releases nothing extra."""
+        return not (lane in self.siblings and self.lane in siblings)
+
+
+class Day(NamedTuple):
+    start: datetime
+    end: datetime
+
+    def releases(self, stamps: Iterable[Stamp]) -> int:
+        return sum(stamp.is_release and self.start <= stamp.at < self.end for stamp in stamps)
 
 
 @dataclass(frozen=True)
@@ -35,8 +65,44 @@ class Slot:
     key: str
     at: datetime | None = None
     """Set for a slot of the timetable, which any stamp from `EARLY_STAMP` before it fills."""
-    day_start: datetime | None = None
+    lane: str = ""
+    siblings: Sequence[str] = ()
+    day: Day | None = None
     max_per_day: int | None = None
+
+
+class Request(NamedTuple):
+    """Someone asked for one release outside the timetable."""
+
+    key: str
+    destination: str
+    lane: str
+    row_id: str | None
+    """The row that they were told of. No other will do."""
+
+
+class Pause(NamedTuple):
+    lane: str = ""
+    """Empty for everything, rendering included."""
+    destination: str = ""
+    until: datetime | None = None
+
+
+class LaneWait(NamedTuple):
+    """A destination's quota or limit is spent."""
+
+    tries: int
+    until: datetime
+    uploads_only: bool
+    reason: str
+
+
+class LaneWork(NamedTuple):
+    """What `run` needs to know to start a process in time."""
+
+    due: Sequence[str]
+    """A name for each thing to be done now, by which one that has been tried is known again."""
+    next_at: datetime | None
 
 
 @dataclass(frozen=True)
@@ -46,13 +112,22 @@ class Routing:
 
     def chosen(self, names: Sequence[str]) -> list[LaneRules]:
         """The lanes that a row's `lanes` cell asks for."""
-        known = {name.casefold(): lane for name, lane in self.lanes.items()}
-        for name in names:
-            if name.casefold() not in known:
-                raise Invalid(
-                    f"names {name[:40]!r}, which is no lane. Use: {', '.join(self.lanes)}.", cell=Column.LANES
-                )
-        return [known[name] for name in dict.fromkeys(name.casefold() for name in names or self.default)]
+        known, choices = {name.casefold(): lane for name, lane in self.lanes.items()}, ", ".join(self.lanes)
+        if not (names or self.default):
+            raise Invalid(f"is blank. Type where this topic goes: {choices}.", cell=Column.LANES)
+        chosen: dict[str, LaneRules] = {}
+        for name in names or self.default:
+            if (lane := known.get(name.casefold())) is None:
+                raise Invalid(f"names {name[:40]!r}, which is no lane. Use: {choices}.", cell=Column.LANES)
+            if (other := chosen.setdefault(lane.destination, lane)) is not lane:
+                text = f"names {other.name} and {lane.name}, which go to the same place. Keep one of them."
+                raise Invalid(text, cell=Column.LANES)
+        return list(chosen.values())
 
-    def serving(self, destination: str) -> LaneRules | None:
-        return next((lane for lane in self.lanes.values() if lane.destination == destination), None)
+    def serving(self, destination: str, name: str = "") -> LaneRules | None:
+        """The lane of this name if it goes there, else the first that does."""
+        there = [lane for lane in self.lanes.values() if lane.destination == destination]
+        return next((lane for lane in there if lane.name == name), there[0] if there else None)
+
+    def siblings(self, lane: LaneRules) -> list[str]:
+        return [name for name, other in self.lanes.items() if other.destination == lane.destination and other != lane]

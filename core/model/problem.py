@@ -9,6 +9,15 @@ from core.model.columns import Column, Names
 class Code(Enum):
     MEND = auto()
     """Someone must correct something, and is told."""
+    CONFIRM = auto()
+    """It may be an accident. All such rows are asked about together."""
+    APPROVAL = auto()
+    SERIES = auto()
+    """An earlier part has yet to go out."""
+    WAIT = auto()
+    """Worth a note, and no alert."""
+    STOPPED = auto()
+    """An editor wants it so, which needs no note."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,3 +35,9 @@ class Problem:
             topic = names[Column.TOPIC]
             return f"{sentence} The title is the {topic} cell, or the renderer's; a title column would replace it."
         return sentence
+
+
+def unforeseen(error: Exception) -> Problem:
+    """The error's own words are left to the log, since they may hold a secret."""
+    text = f"sheetcast met something that it did not foresee ({type(error).__name__}). Its log has the details."
+    return Problem(None, text)

@@ -24,6 +24,7 @@ class Claim:
     """A hash of all the editors' cells."""
     lanes: Mapping[str, str]
     """Lane names by destination."""
+    made_from: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,6 +132,8 @@ class Binding:
     """Tells apart two copies of a ledger that have reached the same count."""
     under_way: Sequence[str] = field(default_factory=list)
     """In the sheet's copy: markers of what may be on a platform, for a rebuild to doubt whatever their rows say."""
+    pauses: Sequence[Any] = field(default_factory=list)
+    """In the sheet's copy, so that they outlive the ledger."""
 
     def marker(self, row_id: str) -> str:
         digest = hashlib.sha256(f"{self.seed}\n{row_id}".encode()).hexdigest()

@@ -20,3 +20,5 @@ class Report:
     done: int = 0
     trouble: bool = False
     """Something failed or needs a person."""
+    under_way: bool = False
+    """Something was left with another worker, or with a platform that is processing it."""

@@ -39,7 +39,7 @@ class IntentState(StrEnum):
 T, I = TopicState, IntentState  # noqa: E741
 
 TOPIC_MOVES: dict[TopicState, set[TopicState]] = {
-    T.WAITING: {T.RENDERING, T.RENDERED},  # claimed; adopted
+    T.WAITING: {T.RENDERING, T.RENDERED},  # claimed; adopted, or left with no lane to go to
     T.RENDERING: {T.RENDERING, T.RENDERED, T.WAITING, T.FAILED},  # taken over; handed over; reset; third failure
     T.RENDERED: {T.DONE, T.FAILED, T.WAITING, T.CLOSED},  # out; refused; redo; marked used
     T.FAILED: {T.WAITING, T.RENDERED},  # redo; keep

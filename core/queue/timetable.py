@@ -2,19 +2,20 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from heapq import merge
 from itertools import islice, pairwise, takewhile
 
 from cronsim import CronSim, CronSimError
 
-from core.model.lanes import EARLY_STAMP
+from core.model.lanes import EARLY_STAMP, Day
 
 ASAP = "asap"
 _DAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
 _TIME = re.compile(r"(?:([a-z, -]+) )?([01]?\d|2[0-3]):([0-5]\d)")
 # No clock change moves local time by more than this.
 _CLOCK_CHANGE = timedelta(hours=3)
+_INSTANT = timedelta(microseconds=1)
 
 
 def as_cron(slot: str) -> str:
@@ -60,6 +61,7 @@ class Timetable:
         self._lines, self.zone, self._catch_up = [as_cron(slot) for slot in slots], zone, catch_up
         self.asap = not slots
         self._coming: tuple[datetime, list[datetime]] | None = None
+        self._days: dict[date, list[datetime]] = {}
 
     def after(self, start: datetime) -> Iterator[datetime]:
         # Walked forward on the wall clock, so the rules for clock changes are ours alone.
@@ -82,7 +84,7 @@ class Timetable:
         return list(takewhile(lambda moment: moment <= end, self.after(start)))
 
     def due(self, now: datetime) -> datetime | None:
-        return max(self.between(now - self._catch_up - timedelta(microseconds=1), now), default=None)
+        return max(self.between(now - self._catch_up - _INSTANT, now), default=None)
 
     def coming(self, now: datetime, count: int) -> list[datetime]:
         if self._coming:
@@ -92,11 +94,15 @@ class Timetable:
         self._coming = now, list(islice(self.after(now), count))
         return list(self._coming[1])
 
-    def day_start(self, now: datetime) -> datetime:
-        return self._moment(datetime.combine(now.astimezone(self.zone).date(), datetime.min.time()))
+    def day(self, day: date) -> Day:
+        start, end = (self._moment(datetime.combine(day + timedelta(days=n), datetime.min.time())) for n in (0, 1))
+        return Day(start, end)
 
+    def day_of(self, moment: datetime) -> Day:
+        return self.day(moment.astimezone(self.zone).date())
 
-def missed(slots: Sequence[datetime], following: datetime, stamps: Sequence[datetime]) -> list[datetime]:
-    """Those of these past slots that no release filled before the next one's turn."""
-    spans = pairwise([*slots, following])
-    return [slot for slot, end in spans if not any(slot <= stamp + EARLY_STAMP < end for stamp in stamps)]
+    def on(self, day: date) -> list[datetime]:
+        if day not in self._days:
+            start, end = self.day(day)
+            self._days[day] = self.between(start - _INSTANT, end - _INSTANT)
+        return self._days[day]

@@ -40,6 +40,7 @@ class LaneSettings(Section):
     processing_timeout: Duration = timedelta(minutes=10)
     approval: bool = False
     max_per_day: int | None = Field(default=None, ge=1)
+    buffer: int | None = Field(default=None, ge=1)
 
     @field_validator("slots", mode="before")
     @classmethod
@@ -81,7 +82,18 @@ class LaneSettings(Section):
         def check(content: Content, media: Media | None) -> Problem | None:
             return found if isinstance(found := self.fit(content, media), Problem) else None
 
-        return LaneRules(name, self.destination, self.approval, self.catch_up, self.staged, check, self.cells)
+        return LaneRules(
+            name,
+            self.destination,
+            self.approval,
+            self.catch_up,
+            self.staged,
+            check,
+            self.cells,
+            self.stage_ahead,
+            self.max_per_day,
+            self.buffer,
+        )
 
 
 def wrong_kind(media: Media | None, takes: Collection[str]) -> Problem | None:

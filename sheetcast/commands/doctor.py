@@ -40,7 +40,7 @@ def _checks(app: App) -> Iterator[tuple[str, Callable[[], str]]]:
 
 def _ledger(app: App) -> str:
     count = sum(app.ledger.topics.count_by_state().values())
-    return f"{app.ledger.db.engine.name}, {count:,} topics{'; paused' * app.ledger.memos.is_paused()}"
+    return f"{app.ledger.db.engine.name}, {count:,} topics{'; paused' * bool(app.ledger.memos.pauses())}"
 
 
 def _sheet(app: App) -> str:

@@ -125,15 +125,16 @@ def _set_up(app: App, snapshot: Snapshot, existing: Word) -> int:
     _describe(_plan(app, session, snapshot, existing), session, dry_run=False)
     sheet_setup.set_up(session, app.ledger, existing=existing, approval=_all_need_approval(app))
     sheet_setup.dress(session)
-    board = app.sheet.sync()
-    while not all(row.id for row in board.sheet.rows):
-        board = app.sheet.sync()
-    held = [entry for entry in board.entries if entry.problem]
-    for entry in held[:10]:
-        say(f"Held: row {entry.row.at + 1 if entry.row else '?'}, {entry.name[:40]}: {entry.problem}")
-    waiting = len(board.waiting) + board.unexamined
+    reading = app.sheet.sync()
+    while not all(row.id for row in reading.sheet.rows):
+        reading = app.sheet.sync()
+    queue = reading.queue
+    held = [(verdict.row, verdict.to_mend) for verdict in queue.verdicts if verdict.row and verdict.to_mend]
+    for row, problem in held[:10]:
+        say(f"Held: row {row.number}, {row.topic[:40]}: {problem.worded(queue.names)}")
     more = f" Held, each with a note: {len(held):,}." * bool(held)
-    say(f"The sheet is ready. Would publish {waiting:,} of {len(board.sheet.rows):,} rows.{more}")
+    waiting = len(queue.waiting) + queue.unexamined
+    say(f"The sheet is ready. Would publish {waiting:,} of {len(reading.sheet.rows):,} rows.{more}")
     return 0
 
 

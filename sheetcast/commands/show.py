@@ -9,7 +9,7 @@ from core.model.failures import Misconfigured
 from sheetcast import status as views
 from sheetcast.terminal import printable, say
 from sheetcast.wiring import App
-from sheets.renders import when
+from sheets.views.renders import when
 
 _COMING = 5
 _QUEUE_SHOWN = 30

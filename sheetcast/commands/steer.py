@@ -21,8 +21,13 @@ from sheetcast.wiring import App
 _UNKNOWN_SHOWN = 20
 
 
-def pause(app: App, paused: bool) -> int:
-    say(controls.set_paused(app, paused))
+def pause(app: App, lane: str | None, paused: bool) -> int:
+    say(controls.pause(app, lane) if paused else controls.resume(app, lane))
+    return 0
+
+
+def confirm(app: App) -> int:
+    say(controls.confirm(app))
     return 0
 
 
@@ -37,19 +42,19 @@ def adopt(app: App, lane_name: str | None, row_id: str | None, remote_id: str | 
     if bool(row_id) == everything or bool(row_id) != bool(remote_id):
         raise Misconfigured("Give either a ROW_ID and a REMOTE_ID, or --all.")
     lane = _lane(app, lane_name, {lane.destination for lane in app.lanes.values()})
-    board = app.sheet.sync(always_write=True)
+    reading = app.sheet.sync(always_write=True)
     if row_id and remote_id:
-        say(repair.adopt(app.publisher, lane, app.routing, board, row_id, remote_id))
+        say(repair.adopt(app.publisher, lane, app.routing, reading, row_id, remote_id))
         app.sheet.sync(always_write=True)
         return 0
     adopted = failed = 0
     lane.signed_in(app.clock)
-    for linked_row, link in repair.adoptable(app.publisher, lane, app.routing, board):
+    for linked_row, link in repair.adoptable(app.publisher, lane, app.routing, reading):
         try:
-            repair.adopt(app.publisher, lane, app.routing, board, linked_row, link)
+            repair.adopt(app.publisher, lane, app.routing, reading, linked_row, link)
             adopted += 1
         except (NeedsPerson, Misconfigured, LeaseLost) as failure:
-            row = board.sheet.by_id[linked_row]
+            row = reading.sheet.by_id[linked_row]
             say(f"Row {row.at + 1}, {row.topic[:60]} ({linked_row}): {failure}")
             failed += 1
     app.sheet.sync(always_write=True)

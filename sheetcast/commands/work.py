@@ -1,15 +1,19 @@
 """`create`, `publish`, `watch` and `run`."""
 
 import logging
+from dataclasses import replace
 from datetime import datetime
 
+from core.model.failures import Misconfigured
+from core.model.lanes import Request
 from core.model.report import Report
-from publisher import forecast
+from core.queue.forecast import releases_ahead
+from core.queue.plan import Goal, next_actions
 from publisher.context import ConfiguredLane
 from sheetcast import passes
 from sheetcast.terminal import say
 from sheetcast.wiring import App
-from sheets.renders import STATE_WORDS, when
+from sheets.views.renders import STATE_WORDS, when
 
 log = logging.getLogger("sheetcast")
 
@@ -18,19 +22,23 @@ def create(app: App, limit: int | None) -> int:
     return _ended(app, passes.create(app, limit), "Creator", "rendered")
 
 
-def publish(app: App, lane: str | None, *, now: bool, dry_run: bool, then_at: str | None) -> int:
-    routes = [app.lane(lane)] if now else app.chosen_lanes(lane)
+def publish(
+    app: App, lane: str | None, *, now: bool, key: str | None, dry_run: bool, then_at: str | None, look: bool
+) -> int:
+    if key is not None and not (now and key.strip()):
+        raise Misconfigured("--key goes with --now, and needs a text that names the occasion.")
+    lanes = [] if look else [app.lane(lane)] if now else app.chosen_lanes(lane)
     if dry_run:
-        _rehearse(app, routes, now)
+        _rehearse(app, lanes, now)
         return 0
-    report = passes.publish(app, routes, now=now, then_at=datetime.fromisoformat(then_at) if then_at else None)
-    return _ended(app, report, "Publisher", "released")
+    report = passes.publish(app, lanes, now=now, key=key, then_at=datetime.fromisoformat(then_at) if then_at else None)
+    return int(report.trouble) if look else _ended(app, report, "Publisher", "released")
 
 
 def watch(app: App, if_due: bool) -> int:
     from sheetcast import weekly
 
-    return int(weekly.watch(app, only_if_due=if_due).trouble)
+    return int(weekly.watch(app, only_if_due=if_due, show=say).trouble)
 
 
 def run(app: App, once: bool) -> int:
@@ -45,26 +53,24 @@ def run(app: App, once: bool) -> int:
 
 
 def _ended(app: App, report: Report, who: str, verb: str) -> int:
-    log.info("%s: %d %s%s.", who, report.done, verb, " (paused)" * app.ledger.memos.is_paused())
+    log.info("%s: %d %s%s.", who, report.done, verb, " (paused)" * bool(app.ledger.memos.pauses()))
     return int(report.trouble)
 
 
-def _rehearse(app: App, routes: list[ConfiguredLane], at_once: bool) -> None:
-    board, now = app.sheet.peek(), app.clock.now()
-    if app.ledger.memos.is_paused():
-        say("Paused: nothing would be released.")
-        return
-    for route in routes:
-        for entry in board.open.values():
-            if (intent := entry.intent_on(route.destination)) and intent.in_flight:
-                say(f"{route.name}: would look into {entry.name} ({entry.row_id}): {STATE_WORDS[intent.state]}.")
-        planned = forecast.plan(board, route, now, app.ledger.releases.is_free)
-        due = forecast.queued(board, route)[:1] if at_once else [entry for at, entry in planned if not at or at <= now]
-        if (most := route.settings.max_per_day) is not None:
-            used = len(app.ledger.releases.since(route.destination, route.timetable.day_start(now)))
-            due = due[: max(0, most - used)]
-        for entry in due:
-            say(f"{route.name}: would release {entry.name} ({entry.row_id}).")
+def _rehearse(app: App, lanes: list[ConfiguredLane], at_once: bool) -> None:
+    queue, now = app.sheet.peek().queue, app.clock.now()
+    for lane in (queue.lanes[each.name] for each in lanes):
+        if at_once:
+            lane = replace(lane, requests=[*lane.requests, Request("now", lane.destination, lane.name, None)])
+        begun = [action for action in next_actions(queue, lane, now) if action.goal is Goal.FINISH]
+        for _, _, verdict, intent, _ in begun:
+            say(f"{lane.name}: would look into {verdict.name} ({verdict.row_id}): {STATE_WORDS[intent.state]}.")
+        finished, requested = {action.intent.id for action in begun}, {request.key for request in lane.requests}
+        actions = next_actions(queue, lane, now, skip=queue.stalled, finished=finished)
+        due = [a.verdict for a in actions if a.slot and (a.slot.key in requested or not at_once)]
+        for verdict in due:
+            say(f"{lane.name}: would release {verdict.name} ({verdict.row_id}).")
         if not due:
-            later = next((f" Next: {e.name}, {when(at, route.timetable.zone)}." for at, e in planned if at), "")
-            say(f"{route.name}: would release nothing.{later}")
+            turns = (turn for turn in releases_ahead(queue, now) if turn.lane.name == lane.name and turn.at)
+            later = (f" Next: {t.verdict.name}, {when(t.at, lane.timetable.zone)}." for t in turns if t.verdict)
+            say(f"{lane.name}: would release nothing.{' Paused.' * lane.is_paused(now)}{next(later, '')}")

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from core.clock import TRIES, Clock, retry
 from core.ledger import Ledger
+from core.ledger.memos import Memo
 from core.model.columns import Column
 from core.model.failures import LeaseLost, Misconfigured, NeedsPerson, Throttled, Transient
 from sheets.columns import Grid, Headers, Layout, Words
@@ -25,6 +26,7 @@ LOCK = "mirror"
 _QUOTA_TRIES = 10  # The waits add up to more than the minute that the quota counts.
 _MOST_REPAIRS = 6
 _BUSY_CALLS = 20
+_CALLS = Memo[list[tuple[float, int]]]("calls", [])
 
 
 class SheetSession:
@@ -56,11 +58,11 @@ class SheetSession:
                 return work()
             finally:
                 if calls := self.table.calls - before:
-                    self._ledger.memos.put("calls", [*self._recent_calls(), [self._clock.now().timestamp(), calls]])
+                    self._ledger.memos.put(_CALLS, [*self._recent_calls(), (self._clock.now().timestamp(), calls)])
 
-    def _recent_calls(self) -> list[list[float]]:
+    def _recent_calls(self) -> list[tuple[float, int]]:
         minute_ago = self._clock.now().timestamp() - 60
-        return [entry for entry in self._ledger.memos.get("calls", []) if entry[0] > minute_ago]
+        return [entry for entry in self._ledger.memos.get(_CALLS) if entry[0] > minute_ago]
 
     def read(self, guard: Callable[[Snapshot], object], *, repair: bool = True) -> Snapshot:
         """The tab with every misplaced write undone. `guard` sees each read first, and may refuse it."""
@@ -71,7 +73,7 @@ class SheetSession:
                 return snapshot
             if not repair:
                 return replace(snapshot, grid=findings.grid)
-            with self._still_exclusive():
+            with self.still_exclusive():
                 self._journal.record(findings)
             if not findings.repairs:
                 return snapshot
@@ -86,7 +88,7 @@ class SheetSession:
     def write(self, grid: Grid, layout: Layout, change: Change) -> bool:
         """Write to the tab that was just read as `grid`. Returns whether it is known to have landed as aimed."""
         if not self._is_traceable(layout, change):
-            with self._still_exclusive():
+            with self.still_exclusive():
                 pass
             self.table.write(change)
             return True
@@ -94,7 +96,7 @@ class SheetSession:
         if not write.landed_well(self._send(write, change, echo=[layout.header_row, *change.cells])):
             return False
         # Had the lease been lost, the write would have been late, and the journal must stay to show it.
-        with self._still_exclusive():
+        with self.still_exclusive():
             self._journal.landed(write)
         return True
 
@@ -104,7 +106,7 @@ class SheetSession:
 
     def _send(self, write: Write, change: Change, echo: Sequence[int]) -> Mapping[int, list[str]]:
         body = write.pack()
-        with self._still_exclusive():
+        with self.still_exclusive():
             self._journal.add(write.token, body)
         try:
             return self.table.write(change, echo)
@@ -113,7 +115,7 @@ class SheetSession:
             raise
 
     @contextmanager
-    def _still_exclusive(self) -> Iterator[None]:
+    def still_exclusive(self) -> Iterator[None]:
         with self._ledger.transaction():
             try:
                 self._ledger.leases.fence(LOCK)

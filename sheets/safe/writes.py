@@ -34,7 +34,7 @@ class Write:
             column = layout.at[Column.WRITE_TOKEN]
             # The column's own header must stay, and shows as well as a token where the write went.
             values[column] = layout.header[column] if row == layout.header_row else f"{token}.{row}"
-        written = {row: {column: _shown(value) for column, value in values.items()} for row, values in cells.items()}
+        written = {row: {column: shown(value) for column, value in values.items()} for row, values in cells.items()}
         return cls.laid_out(token, grid, layout, written)
 
     @classmethod
@@ -71,5 +71,5 @@ def patched(grid: Grid, cells: Texts) -> Grid:
     return grid
 
 
-def _shown(value: str | bool) -> str:
+def shown(value: str | bool) -> str:
     return str(value).upper() if isinstance(value, bool) else value

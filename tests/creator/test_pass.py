@@ -89,7 +89,7 @@ def test_the_alert_waits_while_the_reset_cannot_be_written(start):
     assert project.status("Moss") == "unused" and len(project.told("render failed")) == 1
 
 
-def test_a_topic_that_has_failed_goes_last_and_fails_at_its_third_pickup(start):
+def test_a_topic_that_has_failed_keeps_its_place_and_fails_at_its_third_pickup(start):
     project = start(topics("Moss"), creator={"tries": 1})
     project.renderer.during = failing("Moss")
     project.create()
@@ -98,7 +98,7 @@ def test_a_topic_that_has_failed_goes_last_and_fails_at_its_third_pickup(start):
     for _ in range(3):
         project.create()
 
-    assert project.renderer.rendered == ["Moss", "Ferns", "Moss", "Moss"]
+    assert project.renderer.rendered == ["Moss", "Moss", "Ferns", "Moss"]
     assert project.status("Moss") == "failed" and "redo" in project.row("Moss")["note"]
 
     project.renderer.during = lambda job: None
@@ -169,7 +169,7 @@ def test_a_title_from_the_renderer_that_youtube_would_refuse_waits_without_a_sec
     project.renderer.during = lambda job: {"title": "Clay > sand", "description": "From the renderer"}
 
     project.cycle(2)
-    assert project.status("Moss") == "unused" and "title cell" in project.row("Moss")["note"]
+    assert project.status("Moss") == "claimed" and "title cell" in project.row("Moss")["note"]
 
     project.type("Moss", "title", "Clay beats sand")
     project.cycle()

@@ -141,7 +141,7 @@ class Fleet:
         return any(intent.state is not IntentState.UNCERTAIN for intent in self._open(ledger))
 
     def _open(self, ledger):
-        return ledger.intents.open_on(f"youtube:{self._channel.id}") + ledger.intents.open_on("command:press")
+        return [i for i in ledger.intents.of([topic.row_id for topic in ledger.topics.active()]) if i.is_open]
 
     def _calm(self, ledger, deadline):
         """Until a pass changes nothing, though every time-out has run out before it."""

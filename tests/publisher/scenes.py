@@ -1,7 +1,7 @@
 """Situations that several of the Publisher's tests start from."""
 
 from core.model.states import IntentState
-from sheetcast import passes
+from sheetcast import controls, passes
 from sheetcast.commands import steer
 from tests.fakes.cloud import Drop
 from tests.support.project import Crash
@@ -98,4 +98,4 @@ def lose_ledger(project):
 
 def set_paused(project, paused):
     with project.worker() as app:
-        app.ledger.memos.set_paused(paused)
+        (controls.pause if paused else controls.resume)(app)

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from core.model.failures import NeedsPerson
+from core.model.lanes import Request
 from core.model.states import IntentState
 from publisher import rebuild as rebuilding
 from sheetcast.commands import steer
@@ -75,7 +76,7 @@ def test_a_request_in_a_backup_is_not_met_a_second_time(start):
     project = start(topics("A", "B"), lane={"slots": ["15:00"]})
     project.create(limit=1)
     with project.worker() as app:
-        app.ledger.releases.request(app.lane(None).destination, "asked")
+        app.ledger.releases.request(Request("asked", app.lane(None).destination, "main", None))
     shutil.copy(project.folder / "sheetcast.db", project.folder / "backup.db")
     project.publish()
     restore_backup(project)

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from publisher import forecast
+from core.queue import forecast
 from sheetcast import controls
 from tests.publisher.scenes import FOLDER, delivered, die_at, once_after, publish_at, set_paused, video
 from tests.support.project import topics
@@ -67,7 +67,7 @@ def test_a_manual_release_fills_a_slot_from_ten_minutes_before(ready, minute, pu
     project = ready()
     publish_at(project, 8, minute, now=True)
     with project.worker() as app:
-        plan = forecast.plan(app.sheet.peek(), app.lane(None), app.clock.now(), app.ledger.releases.is_free)
+        plan = forecast.releases_ahead(app.sheet.peek().queue, app.clock.now())
     publish_at(project, 9)
     assert project.public() == public
     assert plan[0][0].hour == next_hour

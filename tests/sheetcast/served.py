@@ -34,7 +34,7 @@ def command(*arguments, capsys, clock=None):
     with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as ended:
         patch.setattr(sys, "argv", ["sheetcast", *map(str, arguments)])
         patch.setattr("core.interrupts.stop_on_signals", lambda: None)
-        patch.setattr("sheetcast.wiring.App", lambda settings, meter: App(settings, clock, meter))
+        patch.setattr("sheetcast.wiring.App", lambda settings, **options: App(settings, clock, **options))
         patch.setattr(logging.root, "handlers", [])
         patch.setattr(logging.root, "level", logging.root.level)
         cli.main()

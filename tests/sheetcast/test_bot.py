@@ -20,10 +20,10 @@ def names(project):
 def crash_before_the_offset_is_saved(project):
     put = Memos.put
 
-    def die(memos, key, value):
-        if key.startswith("bot "):
+    def die(memos, memo, *rest):
+        if memo.name.startswith("bot "):
             raise Crash
-        put(memos, key, value)
+        put(memos, memo, *rest)
 
     with pytest.MonkeyPatch.context() as patch, pytest.raises(Crash):
         patch.setattr(Memos, "put", die)
@@ -42,7 +42,7 @@ def test_only_operators_are_obeyed(serve):
 
 def test_questions_are_answered_and_other_talk_is_not(serve):
     project = serve(topics("Moss", "Fern"), lane=LATER)
-    assert project.ask("/next") == "Nothing is ready to go out."
+    assert project.ask("/next").splitlines()[0] == "Mon 04 Jan 2027 20:00: Moss, not rendered"
     project.create()
     assert project.ask("/next@sheetcast_test_bot").splitlines()[0] == "Mon 04 Jan 2027 20:00: Moss"
     assert "2 claimed" in project.ask("/status")

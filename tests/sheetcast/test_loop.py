@@ -1,43 +1,81 @@
 """When `run` starts a Publisher, and how a signal is taken."""
 
 import signal
-from datetime import timedelta
+from collections import Counter
+from datetime import datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
 
 from core import interrupts
-from sheetcast import loop
-from tests.support.project import topics
+from sheetcast import loop, passes
+from tests.support.project import Inline, topics
 
 
-def test_a_publisher_is_started_for_staging_and_once_just_before_each_slot(start, monkeypatch):
-    project, started = start(topics(), lane={"slots": ["08:03"], "stage_ahead": "2m"}), []
+def run_until(project, monkeypatch, minute, at=None):
+    """Each process is a pass in this one, which ends at once. `at` maps times to what an editor does then."""
+    started = []
 
-    def record(job):
-        job.wanted = False
+    def run_pass(job):
+        job.wanted, (command, *options) = False, job.arguments
         started.append((f"{project.clock.now():%H:%M:%S}", *job.arguments))
+        with project.worker(under_run=True) as app:
+            if command == "create":
+                passes.create(app, pool=Inline())
+            elif command == "publish":
+                then_at = datetime.fromisoformat(options[3]) if "--then-at" in options else None
+                passes.publish(app, [] if "--look" in options else [app.lane(options[1])], then_at=then_at)
+        job.process = SimpleNamespace(poll=lambda: 0)
 
     def tick(seconds):
         project.clock.advance(seconds=10)
+        (at or {}).get(f"{project.clock.now():%H:%M:%S}", lambda: None)()
         for job in scheduler.jobs:
-            job.next_run -= timedelta(seconds=1)
-        if project.clock.now().minute == 4:
+            job.next_run -= timedelta(seconds=10)
+        if project.clock.now().minute >= minute:
             raise interrupts.Stopped
 
     scheduler = loop.schedule.Scheduler()
     monkeypatch.setattr(loop.schedule, "Scheduler", lambda: scheduler)
-    monkeypatch.setattr(loop.Subprocess, "start", record)
+    monkeypatch.setattr(loop.Subprocess, "start", run_pass)
     with project.worker() as app:
         monkeypatch.setattr(loop, "time", SimpleNamespace(sleep=tick, monotonic=lambda: 0))
         loop.Loop(app).run()
-    assert started == [
-        ("08:00:00", "create"),
-        ("08:00:00", "publish"),
-        ("08:00:00", "watch", "--if-due"),
-        ("08:01:00", "publish"),
-        ("08:02:40", "publish", "--then-at", "2027-01-04T08:03:00+00:00"),
+    return started
+
+
+def test_a_lane_gets_a_publisher_for_staging_and_one_just_before_its_slot(start, monkeypatch):
+    project = start(topics("Moss"), lane={"slots": ["08:03"], "stage_ahead": "2m"})
+    started = run_until(project, monkeypatch, 4)
+    assert [each for each in started if "--lane" in each] == [
+        ("08:00:40", "publish", "--lane", "main", "--then-at", "2027-01-04T08:01:00+00:00"),
+        ("08:02:40", "publish", "--lane", "main", "--then-at", "2027-01-04T08:03:00+00:00"),
     ]
+    assert project.public() == ["Moss"]
+
+
+def test_lanes_with_nothing_to_do_cost_no_process(start, monkeypatch):
+    idle = {f"copy{n}": {"kind": "folder", "path": f"copy{n}", "slots": "asap"} for n in range(4)}
+    started = run_until(start(topics("Moss"), lanes=idle, default_lanes=["main"]), monkeypatch, 11)
+    assert Counter(" ".join(each[1:]) for each in started) == {
+        "create": 3,
+        "publish --look": 3,
+        "publish --lane main": 1,
+        "watch --if-due": 1,
+    }
+
+
+def test_a_row_is_taken_only_once_it_has_stood_unchanged(start, monkeypatch):
+    project = start(topics(), run={"every": "1m"})
+    project.tab.append(["t1", "There at the start"])
+    typing = {
+        "08:00:30": lambda: project.tab.append(["t2", "Mo"]),
+        "08:02:30": lambda: project.type("Mo", "topic", "Moss"),
+        "08:04:30": lambda: seen.extend(project.renderer.rendered),
+    }
+    seen = []
+    run_until(project, monkeypatch, 6, typing)
+    assert (seen, project.public()) == (["There at the start"], ["Moss", "There at the start"])
 
 
 @pytest.fixture

@@ -4,9 +4,8 @@ import pytest
 
 from core.model.content import Media, Render
 from core.model.failures import Failure, Misconfigured, NeedsPerson, Throttled
-from sheets import mirror
 from sheets.binding import WrongLedger
-from sheets.rows import LOOK_AHEAD
+from sheets.read import LOOK_AHEAD
 from tests.fakes.cloud import Reply
 from tests.sheets.helpers import READ, WRITE, cycle_despite_failures, renders, sync
 from tests.support.project import ROBOT, Project, topics
@@ -69,19 +68,16 @@ def test_500_topics_keep_pace_with_the_quota_at_under_a_call_each(start):
     project = start(topics(*names(500)))
     project.cloud.sheets.quota_per_minute = 60
     project.cloud.calls.clear()
-    render, claimed = Render(Media("key", "0" * 64, 1, "video")), []
-
-    def claim_eight(board):
-        with app.ledger.transaction():
-            claimed.extend(app.ledger.topics.claim(entry.claim) for entry in board.waiting[: 8 - len(claimed)])
-        return True
+    render = Render(Media("key", "0" * 64, 1, "video"))
 
     # The Creator's loop for eight workers, with renders that take no time.
     with project.worker() as app:
-        while app.sheet.sync(claim_eight) and claimed:
+        queue = app.sheet.sync().queue
+        while waiting := queue.waiting[:8]:
             with app.ledger.transaction():
-                while claimed:
-                    app.ledger.handover.hand_over(claimed.pop(), render)
+                for verdict in waiting:
+                    app.ledger.handover.hand_over(app.ledger.topics.claim(verdict.claim), render)
+            queue = app.sheet.sync().queue
     calls = project.calls("sheets")
     assert any(call.status == 429 for call in calls) and len(calls) < 250
     assert {row["status"] for row in project.rows()} == {"claimed"}
@@ -113,12 +109,12 @@ def test_more_rows_than_the_look_ahead_keep_no_topic_waiting(start, blocker):
 
 def test_waiting_rows_beyond_the_look_ahead_are_counted_and_an_archive_is_not(start):
     archive = [[f"Old {number}", "", "https://youtu.be/old"] for number in range(4 * LOOK_AHEAD + 5)]
-    board = sync(start([["topic", "status", "url"], *archive, *([name] for name in names(LOOK_AHEAD + 7))]))
-    assert len(board.waiting) + board.unexamined == LOOK_AHEAD + 7
+    queue = sync(start([["topic", "status", "url"], *archive, *([name] for name in names(LOOK_AHEAD + 7))])).queue
+    assert len(queue.waiting) + queue.unexamined == LOOK_AHEAD + 7
 
 
 def test_more_changes_than_one_write_holds_all_arrive(start, monkeypatch):
-    monkeypatch.setattr(mirror, "ROWS_PER_WRITE", 5)
+    monkeypatch.setattr("sheets.sync.ROWS_PER_WRITE", 5)
     project = start(topics())
     project.tab.append(*({"topic": name, "url": "https://youtu.be/old"} for name in names(22)), {"topic": "Moss"})
     assert project.cycle(2).public() == ["Moss"]

@@ -74,8 +74,8 @@ class Chat:
 class Worker(App):
     """The real wiring, but for the transport to Google, the renderer and the chat."""
 
-    def __init__(self, project):
-        super().__init__(project.settings(), project.clock)
+    def __init__(self, project, **options):
+        super().__init__(project.settings(), project.clock, **options)
         self._project = project
 
     def open_ledger(self, url):
@@ -115,7 +115,7 @@ class Project:
             "timezone": "UTC",
             "sheet": {"spreadsheet": self.book.id, "credentials": "google.json"},
             "ledger": {"url": ledger_url or "sqlite:///sheetcast.db"},
-            "creator": {"renderer": "cards"},
+            "creator": {"renderer": "command", "command": ["true"]},
             "lanes": {"main": youtube | {"slots": "asap"} | (lane or {})},
         }
         self.configure(**sections)
@@ -128,9 +128,9 @@ class Project:
         return settings.parse(self.table, self.folder / "sheetcast.toml")
 
     @contextmanager
-    def worker(self):
+    def worker(self, **options):
         """As one run of the command: nothing is remembered from the last, and its leases are freed at the end."""
-        app = Worker(self)
+        app = Worker(self, **options)
         try:
             yield app
         finally:

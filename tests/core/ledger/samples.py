@@ -25,5 +25,5 @@ def rendered(ledger, row_id="t1", lanes=None):
 
 
 def verified(ledger, intent):
-    sending = ledger.intents.seal(ledger.intents.begin(intent, "session"))
+    sending = ledger.intents.seal(ledger.intents.begin(intent, "session", {}))
     return ledger.intents.verify(ledger.intents.record_receipt(sending, f"v{intent.id}", "", "{}", "It arrived."), "{}")

@@ -86,7 +86,7 @@ def test_a_server_restart_loses_only_the_open_transaction(postgres, tmp_path):
 
 def contents(ledger):
     rows = {name: ledger.db.rows(select(table)) for name, table in schema.metadata.tables.items()}
-    return {name: sorted(repr(row) for row in found if row[0] != MOVED) for name, found in rows.items()}
+    return {name: sorted(repr(row) for row in found if row[0] != MOVED.name) for name, found in rows.items()}
 
 
 def test_a_ledger_moves_to_postgres_whole_and_the_channel_carries_on(start, postgres):
@@ -135,7 +135,7 @@ def test_a_ledger_in_use_is_neither_moved_nor_overwritten(tmp_path, busy):
     with pytest.raises(NeedsPerson):
         move_ledger(**ledgers)
 
-    assert ledgers["source"].memos.get(MOVED) is None
+    assert ledgers["source"].memos.get(MOVED) == ""
 
 
 def test_on_postgres_nothing_is_left_on_a_connection_that_a_pooler_may_pass_on(postgres, tmp_path):

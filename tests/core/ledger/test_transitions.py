@@ -65,7 +65,7 @@ def test_renewal_keeps_every_lease_and_exit_frees_them(worker, clock):
 
 def test_an_upload_whose_lease_ran_out_is_uncertain_and_its_worker_is_fenced(worker, clock):
     old, new = worker(), worker()
-    sending = old.intents.begin(rendered(old)[0], "session")
+    sending = old.intents.begin(rendered(old)[0], "session", {})
     clock.advance(minutes=3)
 
     taken = new.intents.acquire(sending)
@@ -78,7 +78,7 @@ def test_an_upload_whose_lease_ran_out_is_uncertain_and_its_worker_is_fenced(wor
 
 def test_a_late_id_is_still_saved_and_a_second_one_is_only_evidence(worker, clock):
     old, new = worker(), worker()
-    sending = old.intents.seal(old.intents.begin(rendered(old)[0], "session"))
+    sending = old.intents.seal(old.intents.begin(rendered(old)[0], "session", {}))
     clock.advance(minutes=3)
     taken = new.intents.acquire(sending)
 
@@ -98,7 +98,7 @@ def test_of_racing_publishers_one_takes_the_slot_whatever_they_call_it(worker, c
 
     together([take(n) for n in range(4)])
 
-    states = [intent.state for intent in workers[0].intents.open_on(CHANNEL)]
+    states = [intent.state for intent in workers[0].intents.ever_on(CHANNEL)]
     assert sorted(states) == [IntentState.RELEASING, *[IntentState.VERIFIED] * 3]
 
 
@@ -138,7 +138,7 @@ def test_a_topic_is_done_when_its_lanes_finish_at_the_same_moment(worker, clock)
 def test_a_redo_is_refused_whole_while_an_upload_may_be_under_way(worker, clock):
     ledger = worker()
     idle, sending = rendered(ledger, lanes={"folder:copies": "copy", CHANNEL: "main"})
-    ledger.intents.begin(sending, "session")
+    ledger.intents.begin(sending, "session", {})
     ledger.leases.free()
 
     with pytest.raises(LeaseLost):

@@ -1,0 +1,137 @@
+"""The rows that have changed, against what is remembered of them: one editor's decision, or an accident to many?"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import NamedTuple
+
+from core.model.columns import Word
+from core.model.memory import Doubt, Remembered
+from core.model.states import TopicState
+from core.queue.typos import is_same_topic
+
+MANY_BLANKED = 5
+_ON_PURPOSE = (Word.REDO, Word.KEEP, Word.UPDATE)
+
+
+class Sighting(NamedTuple):
+    """A row that is new, or not as it was last seen."""
+
+    row_id: str
+    topic: str
+    word: Word
+    fingerprint: str
+    checksum: int
+    blank: bool = False
+    """Its status cell is empty."""
+    borrowed_link: bool = False
+    """Its `url` has another topic's link."""
+
+
+@dataclass(frozen=True)
+class Changes:
+    """How the sheet differs from the last time that it was seen."""
+
+    sightings: Sequence[Sighting]
+    before: Mapping[str, Remembered]
+    """What is remembered under the ids of the sightings."""
+    gone: Sequence[Remembered]
+    claimed: Mapping[str, tuple[str, TopicState]]
+    """The ledger's topic and state for those of all these ids that it has claimed."""
+    restored: bool | None = False
+    """The sheet's counter has gone backwards. None for a file, whose old copies bring no counter with them."""
+
+
+def remember(changes: Changes, settles_at: datetime) -> list[Remembered]:
+    """What to remember of each sighting, with any doubt that it raises."""
+    comparison = _Comparison(changes, settles_at)
+    return [comparison.remembered(sighting) for sighting in changes.sightings]
+
+
+class _Comparison:
+    def __init__(self, changes: Changes, settles_at: datetime) -> None:
+        self._changes, self._settles_at = changes, settles_at
+        self._own = {row.row_id: own for row in changes.sightings if (own := self._under_its_id(row))}
+        gone = [self._as_the_ledger_has_it(old) for old in changes.gone]
+        # Topics part from their ids when rows are renumbered, half sorted, or cleared of our cells.
+        parted = (own for row in changes.sightings if (own := self._own.get(row.row_id)) and own.topic != row.topic)
+        self._parted = {old.topic: old for old in parted if old.topic}
+        self._gone = {(old.topic, old.fingerprint): old for old in gone}
+        self._lost_topics = {old.topic for old in gone if old.used or self._is_ours(old)}
+        blanked = [past for row in changes.sightings if row.blank and (past := self._past(row))]
+        words = [past.word for past in blanked if past.word is not Word.UNUSED]
+        # Nobody clears a finished row along with others on purpose.
+        self._many_blanked = len(words) >= (2 if Word.USED in words else MANY_BLANKED)
+
+    def remembered(self, row: Sighting) -> Remembered:
+        past = self._past(row)
+        new = Remembered(row.row_id, row.topic, row.word, row.fingerprint, row.checksum, self._settles_at)
+        if past:
+            settles_at = past.settles_at if past.fingerprint == row.fingerprint else new.settles_at
+            new = replace(new, settles_at=settles_at, confirmed=past.confirmed, kept=past.kept)
+        if row.word is Word.USED:
+            return self._used(row, past, new)
+        if row.word in _ON_PURPOSE:
+            # On a finished row, keep and update say that it is still the same video.
+            remarked = past and past.word is Word.USED and past.doubt
+            finished = past and past.used and (row.word is Word.UPDATE or past.word is Word.KEEP)
+            return replace(
+                new, used=row.word is not Word.REDO and bool(remarked or finished), confirmed=row.fingerprint
+            )
+        if past and self._was_used(row, past):
+            return replace(new, topic=past.topic, used=True, doubt=None if row.word is Word.HOLD else Doubt.WAS_USED)
+        return new if row.word is Word.HOLD else replace(new, doubt=self._doubt(row, past))
+
+    def _used(self, row: Sighting, past: Remembered | None, new: Remembered) -> Remembered:
+        own = self._own.get(row.row_id)
+        if past and past.used and past.topic == row.topic:
+            return replace(new, used=True)
+        if own and own.used and (past is not own or not is_same_topic(own.topic, row.topic)):
+            return replace(new, topic=own.topic, used=True, doubt=Doubt.TYPED_OVER)
+        if row.borrowed_link and not (past and past.used):
+            return replace(new, doubt=Doubt.BORROWED_LINK)
+        return replace(new, used=True)
+
+    def _was_used(self, row: Sighting, past: Remembered) -> bool:
+        # One row that is made anew on purpose is judged by what it says, as any new row is.
+        same_row = row.row_id in self._own or self._many_blanked or past.doubt is Doubt.WAS_USED
+        return past.used and same_row and is_same_topic(past.topic, row.topic)
+
+    def _doubt(self, row: Sighting, past: Remembered | None) -> Doubt | None:
+        own, restored = self._own.get(row.row_id), self._changes.restored
+        if row.borrowed_link:
+            return Doubt.BORROWED_LINK
+        if past is None or not past.in_sheet:
+            # It may be an early wording of a topic that has gone out since, or one that was deleted on purpose.
+            return Doubt.RESTORED if restored or (restored is None and row.topic in self._lost_topics) else None
+        if past.doubt in (Doubt.MOVED, Doubt.RESTORED) or (past.doubt is Doubt.BLANKED and row.blank):
+            return past.doubt
+        kept_back = past.word is Word.HOLD or (past.word is Word.CLAIMED and past.row_id not in self._changes.claimed)
+        if not kept_back or (row.word is past.word):
+            return None
+        if restored:
+            return Doubt.RESTORED
+        if row.blank and self._many_blanked:
+            return Doubt.BLANKED
+        return Doubt.MOVED if own and past is not own else None
+
+    def _past(self, row: Sighting) -> Remembered | None:
+        """What was last seen of this topic, which need not be what was seen under its id."""
+        own = self._own.get(row.row_id)
+        if own and own.topic == row.topic:
+            return own
+        return self._parted.get(row.topic) or self._gone.get((row.topic, row.fingerprint)) or own
+
+    def _under_its_id(self, row: Sighting) -> Remembered | None:
+        old = self._changes.before.get(row.row_id)
+        if old is None and self._changes.claimed.get(row.row_id, ("", None))[1] is TopicState.DONE:
+            old = Remembered(row.row_id, "", Word.USED, "", 0, self._settles_at)
+        return old and self._as_the_ledger_has_it(old)
+
+    def _as_the_ledger_has_it(self, old: Remembered) -> Remembered:
+        """An editor can change a row between our writing `used` and our next sight of it."""
+        topic, state = self._changes.claimed.get(old.row_id, ("", None))
+        return replace(old, topic=topic, used=True) if state is TopicState.DONE and not old.used else old
+
+    def _is_ours(self, old: Remembered) -> bool:
+        return self._changes.claimed.get(old.row_id, ("", TopicState.WAITING))[1] is not TopicState.WAITING

@@ -1,0 +1,294 @@
+"""The verdict on each row, from its status word and its topic's state.
+
+The ledger wins on what has happened. People win on what hasn't.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from core.model.columns import Column, Word
+from core.model.content import Content
+from core.model.failures import Invalid
+from core.model.lanes import LaneRules
+from core.model.memory import Doubt
+from core.model.problem import Code, Problem, unforeseen
+from core.model.records import Claim, Topic
+from core.model.states import OPEN_TOPICS, IntentState, TopicState
+from core.queue.facts import Known, Policy, RowFacts
+from core.queue.identity import Identities
+from core.queue.links import posts_in, typed_by_a_person
+from core.queue.notes import Notes
+from core.queue.sources import changed_cells, sources
+from core.queue.typos import is_same_topic
+from core.queue.verdict import RowAction, Verdict
+
+_WRITTEN_BY_US = (Word.UNUSED, Word.CLAIMED, Word.FAILED)
+_AT_REST = (Word.USED, Word.HOLD)
+_NOT_NAMED = Problem(Column.LANES, "no longer names this lane.", Code.STOPPED)
+
+
+def judge_rows(rows: Sequence[RowFacts], known: Known, policy: Policy, notes: Notes, now: datetime) -> list[Verdict]:
+    """In sheet order; then the open topics that have no row."""
+    identities = Identities(rows, known, notes, allow_repeats=policy.allow_repeats)
+    rules = _Rules(known, policy, notes, identities, now)
+    verdicts = [rules.judge(row) for row in rows]
+    placed, ids = {verdict.row_id for verdict in verdicts if verdict.topic}, {row.id for row in rows}
+    for topic in known.topics.values():
+        if topic.state in OPEN_TOPICS and topic.row_id not in placed:
+            why = "Several rows have its id." if topic.row_id in ids else "Its row is no longer in the sheet."
+            verdict = Verdict(
+                None, topic, known.intents.get(topic.row_id, ()), problem=Problem(None, why, Code.STOPPED)
+            )
+            verdict.action = RowAction.ABANDON if topic.state is TopicState.RENDERING and not topic.leased else None
+            verdicts.append(verdict)
+    identities.hold_repeated_files(verdicts)
+    return verdicts
+
+
+class _Rules:
+    def __init__(self, known: Known, policy: Policy, notes: Notes, identities: Identities, now: datetime) -> None:
+        self._known, self._policy, self._notes, self._identities, self._now = known, policy, notes, identities, now
+
+    def judge(self, row: RowFacts) -> Verdict:
+        if self._identities.is_a_copy(row):
+            return Verdict(row, problem=self._identities.repeated_id(row))
+        topic = self._known.topics.get(row.id)
+        verdict = Verdict(row, topic, self._known.intents.get(row.id, ()))
+        try:
+            if row.word in _AT_REST:
+                self._at_rest(verdict, row)
+            elif topic is None or topic.state is TopicState.WAITING:
+                self._waiting(verdict, row)
+            elif topic.state is TopicState.RENDERING:
+                self._rendering(verdict, row, topic)
+            elif topic.state is TopicState.RENDERED:
+                self._rendered(verdict, row, topic)
+            elif topic.state is TopicState.FAILED:
+                self._failed(verdict, row, topic)
+            elif topic.state is TopicState.CLOSED:
+                self._closed(verdict, row, topic)
+            else:
+                self._done(verdict, row, topic)
+        except Invalid as invalid:
+            verdict.problem, verdict.content = invalid.problem, None
+        except Exception as error:  # One row must not stop the others.
+            verdict.problem, verdict.content = unforeseen(error), None
+        if topic and topic.state is TopicState.RENDERING and not topic.leased and verdict.content is None:
+            verdict.action = RowAction.ABANDON
+        return verdict
+
+    def _at_rest(self, verdict: Verdict, row: RowFacts) -> None:
+        topic, past = verdict.topic, self._known.memory.get(row.id)
+        state = topic.state if topic else None
+        if past and past.doubt and row.word is Word.USED:
+            verdict.problem = self._notes.doubted(past, marked_used=True)
+        elif topic and state is TopicState.DONE:
+            verdict.status = Word.USED if not topic.mirrored and is_same_topic(row.topic, topic.topic) else None
+        else:
+            verdict.problem = row.problem or self._notes.stopped(row.status)
+        if state is TopicState.RENDERED and row.word is Word.USED:
+            verdict.action = None if any(intent.in_flight for intent in verdict.intents) else RowAction.CLOSE
+
+    def _waiting(self, verdict: Verdict, row: RowFacts) -> None:
+        topic, word, past = verdict.topic, row.word, self._known.memory.get(row.id)
+        if topic and not topic.mirrored and word in _WRITTEN_BY_US:
+            verdict.status = word = Word.UNUSED
+        if word in (Word.KEEP, Word.UPDATE) and past and past.used:
+            verdict.status = Word.USED
+        elif word is Word.CLAIMED:
+            verdict.problem = self._identities.lost_id(row)
+        elif word is Word.FAILED:
+            verdict.problem = self._notes.stopped(row.status)
+        elif self._has_a_past(verdict, row):
+            return
+        elif word is Word.REDO:
+            # Claimed only once this write has cleared the approval.
+            verdict.status, verdict.clear_approval = Word.UNUSED, True
+            verdict.action = RowAction.REDO if topic and topic.mirrored else None
+        elif word is Word.KEEP and row.content and _private_time(row.content):
+            verdict.status, verdict.action = Word.UNUSED, RowAction.KEEP_PRIVATE
+        elif word is Word.KEEP:
+            verdict.problem = self._notes.nothing_to_keep
+        else:
+            verdict.status = Word.UNUSED if word is Word.UPDATE else verdict.status
+            self._admit(verdict, row)
+            if topic and topic.reason and verdict.to_mend is None:
+                verdict.problem = self._notes.render_failed(topic)
+
+    def _rendering(self, verdict: Verdict, row: RowFacts, topic: Topic) -> None:
+        if row.word not in (Word.UNUSED, Word.CLAIMED):
+            return
+        if not topic.leased:
+            if not self._has_a_past(verdict, row):
+                self._admit(verdict, row)
+        elif row.topic == topic.topic or row.word is Word.CLAIMED:
+            verdict.status = Word.CLAIMED
+            self._route(verdict, row, self._content(row, topic), self._policy.routing.chosen(row.lanes))
+
+    def _rendered(self, verdict: Verdict, row: RowFacts, topic: Topic) -> None:
+        if row.word is Word.UNUSED and not row.file and not is_same_topic(row.topic, topic.topic):
+            raise _held(self._notes.reused_id(topic, out=False))
+        if self._has_a_past(verdict, row):
+            return
+        if row.word is Word.REDO:
+            verdict.action, verdict.problem = RowAction.REDO, self._notes.redo_waits
+            return
+        if row.word is Word.FAILED and topic.mirrored:
+            raise _held(self._notes.stopped(row.status))
+        # A word typed before the row can be read must still be there when it can.
+        verdict.status = None if row.word is Word.KEEP and row.problem else Word.CLAIMED
+        content = self._content(row, topic)
+        changed = changed_cells(row, self._content(row, None), topic, self._policy.made_from)
+        if row.word is Word.KEEP and (changed or _any_refused(verdict)):
+            verdict.action, verdict.claim, verdict.status = RowAction.KEEP, self._claim(row, ()), None
+        elif row.word is Word.KEEP and self._is_private_in_doubt(row, content):
+            verdict.action, verdict.status = RowAction.KEEP_PRIVATE, None
+        elif changed:
+            raise _held(self._notes.changed(changed, topic))
+        else:
+            self._route(verdict, row, content, self._follow_lanes(verdict, row, topic))
+
+    def _failed(self, verdict: Verdict, row: RowFacts, topic: Topic) -> None:
+        asked_again = row.word is Word.UNUSED and topic.mirrored and not verdict.intents
+        if row.word is Word.REDO or asked_again:
+            verdict.action = RowAction.REDO
+        elif row.word is Word.KEEP and _any_refused(verdict):
+            verdict.action, verdict.claim = RowAction.KEEP, self._claim(row, ())
+        else:
+            verdict.status = Word.FAILED
+            if not verdict.intents:
+                verdict.problem = self._notes.failed_for_good(topic)
+            elif topic.render and row.content and row.topic == topic.topic:
+                self._follow_lanes(verdict, row, topic)
+
+    def _closed(self, verdict: Verdict, row: RowFacts, topic: Topic) -> None:
+        past = self._known.memory.get(row.id)
+        if row.word is not Word.REDO and not is_same_topic(row.topic, topic.topic):
+            raise _held(self._notes.reused_id(topic, out=False))
+        if row.word in (Word.KEEP, Word.UPDATE) and past and past.used:
+            verdict.status = Word.USED
+        elif not self._has_a_past(verdict, row):
+            verdict.action = RowAction.REOPEN
+
+    def _done(self, verdict: Verdict, row: RowFacts, topic: Topic) -> None:
+        past = self._known.memory.get(row.id)
+        as_used = bool(past and past.used and past.topic == row.topic)
+        if row.word in (Word.KEEP, Word.UPDATE) and as_used:
+            if row.topic != topic.topic:
+                verdict.action, verdict.claim = RowAction.FOLLOW, Claim(row.id, row.topic, topic.file, "", topic.lanes)
+            verdict.status = Word.USED
+        elif row.topic == topic.topic or (
+            # A near miss on a row that was set back is more likely the next topic than a mended typo.
+            (as_used or row.word is Word.CLAIMED) and is_same_topic(row.topic, topic.topic)
+        ):
+            verdict.status = Word.USED
+            verdict.problem = self._notes.already_out if topic.mirrored or row.word is Word.REDO else None
+        else:
+            verdict.problem = self._notes.reused_id(topic, out=True)
+
+    def _has_a_past(self, verdict: Verdict, row: RowFacts) -> bool:
+        """Whether a link shows that it has gone out. Raises `Invalid` if it only may have."""
+        past, typed = self._known.memory.get(row.id), typed_by_a_person(row.url, verdict.intents)
+        doubt = past.doubt if past else None
+        if posts_in(typed) and doubt is not Doubt.BORROWED_LINK and row.word is not Word.KEEP:
+            verdict.status, verdict.problem = Word.USED, self._notes.has_link
+            return True
+        if past and doubt and (typed or doubt is not Doubt.BORROWED_LINK):
+            raise _held(self._notes.doubted(past, marked_used=False))
+        if typed:
+            raise _held(self._notes.unclear_url(typed))
+        return False
+
+    def _admit(self, verdict: Verdict, row: RowFacts) -> None:
+        """Let the row be claimed if any of its lanes would take it."""
+        topic = verdict.topic
+        content = self._content(row, topic if topic and topic.topic == row.topic else None)
+        if problem := row.source_problem or (None if verdict.intents else self._identities.repeat(row)):
+            raise _held(problem)
+        lanes = self._policy.routing.chosen(row.lanes)
+        self._route(verdict, row, content, lanes)
+        if topic and not verdict.lanes:  # It has had its turn on all that the row still names.
+            verdict.action, verdict.claim = RowAction.FOLLOW, self._claim(row, lanes)
+            return
+        if all(verdict.code_on(destination) is Code.MEND for destination in verdict.lanes):
+            return
+        past, settle = self._known.memory.get(row.id), self._policy.settle
+        # A time further off than the wait itself was set by a clock that was ahead.
+        settling = past and self._now < past.settles_at <= self._now + settle
+        verdict.claimable_at = past.settles_at if past and settling else self._now
+        verdict.claim = self._claim(row, lanes)
+
+    def _follow_lanes(self, verdict: Verdict, row: RowFacts, topic: Topic) -> list[LaneRules]:
+        """The lanes that the row names now, asking the ledger to follow if its intents are for others."""
+        # A lane that has had the topic has had it, even if its account has been given another name since.
+        served = {i.lane: i.destination for i in verdict.intents if i.state is IntentState.RELEASED or i.in_flight}
+        named = self._policy.routing.chosen(row.lanes)
+        wanted = {served.get(lane.name, lane.destination): lane.name for lane in named}
+        others = [i for i in verdict.intents if i.destination not in wanted and i.state is not IntentState.RELEASED]
+        all_out = not any(intent.is_open for intent in verdict.intents if intent.destination in wanted)
+        follows = wanted == topic.lanes and row.topic == topic.topic and all(map(verdict.intent_on, wanted))
+        if not follows or (all_out and any(not intent.in_flight for intent in others)):
+            verdict.action = RowAction.FOLLOW
+            verdict.claim = Claim(row.id, row.topic, row.file, row.fingerprint, wanted)
+        return [lane for lane in named if lane.destination in wanted]
+
+    def _route(self, verdict: Verdict, row: RowFacts, content: Content, lanes: Sequence[LaneRules]) -> None:
+        """Where it is still to go, and what holds it on each of those lanes."""
+        if self._is_private_in_doubt(row, content):
+            raise _held(self._notes.private_and_dated)
+        verdict.content = content
+        for lane in lanes:
+            intent = verdict.intent_on(lane.destination)
+            if intent.is_open if intent else not verdict.is_rendered:
+                verdict.lanes[lane.destination] = lane
+                if problem := self._lane_problem(verdict, row, content, lane):
+                    verdict.lane_problems[lane.destination] = problem
+        for intent in verdict.intents:
+            if intent.is_open and intent.destination not in verdict.lanes:
+                stranded = intent.in_flight and not self._policy.routing.serving(intent.destination)
+                verdict.lane_problems[intent.destination] = self._notes.lane_gone(intent) if stranded else _NOT_NAMED
+
+    def _lane_problem(self, verdict: Verdict, row: RowFacts, content: Content, lane: LaneRules) -> Problem | None:
+        intent, topic = verdict.intent_on(lane.destination), verdict.topic if verdict.is_rendered else None
+        if content.publish_at and self._now - content.publish_at > lane.catch_up and not (intent and intent.going_out):
+            return self._notes.time_passed
+        if problem := lane.check(content, topic.render.media if topic and topic.render else None):
+            return problem
+        approved = row.approved if row.approved is not None else not lane.approval or bool(topic and topic.approved)
+        if not approved:
+            return self._notes.approval
+        unsent = intent is not None and intent.state is IntentState.PENDING
+        return self._notes.needs_render if topic and topic.render is None and unsent else None
+
+    def _is_private_in_doubt(self, row: RowFacts, content: Content) -> bool:
+        """Elsewhere private with a time means "public then", so neither reading is taken until an editor says."""
+        past = self._known.memory.get(row.id)
+        return _private_time(content) not in ("", past.kept if past else "")
+
+    def _content(self, row: RowFacts, topic: Topic | None) -> Content:
+        if row.content is None:
+            raise _held(row.problem or self._notes.stopped(row.status))
+        return row.content.completed(topic.render if topic else None)
+
+    def _claim(self, row: RowFacts, lanes: Sequence[LaneRules]) -> Claim:
+        made_from = sources(row, self._content(row, None), self._policy.made_from)
+        names = {lane.destination: lane.name for lane in lanes}
+        return Claim(row.id, row.topic, row.file, row.fingerprint, names, made_from)
+
+
+def private_time(verdict: Verdict) -> str:
+    """What `keep` confirms on a private row."""
+    return _private_time(verdict.row.content) if verdict.row and verdict.row.content else ""
+
+
+def _private_time(content: Content) -> str:
+    when = content.publish_at or content.publish_on
+    return when.isoformat() if when and content.privacy == "private" else ""
+
+
+def _any_refused(verdict: Verdict) -> bool:
+    return any(intent.state is IntentState.FAILED for intent in verdict.intents)
+
+
+def _held(problem: Problem) -> Invalid:
+    return Invalid(problem.text, cell=problem.cell, code=problem.code)

@@ -1,0 +1,95 @@
+"""The queue at one moment, as plain values: every row's verdict, and how each lane stands."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+
+from core.model.columns import Names
+from core.model.lanes import LaneRules, LaneWait, Pause, Request, Slot, Stamp
+from core.model.records import Intent
+from core.queue.facts import Policy
+from core.queue.timetable import Timetable
+from core.queue.verdict import Verdict
+
+
+@dataclass(frozen=True)
+class LaneState:
+    rules: LaneRules
+    timetable: Timetable
+    siblings: Sequence[str] = ()
+    """The other lanes that go to its destination."""
+    stamps: Sequence[Stamp] = ()
+    """The recent ones that count for this lane."""
+    requests: Sequence[Request] = ()
+    pause: Pause | None = None
+    wait: LaneWait | None = None
+    troubled: bool = False
+    """A person has been told that it has stopped or is waiting."""
+
+    @property
+    def name(self) -> str:
+        return self.rules.name
+
+    @property
+    def destination(self) -> str:
+        return self.rules.destination
+
+    def slot(self, key: str, now: datetime, at: datetime | None = None) -> Slot:
+        return Slot(key, at, self.name, self.siblings, self.timetable.day_of(now), self.rules.max_per_day)
+
+    def is_paused(self, moment: datetime) -> bool:
+        return self.pause is not None and (self.pause.until is None or moment < self.pause.until)
+
+    def active_wait(self, now: datetime) -> LaneWait | None:
+        return self.wait if self.wait and now < self.wait.until else None
+
+
+@dataclass(frozen=True)
+class Queue:
+    verdicts: Sequence[Verdict]
+    """On every row examined, in sheet order; then on the open topics that have no row."""
+    lanes: Mapping[str, LaneState]
+    policy: Policy
+    names: Names = field(default_factory=Names)
+    pauses: Sequence[Pause] = ()
+    """Those in force."""
+    stalled: Collection[int] = ()
+    """Intents whose trouble a person has been told of. They are still tried, but nothing counts on them."""
+    unexamined: int = 0
+    """Waiting rows beyond the look-ahead."""
+
+    @cached_property
+    def open(self) -> dict[str, Verdict]:
+        """Those being rendered or on their way out, by id."""
+        return {verdict.row_id: verdict for verdict in self.verdicts if verdict.is_open}
+
+    @cached_property
+    def waiting(self) -> list[Verdict]:
+        """Those that may be claimed, now or once they have settled."""
+        return [verdict for verdict in self.verdicts if verdict.claimable_at]
+
+    @property
+    def paused(self) -> bool:
+        """As a whole, rendering included."""
+        return any(not pause.lane for pause in self.pauses)
+
+    def verdict_on(self, row_id: str) -> Verdict | None:
+        """Where ids repeat, only if the ledger can tell which row is meant."""
+        found = [verdict for verdict in self.verdicts if verdict.row_id == row_id]
+        return found[0] if len(found) == 1 else next((verdict for verdict in found if verdict.topic), None)
+
+    def lane_of(self, verdict: Verdict, intent: Intent) -> LaneState | None:
+        """The lane that its row names or, for an intent that must be seen through, any that goes there."""
+        lane = verdict.lanes.get(intent.destination) or self.policy.routing.serving(intent.destination, intent.lane)
+        return self.lanes[lane.name] if lane else None
+
+
+def is_for(lane: LaneRules, siblings: Sequence[str], name: str, destination: str) -> bool:
+    """What was asked of a lane that has since been renamed or merged holds for its whole destination."""
+    return name == lane.name or (destination == lane.destination and name not in siblings)
+
+
+def longest_pause(pauses: Sequence[Pause], lane: LaneRules, siblings: Sequence[str]) -> Pause | None:
+    own = [pause for pause in pauses if not pause.lane or is_for(lane, siblings, pause.lane, pause.destination)]
+    return max(own, key=lambda pause: pause.until.timestamp() if pause.until else float("inf"), default=None)

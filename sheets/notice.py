@@ -1,0 +1,131 @@
+"""Noticing what has changed in the sheet since it was last seen, for the ledger to remember."""
+
+import re
+import zlib
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+
+from core.ledger import Ledger
+from core.ledger.memos import Memo
+from core.model.alert import Alert, Kind
+from core.model.columns import Column, Word
+from core.model.memory import Remembered
+from core.queue.memory import Changes, Sighting, remember
+from core.queue.typos import is_same_topic
+from sheets.read import MAX_ROW_ID
+from sheets.rows import Row, Sheet
+
+_FORMULA_COLUMNS = Memo[list[str]]("formula columns", [])
+_ABOVE_HEADER = Memo[list[str] | None]("above the header", None)
+_LISTED = 15
+
+
+@dataclass(frozen=True)
+class Noticed:
+    changes: Changes
+    remembered: Sequence[Remembered]
+
+    def by_id(self) -> dict[str, Remembered]:
+        return {row.row_id: row for row in self.remembered}
+
+
+def formula_columns(ledger: Ledger, sheet: Sheet, rows: Sequence[Row], needed: Collection[str]) -> frozenset[str]:
+    """The editors' columns that hold only formulas. They may change by themselves, so they don't identify a row."""
+    computed, typed = set(ledger.memos.get(_FORMULA_COLUMNS)), set[str]()
+    if any(map(sheet.formulas, rows)) or computed:
+        for row in (row for row in rows if sheet.has_details(row, Column.ROW_ID)):
+            computed |= sheet.formulas(row)
+            typed |= {header for header, text in sheet.own_cells(row).items() if text}
+    return frozenset(computed.intersection(sheet.own_headers) - typed - set(needed))
+
+
+def notice(
+    ledger: Ledger, sheet: Sheet, new_ids: Mapping[int, str], *, restored: bool | None, settles_at: datetime
+) -> Noticed:
+    """`new_ids` are about to be written, by place. A row is remembered under its id from the start."""
+    unseen, changed = ledger.memory.checksums(), dict[str, tuple[Row, int]]()
+    for row, checksum in _checksums(sheet):
+        row_id = row.id or new_ids.get(row.at, "")
+        if unseen.pop(row_id, None) != checksum and 0 < len(row_id) <= MAX_ROW_ID and row_id not in sheet.repeats:
+            changed[row_id] = row, checksum
+    borrowed = _with_borrowed_links(ledger, sheet, {row_id: row for row_id, (row, _) in changed.items()})
+    sightings = [
+        Sighting(
+            row_id,
+            row.topic,
+            row.word,
+            sheet.fingerprint(row),
+            checksum,
+            blank=not sheet.text(row, Column.STATUS),
+            borrowed_link=row_id in borrowed,
+        )
+        for row_id, (row, checksum) in changed.items()
+    ]
+    before, gone = ledger.memory.among(list(changed)), list(ledger.memory.among(list(unseen)).values())
+    changes = Changes(sightings, before, gone, ledger.memory.claimed([*changed, *unseen]), restored)
+    return Noticed(changes, remember(changes, settles_at))
+
+
+def record(ledger: Ledger, sheet: Sheet, noticed: Noticed) -> None:
+    """In a transaction."""
+    changes = noticed.changes
+    said = [
+        (new.row_id, new.fingerprint, new.used and row.word is Word.USED and not new.doubt)
+        for row, new in zip(changes.sightings, noticed.remembered, strict=True)
+        if new.topic == row.topic
+    ]
+    ledger.memory.record(noticed.remembered, said, [old.row_id for old in changes.gone])
+    ledger.memos.update(_FORMULA_COLUMNS, sorted(sheet.formula_columns))
+    if changes.restored:
+        still_there = {row.topic for row in changes.sightings}
+        lost = [old.topic for old in changes.gone if not old.used and old.topic not in still_there]
+        reason = f"These topics are no longer in it, and will not go out: {_listed(lost)}." if lost else ""
+        ledger.outbox.add(Alert(Kind.SHEET_RESTORED, {"reason": reason}))
+    # What stood there from the start is the sheet's title. What arrives later may be topics that a sort took there.
+    told, above = ledger.memos.get(_ABOVE_HEADER), sheet.unread_above_header
+    if told is not None and (new := [topic for topic in above if topic not in told]):
+        reason = f"These stand above the header (row {sheet.layout.header_row + 1}): {_listed(new)}."
+        ledger.outbox.add(Alert(Kind.ABOVE_HEADER, {"reason": reason}))
+    ledger.memos.update(_ABOVE_HEADER, above)
+
+
+def _listed(topics: Sequence[str]) -> str:
+    more = [f"and {len(topics) - _LISTED:,} more"] * (len(topics) > _LISTED)
+    return "; ".join([*(topic[:60] for topic in topics[:_LISTED]), *more])
+
+
+def _checksums(sheet: Sheet) -> Iterator[tuple[Row, int]]:
+    layout = sheet.layout
+    left_out = {sheet.own_headers[header] for header in sheet.formula_columns}
+    seed = zlib.crc32(ascii([layout.header, sorted(layout.at.items()), sorted(left_out)]).encode())
+    for row in sheet.rows:
+        cells = [text for at, text in enumerate(row.cells) if at not in left_out] if left_out else row.cells
+        yield row, zlib.crc32((row.word + "\x1f".join(cells)).encode(errors="replace"), seed)
+
+
+def _with_borrowed_links(ledger: Ledger, sheet: Sheet, changed: Mapping[str, Row]) -> set[str]:
+    """The ids of those whose `url` has a link that the ledger, or a used row, has for another topic."""
+    links = {row_id: found for row_id, row in changed.items() if (found := sheet.links(row))}
+    words = {link: re.findall(r"[\w-]{6,}", link)[-8:] for found in links.values() for link in found}
+    posted = ledger.memory.posted_as(list({word for found in words.values() for word in found}))
+
+    @cache
+    def used_rows() -> dict[str, list[Row]]:
+        by_link = defaultdict(list)
+        for row in (row for row in sheet.rows if row.word is Word.USED):
+            for link in sheet.links(row):
+                by_link[link].append(row)
+        return by_link
+
+    def is_borrowed(row: Row, link: str) -> bool:
+        if owners := [posted[word] for word in words[link] if word in posted]:
+            return not any(row.id == row_id or is_same_topic(row.topic, topic) for row_id, topic in owners)
+        # In an archive several topics may share one video, so only a link that has been one row's alone is that row's.
+        others = [other for other in used_rows()[link][:_LISTED] if other is not row]
+        settled = [other for other in others if row.word is not Word.USED or (other.id and other.id not in changed)]
+        return len(settled) == 1 and settled[0].topic != row.topic
+
+    return {row_id for row_id, found in links.items() if any(is_borrowed(changed[row_id], link) for link in found)}

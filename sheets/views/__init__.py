@@ -1,0 +1,1 @@
+"""Our own tabs. Each is a pure function that gives a grid."""

@@ -1,0 +1,88 @@
+"""From verdicts to cells: what must change for the Topics tab to show them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from core.model.columns import Column, Word
+from core.model.problem import Code
+from core.model.records import Topic
+from core.model.states import TopicState
+from core.queue.links import with_our_links
+from core.queue.notes import Notes
+from core.queue.verdict import Verdict
+from sheets.columns import cell_at
+from sheets.note_cell import with_our_part
+from sheets.read import Reading
+from sheets.rows import Row, Sheet, new_row_id
+from sheets.tables.base import Cells
+
+
+class Differences(NamedTuple):
+    cells: Cells
+    shown: list[Topic]
+    """The topics whose state the sheet shows once the cells are written."""
+    whole: bool
+    """The limit cut nothing off."""
+
+
+def new_ids(sheet: Sheet, limit: int) -> dict[int, str]:
+    """For rows without one, by their place. Waiting rows come first."""
+    blank = sorted(
+        (row for row in sheet.rows if not row.id), key=lambda r: r.word is not Word.UNUSED or bool(sheet.links(r))
+    )
+    return {row.at: new_row_id() for row in blank[:limit]}
+
+
+def differences(reading: Reading, limit: int) -> Differences:
+    """For at most `limit` rows, claims first."""
+    sheet, notes = reading.sheet, Notes(reading.queue.names)
+    cells: Cells = {}
+    shown: list[Topic] = []
+    for verdict in sorted(reading.queue.verdicts, key=lambda verdict: verdict.status is not Word.CLAIMED):
+        if verdict.row is None:
+            continue
+        row = sheet.row_at(verdict.row.number - 1)
+        note = notes.of(verdict) if _has_say_on_note(verdict, row.id in reading.remarked) else None
+        if differing := dict(_cells(sheet, row, verdict, note)):
+            if len(cells) == limit:
+                return Differences(cells, shown, False)
+            cells[row.at] = differing
+        if verdict.topic and not verdict.topic.mirrored:
+            shown.append(verdict.topic)
+    return Differences(cells, shown, True)
+
+
+def _has_say_on_note(verdict: Verdict, remarked: bool) -> bool:
+    """A row that is left alone keeps the note that it has, unless that was a remark that no longer holds."""
+    assert verdict.row
+    if remarked or (verdict.topic and not verdict.topic.mirrored):
+        return True
+    if verdict.problem:
+        return verdict.problem.code is not Code.STOPPED
+    return verdict.row.word not in (Word.USED, Word.HOLD) and not verdict.is_foreign_claim
+
+
+def _cells(sheet: Sheet, row: Row, verdict: Verdict, note: str | None) -> Iterator[tuple[int, str | bool]]:
+    at = sheet.layout.at
+    if verdict.status and verdict.status is not row.word:
+        yield at[Column.STATUS], sheet.words.spelling(verdict.status)
+    # An editor's formula stays. The link and the reason are on the Renders tab and in the alert all the same.
+    if _shows_links(verdict) and not sheet.details(row, Column.URL).computed:
+        label, link = sheet.text(row, Column.URL), sheet.cells.link(row, Column.URL)
+        if (url := with_our_links(link, verdict.intents)) != link:
+            yield at[Column.URL], url if label in url or label == link else f"{label} {url}"
+    if note is not None and not sheet.details(row, Column.NOTE).computed:
+        current = cell_at(row.cells, at[Column.NOTE])
+        if (text := with_our_part(current, note)) != current:
+            yield at[Column.NOTE], text
+    if verdict.clear_approval and verdict.row and verdict.row.approved:
+        yield at[Column.APPROVED], sheet.approval(row, False)
+
+
+def _shows_links(verdict: Verdict) -> bool:
+    """Only a row that is taken for the topic gets the topic's links."""
+    if verdict.topic is None or verdict.row is None:
+        return False
+    if verdict.topic.state is TopicState.DONE:
+        return verdict.status is Word.USED
+    return verdict.row.topic == verdict.topic.topic
