@@ -10,6 +10,7 @@ from core.model.failures import Failure, Invalid, LeaseLost, NeedsPerson, Thrott
 from core.remote.http import Unreached
 from tests.core.media.web import public_site, serve
 from tests.support.clip import clip
+from tests.support.project import Worker, topics
 
 VIDEO = clip("Moss")
 KEY = "k3y-s3cret"
@@ -297,3 +298,16 @@ def test_a_missing_key_or_column_stops_before_any_call(bench, service):
 def test_wrong_settings_are_explained(bench, wrong, words):
     with pytest.raises(ValidationError, match=words):
         bench.settings({"renderer": "http", "http": OWN | {"url": "https://render.example.com"} | wrong})
+
+
+def test_after_two_lost_starts_a_person_is_told_and_redo_pays_for_one_more(start, service):
+    project = start(topics("Moss"))
+    project.table["creator"] = table(service)
+    project.renderer = project.settings().creator.open(Worker(project).adapters)
+    service.answer("/jobs", None, None, {"id": "j1"})
+
+    project.cycle(3)
+    assert (len(starts(service)), project.status("Moss")) == (2, "unused") and project.told("asked twice")
+
+    project.type("Moss", "status", "redo")
+    assert project.cycle(2).public() == ["Moss"] and len(starts(service)) == 3
