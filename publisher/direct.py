@@ -11,7 +11,7 @@ from core.model.failures import Invalid, Transient
 from core.model.states import IntentState
 from core.queue.plan import Goal
 from publisher import reconcile
-from publisher.lanes.base import Finding, Item, Outcome, Stage
+from publisher.lanes.base import Finding, Item, Outcome, Receipt, Ref, Stage
 from publisher.lanes.protocols import DirectLane
 from publisher.recheck import SheetUnreadable
 from publisher.send import Driver, Result
@@ -21,6 +21,8 @@ _DRAFTED_FOR = "draft"
 
 class DirectDriver(Driver[DirectLane]):
     def next_step(self) -> Result | None:
+        if self.intent.state is IntentState.UNCERTAIN and (link := self.permit.given_link()):
+            return self._take_link(link)
         if self.intent.remote_id:
             return self._follow()
         if self.intent.state is IntentState.UNCERTAIN:
@@ -94,7 +96,7 @@ class DirectDriver(Driver[DirectLane]):
         if self.concluded(status):
             return None
         if status.stage is Stage.DOUBTFUL or in_doubt:
-            finding = Finding(Outcome.UNKNOWN, status.detail, status.raw)
+            finding = Finding(Outcome.UNKNOWN, status.detail + self.permit.link_advice(), status.raw)
             with self.ledger.transaction():
                 doubted = self.intent if in_doubt else self.intents.doubt(self.intent, status.detail, status.raw)
                 self.intent = reconcile.apply(self.ledger, doubted, finding)
@@ -102,6 +104,21 @@ class DirectDriver(Driver[DirectLane]):
         in_review = status.stage is Stage.PROCESSING
         self.set_back(Transient(status.detail, raw=status.raw), tell=self.stalled and not in_review, quiet=True)
         return Result.OUT if self.sends else Result.PARKED
+
+    def _take_link(self, link: str) -> Result | None:
+        """On a person's word, as `resolve --id` does."""
+        adapter = self.adapter
+        status = retry(lambda: adapter.look(Ref(adapter.parse_id(link))), self.clock)
+        if self.intents.owner_of(self.intent.destination, status.id) not in (None, self.intent.row_id):
+            why = f"The link in its row is another row's post, so clear it.{self.permit.link_advice()}"
+            self.intent = reconcile.apply(self.ledger, self.intent, Finding(Outcome.UNKNOWN, why))
+            return Result.BLOCKED
+        with self.ledger.transaction():
+            if self.intent.remote_id is None:
+                receipt = Receipt(status.id, status.url)
+                self.intent = reconcile.record_receipt(self.ledger, self.intent, receipt, "A person gave its link.")
+            self.concluded(status)
+        return None
 
     def _is_asked_for_again(self) -> bool:
         """`keep` lifts the seal from a refused post. Where no review can overturn that, looking again is no use."""

@@ -7,12 +7,13 @@ from typing import NamedTuple, TypeVar
 
 from core.clock import Clock
 from core.ledger import Ledger
-from core.model.columns import Names
+from core.model.columns import Column, Names
 from core.model.content import Content, Render
 from core.model.failures import Failure, Misconfigured, NeedsPerson, Transient
 from core.model.lanes import Slot
 from core.model.records import Binding
 from core.queue.lineup import day_of
+from core.queue.links import given_link
 from core.queue.plan import Action, Goal, slot_of
 from core.queue.state import Queue, longest_pause
 from sheets.sync import SheetSync
@@ -118,6 +119,19 @@ class Permit:
         """The row as it last read, whether or not it may go. This costs no call."""
         verdict = self._recheck.queue.open.get(self._action.intent.row_id)
         return verdict.content if verdict else None
+
+    def given_link(self) -> str:
+        """The link that a person has put in the row, to say that it is out on this lane. This costs no call."""
+        queue = self._recheck.queue
+        verdict, lane = queue.open.get(self._action.intent.row_id), self._action.lane.rules
+        return given_link(verdict.row, verdict.intents, queue.policy.routing, lane) if verdict and verdict.row else ""
+
+    def link_advice(self) -> str:
+        """For a doubt that such a link would settle."""
+        verdict, lane = self._recheck.queue.open.get(self._action.intent.row_id), self._action.lane.rules
+        cell = verdict.row.lane_urls.get(lane.name) if verdict and verdict.row else None
+        advice = f" If it is out, paste its link into the row's {cell.header if cell else self.names[Column.URL]} cell."
+        return advice if lane.owns_link else ""
 
     def is_paused(self) -> bool:
         lane = self._action.lane

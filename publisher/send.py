@@ -7,6 +7,7 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 from enum import Enum, auto
 from typing import Generic, TypeVar
@@ -149,6 +150,8 @@ class Driver(ABC, Generic[L]):
     def settle(self) -> Outcome:
         """Ask the platform what became of an uncertain attempt, and record the answer."""
         finding = reconcile.inspect(self.context, self.lane, self.permit.binding, self.intent)
+        if finding.outcome is Outcome.UNKNOWN:
+            finding = replace(finding, reading=finding.reading + self.permit.link_advice())
         self.intent = reconcile.apply(self.ledger, self.intent, finding)
         if finding.refusal:
             raise finding.refusal

@@ -10,6 +10,7 @@ from core.model.content import Content
 from core.model.failures import Invalid
 from core.model.problem import Problem
 from sheets import dates, values
+from sheets.columns import LaneUrl
 from sheets.text import plain_header, visible
 
 if TYPE_CHECKING:
@@ -82,7 +83,7 @@ class CellReader:
     def lanes(self, row: "Row") -> tuple[str, ...]:
         return values.lanes(visible(self._sheet.text(row, Column.LANES)), self._sheet.layout.project.platforms)
 
-    def link(self, row: "Row", column: Column) -> str:
+    def link(self, row: "Row", column: Column | LaneUrl) -> str:
         """The target of a chip, a label or a formula, else the text."""
         text, details = visible(self._sheet.text(row, column)), self._sheet.details(row, column)
         link = details.link or values.formula_link(details.formula)
@@ -110,9 +111,9 @@ class CellReader:
         return bool(row.id) and not all(sheet.has_details(row, column) for column in (Column.ROW_ID, *unsure))
 
     @cached_property
-    def _may_hide_something(self) -> list[Column]:
+    def _may_hide_something(self) -> list[Column | LaneUrl]:
         columns = (*LINKED, *_TICKED, Column.PUBLISH_AT, Column.PUBLISH_TIME)
-        return [column for column in columns if column in self._sheet.layout.at]
+        return [*(column for column in columns if column in self._sheet.layout.at), *self._sheet.layout.lane_urls]
 
     @cached_property
     def _url_holds_ids(self) -> bool:

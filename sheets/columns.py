@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from difflib import SequenceMatcher
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from core.model.columns import Column, Word
 from core.model.failures import Misconfigured
@@ -80,6 +80,12 @@ class Project:
     now: Callable[[], datetime] = field(default=partial(datetime.now, UTC))
 
 
+class LaneUrl(NamedTuple):
+    """The column `LANE_url`."""
+
+    lane: str
+
+
 @dataclass(frozen=True)
 class Layout:
     header_row: int
@@ -88,6 +94,10 @@ class Layout:
     unknown: Sequence[int] = ()
     """The named columns that the settings neither map nor ignore."""
     project: Project = field(default_factory=Project)
+    lane_urls: Mapping[LaneUrl, int] = field(default_factory=dict)
+
+    def place(self, column: Column | LaneUrl) -> int | None:
+        return self.lane_urls.get(column) if isinstance(column, LaneUrl) else self.at.get(column)
 
     def name(self, column: Column) -> str:
         """As the editors know it."""
@@ -104,7 +114,9 @@ class Headers:
         self._columns = {column.value: column for column in Column if column not in theirs and column not in ignored}
         self._columns |= {plain_header(name): column for column, name in theirs.items()}
         # Whoever gave our column another header has decided about the one with our own.
-        self._settled = ignored | set(theirs) | {plain_header(f"{lane} url") for lane in self.project.platforms}
+        self._settled = ignored | set(theirs)
+        by_header = {plain_header(f"{lane} url"): LaneUrl(lane) for lane in self.project.platforms}
+        self._lane_urls = {header: column for header, column in by_header.items() if header not in ignored}
 
     def __contains__(self, header: str) -> bool:
         return plain_header(header[:_LONGEST_HEADER]) in self._columns
@@ -138,13 +150,17 @@ class Headers:
 
     def layout_at(self, grid: Grid, row: int) -> Layout:
         at: dict[Column, int] = {}
+        lane_urls: dict[LaneUrl, int] = {}
         unknown = []
         for index, text in enumerate(grid[row]):
             if not (column := self._columns.get(plain := plain_header(text))):
-                unknown += [index] if plain and plain not in self._settled else []
+                if plain in self._lane_urls:
+                    lane_urls.setdefault(self._lane_urls[plain], index)
+                elif plain and plain not in self._settled:
+                    unknown.append(index)
             elif at.setdefault(column, index) != index:
                 raise Misconfigured(
                     f"Columns {letter(at[column])} and {letter(index)} are both headed {text.strip()!r}. "
                     "Rename one; nothing is written until then."
                 )
-        return Layout(row, grid[row], at, unknown, self.project)
+        return Layout(row, grid[row], at, unknown, self.project, lane_urls)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from core.model.columns import OURS, Column
-from sheets.columns import Layout
+from sheets.columns import LaneUrl, Layout
 from sheets.tables.base import CellDetails
 
 _PROSE = (Column.TOPIC, Column.TITLE, Column.DESCRIPTION, Column.CAPTION, Column.TAGS, Column.WRITE_TOKEN)
@@ -14,11 +14,12 @@ class Details:
     """Kept by row id and shown text, since rows move and cells change."""
 
     def __init__(self) -> None:
-        self._cells: dict[tuple[str, Column, str], CellDetails] = {}
+        self._cells: dict[tuple[str, Column | LaneUrl, str], CellDetails] = {}
         self._formulas: dict[str, frozenset[str]] = {}
 
     def learn(self, layout: Layout, rows: Iterable[list[CellDetails]]) -> None:
-        columns = {column: index for column, index in layout.at.items() if column not in _PROSE}
+        places: list[tuple[Column | LaneUrl, int]] = [*layout.at.items(), *layout.lane_urls.items()]
+        columns = {column: index for column, index in places if column not in _PROSE}
         headers = [header.strip() for header in layout.header]
         # Most rows have their formulas in the same columns, and share one set.
         shared: dict[frozenset[str], frozenset[str]] = {}
@@ -29,7 +30,7 @@ class Details:
                 self._formulas[row_id] = shared.setdefault(computed, computed)
                 self._cells |= {(row_id, column, cell.text.strip()): cell for column, cell in known.items()}
 
-    def of(self, row_id: str, column: Column, text: str) -> CellDetails | None:
+    def of(self, row_id: str, column: Column | LaneUrl, text: str) -> CellDetails | None:
         return self._cells.get((row_id, column, text))
 
     def formulas(self, row_id: str) -> frozenset[str]:
@@ -38,5 +39,5 @@ class Details:
 
     def forget(self) -> None:
         """A link or a date can change under the same text. Which cells are formulas is kept."""
-        for key in [key for key in self._cells if key[1] not in OURS]:
+        for key in [key for key in self._cells if isinstance(key[1], Column) and key[1] not in OURS]:
             del self._cells[key]

@@ -17,7 +17,7 @@ from core.model.memory import Remembered
 from core.model.problem import Problem, unforeseen
 from core.model.records import Binding, Intent, Topic
 from core.model.states import TopicState
-from core.queue.facts import Known, Policy, RowFacts
+from core.queue.facts import Known, LaneCell, Policy, RowFacts
 from core.queue.forecast import hold_overbooked
 from core.queue.notes import Notes
 from core.queue.rows import judge_rows
@@ -156,6 +156,10 @@ class QueueReader:
             fingerprint=sheet.fingerprint(row),
             file=cells.link(row, Column.FILE),
             url="" if unspoken else cells.link(row, Column.URL),
+            lane_urls={
+                column.lane: LaneCell(sheet.layout.header[index].strip(), cells.link(row, column))
+                for column, index in sheet.layout.lane_urls.items()
+            },
             lanes=cells.lanes(row),
             series=sheet.text(row, Column.SERIES),
             approved=cells.is_approved(row) if Column.APPROVED in sheet.layout.at else None,

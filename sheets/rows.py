@@ -14,7 +14,7 @@ from core.model.columns import OURS, Column, Names, Word
 from core.queue.facts import RowFacts
 from core.queue.links import links_in
 from sheets.cells import CellReader
-from sheets.columns import Grid, Layout, Words, cell_at, letter
+from sheets.columns import Grid, LaneUrl, Layout, Words, cell_at, letter
 from sheets.details import Details
 from sheets.safe.writes import patched, shown
 from sheets.tables.base import CellDetails, Cells
@@ -87,14 +87,14 @@ class Sheet:
         sheet.facts = {place: facts for place, facts in self.facts.items() if place not in cells}
         return sheet
 
-    def text(self, row: Row, column: Column) -> str:
-        return cell_at(row.cells, self.layout.at.get(column)).strip()
+    def text(self, row: Row, column: Column | LaneUrl) -> str:
+        return cell_at(row.cells, self.layout.place(column)).strip()
 
-    def details(self, row: Row, column: Column) -> CellDetails:
+    def details(self, row: Row, column: Column | LaneUrl) -> CellDetails:
         text = self.text(row, column)
         return self._details.of(row.id, column, text) or CellDetails(text)
 
-    def has_details(self, row: Row, column: Column) -> bool:
+    def has_details(self, row: Row, column: Column | LaneUrl) -> bool:
         return self._details.of(row.id, column, self.text(row, column)) is not None
 
     def formulas(self, row: Row) -> frozenset[str]:
@@ -119,7 +119,7 @@ class Sheet:
     @cached_property
     def _theirs(self) -> dict[str, int]:
         """The editors' columns by header. A repeated header gets its column letter."""
-        ours, theirs = {self.layout.at.get(column) for column in OURS}, dict[str, int]()
+        ours, theirs = {*map(self.layout.place, OURS), *self.layout.lane_urls.values()}, dict[str, int]()
         for index, text in enumerate(self.layout.header):
             if (name := text.strip()) and index not in ours:
                 theirs[f"{name} ({letter(index)})" if name in theirs else name] = index

@@ -1,16 +1,16 @@
 """From verdicts to cells: what must change for the Topics tab to show them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from core.model.columns import Column, Word
 from core.model.problem import Code
-from core.model.records import Topic
+from core.model.records import Intent, Topic
 from core.model.states import TopicState
 from core.queue.links import with_our_links
 from core.queue.notes import Notes
 from core.queue.verdict import Verdict
-from sheets.columns import cell_at
+from sheets.columns import LaneUrl, cell_at
 from sheets.note_cell import with_our_part
 from sheets.read import Reading
 from sheets.rows import Row, Sheet, new_row_id
@@ -66,17 +66,25 @@ def _cells(sheet: Sheet, row: Row, verdict: Verdict, note: str | None) -> Iterat
     at = sheet.layout.at
     if verdict.status and verdict.status is not row.word:
         yield at[Column.STATUS], sheet.words.spelling(verdict.status)
-    # An editor's formula stays. The link and the reason are on the Renders tab and in the alert all the same.
-    if _shows_links(verdict) and not sheet.details(row, Column.URL).computed:
-        label, link = sheet.text(row, Column.URL), sheet.cells.link(row, Column.URL)
-        if (url := with_our_links(link, verdict.intents)) != link:
-            yield at[Column.URL], url if label in url or label == link else f"{label} {url}"
+    if _shows_links(verdict):
+        yield from _links(sheet, row, Column.URL, at[Column.URL], verdict.intents)
+        for column, place in sheet.layout.lane_urls.items():
+            yield from _links(sheet, row, column, place, [i for i in verdict.intents if i.lane == column.lane])
     if note is not None and not sheet.details(row, Column.NOTE).computed:
         current = cell_at(row.cells, at[Column.NOTE])
         if (text := with_our_part(current, note)) != current:
             yield at[Column.NOTE], text
     if verdict.clear_approval and verdict.row and verdict.row.approved:
         yield at[Column.APPROVED], sheet.approval(row, False)
+
+
+def _links(
+    sheet: Sheet, row: Row, column: Column | LaneUrl, place: int, intents: Sequence[Intent]
+) -> Iterator[tuple[int, str]]:
+    """An editor's formula stays. The link is on the Renders tab all the same."""
+    label, link = sheet.text(row, column), sheet.cells.link(row, column)
+    if not sheet.details(row, column).computed and (url := with_our_links(link, intents)) != link:
+        yield place, url if label in url or label == link else f"{label} {url}"
 
 
 def _shows_links(verdict: Verdict) -> bool:

@@ -32,6 +32,8 @@ class LaneRules:
     stage_ahead: timedelta = timedelta(0)
     max_per_day: int | None = None
     buffer: int | None = None
+    owns_link: Callable[[str], bool] | None = None
+    """Set where a post's link in the sheet settles a doubt: whether this is a link to one post on its platform."""
 
 
 class Stamp(NamedTuple):

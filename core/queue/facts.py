@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
+from typing import NamedTuple
 
 from core.model.columns import Word
 from core.model.content import Content, MadeFrom
@@ -11,6 +12,13 @@ from core.model.memory import Remembered, Saying
 from core.model.problem import Problem
 from core.model.records import Intent, Topic
 from core.queue.timetable import Timetable
+
+
+class LaneCell(NamedTuple):
+    """A row's cell in a `LANE_url` column."""
+
+    header: str
+    text: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +33,8 @@ class RowFacts:
     fingerprint: str = ""
     file: str = ""
     url: str = ""
+    lane_urls: Mapping[str, LaneCell] = field(default_factory=dict)
+    """By lane."""
     lanes: tuple[str, ...] = ()
     series: str = ""
     approved: bool | None = None

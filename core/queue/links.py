@@ -1,10 +1,12 @@
-"""What a `url` cell says, and what it should say once ours are in it."""
+"""What a `url` cell says, and what it should say once ours are in it. A `LANE_url` cell is read alike."""
 
 import re
 from collections.abc import Sequence
 
+from core.model.lanes import LaneRules, Routing
 from core.model.records import Intent
 from core.model.states import IntentState
+from core.queue.facts import RowFacts
 
 _LINK = re.compile(r"(?:https?://|www\.|youtu\.be/|youtube\.com/)\S+")
 _POST = re.compile(
@@ -33,21 +35,44 @@ def typed_by_a_person(text: str, intents: Sequence[Intent]) -> str:
     """The cell without this topic's own links, however they are spelled."""
     for intent in intents:
         if intent.state is IntentState.RELEASED:
-            text = text.replace(intent.url, "") if intent.url else text
+            text = text.replace(intent.url, "").replace(_bare(intent.url), "") if intent.url else text
             text = " ".join(word for word in text.split() if not _names(word, intent))
     return "" if says_nothing(text) else text.strip()
+
+
+def unexplained(text: str, intents: Sequence[Intent], routing: Routing) -> str:
+    """What a person typed, less any link to a platform that the topic was sent to, which closes no other lane."""
+    sent = [intent for intent in intents if intent.in_flight or intent.state is IntentState.RELEASED]
+    words = typed_by_a_person(text, intents).split()
+    return " ".join(word for word in words if not any(_owns(routing.serving(i.destination), word) for i in sent))
+
+
+def given_link(row: RowFacts, intents: Sequence[Intent], routing: Routing, lane: LaneRules) -> str:
+    """The link with which a person says that the post is out on this lane. In `url`, it must fit no other lane."""
+    others = [routing.serving(i.destination) for i in intents if i.is_open and i.destination != lane.destination]
+    in_its_own = typed_by_a_person(row.lane_urls[lane.name].text, intents) if lane.name in row.lane_urls else ""
+    in_url = (w for w in typed_by_a_person(row.url, intents).split() if not any(_owns(other, w) for other in others))
+    return next((word for word in (*in_its_own.split(), *in_url) if _owns(lane, word)), "")
+
+
+def _owns(lane: LaneRules | None, word: str) -> bool:
+    return bool(lane and lane.owns_link and lane.owns_link(word))
 
 
 def with_our_links(text: str, intents: Sequence[Intent]) -> str:
     """What is there stays, and the links that it lacks are added."""
     for intent in intents:
-        if intent.state is not IntentState.RELEASED or intent.url in text:
+        if intent.state is not IntentState.RELEASED or _bare(intent.url) in text:
             continue
         if not (own := next((link for link in links_in(text) if _names(link, intent)), None)):
             text = intent.url if says_nothing(text) else f"{text} {intent.url}"
         elif not _names(intent.url, intent):  # The audit has kept another video in its place.
             text = text.replace(own, intent.url)
     return text
+
+
+def _bare(link: str) -> str:
+    return link.removeprefix("https://")
 
 
 def _names(word: str, intent: Intent) -> bool:

@@ -16,7 +16,7 @@ from core.model.records import Claim, Topic
 from core.model.states import OPEN_TOPICS, IntentState, TopicState
 from core.queue.facts import Known, Policy, RowFacts
 from core.queue.identity import Identities
-from core.queue.links import posts_in, typed_by_a_person
+from core.queue.links import posts_in, typed_by_a_person, unexplained
 from core.queue.notes import Notes
 from core.queue.sources import changed_cells, sources
 from core.queue.typos import is_same_topic
@@ -188,7 +188,7 @@ class _Rules:
 
     def _has_a_past(self, verdict: Verdict, row: RowFacts) -> bool:
         """Whether a link shows that it has gone out. Raises `Invalid` if it only may have."""
-        past, typed = self._known.memory.get(row.id), typed_by_a_person(row.url, verdict.intents)
+        past, typed = self._known.memory.get(row.id), unexplained(row.url, verdict.intents, self._policy.routing)
         doubt = past.doubt if past else None
         if posts_in(typed) and doubt is not Doubt.BORROWED_LINK and row.word is not Word.KEEP:
             verdict.status, verdict.problem = Word.USED, self._notes.has_link
@@ -252,6 +252,9 @@ class _Rules:
         intent, topic = verdict.intent_on(lane.destination), verdict.topic if verdict.is_rendered else None
         if content.publish_at and self._now - content.publish_at > lane.catch_up and not (intent and intent.going_out):
             return self._notes.time_passed
+        cell = row.lane_urls.get(lane.name)
+        if cell and posts_in(typed_by_a_person(cell.text, verdict.intents)) and not (intent and intent.in_flight):
+            return self._notes.link_on_lane(cell.header, lane.name)
         if problem := lane.check(content, topic.render.media if topic and topic.render else None):
             return problem
         approved = row.approved if row.approved is not None else not lane.approval or bool(topic and topic.approved)

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from datetime import timedelta
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -9,6 +10,7 @@ from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from core.model.columns import Column
 from core.model.content import Content, Media
+from core.model.lanes import LaneRules
 from core.model.posted import TEXT
 from core.model.problem import Problem
 from core.remote.service_settings import KeyVariable, ServiceUrl, require_safe_for_a_key
@@ -83,6 +85,9 @@ class SocialSettings(LaneSettings):
 
     def secret_variables(self) -> Collection[str]:
         return (self.key_env,)
+
+    def rules(self, name: str) -> LaneRules:
+        return replace(super().rules(name), owns_link=self.limits.is_post)
 
     def fit(self, content: Content, media: Media | None) -> Post | Problem:
         limits, text = self.limits, text_of(content)
