@@ -219,9 +219,9 @@ def run(context: Context, once: Annotated[bool, Option("--once", help="One round
 @cli.command(context_settings=_DASHED_IDS)
 def status(context: Context, row_id: Annotated[str | None, Argument()] = None, as_json: AsJson = False) -> None:
     """The overview, or one topic's whole story."""
-    from sheetcast.commands import show
+    from sheetcast.commands import status as command
 
-    _with_app(context, lambda app: show.status(app, row_id, as_json))
+    _with_app(context, lambda app: command.status(app, row_id, as_json))
 
 
 @cli.command()
@@ -232,41 +232,41 @@ def slots(
     as_json: AsJson = False,
 ) -> None:
     """The due and coming slots, by the clock alone."""
-    from sheetcast.commands import show
+    from sheetcast.commands import slots as command
 
-    _with_app(context, lambda app: show.slots(app, lane, at, as_json), ledger=False)
+    _with_app(context, lambda app: command.slots(app, lane, at, as_json), ledger=False)
 
 
 @cli.command()
 def pause(context: Context, lane: Lane = None) -> None:
     """Stop rendering and releasing, or only releasing on one lane."""
-    from sheetcast.commands import steer
+    from sheetcast.commands import pause as command
 
-    _with_app(context, lambda app: steer.pause(app, lane, True))
+    _with_app(context, lambda app: command.pause(app, lane, True))
 
 
 @cli.command()
 def resume(context: Context, lane: Lane = None) -> None:
     """Carry on after a pause."""
-    from sheetcast.commands import steer
+    from sheetcast.commands import pause as command
 
-    _with_app(context, lambda app: steer.pause(app, lane, False))
+    _with_app(context, lambda app: command.pause(app, lane, False))
 
 
 @cli.command()
 def confirm(context: Context) -> None:
     """Publish the rows that were held because they look like an accident."""
-    from sheetcast.commands import steer
+    from sheetcast.commands import confirm as command
 
-    _with_app(context, steer.confirm)
+    _with_app(context, command.confirm)
 
 
 @cli.command(context_settings=_DASHED_IDS)
 def approve(context: Context, row_id: str) -> None:
     """Approve a rendered topic."""
-    from sheetcast.commands import steer
+    from sheetcast.commands import approve as command
 
-    _with_app(context, lambda app: steer.approve(app, row_id))
+    _with_app(context, lambda app: command.approve(app, row_id))
 
 
 @cli.command()
@@ -279,9 +279,9 @@ def audit(
     yes: Annotated[bool, Option("--yes", help="With --fix: confirm every proposal.")] = False,
 ) -> None:
     """Compare the channel with the ledger."""
-    from sheetcast.commands import steer
+    from sheetcast.commands import audit as command
 
-    _with_app(context, lambda app: steer.audit(app, lane, as_json=as_json, fix=fix, retitle=retitle, yes=yes))
+    _with_app(context, lambda app: command.audit(app, lane, as_json=as_json, fix=fix, retitle=retitle, yes=yes))
 
 
 @cli.command(context_settings=_DASHED_IDS)
@@ -293,9 +293,9 @@ def adopt(
     lane: Lane = None,
 ) -> None:
     """Record a video that went up another way."""
-    from sheetcast.commands import steer
+    from sheetcast.commands import adopt as command
 
-    _with_app(context, lambda app: steer.adopt(app, lane, row_id, remote_id, everything))
+    _with_app(context, lambda app: command.adopt(app, lane, row_id, remote_id, everything))
 
 
 @cli.command(context_settings=_DASHED_IDS)
@@ -309,25 +309,25 @@ def resolve(
     lane: Lane = None,
 ) -> None:
     """Settle an uncertain item, or acknowledge a deleted video."""
-    from sheetcast.commands import steer
+    from sheetcast.commands import resolve as command
 
-    _with_app(context, lambda app: steer.resolve(app, lane, row_id, remote_id, retry=retry, drop=drop, gone=gone))
+    _with_app(context, lambda app: command.resolve(app, lane, row_id, remote_id, retry=retry, drop=drop, gone=gone))
 
 
 @cli.command()
 def rebuild(context: Context) -> None:
     """Make this ledger the sheet's ledger."""
-    from sheetcast.commands import steer
+    from sheetcast.commands import rebuild as command
 
-    _with_app(context, steer.rebuild)
+    _with_app(context, command.rebuild)
 
 
 @cli.command("move-ledger")
 def move_ledger(context: Context, url: Annotated[str, Argument(envvar="SHEETCAST_NEW_LEDGER_URL")]) -> None:
     """Move the ledger whole into an empty database."""
-    from sheetcast.commands import steer
+    from sheetcast.commands import move_ledger as command
 
-    _with_app(context, lambda app: steer.move(app, url), ledger=False)
+    _with_app(context, lambda app: command.move(app, url), ledger=False)
 
 
 def main() -> None:

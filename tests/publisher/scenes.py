@@ -2,7 +2,9 @@
 
 from core.model.states import IntentState
 from sheetcast import controls, passes
-from sheetcast.commands import steer
+from sheetcast.commands import adopt as adopt_command
+from sheetcast.commands import rebuild as rebuild_command
+from sheetcast.commands import resolve as resolve_command
 from tests.fakes.cloud import Drop
 from tests.support.project import Crash
 
@@ -78,17 +80,17 @@ def delivered(project, pattern="*.mp4"):
 
 def adopt(project, row_id=None, remote_id=None, lane=None):
     with project.worker() as app:
-        return steer.adopt(app, lane, row_id, remote_id, row_id is None)
+        return adopt_command.adopt(app, lane, row_id, remote_id, row_id is None)
 
 
 def resolve(project, row_id, remote_id=None, *, retry=False, drop=False, lane=None):
     with project.worker() as app:
-        return steer.resolve(app, lane, row_id, remote_id, retry=retry, drop=drop)
+        return resolve_command.resolve(app, lane, row_id, remote_id, retry=retry, drop=drop)
 
 
 def rebuild(project):
     with project.worker() as app:
-        return steer.rebuild(app)
+        return rebuild_command.rebuild(app)
 
 
 def lose_ledger(project):

@@ -6,7 +6,8 @@ from core.model.columns import Names
 from core.model.failures import NeedsPerson
 from core.model.posted import Counts, cells_of
 from publisher import followups
-from sheetcast.commands import steer
+from sheetcast.commands import audit as audit_command
+from sheetcast.commands import resolve as resolve_command
 from tests.fakes.cloud import Reply
 from tests.publisher.scenes import FOLDER, PNG, adopt, die_at, put_in_inbox, video
 from tests.support.project import topics
@@ -38,7 +39,7 @@ def update(project, **cells):
 
 def audit(project):
     with project.worker() as app:
-        return steer.audit(app, None, as_json=False, fix=False, retitle=False, yes=False)
+        return audit_command.audit(app, None, as_json=False, fix=False, retitle=False, yes=False)
 
 
 @pytest.fixture
@@ -142,7 +143,7 @@ def test_an_adopted_video_takes_the_filled_cells_but_is_never_shown_more_widely(
 def test_only_a_video_that_is_gone_can_be_acknowledged_and_it_is_not_sent_again(out):
     def acknowledge():
         with out.worker() as app:
-            steer.resolve(app, None, "t1", None, retry=False, drop=False, gone=True)
+            resolve_command.resolve(app, None, "t1", None, retry=False, drop=False, gone=True)
 
     with pytest.raises(NeedsPerson, match="still there"):
         acknowledge()

@@ -8,7 +8,7 @@ from core.model.failures import NeedsPerson
 from core.model.lanes import Request
 from core.model.states import IntentState
 from publisher import rebuild as rebuilding
-from sheetcast.commands import steer
+from sheetcast.commands import rebuild as rebuild_command
 from tests.publisher.scenes import FOLDER, delivered, die_at, link, lose_ledger, publish_at, rebuild, resolve, video
 from tests.support.project import Crash, Project, topics
 
@@ -143,11 +143,11 @@ def test_a_rebuild_that_dies_leaves_a_ledger_that_refuses_and_can_be_rebuilt(run
 
     mishap(running)
     if where == "searching":
-        die_at(running, "playlistItems.list", doing=steer.rebuild)
+        die_at(running, "playlistItems.list", doing=rebuild_command.rebuild)
     else:
         with running.crashing() as app, monkeypatch.context() as patch:
             patch.setattr(*((rebuilding, "_bind") if where == "recording" else (app.sheet.session, "write")), die)
-            steer.rebuild(app)
+            rebuild_command.rebuild(app)
     assert_refuses(running)
     rebuild(running)
     running.cycle()

@@ -1,18 +1,17 @@
-"""`status` and `slots`. Neither changes anything."""
+"""`status`: the overview, or one row's story. It changes nothing."""
 
 import json
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from core.model.failures import Misconfigured
 from sheetcast import status as views
 from sheetcast.terminal import printable, say
 from sheetcast.wiring import App
-from sheets.views.renders import when
 
-_COMING = 5
 _QUEUE_SHOWN = 30
+
+
 _COLOURS = {"out": "green", "uncertain": "red", "refused": "red", "render failed": "red", "rendering": "yellow"}
 
 
@@ -25,31 +24,6 @@ def status(app: App, row_id: str | None, as_json: bool) -> int:
     else:
         _print_overview(view)
     return int(bool(view.get("sheet_problem")))
-
-
-def slots(app: App, lane: str | None, at: str | None, as_json: bool) -> int:
-    zone = app.settings.timezone
-    try:
-        now = datetime.fromisoformat(at) if at else app.clock.now()
-    except ValueError:
-        now = None
-    if now is None or not 1970 <= now.year < 3000:
-        raise Misconfigured("--at should be a time such as 2027-04-03T15:00 or 2027-04-03T13:00Z.")
-    now, found = now if now.tzinfo else now.replace(tzinfo=zone), {}
-    for route in app.chosen_lanes(lane):
-        due, coming = route.timetable.due(now), route.timetable.coming(now, _COMING)
-        found[route.name] = {
-            "due": due and due.astimezone(zone).isoformat(),
-            "next": [slot.astimezone(zone).isoformat() for slot in coming],
-        }
-        if not as_json and route.timetable.asap:
-            say(f"{route.name}: releases as soon as it can")
-        elif not as_json:
-            say(f"{route.name} ({zone})\n  due:  {when(due, zone) or 'none'}")
-            say("  next: " + "\n        ".join(when(slot, zone) for slot in coming))
-    if as_json:
-        print(json.dumps(found, indent=2))
-    return 0
 
 
 def _print_overview(view: dict[str, Any]) -> None:
