@@ -1,0 +1,39 @@
+"""Two lanes on one channel, and two channels in one sheet: what a person settles goes by the account."""
+
+import pytest
+
+from sheetcast.commands import steer
+from tests.publisher.scenes import adopt, link, lose_ledger, make_uncertain, rebuild, resolve
+from tests.support.project import topics
+
+
+@pytest.fixture
+def shared(start):
+    project = start(topics("Moss", "Fern", lanes=["main", "shorts"], url=["", ""]), default_lanes=["main"])
+    project.table["lanes"]["shorts"] = dict(project.table["lanes"]["main"])
+    return project
+
+
+def test_the_channel_is_audited_once(shared, capsys):
+    with shared.cycle().worker() as app:
+        assert steer.audit(app, None, as_json=False, fix=False, retitle=False, yes=False) == 0
+    assert capsys.readouterr().out == "main: 2 videos on the channel, all as the ledger has them.\n"
+
+
+def test_a_rebuild_gives_each_video_to_its_rows_own_lane(shared):
+    lose_ledger(shared.cycle())
+    rebuild(shared)
+    assert shared.intent("t2", "shorts").url == shared.row("Fern")["url"]
+    assert shared.cycle().uploaded() == ["Fern", "Moss"]
+
+
+def test_adopting_needs_no_lane_and_takes_the_rows_of_both(shared):
+    for topic in ("Moss", "Fern"):
+        shared.type(topic, "url", link(shared.channel.add_video(topic)))
+    assert adopt(shared) == 0
+    assert shared.intent("t1", "main").url and shared.intent("t2", "shorts").url
+
+
+def test_resolving_needs_no_lane(shared):
+    resolve(make_uncertain(shared, arrived=False), "t1", retry=True)
+    assert shared.cycle().public() == ["Fern", "Moss"]
