@@ -83,7 +83,9 @@ _WORDS = {
     Kind.EXTRA_REFUSED: _Words(
         "Going out without an extra", "Once it is out, correct the cell and type update in the status cell."
     ),
-    Kind.NOT_UPDATED: _Words("Not everything is updated", "The video is as it was in all that is named here."),
+    Kind.NOT_UPDATED: _Words(
+        "Not everything is updated", "Where a cell was refused, correct it and type update in the status cell again."
+    ),
     Kind.SECOND_ID: _Words(
         "An attempt that was given up has arrived after all",
         "sheetcast won't release that copy. Open it, and remove it if people can see it twice.",

@@ -13,7 +13,7 @@ from core.ledger.intents import UNTROUBLED
 from core.ledger.memos import Moment
 from core.model import posted
 from core.model.alert import Kind
-from core.model.columns import Column, Names, Word
+from core.model.columns import Column, Names
 from core.model.failures import Failure, Invalid, LeaseLost, LedgerUnavailable, NeedsPerson, Transient
 from core.model.posted import Cells
 from core.model.problem import Problem
@@ -31,19 +31,19 @@ _COUNTED = Moment("counted {}", None)
 
 
 def apply_updates(context: PublisherContext, lane: ConfiguredLane, binding: Binding, names: Names) -> bool:
-    """Returns whether there were any. Raises what stops the whole lane, as `deliver` does."""
-    ledger = context.ledger
+    """Returns whether all went through. Raises what stops the whole lane, as `deliver` does."""
+    ledger, all_well = context.ledger, True
     waiting = {each.row_id: each.cells for each in ledger.followups.waiting() if each.destination == lane.destination}
     for intent in ledger.intents.of(list(waiting)):
         if intent.destination == lane.destination and (held := ledger.intents.acquire(intent)):
             try:
-                _Update(context, lane, binding, names, held).apply(waiting[intent.row_id])
+                all_well &= _Update(context, lane, binding, names, held).apply(waiting[intent.row_id])
             except LeaseLost as lost:
                 log.info("%s", lost)
             finally:
                 with suppress(LedgerUnavailable):
                     ledger.intents.let_go(held)
-    return bool(waiting)
+    return all_well
 
 
 class _Update:
@@ -53,7 +53,7 @@ class _Update:
         self._context, self._lane, self._binding, self._names, self._intent = context, lane, binding, names, intent
         self._ledger, self._ref = context.ledger, ref_of(binding, intent)
 
-    def apply(self, cells: Cells) -> None:
+    def apply(self, cells: Cells) -> bool:
         ledger, adapter = self._ledger, self._lane.adapter
         refusals = self._assume_record(cells)
         was = posted.changed(self._intent, cells, self._lane.settings.cells)
@@ -63,7 +63,7 @@ class _Update:
                 refusals += self._send(call, cells)
         except Transient as failure:
             self._set_back(failure)
-            return
+            return False
         if by_hand := {cell: cells[cell] for cell in was if cell not in can}:
             refusals.append(f"It can't be edited from here once it is out. Change by hand: {self._listed(by_hand)}.")
         with ledger.transaction():
@@ -72,6 +72,7 @@ class _Update:
             ledger.followups.finish_update(self._intent, cells)
             if reason:
                 reconcile.tell(ledger, Kind.NOT_UPDATED, self._intent, reason)
+        return not reason
 
     def _assume_record(self, cells: Cells) -> list[str]:
         if posted.has_record(intent := self._intent):
@@ -99,7 +100,7 @@ class _Update:
             retry(adapter.check_account, context.clock)
             self._intent = intents.record_cells(self._intent, was)
             why = refusal.problem.worded(self._names) if isinstance(refusal, Invalid) else refusal
-            return [f"Not changed: {self._listed(was)}. {why} Then type {self._names[Word.UPDATE]} again."]
+            return [f"Not changed: {self._listed(was)}. {why}"]
         # The audit compares the platform with `sent`, so a take-down is no finding.
         now = look().metadata if any(cell in status.metadata for cell in was) else {}
         sent = {**self._intent.sent, **{cell.value: now[cell] for cell in was if cell in now}}

@@ -17,7 +17,7 @@ from core.model.report import Report
 from core.model.states import IntentState
 from core.queue.plan import Action, Goal, next_actions
 from core.queue.state import LaneState
-from publisher import lane_trouble
+from publisher import followups, lane_trouble
 from publisher.context import ConfiguredLane, PublisherContext
 from publisher.delivery import deliver
 from publisher.recheck import Permit, Recheck
@@ -59,6 +59,7 @@ class PublisherPass:
         """With `then_at`, it gets ready, waits for that moment and goes over the lanes again."""
         self._for_each_lane(self._check_if_troubled)
         self._work()
+        self._for_each_lane(self._apply_updates)
         if then_at:
             self._for_each_lane(self._warm_up)
             self._clock.sleep(max(0, (then_at - self._clock.now()).total_seconds()))
@@ -204,6 +205,16 @@ class PublisherPass:
             (self._no_uploads if wait.uploads_only else self._stopped).add(lane.destination)
         if lane.troubled and lane.destination not in self._stopped:
             self._lanes[lane.name].signed_in(self._clock)
+
+    def _apply_updates(self, lane: LaneState) -> None:
+        queue, configured = self._recheck.queue, self._lanes[lane.name]
+        # Of lanes that share a destination, one is enough.
+        first = next(name for name in self._lanes if queue.lanes[name].destination == lane.destination)
+        if lane.name == first and any(update.destination == lane.destination for update in queue.updates):
+            self._changed = True
+            self.report.trouble |= not followups.apply_updates(
+                self._context, configured, self._recheck.binding, queue.names
+            )
 
     def _warm_up(self, lane: LaneState) -> None:
         """So that at the slot only the switch is left to do."""

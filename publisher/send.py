@@ -15,6 +15,7 @@ from typing import Generic, TypeVar
 from core.clock import TRIES, retry
 from core.media.store import MediaMissing
 from core.model.alert import Kind
+from core.model.columns import Column, Word
 from core.model.failures import Failure, Invalid, LeaseLost, LedgerUnavailable, NeedsPerson, Transient, Unknown, Wait
 from core.model.lanes import Slot
 from core.model.records import Intent
@@ -82,9 +83,9 @@ class Driver(ABC, Generic[L]):
             raise Transient("Its cells kept changing. Replace any formula that changes by itself with its text.")
         except MediaMissing as missing:
             # A share that isn't mounted, or another machine's disk, looks the same as a file that was deleted.
-            self.set_back(
-                NeedsPerson(f"{missing} It goes out once the file is back; or type redo in the status cell."), tell=True
-            )
+            redo, status = self.permit.names[Word.REDO], self.permit.names[Column.STATUS]
+            advice = f"It goes out once the file is back; or type {redo} in {status}."
+            self.set_back(NeedsPerson(f"{missing} {advice}"), tell=True)
             return Result.BLOCKED
         except Invalid as refusal:
             return self._refused(refusal)
@@ -195,7 +196,7 @@ class Driver(ABC, Generic[L]):
                 reconcile.tell(self.ledger, Kind.STALLED, self.intent, str(failure))
 
     def _refused(self, refusal: Invalid) -> Result:
-        reason = str(refusal)
+        reason = refusal.problem.worded(self.permit.names)
         log.error("%s on %s: %s", self.intent.row_id, self.lane.name, reason)
         with self.ledger.transaction():
             self.intent = self.intents.close(self.intent, IntentState.FAILED, reason, refusal.raw, reason=reason)

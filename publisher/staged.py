@@ -161,7 +161,9 @@ class StagedDriver(Driver[StagedLane]):
                 if isinstance(failure, NeedsPerson):
                     # A sign-in that has ended stops the lane here. One that only lacks the right to this doesn't.
                     retry(self.adapter.check_account, self.clock)
-                reason = f"The {cell} was not set. {failure}"
+                names = self.permit.names
+                why = failure.problem.worded(names) if isinstance(failure, Invalid) else failure
+                reason = f"What {names[cell]} asks for was not set. {why}"
                 log.warning("%s: %s", item.row_id, reason)
                 with self.ledger.transaction():
                     reconcile.tell(self.ledger, Kind.EXTRA_REFUSED, self.intent, reason)

@@ -12,6 +12,7 @@ from core.model.states import TopicState
 from core.queue.state import Queue
 from core.queue.timetable import Timetable
 from publisher.audit import Findings, audit, auditable
+from publisher.followups import look_back
 from sheetcast.passes import alerting
 from sheetcast.wiring import App
 from sheets.apply import FOREIGN_CLAIMS
@@ -27,12 +28,15 @@ def watch(app: App, *, only_if_due: bool = False, show: Callable[[str], None] = 
     """With `only_if_due` it also renews the sheet's time of the last pass, which idle passes leave alone."""
     with alerting(app, "watch"):
         ledger, now = app.ledger, app.clock.now()
+        counted = look_back(app.publisher, list(app.lanes.values()), only_if_due=only_if_due)
         last = ledger.memos.past(_WATCHED)
         timetable = Timetable([app.settings.watch.at], app.settings.timezone, timedelta(0))
         # It looks backward, so a week is not skipped because the machine was off.
         if only_if_due and last and timetable.coming(last, 1)[0] > now:
             if now - (ledger.memos.past(LAST_WRITE) or last) >= timedelta(hours=SHOWN_ALIVE_HOURS):
                 app.sheet.sync(always_write=True)
+            elif counted:
+                app.sheet.sync()
             return Report()
         queue = app.sheet.sync().queue
         audits, unknown = _audits(app)

@@ -12,7 +12,7 @@ from core.model.states import TopicState
 from core.queue.rows import private_time
 from core.queue.state import Queue
 from core.queue.verdict import RowAction, Verdict
-from sheets.read import Reading
+from sheets.read import EDITED, Reading
 
 FOREIGN_CLAIMS = Memo[dict[str, datetime]]("sightings", {})
 """A claim set by hand or by another tool is as old as our first sight of it."""
@@ -21,7 +21,7 @@ _NAMED = 15
 
 def apply_row_actions(queue: Queue, ledger: Ledger) -> bool:
     """Returns whether any row asked for something."""
-    asking = [verdict for verdict in queue.verdicts if verdict.action]
+    asking = [verdict for verdict in queue.verdicts if verdict.action or verdict.updates]
     for verdict in asking:
         with suppress(LeaseLost):  # A worker has it in hand. The row will ask again.
             _apply(verdict, ledger)
@@ -30,6 +30,8 @@ def apply_row_actions(queue: Queue, ledger: Ledger) -> bool:
 
 def _apply(verdict: Verdict, ledger: Ledger) -> None:
     topic, claim, handover = verdict.topic, verdict.claim, ledger.handover
+    for intent, cells in verdict.updates:
+        ledger.followups.ask_update(intent, cells)
     match verdict.action:
         case RowAction.KEEP_PRIVATE:
             ledger.memory.keep_private(verdict.row_id, private_time(verdict))
@@ -63,6 +65,7 @@ def note_problems(reading: Reading, ledger: Ledger) -> None:
     if asked:
         alerts.append(_question(reading, asked, ledger))
     ledger.outbox.replace_problems([Kind.ROW_HELD, Kind.APPROVAL, Kind.CONFIRM], alerts)
+    ledger.memos.update(EDITED, [verdict.row_id for verdict in queue.verdicts if verdict.is_edited])
     seen, now = ledger.memos.get(FOREIGN_CLAIMS), ledger.db.clock.now()
     foreign = (verdict.row_id for verdict in queue.verdicts if verdict.is_foreign_claim)
     ledger.memos.update(FOREIGN_CLAIMS, {row_id: min(seen.get(row_id, now), now) for row_id in foreign})

@@ -13,9 +13,11 @@ from core.ledger.memos import Memo
 from core.model.alert import Alert, Kind
 from core.model.columns import Column, Word
 from core.model.memory import Remembered
+from core.model.states import IntentState
 from core.queue.memory import Changes, Sighting, remember
 from core.queue.typos import is_same_topic
-from sheets.read import MAX_ROW_ID
+from core.queue.updates import NOTED_FOR
+from sheets.read import EDITED, LOOK_AHEAD, MAX_ROW_ID
 from sheets.rows import Row, Sheet
 
 _FORMULA_COLUMNS = Memo[list[str]]("formula columns", [])
@@ -90,6 +92,17 @@ def record(ledger: Ledger, sheet: Sheet, noticed: Noticed) -> None:
         reason = f"These stand above the header (row {sheet.layout.header_row + 1}): {_listed(new)}."
         ledger.outbox.add(Alert(Kind.ABOVE_HEADER, {"reason": reason}))
     ledger.memos.update(_ABOVE_HEADER, above)
+
+
+def record_edits(ledger: Ledger, changes: Changes) -> bool:
+    """In a transaction: have the rows examined that were edited soon after their release. True if any is new."""
+    used = (row for row in changes.sightings if row.word is Word.USED and row.row_id in changes.claimed)
+    ids = [row.row_id for row in used if (old := changes.before.get(row.row_id)) and old.fingerprint != row.fingerprint]
+    since, known = ledger.db.clock.now() - NOTED_FOR, ledger.memos.get(EDITED) if ids else []
+    recent = (i.row_id for i in ledger.intents.of(ids) if i.state is IntentState.RELEASED and i.changed_at >= since)
+    if new := [row_id for row_id in dict.fromkeys(recent) if row_id not in known]:
+        ledger.memos.put(EDITED, [*known, *new][-LOOK_AHEAD:])
+    return bool(new)
 
 
 def _listed(topics: Sequence[str]) -> str:

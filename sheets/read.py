@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from core.ledger import Ledger
-from core.ledger.memos import LANE_WAIT
+from core.ledger.memos import LANE_WAIT, Memo
 from core.model.alert import Alert, Kind
 from core.model.columns import Column, Word
 from core.model.content import Content
@@ -33,6 +33,8 @@ LOOK_AHEAD = 500
 """Rows examined of each kind that waits. The rest have their turn as the queue moves."""
 MAX_ROW_ID = 100
 LANE_PROBLEMS = (Kind.LANE_STOPPED, Kind.LANE_WAITING)
+EDITED = Memo[list[str]]("edited", [])
+"""Ids of the used rows that are still examined, since they may differ from what went out."""
 _AT_REST = (Word.USED, Word.HOLD)
 _LONGEST_WAIT = timedelta(hours=2)
 
@@ -49,7 +51,7 @@ class Reading:
     queue: Queue
     read_at: datetime
     remarked: Collection[str] = ()
-    """Ids of the rows that a person has been told of."""
+    """Ids of the rows that a person has been told of, or that are out and edited."""
     doubted: Collection[str] = ()
     """Ids of the waiting rows that are in doubt, examined or not."""
 
@@ -104,9 +106,10 @@ class QueueReader:
             topics = {topic.row_id: topic for topic in ledger.topics.active()}
             problems, pauses = ledger.outbox.open_problems(), ledger.memos.pauses()
             doubted = ledger.memory.doubted() - unsaved.keys() | {key for key, new in unsaved.items() if new.doubt}
-        remarked = {row_id for alert in problems for row_id in _rows_of(alert)}
+            edited = set(ledger.memos.get(EDITED))
+        remarked = {row_id for alert in problems for row_id in _rows_of(alert)} | edited
         rows = [row for row in examined(sheet, topics.keys() | remarked, doubted) if row.id]
-        facts = [self._facts(sheet, row, topics.get(row.id)) for row in rows]
+        facts = [self._facts(sheet, row, topics.get(row.id), row.id in edited) for row in rows]
         with ledger.transaction(writing=False):
             known = self._known(sheet, facts, unsaved)
             requests = ledger.releases.open_requests()
@@ -123,17 +126,17 @@ class QueueReader:
         waiting = [row for row in sheet.rows if row.word is Word.UNUSED and row.at not in looked_at]
         unexamined = sum(row.id not in doubted and not sheet.links(row) for row in waiting)
         stalled = {alert.facts["intent"] for alert in problems if alert.kind is Kind.STALLED}
-        queue = Queue(verdicts, lanes, self.policy, sheet.names, pauses, stalled, unexamined)
+        queue = Queue(verdicts, lanes, self.policy, sheet.names, pauses, stalled, unexamined, known.updates)
         return Reading(sheet, binding, queue, read_at, remarked, [row.id for row in waiting if row.id in doubted])
 
-    def _facts(self, sheet: Sheet, row: Row, topic: Topic | None) -> RowFacts:
+    def _facts(self, sheet: Sheet, row: Row, topic: Topic | None, edited: bool) -> RowFacts:
         if row.at not in sheet.facts:
             facts = RowFacts(row.at + 1, row.id, row.topic, row.word, sheet.text(row, Column.STATUS))
             try:
                 facts = self._with_cells(facts, sheet, row)
                 if row.word is Word.HOLD:
                     facts = replace(facts, problem=sheet.cells.status_problem(row))
-                elif row.word is not Word.USED:
+                elif row.word is not Word.USED or edited:
                     content = sheet.cells.content(row)
                     unrendered = topic is None or topic.state is not TopicState.RENDERED
                     problem = _computed(sheet, row) or (self._check_source(content) if unrendered else None)
@@ -180,7 +183,8 @@ class QueueReader:
         sayings = ledger.memory.said([row.fingerprint for row in rows if row.word not in _AT_REST])
         mentioned = [*(saying.row_id for said in sayings.values() for saying in said), *topics]
         numbers = {row_id: row.at + 1 for row_id in mentioned if (row := sheet.by_id.get(row_id))}
-        return Known(topics, intents, {**ledger.memory.among(ids), **unsaved}, sayings, same_media, numbers)
+        memory = {**ledger.memory.among(ids), **unsaved}
+        return Known(topics, intents, memory, sayings, same_media, numbers, ledger.followups.waiting())
 
     def _lane(
         self, lane: LaneRules, now: datetime, pauses: list[Pause], requests: list[Request], problems: list[Alert]

@@ -17,8 +17,8 @@ from core.model.records import Binding
 from core.queue.plan import agenda
 from sheets import binding as guard
 from sheets.apply import apply_row_actions, note_problems
-from sheets.notice import Noticed, formula_columns, notice, record
-from sheets.read import LOOK_AHEAD, QueueReader, Reading, examined
+from sheets.notice import Noticed, formula_columns, notice, record, record_edits
+from sheets.read import EDITED, LOOK_AHEAD, QueueReader, Reading, examined
 from sheets.rows import Row, Sheet
 from sheets.safe.session import SheetSession
 from sheets.setup import adopt_ready_file, restore_columns
@@ -153,6 +153,9 @@ class SheetSync:
         with session.still_exclusive():
             record(ledger, sheet, noticed)
             guard.note_counter(ledger, snapshot.binding)
+            any_edited = record_edits(ledger, noticed.changes)
+        if any_edited and session.table.live:
+            self._with_details(sheet)
         return self._reader.read(sheet, binding, read_at), snapshot, ids
 
     def _look(self) -> Reading:
@@ -172,11 +175,13 @@ class SheetSync:
         return notice(self._ledger, sheet, ids, restored=restored, settles_at=self._clock.now() + policy.settle)
 
     def _with_details(self, sheet: Sheet) -> list[Row]:
-        """The rows that may be claimed or released, with their links, dates and formulas learnt."""
+        """The rows that may be claimed, released or updated, with their links, dates and formulas learnt."""
         active, doubted = {topic.row_id for topic in self._ledger.topics.active()}, self._ledger.memory.doubted()
+        edited = set(self._ledger.memos.get(EDITED))
 
         def undecided(ahead: int) -> list[Row]:
-            return [row for row in examined(sheet, active, doubted, ahead) if row.word not in (Word.USED, Word.HOLD)]
+            rows = examined(sheet, active | edited, doubted, ahead)
+            return [row for row in rows if row.word not in (Word.USED, Word.HOLD) or row.id in edited]
 
         if any(map(sheet.cells.needs_details, rows := undecided(LOOK_AHEAD))):
             # Twice as far as is needed now, so that a moving queue doesn't cost a call with every claim.

@@ -10,7 +10,7 @@ from core.ledger.database import Database
 from core.ledger.history import History
 from core.ledger.schema import counts, intents, topics, updates
 from core.model.columns import Column
-from core.model.posted import Cells, Counts
+from core.model.posted import Cells, Counts, Update
 from core.model.records import Intent
 from core.model.states import IntentState
 
@@ -25,13 +25,6 @@ _LATEST = (
 )
 LATEST = 500
 """This many releases are counted and shown."""
-
-
-class Update(NamedTuple):
-    row_id: str
-    destination: str
-    cells: Cells
-    """As they read when it was asked for."""
 
 
 class Published(NamedTuple):

@@ -54,9 +54,6 @@ class Intents:
         newest_first = query.order_by(None).order_by(intents.c.changed_at.desc())
         return [_intent(row) for row in self._db.rows(newest_first.limit(most))]
 
-    def released_since(self, moment: datetime) -> list[Intent]:
-        return self._where(intents.c.state == IntentState.RELEASED, intents.c.changed_at >= moment)
-
     def with_media(self, hashes: Sequence[str]) -> list[Intent]:
         """Those that are out with one of these files, or may yet go out."""
         live = intents.c.state.in_((*OPEN_INTENTS, IntentState.RELEASED))

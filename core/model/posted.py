@@ -17,6 +17,15 @@ _ANSWERS = {None: "", True: "yes", False: "no"}
 _MOST_HIDDEN_FIRST = ("private", "unlisted", "public")
 
 
+class Update(NamedTuple):
+    """One that an editor has asked for, and that has yet to be applied."""
+
+    row_id: str
+    destination: str
+    cells: Cells
+    """As they read when it was asked for."""
+
+
 class Counts(NamedTuple):
     """How a video has done. None is a count that the platform doesn't give."""
 

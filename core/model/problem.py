@@ -14,6 +14,8 @@ class Code(Enum):
     APPROVAL = auto()
     SERIES = auto()
     """An earlier part has yet to go out."""
+    EDITED = auto()
+    """It is out, and its cells are not as they went out."""
     WAIT = auto()
     """Worth a note, and no alert."""
     STOPPED = auto()

@@ -9,6 +9,7 @@ from core.model.columns import Word
 from core.model.content import Content, MadeFrom
 from core.model.lanes import Routing
 from core.model.memory import Remembered, Saying
+from core.model.posted import Update
 from core.model.problem import Problem
 from core.model.records import Intent, Topic
 from core.queue.timetable import Timetable
@@ -40,7 +41,7 @@ class RowFacts:
     approved: bool | None = None
     """None where the sheet has no such column."""
     content: Content | None = None
-    """None if a cell can't be read, and for a row that is used or on hold."""
+    """None if a cell can't be read, and for a row that is on hold, or used and not edited lately."""
     problem: Problem | None = None
     """What is wrong with its cells."""
     source_problem: Problem | None = None
@@ -63,6 +64,7 @@ class Known:
     """Of any topic, those with the media of an open topic that has a `file`."""
     numbers: Mapping[str, int] = field(default_factory=dict)
     """Where each id that is mentioned here stands in the sheet, if it does."""
+    updates: Sequence[Update] = ()
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,12 @@ class Notes:
             None, f"This row has already gone out. To publish it again, change it and clear {self._ours}.", Code.WAIT
         )
         self.nothing_to_keep = Problem(None, f"There is no render to keep. Type {self._unused} to make one.")
+        self.nothing_to_update = Problem(
+            None,
+            "sheetcast has no record of this video, so it changed nothing. Edit it on the platform, or have an "
+            f"operator run `sheetcast adopt` and then type {names[Word.UPDATE]} again.",
+            Code.WAIT,
+        )
         self.redo_waits = Problem(
             None, f"It may be on its way out, so {self._redo} waits until that is settled.", Code.WAIT
         )
@@ -57,10 +63,10 @@ class Notes:
             return ""
         texts = {i.lane: self._on_lane(i, i.destination in verdict.lanes) for i in verdict.intents}
         for destination, problem in verdict.lane_problems.items():
-            lane = verdict.lanes.get(destination)
+            lane, intent = verdict.lanes.get(destination), verdict.intent_on(destination)
             # Nobody can approve what is not yet rendered.
             if problem.code is not Code.STOPPED and (verdict.is_rendered or problem.code is not Code.APPROVAL):
-                texts[lane.name if lane else destination] = problem.worded(self._names)
+                texts[lane.name if lane else intent.lane if intent else destination] = problem.worded(self._names)
         texts |= {lane.name: "" for lane in verdict.lanes.values() if lane.name not in texts}
         if len(set(texts.values())) == 1:
             return texts.popitem()[1]
@@ -93,6 +99,22 @@ class Notes:
             f"{listed(headers_of(cells, self._names)[:5])} changed after the render.{was} "
             f"Type {self._redo} to render it again, or {self._keep} to release the render as it is.{reads}",
         )
+
+    def edited(self, cells: Sequence[Column], intent: Intent) -> Problem:
+        """It follows what the last update left undone."""
+        reason = intent.reason[:_LONGEST_REASON]
+        if not cells:
+            return Problem(None, reason, Code.WAIT)
+        headers, update = listed([self._names[cell] for cell in cells]), self._names[Word.UPDATE]
+        text = f"{headers} changed after it went out. Type {update} in {self._status} to apply that."
+        return Problem(None, f"{reason} {text}".lstrip(), Code.EDITED)
+
+    def updating(self, intent: Intent) -> Problem:
+        trouble = intent.reason[:_LONGEST_REASON] if intent.setbacks else ""
+        return Problem(None, trouble or "The changes are being sent.", Code.EDITED)
+
+    def no_lane_to_update(self, intent: Intent) -> Problem:
+        return Problem(None, f"{intent.lane} is no longer in the settings, so change it there by hand.", Code.WAIT)
 
     def doubted(self, past: Remembered, *, marked_used: bool) -> Problem:
         """A row that would be published is asked about. One that only reads wrongly is remarked on."""

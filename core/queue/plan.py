@@ -73,6 +73,7 @@ def agenda(queue: Queue, now: datetime) -> dict[str, LaneWork]:
     work = {CREATOR: LaneWork(claims, min(settling, default=None))}
     for lane in queue.lanes.values():
         due = [f"{action.goal.name} {action.intent.id}" for action in next_actions(queue, lane, now)]
+        due += [f"UPDATE {update.row_id}" for update in queue.updates if update.destination == lane.destination]
         work[lane.name] = LaneWork(due + ["check"] * lane.troubled, _wake_at(queue, lane, now))
     return work
 

@@ -20,6 +20,7 @@ from core.queue.links import posts_in, typed_by_a_person, unexplained
 from core.queue.notes import Notes
 from core.queue.sources import changed_cells, sources
 from core.queue.typos import is_same_topic
+from core.queue.updates import judge_released
 from core.queue.verdict import RowAction, Verdict
 
 _WRITTEN_BY_US = (Word.UNUSED, Word.CLAIMED, Word.FAILED)
@@ -69,6 +70,8 @@ class _Rules:
                 self._closed(verdict, row, topic)
             else:
                 self._done(verdict, row, topic)
+            if verdict.to_mend is None and row.word is not Word.HOLD:
+                judge_released(verdict, row, self._known, self._policy, self._notes, self._now)
         except Invalid as invalid:
             verdict.problem, verdict.content = invalid.problem, None
         except Exception as error:  # One row must not stop the others.

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from core.model.columns import Names
 from core.model.lanes import LaneRules, LaneWait, Pause, Request, Slot, Stamp
+from core.model.posted import Update
 from core.model.records import Intent
 from core.queue.facts import Policy
 from core.queue.timetable import Timetable
@@ -58,6 +59,7 @@ class Queue:
     """Intents whose trouble a person has been told of. They are still tried, but nothing counts on them."""
     unexamined: int = 0
     """Waiting rows beyond the look-ahead."""
+    updates: Sequence[Update] = ()
 
     @cached_property
     def open(self) -> dict[str, Verdict]:

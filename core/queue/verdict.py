@@ -8,6 +8,7 @@ from enum import Enum, auto
 from core.model.columns import Word
 from core.model.content import Content
 from core.model.lanes import LaneRules
+from core.model.posted import Cells
 from core.model.problem import Code, Problem
 from core.model.records import Claim, Intent, Topic
 from core.model.states import OPEN_TOPICS, IntentState, TopicState
@@ -50,6 +51,8 @@ class Verdict:
     status: Word | None = None
     """What its status should say. None leaves the cell alone."""
     clear_approval: bool = False
+    updates: list[tuple[Intent, Cells]] = field(default_factory=list)
+    """What its `update` asks the ledger to note for each lane."""
 
     @property
     def row_id(self) -> str:
@@ -76,6 +79,10 @@ class Verdict:
         """It says claimed, though not by us."""
         unclaimed = self.topic is None or self.topic.state is TopicState.WAITING
         return bool(self.row and self.row.word is Word.CLAIMED and unclaimed and self.status is None)
+
+    @property
+    def is_edited(self) -> bool:
+        return any(problem.code is Code.EDITED for problem in self.lane_problems.values())
 
     @property
     def needs_approval(self) -> bool:

@@ -2,38 +2,26 @@
 
 import pytest
 
-from core.model.columns import Names
 from core.model.failures import NeedsPerson
-from core.model.posted import Counts, cells_of
+from core.model.posted import Counts
 from publisher import followups
 from sheetcast.commands import audit as audit_command
 from sheetcast.commands import resolve as resolve_command
 from tests.fakes.cloud import Reply
-from tests.publisher.scenes import FOLDER, PNG, adopt, die_at, put_in_inbox, video
+from tests.fakes.sheets import Cell
+from tests.publisher.scenes import FOLDER, PNG, adopt, die_at, publish_at, put_in_inbox, set_paused, video
 from tests.support.project import topics
 
 CELLS = ("title", "description", "tags", "thumbnail", "subtitles", "playlist", "privacy")
 
 
-def ask(project, topic="Moss", **cells):
-    for column, text in cells.items():
-        project.type(topic, column, text)
-    with project.worker() as app:
-        board = app.sheet.peek()
-        content = board.sheet.cells.content(board.row("t1"))
-        for intent in app.ledger.intents.of(["t1"]):
-            app.ledger.followups.ask_update(intent, cells_of(content, app.ledger.topics.get("t1").render))
-
-
-def apply(app):
-    for lane in app.lanes.values():
-        followups.apply_updates(app.publisher, lane, app.ledger.memos.binding(), Names())
+def ask(project, **cells):
+    for column, text in (cells | {"status": "update"}).items():
+        project.type("Moss", column, text)
 
 
 def update(project, **cells):
     ask(project, **cells)
-    with project.worker() as app:
-        apply(app)
     project.publish()
 
 
@@ -82,15 +70,14 @@ def test_what_changed_in_the_sheet_is_sent_and_what_changed_on_the_platform_stay
 @pytest.mark.parametrize("call", ["videos.update", "captions.insert", "playlistItems.insert", "playlistItems.delete"])
 def test_an_update_is_safe_to_kill(out, call, phase):
     ask(out, **EVERYTHING)
-    die_at(out, call, phase, doing=apply)
-    with out.worker() as app:
-        apply(app)
+    die_at(out, call, phase)
+    out.publish()
     assert_all_applied(out)
 
 
 def test_a_change_that_may_have_gone_through_can_be_taken_back(out):
     ask(out, privacy="private")
-    die_at(out, "videos.update", doing=apply)
+    die_at(out, "videos.update")
     update(out, privacy="")
     assert out.video.privacy_history == ["private", "public", "private", "public"]
 
@@ -113,11 +100,8 @@ def test_an_outage_loses_no_update_and_is_told_once(out):
     out.cloud.fail("videos.update", Reply(503), times=None)
     ask(out, privacy="private")
     for _ in range(5):
-        with out.worker() as app:
-            apply(app)
+        assert out.publish().trouble
     out.cloud.heal()
-    with out.worker() as app:
-        apply(app)
     out.publish()
     assert (out.video.privacy, len(out.told("not gone through"))) == ("private", 1)
 
@@ -127,6 +111,7 @@ def test_a_lane_that_cannot_edit_says_so_of_its_own_cells_only(start):
     project = start(rows, lanes={"copy": FOLDER}, default_lanes=["main", "copy"]).cycle()
     update(project, title="Better", category="Education")
     assert video(project, "Better").snippet["categoryId"] == "27"
+    assert "by hand: title." in project.row("Moss")["note"]
     (told,) = project.told("by hand")
     assert "copy" in told and "by hand: title." in told
 
@@ -154,8 +139,8 @@ def test_only_a_video_that_is_gone_can_be_acknowledged_and_it_is_not_sent_again(
 
 
 def look_back(project):
+    project.watch(only_if_due=True)
     with project.worker() as app:
-        followups.look_back(app.publisher, list(app.lanes.values()), only_if_due=True)
         return [release.counts for release in app.ledger.followups.published()]
 
 
@@ -201,3 +186,69 @@ def test_a_renders_credits_go_out_once_and_outlive_an_update(start):
     assert video(project.cycle(), "Moss").snippet["description"] == "Old\n\nPhoto: a library"
     update(project, description="New")
     assert video(project, "Moss").snippet["description"] == "New\n\nPhoto: a library"
+
+
+def test_an_edit_is_noted_and_not_sent_until_update_is_typed(out):
+    out.type("Moss", "title", "Better")
+    assert "title changed after it went out. Type update" in out.cycle().row("Moss")["note"]
+    writes = len([call for call in out.cloud.calls if call.mutates])
+    assert len([call for call in out.cycle().cloud.calls if call.mutates]) == writes
+    assert (out.public(), out.status("Moss")) == (["Moss"], "used")
+    set_paused(out, True)
+    update(out)
+    assert (out.public(), out.status("Moss"), out.row("Moss")["note"]) == (["Better"], "used", "")
+
+
+@pytest.mark.parametrize("ending", ["typed back", "30 days"])
+def test_the_note_goes_when_it_no_longer_holds(out, ending):
+    out.type("Moss", "title", "Better")
+    out.publish()
+    out.type("Moss", "title", "") if ending == "typed back" else out.clock.advance(days=31)
+    assert out.cycle().row("Moss")["note"] == ""
+
+
+def test_an_old_row_gets_no_note_and_can_still_be_updated(out):
+    out.clock.advance(days=31)
+    out.type("Moss", "title", "Better")
+    assert out.cycle().row("Moss")["note"] == ""
+    update(out)
+    assert out.public() == ["Better"]
+
+
+def test_a_mended_topic_is_the_new_title(out):
+    out.type("Moss", "status", "update")
+    out.type("Moss", "topic", "Moss walls")
+    assert (out.cycle().uploaded(), out.status("Moss walls")) == (["Moss walls"], "used")
+
+
+def test_a_link_behind_a_label_is_no_edit(start):
+    project = start(topics("Moss", playlist=[""], comments=[""]))
+    address = f"https://www.youtube.com/playlist?list={project.channel.add_playlist().id}"
+    project.type("Moss", "playlist", Cell("Our list", link=address))
+    project.cycle().type("Moss", "comments", "went well")
+    assert project.cycle(2).row("Moss")["note"] == ""
+
+
+def test_a_row_that_is_out_on_one_lane_is_updated_there_and_waits_for_the_other(start):
+    later = {"copy": FOLDER | {"slots": ["15:00"]}}
+    project = start(topics("Moss", description=[""]), lanes=later, default_lanes=["main", "copy"]).cycle()
+    project.type("Moss", "description", "New")
+    assert project.cycle().row("Moss")["note"].count("main: description changed") == 1
+    update(project)
+    assert (video(project, "Moss").snippet["description"], project.status("Moss")) == ("New", "claimed")
+    publish_at(project, 15)
+    assert (project.status("Moss"), project.row("Moss")["note"]) == ("used", "")
+
+
+def test_update_waits_on_a_row_that_cannot_be_read(start):
+    project = start(topics("Moss", title=[""], made_for_kids=[""])).cycle()
+    update(project, title="Better", made_for_kids="perhaps")
+    assert (project.status("Moss"), "made_for_kids" in project.row("Moss")["note"]) == ("update", True)
+    project.type("Moss", "made_for_kids", "")
+    assert project.cycle().public() == ["Better"]
+
+
+def test_update_on_a_row_that_went_out_another_way_is_answered(start):
+    project = start([["topic", "status"], ["Moss", "used"]])
+    update(project)
+    assert (project.status("Moss"), "no record" in project.cycle().row("Moss")["note"]) == ("used", True)
