@@ -13,9 +13,9 @@ from functools import reduce
 from itertools import product
 
 from tests.drill import jobs, sweep
-from tests.drill.judge import BREACH, DUPLICATE, LOSS, Tally
 from tests.drill.processes import run_fleet
 from tests.drill.safeguards import REMOVALS
+from tests.drill.tally import BREACH, DUPLICATE, LOSS, Tally
 from tests.support.postgres import Postgres, find_programs
 
 PARTS = ("sweep", "histories", "safeguards", "kills")
@@ -41,6 +41,8 @@ def report(title, tallies):
     print(f"\n{title}: {tally.runs:,} run(s) in {time.monotonic() - started:,.0f} s")
     for fault, times in sorted(tally.faults.items()):
         print(f"  {times:>9,}  {fault}")
+    for cause, items in tally.left.most_common():
+        print(f"  {items:>9,}  left for a person: {cause}")
     print(f"  {summary(tally)}", flush=True)
     for kind, what in tally.findings[:_FINDINGS_SHOWN]:
         print(f"  {kind.upper()}: {what}", flush=True)
@@ -49,7 +51,7 @@ def report(title, tallies):
 
 def summary(tally):
     return (
-        f"out: {tally.out:,}; left for a person: {tally.left:,}; duplicates: {tally.count(DUPLICATE)}; "
+        f"out: {tally.out:,}; left for a person: {tally.left.total():,}; duplicates: {tally.count(DUPLICATE)}; "
         f"silent losses: {tally.count(LOSS)}; other breaches: {tally.count(BREACH)}"
     )
 

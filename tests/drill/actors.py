@@ -11,23 +11,31 @@ _LONGEST_OVERSLEEP = 45
 _MOST_TURNS = 20_000
 
 
+def _taken_lock():
+    (lock := threading.Lock()).acquire()
+    return lock
+
+
 class Actor:
-    """One run of one command."""
+    """One run of one command, given as its arguments. `saw` is what the rows said when it last read them."""
 
     def __init__(self, command, app, starts_at):
         self.command, self.app, self.wakes_at = command, app, starts_at
         self.dead = self.done = self.frozen = self.just_woke = False
-        self.error = self.read_at = None
-        self.saw_held, self.naps = set(), 0
-        self.baton = threading.Semaphore(0)
+        self.error = self.read_at = self.connection = None
+        self.saw, self.typed_before, self.naps, self.printed = {}, 0, 0, ""
+        self.baton = _taken_lock()
+
+    def __repr__(self):
+        return f"{' '.join(self.command)} {self.app.ledger.db.holder[:3]}"
 
 
 class Scheduler(Clock):
     """`true_time` only goes forward, and is the platforms'. The workers read `now`, which can jump."""
 
-    def __init__(self, rng):
-        self._rng, self._baton = rng, threading.Semaphore(0)
-        self.true_time = self.latest = MONDAY
+    def __init__(self, rng, start=MONDAY):
+        self._rng, self._baton = rng, _taken_lock()
+        self.true_time = self.latest = start
         self.skew, self.actors, self.current = timedelta(0), [], None
 
     def now(self):

@@ -1,230 +1,283 @@
-"""One seeded history: rounds of racing workers under faults, then calm, in which everything must come right."""
+"""One seeded history: racing workers among faults and people, then calm, then a person who settles what is left."""
 
 import random
 from collections import Counter
 from datetime import timedelta
 
-from tests.drill.judge import BREACH
-from tests.drill.world import EVERY_THREE_HOURS, LEASE, world_on
-from tests.fakes.wire import BLOCK, Drop, Reply
+from tests.drill.accidents import Accidents
+from tests.drill.editor import Editor
+from tests.drill.faults import Faults
+from tests.drill.ledgers import LEASE
+from tests.drill.meaning import Wish
+from tests.drill.outcome import Outcome
+from tests.drill.person import Operator
+from tests.drill.scenes import draw_mix, draw_scene
+from tests.drill.tally import BREACH, Tally
+from tests.drill.world import world_on
+from tests.fakes.wire import BLOCK
 
-_NAMES = ("Moss", "Ferns", "Cacti", "Orchids", "Bulbs")
-_LANES = (["youtube"],) * 4 + (["store"],) * 2 + (["folder"], ["youtube", "store"], ["folder", "store"])
-_REFUSALS = {
-    "youtube": {
-        "5xx": Reply(503),
-        "429": Reply(429, "rateLimitExceeded"),
-        "quota spent": Reply(403, "quotaExceeded"),
-    },
-    "sheets": {"5xx": Reply(500), "429": Reply(429)},
-    "store": {"5xx": Reply(0, "retry"), "quota spent": Reply(0, "wait")},
-}
 # Faults gather where they can do harm. Any other call weighs 1.
-_WEIGHTS = {"read": 0.05, "commit": 0.25, "videos.insert": 4, "upload.last": 8, "videos.update": 4, "prepare": 3}
-_WEIGHTS |= {"submit": 8, "spreadsheets.batchUpdate": 2}
+_WEIGHTS = {"read": 0.03, "commit": 0.2, "videos.insert": 4, "upload.last": 8, "videos.update": 4, "prepare": 3}
+_WEIGHTS |= {"submit": 8, "spreadsheets.batchUpdate": 2, "pay": 3, "render": 4}
+_SENDS = ("videos.insert", "prepare", "videos.update")
+_MOST_VISITS = 6
 
 
 def play(bench, seed, trace=None):
     """Returns the history's tally. `trace` is given a line for everything that happens."""
     rng = random.Random(seed)
-    names = _NAMES[: rng.choice((1, 2, 2, 2, 3))]
-    rows = [
-        ["row_id", "topic", "status"],
-        *([rng.choice((f"t{n}", f"t{n}", "")), name, ""] for n, name in enumerate(names)),
-    ]
-    lanes = {
-        name: {"slots": rng.choice(("asap", EVERY_THREE_HOURS)), "stage_ahead": rng.choice(("0s", "0s", "3h"))}
-        for name in rng.choice(_LANES)
-    }
-    with world_on(bench, rows, lanes, seed) as world:
-        history = History(world, rng, trace or (lambda line: None))
-        history.trace(f"{lanes} {rows}")
+    scene = draw_scene(rng, mix := draw_mix(rng))
+    with world_on(bench, scene, seed) as world:
+        history = History(world, mix, rng, trace)
         history.storm()
-        history.calm()
-        tally = world.judge.verdict()
-    tally.faults = history.faults
-    tally.findings = [(kind, f"seed {seed}: {what}") for kind, what in tally.findings]
-    return tally
+        left = history.calm()
+        history.settle()
+    findings = [(kind, f"seed {seed}: {what}") for kind, what in world.judge.findings]
+    counted = {"word typed into a cell being written": world.judge.retyped, "wait for a lock": world.lock_waits}
+    history.happened.update(counted | {"deadlock": world.deadlocks})
+    return Tally(1, len(world.judge.released), left, +history.happened, findings)
 
 
 class History:
-    def __init__(self, world, rng, trace):
-        self._world, self._clock, self._judge, self._rng, self.trace = world, world.clock, world.judge, rng, trace
-        self.faults, self._backups = Counter(), []
-        # Each history has a mix of its own, since a fault that is always present can hide another.
-        kinds = (self._crash, self._pause, self._lose, self._refuse, self._expire, self._jump, self._edit)
-        self._kinds = rng.sample(kinds, rng.randint(2, 5))
+    def __init__(self, world, mix, rng, trace):
+        self._world, self._clock, self._judge, self._mix, self._rng = world, world.clock, world.judge, mix, rng
+        self._tracing, self._trace = bool(trace), trace or (lambda line: None)
+        self.happened, self._backups = Counter(), []
         self._rate, self._switching = rng.choice((0.015, 0.03, 0.06)), rng.choice((0.02, 0.1, 0.4))
-        self._loses_ledger = rng.random() < 0.15
-        youtube, shelf = world.cloud.youtube, world.shelf
-        world.renderer.padding = rng.choice((0, 0, BLOCK, 2 * BLOCK)) if "youtube" in world.table["lanes"] else 0
-        youtube.hash_uploads, youtube.processing_polls = False, rng.choice((0, 0, 0, 4))
+        youtube, shelf = world.cloud.youtube, world.platforms.shelf
+        world.platforms.padding = rng.choice((0, 0, 0, BLOCK, 2 * BLOCK)) if "youtube" in world.lanes else 0
+        youtube.processing_polls = rng.choice((0, 0, 0, 0, 3))
         youtube.placeholders, youtube.listing_lags = rng.random() < 0.3, rng.random() < 0.5
         shelf.proves, shelf.lags, shelf.review = rng.random() < 0.7, youtube.listing_lags, rng.random() < 0.3
-        self.faults["listing lag"] += youtube.listing_lags
+        self.happened["listing lag"] += youtube.listing_lags
+        self.happened["clock change for summer or winter"] += world.scene.zone != "UTC"
+        self._editor, self._outcome = Editor(world, rng, self._trace), Outcome(world)
+        self._faults, self._accidents = Faults(world, rng, self._count_fault), Accidents(world, self._editor, rng)
+        self._operator, self.told_of = Operator(world, self._editor, rng, self), self._outcome.told_of
+        self._accident, self._edits_in_passes = mix.accident, True
+        self._trace(f"{mix}\n{world.scene}\n{world.sheet.rows()}")
 
     def storm(self):
-        world, rng = self._world, self._rng
-        world.interfere = self._interfere
-        self._run(*["create"] * rng.choice((1, 1, 2)))
-        for _ in range(rng.choice((1, 2, 2, 3))):
-            if self._loses_ledger:
+        world, rng, mix = self._world, self._rng, self._mix
+        world.interfere, world.between_statements = self._interfere, self._switch
+        self._accidents.remember(seen=False)
+        self.run(*["create"] * rng.choice((1, 1, 2)))
+        rounds = rng.choice((2, 2, 3) if mix.accident else (1, 2, 2, 3))
+        for left in reversed(range(rounds)):
+            if mix.loses_ledger:
                 self._backups.append(world.bench.backup())
-            for kind in (self._edit, self._expire):
-                if kind in self._kinds and rng.random() < 0.5:
-                    kind(None, None)
-            waiting = any(row["status"] in ("", "unused") for row in world.tab.records())
-            self._run(*["publish"] * rng.choice((1, 2, 2)), *["create"] * (waiting or rng.random() < 0.15))
+            self._between_passes()
+            if self._accident and left < rounds - 1 and (left == 0 or rng.random() < 0.6):
+                self._have_the_accident()
+            waiting = any(row["status"] in ("", "unused", "redo") for row in world.sheet.rows())
+            beside, self._operator.beside_next = self._operator.beside_next, []
+            publishers = ["publish"] * (1 if beside else rng.choice((1, 1, 2, 2)))
+            self.run(*beside, *publishers, *["create"] * (waiting or rng.random() < 0.15))
             self._clock.advance(minutes=rng.choice((0, 1, 3, 15, 70, 180)))
-            if self._loses_ledger and rng.random() < 0.6:
+            if mix.loses_ledger and rng.random() < 0.6:
                 self._replace_ledger()
 
     def calm(self):
+        """Returns how many items are left for a person, by cause."""
         world, clock = self._world, self._clock
-        world.interfere = self._watch
-        world.cloud.youtube.listing_lags = world.shelf.lags = world.shelf.review = False
+        world.interfere, world.between_statements = self._watch, lambda: None
+        world.cloud.youtube.listing_lags, world.cloud.youtube.processing_polls = False, 0
+        shelf = world.platforms.shelf
+        shelf.lags = shelf.review = shelf.rejects_next = False
         world.cloud.youtube.catch_up()
-        world.shelf.catch_up()
+        shelf.catch_up()
         clock.jump(clock.latest - clock.now())
-        if self._judge.rows_moved:
-            clock.advance(hours=3)
-            self._run("create")
-        for row in world.rows():
-            if row["status"] == "hold":
-                self._lift(row["topic"])
-        for _ in range(len(self._judge.topics) + 3):
-            if not (rows := self._judge.unfinished()):
-                return
-            clock.advance(hours=3)
-            with world.looking() as ledger:
-                known = {intent.row_id for intent in ledger.intents.of([row["row_id"] for row in rows])}
-            if any(row["row_id"] not in known or row["status"] != "claimed" for row in rows):
-                self._run("create")
-            self._run("publish")
+        if self._outcome.had_faults:
+            clock.advance(minutes=61)
+        self._operator.resume()
+        if world.signed_out:
+            self._sign_in_again()
+        if self._rng.random() < 0.7:
+            self._editor.work("unhold many")
+        self._outcome.calm_since = clock.now()
+        self._run_until_quiet()
+        return self._outcome.judge_what_is_left()
 
-    def _run(self, *commands):
+    def settle(self):
+        sheet = self._world.sheet
+        for _ in range(_MOST_VISITS):
+            held = any(row.topic.wish is Wish.HOLD for row in sheet.rows())
+            if self._judge.findings or not (held or self._outcome.unfinished() or self._accidents.vanished):
+                break
+            self._trace("== a person settles what is left")
+            self._operator.settle(self._accidents)
+            self._run_until_quiet()
+        if not self._judge.findings:
+            self._outcome.judge_the_end()
+
+    def run(self, *commands):
         late = LEASE.total_seconds() + 10
         delays = [0, *(self._rng.choice((0, 0, late, 6 * late)) for _ in commands[1:])]
-        self.faults["racing workers"] += len(commands) > 1
-        self.trace(f"== {self._clock.now():%a %H:%M:%S} {commands} {delays}")
-        edits = self.faults["rows moved"]
+        self.happened["racing workers"] += len(commands) > 1
+        self._trace(f"== {self._clock.now():%a %H:%M:%S} {commands} {delays}")
+        before = self.happened.total()
+        self._editor.has_typed = False
         actors = self._world.run(*commands, delays=delays)
-        if len(actors) == 1 and not (actors[0].dead or actors[0].error) and edits == self.faults["rows moved"]:
+        if commands in (("create",), ("publish",)) and not actors[0].error and before == self.happened.total():
             self._judge.rows_moved = False
             self._judge.check_rows()
-        self.trace(f"   {[actor.error for actor in actors]} {self._world.tab.records()}")
+            if self._accident:
+                self._accidents.remember(seen=True)
+        else:
+            self._editor.has_typed = True
+        if self._tracing:
+            self._trace("\n   ".join(map(str, ["", [(a.error, a.printed) for a in actors], *self._world.sheet.rows()])))
         return actors
 
+    def insist(self, command):
+        """A person runs it again until it has worked."""
+        (actor,) = self.run(command)
+        if actor.dead or actor.error:
+            (actor,) = self._undisturbed(command)
+        if actor.error:
+            self._judge.find(BREACH, f"{command} refused to work: {actor.error}")
+
+    def hear(self, text):
+        """The bot is polled, and gets the update again. Returns whether nothing went wrong."""
+        self._trace(f" ! to the bot: {text}")
+        before = self.happened.total()
+        self.run("poll")
+        if is_disturbed := before != self.happened.total():
+            self._undisturbed("poll")
+        return not is_disturbed
+
+    def _undisturbed(self, *commands):
+        """Some commands refuse while a lease is live, so the person waits."""
+        world, clock = self._world, self._clock
+        clock.advance(seconds=(clock.latest - clock.now() + LEASE).total_seconds() + 1)
+        saved = world.interfere, world.signed_out
+        world.interfere, world.signed_out = self._watch, set()
+        actors = self.run(*commands)
+        world.interfere, world.signed_out = saved
+        return actors
+
+    def _between_passes(self):
+        rng, mix = self._rng, self._mix
+        if self._accident:
+            self._accidents.remember(seen=False)
+        for kind in mix.work:
+            if rng.random() < 0.5:
+                self._work(kind)
+        for kind in mix.steering:
+            if rng.random() < 0.6 and self._operator.steer(kind):
+                self._count(f"operator: {kind}")
+        if "expire" in mix.faults and rng.random() < 0.5:
+            self._faults.strike("expire", None, None)
+
+    def _work(self, kind):
+        if self._editor.work(kind):
+            self._count(f"editor: {kind}")
+
+    def _have_the_accident(self):
+        """What no pass has ever seen can't be saved from one."""
+        if self._editor.has_typed:
+            self._undisturbed("create")
+        if not self._editor.has_typed and self._accidents.happen(self._accident):
+            self._count(f"accident: {self._accident}")
+            self._trace("\n   ".join(map(str, ["", *self._world.sheet.rows()])))
+            self._accident = None
+
+    def _run_until_quiet(self):
+        world, outcome, idle, is_first = self._world, self._outcome, 0, True
+        is_limited = any(lane.max_per_day for lane in world.lanes.values())
+        while rows := outcome.unfinished() or (is_first and self._judge.rows_moved and world.sheet.rows()):
+            dates = [date for row in rows if (date := row.said().date(world.zone)) and date > self._clock.now()]
+            patience = 1 + is_limited + (0 if all(map(outcome.is_a_persons, rows)) else len(world.lanes))
+            if idle >= patience and not dates:
+                return
+            before = self._state()
+            self._go_to_the_next_turn(dates, is_idle=idle > 0, is_limited=is_limited)
+            self._round(rows, judged=not is_first)
+            idle, is_first = idle + 1 if before == self._state() and self._clock.now() not in dates else 0, False
+
+    def _state(self):
+        rows = [(row["row_id"], row["status"], row["url"]) for row in self._world.sheet.rows()]
+        return len(self._judge.released), rows
+
+    def _go_to_the_next_turn(self, dates, *, is_idle, is_limited):
+        world, now = self._world, self._clock.now()
+        if is_idle and (dates or is_limited):
+            now = min([*dates, *[now.astimezone(world.zone).replace(hour=23, minute=59)] * is_limited])
+        # A release in the ten minutes before a slot fills it.
+        soon = now + timedelta(minutes=11)
+        slots = [lane.slots.after(soon, world.zone) for lane in world.lanes.values() if lane.slots]
+        turn = min([*dates, *(slots or [now + timedelta(minutes=70)])])
+        self._clock.advance(seconds=(turn - self._clock.now()).total_seconds())
+
+    def _round(self, rows, *, judged):
+        calendar = None
+        if judged and self._rng.random() < 0.3:
+            calendar = self._world.run("calendar --json")[0].printed if _HAS_CALENDAR else None
+        expected = self._outcome.expect(calendar) if judged else None
+        if self._editor.has_typed or any(row["status"] != "claimed" or "render" in row.note for row in rows):
+            self.run("create")
+        self.run("publish")
+        if judged:
+            self._outcome.judge_the_round(expected)
+
+    def _sign_in_again(self):
+        world = self._world
+        world.refused_calls.clear()
+        self.run("publish")
+        for service in world.refused_calls:
+            if not any(name in text for text in world.messages() for name in self._lanes_on(service)):
+                self._judge.find(BREACH, f"the sign-in to {service} has ended, and nobody was told")
+        world.signed_out = set()
+
+    def _lanes_on(self, platform):
+        return [name for name, lane in self._world.lanes.items() if lane.platform == platform]
+
     def _watch(self, service, name, phase):
-        if service != "ledger" and phase == "after":
-            self.trace(f"   {self._clock.current.command} {self._clock.current.app.ledger.db.holder[:3]}: {name}")
+        if self._tracing and service != "ledger" and phase == "after":
+            told = f" {self._world.messages()[-1:]}" if name in ("send", "sendMessage") else ""
+            self._trace(f"   {self._clock.current}: {name}{told}")
 
     def _interfere(self, service, name, phase):
-        rng, fault = self._rng, None
+        rng, mix, fault = self._rng, self._mix, None
         self._watch(service, name, phase)
-        if rng.random() < self._rate * _WEIGHTS.get(name, 1):
-            self.trace(
-                f" ! {self._clock.current.command} {self._clock.current.app.ledger.db.holder[:3]}, {phase} {name}"
-            )
-            fault = rng.choice(self._kinds)(service, phase)
-        if len(self._clock.actors) > 1 and rng.random() < self._switching:
-            self._clock.give_way()
+        kinds = [*mix.faults, *mix.work[:2] * self._edits_in_passes]
+        if kinds and rng.random() < self._rate * _WEIGHTS.get(name, 1):
+            self._trace(f" ! {self._clock.current}, {phase} {name}")
+            if (kind := rng.choice(kinds)) in mix.faults:
+                fault = self._faults.strike(kind, service, phase)
+            elif self._clock.current.command[0] in ("create", "publish"):
+                self._work(rng.choice(mix.work))
+        if mix.loses_ledger and name in _SENDS and phase == "before" and rng.random() < 0.3:
+            self._backups.append(self._world.bench.backup())
+        self._switch()
         return fault
 
-    def _count(self, fault):
-        self.faults[fault] += 1
-        self.trace(f" ! {fault}")
+    def _switch(self):
+        if len(self._clock.actors) > 1 and self._rng.random() < self._switching:
+            self._clock.give_way()
 
-    def _crash(self, service, phase):
-        self._count("crash")
-        self._world.crash()
+    def _count(self, what):
+        self.happened[what] += 1
+        self._trace(f" ! {what}")
 
-    def _pause(self, service, phase):
-        self._count("pause past the lease")
-        self._clock.freeze(timedelta(minutes=self._rng.choice((3, 3, 15, 50))))
-
-    def _lose(self, service, phase):
-        if service == "folder":
-            return None
-        self._count(
-            "ledger unreachable" if service == "ledger" else "lost reply" if phase == "after" else "lost request"
-        )
-        return Drop()
-
-    def _refuse(self, service, phase):
-        if service not in _REFUSALS:
-            return None
-        # Only a server's error can come after the work was done.
-        name = self._rng.choice([*_REFUSALS[service]]) if phase == "before" else "5xx"
-        self._count(name)
-        return _REFUSALS[service][name]
-
-    def _expire(self, service, phase):
-        if not any(not session.expired for session in self._world.cloud.youtube.sessions):
-            return None
-        self._count("sessions expired")
-        self._world.cloud.youtube.expire_sessions()
-        return self._lose(service, phase) if service == "youtube" else None
-
-    def _jump(self, service, phase):
-        minutes = self._rng.choice((-200, -20, -3, 3, 20, 200))
-        self._count("clock jumps forward" if minutes > 0 else "clock jumps back")
-        self._clock.jump(timedelta(minutes=minutes))
-
-    def _edit(self, service, phase):
-        world, rng, judge = self._world, self._rng, self._judge
-        rows, move = world.rows(), rng.choice(("sort", "sort", "insert", "hold", "hold"))
-        if move == "hold":
-            row = rng.choice(rows)
-            if row["status"] == "hold":
-                self._lift(row["topic"])
-            elif row["status"] != "used":
-                self._count("row held")
-                world.type(row["topic"], "status", "hold")
-                if service is None and not judge.rows_moved:
-                    judge.firm_holds.add(row["topic"])
-            return
-        self._count("rows moved")
-        judge.rows_moved = True
-        if move == "insert" and len(rows) < len(_NAMES) - 1:
-            judge.topics.add(name := _NAMES[len(rows)])
-            world.tab.insert_row(rng.randint(2, len(rows) + 1), {"topic": name})
-        else:
-            world.tab.sort("topic", descending=rows[0]["topic"] < rows[-1]["topic"])
-
-    def _lift(self, topic):
-        self.trace(f" ! the hold on {topic} is lifted")
-        self._judge.firm_holds.discard(topic)
-        self._world.type(topic, "status", "unused")
+    def _count_fault(self, fault):
+        self._outcome.had_faults = True
+        self._count(fault)
 
     def _replace_ledger(self):
         """Cron goes on with the wrong ledger for a while, and then a person rebuilds it."""
         world = self._world
-        if self._would_forget():
-            return
-        kinds, self._kinds = self._kinds, [kind for kind in self._kinds if kind != self._edit]
-        backup = self._rng.choice([{}, *self._backups])
-        self._count("ledger restored" if backup else "ledger lost")
+        # A stated limit: the repair of a misplaced write, and a pause that the sheet doesn't show yet, are lost too.
+        if self._judge.rows_moved or (self._judge.paused and self._editor.has_typed):
+            self._undisturbed("publish")
+        backup = self._rng.choice([{}, *self._backups, *self._backups[-1:]])
+        self._count_fault("ledger restored" if backup else "ledger lost")
+        self._judge.ledger_replaced, self._edits_in_passes = True, False
+        self._judge.seats.forget_requests()
         world.bench.restore(backup)
-        self._run("publish")
-        self._rebuild()
-        self._kinds = kinds
+        self.run("publish")
+        self.insist("rebuild")
+        self._edits_in_passes = True
 
-    def _would_forget(self):
-        """A stated limit: a stray write's repair is lost with the ledger."""
-        with self._world.looking() as ledger:
-            return self._judge.rows_moved and bool(ledger.journals.newest_first())
 
-    def _rebuild(self):
-        world = self._world
-        for _ in range(2):
-            (actor,) = self._run("rebuild")
-            if not (actor.dead or actor.error):
-                return
-        # It refuses while a lease is live, so the person waits.
-        self._clock.advance(seconds=(self._clock.latest - self._clock.now() + LEASE).total_seconds() + 1)
-        world.interfere = self._watch
-        (actor,) = self._run("rebuild")
-        world.interfere = self._interfere
-        if actor.error:
-            self._judge.find(BREACH, f"rebuild refused to work: {actor.error}")
+_HAS_CALENDAR = False

@@ -1,14 +1,15 @@
 """Pieces of the long drill, each for a process of the pool. A `url` of None means SQLite."""
 
+import sys
 from functools import reduce
 
 from tests.drill.bench import Bench
 from tests.drill.history import play
-from tests.drill.judge import Tally
 from tests.drill.safeguards import first_catch
 from tests.drill.sweep import sweep
+from tests.drill.tally import Tally
 
-_SEEDS_TO_CATCH = range(2000)
+_SEEDS_TO_CATCH = range(20_000)
 
 
 def crashes(url, scene, victim):
@@ -28,4 +29,4 @@ def catch(safeguard):
 
 def replay(seed):
     with Bench() as bench:
-        return play(bench, seed, lambda line: print(line, flush=True))
+        return play(bench, seed, lambda line: print(line, file=sys.__stdout__, flush=True))

@@ -1,171 +1,184 @@
-"""What must hold, judged from outside: by what the platforms, the sheet and the chat have seen."""
+"""What must hold at every step, judged from what the editors meant and what the platforms show.
 
-import json
+It knows the promises of the manual, and none of the code that keeps them.
+"""
+
 import traceback
 from collections import Counter
-from dataclasses import dataclass, field
 from datetime import timedelta
 
 from core.model.failures import Failure
-from core.model.states import IntentState
-from sheets.sync import FRESH
+from tests.drill.meaning import Wish
+from tests.drill.seats import Seats
+from tests.drill.tally import BREACH, DUPLICATE, LOSS
 from tests.support.project import Crash
 
-DUPLICATE, LOSS, BREACH = "duplicate", "silent loss", "other breach"
-FOR_A_PERSON = (IntentState.UNCERTAIN, IntentState.FAILED)
+FRESH = timedelta(seconds=5)
+"""A release may rely on a read of the sheet this old."""
+READ, WRITE = "values.batchGetByDataFilter", "spreadsheets.batchUpdate"
 _BEFORE_THE_LAST_CHECK = ("videos.list", "prepare")
-_READ = "values.batchGetByDataFilter"
-
-
-@dataclass
-class Tally:
-    runs: int = 0
-    out: int = 0
-    left: int = 0
-    """Items that are visibly waiting for a person."""
-    faults: Counter = field(default_factory=Counter)
-    findings: list = field(default_factory=list)
-    """Each is a kind and a description."""
-
-    def add(self, other):
-        self.runs, self.out, self.left = self.runs + other.runs, self.out + other.out, self.left + other.left
-        self.faults.update(other.faults)
-        self.findings += other.findings
-        return self
-
-    def count(self, kind):
-        return sum(found == kind for found, _ in self.findings)
 
 
 class Judge:
-    """An item is a lane's name and a topic. Topics differ, and each is its own title."""
+    """An item is a platform and a topic."""
 
     def __init__(self, world):
-        self._world, self.findings = world, {}
-        self.topics = {row["topic"] for row in world.tab.records()}
+        self._world, self._sheet, self.findings = world, world.sheet, {}
+        self.seats = Seats(world)
         self.released = {}
-        """Each item that is out, with something that its link must contain."""
-        self.firm_holds = set()
-        """Typed while no worker ran, so that no write of ours can have crossed them."""
+        """What was sent, for each item that is out."""
         self.rows_moved = False
-        """Since the last undisturbed pass. A stray write may be waiting for its repair."""
-        self._carried_away, self._due = [], []
-        self._begun_at, self._slots_open_to = {}, {}
+        """Since the last undisturbed pass. A misplaced write may be waiting for its repair."""
+        self.paused, self.ledger_replaced = set(), False
+        self.typed, self.retyped = [], 0
+        """Each cell that an editor typed while workers ran."""
+        self._before_write, self._paid = {}, {}
 
     def find(self, kind, what):
         self.findings.setdefault((kind, what))
 
     def step(self, actor, service, name, phase):
-        # A folder's release is a rename between two of its points.
-        if phase != "after" and service != "folder":
-            return
         if service == "ledger":
-            self._note_due_slots(actor)
-        elif name == _READ:
-            actor.read_at, actor.saw_held = self._world.clock.true_time, self._held()
-        elif service == "sheets":
-            if not self.rows_moved:
-                self.check_rows()
-        else:
-            self._check_platforms(actor)
+            self.seats.note_time(actor)
+        elif service == "folder":  # Its release is a rename between two of its points.
+            self._world.platforms.carry_away()
+            self.check_platforms(actor)
+        elif phase == "before":
+            return
+        elif name == READ:
+            actor.read_at, actor.saw = self._world.clock.true_time, self._sheet.said()
+            actor.typed_before = len(self.typed)
+        elif name == WRITE:
+            self._check_write(actor)
+        elif service in ("youtube", "store"):
+            self.check_platforms(actor)
             actor.just_woke &= name not in _BEFORE_THE_LAST_CHECK
+
+    def goes_on(self, service, name, phase):
+        if name == WRITE and phase == "before":
+            self._before_write = {id(row.cells): row.said() for row in self._sheet.rows()}
 
     def ended(self, actor):
         if actor.error and not isinstance(actor.error, Failure | Crash):
             self.find(BREACH, f"{actor.command} broke: {''.join(traceback.format_exception(actor.error)[-4:])}")
 
+    def platforms_of(self, said):
+        return {self._world.lanes[lane].platform for lane in said.lanes(self._world.default_lanes)}
+
+    def is_out(self, topic, said):
+        return topic.done or all((platform, topic) in self.released for platform in self.platforms_of(said))
+
     def check_rows(self):
-        for row in self._world.tab.records():
-            links = [self.released.get((lane, row["topic"])) for lane in self._world.table["lanes"]]
-            if row["status"] == "used" and None in links:
-                self.find(LOSS, f"{row['topic']} is marked used, and is not out")
-            elif row["status"] == "used" and row["url"] and not all(link in row["url"] for link in links):
-                self.find(BREACH, f"{row['topic']} has the wrong link")
+        for row in self._sheet.rows():
+            topic = row.topic
+            if row["status"] != "used" or topic.wish is Wish.BY_HAND or "accident" in topic.causes:
+                continue
+            if not self.is_out(topic, row.said()):
+                self.find(LOSS, f"{topic} is marked used, and is not out")
+            links = [sent.id for (_, out), sent in self.released.items() if out is topic]
+            if row["url"] and not all(link in row["url"] for link in links):
+                self.find(BREACH, f"{topic} has the wrong link: {row}")
 
-    def unfinished(self):
-        """Rows that are neither out and marked so, nor plainly a person's to settle."""
-        with self._world.looking() as ledger:
-            return [row for row in self._world.tab.records() if not self._is_finished(row, ledger.intents)]
+    def pays(self, actor, topic, made_from):
+        """A payment that was never recorded may be made again, and so may one that a person asks for."""
+        excused = actor.just_woke or self.ledger_replaced or "accident" in topic.causes
+        if self._paid.get((topic, made_from)) == topic.redos == 0 and not excused:
+            self.find(BREACH, f"{topic} was paid for twice")
 
-    def verdict(self):
-        self.check_rows()
-        for row in self.unfinished():
-            lanes = [lane for lane in self._world.table["lanes"] if (lane, row["topic"]) not in self.released]
-            self.find(LOSS if lanes else BREACH, f"stuck, and not out on {lanes}: {row}")
-        left = len(self.topics) * len(self._world.table["lanes"]) - len(self.released)
-        return Tally(1, len(self.released), left, findings=list(self.findings))
+    def has_paid(self, topic, made_from):
+        self._paid[topic, made_from] = topic.redos
 
-    def _is_finished(self, row, intents):
-        if row["status"] == "used":
-            return True
-        states = {intent.state for intent in intents.of([row["row_id"]])} - {IntentState.RELEASED}
-        told = [text for text in self._world.told(row["topic"]) if "resolve" in text or "refused" in text]
-        return bool(states and states <= {*FOR_A_PERSON} and row["note"] and told)
+    def sets_thumbnail(self, actor, video_id):
+        topic = next(sent.cut.topic for sent in self._world.platforms.sent() if sent.id == video_id)
+        if not any(said["thumbnail"] for said in (*actor.saw.get(topic, ()), *self._sheet.said().get(topic, ()))):
+            self.find(BREACH, f"{topic} got a thumbnail that had been cleared")
 
-    def _held(self):
-        return {row["topic"] for row in self._world.tab.records() if row["status"] == "hold"}
+    def check_platforms(self, actor):
+        sent = self._world.platforms.sent()
+        for item in (*self._world.platforms.drafted(), *((each.platform, each.cut.topic) for each in sent)):
+            self.seats.note_begun(item, from_the_start=item[0] == "folder")
+        accepted = [each for each in sent if not each.rejected]
+        for (platform, topic), times in Counter((each.platform, each.cut.topic) for each in accepted).items():
+            if times > 1 + topic.redos:
+                self.find(DUPLICATE, f"{topic} was uploaded more than once on {platform}")
+        for each in sent:
+            item = each.platform, each.cut.topic
+            if each.rejected:
+                item[1].causes.add("rejected")
+            elif each.times_public > 1 or (each.times_public and self.released.get(item, each).id != each.id):
+                self.find(DUPLICATE, f"{item[1]} was released more than once on {each.platform}")
+            elif each.times_public and item not in self.released:
+                self.released[item] = each
+                self._check_release(actor, each)
+        for (platform, topic), times in Counter((e.platform, e.cut.topic) for e in sent if e.times_public).items():
+            if times > 1:
+                self.find(DUPLICATE, f"{topic} was released more than once on {platform}")
 
-    def _note_due_slots(self, actor):
-        if actor.command == "publish":
-            now = self._world.clock.now()
-            slot = now.replace(hour=now.hour // 3 * 3, minute=0, second=0, microsecond=0)
-            if self._due[-1:] != [slot]:
-                self._due.append(slot)
+    def _check_write(self, actor):
+        """Nothing can save a word typed into the very cell that is being written, so the editor types it again."""
+        for row in self._sheet.rows() if self._before_write else ():
+            if (before := self._before_write.get(id(row.cells))) is None:
+                continue
+            for cells, column, value in self.typed[actor.typed_before :]:
+                if cells is row.cells and row[column] != before[column] == str(value).replace("True", "TRUE"):
+                    row[column], self.retyped = value, self.retyped + 1
+            if not self.rows_moved:
+                self._check_written(row, before)
 
-    def _check_platforms(self, actor):
-        begun, uploads, releases = self._on_platforms()
-        for item in begun:
-            # A slot is taken just before the release, and kept through any delay after that.
-            self._begun_at.setdefault(item, max(0, len(self._due) - 1))
-        for what, items in (("uploaded", uploads), ("released", [item for item, _ in releases])):
-            for (lane, topic), times in Counter(items).items():
-                if times > 1:
-                    self.find(DUPLICATE, f"{topic} was {what} more than once on {lane}")
-        for item, link in releases:
-            if item not in self.released:
-                self.released[item] = link
-                self._check_hold(actor, item[1])
-                self._check_slot(item)
+    def _check_written(self, row, before):
+        topic = row.topic
+        now_used = row["status"] == "used" != before["status"]
+        if now_used and topic.wish is not Wish.BY_HAND and not self.is_out(topic, before):
+            self.find(LOSS, f"{topic} is marked used, and is not out")
+        if row.said().approved and not before.approved and not topic.may_be_approved:
+            self.find(BREACH, f"{topic} was approved by nobody")
+        theirs = before["note"].partition("[sheetcast]")[0].strip()
+        if theirs not in row["note"] or (before["url"].startswith("https://drive") and before["url"] not in row["url"]):
+            self.find(BREACH, f"an editor's text was overwritten: {row}")
 
-    def _on_platforms(self):
-        world = self._world
-        uploads = [("youtube", video.title) for video in world.channel.videos]
-        releases = [
-            (("youtube", video.title), video.id)
-            for video in world.channel.videos
-            for _ in range(video.privacy_history.count("public"))
-        ]
-        releases += [(("store", world.shelf.titles[key]), key) for key in world.shelf.submits]
-        if "folder" in world.table["lanes"]:
-            # Whoever reads the folder takes each file at once, so a second delivery can't hide behind the first.
-            for file in (world.folder / "published").glob("*.mp4"):
-                title = json.loads(file.with_suffix(".json").read_bytes())["title"]
-                self._carried_away.append((("folder", title), file.name))
-                file.unlink()
-        drafts = [("store", title) for title in world.shelf.titles.values()]
-        return uploads + drafts, uploads, releases + self._carried_away
-
-    def _check_hold(self, actor, topic):
-        """A worker can't know that it froze, or that the clock jumped, after its last check."""
-        age = self._world.clock.true_time - actor.read_at if actor.read_at and not actor.just_woke else timedelta(0)
-        if topic in self.firm_holds or (topic in self._held() and (topic in actor.saw_held or age > FRESH)):
-            self.find(BREACH, f"{topic} was released while on hold")
-
-    def _check_slot(self, item):
-        """Each release needs a slot of its own, among those that fell due while it was on its way."""
-        if self._world.table["lanes"][item[0]]["slots"] == "asap":
+    def _check_release(self, actor, sent):
+        topic = sent.cut.topic
+        readings = self._sheet.said().get(topic, [])
+        # A worker can't know that it froze, or that the clock jumped, after its last check.
+        if actor and (actor.just_woke or not actor.read_at or self._world.clock.true_time - actor.read_at <= FRESH):
+            readings = [*readings, *actor.saw.get(topic, ())]
+        topic.done |= any(self.is_out(topic, said) for said in readings)
+        if actor is None:
             return
-        self._slots_open_to[item] = self._due[self._begun_at.get(item, 0) :]
-        owners = {}
+        faults = [self._fault(sent, said) for said in readings]
+        if all(faults):
+            self.find(BREACH, f"{topic} was released {faults[0] if faults else 'with no row'}")
+            return
+        readings = [said for said, fault in zip(readings, faults, strict=True) if not fault]
+        for fault in self.seats.seat((sent.platform, topic), readings, daily=not self.ledger_replaced):
+            self.find(BREACH, fault)
 
-        def seat(claimant, tried):
-            for slot in self._slots_open_to[claimant]:
-                if slot not in tried:
-                    tried.add(slot)
-                    if slot not in owners or seat(owners[slot], tried):
-                        owners[slot] = claimant
-                        return True
-            return False
+    def _fault(self, sent, said):
+        """Why a row that says this doesn't allow this release."""
+        world, topic = self._world, sent.cut.topic
+        lanes = {lane for lane in said.lanes(world.default_lanes) if world.lanes[lane].platform == sent.platform}
+        date, others = said.date(world.zone), self._sheet.said()
+        is_stale = sent.cut.made_from != said.made_from or (said["file"] and sent.cut is not topic.cuts[-1])
+        ahead = (
+            other
+            for other in topic.earlier
+            if (sent.platform, other) not in self.released and "lanes" not in world.sheet.columns
+            if other.wish in (Wish.GO, Wish.HOLD) and other in others and not other.causes
+        )
+        faults = {
+            "while on hold": said.wish is Wish.HOLD,
+            "though it was marked used or deleted": said.wish in (Wish.BY_HAND, Wish.WITHDRAWN),
+            "without approval": not said.approved,
+            "on a lane that its row doesn't name": not lanes,
+            "on a paused lane": lanes <= self.paused,
+            "under an old title": sent.title != (said["title"] or said["topic"]),
+            "in a stale cut": is_stale and not (topic.kept or self.ledger_replaced),
+            "before its time": date and max(world.clock.now(), world.clock.latest) < date,
+            "before an earlier part": "accident" not in topic.causes and any(ahead),
+            "without its thumbnail": said["thumbnail"] and self._lacks_thumbnail(sent),
+        }
+        return next((fault for fault, found in faults.items() if found), None)
 
-        if not all(seat(other, set()) for other in self._slots_open_to if other[0] == item[0]):
-            self.find(BREACH, f"two releases share a slot on {item[0]}")
+    def _lacks_thumbnail(self, sent):
+        failed = any(call.name == "thumbnails.set" and call.status != 200 for call in self._world.cloud.calls)
+        return sent.platform == "youtube" and not failed and not self._world.platforms.video(sent.id).thumbnail

@@ -18,7 +18,7 @@ from core.ledger import Ledger
 from core.model.alert import Kind
 from core.model.states import IntentState
 from tests.drill import store
-from tests.drill.judge import BREACH, DUPLICATE, LOSS, Tally
+from tests.drill.tally import BREACH, DUPLICATE, LOSS, Tally
 from tests.fakes.cloud import Cloud
 from tests.fakes.transport import serving
 from tests.support.clip import clip
@@ -165,7 +165,7 @@ class Fleet:
             waiting = [lane for lane in ("youtube", "store") if (lane, row["topic"]) not in links]
             tally.out += 2 - len(waiting)
             if all((lane, row["row_id"]) in told and row["note"] and row["status"] != "used" for lane in waiting):
-                tally.left += len(waiting)
+                tally.left["uncertain"] += len(waiting)
             else:
                 tally.findings.append((LOSS, f"not out on {waiting}, and nobody was told: {row}"))
             marked = row["status"] == "used" and all(

@@ -15,7 +15,7 @@ def answer(verb, request, shelf):
     key = request["key"]
     book = {"id": f"book-{key}", "url": f"https://store.example.test/{key}"}
     if verb == "prepare":
-        shelf.draft(key, request["title"])
+        shelf.draft(key, request)
         return {"id": book["id"]}
     if verb == "submit":
         shelf.submit(key)
@@ -29,15 +29,19 @@ class MemoryShelf:
     """While it `lags`, new submits still show as drafts; in `review`, as processing."""
 
     def __init__(self):
-        self.titles, self.submits, self.shown = {}, [], {}
-        self.proves, self.lags, self.review = True, False, False
+        self.drafts, self.submits, self.shown = {}, [], {}
+        self.proves, self.lags, self.review, self.rejects_next = True, False, False, False
 
-    def draft(self, key, title):
-        self.titles[key] = title
+    def draft(self, key, request):
+        import hashlib
+
+        with open(request["file"], "rb") as file:  # noqa: PTH123
+            self.drafts[key] = hashlib.sha256(file.read()).hexdigest(), request["title"]
 
     def submit(self, key):
-        self.submits.append(key)
-        self.shown[key] = "draft" if self.lags else "processing" if self.review else "live"
+        self.submits.append((key, *self.drafts[key], self.rejects_next))
+        verdict, self.rejects_next = "rejected" if self.rejects_next else "live", False
+        self.shown[key] = "draft" if self.lags else "processing" if self.review else verdict
 
     def state(self, key):
         return self.shown.get(key)
@@ -46,7 +50,7 @@ class MemoryShelf:
         return self.proves
 
     def catch_up(self):
-        self.shown = dict.fromkeys(self.shown, "live")
+        self.shown = {key: "rejected" if rejected else "live" for key, _, _, rejected in self.submits}
 
 
 class DiskShelf:
@@ -55,8 +59,8 @@ class DiskShelf:
     def __init__(self, folder):
         self._folder = folder
 
-    def draft(self, key, title):
-        self._append(f"{key}.draft", title)
+    def draft(self, key, request):
+        self._append(f"{key}.draft", request["title"])
 
     def submit(self, key):
         time.sleep(_CLICK_SECONDS)

@@ -3,15 +3,16 @@
 from collections import Counter
 from itertools import count
 
-from tests.drill.judge import BREACH, LOSS, Tally
-from tests.drill.world import EVERY_THREE_HOURS, STORE_TIMEOUT, world_on
+from tests.drill.tally import BREACH, LOSS, Tally
+from tests.drill.timetable import Lane, Slots
+from tests.drill.world import STORE_TIMEOUT, Scene, world_on
 from tests.fakes.wire import BLOCK
 from tests.support.project import topics
 
 SCENES = {
-    "youtube": (topics("Moss", "Ferns"), {"youtube": {"slots": EVERY_THREE_HOURS}}),
-    "folder": ([["row_id", "topic", "status"], ["", "Moss", ""]], {"folder": {}}),
-    "store": (topics("Moss"), {"store": {"slots": EVERY_THREE_HOURS}}),
+    "youtube": Scene(topics("Moss", "Ferns"), {"youtube": Lane("youtube", Slots())}),
+    "folder": Scene([["row_id", "topic", "status"], ["", "Moss", ""]], {"folder": Lane("folder")}),
+    "store": Scene(topics("Moss"), {"store": Lane("store", Slots())}),
 }
 PASSES = ("create", "publish")
 
@@ -25,9 +26,9 @@ def sweep(bench, scene, victim, phases=("before", "after")):
 
 
 def _crash_once(bench, scene, victim, phases, number):
-    with world_on(bench, *SCENES[scene]) as world:
+    with world_on(bench, SCENES[scene]) as world:
         points, died_at = count(), []
-        world.renderer.padding = BLOCK if scene == "youtube" else 0
+        world.platforms.padding = BLOCK if scene == "youtube" else 0
         world.clock.advance(minutes=61)
 
         def interfere(service, name, phase):
@@ -49,12 +50,12 @@ def _crash_once(bench, scene, victim, phases, number):
     findings = [
         (kind, f"{scene}: {victim} died {place} (point {number}): {what}") for kind, what in world.judge.findings
     ]
-    return Tally(1, len(world.judge.released), 0, Counter([f"crash ({service})"]), findings)
+    return Tally(1, len(world.judge.released), Counter(), Counter([f"crash ({service})"]), findings)
 
 
 def _expect_the_first_row_alone(world, scene):
     judge, first, *rest = world.judge, *world.tab.records()
-    if (scene, "Moss") not in judge.released:
+    if (scene, world.sheet.by_words["Moss"]) not in judge.released:
         judge.find(LOSS, "the first row is not out")
     if not (first["status"] == "used" and first["row_id"] and first["url"]):
         judge.find(BREACH, f"the first row reads {first}")

@@ -36,8 +36,9 @@ def test_a_release_dated_in_the_future_does_not_stop_the_lane_silently(start):
     project.cycle()
     project.clock.advance(days=-364)
     assert project.cycle().public() == ["Moss"]
-    assert project.told("clock is behind, or was ahead")
-    project.publish(now=True)
+    assert project.told("clock has gone backwards")
+    project.clock.advance(days=2)
+    project.cycle()
     assert project.public() == ["Ferns", "Moss"]
 
 

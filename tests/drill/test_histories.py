@@ -3,7 +3,8 @@ import pytest
 from tests.drill.bench import Bench
 from tests.drill.history import play
 from tests.drill.safeguards import first_catch
-from tests.drill.world import world_on
+from tests.drill.timetable import Lane
+from tests.drill.world import Scene, world_on
 from tests.support.project import topics
 
 
@@ -30,7 +31,7 @@ def test_the_drill_notices_a_missing_safeguard(bench):
 
 
 def test_a_crashed_worker_commits_and_sends_nothing_more(bench):
-    with world_on(bench, topics("Moss"), {"youtube": {}}) as world:
+    with world_on(bench, Scene(topics("Moss"), {"youtube": Lane("youtube")})) as world:
         at_death = []
 
         def interfere(service, name, phase):

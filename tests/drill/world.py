@@ -1,61 +1,67 @@
-"""The real passes, with a point before and after every commit and remote call at which something can go wrong."""
+"""The real commands, with a point before and after every commit and remote call at which something can go wrong."""
 
 import json
+import os
 import random
 import secrets
-from contextlib import ExitStack, contextmanager
-from datetime import timedelta
-from functools import cached_property
+from collections import Counter
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from functools import cache, cached_property
 from unittest.mock import patch
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
+
+import typer
+from telegram.error import NetworkError
+from telegram.request import BaseRequest
 
 from core.ledger import Ledger
-from core.ledger.database import Database
 from core.model.columns import Word
-from core.model.failures import Failure, LedgerUnavailable, Transient
+from core.model.failures import Failure, Invalid, Transient
 from core.process import Finished
+from creator.pipeline import StepResult
+from creator.renderers.base import Output
+from creator.renderers.file import FileRenderer
 from publisher.lanes import folder as folder_lane
-from publisher.rebuild import rebuild
-from sheetcast import passes
+from sheetcast import bot, cli, passes
+from sheetcast.settings import TOKEN_VARIABLE
+from sheetcast.wiring import App
 from sheets import setup
 from tests.drill import store
 from tests.drill.actors import Actor, Scheduler
 from tests.drill.judge import Judge
+from tests.drill.ledgers import WatchedDatabase, interleaved
+from tests.drill.meaning import Sheet, Wish
+from tests.drill.platforms import Platforms
 from tests.fakes.wire import BLOCK, Drop, Reply
+from tests.support.clock import MONDAY
 from tests.support.project import Crash, Inline, Project, Worker
 
-LEASE, STORE_TIMEOUT = timedelta(minutes=2), timedelta(minutes=10)
-EVERY_THREE_HOURS = ["0 */3 * * *"]
+STORE_TIMEOUT = timedelta(minutes=10)
+CHAT, OPERATOR = -1001, 7
+_SIGNED_OUT = {"youtube": Reply(401), "store": Reply(0, "person")}
+_WISHES = {"hold": Wish.HOLD, "used": Wish.BY_HAND}
+# Any other command goes through the command line.
 _COMMANDS = {
     "setup": lambda app: setup.set_up(app.sheet.session, app.ledger, existing=Word.HOLD, approval=False),
     "create": lambda app: passes.create(app, None, Inline()),
-    "publish": lambda app: passes.publish(app, app.chosen_lanes(None)),
-    "rebuild": lambda app: rebuild(app.publisher, list(app.lanes.values()), app.routing),
+    "poll": bot.poll,
 }
 
 
-class WatchedDatabase(Database):
-    """A worker that stops just before a transaction leaves what one that dies inside it would."""
-
-    def __init__(self, world):
-        super().__init__(world.bench.engine, world.clock, LEASE, server_clock=False)
-        self.world = world
-
-    def transaction(self, *, writing=True):
-        return super().transaction(writing=writing) if self.world.in_transaction else self._outermost(writing)
-
-    @contextmanager
-    def _outermost(self, writing):
-        world, name = self.world, "commit" if writing else "read"
-        if world.point("ledger", name, "before"):
-            raise LedgerUnavailable("The ledger did not answer.")
-        world.in_transaction = True
-        try:
-            with super().transaction(writing=writing) as connection:
-                yield connection
-        finally:
-            world.in_transaction = False
-        if writing and world.point("ledger", name, "after"):
-            raise LedgerUnavailable("The ledger did not answer.")
+@dataclass
+class Scene:
+    rows: list
+    lanes: dict
+    """By name. Each goes to YouTube, the store or the folder."""
+    default_lanes: list = field(default_factory=list)
+    """Empty for all of them."""
+    zone: str = "UTC"
+    start: datetime = MONDAY
+    buffer: int = 3
+    has_bot: bool = False
 
 
 class DrillWorker(Worker):
@@ -64,25 +70,64 @@ class DrillWorker(Worker):
         # At once: Python 3.11 builds a cached property under a lock that would stop every other worker.
         self.ledger = world.ledger()
 
+    @cached_property
+    def creator(self):
+        return replace(App.creator.func(self), renderer=self)
+
+    def render(self, job):
+        self._project.sheet.by_words[job.content.topic].row_id = job.row_id
+        return FileRenderer(self.settings.creator, self.adapters, self._project).render(job)
+
     def channel(self):
-        return self._project
+        return self.telegram if self.settings.telegram.chat else self._project
+
+
+class _ToTheFakeTelegram(BaseRequest):
+    """The real library, with no socket."""
+
+    read_timeout = None
+
+    def __init__(self, cloud):
+        self._cloud = cloud
+
+    async def initialize(self):
+        pass
+
+    async def shutdown(self):
+        pass
+
+    async def do_request(self, url, method, request_data=None, **_timeouts):
+        path, form = urlsplit(url).path, request_data.json_parameters if request_data else {}
+        if "caption" in form:  # The video itself is not judged.
+            path, form = path.rpartition("/")[0] + "/sendMessage", form | {"text": form["caption"]}
+        if (answer := self._cloud.exchange(method, path, [*form.items()], {}, ())) is None:
+            raise NetworkError("No answer.")
+        return answer.status, answer.content
 
 
 class World(Project):
-    """`lanes` gives the further settings of any of `youtube`, `folder` and `store`."""
-
-    def __init__(self, bench, folder, rows, lanes, rng):
-        super().__init__(folder, rows)
-        self.bench, self.clock, self.shelf = bench, Scheduler(rng), store.MemoryShelf()
+    def __init__(self, bench, folder, scene, rng):
+        super().__init__(folder, scene.rows, time_zone=scene.zone)
+        self.bench, self.scene, self.clock, self.zone = bench, scene, Scheduler(rng, scene.start), ZoneInfo(scene.zone)
         self.cloud.now, self.cloud.hook = lambda: self.clock.true_time, self._at_call
-        self.in_transaction = False
-        self.interfere = lambda service, name, phase: None
+        self.interfere, self.between_statements = lambda service, name, phase: None, lambda: None
+        self.lanes, self.default_lanes = scene.lanes, scene.default_lanes or [*scene.lanes]
+        self.signed_out, self.refused_calls, self.lock_waits, self.deadlocks = set(), Counter(), 0, 0
         kinds = {
             "youtube": self.table["lanes"]["main"],
-            "folder": {"kind": "folder", "slots": "asap"},
-            "store": {"kind": "command", "command": ["store"], "account": "press", "slots": "asap"},
+            "folder": {"kind": "folder"},
+            "store": {"kind": "command", "command": ["store"], "account": "press"},
         }
-        self.table |= {"lanes": {name: kinds[name] | more for name, more in lanes.items()}, "default_lanes": [*lanes]}
+        self.table |= {
+            "timezone": scene.zone,
+            "creator": {"renderer": "command", "command": ["render"], "buffer": scene.buffer},
+            "lanes": {name: kinds[lane.platform] | lane.settings for name, lane in scene.lanes.items()},
+            "default_lanes": self.default_lanes,
+            "telegram": {"chat": CHAT, "operators": [OPERATOR]} if scene.has_bot else {},
+        }
+        self.sheet, self.platforms = Sheet(self.tab), Platforms(self)
+        for row in self.tab.records():
+            self.sheet.new_topic(row["topic"], _WISHES.get(row["status"], Wish.GO))
         self.judge = Judge(self)
 
     @cached_property
@@ -101,28 +146,38 @@ class World(Project):
         ledger.db.world, ledger.db.clock, ledger.db.holder = self, self.clock, secrets.token_hex(8)
         return ledger
 
-    @contextmanager
-    def looking(self):
-        ledger = self.ledger()
-        yield ledger
-        self.bench.spare_ledgers.append(ledger)
+    def messages(self):
+        return [message.text for message in self.cloud.telegram.messages] or self.chat.texts
 
     def run(self, *commands, delays=None):
         """Side by side, each from its delay in seconds. Returns the actors, once all have ended."""
         starts = (self.clock.true_time + timedelta(seconds=delay) for delay in delays or [0] * len(commands))
-        actors = [Actor(command, DrillWorker(self), start) for command, start in zip(commands, starts, strict=True)]
+        actors = [Actor(line.split(), DrillWorker(self), start) for line, start in zip(commands, starts, strict=True)]
         self.clock.run(actors, self._perform)
         for actor in actors:
             self.judge.ended(actor)
-            self.bench.spare_ledgers.append(actor.app.ledger)
+            self.bench.spare_ledgers.append(vars(actor.app).pop("ledger"))
+            with suppress(RuntimeError):
+                actor.app.close()
         return actors
 
     def _perform(self, actor):
         try:
-            _COMMANDS[actor.command](actor.app)
+            if command := _COMMANDS.get(actor.command[0]):
+                command(actor.app)
+            else:
+                _command_line().main([*actor.command], standalone_mode=False)
         except Failure as failure:
             actor.error = failure
         actor.app.ledger.leases.free()
+
+    def write(self, text):
+        """As standard output."""
+        if self.clock.current:
+            self.clock.current.printed += text
+
+    def flush(self):
+        pass
 
     def crash(self):
         """Python still runs the worker's `finally` blocks, but each point that they reach raises again."""
@@ -135,13 +190,20 @@ class World(Project):
             return None
         if actor.dead:
             raise Crash
-        assert not self.in_transaction, f"{name} was called inside a transaction"
         if service != "ledger":
+            assert not actor.app.ledger.db.open, f"{name} was called inside a transaction"
             actor.naps = 0
         self.judge.step(actor, service, name, phase)
-        return self.interfere(service, name, phase)
+        if service in self.signed_out and phase == "before":
+            self.refused_calls[service] += 1
+            return _SIGNED_OUT[service]
+        fault = self.interfere(service, name, phase)
+        self.judge.goes_on(service, name, phase)
+        return fault
 
     def _at_call(self, call, phase):
+        if call.name == "thumbnails.set" and phase == "before":
+            self.judge.sets_thumbnail(self.clock.current, call.query["videoId"])
         return self.point(call.service, "upload.last" if call.is_last_chunk else call.name, phase)
 
     def send(self, text, buttons=(), video=None):
@@ -150,6 +212,28 @@ class World(Project):
                 raise Transient("The chat did not answer.")
             if phase == "before":
                 self.chat.send(text)
+
+    def render(self, job):
+        """One step that is paid for, and then the video."""
+        topic = self.sheet.by_words[job.content.topic]
+        made_from = job.content.topic, job.content.fields.get("script", "")
+
+        def pay(_step):
+            self._may_fail(topic, "pay", "before")
+            self.judge.pays(self.clock.current, topic, made_from)
+            self._may_fail(topic, "pay", "after")
+            return StepResult("a voice")
+
+        job.step("voice", made_from, pay)
+        self.judge.has_paid(topic, made_from)
+        self._may_fail(topic, "render", "before")
+        job.output.write_bytes(self.platforms.film(topic, made_from))
+        return Output(job.output)
+
+    def _may_fail(self, topic, name, phase):
+        if fault := self.point("renderer", name, phase):
+            topic.causes.add("render failed")
+            raise (Invalid if getattr(fault, "reason", None) == "invalid" else Transient)("The renderer broke.")
 
     def run_program(self, argv, request, *, timeout, **_):
         """A program that is still running at its time-out is ended."""
@@ -161,7 +245,7 @@ class World(Project):
         if isinstance(fault, Reply):
             reply = {"error": fault.reason}
         elif not isinstance(fault, Drop):
-            reply = store.answer(verb, request, self.shelf)
+            reply = store.answer(verb, request, self.platforms.shelf)
             reply = None if self.point("store", verb, "after") else reply
         return Finished(0, False, json.dumps(reply), "") if reply else Finished(1, False, "", "The browser died.")
 
@@ -175,23 +259,36 @@ class World(Project):
         return watched
 
 
+@cache
+def _command_line():
+    return typer.main.get_command(cli.cli)
+
+
 @contextmanager
-def world_on(bench, rows, lanes, seed=0):
+def world_on(bench, scene, seed=0):
     """Set up and ready. Ids and tokens come from the seed too."""
     tokens = random.Random(f"tokens {seed}")
     with bench.fresh_folder() as folder, ExitStack() as stack:
-        world = World(bench, folder, rows, lanes, random.Random(f"turns {seed}"))
+        world = World(bench, folder, scene, random.Random(f"turns {seed}"))
         replaced = {
             "secrets.token_bytes": tokens.randbytes,
             "secrets.choice": tokens.choice,
+            "alerts.telegram.HTTPXRequest": lambda **_: _ToTheFakeTelegram(world.cloud),
             "core.media.store.MIN_FREE_BYTES": 0,
             "publisher.lanes.youtube.upload.CHUNK": BLOCK,
             "publisher.lanes.command.run_program": world.run_program,
             "publisher.lanes.folder.flush": world.on_disk(folder_lane.flush),
             "publisher.lanes.folder.replace_file": world.on_disk(folder_lane.replace_file),
+            "sheetcast.cli._with_app": lambda _context, command, **_: command(world.clock.current.app),
         }
         for target, replacement in replaced.items():
             stack.enter_context(patch(target, replacement))
+        stack.enter_context(redirect_stdout(world))
+        if scene.has_bot:
+            stack.enter_context(patch.dict(os.environ, {TOKEN_VARIABLE: world.cloud.telegram.token}))
+        if bench.is_postgres:
+            stack.enter_context(interleaved(world))
         (actor,) = world.run("setup")
         assert actor.error is None, actor.error
+        world.sheet.find_columns()
         yield world

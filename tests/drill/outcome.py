@@ -1,0 +1,136 @@
+"""What must hold once the faults have stopped: each row is finished, or a person can tell why not."""
+
+import json
+from collections import Counter
+from datetime import datetime, timedelta
+
+from tests.drill.meaning import Wish
+from tests.drill.tally import BREACH, LOSS
+
+_EARLY = timedelta(minutes=10)
+"""A release this long before a slot fills it."""
+
+
+class Outcome:
+    def __init__(self, world):
+        self._world, self._sheet, self._judge = world, world.sheet, world.judge
+        self.had_faults, self.calm_since = False, None
+        self._out_before, self._foretold = set(), None
+
+    def unfinished(self):
+        return [row for row in self._sheet.rows() if not self._is_finished(row)]
+
+    def told_of(self, row):
+        names = [words for words, topic in self._sheet.by_words.items() if topic is row.topic]
+        return [text for text in self._world.messages() if any(name in text for name in names)]
+
+    def is_a_persons(self, row):
+        return bool(self._cause(row) and self._is_explained(row))
+
+    def judge_what_is_left(self):
+        """Returns how many items wait for a person, by cause."""
+        left = Counter()
+        self._judge.check_rows()
+        for row in self.unfinished():
+            topic, cause = row.topic, self._cause(row)
+            if cause in ("not approved", "series"):
+                continue
+            if not self._is_explained(row):
+                lost = topic.wish is Wish.GO and not self._judge.is_out(topic, row.said())
+                self._judge.find(LOSS if lost else BREACH, f"stuck, and nothing says why: {row}")
+            elif not cause:
+                self._judge.find(BREACH, f"held after ordinary work: {row}")
+            elif not self.told_of(row) and cause != "accident":
+                self._judge.find(BREACH, f"stuck, and nobody was told: {row}")
+            else:
+                waiting = [p for p in self._judge.platforms_of(row.said()) if (p, topic) not in self._judge.released]
+                left[cause] += len(waiting) if topic.wish is Wish.GO and not topic.done else 0
+        return +left
+
+    def judge_the_end(self):
+        self._judge.check_rows()
+        for row in self.unfinished():
+            kind = LOSS if row.topic.wish is Wish.GO and not self._judge.is_out(row.topic, row.said()) else BREACH
+            self._judge.find(kind, f"stuck, though a person did all that was asked: {row}")
+        for (platform, topic), sent in self._judge.released.items():
+            row, is_plain = self._sheet.row_of(topic), not (topic.causes or self._judge.ledger_replaced)
+            is_asked = platform == "youtube" and is_plain and row and topic.updated_title == row["title"] != ""
+            if is_asked and self._world.platforms.video(sent.id).title != row["title"]:
+                self._judge.find(BREACH, f"the update of {topic} was dropped: {row}")
+
+    def expect(self, calendar):
+        """Before an undisturbed round that follows another: what must go out in it, by lane."""
+        world, now, expected = self._world, self._world.clock.now(), {}
+        self._out_before = set(self._judge.released)
+        self._foretold = json.loads(calendar) if calendar else None
+        rows = [row for row in self.unfinished() if row.topic.wish is Wish.GO]
+        if not all(map(self._is_plain, rows)) or any(topic.causes for topic in self._sheet.topics):
+            self._foretold = None
+            return {}
+        for name, lane in world.lanes.items():
+            waiting = [
+                row.topic
+                for row in rows
+                if name in row.said().lanes(world.default_lanes)
+                and (lane.platform, row.topic) not in self._judge.released
+                and not row.topic.done
+            ]
+            if lane.slots and not lane.max_per_day and lane.slots.due(now, world.zone) == now:
+                expected[name] = waiting[:1]
+        return expected
+
+    def judge_the_round(self, expected):
+        world, now = self._world, self._world.clock.now()
+        new = [item for item in self._judge.released if item not in self._out_before]
+        for name, topics in expected.items():
+            platform = world.lanes[name].platform
+            # A slow lane's rows are rendered first, so with several the first in line may have no render yet.
+            if topics and (platform, topics[0]) not in new and (len(world.lanes) == 1 or not new):
+                self._judge.find(BREACH, f"{topics[0]} was first in line on {name}, and missed its slot: {new}")
+        for entry in self._foretold or ():
+            lane = world.lanes[entry["lane"]]
+            is_now = entry["at"] and lane.slots and abs(now - datetime.fromisoformat(entry["at"])) <= _EARLY
+            if (
+                is_now
+                and entry["state"] == "ready"
+                and (lane.platform, self._sheet.by_words[entry["topic"]]) not in new
+            ):
+                self._judge.find(BREACH, f"the calendar promised {entry}, and these went out: {new}")
+
+    def _is_plain(self, row):
+        said = row.said()
+        return said.approved and not (row.note or said["publish_at"] or said["series"] or self._cause(row))
+
+    def _is_finished(self, row):
+        topic, status = row.topic, row["status"]
+        if topic.wish is Wish.GO:
+            return status == "used" and self._judge.is_out(topic, row.said())
+        is_out = topic.wish is Wish.BY_HAND or self._judge.is_out(topic, row.said())
+        return status == "used" if is_out and status != "hold" else status == "hold" and topic.wish is Wish.HOLD
+
+    def _is_explained(self, row):
+        in_an_accident = "accident" in row.topic.causes
+        if in_an_accident and (row["status"] == "hold" or any("header" in text for text in self._world.messages())):
+            return True
+        return bool(row.note or self.told_of(row))
+
+    def _cause(self, row):
+        """Why the row may be waiting, going by what has happened to it. None after ordinary work alone."""
+        world, topic, said = self._world, row.topic, row.said()
+        date, cuts = said.date(world.zone), topic.cuts
+        unfinished_parts = (other for other in self.unfinished() if other["series"] and other.topic is not topic)
+        held_parts = (other for other in self._sheet.rows() if other["series"] and other.topic.wish is Wish.HOLD)
+        is_limited = any(lane.max_per_day for lane in world.lanes.values())
+        causes = {
+            "accident": "accident" in topic.causes,
+            "uncertain": self.had_faults and any("resolve" in text for text in self.told_of(row)),
+            "rejected": "rejected" in topic.causes,
+            "render failed": "render failed" in topic.causes and row["status"] == "failed",
+            "changed after the render": any(cut.made_from != said.made_from for cut in cuts) and "keep" in row.note,
+            "time passed": date
+            and "publish_at" in row.note
+            and (date <= self.calm_since or not said.approved or said["series"] or is_limited or topic.causes),
+            "not approved": not said.approved,
+            "series": said["series"] and "series" in row.note and (any(unfinished_parts) or any(held_parts)),
+        }
+        return next((cause for cause, found in causes.items() if found), None)

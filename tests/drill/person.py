@@ -1,0 +1,195 @@
+"""The operator: steers during a history, and in the end settles what is left, truthfully and only when told."""
+
+import re
+from itertools import count
+
+from tests.drill.meaning import Wish
+from tests.drill.tally import BREACH
+from tests.drill.world import CHAT, OPERATOR
+
+STEERING = ("publish now", "pause", "adopt", "then at", "look")
+BY_THE_BOT = ("add", "publish", "pause", "press")
+_RIGHT_ID = re.compile(r"put (\S+) in row_id")
+
+
+class Operator:
+    def __init__(self, world, editor, rng, history):
+        self._world, self._sheet, self._judge, self._editor, self._rng = world, world.sheet, world.judge, editor, rng
+        self._history, self._serial = history, count()
+        self.beside_next = []
+        """Commands that run side by side with the next passes."""
+
+    def steer(self, kind):
+        return getattr(self, "_" + kind.replace(" ", "_"))() is not False
+
+    def resume(self):
+        if self._judge.paused:
+            paused, self._judge.paused = self._judge.paused, set()
+            for lane in sorted(paused):
+                self._history.insist(f"resume --lane {lane}")
+
+    def settle(self, accidents):
+        """One visit to the sheet and the chat."""
+        self._undo(accidents)
+        questions = [row for row in self._sheet.rows() if "To publish it, type" in row.note]
+        if questions and all(self._is_wanted(row) for row in questions) and self._rng.random() < 0.5:
+            for row in questions:
+                row.topic.redos += 1
+            self._history.run("confirm")
+            return
+        for row in self._sheet.rows():
+            self._mend(row)
+
+    def _lane(self):
+        return self._rng.choice([*self._world.lanes])
+
+    def _publish_now(self):
+        lane, key = self._lane(), self._rng.choice(("", "deploy", "deploy", "edit"))
+        for _ in range(self._rng.choice((1, 2))):
+            self._judge.seats.request(lane, key or next(self._serial))
+            self.beside_next.append(f"publish --now --lane {lane}" + f" --key {key}" * bool(key))
+
+    def _pause(self, send=None):
+        lane, send = self._lane(), send or (lambda verb, lane: self._history.insist(f"{verb} --lane {lane}"))
+        if lane in self._judge.paused:
+            self._judge.paused.discard(lane)
+            send("resume", lane)
+        else:
+            send("pause", lane)
+            self._judge.paused.add(lane)
+
+    def _adopt(self):
+        """Somebody has uploaded a topic by hand, before sheetcast began to."""
+        lanes = [name for name, lane in self._world.lanes.items() if lane.platform == "youtube"]
+        for row in self._sheet.rows() if lanes and not self._world.cloud.youtube.sessions else ():
+            topic, said = row.topic, row.said()
+            is_new = ("youtube", topic) not in self._judge.released and not topic.causes and not self._judge.rows_moved
+            if row["row_id"] and topic.wish is Wish.GO and is_new and "youtube" in self._judge.platforms_of(said):
+                lane = next(name for name in said.lanes(self._world.default_lanes) if name in lanes)
+                video = self._world.platforms.add_by_hand(topic, None)
+                topic.cuts.pop()
+                self._judge.check_platforms(None)
+                return self._history.insist(f"adopt {row['row_id']} {video.id} --lane {lane}")
+        return False
+
+    def _then_at(self):
+        """As `run` does: a pass gets ready just before a slot, and waits for it."""
+        world = self._world
+        if (slots := world.lanes[self._lane()].slots) is None:
+            return False
+        slot = slots.after(world.clock.now(), world.zone)
+        world.clock.advance(seconds=max(0, (slot - world.clock.now()).total_seconds() - 20))
+        return self.beside_next.append(f"publish --then-at {slot.isoformat()}")
+
+    def _look(self):
+        self.beside_next.append(self._rng.choice(("publish --dry-run", "status", "watch")))
+
+    def _say(self, text):
+        self._world.cloud.telegram.say(CHAT, OPERATOR, text)
+        return self._history.hear(text)
+
+    def _bot_add(self):
+        topic = self._sheet.new_topic(self._editor.new_name())
+        self._say(f"/add {topic}")
+        rows = [row for row in self._sheet.rows() if row.topic is topic]
+        if len(rows) > 1:
+            self._judge.find(BREACH, f"/add made {len(rows)} rows")
+        topic.wish = Wish.GO if rows else Wish.WITHDRAWN
+
+    def _bot_publish(self):
+        self._judge.seats.request(lane := self._lane(), next(self._serial))
+        self._say(f"/publish {lane}")
+
+    def _bot_pause(self):
+        def send(verb, lane):
+            if not self._say(f"/{verb} {lane}"):
+                self._history.insist(f"{verb} --lane {lane}")
+
+        self._pause(send)
+
+    def _bot_press(self):
+        """Any Approve button in the chat, however old."""
+        telegram = self._world.cloud.telegram
+        if not (messages := [message for message in telegram.messages if "Approve" in message.buttons]):
+            return False
+        message = self._rng.choice(messages)
+        for words, topic in self._sheet.by_words.items():
+            topic.may_be_approved |= words in message.text
+        telegram.press(message, "Approve", OPERATOR)
+        return self._history.hear("Approve")
+
+    def _is_wanted(self, row):
+        return row.topic.wish is Wish.GO and not row.is_pasted and not self._judge.is_out(row.topic, row.said())
+
+    def _undo(self, accidents):
+        """The rows are put back under their header, copies are deleted, and each topic has its own id and links."""
+        sheet = self._sheet
+        if not any("accident" in topic.causes for topic in sheet.topics):
+            return
+        grid = sheet.tab.grid
+        grid.insert(0, grid.pop(next(at for at, cells in enumerate(grid) if "topic" in cells)))
+        while accidents.vanished:
+            topic = sheet.by_words[(cells := accidents.vanished.pop())["topic"]]
+            if topic.wish in (Wish.GO, Wish.HOLD) and not topic.done:
+                sheet.add(cells)
+        for row in sheet.rows():
+            if row.is_pasted or row.topic.wish is Wish.WITHDRAWN:
+                sheet.delete(row)
+        for row in (row for row in sheet.rows() if "accident" in row.topic.causes):
+            topic = row.topic
+            # Of two topics that have had one id, it belongs to the one that was taken under it.
+            rivals = [other for other in sheet.topics if other is not topic and other.row_id == topic.row_id]
+            own_id = "" if not topic.cuts and any(other.cuts for other in rivals) else topic.row_id
+            if own_id != row["row_id"] and (own_id or self._has_anothers_id(row)):
+                self._editor.type(row, "row_id", own_id)
+            links = [sent.id for (_, out), sent in self._judge.released.items() if out is topic]
+            own_links = " ".join(word for word in row["url"].split() if any(link in word for link in links))
+            if own_links != row["url"] and topic.wish is not Wish.BY_HAND:
+                self._editor.type(row, "url", own_links)
+        sheet.note_order()
+
+    def _has_anothers_id(self, row):
+        return any(other is not row.topic and other.row_id == row["row_id"] for other in self._sheet.topics)
+
+    def _mend(self, row):
+        topic, said, note, type_ = row.topic, row.said(), row.note, self._editor.type
+        is_out = self._judge.is_out(topic, said)
+        if topic.wish is Wish.HOLD:
+            self._editor.lift_hold(row)
+        elif topic.wish is Wish.BY_HAND or (is_out and "accident" in topic.causes):
+            if row["status"] != "used":
+                type_(row, "status", "used")
+            elif "keep" in note:
+                type_(row, "status", "keep")
+        elif row["status"] in ("used", "hold") and not is_out:
+            type_(row, "status", "unused")
+        elif right_id := _RIGHT_ID.search(note):
+            type_(row, "row_id", right_id[1].rstrip("."))
+        elif self._resolve(row):
+            pass
+        elif "redo" in note and row["status"] != "used" and "waits" not in note:
+            can_keep = "keep" in note and "accident" not in topic.causes and self._rng.random() < 0.5
+            self._editor.ask_again(row, "keep" if can_keep else "redo")
+        if not is_out and topic.wish is Wish.GO:
+            if not said.approved:
+                type_(row, "approved", True)
+            if said["publish_at"] and "publish_at" in note:
+                type_(row, "publish_at", "")
+
+    def _resolve(self, row):
+        """Looks on the platform, and says what is there. Returns whether that settled anything."""
+        told = " ".join(text for text in self._history.told_of(row) if "resolve" in text)
+        settled = False
+        for name, lane in self._world.lanes.items() if row["status"] != "used" else ():
+            if told and name in told:
+                answer = self._found(lane.platform, row.topic)
+                (actor,) = self._history.run(f"resolve {row['row_id']} --lane {name} {answer}")
+                settled |= not actor.error
+        return settled and "redo" not in row.note
+
+    def _found(self, platform, topic):
+        there = [sent for sent in self._world.platforms.sent() if (sent.platform, sent.cut.topic) == (platform, topic)]
+        current = [
+            s for s in there if not s.rejected and (s.times_public or not topic.redos or s.cut is topic.cuts[-1])
+        ]
+        return f"--id {'book-' * (platform == 'store')}{current[-1].id}" if current else "--retry"
