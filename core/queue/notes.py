@@ -80,11 +80,11 @@ class Notes:
             return f"It was dropped. Type {self._redo} to start again."
         return reason if intent.is_open and (wanted or intent.in_flight) else ""
 
-    def link_on_lane(self, header: str, lane: str) -> Problem:
+    def filled_lane_url(self, header: str, lane: str) -> Problem:
         return Problem(
             None,
-            f"{header} has a link that sheetcast didn't put there. To post this video on {lane}, clear that cell. "
-            f"If it is out there, leave {lane} out of {self._names[Column.LANES]}; or type {self._used} to end it.",
+            f"{header} is filled in, so this may be out on {lane} already. To post it there, clear that cell. "
+            f"If it is out, leave {lane} out of {self._names[Column.LANES]}; or type {self._used} to end it.",
         )
 
     def stopped(self, status: str) -> Problem:

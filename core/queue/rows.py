@@ -256,8 +256,8 @@ class _Rules:
         if content.publish_at and self._now - content.publish_at > lane.catch_up and not (intent and intent.going_out):
             return self._notes.time_passed
         cell = row.lane_urls.get(lane.name)
-        if cell and posts_in(typed_by_a_person(cell.text, verdict.intents)) and not (intent and intent.in_flight):
-            return self._notes.link_on_lane(cell.header, lane.name)
+        if cell and typed_by_a_person(cell.text, verdict.intents) and not (intent and intent.in_flight):
+            return self._notes.filled_lane_url(cell.header, lane.name)
         if problem := lane.check(content, topic.render.media if topic and topic.render else None):
             return problem
         approved = row.approved if row.approved is not None else not lane.approval or bool(topic and topic.approved)

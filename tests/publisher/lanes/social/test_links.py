@@ -17,8 +17,12 @@ def with_a_later_lane(project):
 
 @pytest.mark.parametrize(("typed", "stays"), [("", ""), ("tbd", ""), ("ask Kim", "ask Kim ")])
 def test_the_column_gets_its_lanes_link_keeps_a_persons_text_and_changes_no_render(social, typed, stays):
-    project, service = social("postiz", **{"Main URL": [typed], "shop_url": [""]})
+    project, service = social("postiz", **{"Main URL": [""], "shop_url": [""]})
     with_a_later_lane(project)
+    service.slow = True
+    project.cycle()
+    project.type("Moss", "Main URL", typed)
+    service.finish()
     project.cycle(2)
     row = project.row("Moss")
     assert (row["main_url"], row["shop_url"], row["note"]) == (stays + service.posts[0].url, "", "")
@@ -36,10 +40,11 @@ def test_an_ignored_column_is_left_alone(social):
     assert (project.status("Moss"), project.row("Moss")["main_url"]) == ("used", "")
 
 
-def test_a_link_that_was_there_first_holds_that_lane(social):
-    project, service = social("postiz", main_url=[OTHER])
+@pytest.mark.parametrize("typed", [OTHER, "posted"])
+def test_what_was_there_first_holds_that_lane(social, typed):
+    project, service = social("postiz", main_url=[typed])
     project.cycle(2)
-    assert (service.jobs, "main_url has a link" in project.row("Moss")["note"]) == ([], True)
+    assert (service.jobs, "main_url is filled in" in project.row("Moss")["note"]) == ([], True)
     project.type("Moss", "main_url", "")
     project.cycle(2)
     assert len(service.posts) == 1
