@@ -13,7 +13,8 @@ EIGHT = script({f"red {n}": f"No {n}." for n in range(8)})
 @pytest.fixture
 def narrate(start, table):
     def begin(rows, **keys):
-        project = start(rows, creator=table(**keys))
+        project = start(rows)
+        project.table["creator"] = table(**keys)
         with project.worker() as app:
             project.renderer = app.settings.creator.open(app.adapters)
         return project
