@@ -72,9 +72,11 @@ class _Comparison:
         if row.word is Word.USED:
             return self._used(row, past, new)
         if row.word in _ON_PURPOSE:
-            # On a finished row, keep and update say that it is still the same video.
+            # On a finished row, keep says that it is still the same video, however it is worded now.
             remarked = past and past.word is Word.USED and past.doubt
-            finished = past and past.used and (row.word is Word.UPDATE or past.word is Word.KEEP)
+            finished = past and past.used and (row.word is Word.UPDATE or past.word in (Word.KEEP, Word.UPDATE))
+            if past and past.used and row.word is Word.UPDATE and not is_same_topic(past.topic, row.topic):
+                new = replace(new, topic=past.topic)
             return replace(
                 new, used=row.word is not Word.REDO and bool(remarked or finished), confirmed=row.fingerprint
             )

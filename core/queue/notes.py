@@ -109,6 +109,20 @@ class Notes:
         text = f"{headers} changed after it went out. Type {update} in {self._status} to apply that."
         return Problem(None, f"{reason} {text}".lstrip(), Code.EDITED)
 
+    def update_of_another_topic(self, topic: Topic) -> Problem:
+        return Problem(
+            Column.ROW_ID,
+            f"belongs to the video {quoted(topic.topic)}, so nothing was changed. If this row is that video, type "
+            f"{self._keep}, and then {self._names[Word.UPDATE]} again. If it is a new topic, clear {self._ours}.",
+        )
+
+    def update_of_another_link(self, intent: Intent) -> Problem:
+        return Problem(
+            Column.URL,
+            f"has another video's link than this {self._id} went out as ({intent.url or intent.lane}), so nothing was "
+            f"changed. Put the row's own {self._id} or link back, or type {self._used}.",
+        )
+
     def updating(self, intent: Intent) -> Problem:
         trouble = intent.reason[:_LONGEST_REASON] if intent.setbacks else ""
         return Problem(None, trouble or "The changes are being sent.", Code.EDITED)

@@ -176,7 +176,9 @@ class _Rules:
     def _done(self, verdict: Verdict, row: RowFacts, topic: Topic) -> None:
         past = self._known.memory.get(row.id)
         as_used = bool(past and past.used and past.topic == row.topic)
-        if row.word in (Word.KEEP, Word.UPDATE) and as_used:
+        if row.word is Word.UPDATE and not is_same_topic(row.topic, topic.topic):
+            verdict.problem = self._notes.update_of_another_topic(topic)
+        elif row.word in (Word.KEEP, Word.UPDATE) and as_used:
             if row.topic != topic.topic:
                 verdict.action, verdict.claim = RowAction.FOLLOW, Claim(row.id, row.topic, topic.file, "", topic.lanes)
             verdict.status = Word.USED

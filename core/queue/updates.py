@@ -1,11 +1,14 @@
 """A row that is out, against what went out: what `update` would change, and what became of the last one."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from core.model import posted
 from core.model.columns import Word
+from core.model.records import Intent
 from core.model.states import IntentState
 from core.queue.facts import Known, Policy, RowFacts
+from core.queue.links import posts_in, typed_by_a_person
 from core.queue.notes import Notes
 from core.queue.verdict import Verdict
 
@@ -23,6 +26,10 @@ def judge_released(verdict: Verdict, row: RowFacts, known: Known, policy: Policy
         verdict.status, verdict.problem = None, row.problem  # The word stays until the row can be read.
     if not released or row.content is None or verdict.topic is None:
         return
+    if verdict.status is not Word.CLAIMED and _links_elsewhere(row, released):
+        if asks:
+            verdict.status, verdict.problem = None, notes.update_of_another_link(released[0])
+        return
     cells = posted.cells_of(row.content, verdict.topic.render)
     for intent in released:
         lane = policy.routing.serving(intent.destination, intent.lane)
@@ -37,3 +44,9 @@ def judge_released(verdict: Verdict, row: RowFacts, known: Known, policy: Policy
             verdict.lane_problems[intent.destination] = notes.edited(changed, intent)
         elif asks:
             verdict.lane_problems[intent.destination] = notes.no_lane_to_update(intent)
+
+
+def _links_elsewhere(row: RowFacts, released: Sequence[Intent]) -> bool:
+    """It has a post's link and none of its own, as when ids have moved between rows that share a topic."""
+    links = posts_in(row.url)
+    return bool(links) and all(typed_by_a_person(link, released) for link in links)

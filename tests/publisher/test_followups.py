@@ -217,8 +217,30 @@ def test_an_old_row_gets_no_note_and_can_still_be_updated(out):
 
 def test_a_mended_topic_is_the_new_title(out):
     out.type("Moss", "status", "update")
-    out.type("Moss", "topic", "Moss walls")
-    assert (out.cycle().uploaded(), out.status("Moss walls")) == (["Moss walls"], "used")
+    out.type("Moss", "topic", "Moss!")
+    assert (out.cycle().uploaded(), out.status("Moss!")) == (["Moss!"], "used")
+
+
+@pytest.mark.parametrize("answer", ["keep", "used"])
+def test_a_topic_typed_over_updates_nothing_until_it_is_kept(out, answer):
+    out.type("Moss", "status", "update")
+    out.type("Moss", "topic", "Ferns")
+    assert (out.cycle(2).uploaded(), "nothing was changed" in out.row("Ferns")["note"]) == (["Moss"], True)
+    out.type("Ferns", "status", answer)
+    assert ("has not gone out" in out.cycle().row("Ferns")["note"]) == (answer == "used")
+    out.type("Ferns", "status", "update")
+    assert out.cycle().uploaded() == ["Ferns" if answer == "keep" else "Moss"]
+
+
+@pytest.mark.parametrize("names", [("Moss", "Fern"), ("Tips", "Tips")])
+def test_a_renumbered_row_never_updates_the_other_video(start, names):
+    project = start(topics(*names, title=["First", "Second"])).cycle()
+    for number, row_id in ((2, "t2"), (3, "t1")):
+        project.tab.set(number, "row_id", row_id)
+    project.tab.set(2, "title", "Better")
+    project.tab.set(2, "status", "update")
+    assert project.cycle(2).uploaded() == ["First", "Second"]
+    assert "nothing was changed" in project.row("Better", "title")["note"]
 
 
 def test_a_link_behind_a_label_is_no_edit(start):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sheetcast.commands import steer
+from sheetcast.commands import audit
 from tests.publisher.scenes import adopt, link, lose_ledger, make_uncertain, rebuild, resolve
 from tests.support.project import topics
 
@@ -16,7 +16,7 @@ def shared(start):
 
 def test_the_channel_is_audited_once(shared, capsys):
     with shared.cycle().worker() as app:
-        assert steer.audit(app, None, as_json=False, fix=False, retitle=False, yes=False) == 0
+        assert audit.audit(app, None, as_json=False, fix=False, retitle=False, yes=False) == 0
     assert capsys.readouterr().out == "main: 2 videos on the channel, all as the ledger has them.\n"
 
 
