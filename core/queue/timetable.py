@@ -43,9 +43,10 @@ def _weekdays(text: str) -> str:
 
 def check_spacing(slots: Sequence[str]) -> None:
     start = datetime(2024, 1, 1, tzinfo=UTC)
+    # A cron line can name days of the month, which meet the weekly slots only now and then.
+    enough = 0 if all(_TIME.fullmatch(slot.casefold().strip()) for slot in slots) else 200
     for count, (earlier, later) in enumerate(pairwise(Timetable(slots, UTC, timedelta(0)).after(start))):
-        # A whole week of a busy timetable, and months of a quiet one.
-        if count > 200 and earlier - start > timedelta(days=8):
+        if count > enough and earlier - start > timedelta(days=8):
             return
         if later - earlier <= EARLY_STAMP:
             raise ValueError(

@@ -1,0 +1,255 @@
+"""An accident to the sheet publishes nothing and hides nothing. Ordinary work needs no confirmation."""
+
+import copy
+
+import pytest
+
+from sheetcast import controls
+from tests.fakes.workbook import Cell
+from tests.publisher.scenes import put_in_inbox
+from tests.support.clip import clip
+from tests.support.project import topics
+
+QUESTION = "Should these go out"
+
+
+def version(project):
+    """Returns what restores the spreadsheet as it is now, hidden tab included."""
+    saved = [(tab, copy.deepcopy(tab.grid)) for tab in project.book.tabs]
+
+    def restore():
+        for tab, grid in saved:
+            tab.grid[:] = copy.deepcopy(grid)
+
+    return restore
+
+
+def clear(project, *columns):
+    for row in project.rows():
+        for column in columns:
+            project.tab.set(row["#"], column, "")
+
+
+def confirm(project):
+    with project.worker() as app:
+        return controls.confirm(app)
+
+
+@pytest.fixture
+def lived_in(start):
+    """Six rows used by hand, six drafts, and one that sheetcast published."""
+    rows = [*([f"Old {n}", "used"] for n in range(6)), *([f"Draft {n}", "hold"] for n in range(6)), ["Moss"]]
+    return start([["topic", "status"], *rows], creator={"buffer": 20}).cycle()
+
+
+@pytest.mark.parametrize("columns", [["status"], ["status", "url"], ["status", "row_id", "url"]])
+def test_a_cleared_column_publishes_nothing_and_is_asked_about_once(lived_in, columns):
+    clear(lived_in, *columns)
+    lived_in.tab.append(["Ferns"])
+    assert lived_in.cycle(2).uploaded() == ["Ferns", "Moss"]
+    (question,) = lived_in.told(QUESTION)
+    assert "Old 0 (row 2)" in question and "Draft 5" in question
+    assert all(row["note"] for row in lived_in.rows() if row["status"] != "used")
+
+
+def test_undoing_the_accident_ends_the_question_and_its_notes(lived_in):
+    before = [(row["#"], row["status"]) for row in lived_in.rows()]
+    clear(lived_in, "status")
+    lived_in.cycle()
+    for number, status in before:
+        lived_in.tab.set(number, "status", status)
+    lived_in.cycle()
+    assert not any(row["note"] for row in lived_in.rows()[:-1])
+    assert confirm(lived_in).startswith("No row") and lived_in.cycle().uploaded() == ["Moss"]
+
+
+def test_one_confirmation_publishes_all_that_was_asked_about_and_nothing_twice(lived_in):
+    clear(lived_in, "status")
+    lived_in.cycle()
+    assert "12 row" in confirm(lived_in)
+    assert len(lived_in.cycle().public()) == len(set(lived_in.uploaded())) == 13
+
+
+@pytest.mark.parametrize("between", [[], ["hold"]])
+def test_one_old_row_set_back_waits_for_redo(lived_in, between):
+    for word in (*between, "unused"):
+        lived_in.type("Old 1", "status", word)
+        lived_in.cycle()
+    assert lived_in.uploaded() == ["Moss"] and "type redo" in lived_in.row("Old 1")["note"]
+    lived_in.type("Old 1", "status", "redo")
+    assert lived_in.cycle().public() == ["Moss", "Old 1"] and lived_in.row("Old 1")["note"] == ""
+
+
+def test_a_render_that_was_marked_used_goes_out_only_on_keep(start):
+    project = start(topics("Moss"))
+    project.create()
+    for word in ("used", "unused"):
+        project.type("Moss", "status", word)
+        assert project.cycle().uploaded() == []
+    project.type("Moss", "status", "keep")
+    assert project.cycle().public() == project.renderer.rendered == ["Moss"]
+
+
+def test_ordinary_work_is_never_held(lived_in):
+    for n in range(4):
+        lived_in.type(f"Draft {n}", "status", "")
+    lived_in.type("Draft 4", "status", "unused")
+    lived_in.tab.delete_row(2)
+    lived_in.tab.append(*([f"New {n}"] for n in range(8)))
+    lived_in.tab.insert_column(2, ["Comments"])
+    lived_in.tab.sort("topic", descending=True)
+    assert len(lived_in.cycle().public()) == 14
+    assert not any(row["note"] for row in lived_in.rows()) and not lived_in.told(QUESTION)
+
+
+def test_a_recurring_topic_may_replace_its_last_row(start):
+    project = start([["topic", "day", "status"], ["News", "Monday"]]).cycle()
+    project.tab.delete_row(2)
+    project.tab.append(["News", "Tuesday"])
+    assert project.cycle().public() == ["News", "News"]
+
+
+def test_a_topic_that_was_replaced_before_its_claim_may_come_again(start):
+    project = start([["topic", "status"], ["Moss"]])
+    project.type("Moss", "topic", "Ferns")
+    project.cycle().tab.append(["Moss"])
+    assert project.cycle().public() == ["Ferns", "Moss"]
+
+
+def test_a_restored_version_publishes_nothing_twice_and_names_what_it_lost(start):
+    project = start([["topic", "status"], ["Ivy", "hold"], ["Yew", "unused"]])
+    project.tab.append(["Mo"])
+    restore = version(project)
+    project.type("Mo", "topic", "Moss on walls")
+    project.type("Yew", "status", "hold")
+    project.tab.append(["Cacti", "hold"])
+    project.cycle()
+
+    restore()
+
+    assert project.cycle(2).uploaded() == ["Moss on walls"]
+    assert all("older version" in project.row(topic)["note"] for topic in ("Mo", "Yew"))
+    (told,) = project.told("has been restored")
+    assert "Cacti" in told
+    project.tab.append(["Ferns"])
+    assert "Ferns" in project.cycle().public()
+
+
+@pytest.mark.parametrize("said", ["Sfot", "Soft", "Soft and green"])
+def test_a_row_is_known_by_all_that_it_has_said(start, said):
+    project = start([["topic", "description", "status"], ["Moss", "Sfot"]])
+    project.create()
+    project.type("Moss", "description", "Soft")
+    project.publish()
+    project.type("Moss", "description", "Soft and green")
+    project.cycle().tab.delete_row(2)
+    project.cycle().tab.append(["Moss", said])
+    assert project.cycle().uploaded() == ["Moss"] and project.row("Moss")["note"]
+
+
+def test_a_formula_column_does_not_disguise_a_repeat(start):
+    project = start([["topic", "Age", "status"], ["Moss", Cell("1", formula="=NOW()")]]).cycle()
+    project.tab.append(["Moss", Cell("2", formula="=NOW()")])
+    assert project.cycle().uploaded() == ["Moss"] and "same as row 2" in project.rows()[1]["note"]
+
+
+@pytest.mark.parametrize(("allowed", "public"), [(False, ["Moss"]), (True, ["Ferns", "Moss"])])
+@pytest.mark.parametrize("later", [False, True])
+def test_one_file_under_two_names_goes_out_once(start, allowed, public, later):
+    project = start([["topic", "file", "status"], ["Moss", "a.mp4"]], sheet={"allow_repeats": allowed})
+    for name in ("a.mp4", "b.mp4"):
+        put_in_inbox(project, name, clip("The same"))
+    project.cycle(later).tab.append(["Ferns", "b.mp4"])
+    assert project.cycle(2).uploaded() == public
+    assert ("same video as row 2" in project.row("Ferns")["note"]) is not allowed
+
+
+def test_a_second_row_gets_the_file_if_the_first_is_deleted_unsent(start):
+    project = start([["topic", "file", "status"], ["Moss", "a.mp4"], ["Ferns", "a.mp4"]])
+    put_in_inbox(project, "a.mp4", clip("The same"))
+    project.create()
+    cells = project.tab.grid[1]
+    project.tab.delete_row(2)
+    assert project.cycle().uploaded() == ["Ferns"]
+    project.tab.append(cells)
+    assert project.cycle().uploaded() == ["Ferns"]
+
+
+def test_a_new_topic_typed_over_a_used_row_is_remarked_on_until_it_is_made_new(lived_in):
+    for old, new in (("Moss", "Cacti"), ("Old 1", "Ivy")):
+        lived_in.type(old, "topic", new)
+    lived_in.cycle()
+    assert 'used for "Moss"' in lived_in.row("Cacti")["note"] and lived_in.told("Ivy")
+    for column in ("row_id", "status", "url"):
+        lived_in.type("Cacti", column, ""), lived_in.type("Ivy", column, "")
+    assert lived_in.cycle().public() == ["Cacti", "Ivy", "Moss"]
+
+
+@pytest.mark.parametrize("old", ["Moss", "Old 1"])
+def test_keep_says_that_a_reworded_row_is_the_same_video(lived_in, old):
+    lived_in.type(old, "topic", "A green carpet")
+    lived_in.cycle().type("A green carpet", "status", "keep")
+    row = lived_in.cycle(2).row("A green carpet")
+    assert (row["status"], row["note"], lived_in.uploaded()) == ("used", "", ["Moss"])
+
+
+def test_a_typo_mended_after_the_release_stays_used(start):
+    project = start(topics("Mos on walls", title=["Moss"])).cycle()
+    project.type("Mos on walls", "topic", "Moss on walls")
+    assert (project.cycle().status("Moss on walls"), project.row("Moss on walls")["note"]) == ("used", "")
+    project.type("Moss on walls", "status", "")
+    assert (project.cycle().status("Moss on walls"), project.uploaded()) == ("used", ["Moss"])
+
+
+def test_renumbered_ids_mark_nothing_used_and_publish_nothing_twice(start):
+    project = start(topics("Part 1")).cycle()
+    project.tab.append(["t2", "Part 2"], ["t3", "Part 3"])
+    project.create(limit=1)
+    project.tab.delete_row(2)
+    project.type("Part 2", "row_id", "t1"), project.type("Part 3", "row_id", "t2")
+    assert project.cycle(2).uploaded() == ["Part 1"]
+    assert all(row["status"] != "used" and row["note"] and not row["url"] for row in project.rows())
+
+
+def test_a_sort_of_the_topics_alone_is_noticed_on_every_row_that_it_harms(start):
+    rows = [["Yew", "used", "a"], ["Moss", "hold", "b"], ["Ivy", "", "c"], ["Ferns", "", "d"]]
+    project = start([["topic", "status", "description"], *rows])
+    for number, topic in enumerate(["Ferns", "Ivy", "Moss", "Yew"], 2):
+        project.tab.set(number, "topic", topic)
+    assert project.cycle().uploaded() == []
+    assert all(project.row(topic)["note"] for topic in ("Ferns", "Moss", "Yew"))
+
+
+@pytest.mark.parametrize("status", ["used", ""])
+def test_a_link_dragged_down_does_not_pass_for_a_release(start, status):
+    project = start(topics("Moss")).cycle()
+    project.tab.append({"topic": "Ferns", "status": status, "url": project.row("Moss")["url"]})
+    assert project.cycle().row("Ferns")["status"] == status and "another topic" in project.row("Ferns")["note"]
+    project.type("Ferns", "url", ""), project.type("Ferns", "status", "")
+    assert project.cycle().public() == ["Ferns", "Moss"]
+
+
+@pytest.mark.parametrize(
+    "text", ["https://drive.google.com/file/d/abc/view", "https://example.org/moss", "dQw4w9WgXcQ"]
+)
+@pytest.mark.parametrize("rendered", [0, 1])
+def test_url_text_that_is_no_post_holds_the_row_and_stays(start, text, rendered):
+    project = start(topics("Moss"))
+    project.create(limit=rendered)
+    project.type("Moss", "url", text)
+    row = project.cycle().row("Moss")
+    assert (project.uploaded(), row["url"]) == ([], text) and row["status"] != "used" and project.told("Moss")
+
+
+def test_a_ticked_row_is_seen_behind_any_number_of_unticked_ones(start):
+    rows = [["topic", "status", "approved"], *([f"Idea {n}", "", False] for n in range(1100)), ["Moss", "", True]]
+    assert start(rows).cycle().public() == ["Moss"]
+
+
+def test_rows_sorted_above_the_header_go_on_or_are_told_of(start):
+    project = start([["Spring plan"], ["topic", "status"], ["Ferns"], ["Yew"]])
+    title, header, ferns, yew = project.tab.grid
+    project.tab.grid[:] = [ferns, ["Ivy"], title, header, yew]
+    assert project.cycle(2).public() == ["Ferns", "Yew"]
+    (told,) = project.told("above the header")
+    assert "Ivy" in told and "Spring plan" not in told
