@@ -58,7 +58,11 @@ def is_under_run() -> bool:
 
 def meter() -> Meter:
     # One process's bars would rub out the lines of those beside it.
-    wanted = sys.stderr.isatty() and os.environ.get("TERM") != "dumb" and not is_under_run()
+    wanted = (
+        sys.stderr.isatty()
+        and os.environ.get("TERM") != "dumb"
+        and not (is_under_run() or os.environ.get("SHEETCAST_NO_BARS"))
+    )
     return _meter.bar if wanted else no_meter
 
 
