@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from tests.drill.platforms import RELAYS
 from tests.fakes.wire import Drop, Reply
 
 FAULTS = ("crash", "freeze", "lose", "refuse", "expire", "jump", "reject", "sign out")
@@ -13,6 +14,7 @@ _REFUSALS = {
     },
     "sheets": {"5xx": Reply(500), "429": Reply(429)},
     "store": {"5xx": Reply(0, "retry"), "quota spent": Reply(0, "wait")},
+    **{relay: {"5xx": Reply(503), "quota spent": Reply(429)} for relay in RELAYS},
     "renderer": {"5xx": Reply(0), "render refused": Reply(0, "invalid")},
     "telegram": {"5xx": Reply(502)},
 }
@@ -62,6 +64,9 @@ class Faults:
         self._clock.jump(timedelta(minutes=minutes))
 
     def _reject(self, service, phase):
+        if service in RELAYS:
+            ending = self._world.cloud.social[service].ending = self._rng.choice(("rejected", "hidden"))
+            self._count("item rejected" if ending == "rejected" else "error with a live post")
         if service == "store":
             self._count("item rejected")
             self._world.platforms.shelf.rejects_next = True
@@ -71,6 +76,6 @@ class Faults:
                 video.status |= {"uploadStatus": "rejected", "rejectionReason": "copyright"}
 
     def _sign_out(self, service, phase):
-        if service in ("youtube", "store") and self._rng.random() < 0.3:
+        if service in ("youtube", "store", *RELAYS) and self._rng.random() < 0.3:
             self._count("sign-in ended")
             self._world.signed_out.add(service)

@@ -19,6 +19,7 @@ from tests.fakes.wire import BLOCK
 # Faults gather where they can do harm. Any other call weighs 1.
 _WEIGHTS = {"read": 0.03, "commit": 0.2, "videos.insert": 4, "upload.last": 8, "videos.update": 4, "prepare": 3}
 _WEIGHTS |= {"submit": 8, "spreadsheets.batchUpdate": 2, "pay": 3, "render": 4}
+_WEIGHTS |= {"upload-post.publish": 8, "blotato.publish": 8, "blotato.upload": 3}
 _SENDS = ("videos.insert", "prepare", "videos.update")
 _MOST_VISITS = 6
 
@@ -49,6 +50,8 @@ class History:
         youtube.processing_polls = rng.choice((0, 0, 0, 0, 3))
         youtube.placeholders, youtube.listing_lags = rng.random() < 0.3, rng.random() < 0.5
         shelf.proves, shelf.lags, shelf.review = rng.random() < 0.7, youtube.listing_lags, rng.random() < 0.3
+        for relay in world.platforms.relays.values():
+            relay.slow, relay.rehosts = shelf.review, not shelf.proves
         self.happened["listing lag"] += youtube.listing_lags
         self.happened["clock change for summer or winter"] += world.scene.zone != "UTC"
         self._editor, self._outcome = Editor(world, rng, self._trace), Outcome(world)
@@ -86,6 +89,9 @@ class History:
         shelf.lags = shelf.review = shelf.rejects_next = False
         world.cloud.youtube.catch_up()
         shelf.catch_up()
+        for relay in world.platforms.relays.values():
+            relay.ending = "live"
+            relay.finish()
         clock.jump(clock.latest - clock.now())
         if self._outcome.had_faults:
             clock.advance(minutes=61)

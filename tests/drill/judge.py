@@ -9,6 +9,7 @@ from datetime import timedelta
 
 from core.model.failures import Failure
 from tests.drill.meaning import Wish
+from tests.drill.platforms import RELAYS
 from tests.drill.seats import Seats
 from tests.drill.tally import BREACH, DUPLICATE, LOSS
 from tests.support.project import Crash
@@ -16,7 +17,7 @@ from tests.support.project import Crash
 FRESH = timedelta(seconds=5)
 """A release may rely on a read of the sheet this old."""
 READ, WRITE = "values.batchGetByDataFilter", "spreadsheets.batchUpdate"
-_BEFORE_THE_LAST_CHECK = ("videos.list", "prepare")
+_BEFORE_THE_LAST_CHECK = ("videos.list", "prepare", "blotato.upload")
 
 
 class Judge:
@@ -50,7 +51,7 @@ class Judge:
             actor.typed_before = len(self.typed)
         elif name == WRITE:
             self._check_write(actor)
-        elif service in ("youtube", "store"):
+        elif service in ("youtube", "store", *RELAYS):
             self.check_platforms(actor)
             actor.just_woke &= name not in _BEFORE_THE_LAST_CHECK
 
@@ -96,7 +97,7 @@ class Judge:
     def check_platforms(self, actor):
         sent = self._world.platforms.sent()
         for item in (*self._world.platforms.drafted(), *((each.platform, each.cut.topic) for each in sent)):
-            self.seats.note_begun(item, from_the_start=item[0] == "folder")
+            self.seats.note_begun(item, from_the_start=item[0] in ("folder", *RELAYS))
         accepted = [each for each in sent if not each.rejected]
         for (platform, topic), times in Counter((each.platform, each.cut.topic) for each in accepted).items():
             if times > 1 + topic.redos:

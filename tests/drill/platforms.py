@@ -8,6 +8,9 @@ from tests.drill.meaning import Cut
 from tests.drill.store import MemoryShelf
 from tests.support.clip import clip
 
+RELAYS = ("upload-post", "blotato")
+"""The first takes a key of ours, and can be asked about it. The second has none."""
+
 
 class Sent(NamedTuple):
     platform: str
@@ -23,12 +26,13 @@ class Platforms:
     def __init__(self, world):
         self._world, self._cuts, self._carried_away = world, {}, []
         self.shelf, self.padding = MemoryShelf(), 0
+        self.relays = {name: world.cloud.social[name] for name in RELAYS if name in world.lanes}
 
     def film(self, topic, made_from):
         """The bytes of a new cut."""
         cut = Cut(topic, made_from, len(topic.cuts))
         topic.cuts.append(cut)
-        footage = clip(f"{topic.name} {cut.number}", self.padding)
+        footage = clip(f"{topic.name} {cut.number}", self.padding, upright=bool(self.relays))
         self._cuts[hashlib.sha256(footage).hexdigest()] = cut
         return footage
 
@@ -38,7 +42,7 @@ class Platforms:
         return video
 
     def sent(self):
-        return [*self._on_youtube(), *self._in_the_store(), *self._in_the_folder()]
+        return [*self._on_youtube(), *self._in_the_store(), *self._in_the_folder(), *self._through_relays()]
 
     def drafted(self):
         """Items that are on their way, where that shows before they are sent."""
@@ -55,6 +59,12 @@ class Platforms:
     def _in_the_store(self):
         for key, sha256, title, rejected in self.shelf.submits:
             yield Sent("store", self._cuts[sha256], key, title, int(not rejected), rejected)
+
+    def _through_relays(self):
+        for name, relay in self.relays.items():
+            for job in relay.jobs:
+                rejected = job.ending == "rejected"
+                yield Sent(name, self._cuts[job.sha256], job.url, job.title, int(not rejected), rejected)
 
     def _in_the_folder(self):
         return self._carried_away

@@ -10,7 +10,8 @@ from tests.drill.person import BY_THE_BOT, STEERING
 from tests.drill.timetable import Lane, Slots
 from tests.drill.world import Scene
 
-_PLATFORMS = (["youtube"],) * 5 + (["store"],) * 2 + (["folder"], ["youtube", "store"], ["folder", "store"])
+_PLATFORMS = (["youtube"],) * 5 + (["upload-post"], ["blotato"], ["youtube", "blotato"])
+_PLATFORMS += (["store"],) * 2 + (["folder"], ["youtube", "store"], ["folder", "store"])
 # The evenings before Berlin's clocks go forward and back.
 _CLOCK_CHANGES = (datetime(2027, 3, 27, 22, 10, tzinfo=UTC), datetime(2027, 10, 30, 21, 10, tzinfo=UTC))
 _BULK = {"add many", "unhold many"}

@@ -1,19 +1,22 @@
 """Crashing a pass at each of its points in turn, and running it again."""
 
 from collections import Counter
+from datetime import timedelta
 from itertools import count
 
 from tests.drill.tally import BREACH, LOSS, Tally
 from tests.drill.timetable import Lane, Slots
-from tests.drill.world import STORE_TIMEOUT, Scene, world_on
+from tests.drill.world import Scene, world_on
 from tests.fakes.wire import BLOCK
 from tests.support.project import topics
 
 SCENES = {
     "youtube": Scene(topics("Moss", "Ferns"), {"youtube": Lane("youtube", Slots())}),
     "folder": Scene([["row_id", "topic", "status"], ["", "Moss", ""]], {"folder": Lane("folder")}),
+    "upload-post": Scene(topics("Moss"), {"upload-post": Lane("upload-post", Slots())}),
     "store": Scene(topics("Moss"), {"store": Lane("store", Slots())}),
 }
+_LONGEST_TIMEOUT = timedelta(minutes=30)
 PASSES = ("create", "publish")
 
 
@@ -42,7 +45,7 @@ def _crash_once(bench, scene, victim, phases, number):
         world.run(victim)
         if not died_at:
             return None
-        world.clock.advance(seconds=STORE_TIMEOUT.total_seconds() + 1)
+        world.clock.advance(seconds=_LONGEST_TIMEOUT.total_seconds() + 1)
         for command in PASSES[PASSES.index(victim) :]:
             world.run(command)
         _expect_the_first_row_alone(world, scene)

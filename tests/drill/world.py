@@ -34,14 +34,13 @@ from tests.drill.actors import Actor, Scheduler
 from tests.drill.judge import Judge
 from tests.drill.ledgers import WatchedDatabase, interleaved
 from tests.drill.meaning import Sheet, Wish
-from tests.drill.platforms import Platforms
+from tests.drill.platforms import RELAYS, Platforms
 from tests.fakes.wire import BLOCK, Drop, Reply
 from tests.support.clock import MONDAY
 from tests.support.project import Crash, Inline, Project, Worker
 
-STORE_TIMEOUT = timedelta(minutes=10)
 CHAT, OPERATOR = -1001, 7
-_SIGNED_OUT = {"youtube": Reply(401), "store": Reply(0, "person")}
+_SIGNED_OUT = {"youtube": Reply(401), "store": Reply(0, "person"), **dict.fromkeys(RELAYS, Reply(401))}
 _WISHES = {"hold": Wish.HOLD, "used": Wish.BY_HAND}
 # Any other command goes through the command line.
 _COMMANDS = {
@@ -55,7 +54,7 @@ _COMMANDS = {
 class Scene:
     rows: list
     lanes: dict
-    """By name. Each goes to YouTube, the store or the folder."""
+    """By name. Each goes to YouTube, the store, a relay or the folder."""
     default_lanes: list = field(default_factory=list)
     """Empty for all of them."""
     zone: str = "UTC"
@@ -117,6 +116,7 @@ class World(Project):
             "youtube": self.table["lanes"]["main"],
             "folder": {"kind": "folder"},
             "store": {"kind": "command", "command": ["store"], "account": "press"},
+            **{name: self.cloud.social[name].lane() for name in RELAYS},
         }
         self.table |= {
             "timezone": scene.zone,
@@ -202,6 +202,8 @@ class World(Project):
         return fault
 
     def _at_call(self, call, phase):
+        if call.service in RELAYS and call.name.endswith("publish") and phase == "after":
+            self.cloud.social[call.service].ending = "live"  # A bad ending is for one post.
         if call.name == "thumbnails.set" and phase == "before":
             self.judge.sets_thumbnail(self.clock.current, call.query["videoId"])
         return self.point(call.service, "upload.last" if call.is_last_chunk else call.name, phase)
@@ -276,6 +278,7 @@ def world_on(bench, scene, seed=0):
             "alerts.telegram.HTTPXRequest": lambda **_: _ToTheFakeTelegram(world.cloud),
             "core.media.store.MIN_FREE_BYTES": 0,
             "publisher.lanes.youtube.upload.CHUNK": BLOCK,
+            "publisher.lanes.social.api.open_session": world.cloud.session,
             "publisher.lanes.command.run_program": world.run_program,
             "publisher.lanes.folder.flush": world.on_disk(folder_lane.flush),
             "publisher.lanes.folder.replace_file": world.on_disk(folder_lane.replace_file),
@@ -284,6 +287,7 @@ def world_on(bench, scene, seed=0):
         for target, replacement in replaced.items():
             stack.enter_context(patch(target, replacement))
         stack.enter_context(redirect_stdout(world))
+        stack.enter_context(patch.dict(os.environ, {r.variable: r.key for r in world.platforms.relays.values()}))
         if scene.has_bot:
             stack.enter_context(patch.dict(os.environ, {TOKEN_VARIABLE: world.cloud.telegram.token}))
         if bench.is_postgres:
