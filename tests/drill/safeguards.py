@@ -17,6 +17,7 @@ from core.queue.identity import Identities
 from creator.pipeline import Job
 from publisher.lanes.base import Outcome
 from publisher.lanes.command import CommandLane
+from publisher.lanes.social.blotato import BlotatoLane
 from publisher.lanes.youtube.lane import YouTubeLane
 from publisher.recheck import Permit
 from sheets.safe.misplaced import Damage
@@ -73,6 +74,7 @@ REMOVALS = {
     "the checkpoint before the last step": Removal(_TWICE, patch.object(Intents, "seal", Intents.fence), "expire"),
     "absence is not proof": Removal(_TWICE, _absence_as_proof(YouTubeLane), "expire"),
     "replay only on proof": Removal(_TWICE, _absence_as_proof(CommandLane)),
+    "no replay through a relay with no key": Removal(_TWICE, _absence_as_proof(BlotatoLane), "lose"),
     "lease fencing": Removal(_TWICE, patch.object(Intents, "_move", property(_unfenced_move)), "freeze"),
     "the slot's stamp": Removal("share a slot", patch.object(Releases, "_add", _nothing)),
     "the repair of misplaced writes": Removal(
