@@ -1,6 +1,7 @@
-"""SIGTERM as an exception in the main thread, held off while a step that can't be repeated is under way."""
+"""SIGTERM as an exception in the main thread, held off while a step that must not be cut short is under way."""
 
 import signal
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ class Stopped(BaseException):
 class _State:
     held_off: bool = False
     asked: bool = False
+    owed: bool = False
+    """A signal came while it was held off."""
 
 
 _state = _State()
@@ -30,8 +33,10 @@ def stop_on_signals() -> None:
             return
         _state.asked = True
         if _state.held_off and number != signal.SIGALRM:
+            _state.owed = True
             signal.alarm(GRACE_SECONDS)
             return
+        _state.owed = False
         signal.alarm(_AGAIN_SECONDS)
         raise Stopped
 
@@ -40,13 +45,17 @@ def stop_on_signals() -> None:
 
 
 @contextmanager
-def hold_off(needed: bool) -> Iterator[None]:
-    """A restart should not leave a store's submit uncertain when a few more seconds would have seen it through."""
-    _state.held_off = needed
+def hold_off() -> Iterator[None]:
+    """For a post, which a few more seconds would see through, and a transaction, whose lock would outlive it."""
+    if _state.held_off or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    _state.held_off = True
     try:
         yield
     finally:
         _state.held_off = False
-        if _state.asked:
+        if _state.owed:
+            _state.owed = False
             signal.alarm(_AGAIN_SECONDS)
             raise Stopped

@@ -65,7 +65,7 @@ class DirectDriver(Driver[DirectLane]):
         if (current := self.item()) != item or (current and self.sends == 1 and current.fields != item.fields):
             return None
         adapter, intents = self.adapter, self.intents
-        with hold_off(True):
+        with hold_off():
             with self.ledger.transaction():
                 if not ((slot := self.permit.slot()) and (going := intents.take_slot(self.intent, slot))):
                     return Result.PARKED

@@ -45,7 +45,7 @@ class Subprocess:
     def start(self, *, alone: bool = False) -> subprocess.Popen[bytes]:
         self.wanted = False
         env = None if alone else os.environ | {UNDER_RUN: "1"}
-        with hold_off(True):  # A signal just now would leave a process that nobody stops.
+        with hold_off():  # A signal just now would leave a process that nobody stops.
             self.process = subprocess.Popen([*self._argv, *self.arguments], stdin=subprocess.DEVNULL, env=env)
         return self.process
 

@@ -31,6 +31,7 @@ from sqlalchemy import (
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
 from core.clock import Clock
+from core.interrupts import hold_off
 from core.ledger.schema import REVISION
 from core.model.failures import LedgerUnavailable, Misconfigured
 
@@ -118,7 +119,7 @@ class Database:
             yield outer
             return
         try:
-            with self.engine.begin() as connection:
+            with hold_off(), self.engine.begin() as connection:
                 if not self.is_postgres:
                     # Take the write lock first: a reader that upgrades later fails instead of waiting.
                     connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")

@@ -98,8 +98,16 @@ def test_a_second_signal_does_not_break_off_the_tidying_up(send):
 @pytest.mark.parametrize(("then", "finished"), [(signal.SIGTERM, True), (signal.SIGALRM, False)])
 def test_a_step_that_cannot_be_repeated_is_given_its_grace(send, then, finished):
     reached = False
-    with pytest.raises(interrupts.Stopped), interrupts.hold_off(True):
+    with pytest.raises(interrupts.Stopped), interrupts.hold_off():
         send(signal.SIGTERM)
         send(then)
         reached = True
     assert reached == finished
+
+
+def test_a_signal_lets_a_transaction_commit_and_the_tidying_up_begin_another(send, start):
+    with start(topics()).worker() as app:
+        with pytest.raises(interrupts.Stopped), app.ledger.transaction():
+            send(signal.SIGTERM)
+            app.ledger.history.add("t1", "Committed.")
+        assert [event.reading for event in app.ledger.history.of("t1")] == ["Committed."]
