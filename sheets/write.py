@@ -59,7 +59,7 @@ def _has_say_on_note(verdict: Verdict, remarked: bool) -> bool:
         return True
     if verdict.problem:
         return verdict.problem.code is not Code.STOPPED
-    return verdict.row.word not in (Word.USED, Word.HOLD) and not verdict.is_foreign_claim
+    return verdict.row.word not in (Word.USED, Word.HOLD)
 
 
 def _cells(sheet: Sheet, row: Row, verdict: Verdict, note: str | None) -> Iterator[tuple[int, str | bool]]:

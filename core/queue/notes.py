@@ -90,6 +90,10 @@ class Notes:
     def stopped(self, status: str) -> Problem:
         return Problem(None, f"Its {self._status} is {quoted(status)}.", Code.STOPPED)
 
+    def not_ours(self, status: str) -> Problem:
+        text = f"says {quoted(status)}, which sheetcast didn't write. To publish it, type {self._unused}."
+        return Problem(Column.STATUS, text, Code.WAIT)
+
     def changed(self, cells: list[Column | str], topic: Topic) -> Problem:
         was = f" It was made for {quoted(topic.topic)}." if Column.TOPIC in cells else ""
         own = not all(isinstance(cell, Column) for cell in cells)

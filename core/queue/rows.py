@@ -58,6 +58,8 @@ class _Rules:
         try:
             if row.word in _AT_REST:
                 self._at_rest(verdict, row)
+            elif topic and _replaces_a_release(verdict, row, topic):
+                verdict.problem = self._notes.reused_id(topic, out=True)
             elif topic is None or topic.state is TopicState.WAITING:
                 self._waiting(verdict, row)
             elif topic.state is TopicState.RENDERING:
@@ -98,10 +100,8 @@ class _Rules:
             verdict.status = word = Word.UNUSED
         if word in (Word.KEEP, Word.UPDATE) and past and past.used:
             verdict.status = Word.USED
-        elif word is Word.CLAIMED:
-            verdict.problem = self._identities.lost_id(row)
-        elif word is Word.FAILED:
-            verdict.problem = self._notes.stopped(row.status)
+        elif word in (Word.CLAIMED, Word.FAILED):
+            verdict.problem = self._identities.lost_id(row) or self._notes.not_ours(row.status)
         elif self._has_a_past(verdict, row):
             return
         elif word is Word.REDO:
@@ -292,6 +292,12 @@ def private_time(verdict: Verdict) -> str:
 def _private_time(content: Content) -> str:
     when = content.publish_at or content.publish_on
     return when.isoformat() if when and content.privacy == "private" else ""
+
+
+def _replaces_a_release(verdict: Verdict, row: RowFacts, topic: Topic) -> bool:
+    """A new render under this id would skip the lanes that the old topic has reached, and the row would read used."""
+    partly_out = any(intent.state is IntentState.RELEASED for intent in verdict.intents)
+    return partly_out and row.word is Word.REDO and not is_same_topic(row.topic, topic.topic)
 
 
 def _any_refused(verdict: Verdict) -> bool:

@@ -6,7 +6,7 @@ import pytest
 
 from sheetcast import controls
 from tests.fakes.workbook import Cell
-from tests.publisher.scenes import put_in_inbox
+from tests.publisher.scenes import FOLDER, put_in_inbox
 from tests.support.clip import clip
 from tests.support.project import topics
 
@@ -239,6 +239,21 @@ def test_url_text_that_is_no_post_holds_the_row_and_stays(start, text, rendered)
     project.type("Moss", "url", text)
     row = project.cycle().row("Moss")
     assert (project.uploaded(), row["url"]) == ([], text) and row["status"] != "used" and project.told("Moss")
+
+
+@pytest.mark.parametrize("word", ["claimed", "failed"])
+def test_one_of_our_words_dragged_onto_a_waiting_row_is_explained(start, word):
+    project = start([["topic", "status"], ["Moss", word]]).cycle()
+    assert project.uploaded() == [] and "type unused" in project.row("Moss")["note"]
+    project.type("Moss", "status", "unused")
+    assert (project.cycle().public(), project.row("Moss")["note"]) == (["Moss"], "")
+
+
+def test_redo_does_not_give_a_new_topic_the_id_of_one_that_is_partly_out(start):
+    lanes = {"lanes": {"copy": FOLDER | {"slots": ["20:00"]}}, "default_lanes": ["main", "copy"]}
+    project = start(topics("Moss"), **lanes).cycle()
+    project.type("Moss", "topic", "Cacti"), project.type("Cacti", "status", "redo")
+    assert project.cycle().renderer.rendered == ["Moss"] and 'taken for "Moss"' in project.row("Cacti")["note"]
 
 
 def test_a_ticked_row_is_seen_behind_any_number_of_unticked_ones(start):
