@@ -6,7 +6,7 @@ The ledger wins on what has happened. People win on what hasn't.
 from collections.abc import Sequence
 from datetime import datetime
 
-from core.model.columns import Column, Word
+from core.model.columns import Word
 from core.model.content import Content
 from core.model.failures import Invalid
 from core.model.lanes import LaneRules
@@ -16,8 +16,9 @@ from core.model.records import Claim, Topic
 from core.model.states import OPEN_TOPICS, IntentState, TopicState
 from core.queue.facts import Known, Policy, RowFacts
 from core.queue.identity import Identities
-from core.queue.links import posts_in, typed_by_a_person, unexplained
+from core.queue.links import posts_in, unexplained
 from core.queue.notes import Notes
+from core.queue.row_lanes import RowLanes
 from core.queue.sources import changed_cells, sources
 from core.queue.typos import is_same_topic
 from core.queue.updates import judge_released
@@ -25,7 +26,6 @@ from core.queue.verdict import RowAction, Verdict
 
 _WRITTEN_BY_US = (Word.UNUSED, Word.CLAIMED, Word.FAILED)
 _AT_REST = (Word.USED, Word.HOLD)
-_NOT_NAMED = Problem(Column.LANES, "no longer names this lane.", Code.STOPPED)
 
 
 def judge_rows(rows: Sequence[RowFacts], known: Known, policy: Policy, notes: Notes, now: datetime) -> list[Verdict]:
@@ -49,6 +49,7 @@ def judge_rows(rows: Sequence[RowFacts], known: Known, policy: Policy, notes: No
 class _Rules:
     def __init__(self, known: Known, policy: Policy, notes: Notes, identities: Identities, now: datetime) -> None:
         self._known, self._policy, self._notes, self._identities, self._now = known, policy, notes, identities, now
+        self._lanes = RowLanes(policy.routing, notes, now)
 
     def judge(self, row: RowFacts) -> Verdict:
         if self._identities.is_a_copy(row):
@@ -149,7 +150,7 @@ class _Rules:
         elif changed:
             raise _held(self._notes.changed(changed, topic))
         else:
-            self._route(verdict, row, content, self._follow_lanes(verdict, row, topic))
+            self._route(verdict, row, content, self._lanes.follow(verdict, row, topic))
 
     def _failed(self, verdict: Verdict, row: RowFacts, topic: Topic) -> None:
         asked_again = row.word is Word.UNUSED and topic.mirrored and not verdict.intents
@@ -162,7 +163,7 @@ class _Rules:
             if not verdict.intents:
                 verdict.problem = self._notes.failed_for_good(topic)
             elif topic.render and row.content and row.topic == topic.topic:
-                self._follow_lanes(verdict, row, topic)
+                self._lanes.follow(verdict, row, topic)
 
     def _closed(self, verdict: Verdict, row: RowFacts, topic: Topic) -> None:
         past = self._known.memory.get(row.id)
@@ -223,50 +224,10 @@ class _Rules:
         verdict.claimable_at = past.settles_at if past and settling else self._now
         verdict.claim = self._claim(row, lanes)
 
-    def _follow_lanes(self, verdict: Verdict, row: RowFacts, topic: Topic) -> list[LaneRules]:
-        """The lanes that the row names now, asking the ledger to follow if its intents are for others."""
-        # A lane that has had the topic has had it, even if its account has been given another name since.
-        served = {i.lane: i.destination for i in verdict.intents if i.state is IntentState.RELEASED or i.in_flight}
-        named = self._policy.routing.chosen(row.lanes)
-        wanted = {served.get(lane.name, lane.destination): lane.name for lane in named}
-        others = [i for i in verdict.intents if i.destination not in wanted and i.state is not IntentState.RELEASED]
-        all_out = not any(intent.is_open for intent in verdict.intents if intent.destination in wanted)
-        follows = wanted == topic.lanes and row.topic == topic.topic and all(map(verdict.intent_on, wanted))
-        if not follows or (all_out and any(not intent.in_flight for intent in others)):
-            verdict.action = RowAction.FOLLOW
-            verdict.claim = Claim(row.id, row.topic, row.file, row.fingerprint, wanted)
-        return [lane for lane in named if lane.destination in wanted]
-
     def _route(self, verdict: Verdict, row: RowFacts, content: Content, lanes: Sequence[LaneRules]) -> None:
-        """Where it is still to go, and what holds it on each of those lanes."""
         if self._is_private_in_doubt(row, content):
             raise _held(self._notes.private_and_dated)
-        verdict.content = content
-        for lane in lanes:
-            intent = verdict.intent_on(lane.destination)
-            if intent.is_open if intent else not verdict.is_rendered:
-                verdict.lanes[lane.destination] = lane
-                if problem := self._lane_problem(verdict, row, content, lane):
-                    verdict.lane_problems[lane.destination] = problem
-        for intent in verdict.intents:
-            if intent.is_open and intent.destination not in verdict.lanes:
-                stranded = intent.in_flight and not self._policy.routing.serving(intent.destination)
-                verdict.lane_problems[intent.destination] = self._notes.lane_gone(intent) if stranded else _NOT_NAMED
-
-    def _lane_problem(self, verdict: Verdict, row: RowFacts, content: Content, lane: LaneRules) -> Problem | None:
-        intent, topic = verdict.intent_on(lane.destination), verdict.topic if verdict.is_rendered else None
-        if content.publish_at and self._now - content.publish_at > lane.catch_up and not (intent and intent.going_out):
-            return self._notes.time_passed
-        cell = row.lane_urls.get(lane.name)
-        if cell and typed_by_a_person(cell.text, verdict.intents) and not (intent and intent.in_flight):
-            return self._notes.filled_lane_url(cell.header, lane.name)
-        if problem := lane.check(content, topic.render.media if topic and topic.render else None):
-            return problem
-        approved = row.approved if row.approved is not None else not lane.approval or bool(topic and topic.approved)
-        if not approved:
-            return self._notes.approval
-        unsent = intent is not None and intent.state is IntentState.PENDING
-        return self._notes.needs_render if topic and topic.render is None and unsent else None
+        self._lanes.route(verdict, row, content, lanes)
 
     def _is_private_in_doubt(self, row: RowFacts, content: Content) -> bool:
         """Elsewhere private with a time means "public then", so neither reading is taken until an editor says."""
