@@ -2,59 +2,94 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from alerts.wording import Buttons, Message, messages
+from alerts import subjects
+from alerts.buttons import Buttons
+from alerts.subjects import MessageId
+from alerts.wording import Message, Wording, messages
+from core.clock import TRIES
 from core.ledger import Ledger
+from core.ledger.memos import Memo
 from core.model.alert import Alert, Kind
 from core.model.failures import Invalid, NeedsPerson, Transient
 
 log = logging.getLogger("sheetcast")
 _LOCK = "alerts"
+_VIDEO_TRIES = Memo[int]("tries of the video for alert {}", 0)
+NOT_ATTACHED = "The video could not be attached."
 
-Preview = Callable[[Alert], AbstractContextManager[Path | str]]
-"""For an approval: the video itself, or words that say where it is."""
+
+class Shown(NamedTuple):
+    """What goes with a request for approval."""
+
+    video: Path | None = None
+    remark: str = ""
+
+
+Preview = Callable[[Alert], AbstractContextManager[Shown]]
 
 
 class Channel(Protocol):
-    def send(self, text: str, buttons: Buttons = (), video: Path | None = None) -> None: ...
+    def send(
+        self, text: str, buttons: Buttons = (), video: Path | None = None, *, quiet: bool = False
+    ) -> MessageId | None: ...
 
 
 class Console:
-    def send(self, text: str, buttons: Buttons = (), video: Path | None = None) -> None:
-        log.warning("ALERT %s%s", text.replace("\n", "\n    "), f"\n    {video}" if video else "")
+    def send(self, text: str, buttons: Buttons = (), video: Path | None = None, *, quiet: bool = False) -> None:
+        if not quiet:
+            log.warning("ALERT %s%s", text.replace("\n", "\n    "), f"\n    {video}" if video else "")
 
 
-def deliver(ledger: Ledger, channel: Callable[[], Channel], preview: Preview) -> bool:
-    """Returns False if something is left for the next pass to send."""
+def deliver(ledger: Ledger, channel: Callable[[], Channel], wording: Callable[[], Wording], preview: Preview) -> bool:
+    """Returns False if the chat would not take something, which is left for the next pass."""
     if not ledger.outbox.due():
         return True
     all_sent = True
     with ledger.leases.lock(_LOCK, patience=5) as held:
-        for message in messages(ledger.outbox.due()) if held else ():
+        for message in messages(ledger.outbox.due(), wording()) if held else ():
             ledger.leases.fence(_LOCK)
             try:
-                _send(channel(), message, preview)
+                _deliver(ledger, channel(), message, preview)
             except (Transient, NeedsPerson) as failure:
                 log.warning("Alerts are kept for the next pass. %s", failure)
                 return False
             except Invalid as refusal:  # It may be this message alone, which must not silence those behind it.
                 log.warning("An alert is kept for the next pass. %s", refusal)
                 all_sent = False
-            else:
-                ledger.outbox.mark_sent(message.alerts)
     return all_sent
 
 
-def _send(channel: Channel, message: Message, preview: Preview) -> None:
+def _deliver(ledger: Ledger, channel: Channel, message: Message, preview: Preview) -> None:
+    alert, *others = message.alerts
+    topic = ledger.topics.get(alert.row_id) if alert.row_id else None
+    subject = subjects.subject_now(alert.row_id, topic, is_preview=message.is_preview)
+    if message.is_preview:
+        if not (topic and topic.render and topic.take == alert.facts["take"]):
+            return  # A redo has overtaken it, and the next pass withdraws it.
+        sent = _send_preview(ledger, channel, message, preview)
+    elif alert.kind is Kind.RELEASED:
+        sent = [channel.send(message.text, quiet=True)]
+    else:
+        sent = [channel.send(message.text, message.buttons)]
+    with ledger.transaction():
+        ledger.outbox.mark_sent(message.alerts)
+        for each in filter(None, sent) if alert.row_id and not others else ():
+            subjects.remember(ledger, each, subject)
+
+
+def _send_preview(ledger: Ledger, channel: Channel, message: Message, preview: Preview) -> list[MessageId | None]:
+    """A video that won't go is tried on a few passes, and then the request goes without it."""
     alert = message.alerts[0]
-    with preview(alert) if alert.kind is Kind.APPROVAL and not alert.reminder else nullcontext("") as shown:
-        if isinstance(shown, Path):
-            try:
-                channel.send(message.text, message.buttons, shown)
-                return
-            except (Transient, Invalid):  # A video that won't go must not hold up the alerts behind it.
-                shown = "The video could not be attached."
-        channel.send(f"{message.text}\n{shown}".strip(), message.buttons)
+    with preview(alert) as (video, remark):
+        sent = [channel.send(text) for text in message.before]
+        try:
+            return [*sent, channel.send(f"{message.text}\n{remark}".strip(), message.buttons, video)]
+        except (Transient, Invalid) as failure:
+            ledger.memos.put(_VIDEO_TRIES, tries := ledger.memos.get(_VIDEO_TRIES, alert.id) + 1, alert.id)
+            if video is None or (isinstance(failure, Transient) and tries < TRIES):
+                raise
+    return [*sent, channel.send(f"{message.text}\n{NOT_ATTACHED}", message.buttons)]

@@ -14,13 +14,14 @@ import telegram
 from telegram import error
 from telegram.request import HTTPXRequest
 
-from alerts.wording import Buttons, fit
+from alerts.buttons import Buttons
+from alerts.subjects import MessageId
+from alerts.text import MAX_CAPTION, fit
 from core.clock import Clock, retry
 from core.model.failures import Invalid, NeedsPerson, Throttled, Transient
 
 T = TypeVar("T")
 log = logging.getLogger("sheetcast")
-_MAX_CAPTION = 1000
 SHARED_IDS = frozenset({1087968824, 136817688, 777000})
 """Anonymous admins, people who write as a channel, and a linked channel's posts. Each id is the same in every group."""
 _NO_THREAD = re.compile("thread not found|topic_(closed|deleted)", re.IGNORECASE)
@@ -39,6 +40,17 @@ class Incoming:
     """For a press, the button's data."""
     message_id: int = 0
     press_id: str | None = None
+    in_our_chat: bool = False
+    thread: int | None = None
+    reply_to: MessageId | None = None
+
+    @property
+    def message(self) -> MessageId:
+        return MessageId(self.chat, self.message_id)
+
+    @property
+    def is_private(self) -> bool:
+        return self.chat == self.user
 
 
 class _Moved(NeedsPerson):
@@ -66,13 +78,22 @@ class Telegram:
         self._runner = asyncio.Runner()
         self.bot_id = token.partition(":")[0]
 
-    def send(self, text: str, buttons: Buttons = (), video: Path | None = None, *, chat: int | None = None) -> None:
+    def send(
+        self,
+        text: str,
+        buttons: Buttons = (),
+        video: Path | None = None,
+        *,
+        quiet: bool = False,
+        chat: int | None = None,
+        thread: int | None = None,
+    ) -> MessageId:
         keys = [telegram.InlineKeyboardButton(label, callback_data=data) for label, data in buttons]
         rows = [keys] if len(keys) <= 2 else [[key] for key in keys]
 
         def call() -> Coroutine[Any, Any, telegram.Message]:
-            options: dict[str, Any] = {"chat_id": chat or self.chat}
-            options["message_thread_id"] = self._thread if options["chat_id"] == self.chat else None
+            options: dict[str, Any] = {"chat_id": chat or self.chat, "disable_notification": quiet or None}
+            options["message_thread_id"] = thread or (self._thread if options["chat_id"] == self.chat else None)
             options["reply_markup"] = telegram.InlineKeyboardMarkup(rows) if keys else None
             if video:
                 send = self._bot.send_video if video.suffix == ".mp4" else self._bot.send_document
@@ -80,7 +101,7 @@ class Telegram:
                 return send(
                     options.pop("chat_id"),
                     upload,
-                    caption=fit(text, _MAX_CAPTION),
+                    caption=fit(text, MAX_CAPTION),
                     write_timeout=180,
                     read_timeout=60,
                     **options,
@@ -88,25 +109,25 @@ class Telegram:
             return self._bot.send_message(text=fit(text, 4096), disable_web_page_preview=True, **options)
 
         try:
-            self._call(call)
+            sent = self._call(call)
         except _Moved as moved:
             # Only the alerts' own chat is remembered: an operator may have written from another group.
             if chat in (None, self.chat):
-                self.chat = moved.chat
-                self._on_moved(moved.chat)
-            self.send(text, buttons, video, chat=moved.chat)
+                self._move(moved.chat)
+            return self.send(text, buttons, video, quiet=quiet, chat=moved.chat)
         except Invalid as refusal:
             if self._thread is None or not _NO_THREAD.search(str(refusal)):
                 raise
             log.warning("The forum topic in [telegram] thread is closed or gone, so messages go to the chat itself.")
             self._thread = None
-            self.send(text, buttons, video, chat=chat)
+            return self.send(text, buttons, video, quiet=quiet, chat=chat)
+        return MessageId(sent.chat_id, sent.message_id)
 
     def poll(self, offset: int | None, seconds: int) -> list[Incoming]:
         """Asking with an offset confirms everything before it."""
         kinds = ["message", "callback_query"]
         updates = self._call(lambda: self._bot.get_updates(offset, timeout=seconds, allowed_updates=kinds))
-        return [_incoming(update) for update in updates]
+        return [self._incoming(update) for update in updates]
 
     def acknowledge(self, press: Incoming, text: str) -> None:
         self._call(lambda: self._bot.answer_callback_query(press.press_id or "", fit(text, 190)))
@@ -126,6 +147,33 @@ class Telegram:
     def close(self) -> None:
         self._runner.run(self._bot.request.shutdown())
         self._runner.close()
+
+    def _move(self, chat: int) -> None:
+        self.chat = chat
+        self._on_moved(chat)
+
+    def _incoming(self, update: telegram.Update) -> Incoming:
+        press, chat, user = update.callback_query, update.effective_chat, update.effective_user
+        message = press.message if press else update.message
+        if not (message and chat and user):
+            return Incoming(update.update_id)
+        ours = str(self.chat).casefold() in (str(chat.id), f"@{chat.username}".casefold())
+        if ours and (moved := getattr(message, "migrate_to_chat_id", None)):
+            self._move(moved)
+        replied = update.message and update.message.reply_to_message
+        return Incoming(
+            update.update_id,
+            chat.id,
+            chat.effective_name or str(chat.id),
+            0 if user.id in SHARED_IDS else user.id,
+            (press.data if press else getattr(message, "text", "")) or "",
+            message.message_id,
+            press.id if press else None,
+            ours,
+            getattr(message, "message_thread_id", None) if getattr(message, "is_topic_message", False) else None,
+            # In a forum topic, every message that answers no other answers the one that opened it.
+            MessageId(chat.id, replied.message_id) if replied and not replied.forum_topic_created else None,
+        )
 
     def _call(self, request: Callable[[], Coroutine[Any, Any, T]]) -> T:
         def once() -> T:
@@ -158,14 +206,3 @@ class Telegram:
             case error.BadRequest():
                 return Invalid(f"Telegram refused it ({said}).")
         return Transient(f"Telegram did not answer ({said}).")
-
-
-def _incoming(update: telegram.Update) -> Incoming:
-    press, chat, user = update.callback_query, update.effective_chat, update.effective_user
-    message = press.message if press else update.message
-    if not (message and chat and user):
-        return Incoming(update.update_id)
-    text = (press.data if press else getattr(message, "text", "")) or ""
-    name, press_id = chat.effective_name or str(chat.id), press.id if press else None
-    person = 0 if user.id in SHARED_IDS else user.id
-    return Incoming(update.update_id, chat.id, name, person, text, message.message_id, press_id)

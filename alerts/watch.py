@@ -1,63 +1,38 @@
-"""The weekly watch: what has been quietly waiting for a person. Pure."""
+"""The weekly report: what went out and how it did, then what has been quietly waiting for a person. Pure."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import tzinfo
 
+from alerts.text import MAX_TEXT, bulleted, fit, units
+from core.ledger.followups import Published
 from core.model.alert import Alert, Kind
-from core.model.states import IntentState
 
-_UNVERIFIED = (IntentState.SUBMITTED, IntentState.RELEASING)
-
-
-@dataclass(frozen=True)
-class Claimed:
-    """A row that says claimed and has no render."""
-
-    row_id: str
-    topic: str
-    since: datetime
-    """For a claim set by hand or by another tool, when we first saw it."""
+Sections = Mapping[str, Sequence[str]]
+_LISTED = 15
 
 
-@dataclass(frozen=True)
-class Underway:
-    """A render on its way to one lane."""
-
-    row_id: str
-    topic: str
-    lane: str
-    state: IntentState
-    held: str
-    """Why the sheet doesn't let it go out."""
+def weekly_alert(released: Sequence[Published], findings: Sections, remarks: Sections, zone: tzinfo) -> Alert:
+    """`remarks` are worth a mention, and are nothing amiss."""
+    best_first = sorted(released, key=lambda release: -(release.counts.views or 0))
+    views = sum(release.counts.views or 0 for release in released)
+    title = f"Went out ({len(released):,}{f', with {views:,} views' * bool(views)})"
+    sections = {title: [_release(release, zone) for release in best_first], **findings, **remarks}
+    kept = {title: list(lines) for title, lines in sections.items() if lines}
+    return Alert(Kind.WEEKLY, {"sections": kept, "released": len(released), "all_well": not any(findings.values())})
 
 
-def findings(
-    claims: Sequence[Claimed],
-    underway: Sequence[Underway],
-    audits: Mapping[str, Sequence[str]],
-    *,
-    stuck_after: timedelta,
-    now: datetime,
-) -> list[Alert]:
-    """The report, then an alert for each stuck claim, which carries the button that releases it."""
-    stuck = [claim for claim in claims if now - claim.since >= stuck_after]
-
-    def named(item: Underway) -> str:
-        return f"{item.topic[:80]} ({item.row_id}) on {item.lane}"
-
-    sections = {
-        "Claimed with no render (type unused to release)": [
-            f"{claim.topic[:80]} ({claim.row_id}), for {(now - claim.since).days} days" for claim in stuck
-        ],
-        "Uncertain (see `sheetcast status ROW_ID`)": [named(i) for i in underway if i.state is IntentState.UNCERTAIN],
-        "Uploaded but not verified": [named(item) for item in underway if item.state in _UNVERIFIED],
-        "Rendered but can't go out": [f"{named(item)}: {item.held[:120]}" for item in underway if item.held],
-        **audits,
-    }
-    report = Alert(Kind.WEEKLY, {"sections": {title: list(lines) for title, lines in sections.items() if lines}})
-    return [report, *map(_stuck, stuck)]
+def report(alert: Alert) -> str:
+    sections: dict[str, list[str]] = alert.facts["sections"]
+    lines = ["Weekly watch" + ": no video went out." * (alert.facts.get("released") == 0)]
+    for title, items in sections.items():
+        # Each section has an equal share of the message, so that a long one can't push another out.
+        share, shown = (MAX_TEXT - 100) // len(sections) - units(title) - 30, [fit(i, 240) for i in items[:_LISTED]]
+        while len(shown) > 1 and units("\n- ".join(shown)) > share:
+            shown.pop()
+        lines += ["", f"{title}:", *bulleted([*shown, *items[len(shown) :]], len(shown))]
+    return fit("\n".join([*lines, *["", "Nothing is stuck or amiss."] * alert.facts.get("all_well", False)]))
 
 
-def _stuck(claim: Claimed) -> Alert:
-    return Alert(Kind.STUCK_CLAIM, {"topic": claim.topic[:200], "since": claim.since.isoformat()}, claim.row_id)
+def _release(release: Published, zone: tzinfo) -> str:
+    counts = (f"{n:,} {what[:-1] if n == 1 else what}" for what, n in release.counts._asdict().items() if n is not None)
+    return ", ".join([f"{release.topic[:80]} on {release.lane}", f"{release.at.astimezone(zone):%a %d %b}", *counts])

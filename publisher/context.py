@@ -64,6 +64,7 @@ class PublisherContext:
     fetcher: Fetcher
     clock: Clock
     meter: Meter = no_meter
+    announce: bool = False
 
 
 def one_per_destination(lanes: Iterable[ConfiguredLane]) -> list[ConfiguredLane]:

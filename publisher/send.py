@@ -178,6 +178,9 @@ class Driver(ABC, Generic[L]):
         with self.ledger.transaction():
             reconcile.clear_problems(self.ledger, self.intent)
             self.intent = self.intents.release(self.intent, status.url, at, status.metadata, status.raw)
+            if self.context.announce:
+                link = self.intent.url if self.intent.url.startswith("http") else ""
+                reconcile.tell(self.ledger, Kind.RELEASED, self.intent, link)
         log.info("Released %s on %s: %s", self.intent.row_id, self.lane.name, self.intent.url or self.intent.remote_id)
         return True
 

@@ -217,11 +217,23 @@ def run(context: Context, once: Annotated[bool, Option("--once", help="One round
 
 
 @cli.command(context_settings=_DASHED_IDS)
-def status(context: Context, row_id: Annotated[str | None, Argument()] = None, as_json: AsJson = False) -> None:
-    """The overview, or one topic's whole story."""
+def status(
+    context: Context,
+    words: Annotated[list[str] | None, Argument(metavar="[ROW_ID | WORDS...]")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """The overview, or one row's whole story."""
     from sheetcast.commands import status as command
 
-    _with_app(context, lambda app: command.status(app, row_id, as_json))
+    _with_app(context, lambda app: command.status(app, " ".join(words or ()), as_json))
+
+
+@cli.command()
+def calendar(context: Context, lane: Lane = None, as_json: AsJson = False) -> None:
+    """What goes out in the next 14 days, and the gaps."""
+    from sheetcast.commands import calendar as command
+
+    _with_app(context, lambda app: command.calendar(app, lane, as_json))
 
 
 @cli.command()
@@ -238,11 +250,15 @@ def slots(
 
 
 @cli.command()
-def pause(context: Context, lane: Lane = None) -> None:
+def pause(
+    context: Context,
+    lane: Lane = None,
+    until: Annotated[str | None, Option(metavar="DATE", help="End by itself then, such as 2027-04-03 15:00.")] = None,
+) -> None:
     """Stop rendering and releasing, or only releasing on one lane."""
     from sheetcast.commands import pause as command
 
-    _with_app(context, lambda app: command.pause(app, lane, True))
+    _with_app(context, lambda app: command.pause(app, lane, until))
 
 
 @cli.command()
@@ -250,7 +266,7 @@ def resume(context: Context, lane: Lane = None) -> None:
     """Carry on after a pause."""
     from sheetcast.commands import pause as command
 
-    _with_app(context, lambda app: command.pause(app, lane, False))
+    _with_app(context, lambda app: command.resume(app, lane))
 
 
 @cli.command()

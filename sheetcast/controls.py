@@ -1,53 +1,21 @@
-"""What an operator can ask for. The bot and the command line both come here, and asking twice acts once."""
+"""What an operator can do to rows. Each is typed into the sheet as an editor would, and asking twice acts once."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from datetime import datetime
+from collections.abc import Callable, Mapping
 
-from core.ledger.memos import PAUSES
+from alerts.subjects import Subject
 from core.model.columns import Column, Word
-from core.model.failures import Invalid, Misconfigured, NeedsPerson, Transient
-from core.model.lanes import Pause
+from core.model.failures import Invalid
 from core.model.problem import Code
 from core.model.states import TopicState
-from core.queue.state import is_for
+from sheetcast.explain import name_of, why
 from sheetcast.wiring import App
+from sheets.apply import FEEDBACK, Feedback
 from sheets.read import Reading
 from sheets.rows import Row
 from sheets.tables.base import Change
-from sheets.views.renders import pauses_in_words
 
-MAX_TOPIC = 2000
 SETTLED = "That is already settled."
-
-
-def pause(app: App, lane: str | None = None, until: datetime | None = None) -> str:
-    new = Pause(lane, app.lane(lane).destination, until) if lane else Pause(until=until)
-    _change_pauses(app, lambda old: old.lane != new.lane, new)
-    return f"Paused: {pauses_in_words([new], app.settings.timezone)}{'' if until else ' until you resume'}."
-
-
-def resume(app: App, lane: str | None = None) -> str:
-    """Without a lane, every pause ends."""
-    rules = app.routing.lanes[app.lane(lane).name] if lane else None
-
-    def stays(old: Pause) -> bool:
-        return bool(rules and not (old.lane and is_for(rules, app.routing.siblings(rules), old.lane, old.destination)))
-
-    if left := pauses_in_words(_change_pauses(app, stays), app.settings.timezone):
-        return f"The pause of {lane} has ended. Still paused: {left}. Resume with no lane to end every pause."
-    return "Resumed."
-
-
-def _change_pauses(app: App, stays: Callable[[Pause], bool], *new: Pause) -> list[Pause]:
-    with app.ledger.transaction():
-        app.ledger.memos.lock(PAUSES)
-        pauses = [*filter(stays, app.ledger.memos.pauses()), *new]
-        app.ledger.memos.put(PAUSES, pauses)
-    # The sheet's copy is for a lost ledger. A pause must work without it, and the next pass writes it too.
-    with suppress(Transient, NeedsPerson, Misconfigured):
-        app.sheet.sync()
-    return pauses
+OTHER_TAKE = "That was about an earlier take, so nothing was done. Use the latest preview."
 
 
 def confirm(app: App, question: int | None = None) -> str:
@@ -58,55 +26,107 @@ def confirm(app: App, question: int | None = None) -> str:
         return "No row is waiting for that confirmation."
     app.ledger.memory.confirm([*asked, *reading.doubted])
     app.sheet.sync()
-    return f"Confirmed: {len(asked) + len(reading.doubted):,} row(s) go out in their turn."
+    count = len(asked) + len(reading.doubted)
+    return "Confirmed: " + ("the row goes out in its turn." if count == 1 else f"{count:,} rows go out in their turn.")
 
 
-def add_topic(app: App, row_id: str, topic: str) -> str:
-    """The caller derives `row_id` from the request, so a request that comes twice finds its row."""
-    if not 0 < len(topic) <= MAX_TOPIC:
-        raise Invalid(f"Say /add and then the topic, in at most {MAX_TOPIC:,} characters.")
+def add_topics(app: App, topics: Mapping[str, str], lane: str | None = None) -> Reading:
+    """By id. The caller derives the ids from the request, so a request that comes twice finds its rows."""
 
     def plan(reading: Reading) -> Change | None:
-        sheet = reading.sheet
-        if row_id in sheet.by_id:
+        sheet, columns = reading.sheet, reading.sheet.layout.at
+        shared = {Column.STATUS: sheet.words.spelling(Word.UNUSED)}
+        if lane and Column.LANES in columns:
+            shared[Column.LANES] = lane
+        elif lane and [lane] != list(app.routing.default):
+            raise Invalid("The sheet has no column for lanes. Add one headed lanes, and send this again.")
+        if not sheet.by_id.keys().isdisjoint(topics):
             return None
         # Inserted, so it can overwrite nothing; under the last topic, not under the last checkbox.
-        at, columns = (sheet.rows[-1].at if sheet.rows else sheet.layout.header_row) + 1, sheet.layout.at
-        cells = {Column.ROW_ID: row_id, Column.TOPIC: topic, Column.STATUS: sheet.words.spelling(Word.UNUSED)}
-        return Change({at: {columns[column]: text for column, text in cells.items()}}, insert_row=at)
+        at = (sheet.rows[-1].at if sheet.rows else sheet.layout.header_row) + 1
+        rows = ({Column.ROW_ID: row_id, Column.TOPIC: topic, **shared} for row_id, topic in topics.items())
+        return Change(
+            {n: {columns[c]: text for c, text in row.items()} for n, row in enumerate(rows, at)}, insert_row=at
+        )
 
-    app.sheet.edit(plan)
-    app.ledger.memory.settle([row_id])
-    return f"Added as {row_id}: {topic}"
+    reading = app.sheet.edit(plan)
+    app.ledger.memory.settle(list(topics))
+    return reading
 
 
 def approve(app: App, row_id: str, take: int | None = None) -> str:
     """With `take`, only the render that the person was shown."""
-
-    def is_current(reading: Reading, row: Row) -> bool:
-        verdict = reading.queue.open.get(row_id)
-        topic = verdict.topic if verdict and verdict.needs_approval else None
-        return bool(topic and topic.state is TopicState.RENDERED and take in (None, topic.take))
-
     acted = False
 
     def plan(reading: Reading) -> Change | None:
         nonlocal acted
-        row = reading.row(row_id)
-        if row is None or not is_current(reading, row):
+        row, verdict = reading.row(row_id), reading.queue.open.get(row_id)
+        topic = verdict.topic if verdict and verdict.needs_approval and verdict.is_rendered else None
+        if row is None or topic is None or take not in (None, topic.take):
             return None
         acted = True
         if Column.APPROVED in reading.sheet.layout.at:
             return Change({row.at: {reading.sheet.layout.at[Column.APPROVED]: True}})
-        topic = reading.queue.open[row_id].topic
-        app.ledger.topics.approve(row_id, topic.take if topic else 0)
+        app.ledger.topics.approve(row_id, topic.take)
         return None
 
     app.sheet.edit(plan)
-    return (
-        f"{row_id} is approved, and goes out in its turn." if acted else f"{row_id} is not waiting for that approval."
-    )
+    topic = app.ledger.topics.get(row_id)
+    if topic and take not in (None, topic.take):
+        return OTHER_TAKE
+    return told(app, row_id, "Approved" if acted else "Not waiting for approval")
+
+
+def redo(app: App, shown: Subject, feedback: str = "") -> str:
+    """The feedback waits in the ledger for the typed word, which does the rest."""
+    seen = shown.take, shown.redos
+
+    def is_as_shown(reading: Reading, row: Row) -> bool:
+        verdict = reading.queue.verdict_on(row.id)
+        topic = verdict.topic if verdict else None
+        if verdict is None or row.word is Word.HOLD or (topic and (topic.take, topic.redos) != seen):
+            return False
+        if topic is None or topic.state not in (TopicState.RENDERED, TopicState.FAILED):
+            return bool(verdict.to_mend and verdict.to_mend.code is Code.CONFIRM and not feedback)
+        content = verdict.row and verdict.row.content
+        if feedback and content and (content.file or not app.settings.creator.takes_feedback(content)):
+            raise Invalid(
+                f"{name_of(reading, row)} is made from its cells alone, so your words would change nothing. "
+                "Change the cells, or the file, and then send /redo with no words."
+            )
+        app.ledger.memos.put(FEEDBACK, Feedback(topic.redos, feedback), row.id)
+        return True
+
+    if app.sheet.type_status(shown.row_id, Word.REDO, is_as_shown):
+        return told(app, shown.row_id, "To be rendered again" + " with your words" * bool(feedback))
+    topic = app.ledger.topics.get(shown.row_id)
+    if topic and (topic.redos, topic.feedback) == (shown.redos + 1, feedback):
+        return SETTLED
+    if topic and (topic.take, topic.redos) != seen:
+        return OTHER_TAKE
+    return told(app, shown.row_id, "Not rendered again")
+
+
+def hold(app: App, row_id: str) -> str:
+    app.sheet.type_status(row_id, Word.HOLD, lambda reading, row: True)
+    row = app.sheet.latest().row(row_id)
+    return told(app, row_id, "Held" if row and row.word is Word.HOLD else "Too late to hold")
+
+
+def unhold(app: App, row_id: str) -> str:
+    typed = app.sheet.type_status(row_id, Word.UNUSED, lambda reading, row: row.word is Word.HOLD)
+    return told(app, row_id, "No longer on hold" if typed else "Not on hold")
 
 
 def type_status(app: App, row_id: str, word: Word, still_wanted: Callable[[Reading, Row], bool]) -> str:
-    return f"{row_id} is set to {word}." if app.sheet.type_status(row_id, word, still_wanted) else SETTLED
+    if not app.sheet.type_status(row_id, word, still_wanted):
+        return SETTLED
+    return told(app, row_id, f"Set to {app.sheet.latest().queue.names[word]}")
+
+
+def told(app: App, row_id: str, what: str) -> str:
+    """What was done, and how the row stands now."""
+    reading = app.sheet.judge_again()
+    if (row := reading.row(row_id)) is None:
+        return f"No single row has the id {row_id} any more. Look for it in the sheet."
+    return f"{what}: {name_of(reading, row)}\n{why(app, reading, row)}"

@@ -160,7 +160,7 @@ class Loop:
     def _listen(self, app: App) -> None:
         def serve() -> None:
             with app.ledger.leases.kept_alive():
-                app.telegram.offer(bot.COMMANDS)
+                app.telegram.offer(bot.MENU)
                 while not self._stopping.is_set():
                     handled = bot.poll(app, _POLL_SECONDS)
                     if handled:

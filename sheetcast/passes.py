@@ -5,15 +5,13 @@ import logging
 import secrets
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from datetime import datetime, timedelta
-from pathlib import Path
 
-from alerts.delivery import deliver
 from core.ledger.memos import Moment
 from core.ledger.wrong_clock import check_clock
 from core.model.alert import Alert, Kind
-from core.model.failures import Failure, Invalid, LedgerUnavailable, Misconfigured, NeedsPerson, Transient
+from core.model.failures import Failure, LedgerUnavailable, Misconfigured, NeedsPerson, Transient
 from core.model.lanes import Request
 from core.model.problem import unforeseen
 from core.model.report import Report
@@ -22,6 +20,7 @@ from core.queue.state import Queue, longest_pause
 from creator.one_pass import CreatorPass
 from publisher.context import ConfiguredLane
 from publisher.one_pass import PublisherPass
+from sheetcast.delivery import deliver_alerts
 from sheetcast.wiring import App
 
 log = logging.getLogger("sheetcast")
@@ -30,7 +29,6 @@ _SWEPT = Moment("swept", None)
 _SWEEP_EVERY = timedelta(days=1)
 # Media that a worker has stored but not yet handed over is in no one's list, so it is never taken young.
 _YOUNGEST_SWEPT = timedelta(hours=1)
-_MAX_PREVIEW = 49_000_000  # Telegram takes 50 MB.
 
 
 @contextmanager
@@ -78,10 +76,6 @@ def publish(
             _explain_no_release(app, request, report)
         _sweep_media(app)
         return _with_held_rows(report, app.sheet.latest().queue)
-
-
-def deliver_alerts(app: App) -> bool:
-    return deliver(app.ledger, app.channel, lambda alert: _preview(app, alert))
 
 
 def _request(app: App, lane: ConfiguredLane, key: str | None) -> str:
@@ -140,23 +134,6 @@ def _sweep_media(app: App) -> None:
         log.warning("Old media was not removed. %s", failure)
     else:
         memos.put(_SWEPT, now)
-
-
-@contextmanager
-def _preview(app: App, alert: Alert) -> Iterator[Path | str]:
-    topic = app.ledger.topics.get(alert.row_id)
-    with ExitStack() as stack:
-        shown: Path | str = ""
-        try:
-            if topic and topic.render:
-                media = topic.render.media
-                if media.size <= _MAX_PREVIEW and media.kind != "folder":
-                    shown = stack.enter_context(app.store.checked(media))
-                else:
-                    shown = f"Too big to send. See: {topic.file if '://' in topic.file else app.store.link(media)}"
-        except (Invalid, Transient, NeedsPerson, Misconfigured) as failure:
-            shown = str(failure)
-        yield shown
 
 
 def _ping(url: str | None) -> None:

@@ -75,6 +75,7 @@ class MediaSettings(Section):
 class TelegramSettings(Section):
     chat: Annotated[int | str | None, BeforeValidator(_chat)] = None
     thread: int | None = None
+    announce: bool = False
     operators: Annotated[list[int], BeforeValidator(_user_ids)] = Field(default_factory=list)
     token_file: Annotated[LocalPath, AfterValidator(_not_a_token)] | None = None
 

@@ -5,8 +5,9 @@ from typing import Any
 
 from core.model.columns import Column, Names, Word
 from core.model.failures import Misconfigured, NeedsPerson, Transient
-from core.model.states import IntentState
 from core.queue.verdict import Verdict
+from sheetcast import explain
+from sheetcast.find import find_row
 from sheetcast.passes import LAST_PASS
 from sheetcast.wiring import App
 from sheets.read import Reading
@@ -14,20 +15,6 @@ from sheets.views import renders
 from sheets.views.renders import HEADER, STATE_WORDS, Outlook, queue_lines, when, why_held
 
 _RECENT = 5
-_MEANINGS = {
-    IntentState.PENDING: "Nothing has been sent yet.",
-    IntentState.EXECUTING: "It is being sent, or was when its worker stopped. The next pass finds out how far it got.",
-    IntentState.UNCERTAIN: (
-        "It may have arrived, so it is not sent again. Every pass looks for it. "
-        "`sheetcast resolve` with --id, --retry or --drop settles it."
-    ),
-    IntentState.SUBMITTED: "It has arrived, and the platform is processing or reviewing it.",
-    IntentState.VERIFIED: "It is on the platform, checked and not public. It goes out in its turn.",
-    IntentState.RELEASING: "It has its slot. The next pass repeats the switch and reads it back.",
-    IntentState.RELEASED: "It is out.",
-    IntentState.FAILED: "It was refused. Type redo or keep in its status cell.",
-    IntentState.DROPPED: "A person gave it up. Type redo in its status cell to start again.",
-}
 
 
 def _reading(app: App) -> tuple[Reading | None, str]:
@@ -49,7 +36,7 @@ def overview(app: App) -> dict[str, Any]:
     names = queue.names if queue else Names()
     lines = (line for verdict in verdicts.values() for line in queue_lines(verdict, outlook, names, zone))
     words = Counter(row.word for row in reading.sheet.rows) if reading else {}
-    needs = [f"{subject}: {what}" for subject, what in renders.needs_a_person(queue, ledger.outbox.open_problems())]
+    needs = [str(need) for need in renders.needs_a_person(queue, ledger.outbox.open_problems())]
     if reading and not reading.binding.ledger and app.table.live:
         needs.append("The sheet is not set up yet. Run `sheetcast setup`.")
     pauses = ledger.memos.pauses()
@@ -59,6 +46,7 @@ def overview(app: App) -> dict[str, Any]:
         "last_pass": when(ledger.memos.get(LAST_PASS), zone) or None,
         "sheet_problem": sheet_problem or None,
         "rows": {word.value: words[word] for word in Word if word in words},
+        "words": {word.value: names[word] for word in Word if word in words},
         "topics_left": outlook.topics_left,
         "next_releases": list(outlook.next_releases),
         "queue": [dict.fromkeys(HEADER, "") | dict(zip(HEADER, line, strict=False)) for line in lines],
@@ -72,7 +60,9 @@ def summary_lines(view: dict[str, Any]) -> list[tuple[str, str]]:
         ("Paused", view["pauses"]),
         (
             "Sheet",
-            view["sheet_problem"] or ", ".join(f"{n:,} {word}" for word, n in view["rows"].items()) or "no topics",
+            view["sheet_problem"]
+            or ", ".join(f"{n:,} {view['words'][word]}" for word, n in view["rows"].items())
+            or "no topics",
         ),
         ("Topics left", view["topics_left"]),
         ("Next", "\n".join(view["next_releases"]) or "nothing is ready"),
@@ -88,20 +78,24 @@ def as_text(view: dict[str, Any]) -> str:
     return "\n".join(f"{label}: {text}" for label, text in summary_lines(view))
 
 
-def story(app: App, row_id: str) -> dict[str, Any]:
+def story(app: App, words: str) -> dict[str, Any]:
+    """`words` name a row, or are the id of a topic that has lost its row."""
     ledger, (reading, sheet_problem) = app.ledger, _reading(app)
-    topic, row = ledger.topics.get(row_id), reading.row(row_id) if reading else None
-    if topic is None and row is None:
-        raise (
-            NeedsPerson(sheet_problem) if sheet_problem else Misconfigured(f"No single row has the row_id {row_id!r}.")
-        )
+    if ledger.topics.get(words):
+        row = reading.row(words) if reading else None
+    elif reading:
+        row = find_row(reading, words)
+    else:
+        raise NeedsPerson(sheet_problem)
+    row_id, names = row.id if row else words, reading.queue.names if reading else Names()
+    topic = ledger.topics.get(row_id)
     verdict = reading.queue.open.get(row_id) if reading else None
     lanes = [
         {
             "lane": intent.lane,
             "state": intent.state.value,
             "shown_as": STATE_WORDS[intent.state],
-            "meaning": _MEANINGS[intent.state],
+            "meaning": explain.meaning(intent, names),
             "reason": (why_held(verdict, intent, reading.queue.names) if reading and verdict and intent.is_open else "")
             or intent.reason,
             "id": intent.remote_id,
@@ -114,6 +108,8 @@ def story(app: App, row_id: str) -> dict[str, Any]:
         "topic": row.topic if row else topic.topic if topic else "",
         "status": reading.sheet.text(row, Column.STATUS) or Word.UNUSED.value if reading and row else None,
         "note": reading.sheet.text(row, Column.NOTE) if reading and row else sheet_problem,
+        "row": row.at + 1 if row else None,
+        "why": explain.why(app, reading, row) if reading and row else None,
         "state": topic.state.value if topic else None,
         "marker": binding.marker(row_id) if (binding := ledger.memos.binding()) else None,
         "media": {"size": m.size, "sha256": m.sha256} if topic and topic.render and (m := topic.render.media) else None,

@@ -31,7 +31,7 @@ from creator.renderers.file import FileSettings
 from publisher.context import ConfiguredLane, PublisherContext
 from sheetcast.settings import TOKEN, TOKEN_VARIABLE, Settings
 from sheets.columns import Headers, Project, Words
-from sheets.read import QueueReader
+from sheets.read import QueueReader, Reading
 from sheets.safe.session import SheetSession
 from sheets.sync import SheetSync
 from sheets.tables.base import Table
@@ -141,6 +141,10 @@ class App:
         )
         return SheetSync(session, self.ledger, self.clock, QueueReader(self.ledger, policy, self._check_source))
 
+    def last_reading(self) -> Reading | None:
+        """It costs no call, and can't fail."""
+        return self.sheet.last if "sheet" in self.__dict__ else None
+
     def _check_source(self, content: Content) -> Problem | None:
         if not content.file and isinstance(self.settings.creator, FileSettings):
             return Problem(Column.FILE, "is blank. Give a file in the inbox, a Drive link or an https:// link.")
@@ -212,7 +216,8 @@ class App:
 
     @cached_property
     def publisher(self) -> PublisherContext:
-        return PublisherContext(self.ledger, self.sheet, self.store, self.fetcher, self.clock, self.meter)
+        announce = bool(self.settings.telegram.announce and self.settings.telegram.chat)
+        return PublisherContext(self.ledger, self.sheet, self.store, self.fetcher, self.clock, self.meter, announce)
 
     def require_token(self) -> str:
         if TOKEN.fullmatch(token := self.settings.telegram_token() or ""):

@@ -1,7 +1,10 @@
 """Carrying out in the ledger what the rows ask for, and noting what a person is to be told of them."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
+from itertools import takewhile
+from typing import NamedTuple
 
 from core.ledger import Ledger
 from core.ledger.memos import Memo
@@ -9,11 +12,20 @@ from core.model.alert import Alert, Kind
 from core.model.failures import LeaseLost
 from core.model.problem import Code
 from core.model.states import TopicState
+from core.queue.approvals import unapproved_turns
 from core.queue.rows import private_time
 from core.queue.state import Queue
 from core.queue.verdict import RowAction, Verdict
 from sheets.read import EDITED, Reading
 
+
+class Feedback(NamedTuple):
+    redos: int
+    """The topic's count of them when it was given. It counts for the next redo alone."""
+    text: str
+
+
+FEEDBACK = Memo[Feedback | None]("feedback {}", None)
 FOREIGN_CLAIMS = Memo[dict[str, datetime]]("sightings", {})
 """A claim set by hand or by another tool is as old as our first sight of it."""
 _NAMED = 15
@@ -36,7 +48,8 @@ def _apply(verdict: Verdict, ledger: Ledger) -> None:
         case RowAction.KEEP_PRIVATE:
             ledger.memory.keep_private(verdict.row_id, private_time(verdict))
         case RowAction.REDO if topic:
-            handover.redo(topic)
+            feedback = ledger.memos.get(FEEDBACK, topic.row_id)
+            handover.redo(topic, feedback.text if feedback and feedback.redos == topic.redos else "")
         case RowAction.KEEP if topic and claim:
             handover.keep(topic, claim)
         case RowAction.FOLLOW if topic and claim:
@@ -64,11 +77,28 @@ def note_problems(reading: Reading, ledger: Ledger) -> None:
             alerts.append(Alert(Kind.APPROVAL, facts | {"take": take}, verdict.row_id, f"{verdict.row_id} {take}"))
     if asked:
         alerts.append(_question(reading, asked, ledger))
-    ledger.outbox.replace_problems([Kind.ROW_HELD, Kind.APPROVAL, Kind.CONFIRM], alerts)
+    alerts += _approvals_due(queue, ledger.db.clock.now())
+    ledger.outbox.replace_problems([Kind.ROW_HELD, Kind.APPROVAL, Kind.APPROVAL_DUE, Kind.CONFIRM], alerts)
     ledger.memos.update(EDITED, [verdict.row_id for verdict in queue.verdicts if verdict.is_edited])
     seen, now = ledger.memos.get(FOREIGN_CLAIMS), ledger.db.clock.now()
     foreign = (verdict.row_id for verdict in queue.verdicts if verdict.is_foreign_claim)
     ledger.memos.update(FOREIGN_CLAIMS, {row_id: min(seen.get(row_id, now), now) for row_id in foreign})
+
+
+def _approvals_due(queue: Queue, now: datetime) -> Iterator[Alert]:
+    """One for a row and a time, however many lanes share it."""
+    lanes: dict[tuple[Verdict, datetime], list[str]] = {}
+    for lane in queue.lanes.values():
+        for _, turn in takewhile(lambda pair: pair[0] <= now, unapproved_turns(queue, lane, now)):
+            if turn.verdict and turn.at:
+                lanes.setdefault((turn.verdict, turn.at), []).append(lane.name)
+    for (verdict, at), names in lanes.items():
+        assert verdict.topic
+        local = at.astimezone(queue.lanes[names[0]].timetable.zone)
+        lost = "It will miss that time" if verdict.is_dated else "That slot stays empty"
+        reason = f"It is due at {local:%H:%M on %a %d %b}. {lost} unless it is approved."
+        facts = {"topic": verdict.name[:200], "lane": ", ".join(names), "take": verdict.topic.take, "reason": reason}
+        yield Alert(Kind.APPROVAL_DUE, facts, verdict.row_id, f"{verdict.row_id} {at.timestamp():.0f}")
 
 
 def _question(reading: Reading, asked: list[Verdict], ledger: Ledger) -> Alert:

@@ -1,13 +1,11 @@
 """One round between sheet and ledger: read, carry out what the rows ask for, and write back what has happened."""
 
-import hashlib
-import json
 from collections.abc import Callable
 from datetime import timedelta
 
 from core.clock import Clock
 from core.ledger import Ledger
-from core.ledger.memos import AGENDA, Memo, Moment
+from core.ledger.memos import AGENDA, Moment
 from core.model.alert import Alert, Kind
 from core.model.columns import OURS, Column, Word
 from core.model.content import plain_name
@@ -22,8 +20,9 @@ from sheets.read import EDITED, LOOK_AHEAD, QueueReader, Reading, examined
 from sheets.rows import Row, Sheet
 from sheets.safe.session import SheetSession
 from sheets.setup import adopt_ready_file, restore_columns
-from sheets.tables.base import MAX_ROWS, Cells, Change, Snapshot, Stale
-from sheets.views.renders import LAST_PASS_ROW, MAX_RECENT, renders_grid, when
+from sheets.tables.base import MAX_ROWS, TABS, Cells, Change, Snapshot, Stale
+from sheets.tabs import RENDERS, SHOWN, our_tabs
+from sheets.views.renders import LAST_PASS_ROW, when
 from sheets.write import differences, new_ids
 
 FRESH = timedelta(seconds=5)
@@ -31,8 +30,6 @@ FRESH = timedelta(seconds=5)
 ROWS_PER_WRITE = 2000  # Keeps a request under the 2 MB that Google advises.
 SHOWN_ALIVE_HOURS = 6
 LAST_WRITE = Moment("last write", None)
-_SHOWN = Memo[str]("renders", "")
-"""A hash of our own tabs as they were last written."""
 _ROUNDS = 6
 _KEEPS_MOVING = "The sheet's rows keep moving while sheetcast writes."
 
@@ -65,6 +62,10 @@ class SheetSync:
 
     def is_fresh(self) -> bool:
         return self._last is not None and timedelta(0) <= self._clock.now() - self._last.read_at <= FRESH
+
+    @property
+    def last(self) -> Reading | None:
+        return self._last
 
     def latest(self) -> Reading:
         return self._last or self.sync()
@@ -192,26 +193,22 @@ class SheetSync:
 
     def _write(self, reading: Reading, snapshot: Snapshot, cells: Cells, always: bool) -> bool:
         ledger, now = self._ledger, self._clock.now()
-        with ledger.transaction(writing=False):
-            topics = ledger.topics.recently_changed(MAX_RECENT)
-            intents = ledger.intents.of([topic.row_id for topic in topics])
-            problems, last_digest = ledger.outbox.open_problems(), ledger.memos.get(_SHOWN)
-        recent = [(topic, [intent for intent in intents if intent.row_id == topic.row_id]) for topic in topics]
-        renders = renders_grid(reading.queue, recent, problems, now, self.session.zone)
-        digest = hashlib.sha256(json.dumps(renders).encode()).hexdigest()
-        is_behind = not (
-            snapshot.has_renders and snapshot.binding and snapshot.binding.counter == reading.binding.counter
-        )
-        if not (cells or always or digest != last_digest or is_behind):
+        tabs = our_tabs(ledger, reading.queue, snapshot, now, self.session.zone)
+        is_behind = not (snapshot.binding and snapshot.binding.counter == reading.binding.counter)
+        if not (cells or always or tabs.outdated or is_behind):
             return True
+        renders = tabs.grids[RENDERS]
+        others = {name: tabs.grids[name] for name in TABS if is_behind or name in tabs.outdated}
         renders[LAST_PASS_ROW][1] = (
             f"{when(now, self.session.zone)} (when nothing changes, renewed every {SHOWN_ALIVE_HOURS} hours)"
         )
         # Raised with every write, so that as few backups as possible can pass for the current ledger.
         binding = guard.raised(ledger, [verdict.row_id for verdict in reading.queue.open.values() if verdict.intents])
-        landed = self.session.write(reading.sheet.grid, reading.sheet.layout, Change(cells, binding, renders))
+        landed = self.session.write(
+            reading.sheet.grid, reading.sheet.layout, Change(cells, binding, renders, tabs=others)
+        )
         with ledger.transaction():
-            ledger.memos.put(_SHOWN, digest)
+            ledger.memos.put(SHOWN, tabs.digests)
             ledger.memos.put(LAST_WRITE, now)
             guard.note_counter(ledger, binding if landed else None)
         return landed

@@ -74,6 +74,10 @@ class Memos:
     def binding(self) -> Binding | None:
         return self.get(BINDING)
 
+    def ledger_id(self) -> str:
+        """A rebuild gives it a new one. Empty before the sheet is set up."""
+        return binding.ledger if (binding := self.binding()) else ""
+
     def pauses(self) -> list[Pause]:
         """Those in force."""
         return [pause for pause in self.get(PAUSES) if pause.until is None or self._db.clock.now() < pause.until]

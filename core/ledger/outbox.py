@@ -73,6 +73,12 @@ class Outbox:
                 self._db.change(these.where(alerts.c.about.is_(None)).values(due_at=None))
                 self._db.change(these.where(alerts.c.about.is_not(None)).values(due_at=reminder_at, reminder=True))
 
+    def ask_again(self, alert: Alert) -> None:
+        """Have it sent once more, as it was the first time."""
+        self._db.change(
+            update(alerts).where(alerts.c.id == alert.id).values(due_at=self._db.clock.now(), reminder=False)
+        )
+
     def withdraw(self, kind: Kind, row_ids: Sequence[str]) -> None:
         """Drop events not yet sent, because another alert now says it better."""
         unsent = (alerts.c.kind == kind) & alerts.c.due_at.is_not(None)

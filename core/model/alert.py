@@ -14,6 +14,8 @@ class Kind(StrEnum):
     QUEUE_EMPTY = "queue_empty"
     ROW_HELD = "row_held"
     APPROVAL = "approval"
+    APPROVAL_DUE = "approval_due"
+    RELEASED = "released"
     UNCERTAIN = "uncertain"
     REFUSED = "refused"
     STALLED = "stalled"
@@ -42,3 +44,9 @@ class Alert:
     """Names an open problem, which is told once and then daily until it is cleared. None for an event."""
     id: int = 0
     reminder: bool = False
+
+
+def row_name(topic: str, number: int | None, row_id: str) -> str:
+    """How every message names a row: `Moss (row 2, id t1)`."""
+    where = ", ".join([f"row {number}"] * bool(number) + [f"id {row_id}"] * bool(row_id))
+    return f"{' '.join(topic.split())} ({where})".lstrip()

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from core.model.lanes import LaneWork, Slot
 from core.model.records import Intent
 from core.model.states import IntentState
+from core.queue.approvals import unapproved_turns
 from core.queue.buffer import next_claims
 from core.queue.lineup import State, Turn, lineup
 from core.queue.state import LaneState, Queue
@@ -106,7 +107,8 @@ def _wake_at(queue: Queue, lane: LaneState, now: datetime) -> datetime | None:
     """An empty slot counts too: a row may have been approved for it since the sheet was read."""
     turns: Iterator[Turn] = islice(lineup(lane, queue.verdicts, now, queue.stalled), _TURNS_TO_A_WAKE)
     coming = next((turn.at for turn in turns if turn.at and turn.at > now), None)
-    moments = [coming, coming and coming - _staging_time(lane), lane.wait and lane.wait.until]
+    reminder = next((moment for moment, _ in unapproved_turns(queue, lane, now) if moment > now), None)
+    moments = [reminder, coming, coming and coming - _staging_time(lane), lane.wait and lane.wait.until]
     return min((moment for moment in moments if moment and moment > now), default=None)
 
 

@@ -8,6 +8,6 @@ from sheetcast.wiring import App
 
 def approve(app: App, row_id: str) -> int:
     if app.sheet.peek().row(row_id) is None:
-        raise Misconfigured(f"No single row has the row_id {row_id!r}.")
+        raise Misconfigured(f"No single row has the id {row_id!r}. `sheetcast status WORDS` gives a row's id.")
     say(controls.approve(app, row_id))
     return 0

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from core.model.alert import row_name
 from sheetcast import status as views
 from sheetcast.terminal import printable, say
 from sheetcast.wiring import App
@@ -15,11 +16,11 @@ _QUEUE_SHOWN = 30
 _COLOURS = {"out": "green", "uncertain": "red", "refused": "red", "render failed": "red", "rendering": "yellow"}
 
 
-def status(app: App, row_id: str | None, as_json: bool) -> int:
-    view = views.story(app, row_id) if row_id else views.overview(app)
+def status(app: App, words: str, as_json: bool) -> int:
+    view = views.story(app, words) if words else views.overview(app)
     if as_json:
         print(json.dumps(view, indent=2))
-    elif row_id:
+    elif words:
         _print_story(app, view)
     else:
         _print_overview(view)
@@ -37,10 +38,10 @@ def _print_overview(view: dict[str, Any]) -> None:
 
 
 def _print_story(app: App, view: dict[str, Any]) -> None:
-    say(f"{view['topic']} ({view['row_id']})")
-    say(f"The sheet says {view['status']}. {view['note']}" if view["status"] else f"No row is found. {view['note']}")
-    if not view["state"]:
-        say("sheetcast has not taken it.")
+    say(row_name(view["topic"], view["row"], view["row_id"]))
+    say(view["why"] or f"No row is found. {view['note']}")
+    if view["status"]:
+        say(f"The sheet says {view['status']}. {view['note']}".rstrip())
     for lane in view["lanes"]:
         say(" ".join(filter(None, (f"On {lane['lane']}:", lane["meaning"], lane["reason"], lane["url"] or lane["id"]))))
     if view["lanes"]:

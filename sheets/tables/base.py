@@ -53,7 +53,7 @@ class Change:
     binding: Binding | None = None
     renders: Grid | None = None
     insert_row: int | None = None
-    """A blank row is inserted here before the cells are written."""
+    """A blank row for each row of `cells` is inserted here before they are written."""
     tabs: Mapping[str, Grid] = field(default_factory=dict)
     """Any of `TABS`, each to be rewritten whole."""
 

@@ -51,7 +51,8 @@ class CsvText:
         if insert_row is not None:
             if not _ending(records[insert_row - 1]):
                 records[insert_row - 1] += ending
-            records.insert(insert_row, self.separator * (len(self.grid[insert_row - 1]) - 1) + ending)
+            blank = self.separator * (len(self.grid[insert_row - 1]) - 1) + ending
+            records[insert_row:insert_row] = [blank] * len(cells)
         field = re.compile(rf'( *"(?:[^"]+|"")*+"[^{self.separator}]*|[^{self.separator}]*){re.escape(self.separator)}')
         for row, values in cells.items():
             end = _ending(records[row])

@@ -141,7 +141,11 @@ class GoogleTable:
     def _requests(self, change: Change) -> Iterator[Json]:
         self._open()
         if change.insert_row is not None:
-            rows = {"dimension": "ROWS", "startIndex": change.insert_row, "endIndex": change.insert_row + 1}
+            rows = {
+                "dimension": "ROWS",
+                "startIndex": change.insert_row,
+                "endIndex": change.insert_row + len(change.cells),
+            }
             yield {"insertDimension": {"range": {"sheetId": self._tab, **rows}, "inheritFromBefore": True}}
         if change.cells:
             yield from self._room(self._tab, 0, 1 + max(max(row) for row in change.cells.values()))

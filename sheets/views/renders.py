@@ -4,8 +4,9 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
+from typing import NamedTuple
 
-from core.model.alert import Alert, Kind
+from core.model.alert import Alert, Kind, row_name
 from core.model.columns import Names, Word
 from core.model.lanes import Pause
 from core.model.records import Intent, Topic
@@ -20,6 +21,7 @@ from sheets.columns import Grid
 MAX_OPEN = 1000
 MAX_RECENT = 50
 HEADER = ["row_id", "topic", "lane", "state", "slot", "link", "reason"]
+WORDS = ["title", "description", "caption", "tags"]
 LAST_PASS_ROW = 4
 STATE_WORDS = {
     IntentState.PENDING: "rendered",
@@ -33,7 +35,9 @@ STATE_WORDS = {
     IntentState.DROPPED: "dropped",
 }
 _NEXT_SHOWN = 5
-_TOLD_BY_THE_ROWS = (Kind.ROW_HELD, Kind.APPROVAL, Kind.CONFIRM)
+# Further down, words are cut short, or one write would pass the 2 MB that Google advises.
+_LINES_IN_FULL, _IN_FULL, _CUT_SHORT = 50, 5000, 100
+_TOLD_BY_THE_ROWS = (Kind.ROW_HELD, Kind.APPROVAL, Kind.APPROVAL_DUE, Kind.CONFIRM)
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,15 @@ class Outlook:
     """When each topic should go out, by its id and destination."""
     next_releases: Sequence[str] = ()
     topics_left: str = ""
+
+
+class Need(NamedTuple):
+    row_id: str
+    subject: str
+    what: str
+
+    def __str__(self) -> str:
+        return f"{self.subject}: {self.what}"
 
 
 def when(moment: datetime | None, zone: tzinfo) -> str:
@@ -73,25 +86,36 @@ def _lasting(count: int, days: float | None) -> str:
     return f"{count:,}, for about {whole:,} day{'s' * (whole != 1)}" if whole else f"{count:,}, for less than a day"
 
 
-def needs_a_person(queue: Queue | None, problems: Sequence[Alert]) -> list[tuple[str, str]]:
-    """What each is about, and what is wrong. With the sheet unreadable, only what the ledger knows."""
+def called(verdict: Verdict) -> str:
+    return row_name(verdict.name[:60], verdict.row.number if verdict.row else None, verdict.row_id)
+
+
+def needs_a_person(queue: Queue | None, problems: Sequence[Alert]) -> list[Need]:
+    """With the sheet unreadable, only what the ledger knows."""
     left_out = (Kind.SHEET_TROUBLE, *(_TOLD_BY_THE_ROWS if queue else ()))
-    needs = [_about(alert) for alert in problems if alert.kind not in left_out]
+    needs = [_need(alert, queue) for alert in problems if alert.kind not in left_out]
     for verdict in queue.verdicts if queue else ():
         assert queue
-        subject = f"{verdict.name[:80]} ({verdict.row_id})"
+        what, topic = "", verdict.topic
+        is_refused = any(intent.state is IntentState.FAILED for intent in verdict.intents)
         if problem := verdict.to_mend:
-            needs.append((subject, problem.worded(queue.names)))
-        elif verdict.status is Word.FAILED or any(intent.state is IntentState.FAILED for intent in verdict.intents):
-            needs.append((subject, Notes(queue.names).of(verdict)))
+            what = problem.worded(queue.names)
+        elif is_refused or verdict.status is Word.FAILED or (topic and topic.failed_at and not verdict.is_open):
+            what = Notes(queue.names).of(verdict)
         elif verdict.is_rendered and verdict.needs_approval:
-            needs.append((subject, f"Approve it, or type {queue.names[Word.REDO]}."))
-    return [need for need in needs if need[1]]
+            what = f"Approve it, or type {queue.names[Word.REDO]}."
+        if what:
+            needs.append(Need(verdict.row_id, called(verdict), what))
+    return [need for need in needs if need.what]
 
 
-def _about(alert: Alert) -> tuple[str, str]:
-    row = f"{alert.facts.get('topic', '')[:80]} ({alert.row_id})" if alert.row_id else ""
-    return " on ".join(filter(None, (row, alert.facts.get("lane")))) or "sheetcast", alert.facts.get("reason", "")
+def _need(alert: Alert, queue: Queue | None) -> Need:
+    verdict = queue.open.get(alert.row_id) if queue else None
+    row = (
+        called(verdict) if verdict else alert.row_id and row_name(alert.facts.get("topic", "")[:60], None, alert.row_id)
+    )
+    subject = " on ".join(filter(None, (row, alert.facts.get("lane")))) or "sheetcast"
+    return Need(alert.row_id, subject, alert.facts.get("reason", ""))
 
 
 def pauses_in_words(pauses: Sequence[Pause], zone: tzinfo) -> str:
@@ -115,9 +139,13 @@ def renders_grid(
 ) -> Grid:
     """The time of the last pass is left blank, so that two grids are equal when nothing else has changed."""
     ahead, needs, paused = outlook(queue, now), needs_a_person(queue, problems), pauses_in_words(queue.pauses, zone)
-    shown = [f"{subject[:60]}: {textwrap.shorten(what, 160, placeholder='...')}" for subject, what in needs[:5]]
+    shown = [textwrap.shorten(str(need), 250, placeholder="...") for need in needs[:5]]
     more = f" (and {len(needs) - 5} more)" if len(needs) > 5 else ""
-    lines = [line for verdict in queue.open.values() for line in queue_lines(verdict, ahead, queue.names, zone)]
+    lines: Grid = []
+    for verdict in queue.open.values():
+        words = [text[: _IN_FULL if len(lines) < _LINES_IN_FULL else _CUT_SHORT] for text in _words(verdict)]
+        for line in queue_lines(verdict, ahead, queue.names, zone):
+            lines.append([*line, *[""] * (len(HEADER) - len(line)), *words] if words else line)
     if len(lines) > MAX_OPEN:
         lines[MAX_OPEN:] = [["", f"and {len(lines) - MAX_OPEN:,} more"]]
     for topic, intents in recent:
@@ -130,9 +158,17 @@ def renders_grid(
         ["Needs a person", "; ".join(shown) + more or "nothing"],
         ["Last pass", ""],
         [],
-        HEADER,
+        HEADER + WORDS,
         *lines,
     ]
+
+
+def _words(verdict: Verdict) -> list[str]:
+    """Those that would go out with the render."""
+    if not (verdict.row and verdict.row.content and verdict.topic and verdict.topic.render):
+        return []
+    content = verdict.row.content.completed(verdict.topic.render)
+    return [content.title, content.description, content.caption, ", ".join(content.tags)]
 
 
 def queue_lines(verdict: Verdict, ahead: Outlook, names: Names, zone: tzinfo) -> Iterator[list[str]]:

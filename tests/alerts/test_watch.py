@@ -27,7 +27,7 @@ def test_a_claim_set_by_hand_is_as_old_as_its_first_sighting(start):
     project.type("Moss", "status", "claimed")
     assert not project.watch().trouble
     project.clock.advance(days=3)
-    assert project.watch().trouble and project.told("Moss (t1), for 3 days")
+    assert project.watch().trouble and project.told("Moss (row 2, id t1), for 3 days")
 
 
 def test_the_report_lists_what_is_uncertain_held_or_gone(start):
@@ -71,3 +71,28 @@ def test_a_heartbeat_that_fails_stops_nothing_and_keeps_its_address_secret(start
     responses.get(HEARTBEAT, body=requests.ConnectionError(HEARTBEAT))
     assert start(topics("Moss"), watch={"heartbeat": HEARTBEAT}).cycle().public() == ["Moss"]
     assert "heartbeat" in caplog.text and "s3cret" not in caplog.text
+
+
+def test_the_report_opens_with_what_went_out_and_how_it_did(start):
+    project = start(topics("Moss")).cycle()
+    project.channel.videos[0].statistics = {"viewCount": "4321", "likeCount": "1"}
+    assert not project.watch().trouble
+    _, first, last = project.told("Weekly watch")[0].split("\n\n")
+    assert "Moss on main, Mon 04 Jan, 4,321 views, 1 like" in first and last == "Nothing is stuck or amiss."
+    assert project.book.tab("Published").rows()[1][5:7] == ["4321", "1"]
+
+
+def test_the_report_recalls_a_held_row_and_an_endless_pause(serve):
+    project = serve(topics("Clay > sand"))
+    project.run("pause")
+    said = project.run("watch").out
+    assert "Clay > sand (row 2" in said and "/resume" in said and "amiss" not in said
+
+
+def test_a_clock_that_was_ahead_does_not_silence_the_report(start):
+    project = start(topics())
+    project.clock.advance(days=400)
+    project.watch(only_if_due=True)
+    project.clock.advance(days=-400)
+    project.watch(only_if_due=True)
+    assert len(project.told("Weekly watch")) == 1

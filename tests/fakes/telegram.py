@@ -30,6 +30,7 @@ class Message:
     buttons: dict
     file: Attachment | None = None
     thread: int | None = None
+    quiet: bool = False
 
 
 def _bad(message):
@@ -119,9 +120,11 @@ class Telegram:
         ]
         self.routes = [("*", f"/bot([^/]*)/{method[0]}", *method) for method in methods]
 
-    def say(self, chat, user, text):
+    def say(self, chat, user, text, reply_to=None, **more):
         with self._arrived:
-            message = self._envelope(self._next_id(), chat) | {"from": _user(user), "text": text}
+            message = self._envelope(self._next_id(), chat) | {"from": _user(user), "text": text} | more
+            if reply_to:
+                message["reply_to_message"] = self._sent(reply_to)
             if user in (ANONYMOUS_ADMIN, AS_A_CHANNEL):
                 message["sender_chat"] = _chat(chat)
             if command := re.match(r"/[\w@]+", text):
@@ -201,7 +204,8 @@ class Telegram:
         thread = int(form.get("message_thread_id", 0)) or None
         if thread in self.lost_threads:
             raise _bad(self.lost_threads[thread])
-        self.messages.append(Message(self._next_id(), _chat_id(form), text, _buttons(form), file, thread))
+        quiet = form.get("disable_notification") in (True, "true")
+        self.messages.append(Message(self._next_id(), _chat_id(form), text, _buttons(form), file, thread, quiet))
         return self._sent(self.messages[-1])
 
     def _answer(self, form):

@@ -1,7 +1,7 @@
 """Situations that several of the Publisher's tests start from."""
 
 from core.model.states import IntentState
-from sheetcast import controls, passes
+from sheetcast import passes, pauses
 from sheetcast.commands import adopt as adopt_command
 from sheetcast.commands import rebuild as rebuild_command
 from sheetcast.commands import resolve as resolve_command
@@ -100,4 +100,4 @@ def lose_ledger(project):
 
 def set_paused(project, paused):
     with project.worker() as app:
-        (controls.pause if paused else controls.resume)(app)
+        (pauses.pause if paused else pauses.resume)(app)

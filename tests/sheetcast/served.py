@@ -8,11 +8,12 @@ from dataclasses import dataclass
 import pytest
 import tomlkit
 
+from core.ledger.memos import Memos
 from core.model.failures import Transient
 from sheetcast import bot, cli
 from sheetcast.settings import TOKEN_VARIABLE
 from sheetcast.wiring import App
-from tests.support.project import ROBOT, Project
+from tests.support.project import ROBOT, Crash, Project
 
 CHAT, OPERATOR, STRANGER = -1001, 7, 666
 
@@ -78,8 +79,21 @@ class Served(Project):
             bot.poll(app)
         return self.telegram.messages[before:]
 
-    def ask(self, text):
-        self.telegram.say(CHAT, OPERATOR, text)
+    def poll_and_crash(self):
+        """After the update is carried out, and before it is confirmed."""
+        put = Memos.put
+
+        def die(memos, memo, *rest):
+            if memo.name.startswith("bot "):
+                raise Crash
+            put(memos, memo, *rest)
+
+        with pytest.MonkeyPatch.context() as patch, pytest.raises(Crash):
+            patch.setattr(Memos, "put", die)
+            self.poll()
+
+    def ask(self, text, reply_to=None, user=OPERATOR):
+        self.telegram.say(CHAT, user, text, reply_to)
         return self.poll()[-1].text
 
     def press(self, message, label, times=1):

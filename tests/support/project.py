@@ -67,7 +67,7 @@ class Chat:
     def __init__(self):
         self.texts = []
 
-    def send(self, text, buttons=(), video=None):
+    def send(self, text, buttons=(), video=None, *, quiet=False):
         self.texts.append(text)
 
 

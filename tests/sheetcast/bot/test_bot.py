@@ -2,13 +2,13 @@
 
 import pytest
 
-from core.ledger.memos import Memos
 from core.model.states import IntentState
 from sheetcast import bot, controls
 from tests.fakes.cloud import Drop, Reply
+from tests.fakes.telegram import ANONYMOUS_ADMIN
 from tests.sheetcast.served import CHAT, OPERATOR, STRANGER
 from tests.support.clip import clip
-from tests.support.project import Crash, topics
+from tests.support.project import topics
 
 LATER = {"slots": ["20:00"]}
 
@@ -17,27 +17,83 @@ def names(project):
     return [row["topic"] for row in project.rows() if row["topic"]]
 
 
-def crash_before_the_offset_is_saved(project):
-    put = Memos.put
-
-    def die(memos, memo, *rest):
-        if memo.name.startswith("bot "):
-            raise Crash
-        put(memos, memo, *rest)
-
-    with pytest.MonkeyPatch.context() as patch, pytest.raises(Crash):
-        patch.setattr(Memos, "put", die)
-        project.poll()
-
-
 def test_only_operators_are_obeyed(serve):
     project = serve(topics("Moss"), lane={"approval": True})
     project.create()
-    for text in ("/add Spam", "/pause", "/publish", "/status"):
-        project.telegram.say(CHAT, STRANGER, text)
+    for text in ("/add Spam", "/pause", "/publish", "/hold moss", "/approve moss", "/redo moss"):
+        assert "Only operators" in project.ask(text, user=STRANGER)
+    assert "Remain anonymous" in project.ask("/pause", user=ANONYMOUS_ADMIN)
     project.telegram.press(project.sent("approval")[0], "Approve", STRANGER)
     assert project.poll() == [] and project.telegram.answers == ["Only operators can do this."]
     assert names(project) == ["Moss"] and project.cycle().public() == []
+
+
+def test_anyone_in_the_chat_may_ask_and_nobody_outside_it_learns_anything(serve):
+    project = serve(topics("Moss"), lane=LATER)
+    for text in ("/why moss", "/next", "/calendar", "/status"):
+        assert "Moss" in project.ask(text, user=STRANGER) and "Moss" in project.ask(text, user=ANONYMOUS_ADMIN)
+        project.telegram.say(STRANGER, STRANGER, text)
+        project.telegram.say(-5, STRANGER, text)
+        assert project.poll() == []
+    project.telegram.say(-5, OPERATOR, "/why moss")
+    project.telegram.say(OPERATOR, OPERATOR, "/why moss")
+    assert ["Moss" in answer.text for answer in project.poll()] == [False, True]
+
+
+def test_our_chat_is_known_again_after_it_has_become_a_supergroup(serve):
+    project = serve(topics("Moss"))
+    project.telegram.say(CHAT, OPERATOR, "", migrate_to_chat_id=-1005)
+    project.telegram.say(-1005, STRANGER, "/why moss")
+    assert "Moss" in project.poll()[0].text
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["/resume after the wedding", "/pause Moss", "/pause until soon", "/pause until 2020-01-01", "/publish Moss"],
+)
+def test_words_that_a_command_does_not_understand_change_nothing(serve, text):
+    project = serve(topics("Moss"), lane=LATER)
+    project.cycle().ask("/pause main until 2027-01-05")
+    before = project.ask("/status")
+    assert project.ask(text).startswith("Nothing was changed.") and project.ask("/status") == before
+
+
+def test_a_pause_with_an_end_names_the_dated_rows_in_it_and_ends_by_itself(serve):
+    dates = ["2027-01-05 09:00", "2027-01-06", "2027-01-08 09:00", ""]
+    project = serve(topics("Exam", "Quiz", "Results", "Moss", publish_at=dates), lane=LATER)
+    for said in (project.ask("/pause MAIN until 7 Jan 2027"), project.run("pause", "--until", "2027-01-07").out):
+        assert "Exam (row 2" in said and "Quiz (row 3" in said and "Results" not in said and "Moss" not in said
+    assert project.run("pause", "--until", "03/04/2027").code == 2
+    project.clock.advance(days=3)
+    project.clock.go_to(20)
+    assert project.cycle().public() == ["Moss"]
+
+
+def test_add_takes_a_list_and_a_lane(serve):
+    project = serve(
+        topics("Moss", lanes=[""]),
+        lanes={"copy": {"kind": "folder", "path": "copy", "slots": "asap"}},
+        default_lanes=["main"],
+    )
+    project.telegram.say(CHAT, OPERATOR, "/add Copy\n- Fern\n\nIvy")
+    project.poll_and_crash()
+    assert "Ivy (row 4" in project.poll()[0].text
+    assert "/add copy: TOPIC" in project.ask("/add copy cats")
+    project.ask("/add copy: Oak"), project.ask("/add\ncopy cats"), project.ask("/add Elm: a life")
+    added = [(row["topic"], row["lanes"]) for row in project.rows()][1:]
+    assert added == [("Fern", "copy"), ("Ivy", "copy"), ("Oak", "copy"), ("copy cats", ""), ("Elm: a life", "")]
+
+
+@pytest.mark.parametrize("ledger", ["", ":0123456789abcdef"])
+def test_a_button_of_another_ledger_or_of_none_does_nothing_and_the_request_comes_again(serve, ledger):
+    project = serve(topics("Moss"), lane={"approval": True})
+    (old,) = project.cycle().sent("Ready for approval")
+    old.buttons["Approve"] = old.buttons["Approve"].rpartition(":")[0] + ledger
+    assert "did nothing" in project.press(old, "Approve")[0].text
+    _, new = project.cycle().sent("Ready for approval")
+    assert project.public() == [] and new.file
+    project.press(new, "Approve")
+    assert project.cycle().public() == ["Moss"]
 
 
 def test_questions_are_answered_and_other_talk_is_not(serve):
@@ -66,7 +122,7 @@ def test_pause_and_resume_are_the_command_lines_switch(serve):
 def test_add_makes_one_row_of_text_whatever_comes_twice(serve):
     project = serve(topics("Moss"))
     project.telegram.say(CHAT, OPERATOR, "/add =苔の庭 🌱")
-    crash_before_the_offset_is_saved(project)
+    project.poll_and_crash()
     project.poll()
     project.telegram.redeliver()
     assert project.poll() == []
@@ -78,7 +134,7 @@ def test_a_publish_that_comes_again_after_its_release_releases_no_other(serve):
     project = serve(topics("Moss", "Fern"), lane=LATER)
     project.create()
     project.telegram.say(CHAT, OPERATOR, "/publish")
-    crash_before_the_offset_is_saved(project)
+    project.poll_and_crash()
     project.publish()
     assert project.poll()[0].text == controls.SETTLED
     assert project.cycle().public() == ["Moss"]
@@ -96,7 +152,7 @@ def test_an_update_that_fails_is_answered_and_blocks_no_other(serve, monkeypatch
     project = serve(topics("Moss"))
     project.cloud.fail("sheets", Reply(403), times=None)
     assert "did not go through" in project.ask("/add Fern")
-    monkeypatch.setattr(controls, "add_topic", lambda *_: 1 / 0)
+    monkeypatch.setattr(controls, "add_topics", lambda *_: 1 / 0)
     assert "did not go through" in project.ask("/add Fern")
     assert "Paused" in project.ask("/pause")
 
@@ -125,7 +181,7 @@ def test_approval_sends_the_video_and_holds_only_for_that_render(serve, column):
     assert first.file.content == clip("Moss") and list(first.buttons) == ["Approve", "Redo"]
 
     project.press(first, "Redo", times=2)
-    _, second = project.cycle().sent("approval")
+    _, second = project.cycle().sent("Ready for approval")
     stale = project.press(first, "Approve") + project.press(first, "Redo")
     assert {answer.text for answer in stale} == {controls.SETTLED}
     assert project.cycle().uploaded() == [] and project.renderer.rendered == ["Moss", "Moss"]
@@ -134,17 +190,19 @@ def test_approval_sends_the_video_and_holds_only_for_that_render(serve, column):
     assert project.cycle().public() == ["Moss"]
 
 
-def test_a_video_too_big_to_send_is_linked(serve, monkeypatch):
-    monkeypatch.setattr("sheetcast.passes._MAX_PREVIEW", 10)
+def test_a_video_too_big_to_send_goes_as_a_smaller_copy(serve, monkeypatch):
+    monkeypatch.setattr("sheetcast.delivery.MAX_PREVIEW", 100_000)
     project = serve(topics("Moss"), lane={"approval": True})
+    project.renderer.padding = 200_000
     (message,) = project.cycle().sent("approval")
-    assert message.file is None and ".mp4" in message.text and "Approve" in message.buttons
+    assert len(message.file.content) < 100_000 and "smaller copy" in message.text and ".mp4" not in message.text
     assert project.run("approve", "t1").code == 0 and project.cycle().public() == ["Moss"]
 
 
 def test_a_video_that_telegram_refuses_still_leaves_the_buttons(serve):
     project = serve(topics("Moss"), lane={"approval": True})
-    project.cloud.fail("sendVideo", Reply(413))
+    project.cloud.fail("sendVideo", Reply(413), times=None)
+    assert not project.cycle().sent("approval")
     (message,) = project.cycle().sent("approval")
     assert "could not be attached" in message.text and "Approve" in message.buttons
 
@@ -200,7 +258,7 @@ def uncertain(serve):
 )
 def test_resolving_asks_first_and_acts_once(uncertain, label, yes, public):
     (question,) = uncertain.press(uncertain.sent("may not have arrived")[0], label)
-    assert "Moss (t1)" in question.text and uncertain.cycle().intent("t1").state is IntentState.UNCERTAIN
+    assert "Moss (row 2, id t1)" in question.text and uncertain.cycle().intent("t1").state is IntentState.UNCERTAIN
     assert uncertain.press(question, yes, times=2)[1].text == controls.SETTLED
     assert uncertain.cycle().uploaded() == uncertain.public() == public
     assert uncertain.status("Moss") == ("used" if public else "failed")
@@ -209,7 +267,7 @@ def test_resolving_asks_first_and_acts_once(uncertain, label, yes, public):
 def test_a_confirmation_does_not_carry_over_to_the_next_doubt(uncertain):
     (question,) = uncertain.press(uncertain.sent("may not have arrived")[0], "Send again")
     uncertain.telegram.press(question, "Yes, send it again", OPERATOR)
-    crash_before_the_offset_is_saved(uncertain)
+    uncertain.poll_and_crash()
     uncertain.cloud.fail("upload.chunk", Drop())
     uncertain.publish()
     assert uncertain.poll()[0].text == controls.SETTLED

@@ -1,0 +1,20 @@
+"""Turns that will be lost only because nobody has approved their row."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from itertools import islice
+
+from core.queue.lineup import State, Turn, lineup
+from core.queue.state import LaneState, Queue
+
+NOTICE = timedelta(hours=2)
+"""People are told this long before."""
+_TURNS_AHEAD = 1000
+
+
+def unapproved_turns(queue: Queue, lane: LaneState, now: datetime) -> Iterator[tuple[datetime, Turn]]:
+    """Those still to come, in order, each with the moment from which to tell of it."""
+    if any(row.is_rendered and row.needs_approval and row.is_queued_on(lane.rules) for row in queue.open.values()):
+        for turn in islice(lineup(lane, queue.verdicts, now, queue.stalled), _TURNS_AHEAD):
+            if turn.state is State.NEEDS_APPROVAL and turn.at and turn.at > now:
+                yield turn.at - NOTICE, turn

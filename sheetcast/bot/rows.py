@@ -1,0 +1,82 @@
+"""The commands about one row, which is named by words or by the message that they answer."""
+
+from collections.abc import Callable
+
+from alerts import subjects
+from alerts.subjects import Subject
+from alerts.telegram import Incoming
+from core.model.alert import Kind
+from sheetcast import controls, explain
+from sheetcast.bot.reply import NotUnderstood, Reply
+from sheetcast.find import NoSingleRow, find_row
+from sheetcast.wiring import App
+from sheets.read import Reading
+from sheets.rows import Row
+
+
+def why(app: App, incoming: Incoming, words: str) -> Reply:
+    reading = app.sheet.peek()
+    row = _row_meant(app, reading, incoming, words)
+    about = subjects.subject_now(row.id, app.ledger.topics.get(row.id)) if reading.row(row.id) is row else None
+    return Reply(f"{explain.name_of(reading, row)}\n{explain.why(app, reading, row)}", about=about)
+
+
+def hold(app: App, incoming: Incoming, words: str) -> Reply:
+    return _on_row(app, incoming, words, lambda about: controls.hold(app, about.row_id))
+
+
+def unhold(app: App, incoming: Incoming, words: str) -> Reply:
+    return _on_row(app, incoming, words, lambda about: controls.unhold(app, about.row_id))
+
+
+def approve(app: App, incoming: Incoming, words: str) -> Reply:
+    def act(about: Subject) -> str:
+        asked = app.ledger.outbox.open_problems([Kind.APPROVAL])
+        alert = next((a for a in asked if (a.row_id, a.facts["take"]) == (about.row_id, about.take)), None)
+        if alert and not subjects.was_shown(app.ledger, about, incoming.message):
+            app.ledger.outbox.ask_again(alert)
+            raise NotUnderstood("Its latest take had not been shown here. Its preview follows; approve it there.")
+        return controls.approve(app, about.row_id, about.take)
+
+    return _on_row(app, incoming, words, act)
+
+
+def redo(app: App, incoming: Incoming, words: str) -> Reply:
+    """In a reply, the words say what to change."""
+    naming, feedback = ("", words.strip()) if incoming.reply_to else (words, "")
+    try:
+        return _on_row(app, incoming, naming, lambda about: controls.redo(app, about, feedback))
+    except NoSingleRow as unclear:
+        raise NotUnderstood(f"{unclear}\nTo say what to change, send it as a reply to the preview.") from None
+
+
+def _on_row(app: App, incoming: Incoming, words: str, act: Callable[[Subject], str]) -> Reply:
+    """What a command is about is recorded first, so that if it comes again it can't reach a later take."""
+    if (about := subjects.recall(app.ledger, incoming.message)) is None:
+        app.sheet.sync()
+        reading = app.sheet.judge_again()
+        row = _row_meant(app, reading, incoming, words)
+        if reading.row(row.id) is not row:
+            raise NotUnderstood(
+                f"{explain.name_of(reading, row)} shares its id with another row. Change it in the sheet."
+            )
+        about = _replied_to(app, incoming)
+        if about is None or about.row_id != row.id:
+            about = subjects.subject_now(row.id, app.ledger.topics.get(row.id))
+        subjects.remember(app.ledger, incoming.message, about := about._replace(is_preview=False))
+    return Reply(act(about), about=about)
+
+
+def _row_meant(app: App, reading: Reading, incoming: Incoming, words: str) -> Row:
+    if words.strip():
+        return find_row(reading, words)
+    if (about := _replied_to(app, incoming)) is None:
+        unknown = "I can't tell which row that message is about. " * bool(incoming.reply_to)
+        raise NotUnderstood(f"{unknown}Add words from the row's topic, or reply to a message of mine about that row.")
+    if (row := reading.row(about.row_id)) is None:
+        raise NotUnderstood("The row that the message is about has been deleted, or shares its id with another.")
+    return row
+
+
+def _replied_to(app: App, incoming: Incoming) -> Subject | None:
+    return subjects.recall(app.ledger, incoming.reply_to) if incoming.reply_to else None

@@ -1,0 +1,90 @@
+"""Sending the alerts, with what they need from the sheet and the media store."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
+
+from alerts.delivery import NOT_ATTACHED, Shown, deliver
+from alerts.wording import Wording
+from core.media.smaller import smaller_copy
+from core.model.alert import Alert
+from core.model.columns import Column, Names, Word
+from core.model.content import Media
+from core.model.failures import Invalid, Misconfigured, NeedsPerson, Transient
+from core.queue.state import Queue
+from sheetcast.explain import goes_out
+from sheetcast.wiring import App
+from sheets.columns import Words
+
+log = logging.getLogger("sheetcast")
+MAX_PREVIEW = 49_000_000  # Telegram takes 50 MB.
+
+
+def deliver_alerts(app: App) -> bool:
+    return deliver(app.ledger, app.channel, partial(wording, app), partial(_preview, app))
+
+
+def wording(app: App) -> Wording:
+    """From the last read, since an alert must go out when the sheet can't be read."""
+    ledger_id, reading = app.ledger.memos.ledger_id(), app.last_reading()
+    if reading is None:
+        words = Words(app.settings.sheet.words)
+        return Wording(ledger_id, Names({}, {word: words.spelling(word) for word in Word}), proposal=lambda alert: None)
+    queue = cache(lambda: app.sheet.judge_again().queue)
+    return Wording(
+        ledger_id,
+        reading.queue.names,
+        lambda row_id: row.at + 1 if (row := reading.row(row_id)) else None,
+        lambda alert: _proposal(app, queue(), alert),
+    )
+
+
+def _proposal(app: App, queue: Queue, alert: Alert) -> str | None:
+    verdict = queue.open.get(alert.row_id)
+    if not (verdict and verdict.needs_approval and (content := verdict.content)):
+        return None
+    cells = {
+        Column.TITLE: content.title,
+        Column.DESCRIPTION: content.description or "(none)",
+        Column.CAPTION: content.caption,
+        Column.TAGS: ", ".join(content.tags) or "(none)",
+        Column.PRIVACY: content.privacy,
+    }
+    lines = [f"{queue.names[column]}: {text}" for column, text in cells.items() if text] + [""]
+    for lane in (queue.lanes[rules.name] for rules in verdict.lanes.values()):
+        problem = verdict.lane_problems.get(lane.destination)
+        if problem and not verdict.is_queued_on(lane.rules):
+            lines.append(f"Held on {lane.name}: {problem.worded(queue.names)}")
+        else:
+            lines.append(f"On {lane.name} it would go out {goes_out(queue, verdict, lane, app.clock.now())}.")
+    return "\n".join(lines)
+
+
+@contextmanager
+def _preview(app: App, alert: Alert) -> Iterator[Shown]:
+    topic = app.ledger.topics.get(alert.row_id)
+    with ExitStack() as stack:
+        shown = Shown()
+        try:
+            if topic and topic.render:
+                shown = _playable(app, topic.render.media, stack)
+                link = topic.file if "://" in topic.file else app.store.link(topic.render.media)
+                if shown.remark and link.startswith("http") and (shown.video is None or len(link) < 100):
+                    shown = shown._replace(remark=f"{shown.remark} The original: {link}")
+        except (Invalid, Transient, NeedsPerson, Misconfigured) as failure:
+            log.warning("%s has no preview. %s", alert.row_id, failure)
+            shown = Shown(remark=NOT_ATTACHED)
+        yield shown
+
+
+def _playable(app: App, media: Media, stack: ExitStack) -> Shown:
+    fits = media.size <= MAX_PREVIEW or not app.settings.telegram.chat
+    if media.kind == "folder" or not (fits or media.kind == "video"):
+        return Shown(remark="It is not a video, and can't be shown here.")
+    file = stack.enter_context(app.store.checked(media))
+    if fits and (file.suffix == ".mp4" or media.kind != "video" or not app.settings.telegram.chat):
+        return Shown(file)
+    copy = stack.enter_context(app.store.scratch()) / "preview.mp4"
+    cut = smaller_copy(file, copy, MAX_PREVIEW)
+    return Shown(copy, f"This is a smaller copy{f' of the first {cut // 60:.0f} minutes' if cut else ''}.")

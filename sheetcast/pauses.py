@@ -1,0 +1,81 @@
+"""Pausing and resuming, everything or one lane."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import datetime, time, timedelta
+
+from alerts.text import bulleted
+from core.ledger.memos import PAUSES
+from core.model.columns import Column
+from core.model.failures import Misconfigured, NeedsPerson, Transient
+from core.model.lanes import Pause
+from core.queue.lineup import day_of
+from core.queue.state import Queue, is_for
+from sheetcast.wiring import App
+from sheets.dates import Unreadable, read_when
+from sheets.views.renders import called, pauses_in_words, when
+
+
+def pause(app: App, lane: str | None = None, until: datetime | None = None) -> str:
+    new = Pause(lane, app.lane(lane).destination, until) if lane else Pause(until=until)
+    pauses, queue = _change_pauses(app, lambda old: old.lane != new.lane, new)
+    lines = [f"Paused: {pauses_in_words([new], app.settings.timezone)}{'' if until else ' until you resume'}."]
+    if others := pauses_in_words(pauses[:-1], app.settings.timezone):
+        lines.append(f"Paused already: {others}.")
+    if queue is None:
+        lines.append("The sheet can't be read just now, so look there for dated rows that fall in the pause.")
+    elif hit := list(_dated_rows_in(queue, new)):
+        lines += [
+            "These are dated in the pause, and won't go out on time:",
+            *bulleted(hit),
+            f"Give each a later {queue.names[Column.PUBLISH_AT]}, or clear it for the next slot.",
+        ]
+    return "\n".join(lines)
+
+
+def resume(app: App, lane: str | None = None) -> str:
+    """Without a lane, every pause ends."""
+    rules = app.routing.lanes[app.lane(lane).name] if lane else None
+
+    def stays(old: Pause) -> bool:
+        return bool(rules and not (old.lane and is_for(rules, app.routing.siblings(rules), old.lane, old.destination)))
+
+    if left := pauses_in_words(_change_pauses(app, stays)[0], app.settings.timezone):
+        return f"{lane} has no pause of its own now. Still paused: {left}. Resume with no lane to end every pause."
+    return "Resumed."
+
+
+def read_end(app: App, text: str) -> datetime:
+    """A date alone is the start of that day, and a time alone its next occurrence."""
+    zone, now = app.settings.timezone, app.clock.now()
+    today, example = now.astimezone(zone).date(), f"{now + timedelta(days=7):%Y-%m-%d}"
+    try:
+        day, clock, named = read_when(text.replace("tomorrow", str(today + timedelta(days=1))), None, zone)
+    except Unreadable:
+        raise Misconfigured(f'"{text[:60]}" is no clear date. Write it like {example} or {example} 15:00.') from None
+    end = datetime.combine(day or today, clock or time(), named or zone)
+    end += timedelta(days=day is None and end <= now)
+    if end <= now:
+        raise Misconfigured(f"{when(end, zone)} has passed. Give a time to come, like {example} 15:00.")
+    return end
+
+
+def _change_pauses(app: App, stays: Callable[[Pause], bool], *new: Pause) -> tuple[list[Pause], Queue | None]:
+    with app.ledger.transaction():
+        app.ledger.memos.lock(PAUSES)
+        pauses = [*filter(stays, app.ledger.memos.pauses()), *new]
+        app.ledger.memos.put(PAUSES, pauses)
+    # The sheet's copy is for a lost ledger. A pause must work without it, and the next pass writes it too.
+    with suppress(Transient, NeedsPerson, Misconfigured):
+        return pauses, app.sheet.sync().queue
+    return pauses, None
+
+
+def _dated_rows_in(queue: Queue, pause: Pause) -> Iterator[str]:
+    for row in queue.verdicts:
+        lanes = [queue.lanes[lane.name] for lane in row.lanes.values() if pause.lane in ("", lane.name)]
+        if lanes and row.content and (day := day_of(row, lanes[0])):
+            timetable, own_time = lanes[0].timetable, row.content.publish_at
+            at = own_time or next(iter(timetable.on(day)), timetable.day(day).start)
+            if pause.until is None or at < pause.until:
+                yield f"{called(row)}: {when(own_time, timetable.zone) or f'{day:%a %d %b %Y}'}"

@@ -1,0 +1,44 @@
+"""What our own tabs should show, and which of them don't."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+
+from core.ledger import Ledger
+from core.ledger.memos import Memo
+from core.queue.state import Queue
+from sheets.columns import Grid
+from sheets.tables.base import Snapshot
+from sheets.views.calendar import calendar_grid
+from sheets.views.published import published_grid
+from sheets.views.renders import MAX_RECENT, renders_grid
+
+RENDERS = "Renders"
+SHOWN = Memo[dict[str, str]]("tabs", {})
+"""A hash of each as it was last written."""
+
+
+@dataclass(frozen=True)
+class Tabs:
+    grids: Mapping[str, Grid]
+    digests: dict[str, str]
+    outdated: frozenset[str]
+
+
+def our_tabs(ledger: Ledger, queue: Queue, snapshot: Snapshot, now: datetime, zone: tzinfo) -> Tabs:
+    with ledger.transaction(writing=False):
+        topics = ledger.topics.recently_changed(MAX_RECENT)
+        intents = ledger.intents.of([topic.row_id for topic in topics])
+        problems, shown = ledger.outbox.open_problems(), ledger.memos.get(SHOWN)
+        releases = ledger.followups.published()
+    recent = [(topic, [intent for intent in intents if intent.row_id == topic.row_id]) for topic in topics]
+    grids = {
+        RENDERS: renders_grid(queue, recent, problems, now, zone),
+        "Calendar": calendar_grid(queue, now, zone),
+        "Published": published_grid(releases, zone),
+    }
+    digests = {name: hashlib.sha256(json.dumps(grid).encode()).hexdigest()[:16] for name, grid in grids.items()}
+    present = snapshot.tabs | ({RENDERS} if snapshot.has_renders else set())
+    return Tabs(grids, digests, frozenset(n for n in grids if n not in present or shown.get(n) != digests[n]))
