@@ -195,5 +195,6 @@ def test_a_cell_that_keeps_changing_holds_it_only_if_it_goes_out(selling, store,
         return draft(*arguments)
 
     monkeypatch.setattr(CommandLane, "draft", slowly)
+    project.configure(creator={"reads": []})
     project.cycle()
     assert (len(store.asked("prepare")), len(store["submits"])) == (drafts, submits)

@@ -10,7 +10,18 @@ import pytest
 
 from sheetcast import passes
 from tests.fakes.cloud import Reply
-from tests.publisher.scenes import FOLDER, PNG, adopt, delivered, link, publish_at, put_in_inbox, resolve, video
+from tests.publisher.scenes import (
+    FOLDER,
+    PNG,
+    adopt,
+    delivered,
+    link,
+    make_uncertain,
+    publish_at,
+    put_in_inbox,
+    resolve,
+    video,
+)
 from tests.support.clip import clip
 from tests.support.project import Crash, topics
 
@@ -61,7 +72,7 @@ def test_renaming_or_adding_a_lane_republishes_nothing(start):
     assert project.cycle().public() == ["A"]
     publish_at(project, 15)
     assert project.uploaded() == project.public() == ["A", "B"]
-    assert delivered(project) == []
+    assert delivered(project) == ["b"], "only the row that was not yet used"
 
 
 def test_a_corrected_channel_id_lets_waiting_items_go(start):
@@ -73,10 +84,16 @@ def test_a_corrected_channel_id_lets_waiting_items_go(start):
     assert len(project.cycle().told("UCmistyped")) == 1
 
 
-def test_an_item_for_a_lane_that_was_removed_is_held_until_dropped(start):
+def test_a_row_no_longer_waits_for_a_lane_that_was_removed(start):
     project = start(topics("A"), lane={"slots": ["15:00"]}, **BOTH).cycle()
     project.table |= {"lanes": {"copy": FOLDER}, "default_lanes": ["copy"]}
-    assert "No lane goes to" in project.cycle().row("A")["note"]
+    assert (project.cycle().status("A"), project.uploaded()) == ("used", [])
+
+
+def test_an_upload_in_doubt_on_a_lane_that_was_removed_is_held_until_dropped(start):
+    project = make_uncertain(start(topics("A"), **BOTH), arrived=False)
+    project.table |= {"lanes": {"copy": FOLDER}, "default_lanes": ["copy"]}
+    assert "no longer in the settings" in project.cycle().row("A")["note"]
     resolve(project, "t1", drop=True)
     assert (project.status("A"), project.uploaded()) == ("used", [])
 
