@@ -1,9 +1,11 @@
 """What every table of the settings file has in common."""
 
 import re
+from collections.abc import Iterator, Mapping
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated
+from pkgutil import resolve_name
+from typing import Annotated, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo
 
@@ -14,6 +16,26 @@ class Section(BaseModel):
     """One table. A key that it doesn't know is an error, so a typo never falls back to a default."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, validate_default=True)
+
+
+S = TypeVar("S", bound=Section)
+
+
+class Kinds(Mapping[str, type[S]]):
+    """The kinds of a table, each given as `module:Class`. Only one that the settings name is imported."""
+
+    def __init__(self, classes: Mapping[str, str]) -> None:
+        self._classes = classes
+
+    def __getitem__(self, kind: str) -> type[S]:
+        found: type[S] = resolve_name(self._classes[kind])
+        return found
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._classes)
+
+    def __len__(self) -> int:
+        return len(self._classes)
 
 
 def _duration(value: object) -> timedelta:

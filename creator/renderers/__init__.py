@@ -1,20 +1,19 @@
 """The renderers, by the value of `renderer` in `[creator]`."""
 
 from core.adapters import AdapterContext
+from core.settings import Kinds
 from creator.renderers.base import CreatorSettings, Renderer
-from creator.renderers.cards import CardsSettings
-from creator.renderers.command import CommandSettings
-from creator.renderers.file import FileRenderer, FileSettings
-from creator.renderers.http_settings import HttpSettings
-from creator.renderers.narrated.settings import NarratedSettings
+from creator.renderers.file import FileRenderer
 
-RENDERERS: dict[str, type[CreatorSettings]] = {
-    "cards": CardsSettings,
-    "narrated": NarratedSettings,
-    "file": FileSettings,
-    "command": CommandSettings,
-    "http": HttpSettings,
-}
+RENDERERS = Kinds[CreatorSettings](
+    {
+        "cards": "creator.renderers.cards:CardsSettings",
+        "narrated": "creator.renderers.narrated.settings:NarratedSettings",
+        "file": "creator.renderers.file:FileSettings",
+        "command": "creator.renderers.command:CommandSettings",
+        "http": "creator.renderers.http_settings:HttpSettings",
+    }
+)
 
 
 def build_renderer(settings: CreatorSettings, context: AdapterContext) -> Renderer:

@@ -1,20 +1,16 @@
 """Destinations. A new kind is a `StagedLane` or a `DirectLane`, its `LaneSettings`, and a line here."""
 
-from publisher.lanes.command import CommandSettings
-from publisher.lanes.folder import FolderSettings
+from core.settings import Kinds
 from publisher.lanes.settings import LaneSettings
-from publisher.lanes.social.blotato import BlotatoSettings
-from publisher.lanes.social.instagram import InstagramSettings
-from publisher.lanes.social.postiz import PostizSettings
-from publisher.lanes.social.upload_post import UploadPostSettings
-from publisher.lanes.youtube.settings import YouTubeSettings
 
-LANES: dict[str, type[LaneSettings]] = {
-    "youtube": YouTubeSettings,
-    "folder": FolderSettings,
-    "command": CommandSettings,
-    "upload-post": UploadPostSettings,
-    "blotato": BlotatoSettings,
-    "postiz": PostizSettings,
-    "instagram": InstagramSettings,
-}
+LANES = Kinds[LaneSettings](
+    {
+        "youtube": "publisher.lanes.youtube.settings:YouTubeSettings",
+        "folder": "publisher.lanes.folder:FolderSettings",
+        "command": "publisher.lanes.command:CommandSettings",
+        "upload-post": "publisher.lanes.social.upload_post:UploadPostSettings",
+        "blotato": "publisher.lanes.social.blotato:BlotatoSettings",
+        "postiz": "publisher.lanes.social.postiz:PostizSettings",
+        "instagram": "publisher.lanes.social.instagram:InstagramSettings",
+    }
+)
