@@ -33,5 +33,11 @@ test: .venv/installed-dev
 drill: .venv/installed-dev
 	$(BIN)/python -m tests.drill $(ARGS)
 
-bench: .venv/installed-dev .venv/installed-bench
-	$(BIN)/python -m benchmarks $(ARGS)
+# An environment of its own, since MoviePy holds Pillow back.
+.venv-bench/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/pip install --quiet --editable '.[bench]'
+	touch $@
+
+bench: .venv-bench/installed
+	@.venv-bench/bin/python -m benchmarks $(ARGS)

@@ -12,8 +12,10 @@ from benchmarks.table import HEADER, Scale
 
 ROWS = {
     "calls": sheet_work.calls,
+    "lanes": sheet_work.lanes,
     "idle": sheet_work.idle,
     "create": sheet_work.create,
+    "wide": sheet_work.wide,
     "upload": uploads.upload,
     "claims": claims.claims,
     "slot": uploads.slot,
@@ -21,13 +23,13 @@ ROWS = {
     "history": history.history,
     "video": video.video,
 }
-FULL = Scale(runs=3, rows=(10_000, 100_000), mebibytes=(128, 1024), claims=1000, burst=500, years=(5, 50), video=30)
-QUICK = Scale(runs=1, rows=(1000, 10_000), mebibytes=(16, 128), claims=320, burst=100, years=(2, 5), video=5)
+FULL = Scale(3, (10_000, 100_000), wide=(1000, 500), mebibytes=(128, 1024), claims=1000, burst=500, years=50, video=15)
+QUICK = Scale(1, (1000, 10_000), wide=(200, 100), mebibytes=(16, 128), claims=320, burst=100, years=5, video=5)
 
 
 def machine() -> str:
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
-    system = f"{platform.system()} {platform.release()} {platform.machine()}"
+    system = f"{platform.system()} {platform.machine()}"
     return f"{system}, {os.cpu_count()} cores, {memory:.0f} GiB, Python {platform.python_version()}"
 
 

@@ -55,10 +55,11 @@ def started(argv: Sequence[str], folder: Path) -> Iterator[subprocess.Popen[byte
                     os.killpg(job.pid, signal.SIGKILL)
 
 
-def measure(argv: Sequence[str], folder: Path, limit: float = TIME_LIMIT) -> Cost:
+def measure(argv: Sequence[str], folder: Path, limit: float = TIME_LIMIT, codes: Sequence[int] = (0,)) -> Cost:
+    """`codes` are the exit codes that say that the work was done."""
     with started([sys.executable, "-IS", "-c", _LAUNCHER, *argv], folder) as job:
         seconds, peak, cpu, code = job.communicate(timeout=limit)[0].split()
-    require(not int(code), f"{' '.join(argv)} exited with {int(code)}:\n{(folder / 'log').read_text()[-2000:]}")
+    require(int(code) in codes, f"{' '.join(argv)} exited with {int(code)}:\n{(folder / 'log').read_text()[-2000:]}")
     return Cost(float(seconds), int(peak) / _RSS_PER_MIB, float(cpu))
 
 

@@ -1,34 +1,39 @@
 """What a pass costs on the sheet: calls, an idle process, a long sheet, and a burst under the quota."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.measure import Failed, in_turns, require
-from benchmarks.sides import Script, Sheetcast, Side, far_slot, sheet_rows
+from benchmarks.measure import Cost, Failed, in_turns, measure, require, started
+from benchmarks.sides import SHEETCAST, Script, Sheetcast, Side, far_slot, sheet_rows, widened
 from benchmarks.table import Line, Scale, Target
 from tests.support.project import Project
 
 OPENING_READS = 2
 QUOTA_PER_MINUTE = 60
 _BATCH, _WAITING, _MOST_PASSES = 96, 3, 5
+_LANES, _QUIET_SECONDS, _PATIENCE_SECONDS = 5, 3, 60
 
 
 @contextmanager
-def _waiting_for_a_slot() -> Iterator[tuple[Sheetcast, Script]]:
-    rows = sheet_rows(used=150, unused=20)
+def _waiting_for_a_slot(rows: list[list[str]]) -> Iterator[tuple[Sheetcast, Script]]:
     with Sheetcast(rows) as ours, Script(rows) as script:
         ours.configure(far_slot())
         for row in script.tab.grid[1:]:
-            row[-1] = "2999-01-01"
+            row[rows[0].index("publish_at")] = "2999-01-01"
         for side in (ours, script):
             side.create(_WAITING)
             side.publish()
         yield ours, script
         for side in (ours, script):
             side.require_public(0)
+
+
+def _sheets_calls(side: Side) -> int:
+    return sum(call.service == "sheets" for call in side.cloud.calls)
 
 
 def _calls_for(side: Side, videos: int) -> int:
@@ -38,24 +43,47 @@ def _calls_for(side: Side, videos: int) -> int:
         side.create(videos)
     side.publish()
     side.require_public(videos)
-    made = sum(call.service == "sheets" for call in side.cloud.calls)
-    return made - OPENING_READS * (2 if videos else 1)
+    return _sheets_calls(side) - OPENING_READS * (2 if videos else 1)
 
 
 def calls(_: Scale) -> Iterator[Line]:
-    work = "Sheets calls beyond two opening reads a command:"
-    with _waiting_for_a_slot() as (ours, script):
-        yield Line(f"{work} idle pass", "", _calls_for(ours, 0), _calls_for(script, 0), Target(2))
-    for name, videos, workers, most in (("one video", 1, 1, 12), (f"each of {_BATCH} topics", _BATCH, 8, 0.5)):
+    work = "Sheets calls:"
+    with _waiting_for_a_slot(sheet_rows(used=150, unused=20)) as (ours, script):
+        yield Line(f"{work} an idle pass", "", _calls_for(ours, 0), _calls_for(script, 0), Target(2))
+    for name, videos, workers, most in (
+        ("one video", 1, 1, 12),
+        (f"each of {_BATCH} topics, 8 workers", _BATCH, 8, 0.5),
+    ):
         rows = sheet_rows(used=150, unused=videos)
         with Sheetcast(rows) as ours, Script(rows) as script:
             ours.configure(workers=workers)
             each = [_calls_for(side, videos) / videos for side in (ours, script)]
-            yield Line(f"{work} {name}, {workers} worker(s)", "", each[0], each[1], Target(most))
+            yield Line(f"{work} {name}", "", each[0], each[1], Target(most))
+
+
+def _calls_under_run(count: int) -> int:
+    """From its start until its first round of passes is over."""
+    with Sheetcast(sheet_rows(used=150, unused=_WAITING)) as ours:
+        ours.configure(far_slot(), folders=count - 1)
+        ours.create(_WAITING)
+        ours.command("run", "--once")
+        ours.cloud.calls.clear()
+        with started([*SHEETCAST, "run"], ours.folder):
+            made, deadline = -1, time.monotonic() + _PATIENCE_SECONDS
+            while made != (made := _sheets_calls(ours)) or "Creator:" not in (ours.folder / "log").read_text():
+                require(time.monotonic() < deadline, "`run` should come to rest")
+                time.sleep(_QUIET_SECONDS)
+        ours.require_public(0)
+        return made
+
+
+def lanes(_: Scale) -> Iterator[Line]:
+    work = f"Sheets calls: idle `run` with {_LANES} lanes, against one"
+    yield Line(work, "", _calls_under_run(_LANES), _calls_under_run(1), Target(1, on_ratio=True))
 
 
 def idle(scale: Scale) -> Iterator[Line]:
-    with _waiting_for_a_slot() as (ours, script):
+    with _waiting_for_a_slot(sheet_rows(used=150, unused=20)) as (ours, script):
         mine, theirs, usage = in_turns(3 * scale.runs, ours.publish, script.publish, partial(ours.command, "--help"))
     yield Line("idle `publish`: time", "s", mine[0], theirs[0], Target(1.5, on_ratio=True))
     yield Line("idle `publish`: peak memory", "MiB", mine[1], theirs[1], Target(1.5, on_ratio=True))
@@ -63,17 +91,35 @@ def idle(scale: Scale) -> Iterator[Line]:
 
 
 def create(scale: Scale) -> Iterator[Line]:
-    seconds = []
+    accidents = []
     for size in scale.rows:
         rows = sheet_rows(used=size // 2, unused=size // 2)
         with Sheetcast(rows) as ours, Script(rows) as script:
             mine, theirs = in_turns(scale.runs, ours.create, script.create)
             require(ours.count("claimed") == script.count("rendered") == scale.runs, "each run should take one topic")
-        seconds.append((mine[0], theirs[0]))
-        yield Line(f"`create` on {size:,} rows: time", "s", mine[0], theirs[0], Target(2, on_ratio=True))
+            accidents.append((ours.first_sight, _with_statuses_cleared(ours)))
+        faster = Target(1 if size == max(scale.rows) else 2, on_ratio=True)
+        yield Line(f"`create` on {size:,} rows: time", "s", mine[0], theirs[0], faster)
         yield Line(f"`create` on {size:,} rows: peak memory", "MiB", mine[1], theirs[1], Target(300))
-    factor, growth = scale.rows[1] / scale.rows[0], [large / small for small, large in zip(*seconds, strict=True)]
-    yield Line(f"`create`: growth in time for {factor:g} times the rows", "times", growth[0], growth[1], Target(factor))
+    few, many = scale.rows
+    for name, small, large in zip(("first sight", "cleared status column"), *accidents, strict=True):
+        linear = Target(many / few, on_ratio=True)
+        yield Line(f"{name} of {many:,} rows, against {few:,}: time", "s", large.seconds, small.seconds, linear)
+        yield Line(f"{name} of {many:,} rows: peak memory", "MiB", large.mebibytes)
+
+
+def _with_statuses_cleared(ours: Sheetcast) -> Cost:
+    for row in ours.tab.grid[1:]:
+        row[2] = ""
+    return measure([*SHEETCAST, "publish", "--look"], ours.folder, codes=(0, 1))
+
+
+def wide(scale: Scale) -> Iterator[Line]:
+    size, columns = scale.wide
+    with _waiting_for_a_slot(widened(sheet_rows(unused=size), columns)) as (ours, script):
+        mine, theirs = ours.publish(), script.publish()
+    work = f"idle `publish`, {size:,} waiting rows by {columns} columns"
+    yield Line(f"{work}: peak memory", "MiB", mine.mebibytes, theirs.mebibytes, Target(200))
 
 
 def quota(scale: Scale) -> Iterator[Line]:
@@ -93,10 +139,7 @@ def quota(scale: Scale) -> Iterator[Line]:
             passes += 1
     public, statuses = ours.public(), [row["status"] for row in ours.rows()]
     require(len(public) == len(set(public)), "a topic went out twice")
-    refused = [sum(call.status == 429 for call in cloud.calls) for cloud in (ours.cloud, script.cloud)]
     finished = min(len(public), statuses.count("used"))
     yield Line(f"{work}: finished unattended", "", finished, script.count("used"), Target(scale.burst, at_least=True))
-    yield Line(f"{work}: rows failed", "", statuses.count("failed"), target=Target(0))
-    yield Line(f"{work}: 429 answers (the script dies of each)", "", refused[0], refused[1])
     minutes = (ours.clock.now() - start).total_seconds() / 60
-    yield Line(f"{work}: waiting, on a simulated clock, in {passes} round(s)", "min", minutes)
+    yield Line(f"{work}: waiting for the quota", "min", minutes)

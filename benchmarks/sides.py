@@ -25,6 +25,12 @@ def sheet_rows(*, used: int = 0, unused: int = 0) -> list[list[str]]:
     return [["row_id", "topic", "status", "url", "description", "tags", "publish_at"], *map(row, range(used + unused))]
 
 
+def widened(rows: list[list[str]], columns: int) -> list[list[str]]:
+    """With columns of the editors' own, and a different text in each of their cells."""
+    more = range(columns - len(rows[0]))
+    return [[*row, *(f"Remark {at} on {n}" if n else f"extra {at}" for at in more)] for n, row in enumerate(rows)]
+
+
 def far_slot() -> str:
     """A daily slot that is neither near nor still due."""
     return f"{datetime.now(UTC) + timedelta(hours=12):%H:%M}"
@@ -85,14 +91,14 @@ class Script(Side):
 class Sheetcast(Side):
     def set_up(self) -> None:
         self.configure()
-        self.command("setup")
+        self.first_sight = self.command("setup")
 
-    def configure(self, slot: str = "asap", *, workers: int = 1, archive: bool = False, **lane: str) -> None:
-        """With `archive`, every topic also goes to a folder."""
+    def configure(self, slot: str = "asap", *, workers: int = 1, folders: int = 0, **lane: str) -> None:
+        """Every topic goes to YouTube, and to as many folder lanes as `folders` says."""
         youtube = {"kind": "youtube", "credentials": "youtube.json", "channel": self.channel.id, "privacy": "public"}
         lanes: dict[str, Any] = {"main": youtube | {"slots": [slot]} | lane}
-        if archive:
-            lanes["archive"] = {"kind": "folder", "path": "published", "slots": [slot]}
+        for number in range(folders):
+            lanes[f"archive{number}"] = {"kind": "folder", "path": f"published{number}", "slots": [slot]}
         settings = {
             "timezone": "UTC",
             "default_lanes": list(lanes),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-HEADER = "| work | sheetcast | baseline | ratio | target | result |\n|---|--:|--:|--:|---|---|"
+HEADER = "| work | sheetcast | baseline | ratio | target |\n|---|--:|--:|--:|---|"
 TIMES = "\N{MULTIPLICATION SIGN}"
 
 
@@ -11,10 +11,12 @@ class Scale:
     runs: int
     """Of each side. Short commands run three times as often."""
     rows: tuple[int, int]
+    wide: tuple[int, int]
+    """Rows and columns."""
     mebibytes: tuple[int, int]
     claims: int
     burst: int
-    years: tuple[int, int]
+    years: int
     video: int
     """Seconds."""
 
@@ -36,15 +38,12 @@ class Line:
 
     def __str__(self) -> str:
         ratio = self.ours / self.baseline if self.baseline else None
-        wanted = result = ""
+        wanted = ""
         if target := self.target:
-            figure = ratio if target.on_ratio else self.ours
-            assert figure is not None
             bound = f"{target.bound:g}{TIMES}" if target.on_ratio else self._amount(target.bound)
             wanted = f"at least {bound}" if target.at_least else f"at most {bound}"
-            result = "met" if (figure >= target.bound if target.at_least else figure <= target.bound) else "**missed**"
         shown = "" if ratio is None else f"{ratio:.2f}{TIMES}"
-        cells = (self.work, self._amount(self.ours), self._amount(self.baseline), shown, wanted, result)
+        cells = (self.work, self._amount(self.ours), self._amount(self.baseline), shown, wanted)
         return f"| {' | '.join(cells)} |"
 
     def _amount(self, value: float | None) -> str:

@@ -10,9 +10,8 @@ from functools import partial
 from benchmarks.measure import in_turns, require, started
 from benchmarks.sides import SHEETCAST, Script, Sheetcast, Side, sheet_rows
 from benchmarks.table import Line, Scale, Target
-from tests.fakes.wire import Call
 
-_TIME_TO_STAGE = timedelta(seconds=30)
+_TIME_TO_STAGE = timedelta(seconds=25)
 _PATIENCE = timedelta(seconds=60)
 
 
@@ -21,20 +20,13 @@ def _render(side: Side) -> None:
     os.sync()  # So that writing the render back to disk is not timed.
 
 
-def _upload(side: Side, mebibytes: int) -> tuple[float, float, float]:
-    """The speed of the whole command, that of the transfer as the fake saw it, and the peak memory."""
-    chunk_times: list[float] = []
-
-    def note(call: Call, _phase: str) -> None:
-        if call.name == "upload.chunk":
-            chunk_times.append(time.perf_counter())
-
+def _upload(side: Side, mebibytes: int) -> tuple[float, float]:
+    """The speed of the whole command, and its peak memory."""
     _render(side)
-    before, side.cloud.hook = len(side.channel.videos), note
-    cost = side.publish()
+    before, cost = len(side.channel.videos), side.publish()
     side.require_public(before + 1)
     require(side.channel.videos[-1].size > mebibytes << 20, "the whole file should have arrived")
-    return mebibytes / cost.seconds, mebibytes / (chunk_times[-1] - chunk_times[0]), cost.mebibytes
+    return mebibytes / cost.seconds, cost.mebibytes
 
 
 def upload(scale: Scale) -> Iterator[Line]:
@@ -44,8 +36,7 @@ def upload(scale: Scale) -> Iterator[Line]:
             mine, theirs = in_turns(scale.runs, partial(_upload, ours, size), partial(_upload, script, size))
         if size == max(scale.mebibytes):
             yield Line(f"upload of {size:,} MiB: whole `publish`", "MiB/s", mine[0], theirs[0], speed)
-            yield Line(f"upload of {size:,} MiB: transfer alone", "MiB/s", mine[1], theirs[1], speed)
-        yield Line(f"upload of {size:,} MiB: peak memory", "MiB", mine[2], theirs[2], Target(150))
+        yield Line(f"upload of {size:,} MiB: peak memory", "MiB", mine[1], theirs[1], Target(150))
 
 
 def _lateness(side: Side, moment: datetime) -> float:

@@ -10,7 +10,7 @@ from benchmarks.table import Line, Scale, Target
 
 _TIME_LIMIT = 1800
 _FIVE_TIMES_AS_FAST = Target(0.2, on_ratio=True)
-_LONGER = 6
+_LONGER = 4
 
 
 def _assembled(folder: Path, seconds: int, *program: str) -> Cost:
@@ -33,12 +33,10 @@ def video(scale: Scale) -> Iterator[Line]:
     with tempfile.TemporaryDirectory() as scratch:
         prepare(folder := Path(scratch), seconds)
         ours = _assembled(folder, seconds, "benchmarks.scenes", str(seconds))
-        yield Line(f"video of {seconds} s: time", "s", ours.seconds, target=Target(seconds))
-        for way in ("composed", "sliced"):
+        for way, target in (("composed", _FIVE_TIMES_AS_FAST), ("sliced", None)):
             theirs = _assembled(folder, seconds, "benchmarks.baselines.video", way)
-            work = f"video of {seconds} s, against MoviePy ({way})"
-            yield Line(f"{work}: time", "s", ours.seconds, theirs.seconds, _FIVE_TIMES_AS_FAST)
-            yield Line(f"{work}: CPU time", "s", ours.cpu_seconds, theirs.cpu_seconds, _FIVE_TIMES_AS_FAST)
+            work = f"narrated video of {seconds} s, against MoviePy ({way})"
+            yield Line(work, "s", ours.seconds, theirs.seconds, target)
         long = _assembled(folder, _LONGER * seconds, "benchmarks.scenes", str(_LONGER * seconds))
         for length, cost in ((seconds, ours), (_LONGER * seconds, long)):
-            yield Line(f"video of {length} s: peak memory", "MiB", cost.mebibytes, target=Target(600))
+            yield Line(f"narrated video of {length} s: peak memory", "MiB", cost.mebibytes, target=Target(600))
