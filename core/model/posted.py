@@ -90,6 +90,8 @@ def has_record(intent: Intent) -> bool:
 
 def changed(intent: Intent, cells: Cells, among: Collection[Column]) -> Cells:
     """Those that differ from the record, each with what it said there."""
+    if Column.CAPTION in among and cells[Column.CAPTION]:  # It is then the lane's whole text.
+        among = [cell for cell in among if cell is Column.CAPTION or cell not in TEXT]
     said = {cell: intent.steps.get(cell, "") for cell in among} if has_record(intent) else {}
     return {cell: text for cell, text in said.items() if text != cells[cell]}
 

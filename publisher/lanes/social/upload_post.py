@@ -188,7 +188,7 @@ class UploadPostLane(SocialLane[UploadPostSettings], Searchable, Removable):
     def edit(self, ref: Ref, item: Item, was: Cells, files: Files) -> None:
         if Column.PRIVACY in was:
             super().edit(ref, item, was, files)
-        elif Column.CAPTION in was or not item.cells[Column.CAPTION]:
+        else:
             self._change(ref, "edit", {_EDITED_FIELDS[self.settings.platform]: item.post.description})
 
     def take_down(self, ref: Ref) -> None:

@@ -1,0 +1,63 @@
+"""View counts, `update` and take-downs."""
+
+import pytest
+
+from core.model.posted import Counts
+from publisher.context import ref_of
+from tests.fakes.cloud import Reply
+from tests.support.social import KINDS
+
+
+def counts(project, *row_ids):
+    with project.worker() as app:
+        refs = [ref_of(app.ledger.memos.binding(), intent) for intent in app.ledger.intents.of(row_ids)]
+        return list(app.lane(None).adapter.counts(refs).values())
+
+
+def update(project, **cells):
+    for column, text in (cells | {"status": "update"}).items():
+        project.type("Moss", column, text)
+    project.cycle(2)
+    assert project.status("Moss") == "used"
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_views_are_counted(social, kind):
+    project, _ = social(kind)
+    project.cycle(2)
+    assert counts(project, "t1") == [Counts(7, 2, 1)]
+
+
+def test_one_post_that_cannot_be_counted_stops_no_other(social):
+    project, _ = social("instagram", "Moss", "Fern")
+    project.cycle(2)
+    project.cloud.fail("instagram.counts", Reply(400, "100/33"))
+    assert counts(project, "t1", "t2") == [Counts(7, 2, 1)]
+
+
+def test_update_changes_the_text_where_the_service_can(social):
+    project, service = social("upload-post", platform="linkedin", description=[""], tags=["green"])
+    project.cycle(2)
+    update(project, description="Soft.")
+    assert [post.text for post in service.jobs] == ["Moss\n\nSoft.\n\n#green"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_update_says_what_to_change_by_hand_and_by_default_deletes_nothing(social, kind):
+    project, service = social(kind, caption=["Mos"], privacy=[""])
+    project.cycle(2)
+    update(project, caption="Moss", privacy="private")
+    assert [post.text for post in service.posts] == ["Mos"]
+    assert "by hand: caption, privacy" in project.row("Moss")["note"]
+
+
+@pytest.mark.parametrize(("kind", "platform"), [("upload-post", "x"), ("instagram", "instagram")])
+def test_a_take_down_deletes_where_that_is_allowed_and_cannot_be_undone(social, kind, platform):
+    project, service = social(kind, platform=platform, privacy=[""], lane={"may_delete": True})
+    project.cycle(2)
+    update(project, privacy="public")
+    assert len(service.posts) == 1
+    update(project, privacy="private")
+    assert (service.posts, project.row("Moss")["note"]) == ([], "")
+    update(project, privacy="public")
+    assert (len(service.jobs), "can't be brought back" in project.row("Moss")["note"]) == (1, True)
