@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from core.media.store import MediaStore
+from core.model.columns import Names
 from core.model.content import Content, Progress
 from core.model.failures import Invalid
 from core.model.problem import Problem
@@ -79,6 +80,7 @@ class Job:
     """Opens a further progress display, for one part of the work."""
     check: Callable[[Content], Problem | None] = lambda content: None
     """Why a lane of this row would refuse these words."""
+    names: Names = field(default_factory=Names)
     feedback: str = ""
     """The text given with the last redo."""
     redos: int = 0

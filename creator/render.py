@@ -72,6 +72,7 @@ def render(context: CreatorContext, pickup: Pickup) -> Render:
                 progress=progress,
                 meter=context.meter,
                 check=partial(refusal, pickup.lanes),
+                names=pickup.names,
                 feedback=topic.feedback,
                 redos=topic.redos,
                 records=context.ledger.steps_of(topic),

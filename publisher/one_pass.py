@@ -134,7 +134,7 @@ class PublisherPass:
         name = action.lane.name
         self._setbacks_in_a_row[name] = self._setbacks_in_a_row[name] + 1 if result is Result.SET_BACK else 0
         if self._setbacks_in_a_row[name] >= TRIES and action.goal is not Goal.FINISH:
-            raise Transient(f"{TRIES} items in a row were set back; the next pass carries on. {reason}")
+            raise Transient(f"{TRIES} videos in a row did not go through. They are tried again. {reason}")
 
     def _is_replaced(self, action: Action) -> bool:
         context = self._context

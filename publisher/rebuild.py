@@ -179,6 +179,6 @@ def _doubt(context: PublisherContext, claim: Claim, lane: ConfiguredLane) -> boo
     with held_intent(context.ledger, claim, lane) as intent:
         if intent.state not in (IntentState.PENDING, IntentState.UNCERTAIN):
             return False
-        why = "The ledger was rebuilt, and it was not found on the platform."
+        why = "sheetcast's records of it were lost, and it was not found on the platform."
         context.ledger.intents.move(intent, IntentState.UNCERTAIN, why, handle=None, sealed_at=context.clock.now())
         return True

@@ -206,7 +206,7 @@ def _check_gone(context: PublisherContext, lane: ConfiguredLane, binding: Bindin
         receipt = reconcile.inspect(context, lane, binding, intent, thorough=True).receipt
         remote_id = receipt.id if receipt else None
     if remote_id and _look(context, lane, replace(ref_of(binding, intent), id=remote_id)).stage not in _GONE:
-        advice = "" if intent.is_open else " To go on with that one, use `resolve --id`."
+        advice = "" if intent.is_open else " To go on with that one, an operator runs `sheetcast resolve --id`."
         raise NeedsPerson(f"{row_id} is on the platform as {remote_id}, so it will not be sent again.{advice}")
 
 
@@ -232,7 +232,7 @@ def _unsettled(ledger: Ledger, destination: str, row_id: str) -> Iterator[Intent
             f"The ledger has nothing to settle for {row_id!r} there. `sheetcast status` lists what is open."
         )
     if (held := ledger.intents.acquire(intent)) is None:
-        raise LeaseLost(f"A worker has {row_id} in hand. Try again when it is done, or its lease has run out.")
+        raise LeaseLost(f"sheetcast is working on {row_id} just now. Try again in a few minutes.")
     try:
         if held.state in (IntentState.RELEASED, IntentState.SUPERSEDED):
             raise NeedsPerson(f"{row_id} is already settled: {held.url or held.remote_id or 'set aside'}.")

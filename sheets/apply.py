@@ -17,6 +17,7 @@ from core.queue.rows import private_time
 from core.queue.state import Queue
 from core.queue.verdict import RowAction, Verdict
 from sheets.read import EDITED, Reading
+from sheets.views.renders import when
 
 
 class Feedback(NamedTuple):
@@ -71,7 +72,8 @@ def note_problems(reading: Reading, ledger: Ledger) -> None:
             asked.append(verdict)
         elif problem:
             row_id, about = verdict.row_id[:100], f"{verdict.row_id[:100]} {verdict.name[:100]}"
-            alerts.append(Alert(Kind.ROW_HELD, facts | {"reason": problem.worded(queue.names)}, row_id, about))
+            reason = problem.worded(queue.names) + _deadline(reading, verdict, ledger.db.clock.now())
+            alerts.append(Alert(Kind.ROW_HELD, facts | {"reason": reason}, row_id, about))
         if verdict.needs_approval and verdict.is_rendered and verdict.topic and verdict.topic.render:
             take = verdict.topic.take
             alerts.append(Alert(Kind.APPROVAL, facts | {"take": take}, verdict.row_id, f"{verdict.row_id} {take}"))
@@ -83,6 +85,11 @@ def note_problems(reading: Reading, ledger: Ledger) -> None:
     seen, now = ledger.memos.get(FOREIGN_CLAIMS), ledger.db.clock.now()
     foreign = (verdict.row_id for verdict in queue.verdicts if verdict.is_foreign_claim)
     ledger.memos.update(FOREIGN_CLAIMS, {row_id: min(seen.get(row_id, now), now) for row_id in foreign})
+
+
+def _deadline(reading: Reading, verdict: Verdict, now: datetime) -> str:
+    at = verdict.row.content.publish_at if verdict.row and verdict.row.content else None
+    return f" Do that before {when(at, reading.sheet.zone)}, when it is due." if at and at > now else ""
 
 
 def _approvals_due(queue: Queue, now: datetime) -> Iterator[Alert]:

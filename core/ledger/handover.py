@@ -121,7 +121,9 @@ class Handover:
         with self._db.transaction():
             held = self._intents.acquire(intent)
             if held is None:
-                raise LeaseLost(f"A worker has {intent.row_id} in hand on {intent.lane}. Try again when it is done.")
+                raise LeaseLost(
+                    f"sheetcast is working on {intent.row_id} on {intent.lane}. Try again in a few minutes."
+                )
             yield held
             self._intents.let_go(held)
 

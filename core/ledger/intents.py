@@ -91,7 +91,7 @@ class Intents:
             if row is None:
                 return None
             if row.state == IntentState.EXECUTING:
-                return self.doubt(_intent(row), "The worker that was sending it stopped.")
+                return self.doubt(_intent(row), "sheetcast was stopped while it was sending it.")
             return _intent(row)
 
     @cached_property

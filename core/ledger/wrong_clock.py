@@ -38,5 +38,5 @@ def check_clock(ledger: Ledger) -> None:
                 db.change(update(column.table).where(column > limit).values({column: now}))
             waiting = (alerts.c.due_at > now + REMIND_AFTER) | ((alerts.c.due_at > now) & ~alerts.c.reminder)
             db.change(update(alerts).where(waiting).values(due_at=now, raised_at=now))
-            told = [Alert(Kind.WRONG_CLOCK, {"reason": f"A pass has run as {latest:%d %b %Y %H:%M} UTC."}, about=today)]
+            told = [Alert(Kind.WRONG_CLOCK, {"reason": f"Earlier, it said {latest:%d %b %Y %H:%M} UTC."}, about=today)]
         ledger.outbox.replace_problems([Kind.WRONG_CLOCK], told)

@@ -116,7 +116,7 @@ class MediaStore:
     def _verified(self, media: Media, scratch: Path) -> Path:
         path = self._backend.local_copy(media.key, scratch) if _KEY.fullmatch(media.key) else None
         if path is None:
-            raise MediaMissing(f"The stored {media.kind} is missing from the media store.")
+            raise MediaMissing(f"The stored {media.kind} is missing from where sheetcast keeps it.")
         if media.key.endswith(_PACKED):
             archive, path = path, scratch / media.sha256
             hashing.unpack(archive, path)
@@ -124,7 +124,7 @@ class MediaStore:
         if size != media.size:
             raise Invalid(f"The stored {media.kind} has changed: its size is {size:,} bytes, not {media.size:,}.")
         if sha256 != media.sha256:
-            raise Invalid(f"The stored {media.kind} has changed: its SHA-256 hash is no longer the same.")
+            raise Invalid(f"The stored {media.kind} has been changed or damaged since it was made.")
         return path
 
     @contextmanager

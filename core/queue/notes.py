@@ -29,13 +29,19 @@ class Notes:
         self._redo, self._keep, self._used, self._unused, self._hold = (
             names[word] for word in (Word.REDO, Word.KEEP, Word.USED, Word.UNUSED, Word.HOLD)
         )
-        self._ours = f"{self._id}, {self._status} and {self._url}"
-        self.approval = Problem(None, "Waiting for approval.", Code.APPROVAL)
-        self.has_link = Problem(None, f"Counted as {self._used}, because {self._url} has a link.", Code.WAIT)
+        self._ours = f"its {self._id}, {self._status} and {self._url} cells"
+        self._here = f"in its {self._status} cell"
+        how = f"Tick {names[Column.APPROVED]}" if Column.APPROVED in names.headers else "Press Approve in Telegram"
+        self.approval = Problem(None, f"Waiting for approval. {how} to let it go out.", Code.APPROVAL)
+        self.has_link = Problem(
+            None, f"Counted as {self._used}, because its {self._url} cell has the link of a post.", Code.WAIT
+        )
         self.already_out = Problem(
             None, f"This row has already gone out. To publish it again, change it and clear {self._ours}.", Code.WAIT
         )
-        self.nothing_to_keep = Problem(None, f"There is no render to keep. Type {self._unused} to make one.")
+        self.nothing_to_keep = Problem(
+            None, f"There is no render to keep. Type {self._unused} {self._here} to make one."
+        )
         self.nothing_to_update = Problem(
             None,
             "sheetcast has no record of this video, so it changed nothing. Edit it on the platform, or have an "
@@ -43,7 +49,7 @@ class Notes:
             Code.WAIT,
         )
         self.redo_waits = Problem(
-            None, f"It may be on its way out, so {self._redo} waits until that is settled.", Code.WAIT
+            None, f"It may be on its way out, so {self._redo} waits until the platform has answered.", Code.WAIT
         )
         self.needs_render = Problem(None, "Waiting for a new render.", Code.WAIT)
         self.time_passed = Problem(
@@ -52,7 +58,8 @@ class Notes:
         self.private_and_dated = Problem(
             Column.PRIVACY,
             f"says private, and the {names[Column.PUBLISH_AT]} cell has a time. To make it public at that time, change "
-            f"{names[Column.PRIVACY]} to public. To send it then and leave it private, type {self._keep}.",
+            f"{names[Column.PRIVACY]} to public. To send it then and leave it private, type {self._keep} "
+            f"{self._here}.",
         )
 
     def of(self, verdict: Verdict) -> str:
@@ -75,9 +82,10 @@ class Notes:
     def _on_lane(self, intent: Intent, wanted: bool) -> str:
         reason = intent.reason[:_LONGEST_REASON]
         if intent.state is IntentState.FAILED:
-            return f"{reason} Type {self._redo} to render and send it anew, or {self._keep} to try it again as it is."
+            again = f"Type {self._redo} {self._here} to render and send it anew, or {self._keep} to try it as it is."
+            return f"{reason} {again}"
         if intent.state is IntentState.DROPPED:
-            return f"It was dropped. Type {self._redo} to start again."
+            return f"Someone gave it up. Type {self._redo} {self._here} to start again."
         return reason if intent.is_open and (wanted or intent.in_flight) else ""
 
     def filled_lane_url(self, header: str, lane: str) -> Problem:
@@ -88,7 +96,7 @@ class Notes:
         )
 
     def stopped(self, status: str) -> Problem:
-        return Problem(None, f"Its {self._status} is {quoted(status)}.", Code.STOPPED)
+        return Problem(None, f"Its {self._status} cell says {quoted(status)}.", Code.STOPPED)
 
     def not_ours(self, status: str) -> Problem:
         text = f"says {quoted(status)}, which sheetcast didn't write. To publish it, type {self._unused}."
@@ -101,7 +109,7 @@ class Notes:
         return Problem(
             None,
             f"{listed(headers_of(cells, self._names)[:5])} changed after the render.{was} "
-            f"Type {self._redo} to render it again, or {self._keep} to release the render as it is.{reads}",
+            f"Type {self._redo} {self._here} to render it again, or {self._keep} to release the video as it is.{reads}",
         )
 
     def edited(self, cells: Sequence[Column], intent: Intent) -> Problem:
@@ -110,7 +118,7 @@ class Notes:
         if not cells:
             return Problem(None, reason, Code.WAIT)
         headers, update = listed([self._names[cell] for cell in cells]), self._names[Word.UPDATE]
-        text = f"{headers} changed after it went out. Type {update} in {self._status} to apply that."
+        text = f"{headers} changed after it went out. Type {update} {self._here} to apply that."
         return Problem(None, f"{reason} {text}".lstrip(), Code.EDITED)
 
     def update_of_another_topic(self, topic: Topic) -> Problem:
@@ -140,14 +148,15 @@ class Notes:
             return Problem(
                 None,
                 f"This row was {self._used} for {quoted(past.topic)}. If this is a new topic, it has not gone out: "
-                f"clear {self._ours} to publish it. If it is the same video in other words, type {self._keep}.",
+                f"clear {self._ours} to publish it. If it is the same video in other words, type {self._keep} "
+                f"{self._here}.",
             )
         if past.doubt is Doubt.BORROWED_LINK:
             clear = f"{self._status} and {self._url}" if marked_used else "it"
             return Problem(
                 Column.URL,
                 f"has the link of another topic. Clear {clear} to publish this one, "
-                f"or type {self._keep if marked_used else self._used} if it has gone out.",
+                f"or type {self._keep if marked_used else self._used} {self._here} if it has gone out.",
             )
         if past.doubt is Doubt.BLANKED:
             why = f"Its {self._status} was cleared along with others, and it was not waiting before."
@@ -165,7 +174,7 @@ class Notes:
         return self._question(f"{why} It may have gone out already.", self._redo, self._used)
 
     def _question(self, why: str, yes: str, no: str) -> Problem:
-        return Problem(None, f"{why} To publish it, type {yes}. If not, type {no}.", Code.CONFIRM)
+        return Problem(None, f"{why} To publish it, type {yes} {self._here}. If not, type {no}.", Code.CONFIRM)
 
     def repeated_id(self, numbers: Sequence[int]) -> Problem:
         return Problem(
@@ -175,10 +184,10 @@ class Notes:
         )
 
     def reused_id(self, topic: Topic, *, out: bool) -> Problem:
-        again = "" if out else f", or type {self._redo} to replace that topic"
+        again = "" if out else f", or type {self._redo} {self._here} to replace that topic"
         return Problem(
             Column.ROW_ID,
-            f"was taken for {quoted(topic.topic)}. Clear {self._ours} to make this a new topic{again}.",
+            f"belongs to another topic, {quoted(topic.topic)}. Clear {self._ours} to make this a new topic{again}.",
         )
 
     def identical(self, other: str) -> Problem:
@@ -187,29 +196,30 @@ class Notes:
     def lost_its_id(self, taken: str) -> Problem:
         return Problem(
             None,
-            f"This row is the same as the topic taken as {taken}, whose row is gone. "
-            f"If it is that topic, put {taken} in {self._id}. If it is a new one, change a cell.",
+            f"This row is the same as one that sheetcast has already taken, and whose id is no longer in the sheet. "
+            f"If it is that row, put {taken} in its {self._id} cell. If it is a new topic, change a cell.",
         )
 
     def same_file(self, other: str) -> Problem:
         return Problem(
             Column.FILE,
             f"has the same video as {other}, so it would go out twice. "
-            f"Give another file and type {self._redo}, or delete this row.",
+            f"Give another file and type {self._redo} {self._here}, or delete this row.",
         )
 
     def unclear_url(self, text: str) -> Problem:
         file = f" A video to be published goes in {self._names[Column.FILE]}." if "/" in text else ""
         return Problem(
             Column.URL,
-            f"says {quoted(text)}. Clear it to publish this topic, or type {self._used} if it has gone out.{file}",
+            f"says {quoted(text)}. Clear it to publish this topic, "
+            f"or type {self._used} {self._here} if it has gone out.{file}",
         )
 
     def lane_gone(self, intent: Intent) -> Problem:
         return Problem(
             None,
             f"It was on its way to {intent.lane}, which is no longer in the settings. "
-            "An operator must put that lane back, or run `sheetcast resolve --drop`.",
+            "Ask an operator to put that lane back, or to give it up with `sheetcast resolve --drop`.",
         )
 
     def earlier_part(self, earlier: Verdict) -> Problem:
@@ -227,6 +237,7 @@ class Notes:
 
     def failed_for_good(self, topic: Topic) -> Problem:
         text = (
-            f"The render failed three times. Mend the cause, then type {self._redo}. {topic.reason[-_LONGEST_REASON:]}"
+            f"The render failed three times. Mend the cause, then type {self._redo} {self._here}. "
+            f"{topic.reason[-_LONGEST_REASON:]}"
         )
         return Problem(None, text, Code.WAIT)

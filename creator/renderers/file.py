@@ -22,7 +22,7 @@ class FileSettings(CreatorSettings):
 
 class _NoRenderer:
     def render(self, job: Job) -> Output:
-        raise Invalid("`file` is empty. Fill in a file from the inbox, a Drive link or an https:// link.")
+        raise Invalid("is blank. Give a file in the inbox, a Drive link or an https:// link.", cell=Column.FILE)
 
 
 class FileRenderer:
@@ -36,9 +36,9 @@ class FileRenderer:
         if not cell:
             return self._otherwise.render(job)
         if problem := self._context.fetcher.problem(cell):
-            raise Invalid(f"`file` {problem}.")
+            raise Invalid(f"{problem}. Correct it.", cell=Column.FILE)
         progress = Deadline(self._context.clock, self._settings.timeout).watching(job.progress)
         try:
             return Output(self._context.fetcher.fetch(cell, job.output.parent, progress=progress))
         except Invalid as error:
-            raise Invalid(f"`file` can't be used. {error}") from error
+            raise Invalid(f"gives no video that can be used. {error}", cell=Column.FILE) from error

@@ -13,6 +13,7 @@ from core.adapters import AdapterContext
 from core.clock import retry
 from core.media.download import PlainSession
 from core.media.probe import probe
+from core.model.columns import Column, Word
 from core.model.failures import Invalid, NeedsPerson, Throttled, Transient
 from core.remote.http import Unreached
 from creator.pipeline import Job, Step, StepResult
@@ -71,10 +72,11 @@ class _Try:
         """Sent once, and counted before it goes: a start whose answer is lost may be running, and paid for."""
         host, unanswered = self._service.host, self._step.record.unanswered
         if unanswered >= _MAX_UNANSWERED:
+            redo, hold, status = (self._job.names[ours] for ours in (Word.REDO, Word.HOLD, Column.STATUS))
             raise NeedsPerson(
                 f"{host} was asked twice to render {self._job.content.topic[:80]} ({self._job.row_id}), and no job's "
-                "id came back. Both jobs may be paid for, so look at your account there. Then type redo in the "
-                "row's status cell to pay for another, or hold to go on without it."
+                f"id came back. Both jobs may be paid for, so look at your account there. Then type {redo} in the "
+                f"row's {status} cell to pay for another, or {hold} to go on without it."
             )
         self._step.checkpoint(remote_job=None, unanswered=unanswered + 1)
         try:

@@ -79,15 +79,15 @@ class FolderLane(StagedLane, Searchable):
                     draft.rename(self._staging / handle)
                     flush(self._staging)
                 except OSError as error:
-                    raise Unknown(f"Staging it in {self._shown_as} failed ({error.strerror}).") from error
+                    raise Unknown(f"Copying it to {self._shown_as} failed ({error.strerror}).") from error
         return Receipt(handle, "")
 
     def inspect(self, trace: Trace) -> Finding:
         if trace.handle is None:
             return Finding(Outcome.UNKNOWN, f"{self._shown_as} holds no record of it.")
         if self.look(Ref(trace.handle)).stage is Stage.MISSING:
-            return Finding(Outcome.NEVER_ARRIVED, "It was never staged in the folder.")
-        return Finding(Outcome.ARRIVED, "Found staged in the folder.", receipt=Receipt(trace.handle, ""))
+            return Finding(Outcome.NEVER_ARRIVED, "It never reached the folder.")
+        return Finding(Outcome.ARRIVED, "It is in the folder, ready to go out.", receipt=Receipt(trace.handle, ""))
 
     def look(self, ref: Ref) -> RemoteStatus:
         remote_id, staged = ref.id, self._staging / ref.id

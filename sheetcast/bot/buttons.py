@@ -82,7 +82,7 @@ def _resolve(app: App, action: Action, alert: Alert) -> str:
     else:
         reply = repair.resolve_by_drop(app.ledger, lane.destination, alert.row_id)
     app.sheet.sync()
-    return reply
+    return f"{wording(app).row(alert)}\n{reply}"
 
 
 def _is_open(app: App, alert: Alert) -> bool:

@@ -52,7 +52,7 @@ class SheetSession:
     def _locked(self, work: Callable[[], T]) -> T:
         with self._ledger.leases.lock(LOCK, patience=self._ledger.db.lease.total_seconds() + 60) as held:
             if not held:
-                raise Transient("Another worker has kept the sheet busy.")
+                raise Transient("Another part of sheetcast has kept the sheet busy. It is tried again.")
             before = self.table.calls
             try:
                 return work()

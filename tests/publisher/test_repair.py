@@ -151,10 +151,10 @@ def test_nothing_is_settled_under_a_live_lease_or_once_it_is_out(start):
 
     def step_in():
         for way in ways:
-            with pytest.raises(LeaseLost, match="in hand"):
+            with pytest.raises(LeaseLost, match="is working on"):
                 resolve(project, "t1", **way)
             refused.append(way)
-        with pytest.raises(LeaseLost, match="in hand"):
+        with pytest.raises(LeaseLost, match="is working on"):
             adopt(project, "t1", spare.id)
 
     once_after(project, "upload.chunk", step_in)

@@ -63,7 +63,7 @@ def test_media_on_a_share_that_is_not_mounted_goes_out_once_it_is(start):
     (media := project.folder / "media").rename(project.folder / "away")
     media.mkdir()
     project.publish()
-    assert project.status("Moss") == "claimed" and project.told("missing from the media store")
+    assert project.status("Moss") == "claimed" and project.told("is missing from")
     (project.folder / "away").replace(media)
     assert project.cycle().public() == ["Moss"]
 
@@ -73,7 +73,7 @@ def test_a_claimed_row_whose_id_is_cleared_says_how_to_get_it_back(start):
     project.create()
     project.type("Moss", "row_id", "")
     project.cycle(2)
-    assert "put t1 in row_id" in project.row("Moss")["note"] and project.told("put t1")
+    assert "put t1 in its row_id" in project.row("Moss")["note"] and project.told("put t1")
     project.type("Moss", "row_id", "t1")
     assert project.cycle().public() == project.renderer.rendered == ["Moss"]
 

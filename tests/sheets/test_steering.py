@@ -99,7 +99,9 @@ def test_a_formula_and_a_note_typed_during_the_render_survive(start):
     project = start(topics("Moss", length=[formula], approved=[False]))
     project.renderer.during = lambda job: project.type("Moss", "note", "ask Ana")
     project.cycle()
-    assert project.row("Moss")["note"] == "ask Ana [sheetcast] Waiting for approval. [end]"
+    assert (
+        project.row("Moss")["note"] == "ask Ana [sheetcast] Waiting for approval. Tick approved to let it go out. [end]"
+    )
     project.type("Moss", "approved", True)
     assert project.cycle().row("Moss")["note"] == "ask Ana" and project.tab.at(1, 3) == formula
 
@@ -142,7 +144,7 @@ def test_a_taken_id_under_another_topic_is_held(rendered):
     rendered.publish()
     rendered.tab.grid[1] = ["t1", "Cacti", "unused"]
     assert rendered.cycle().uploaded() == ["Moss"]
-    assert rendered.status("Cacti") == "unused" and 'taken for "Moss"' in rendered.row("Cacti")["note"]
+    assert rendered.status("Cacti") == "unused" and 'another topic, "Moss"' in rendered.row("Cacti")["note"]
 
 
 @pytest.mark.parametrize(("column", "text"), [("row_id", "2"), ("status", "unused")])
@@ -167,6 +169,6 @@ def test_a_row_like_one_in_the_archive_is_held(start):
 
 def test_a_row_that_lost_its_id_is_told_which_it_had(rendered):
     rendered.tab.grid[1] = ["", "Moss"]
-    assert rendered.cycle().uploaded() == [] and "put t1 in row_id" in rendered.row("Moss")["note"]
+    assert rendered.cycle().uploaded() == [] and "put t1 in its row_id" in rendered.row("Moss")["note"]
     rendered.type("Moss", "row_id", "t1")
     assert rendered.cycle().public() == rendered.renderer.rendered == ["Moss"]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
+from core.model.columns import Column
 from core.model.failures import Invalid
 from creator.renderers.text.fonts import drawable, font_for
 from creator.renderers.text.layout import Fits, breadth, paginate, right_to_left, with_ellipsis, wrap
@@ -47,10 +48,10 @@ class Deck:
 def design(title: str, description: str, font: Path | None) -> Deck:
     title = " ".join(drawable(title[:_TITLE_CHARACTERS], font).split())
     if not title:
-        raise Invalid("`title` has nothing that a card can show: emoji are left out. Add some words.")
+        raise Invalid("has nothing that a card can show, since emoji are left out. Add some words.", cell=Column.TITLE)
     body = drawable(description[:_BODY_CHARACTERS], font)
-    title_font = font_for(title, "`title`", font, "Bold")
-    body_font = ImageFont.truetype(font_for(body, "`description`", font, "Regular"), _BODY_SIZE)
+    title_font = font_for(title, "the title", font, "Bold")
+    body_font = ImageFont.truetype(font_for(body, "the description", font, "Regular"), _BODY_SIZE)
     dark, light, accent = _PALETTES[zlib.crc32(title.encode()) % len(_PALETTES)]
     backdrop = _backdrop(dark, light, accent)
     cards = [Card(_title_card(backdrop, title, title_font, accent), _reading_time(title))]

@@ -70,7 +70,9 @@ def test_a_file_is_copied_and_keyed_by_hash(place, tmp_path):
     assert read(media_store, media) == b"video"
 
 
-@pytest.mark.parametrize(("content", "words"), [(b"vid", "size is 3 bytes"), (b"VIDEO", "SHA-256"), (None, "missing")])
+@pytest.mark.parametrize(
+    ("content", "words"), [(b"vid", "size is 3 bytes"), (b"VIDEO", "changed or damaged"), (None, "missing")]
+)
 def test_damage_is_named_and_storing_again_repairs_it(place, tmp_path, content, words):
     (media_store, files, root), source = place, written(tmp_path / "a.mp4")
     media = media_store.put(source, "video")

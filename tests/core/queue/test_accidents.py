@@ -253,7 +253,7 @@ def test_redo_does_not_give_a_new_topic_the_id_of_one_that_is_partly_out(start):
     lanes = {"lanes": {"copy": FOLDER | {"slots": ["20:00"]}}, "default_lanes": ["main", "copy"]}
     project = start(topics("Moss"), **lanes).cycle()
     project.type("Moss", "topic", "Cacti"), project.type("Cacti", "status", "redo")
-    assert project.cycle().renderer.rendered == ["Moss"] and 'taken for "Moss"' in project.row("Cacti")["note"]
+    assert project.cycle().renderer.rendered == ["Moss"] and 'another topic, "Moss"' in project.row("Cacti")["note"]
 
 
 def test_a_ticked_row_is_seen_behind_any_number_of_unticked_ones(start):

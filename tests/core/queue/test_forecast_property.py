@@ -10,7 +10,7 @@ from core.ledger.memos import AGENDA
 from core.queue.forecast import calendar
 from core.queue.lineup import State
 from core.queue.plan import CREATOR
-from sheetcast import controls, passes
+from sheetcast import passes, pauses
 from tests.support.project import Inline, Project
 
 DAYS = 14
@@ -38,7 +38,7 @@ def random_project(folder, rng):
     project.set_up()
     if rng.random() < 0.3:
         with project.worker() as app:
-            controls.pause(app, "one", project.clock.now() + timedelta(hours=rng.randint(5, 60)))
+            pauses.pause(app, "one", project.clock.now() + timedelta(hours=rng.randint(5, 60)))
     return project
 
 

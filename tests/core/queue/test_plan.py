@@ -6,7 +6,7 @@ import pytest
 
 from core.model.failures import Misconfigured, Transient
 from core.queue.forecast import calendar, stock
-from sheetcast import controls
+from sheetcast import pauses
 from tests.publisher.scenes import FOLDER, delivered, lose_ledger, publish_at, rebuild
 from tests.support.project import Project, topics
 
@@ -178,18 +178,18 @@ def test_a_key_releases_once_however_late_it_fires_again(start):
 def test_a_pause_of_one_lane_leaves_the_other_and_outlives_the_ledger(start):
     project = start(topics("A", "B", lanes=["main", "copy"]), lanes={"copy": FOLDER}, default_lanes=[])
     with project.worker() as app:
-        controls.pause(app, "main")
+        pauses.pause(app, "main")
     lose_ledger(project), rebuild(project)
     assert (project.cycle().uploaded(), delivered(project)) == ([], ["b"])
     with project.worker() as app:
-        controls.resume(app, "main")
+        pauses.resume(app, "main")
     assert project.cycle().public() == ["A"]
 
 
 def test_a_pause_with_an_end_is_foreseen_and_ends_by_itself(start):
     project = start(topics("A", "B"), lane={"slots": ["09:00"]}).cycle()
     with project.worker() as app:
-        controls.pause(app, until=project.clock.now() + timedelta(days=1, hours=2))
+        pauses.pause(app, until=project.clock.now() + timedelta(days=1, hours=2))
     assert foretold(project) == [("Mon 09:00", "", "paused"), ("Tue 10:00", "A", "ready"), ("Wed 09:00", "B", "ready")]
     publish_at(project, 9), publish_at(project, 8), publish_at(project, 9)
     assert project.uploaded() == []

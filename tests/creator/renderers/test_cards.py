@@ -44,13 +44,13 @@ def test_any_text_stays_inside_the_frame(text):
 def test_emoji_are_left_out():
     assert design("Moss 🌱 👩🏽‍🌾 ❤️ 🇩🇪 at 5 °C", "🌱", None).cards == design("Moss at 5 °C", "", None).cards
     assert fonts.drawable("5 °C ©", None) == "5 °C ©"
-    with pytest.raises(Invalid, match="`title`"):
+    with pytest.raises(Invalid, match="The title cell"):
         design("🌱", "", None)
 
 
 @pytest.mark.parametrize("cell", ["title", "description"])
 def test_characters_in_no_font_are_refused(bench, cell):
-    with pytest.raises(Invalid, match=f"`{cell}`.*苔.*`font`"):
+    with pytest.raises(Invalid, match=f"the {cell}.*苔.*`font`"):
         bench.render(CARDS, **{cell: "苔の庭"})
 
 

@@ -14,7 +14,7 @@ def test_a_file_cell_takes_the_place_of_any_render(bench, tmp_path, table):
     assert bench.render(table, file="moss.mp4").file == tmp_path / "inbox/moss.mp4"
 
 
-@pytest.mark.parametrize(("cell", "words"), [("", "`file` is empty"), ("../a.mp4", "`file` points outside")])
+@pytest.mark.parametrize(("cell", "words"), [("", "file cell is blank"), ("../a.mp4", "file cell points outside")])
 def test_a_bad_cell_is_named(bench, cell, words):
     with pytest.raises(Invalid, match=words):
         bench.render({"renderer": "file"}, file=cell)
