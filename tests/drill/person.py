@@ -9,7 +9,7 @@ from tests.drill.world import CHAT, OPERATOR
 
 STEERING = ("publish now", "pause", "adopt", "then at", "look")
 BY_THE_BOT = ("add", "publish", "pause", "press")
-_RIGHT_ID = re.compile(r"put (\S+) in row_id")
+_RIGHT_ID = re.compile(r"put (\S+) in its row_id")
 
 
 class Operator:
