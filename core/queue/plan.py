@@ -1,6 +1,7 @@
 """The planner: what the Creator and the Publisher are to do now. It only advises: the ledger decides who gets what."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from datetime import datetime, timedelta
 from enum import Enum, auto
 from itertools import islice
@@ -63,6 +64,10 @@ def next_actions(
 
 def slot_of(queue: Queue, lane: LaneState, intent: Intent, now: datetime, skip: Collection[int]) -> Slot | None:
     """The slot that the plan gives this intent at this moment. An upload can outlast the plan that began it."""
+    if lane.timetable.asap and not (lane.rules.max_per_day or lane.requests):
+        # No row competes with another here, so a large batch is not lined up again for each of its rows.
+        own = queue.open.get(intent.row_id)
+        queue = replace(queue, verdicts=[own] if own else [])
     return next((action.slot for action in _turns(queue, lane, now, skip) if action.intent.id == intent.id), None)
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from core.model.failures import Misconfigured, Transient
 from core.queue.forecast import calendar, stock
+from core.queue.verdict import Verdict
 from sheetcast import pauses
 from tests.publisher.scenes import FOLDER, delivered, lose_ledger, publish_at, rebuild
 from tests.support.project import Project, topics
@@ -45,6 +46,17 @@ def test_an_asap_lane_is_paced_by_the_timetable_beside_it(start):
     lanes = {"lanes": {"copy": FOLDER}, "default_lanes": ["main", "copy"]}
     project = start(rows, lane={"slots": ["20:00"], "buffer": 2}, **lanes).cycle(3)
     assert project.renderer.rendered == ["A", "B", "E"]
+
+
+def test_a_batch_on_an_asap_lane_is_not_lined_up_again_for_each_release(tmp_path, monkeypatch):
+    names = [f"Topic {number}" for number in range(40)]
+    project = Project(tmp_path, topics(*names), creator={"workers": 40, "buffer": 40}).set_up()
+    project.create()
+    asked, is_queued_on = [], Verdict.is_queued_on
+    monkeypatch.setattr(Verdict, "is_queued_on", lambda row, lane: asked.append(row) or is_queued_on(row, lane))
+    project.publish()
+    assert project.public() == sorted(names)
+    assert len(asked) < 2 * len(names) ** 2  # Each release asks for its slot three times.
 
 
 def test_renders_whose_files_are_gone_fill_no_buffer(start):
