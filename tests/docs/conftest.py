@@ -1,0 +1,3 @@
+from tests.sheetcast.served import serve
+
+__all__ = ["serve"]
