@@ -30,7 +30,7 @@ PHRASES = {
     ),
     Kind.QUEUE_LOW: Phrases("Fewer than three days of topics are left", "/calendar shows the gaps. " + _ADD),
     Kind.QUEUE_EMPTY: Phrases("Queue empty: no topic is left to render", "Finished videos still go out. " + _ADD),
-    Kind.ROW_HELD: Phrases("Held in the sheet", "It goes ahead by itself once that is done. Other rows go on."),
+    Kind.ROW_HELD: Phrases("Held in the sheet", "Other rows go on meanwhile."),
     Kind.APPROVAL: Phrases(
         "Ready for approval",
         "Press Approve{or_tick}. For another take, press Redo or type {redo} in its {status} cell.",

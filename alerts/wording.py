@@ -29,6 +29,7 @@ class Wording:
     number_of: Callable[[str], int | None] = lambda row_id: None
     proposal: Callable[[Alert], str | None] = lambda alert: ""
     """For an approval: the words that would go out, where and when. None while the sheet can't tell."""
+    buttons_work: bool = True
 
     def row(self, alert: Alert, longest: int = 200) -> str:
         topic = fit(alert.facts.get("topic", ""), longest)
@@ -86,8 +87,10 @@ def _single(alert: Alert, wording: Wording, detail: str) -> Message:
     phrases, subject = PHRASES[alert.kind], _subject(alert, wording)
     lane = f" --lane {shlex.quote(alert.facts['lane'])}" if "lane" in alert.facts else ""
     title = "Reminder. " * alert.reminder + phrases.happened + f": {subject}" * bool(subject)
-    lines = (title, detail, _to_do(alert.kind, wording.names, shlex.quote(alert.row_id) + lane))
+    lines = [title, detail, _to_do(alert.kind, wording.names, shlex.quote(alert.row_id) + lane)]
     buttons = [wording.button(label, action, alert) for label, action in phrases.buttons]
+    if alert.kind in _LAST and not wording.buttons_work:
+        lines.append(f"Until the bot has an operator, approve it with `sheetcast approve {shlex.quote(alert.row_id)}`.")
     return Message(fit("\n".join(filter(None, lines))), [alert], buttons)
 
 

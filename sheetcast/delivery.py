@@ -37,6 +37,7 @@ def wording(app: App) -> Wording:
         reading.queue.names,
         lambda row_id: row.at + 1 if (row := reading.row(row_id)) else None,
         lambda alert: _proposal(app, queue(), alert),
+        buttons_work=bool(app.settings.telegram.chat and app.settings.telegram.operators),
     )
 
 

@@ -31,7 +31,7 @@ _MEANINGS = {
     IntentState.SUBMITTED: "It has arrived, and the platform is processing or reviewing it.",
     IntentState.VERIFIED: "It is uploaded, and not yet public.",
     IntentState.RELEASING: "It is being made public.",
-    IntentState.RELEASED: "It is out.",
+    IntentState.RELEASED: "It went out.",
     IntentState.FAILED: "It was refused. Type {redo} or {keep} in its {status} cell.",
     IntentState.DROPPED: "A person gave it up. Type {redo} in its {status} cell to start again.",
 }
@@ -76,18 +76,29 @@ def goes_out(queue: Queue, verdict: Verdict, lane: LaneState, now: datetime) -> 
     zone = lane.timetable.zone
     if lane.pause and lane.pause.until is None:
         return "only after the pause, which /resume ends"
-    approved = replace(verdict, lane_problems={}) if verdict.code_on(lane.destination) is Code.APPROVAL else verdict
-    rows = [approved if row is verdict else row for row in queue.verdicts]
-    turn = next(
-        (t for t in islice(lineup(lane, rows, now, queue.stalled), _TURNS_AHEAD) if t.verdict is approved), None
-    )
-    if turn and turn.state is not State.PAUSED:
-        return when(turn.at, zone) if turn.at and turn.at > now else "as soon as it is ready"
+    planned = _time_in_line(queue, verdict, verdict, lane, now)
+    if verdict.code_on(lane.destination) is Code.APPROVAL:
+        # The calendar's time supposes that all are approved in order. Approved alone, it passes those that aren't.
+        earliest = _time_in_line(queue, verdict, replace(verdict, lane_problems={}), lane, now)
+        if planned and earliest and earliest != planned:
+            return f"{planned}, or {earliest} if no row before it is approved"
+        planned = planned or earliest
+    if planned:
+        return planned
     if (day := day_of(verdict, lane)) is None or verdict.after.get(lane.destination):
         return "in its turn, after the rows before it"
     if lane.is_paused(lane.timetable.day(day).start):
         return f"only if it is given a new {queue.names[Column.PUBLISH_AT]}, since that falls in a pause"
     return when(verdict.content.publish_at if verdict.content else None, zone) or f"{day:%a %d %b %Y}"
+
+
+def _time_in_line(queue: Queue, verdict: Verdict, supposed: Verdict, lane: LaneState, now: datetime) -> str:
+    """Empty if no turn is in sight."""
+    rows = [supposed if row is verdict else row for row in queue.verdicts]
+    for turn in islice(lineup(lane, rows, now, queue.stalled), _TURNS_AHEAD):
+        if turn.verdict is supposed and turn.state is not State.PAUSED:
+            return when(turn.at, lane.timetable.zone) if turn.at and turn.at > now else "as soon as it can"
+    return ""
 
 
 def _on_hold(reading: Reading, row: Row, verdict: Verdict | None, intents: list[Intent]) -> Iterator[str]:

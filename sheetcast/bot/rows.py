@@ -16,7 +16,10 @@ from sheets.rows import Row
 
 def why(app: App, incoming: Incoming, words: str) -> Reply:
     reading = app.sheet.peek()
-    row = _row_meant(app, reading, incoming, words)
+    try:
+        row = _row_meant(app, reading, incoming, words)
+    except (NoSingleRow, NotUnderstood) as unclear:
+        return Reply(str(unclear))
     about = subjects.subject_now(row.id, app.ledger.topics.get(row.id)) if reading.row(row.id) is row else None
     return Reply(f"{explain.name_of(reading, row)}\n{explain.why(app, reading, row)}", about=about)
 

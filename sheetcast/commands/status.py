@@ -43,7 +43,9 @@ def _print_story(app: App, view: dict[str, Any]) -> None:
     if view["status"]:
         say(f"The sheet says {view['status']}. {view['note']}".rstrip())
     for lane in view["lanes"]:
-        say(" ".join(filter(None, (f"On {lane['lane']}:", lane["meaning"], lane["reason"], lane["url"] or lane["id"]))))
+        facts = (lane["meaning"], lane["reason"], lane["url"] or lane["id"])
+        if untold := [fact for fact in facts if fact and fact.rstrip(".") not in (view["why"] or "")]:
+            say(f"On {lane['lane']}: {' '.join(untold)}")
     if view["lanes"]:
         say(f"Its marker is {view['marker']}.")
     for event in view["history"]:

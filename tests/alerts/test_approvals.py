@@ -18,6 +18,12 @@ def test_a_request_has_the_words_the_lane_and_the_time(start):
     )
 
 
+def test_a_request_gives_its_time_in_order_and_its_time_if_approved_alone(start):
+    _, second = start(topics("Moss", "Fern"), lane=LANE).cycle().told("Ready for approval")
+    assert "Tue 05 Jan 2027 20:00, or Mon 04 Jan 2027 20:00 if no row before it" in second
+    assert "sheetcast approve t2" in second
+
+
 def test_a_slot_that_lacks_only_an_approval_is_told_once_and_run_wakes_for_it(start):
     project = start(topics("Moss", "Fern"), lane=LANE).cycle()
     with project.worker() as app:

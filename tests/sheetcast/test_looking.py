@@ -50,7 +50,7 @@ def test_a_cell_cannot_steer_the_terminal(project):
 
 def test_one_topics_story_has_its_link_and_evidence_but_not_its_upload_session(garden):
     text, view = garden.run("status", "t1").out, garden.run("status", "t1", "--json").out
-    assert "It is out." in text and garden.row("Moss")["url"] in text and "evidence:" in text
+    assert "It went out on main" in text and garden.row("Moss")["url"] in text and "evidence:" in text
     assert json.loads(view)["lanes"][0]["id"] == garden.channel.videos[0].id
     assert "upload_id" not in text + view
 
