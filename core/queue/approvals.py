@@ -14,7 +14,13 @@ _TURNS_AHEAD = 1000
 
 def unapproved_turns(queue: Queue, lane: LaneState, now: datetime) -> Iterator[tuple[datetime, Turn]]:
     """Those still to come, in order, each with the moment from which to tell of it."""
-    if any(row.is_rendered and row.needs_approval and row.is_queued_on(lane.rules) for row in queue.open.values()):
-        for turn in islice(lineup(lane, queue.verdicts, now, queue.stalled), _TURNS_AHEAD):
-            if turn.state is State.NEEDS_APPROVAL and turn.at and turn.at > now:
-                yield turn.at - NOTICE, turn
+    left = {
+        row for row in queue.open.values() if row.is_rendered and row.needs_approval and row.is_queued_on(lane.rules)
+    }
+    for turn in islice(lineup(lane, queue.verdicts, now, queue.stalled), _TURNS_AHEAD) if left else ():
+        if turn.state is State.NEEDS_APPROVAL and turn.at and turn.at > now:
+            yield turn.at - NOTICE, turn
+        if turn.verdict:
+            left.discard(turn.verdict)
+        if not left:
+            return

@@ -64,6 +64,7 @@ class _Lineup:
         self._keys = {stamp.slot for stamp in lane.stamps}
         self._released = Counter(self._date(stamp.at) for stamp in lane.stamps if stamp.is_release)
         self._placed: set[Verdict] = set()
+        self._approved_left = set(filter(self._is_approved, rows))
         self._undated: dict[Verdict, None] = {}
         self._for_a_slot: dict[date, list[Verdict]] = {}
         self._timed: list[tuple[datetime, Verdict]] = []
@@ -174,12 +175,15 @@ class _Lineup:
                 if self._is_due(row) if has_come else self._is_approved(row):
                     return row
                 fallbacks.setdefault(self._is_approved(row), row)
+                if not self._approved_left:
+                    break
         return fallbacks.get(True) or fallbacks.get(False)
 
     def _place(
         self, row: Verdict, at: datetime | None, moment: datetime, key: str, slot_at: datetime | None = None
     ) -> Turn:
         self._placed.add(row)
+        self._approved_left.discard(row)
         self._undated.pop(row, None)
         due = moment <= self._now and self._is_due(row)
         # A row whose own time has come, and that is not ready, keeps nothing else from going out.
