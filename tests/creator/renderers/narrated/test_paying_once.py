@@ -58,3 +58,13 @@ def test_credits_go_out_under_the_row_s_own_description_and_a_refused_title_is_r
     assert (
         video.snippet["description"] == "Mine.\n\nPictures from Pexels: https://www.pexels.com\nred filmer: page/red1"
     )
+
+
+@pytest.mark.parametrize(("cell", "text"), [("script", "Moss is old."), ("voice", "high"), ("language", "de")])
+def test_a_changed_script_voice_or_language_waits_for_redo_or_keep(narrate, services, cell, text):
+    project = narrate(topics("Moss", script=["Moss drinks."], voice=[""], language=[""]))
+    project.create()
+    project.type("Moss", cell, text)
+    assert project.cycle().uploaded() == [] and cell in project.row("Moss")["note"]
+    project.type("Moss", "status", "keep")
+    assert (project.cycle().public(), len(services.asked("speak"))) == (["Moss"], 1)
