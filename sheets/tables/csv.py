@@ -3,8 +3,11 @@
 import codecs
 import json
 import logging
+import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from itertools import count
 from pathlib import Path
 
 from core.files import replace_file
@@ -48,10 +51,11 @@ class CsvTable:
             self._rewrite(self._text.changed(change.cells, change.insert_row))
         if change.binding:
             _save(self._binding, json.dumps(asdict(change.binding)).encode())
-        renders = {} if change.renders is None else {"Renders": change.renders}
-        for name, grid in {**renders, **change.tabs}.items():
+        files = {} if change.renders is None else {self._tab("Renders"): change.renders}
+        files |= {self._own_tab(name, grid[0] if grid else ()): grid for name, grid in change.tabs.items()}
+        for file, grid in files.items():
             try:
-                _save(self._tab(name), as_csv(grid, self._text.separator).encode("utf-8-sig"))
+                _save(file, as_csv(grid, self._text.separator).encode("utf-8-sig"))
             except NeedsPerson as failure:
                 log.warning("%s", failure)  # Someone looking at the queue must not stop it.
         return {}
@@ -61,6 +65,11 @@ class CsvTable:
 
     def _tab(self, name: str) -> Path:
         return self._path.with_name(f"{self._path.stem}.{name.lower()}.csv")
+
+    def _own_tab(self, name: str, header: Sequence[str]) -> Path:
+        """`topics.published.csv` may be a person's archive. Theirs is left alone, and ours gets a number."""
+        paths = (self._tab(name if number == 1 else f"{name}-{number}") for number in count(1))
+        return next(path for path in paths if not _is_theirs(path, header))
 
     def _rewrite(self, text: str) -> None:
         mark, encoding = self._encoding(self._bytes)
@@ -102,6 +111,14 @@ class CsvTable:
             return CsvText.parse(text, self._headers)
         except NeedsPerson as error:
             raise NeedsPerson(f"{self._path.name} can't be read: {error}") from None
+
+
+def _is_theirs(path: Path, header: Sequence[str]) -> bool:
+    try:
+        with path.open(encoding="utf-8", errors="replace") as file:
+            return re.findall(r"\w+", file.readline(1000)) != list(header)
+    except OSError:
+        return os.path.lexists(path)
 
 
 def _save(path: Path, data: bytes) -> None:

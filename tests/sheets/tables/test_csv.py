@@ -190,3 +190,13 @@ def test_a_row_with_too_many_columns_is_refused(path, commas):
 def test_a_header_that_was_sorted_far_down_is_found(path):
     text = "Ferns, ivy, oak;hold\n" * 20_000 + "the topic;\ntopic;status\nYew;\n"
     assert Headers({}).layout(table_of(path, text).read().grid).header_row == 20_001
+
+
+def test_a_persons_file_under_the_name_of_one_of_our_tabs_is_left_alone(project, path):
+    theirs, archive = path.with_name("topics.published.csv"), "row_id,topic,status\nold,Ivy,used\n"
+    theirs.write_text(archive)
+    path.write_text(HEADER + "Moss\n")
+    project.cycle(2)
+    assert theirs.read_text() == archive
+    (ours,) = path.parent.glob("topics.published-*.csv")
+    assert "Moss" in ours.read_text(encoding="utf-8-sig")
