@@ -125,7 +125,7 @@ class CreatorPass:
         """Returns False if it was given back instead."""
         verdict = queue.open.get(topic.row_id)
         row = verdict.row if verdict and verdict.content else None
-        being_typed = row and queue.policy.settle and row.fingerprint != topic.fingerprint
+        being_typed = row and queue.policy.settle and row.fingerprint != topic.fingerprint and not row.recomputed
         if not (verdict and row and row.content) or (row.topic, row.file) != (topic.topic, topic.file) or being_typed:
             with suppress(LeaseLost):
                 self._ledger.topics.give_back(topic, "Given back, since its row changed as it was claimed.")

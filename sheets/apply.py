@@ -52,7 +52,10 @@ def _apply(verdict: Verdict, ledger: Ledger) -> None:
             feedback = ledger.memos.get(FEEDBACK, topic.row_id)
             handover.redo(topic, feedback.text if feedback and feedback.redos == topic.redos else "")
         case RowAction.KEEP if topic and claim:
-            handover.keep(topic, claim)
+            with ledger.transaction():
+                handover.keep(topic, claim)
+                if claim.topic != topic.topic:  # The old wording is this video too, should anyone paste it again.
+                    ledger.memory.record([], [(topic.row_id, topic.fingerprint, True)], [])
         case RowAction.FOLLOW if topic and claim:
             handover.follow(topic, claim)
         case RowAction.CLOSE if topic:

@@ -14,6 +14,7 @@ from core.model.alert import Alert, Kind
 from core.model.columns import Column, Word
 from core.model.memory import Remembered
 from core.model.states import IntentState
+from core.queue.links import posts_in
 from core.queue.memory import Changes, Sighting, remember
 from core.queue.typos import is_same_topic
 from core.queue.updates import NOTED_FOR
@@ -22,6 +23,9 @@ from sheets.rows import Row, Sheet
 
 _FORMULA_COLUMNS = Memo[list[str]]("formula columns", [])
 _ABOVE_HEADER = Memo[list[str] | None]("above the header", None)
+_STEERING_COLUMNS = Memo[dict[str, bool]]("steering columns", {})
+_STEERING = (Column.APPROVED, Column.PRIVACY, Column.PUBLISH_AT, Column.PUBLISH_TIME, Column.LANES, Column.FILE)
+_PATH = re.compile(r"[/\\].*\.\w+$")
 _LISTED = 15
 
 
@@ -53,7 +57,8 @@ def notice(
         row_id = row.id or new_ids.get(row.at, "")
         if unseen.pop(row_id, None) != checksum and 0 < len(row_id) <= MAX_ROW_ID and row_id not in sheet.repeats:
             changed[row_id] = row, checksum
-    borrowed = _with_borrowed_links(ledger, sheet, {row_id: row for row_id, (row, _) in changed.items()})
+    claimed = ledger.memory.claimed([*changed, *unseen])
+    borrowed = _with_borrowed_links(ledger, sheet, {row_id: row for row_id, (row, _) in changed.items()}, claimed)
     sightings = [
         Sighting(
             row_id,
@@ -63,11 +68,25 @@ def notice(
             checksum,
             blank=not sheet.text(row, Column.STATUS),
             borrowed_link=row_id in borrowed,
+            linked=any(map(posts_in, sheet.links(row))),
+            recomputed=sheet.is_recomputed(row),
         )
         for row_id, (row, checksum) in changed.items()
     ]
     before, gone = ledger.memory.among(list(changed)), list(ledger.memory.among(list(unseen)).values())
-    changes = Changes(sightings, before, gone, ledger.memory.claimed([*changed, *unseen]), restored)
+    said = ledger.memory.said([row.fingerprint for row in sightings if row.blank and row.row_id not in before])
+    earlier = ledger.memory.among([saying.row_id for sayings in said.values() for saying in sayings])
+    had, has = ledger.memos.get(_STEERING_COLUMNS), {column.value for column in _STEERING if column in sheet.layout.at}
+    changes = Changes(
+        sightings,
+        before,
+        gone,
+        claimed | ledger.memory.claimed(list(earlier)),
+        restored,
+        back=[old for old in earlier.values() if not old.in_sheet],
+        columns_lost=any(in_use and column not in has for column, in_use in had.items()),
+        columns_gained=bool(has - had.keys()),
+    )
     return Noticed(changes, remember(changes, settles_at))
 
 
@@ -81,6 +100,8 @@ def record(ledger: Ledger, sheet: Sheet, noticed: Noticed) -> None:
     ]
     ledger.memory.record(noticed.remembered, said, [old.row_id for old in changes.gone])
     ledger.memos.update(_FORMULA_COLUMNS, sorted(sheet.formula_columns))
+    if changes.sightings:
+        ledger.memos.update(_STEERING_COLUMNS, _steering_columns(sheet))
     if changes.restored:
         still_there = {row.topic for row in changes.sightings}
         lost = [old.topic for old in changes.gone if not old.used and old.topic not in still_there]
@@ -105,6 +126,16 @@ def record_edits(ledger: Ledger, changes: Changes) -> bool:
     return bool(new)
 
 
+def _steering_columns(sheet: Sheet) -> dict[str, bool]:
+    """Those that the sheet has, each with whether a row that is still to go out depends on it."""
+    rows = [row for row in sheet.rows if row.word not in (Word.USED, Word.HOLD)]
+    return {
+        column.value: column is Column.APPROVED or any(sheet.text(row, column) for row in rows)
+        for column in _STEERING
+        if column in sheet.layout.at
+    }
+
+
 def _listed(topics: Sequence[str]) -> str:
     more = [f"and {len(topics) - _LISTED:,} more"] * (len(topics) > _LISTED)
     return "; ".join([*(topic[:60] for topic in topics[:_LISTED]), *more])
@@ -119,9 +150,15 @@ def _checksums(sheet: Sheet) -> Iterator[tuple[Row, int]]:
         yield row, zlib.crc32((row.word + "\x1f".join(cells)).encode(errors="replace"), seed)
 
 
-def _with_borrowed_links(ledger: Ledger, sheet: Sheet, changed: Mapping[str, Row]) -> set[str]:
+def _with_borrowed_links(ledger: Ledger, sheet: Sheet, changed: Mapping[str, Row], ours: Collection[str]) -> set[str]:
     """The ids of those whose `url` has a link that the ledger, or a used row, has for another topic."""
-    links = {row_id: found for row_id, row in changed.items() if (found := sheet.links(row))}
+
+    def places(row: Row) -> list[str]:
+        """A folder's releases have a path for a link."""
+        text = sheet.text(row, Column.URL)
+        return sheet.links(row) or ([text] if len(text) < 1000 and _PATH.search(text) else [])
+
+    links = {row_id: found for row_id, row in changed.items() if (found := places(row))}
     words = {link: re.findall(r"[\w-]{6,}", link)[-8:] for found in links.values() for link in found}
     posted = ledger.memory.posted_as(list({word for found in words.values() for word in found}))
 
@@ -129,7 +166,7 @@ def _with_borrowed_links(ledger: Ledger, sheet: Sheet, changed: Mapping[str, Row
     def used_rows() -> dict[str, list[Row]]:
         by_link = defaultdict(list)
         for row in (row for row in sheet.rows if row.word is Word.USED):
-            for link in sheet.links(row):
+            for link in places(row):
                 by_link[link].append(row)
         return by_link
 
@@ -138,7 +175,7 @@ def _with_borrowed_links(ledger: Ledger, sheet: Sheet, changed: Mapping[str, Row
             return not any(row.id == row_id or is_same_topic(row.topic, topic) for row_id, topic in owners)
         # In an archive several topics may share one video, so only a link that has been one row's alone is that row's.
         others = [other for other in used_rows()[link][:_LISTED] if other is not row]
-        settled = [other for other in others if row.word is not Word.USED or (other.id and other.id not in changed)]
+        settled = [o for o in others if row.word is not Word.USED or o.id in ours or (o.id and o.id not in changed)]
         return len(settled) == 1 and settled[0].topic != row.topic
 
     return {row_id for row_id, found in links.items() if any(is_borrowed(changed[row_id], link) for link in found)}

@@ -157,6 +157,7 @@ class QueueReader:
         return replace(
             facts,
             fingerprint=sheet.fingerprint(row),
+            recomputed=sheet.is_recomputed(row),
             file=cells.link(row, Column.FILE),
             url="" if unspoken else cells.link(row, Column.URL),
             lane_urls={

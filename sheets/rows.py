@@ -139,6 +139,10 @@ class Sheet:
         formulas = self.formulas(row)
         return {name: cell_at(row.cells, at).strip() for name, at in self.own_headers.items() if name not in formulas}
 
+    def is_recomputed(self, row: Row) -> bool:
+        """Whether its fingerprint takes in a formula, from a column where other rows have typed text."""
+        return any(name in self.own_headers and name not in self.formula_columns for name in self.formulas(row))
+
     def fingerprint(self, row: Row) -> str:
         """A hash of what the row says."""
         left_out = {self.layout.name(Column.APPROVED), *self.formula_columns}

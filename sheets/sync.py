@@ -1,6 +1,7 @@
 """One round between sheet and ledger: read, carry out what the rows ask for, and write back what has happened."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import timedelta
 
 from core.clock import Clock
@@ -50,7 +51,7 @@ class SheetSync:
 
     def peek(self) -> Reading:
         """For a question. Nothing is written anywhere, and nobody is waited for."""
-        return self.session.patiently(self._look)
+        return self.session.patiently(lambda: self._look(foresee=True))
 
     def fresh(self) -> Reading:
         """What a release may rely on. Nothing is written to the sheet."""
@@ -159,12 +160,16 @@ class SheetSync:
             self._with_details(sheet)
         return self._reader.read(sheet, binding, read_at), snapshot, ids
 
-    def _look(self) -> Reading:
+    def _look(self, *, foresee: bool = False) -> Reading:
+        """With `foresee`, rows that have yet to get an id stand in the queue under a stand-in."""
         read_at, snapshot = self._clock.now(), self.session.read(lambda _: None, repair=False)
         binding = guard.check(self._ledger, snapshot) or Binding("", snapshot.identity, "", 0, "")
         sheet = self.session.sheet(snapshot)
-        self._written, self._unsaved = {}, self._notice(sheet, snapshot, {}).by_id()
-        return self._reader.read(sheet, binding, read_at, self._unsaved)
+        column = sheet.layout.at.get(Column.ROW_ID) if foresee else None
+        ids = {} if column is None else {at: f"new-{at + 1}" for at in new_ids(sheet, LOOK_AHEAD)}
+        self._written, self._unsaved = {}, self._notice(sheet, snapshot, ids).by_id()
+        named = sheet if column is None or not ids else sheet.with_cells({at: {column: ids[at]} for at in ids})
+        return replace(self._reader.read(named, binding, read_at, self._unsaved), sheet=sheet)
 
     def _notice(self, sheet: Sheet, snapshot: Snapshot, ids: dict[int, str]) -> Noticed:
         policy, live = self._reader.policy, self.session.table.live
@@ -217,6 +222,7 @@ class SheetSync:
 def _brings_rows_to_claim(reading: Reading, ids: dict[int, str]) -> bool:
     """Rows are taken in sheet order, so those that lack only an id or a reset get it before any is claimed."""
     reset = (v for v in reading.queue.verdicts if v.status is Word.UNUSED and v.row)
-    return any(reading.sheet.row_at(at).word is Word.UNUSED for at in ids) or any(
+    new = map(reading.sheet.row_at, ids)  # A new part of a series holds back the later ones, whatever its status.
+    return any(row.word is Word.UNUSED or reading.sheet.text(row, Column.SERIES) for row in new) or any(
         v.row and v.row.word in (Word.REDO, Word.KEEP, Word.UPDATE) for v in reset
     )

@@ -21,6 +21,8 @@ class Doubt(StrEnum):
     TYPED_OVER = "typed_over"
     """It says used, of a topic that it no longer has."""
     BORROWED_LINK = "borrowed_link"
+    COLUMN_LOST = "column_lost"
+    """It was last seen with a column that said whether, when, where or to whom it goes out."""
 
 
 @dataclass(frozen=True, slots=True)

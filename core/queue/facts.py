@@ -32,6 +32,8 @@ class RowFacts:
     status: str = ""
     """As typed."""
     fingerprint: str = ""
+    recomputed: bool = False
+    """Its fingerprint may change with nobody typing."""
     file: str = ""
     url: str = ""
     lane_urls: Mapping[str, LaneCell] = field(default_factory=dict)

@@ -26,6 +26,10 @@ class Sighting(NamedTuple):
     """Its status cell is empty."""
     borrowed_link: bool = False
     """Its `url` has another topic's link."""
+    linked: bool = False
+    """Its `url` has a post's link."""
+    recomputed: bool = False
+    """Its fingerprint takes in a formula, and so may change with nobody typing."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,11 @@ class Changes:
     """The ledger's topic and state for those of all these ids that it has claimed."""
     restored: bool | None = False
     """The sheet's counter has gone backwards. None for a file, whose old copies bring no counter with them."""
+    back: Sequence[Remembered] = ()
+    """Rows that left the sheet earlier, and said what one of the sightings says."""
+    columns_lost: bool = False
+    """A column that kept rows back, or sent them elsewhere, is no longer found."""
+    columns_gained: bool = False
 
 
 def remember(changes: Changes, settles_at: datetime) -> list[Remembered]:
@@ -57,6 +66,11 @@ class _Comparison:
         parted = (own for row in changes.sightings if (own := self._own.get(row.row_id)) and own.topic != row.topic)
         self._parted = {old.topic: old for old in parted if old.topic}
         self._gone = {(old.topic, old.fingerprint): old for old in gone}
+        self._back = {old.fingerprint: old for old in changes.back}
+        # One topic may recur in a new row. Many at once are the old rows, under other columns.
+        again = {row.topic for row in changes.sightings if row.blank and row.row_id not in self._own}
+        renamed = {old.topic: old for old in gone if old.topic in again}
+        self._parted |= renamed if len(renamed) >= MANY_BLANKED else {}
         self._lost_topics = {old.topic for old in gone if old.used or self._is_ours(old)}
         blanked = [past for row in changes.sightings if row.blank and (past := self._past(row))]
         words = [past.word for past in blanked if past.word is not Word.UNUSED]
@@ -67,10 +81,11 @@ class _Comparison:
         past = self._past(row)
         new = Remembered(row.row_id, row.topic, row.word, row.fingerprint, row.checksum, self._settles_at)
         if past:
-            settles_at = past.settles_at if past.fingerprint == row.fingerprint else new.settles_at
+            stands = past.fingerprint == row.fingerprint or (row.recomputed and past.topic == row.topic)
+            settles_at = past.settles_at if stands else new.settles_at
             new = replace(new, settles_at=settles_at, confirmed=past.confirmed, kept=past.kept)
         if row.word is Word.USED:
-            return self._used(row, past, new)
+            return self._used(row, past, replace(new, confirmed=""))
         if row.word in _ON_PURPOSE:
             # On a finished row, keep says that it is still the same video, however it is worded now.
             remarked = past and past.word is Word.USED and past.doubt
@@ -82,7 +97,12 @@ class _Comparison:
             )
         if past and self._was_used(row, past):
             return replace(new, topic=past.topic, used=True, doubt=None if row.word is Word.HOLD else Doubt.WAS_USED)
-        return new if row.word is Word.HOLD else replace(new, doubt=self._doubt(row, past))
+        return new if row.word is Word.HOLD else replace(new, doubt=self._doubt(row, past) or self._lost_column(past))
+
+    def _lost_column(self, past: Remembered | None) -> Doubt | None:
+        changes = self._changes
+        still_lost = past and past.doubt is Doubt.COLUMN_LOST and not changes.columns_gained
+        return Doubt.COLUMN_LOST if changes.columns_lost or still_lost else None
 
     def _used(self, row: Sighting, past: Remembered | None, new: Remembered) -> Remembered:
         own = self._own.get(row.row_id)
@@ -101,11 +121,15 @@ class _Comparison:
 
     def _doubt(self, row: Sighting, past: Remembered | None) -> Doubt | None:
         own, restored = self._own.get(row.row_id), self._changes.restored
-        if row.borrowed_link:
+        typed_over = past and past is own and (past.doubt is Doubt.BORROWED_LINK or (past.used and past.in_sheet))
+        if row.borrowed_link or (row.linked and typed_over):
             return Doubt.BORROWED_LINK
-        if past is None or not past.in_sheet:
-            # It may be an early wording of a topic that has gone out since, or one that was deleted on purpose.
-            return Doubt.RESTORED if restored or (restored is None and row.topic in self._lost_topics) else None
+        absent = past is None or not past.in_sheet
+        # It may be an early wording of a topic that has gone out since, or one that was deleted on purpose.
+        if absent and (restored or (restored is None and row.topic in self._lost_topics)):
+            return Doubt.RESTORED
+        if past is None or (absent and past.topic != row.topic):
+            return None
         if past.doubt in (Doubt.MOVED, Doubt.RESTORED) or (past.doubt is Doubt.BLANKED and row.blank):
             return past.doubt
         kept_back = past.word is Word.HOLD or (past.word is Word.CLAIMED and past.row_id not in self._changes.claimed)
@@ -122,7 +146,8 @@ class _Comparison:
         own = self._own.get(row.row_id)
         if own and own.topic == row.topic:
             return own
-        return self._parted.get(row.topic) or self._gone.get((row.topic, row.fingerprint)) or own
+        moved = self._gone.get((row.topic, row.fingerprint)) or self._parted.get(row.topic)
+        return moved or own or self._back.get(row.fingerprint)
 
     def _under_its_id(self, row: Sighting) -> Remembered | None:
         old = self._changes.before.get(row.row_id)

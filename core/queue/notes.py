@@ -164,6 +164,12 @@ class Notes:
         if past.doubt is Doubt.MOVED:
             why = "This topic was held back in another row. Was only part of the sheet sorted?"
             return self._question(why, self._redo, self._hold)
+        if past.doubt is Doubt.COLUMN_LOST:
+            why = (
+                "A column for approval, privacy, time, lanes or file was removed or renamed. "
+                "If that was a slip, put it back. Otherwise this row would go out without it."
+            )
+            return self._question(why, self._redo, self._hold)
         if past.doubt is Doubt.RESTORED:
             why = "This row seems to come from an older version of the sheet, and may have gone out or been held since."
             return self._question(why, self._redo, f"{self._used} or {self._hold}")

@@ -40,7 +40,7 @@ class RowLanes:
         verdict.content = content
         for lane in lanes:
             intent = verdict.intent_on(lane.destination)
-            if intent.is_open if intent else not verdict.is_rendered:
+            if intent is None or intent.is_open:
                 verdict.lanes[lane.destination] = lane
                 if problem := self._problem(verdict, row, content, lane):
                     verdict.lane_problems[lane.destination] = problem

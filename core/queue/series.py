@@ -50,4 +50,10 @@ def _is_plainly_ahead(earlier: Verdict, later: Verdict, lane: LaneRules) -> bool
     # Where both need approval, neither is more held up than the other.
     free = code is None or code is later.code_on(lane.destination) is Code.APPROVAL
     untroubled = earlier.problem is None and not (intent and intent.reason)
-    return earlier.is_queued_on(lane) and free and untroubled and (later.is_dated or not earlier.is_dated)
+    return earlier.is_queued_on(lane) and free and untroubled and _comes_first(earlier, later)
+
+
+def _comes_first(earlier: Verdict, later: Verdict) -> bool:
+    """Going by their dates alone. Where only one has a date, either may be due first."""
+    first, second = (row.content and (row.content.publish_at or row.content.publish_on) for row in (earlier, later))
+    return first.isoformat() <= second.isoformat() if first and second else not (first or second)

@@ -4,6 +4,9 @@ import re
 from difflib import SequenceMatcher
 
 _SMALL_WORDS = {"a", "an", "the", "of", "to", "in", "on", "and", "for", "is"}
+# Chinese, Japanese and Korean say in one character what takes other languages several letters.
+_DENSE = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_WORD = re.compile(rf"\d+|[{_DENSE}]|[^\W\d{_DENSE}]+")
 _LONGEST_COMPARED = 300
 
 
@@ -11,7 +14,7 @@ def is_same_topic(one: str, other: str) -> bool:
     """Case, spacing, punctuation, small words and a slip within a word make no other topic. Another number does."""
     if one == other:
         return True
-    old, new = (re.findall(r"\d+|[^\W\d]+", text.casefold()) for text in (one, other))
+    old, new = (_WORD.findall(text.casefold()) for text in (one, other))
     if not old or not new or "".join(old) == "".join(new):
         return bool(old and new)
     if max(len(old), len(new)) > _LONGEST_COMPARED:

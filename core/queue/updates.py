@@ -36,7 +36,8 @@ def judge_released(verdict: Verdict, row: RowFacts, known: Known, policy: Policy
         waiting = [u.cells for u in known.updates if (u.row_id, u.destination) == (row.id, intent.destination)]
         if asks and lane and cells not in waiting:
             verdict.updates.append((intent, cells))
-        is_recent = now - intent.changed_at <= NOTED_FOR
+        # While it is rendered anew, the words that the renderer gave are not there to compare.
+        is_recent = verdict.topic.render and now - intent.changed_at <= NOTED_FOR
         changed = list(posted.changed(intent, cells, lane.cells)) if lane and is_recent else []
         if lane and (cells in waiting or asks):
             verdict.lane_problems[intent.destination] = notes.updating(intent)

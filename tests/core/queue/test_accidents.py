@@ -190,7 +190,8 @@ def test_keep_says_that_a_reworded_row_is_the_same_video(lived_in, old):
     lived_in.type(old, "topic", "A green carpet")
     lived_in.cycle().type("A green carpet", "status", "keep")
     row = lived_in.cycle(2).row("A green carpet")
-    assert (row["status"], row["note"], lived_in.uploaded()) == ("used", "", ["Moss"])
+    assert (row["status"], lived_in.uploaded()) == ("used", ["Moss"])
+    assert "title changed" in row["note"] if old == "Moss" else not row["note"]
 
 
 def test_a_typo_mended_after_the_release_stays_used(start):
@@ -268,3 +269,67 @@ def test_rows_sorted_above_the_header_go_on_or_are_told_of(start):
     assert project.cycle(2).public() == ["Ferns", "Yew"]
     (told,) = project.told("above the header")
     assert "Ivy" in told and "Spring plan" not in told
+
+
+@pytest.mark.parametrize("columns", [["status"], ["status", "row_id"]])
+def test_rows_that_are_cut_and_come_back_without_their_statuses_are_asked_about(lived_in, columns):
+    rows = lived_in.tab.grid[1:]
+    del lived_in.tab.grid[1:]
+    lived_in.cycle().tab.grid.extend(rows)
+    clear(lived_in, *columns)
+    assert lived_in.cycle().uploaded() == ["Moss"] and "Draft 5" in lived_in.told(QUESTION)[0]
+
+
+def test_a_new_column_does_not_disguise_rows_that_have_lost_our_cells(lived_in):
+    clear(lived_in, "status", "row_id", "url")
+    lived_in.tab.insert_column(2, ["Owner", *["Ann"] * 13])
+    assert lived_in.cycle(2).uploaded() == ["Moss"] and len(lived_in.told(QUESTION)) == 1
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"), [("approved", False), ("privacy", "private"), ("publish_at", "2027-02-01")]
+)
+@pytest.mark.parametrize("on_purpose", [False, True])
+def test_a_header_that_is_wiped_releases_nothing_that_its_column_kept_back(start, column, cell, on_purpose):
+    project = start(topics("Moss", **{column: [cell]}))
+    project.create()
+    project.tab.set(1, 4, "")
+    assert project.cycle(2).uploaded() == [] and len(project.told(QUESTION)) == 1
+    confirm(project) if on_purpose else project.tab.set(1, 4, column)
+    assert project.cycle().public() == ["Moss"] * on_purpose and "removed" not in project.row("Moss")["note"]
+
+
+def test_a_column_that_no_waiting_row_uses_may_be_deleted(start):
+    project = start(topics("Moss", privacy=[""]))
+    project.tab.delete_column("privacy")
+    assert project.cycle().public() == ["Moss"]
+
+
+def test_a_folders_path_dragged_down_does_not_pass_for_a_release(start):
+    project = start(topics("Moss"), lanes={"copy": FOLDER}, default_lanes=["copy"]).cycle()
+    project.tab.append({"topic": "Ferns", "status": "used", "url": project.row("Moss")["url"]})
+    assert "another topic" in project.cycle().row("Ferns")["note"] and not project.row("Moss")["note"]
+
+
+def test_a_topic_typed_over_an_old_row_is_not_counted_as_used_for_the_old_link(start):
+    project = start([["topic", "status", "url"], ["Old", "used", "https://youtu.be/aaaaaaaaaaa"]])
+    project.type("Old", "topic", "Cacti"), project.type("Cacti", "status", "unused")
+    assert project.cycle(2).status("Cacti") == "unused" and "another topic" in project.row("Cacti")["note"]
+    project.type("Cacti", "url", "")
+    assert project.cycle().public() == ["Cacti"]
+
+
+def test_the_wording_that_a_kept_render_was_made_for_does_not_go_out_again(start):
+    project = start(topics("Moss"))
+    project.create()
+    project.type("Moss", "topic", "A green carpet"), project.type("A green carpet", "status", "keep")
+    project.cycle().tab.append({"topic": "Moss"})
+    assert project.cycle().uploaded() == ["A green carpet"] and "row 2" in project.row("Moss")["note"]
+
+
+def test_keep_on_a_finished_row_is_no_leave_to_publish_it_later(lived_in):
+    lived_in.type("Old 1", "topic", "A green carpet")
+    lived_in.cycle().type("A green carpet", "status", "keep")
+    lived_in.cycle(2)
+    lived_in.type("A green carpet", "status", ""), lived_in.type("A green carpet", "row_id", "")
+    assert lived_in.cycle().uploaded() == ["Moss"]

@@ -2,10 +2,11 @@
 
 import pytest
 
+from sheetcast import passes
 from tests.fakes.workbook import Cell
 from tests.publisher.scenes import FOLDER, delivered, publish_at, put_in_inbox
 from tests.support.clip import clip
-from tests.support.project import topics
+from tests.support.project import Inline, topics
 
 
 @pytest.fixture
@@ -135,3 +136,22 @@ def test_private_with_a_time_is_held_until_keep(start, after_render):
     assert all(cell in project.row("Moss")["note"] for cell in ("privacy", "publish_at", "keep"))
     project.type("Moss", "status", "keep")
     assert (project.cycle().uploaded(), project.public(), project.status("Moss")) == (["Moss"], [], "used")
+
+
+def test_a_formula_that_keeps_changing_beside_typed_cells_lets_its_row_settle(start):
+    project = start([["topic", "Age", "status"]], lane={"slots": ["20:00"]})
+    project.tab.append(["Moss", Cell("0", formula="=NOW()")], ["Ferns", "soon"])
+    for minute in range(4):
+        assert bool(project.renderer.rendered) is (minute == 3)
+        project.type("Moss", "Age", Cell(str(minute), formula="=NOW()"))
+        with project.worker(under_run=True) as app:
+            passes.create(app, None, Inline())
+        project.clock.advance(minutes=1)
+    assert project.renderer.rendered == ["Moss", "Ferns"]
+
+
+def test_redo_of_a_row_that_is_partly_out_reports_no_edit(two_lanes):
+    project = two_lanes("main, copy", slots=["20:00"]).cycle()
+    project.type("Moss", "status", "redo")
+    project.publish()
+    assert project.row("Moss")["note"] == ""

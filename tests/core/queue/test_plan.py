@@ -207,3 +207,25 @@ def test_a_pause_with_an_end_is_foreseen_and_ends_by_itself(start):
     assert project.uploaded() == []
     publish_at(project, 10)
     assert project.public() == ["A"]
+
+
+def test_a_draft_typed_above_a_rendered_part_holds_it_at_once(start):
+    project = start(topics("Two", series=["Soil"]))
+    project.create()
+    project.tab.insert_row(2, {"topic": "One", "status": "hold", "series": "Soil"})
+    project.publish()
+    assert project.uploaded() == [] and '"One"' in project.row("Two")["note"]
+
+
+@pytest.mark.parametrize("first", ["", "2027-01-09 10:00"])
+def test_a_part_dated_before_the_one_above_it_says_what_it_waits_for(start, first):
+    rows = topics("One", "Two", series=["Soil"] * 2, publish_at=[first, "2027-01-04 12:00"])
+    assert '"One"' in start(rows, lane={"slots": ["fri 09:00"]}).cycle().row("Two")["note"]
+
+
+def test_a_forecast_takes_in_what_was_typed_since_the_last_pass(start):
+    project = start(topics("A", lanes=["copy"]), lane={"slots": ["09:00"]}, lanes={"copy": FOLDER}, default_lanes=[])
+    project.create()
+    project.type("A", "lanes", "main")
+    project.tab.insert_row(2, {"topic": "New", "lanes": "main"})
+    assert [turn[1] for turn in foretold(project, 2)] == ["New", "A"]

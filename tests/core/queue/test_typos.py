@@ -29,6 +29,7 @@ def test_a_mended_typo_is_the_same_topic(old, new):
         ("How to grow moss on north walls indoors", "How to grow ferns on north walls indoors"),
         ("Moss", "Moss or ferns"),
         ("🌱", "🌵"),
+        ("如何在阳台种植番茄", "如何在阳台种植黄瓜"),
         ("", "Moss"),
     ],
 )
