@@ -112,7 +112,10 @@ class PublisherPass:
         if action.slot and not self._ledger.releases.is_free(lane.destination, action.slot):
             return
         with self._contained(lane, action):
-            if poll is None and action.goal is not Goal.FINISH and self._is_replaced(action):
+            begins = action.goal is not Goal.FINISH
+            # A switch that was interrupted may not have happened. It is still looked into, and steps back if so.
+            could_go_out = begins or intent.state is IntentState.RELEASING
+            if poll is None and could_go_out and self._is_replaced(action) and begins:
                 return
             permit = Permit(self._recheck, action, self._passed_over)
             result, after = deliver(self._context, self._lanes[lane.name], intent, permit)

@@ -27,7 +27,7 @@ def version_of(file: str, fetcher: Fetcher) -> str:
 def redo_if_replaced(verdict: Verdict, fetcher: Fetcher, store: MediaStore, ledger: Ledger, sheet: SheetSync) -> bool:
     """A redo, since whoever approved the old cut has not seen the new one. If the file has gone, our copy stands."""
     topic = verdict.topic
-    if not (topic and topic.render and verdict.content) or any(intent.in_flight for intent in verdict.intents):
+    if not (topic and topic.render and verdict.content):
         return False
     if (version := version_of(topic.file, fetcher)) in ("", topic.render.file_version):
         return False

@@ -74,7 +74,8 @@ OPEN_INTENTS = (I.PENDING, I.EXECUTING, I.UNCERTAIN, I.SUBMITTED, I.VERIFIED, I.
 def topic_state_after(intents: set[IntentState], *, has_render: bool) -> TopicState:
     """Where a handed-over topic stands, given the states of its intents."""
     still_open = intents.intersection(OPEN_INTENTS)
-    if still_open == {I.PENDING} and not has_render:
+    # An upload that a rebuild found may wait for ever, and must not keep the other lanes from their render.
+    if still_open - {I.SUBMITTED, I.VERIFIED} == {I.PENDING} and not has_render:
         return T.WAITING
     if still_open:
         return T.RENDERED

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from core.model.columns import Word
 from core.model.problem import Problem
-from core.model.records import Intent
+from core.model.records import Intent, Topic
 from core.model.states import OPEN_TOPICS, IntentState, TopicState
 from core.queue.facts import Known, RowFacts
 from core.queue.links import posts_in
@@ -26,7 +26,13 @@ class Identities:
         spoken_for = (row for row in rows if row.word is Word.CLAIMED or posts_in(row.url))
         self._first_with = {row.fingerprint: row for row in spoken_for}
         open_topics = (topic for topic in known.topics.values() if topic.state in OPEN_TOPICS)
-        self._rowless = {topic.topic: topic.row_id for topic in open_topics if topic.row_id not in self._by_id}
+        self._claimed = {row.topic for row in rows if row.word is Word.CLAIMED}
+        # When rows are numbered again, a topic's id can pass to another's row.
+        self._rowless = {
+            topic.topic: topic.row_id
+            for topic in open_topics
+            if not any(is_same_topic(row.topic, topic.topic) for row in self._by_id.get(topic.row_id, ()))
+        }
 
     def is_a_copy(self, row: RowFacts) -> bool:
         """Other rows have its id, and it is not certain to be the one that the ledger took."""
@@ -39,6 +45,10 @@ class Identities:
         if row.word in (Word.USED, Word.HOLD) and not (taken and row.topic != taken.topic):
             return None
         return self._notes.repeated_id([twin.number for twin in (first, *(others if row is first else [row]))])
+
+    def has_moved(self, topic: Topic) -> bool:
+        """Its id is on another topic's row, and its own row is claimed under another id."""
+        return topic.topic in self._rowless and topic.topic in self._claimed
 
     def lost_id(self, row: RowFacts) -> Problem | None:
         return self._notes.lost_its_id(taken) if (taken := self._rowless.get(row.topic)) else None

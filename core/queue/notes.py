@@ -202,7 +202,7 @@ class Notes:
     def lost_its_id(self, taken: str) -> Problem:
         return Problem(
             None,
-            f"This row is the same as one that sheetcast has already taken, and whose id is no longer in the sheet. "
+            "This row is the same as one that sheetcast has already taken under another id. "
             f"If it is that row, put {taken} in its {self._id} cell. If it is a new topic, change a cell.",
         )
 

@@ -92,7 +92,7 @@ class _Rules:
             verdict.status = Word.USED if not topic.mirrored and is_same_topic(row.topic, topic.topic) else None
         else:
             verdict.problem = row.problem or self._notes.stopped(row.status)
-        if state is TopicState.RENDERED and row.word is Word.USED:
+        if topic and state is TopicState.RENDERED and row.word is Word.USED and not self._identities.has_moved(topic):
             verdict.action = None if any(intent.in_flight for intent in verdict.intents) else RowAction.CLOSE
 
     def _waiting(self, verdict: Verdict, row: RowFacts) -> None:

@@ -40,7 +40,8 @@ class Accidents:
         """Returns whether it could."""
         for row in self._sheet.rows():
             row.topic.row_id = row["row_id"]
-        touched = getattr(self, "_" + kind.replace(" ", "_"))(self._rng.sample(rows := self._sheet.rows(), len(rows)))
+        rows = self._sheet.rows()
+        touched = rows and getattr(self, "_" + kind.replace(" ", "_"))(self._rng.sample(rows, len(rows)))
         for topic in touched or ():
             topic.causes.add("accident")
         self._editor.moved()
@@ -160,7 +161,5 @@ class Accidents:
 
     def _header_sorted_in(self, rows):
         grid = self._sheet.tab.grid
-        if not rows:
-            return None
         grid.insert(self._sheet.place(rows[0]), grid.pop(0))
         return self._sheet.topics

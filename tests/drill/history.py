@@ -218,9 +218,13 @@ class History:
     def _round(self, rows, *, judged):
         calendar = None
         if judged and self._rng.random() < 0.3:
-            calendar = self._world.run("calendar --json")[0].printed if _HAS_CALENDAR else None
+            calendar = self._world.run("calendar --json")[0].printed
         expected = self._outcome.expect(calendar) if judged else None
-        if self._editor.has_typed or any(row["status"] != "claimed" or "render" in row.note for row in rows):
+        if (
+            not judged
+            or self._editor.has_typed
+            or any(row["status"] != "claimed" or "render" in row.note for row in rows)
+        ):
             self.run("create")
         self.run("publish")
         if judged:
@@ -284,6 +288,3 @@ class History:
         self.run("publish")
         self.insist("rebuild")
         self._edits_in_passes = True
-
-
-_HAS_CALENDAR = False

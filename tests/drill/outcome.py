@@ -33,7 +33,7 @@ class Outcome:
         self._judge.check_rows()
         for row in self.unfinished():
             topic, cause = row.topic, self._cause(row)
-            if cause in ("not approved", "series"):
+            if cause == "series" or (not row.said().approved and row["status"] in ("", "unused", "claimed")):
                 continue
             if not self._is_explained(row):
                 lost = topic.wish is Wish.GO and not self._judge.is_out(topic, row.said())

@@ -170,7 +170,7 @@ class Operator:
         elif "redo" in note and row["status"] != "used" and "waits" not in note:
             can_keep = "keep" in note and "accident" not in topic.causes and self._rng.random() < 0.5
             self._editor.ask_again(row, "keep" if can_keep else "redo")
-        if not is_out and topic.wish is Wish.GO:
+        if topic.wish is Wish.GO and row["status"] != "used":
             if not said.approved:
                 type_(row, "approved", True)
             if said["publish_at"] and "publish_at" in note:

@@ -27,7 +27,7 @@ class Mix:
 
 
 def draw_mix(rng):
-    kinds = [kind for kind in WORK if kind != "update" and (kind not in _BULK or rng.random() < 0.4)]
+    kinds = [kind for kind in WORK if kind not in _BULK or rng.random() < 0.4]
     work = rng.sample([*kinds, "sort", "hold", "hold"], rng.choice((0, 1, 2, 2, 3, 4)))
     steering = rng.sample(STEERING, rng.choice((0, 0, 0, 1, 2)))
     if rng.random() < 0.12:

@@ -1,8 +1,13 @@
 """Faults that need a rare order of events, each pinned down so that it doesn't depend on a seed."""
 
+import hashlib
+
 import pytest
 
 from publisher.rebuild import rebuild
+from sheetcast.commands import adopt, resolve
+from tests.fakes.cloud import Reply
+from tests.support.clip import clip
 from tests.support.project import topics
 
 
@@ -73,3 +78,54 @@ def test_rebuild_leaves_the_links_of_a_finished_row_alone(start):
     project.type("Moss", "url", links)
     lose_the_ledger_and_rebuild(project)
     assert project.row("Moss")["url"] == links
+
+
+def test_a_rendered_row_whose_id_has_passed_to_a_used_row_is_told_its_own(start):
+    project = start([["row_id", "topic", "status"], ["t1", "Old film", "used"], ["t2", "Moss", ""]])
+    project.create()
+    project.type("Old film", "row_id", "t2")
+    project.type("Moss", "row_id", "t3")
+    assert project.cycle().public() == [] and "put t2 in" in project.row("Moss")["note"]
+    project.type("Old film", "row_id", "t1")
+    project.type("Moss", "row_id", "t2")
+    assert project.cycle().public() == project.renderer.rendered == ["Moss"]
+
+
+def test_a_file_replaced_after_an_interrupted_switch_goes_out_in_its_new_cut(start):
+    project = start(topics("Moss", file=["moss.mp4"]))
+    (file := project.folder / "inbox" / "moss.mp4").parent.mkdir(exist_ok=True)
+    file.write_bytes(clip("first cut"))
+    project.create()
+    project.cloud.fail("videos.update", Reply(503), times=None)
+    project.publish()
+    assert project.intent("t1").going_out
+    project.cloud.heal()
+    file.write_bytes(clip("final cut"))
+    project.publish()
+    project.cycle(2)
+    shown = [video.sha256 for video in project.channel.videos if video.privacy == "public"]
+    assert shown == [hashlib.sha256(clip("final cut")).hexdigest()]
+
+
+def test_an_upload_for_a_lane_that_is_no_longer_named_keeps_no_other_from_its_render(start):
+    copy = {"copy": {"kind": "folder", "slots": ["20:00"]}}
+    lane = {"slots": ["08:30"], "stage_ahead": "1h"}
+    project = start(topics("Moss", lanes=["main"]), lane=lane, lanes=copy, default_lanes=["main"]).cycle()
+    project.type("Moss", "lanes", "copy")
+    lose_the_ledger_and_rebuild(project)
+    with project.worker() as app:
+        resolve.resolve(app, "copy", "t1", None, retry=True, drop=False)
+    project.create()
+    project.clock.go_to(20)
+    project.publish()
+    assert (project.status("Moss"), project.public()) == ("used", [])
+
+
+def test_rebuild_does_not_take_an_adopted_link_for_the_end_of_the_other_lanes(start):
+    later = {"later": {"kind": "folder", "slots": ["20:00"]}}
+    project = start(topics("Moss"), lanes=later, default_lanes=["main", "later"])
+    project.create()
+    with project.worker() as app:
+        adopt.adopt(app, "main", "t1", project.channel.add_video("Moss").id, False)
+    lose_the_ledger_and_rebuild(project)
+    assert project.cycle().status("Moss") == "claimed" and project.uploaded() == ["Moss"]
