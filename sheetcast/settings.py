@@ -166,6 +166,8 @@ def parse(table: Mapping[str, Any], path: Path) -> Settings:
         )
         default = []
     reader.problems += _clashes(lanes, default if tables else [])
+    if values["sheet"]:
+        reader.problems += _unsound_lane_words(values["sheet"].lane_words, list(tables))
     zone = reader.zone(table.get("timezone"), needed=any(lane.slots for lane in lanes.values()))
     if reader.problems:
         raise Misconfigured("\n  ".join([f"{path.name} needs correcting:", *reader.problems]))
@@ -239,6 +241,14 @@ def _unknown(name: str, known: list[str]) -> str:
         return f"doesn't belong in this file. Set {TOKEN_VARIABLE}, or name a token_file"
     close = difflib.get_close_matches(name, known, n=1)
     return "is not a setting. " + (f"Did you mean {close[0]}?" if close else f"There are: {', '.join(known)}")
+
+
+def _unsound_lane_words(words: Mapping[str, list[str]], lanes: list[str]) -> Iterator[str]:
+    for word, names in words.items():
+        if not set(names) <= set(lanes):
+            yield f"sheet.lane_words.{word}: should list lanes from: {', '.join(lanes)}"
+        if word.casefold() in map(str.casefold, lanes):
+            yield f"sheet.lane_words.{word}: is also a lane's name, so a cell could mean either. Rename that lane"
 
 
 def _clashes(lanes: Mapping[str, LaneSettings], default: list[str]) -> Iterator[str]:

@@ -111,7 +111,7 @@ class App:
         platforms = {
             name: getattr(lane, "platform", None) or getattr(lane, "kind", "") for name, lane in settings.lanes.items()
         }
-        project = Project(platforms, settings.default_lanes, self.clock.now)
+        project = Project(platforms, settings.default_lanes, self.clock.now, settings.sheet.lane_words)
         return Headers(settings.sheet.columns, settings.sheet.ignore, project)
 
     @cached_property

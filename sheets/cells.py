@@ -81,7 +81,7 @@ class CellReader:
         )
 
     def lanes(self, row: "Row") -> tuple[str, ...]:
-        return values.lanes(visible(self._sheet.text(row, Column.LANES)), self._sheet.layout.project.platforms)
+        return self._sheet.layout.project.lanes(visible(self._sheet.text(row, Column.LANES)))
 
     def link(self, row: "Row", column: Column | LaneUrl) -> str:
         """The target of a chip, a label or a formula, else the text."""

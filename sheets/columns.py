@@ -78,10 +78,16 @@ class Project:
     """Where each lane goes, by its name."""
     default_lanes: Sequence[str] = ()
     now: Callable[[], datetime] = field(default=partial(datetime.now, UTC))
+    lane_words: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The editors' own words in a `lanes` cell, each with the lanes that it stands for."""
+
+    def lanes(self, text: str) -> tuple[str, ...]:
+        named = values.lanes(text, {**self.platforms, **dict.fromkeys(self.lane_words, "")})
+        return tuple(dict.fromkeys(lane for name in named for lane in self.lane_words.get(name, [name])))
 
 
 class LaneUrl(NamedTuple):
-    """The column `LANE_url`."""
+    """The column `LANE_url`, or `LANE_link`."""
 
     lane: str
 
@@ -115,7 +121,10 @@ class Headers:
         self._columns |= {plain_header(name): column for column, name in theirs.items()}
         # Whoever gave our column another header has decided about the one with our own.
         self._settled = ignored | set(theirs)
-        by_header = {plain_header(f"{lane} url"): LaneUrl(lane) for lane in self.project.platforms}
+        platforms = self.project.platforms
+        by_header = {plain_header(f"{lane} url"): LaneUrl(lane) for lane in platforms}
+        # "YouTube Link" is left to be `url`, which `adopt` reads.
+        by_header |= {plain_header(f"{lane} link"): LaneUrl(lane) for lane in platforms if platforms[lane] != "youtube"}
         self._lane_urls = {header: column for header, column in by_header.items() if header not in ignored}
 
     def __contains__(self, header: str) -> bool:

@@ -86,7 +86,8 @@ class Guesser:
             case Holds.DATE_TO_COME:
                 return dates.is_to_come(text, self._layout.project.now().astimezone(self._zone))
             case Holds.LANE:
-                return len(platforms) > 1 and {*values.lanes(text, dict.fromkeys(platforms, ""))} <= platforms.keys()
+                names = dict.fromkeys([*platforms, *self._layout.project.lane_words], "")
+                return len(platforms) > 1 and {*values.lanes(text, names)} <= names.keys()
             case Holds.PLATFORM:
                 known = keys(vocabulary.PLATFORMS) | set(map(key, platforms))
                 return not known.isdisjoint(map(key, re.findall(r"\w+", text[:200])))
@@ -133,6 +134,13 @@ class Guesser:
             shared = meaning.column in (Column.URL, Column.FILE) and len(set(sample)) < len(sample)
             if not (shared or (meaning.column is Column.STATUS and Word.USED not in map(values.status, sample))):
                 yield meaning
+
+
+def names_a_status(header: str) -> bool:
+    """Of whatever: `Production status` does, and `TikTok status` is only about one place."""
+    words = set(_words(header))
+    names = (meaning.names for meaning in MEANINGS if meaning.column is Column.STATUS)
+    return bool(words & _word_set(",".join(names))) and words.isdisjoint(_word_set(vocabulary.PLATFORMS))
 
 
 def is_known_header(header: str) -> bool:

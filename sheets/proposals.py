@@ -7,7 +7,7 @@ from datetime import tzinfo
 from core.model.columns import Column, Word
 from sheets import values, vocabulary
 from sheets.columns import HEADER_WITHIN, Grid, Headers, Layout, Words, cell_at
-from sheets.guesses import Guess, Guesser, Sign, is_known_header, rank
+from sheets.guesses import Guess, Guesser, Sign, is_known_header, names_a_status, rank
 from sheets.text import key, keys, plain_header, plain_word
 from sheets.vocabulary import Holds
 
@@ -50,7 +50,10 @@ class _Proposer:
         layout, proposal = self._layout, Proposal()
         # The status first: it tells whether the rows with a link are out.
         guesses = sorted(self._guesser.guesses(), key=lambda g: (g.meaning.column is not Column.STATUS, rank(g)))
-        for guess in (guess for guess in guesses if guess.whole):
+        whole = [guess for guess in guesses if guess.whole]
+        if not any(guess.meaning.column is Column.STATUS and self._can_serve(guess) for guess in whole):
+            self._take_any_status()
+        for guess in whole:
             column = guess.meaning.column
             if column not in self._at and self._can_serve(guess):
                 self._at[column] = guess.at
@@ -72,13 +75,19 @@ class _Proposer:
         self._add_words(proposal)
         return proposal
 
+    def _take_any_status(self) -> None:
+        """For want of a better one, a `Production status` that says "Posted" is the sheet's status."""
+        for at in self._layout.unknown:
+            if names_a_status(self._layout.header[at]) and Word.USED in map(values.status, set(self._filled(at))):
+                self._at.setdefault(Column.STATUS, at)
+
     def _can_serve(self, guess: Guess) -> bool:
         meaning, sample = guess.meaning, self._guesser.sample(guess.at)
         if guess.may_name_a_place or (meaning.column is Column.URL and not self._lists_what_is_out(guess)):
             return False
         if meaning.column is Column.LANES:
-            platforms = self._layout.project.platforms
-            return not sample or any(name in platforms for text in sample for name in values.lanes(text, platforms))
+            project = self._layout.project
+            return not sample or any(name in project.platforms for text in sample for name in project.lanes(text))
         fitting = not sample or meaning.column is Column.STATUS or any(self._guesser.fits(meaning, t) for t in sample)
         return meaning.proposed and fitting
 

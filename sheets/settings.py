@@ -24,6 +24,7 @@ class SheetSettings(Section):
     columns: dict[Column, str] = Field(default_factory=dict)
     ignore: _Texts = Field(default_factory=list)
     words: dict[_Status, _Spellings] = Field(default_factory=dict)
+    lane_words: dict[str, _Spellings] = Field(default_factory=dict)
     allow_repeats: bool = False
     settle: Duration = timedelta(minutes=2)
 

@@ -70,7 +70,7 @@ class Unmapped:
             case Column.LANES:
                 project = sheet.layout.project
                 chosen = sheet.cells.lanes(row) or project.default_lanes
-                return set(values.lanes(text, project.platforms)) != set(chosen)
+                return set(project.lanes(text)) != set(chosen)
         return key(text) != key(ours) or len(text) > 200
 
     def _for_editors(self, guess: Guess) -> str:

@@ -1,5 +1,6 @@
 """`setup`: showing how a sheet is read, agreeing on its words, and making it ours to run."""
 
+from collections import Counter
 from typing import Any
 
 import typer
@@ -25,7 +26,7 @@ _MEANINGS = {
     Word.REDO: "to be rendered again",
     Word.KEEP: "to be released as it is",
     Word.UPDATE: "out; its edits are to be sent",
-    Word.HOLD: "not ours; left alone",
+    Word.HOLD: "left alone",
 }
 
 
@@ -61,13 +62,13 @@ def setup(app: App, *, dry_run: bool, accept: bool, existing: str) -> int:
 def _as_proposed(app: App, proposal: Proposal) -> SheetSession:
     sheet = app.settings.sheet
     headers = Headers(sheet.columns | proposal.columns, [*sheet.ignore, *proposal.ignore], app.headers.project)
-    words = Words({**sheet.words, **_words(app, proposal)})
+    words = Words(_words(app, proposal))
     return SheetSession(app.table, app.ledger, app.clock, headers, words, app.settings.timezone)
 
 
 def _words(app: App, proposal: Proposal) -> dict[Any, list[str]]:
     known: dict[Any, list[str]] = app.settings.sheet.words
-    return {word.value: [*known.get(word, []), *texts] for word, texts in proposal.words.items()}
+    return known | {word.value: [*known.get(word, []), *texts] for word, texts in proposal.words.items()}
 
 
 def _plan(app: App, session: SheetSession, snapshot: Snapshot, existing: Word) -> sheet_setup.Plan:
@@ -96,10 +97,12 @@ def _refuse_to_republish(unconfirmed: sheet_setup.Plan, proposed: sheet_setup.Pl
 
 def _agree(app: App, proposal: Proposal, *, dry_run: bool, accept: bool) -> bool:
     """Returns whether the settings were changed."""
+    sheet = app.settings.sheet
+    # Each line is whole, since whoever copies it replaces the line that they have.
     values: dict[str, Any] = {
-        "columns": {column.value: header for column, header in proposal.columns.items()},
-        "ignore": proposal.ignore and [*app.settings.sheet.ignore, *proposal.ignore],
-        "words": _words(app, proposal),
+        "columns": proposal.columns and {ours.value: text for ours, text in (sheet.columns | proposal.columns).items()},
+        "ignore": proposal.ignore and [*sheet.ignore, *proposal.ignore],
+        "words": proposal.words and _words(app, proposal),
     }
     values = {key: value for key, value in values.items() if value}
     if values:
@@ -140,7 +143,8 @@ def _set_up(app: App, snapshot: Snapshot, existing: Word) -> int:
 
 def _describe(plan: sheet_setup.Plan, session: SheetSession, *, dry_run: bool) -> None:
     sheet, layout = plan.sheet, plan.sheet.layout
-    roles = {index: column for column, index in layout.at.items()}
+    roles: dict[int, str] = {index: column for column, index in layout.at.items()}
+    roles |= {index: f"the link on {column.lane}" for column, index in layout.lane_urls.items()}
     say(f"The header is in row {layout.header_row + 1}.")
     for index, text in enumerate(layout.header):
         if text.strip() and roles.get(index) is not Column.WRITE_TOKEN:
@@ -152,7 +156,25 @@ def _describe(plan: sheet_setup.Plan, session: SheetSession, *, dry_run: bool) -
         say("Status words:")
     for text, count in plan.statuses.most_common(20):
         say(f"  {count:>6,}  {text[:26] or '(blank)':<26}  {_MEANINGS[sheet.words.meaning(text)]}")
+    if len(layout.project.platforms) > 1 and plan.waiting:
+        _describe_lanes(plan)
     if plan.existing and sheet.rows:
         say(f"The status column is new, so the rows already there get {plan.existing} (see --existing).")
     if plan.with_link:
         say(f"Other rows that count as used, for their link in {layout.name(Column.URL)}: {plan.with_link:,}.")
+
+
+def _describe_lanes(plan: sheet_setup.Plan) -> None:
+    project = plan.sheet.layout.project
+    cells = Counter(plan.sheet.text(row, Column.LANES).strip() for row in plan.waiting)
+    routes = {text: project.lanes(text) or project.default_lanes for text in cells}
+    say("Where the waiting rows go:")
+    for text, count in cells.most_common(20):
+        known = routes[text] and set(routes[text]) <= project.platforms.keys()
+        where = ", ".join(routes[text]) if known else "held: names no lane"
+        say(f"  {count:>6,}  {text[:26] or '(no lanes given)':<26}  {where}")
+    if idle := [lane for lane in project.platforms if not any(lane in route for route in routes.values())]:
+        say(
+            f"No waiting row goes to {', '.join(idle)}. Name lanes in the rows' lanes column, or say under [sheet] "
+            f"what your own words there stand for, such as: {settings_file.as_line('lane_words', {'WORD': idle})}"
+        )
