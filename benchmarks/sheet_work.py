@@ -19,11 +19,12 @@ _LANES, _QUIET_SECONDS, _PATIENCE_SECONDS = 5, 3, 60
 
 
 @contextmanager
-def _waiting_for_a_slot(rows: list[list[str]]) -> Iterator[tuple[Sheetcast, Script]]:
+def _waiting_for_a_slot() -> Iterator[tuple[Sheetcast, Script]]:
+    rows = sheet_rows(used=150, unused=20)
     with Sheetcast(rows) as ours, Script(rows) as script:
         ours.configure(far_slot())
         for row in script.tab.grid[1:]:
-            row[rows[0].index("publish_at")] = "2999-01-01"
+            row[-1] = "2999-01-01"
         for side in (ours, script):
             side.create(_WAITING)
             side.publish()
@@ -48,7 +49,7 @@ def _calls_for(side: Side, videos: int) -> int:
 
 def calls(_: Scale) -> Iterator[Line]:
     work = "Sheets calls:"
-    with _waiting_for_a_slot(sheet_rows(used=150, unused=20)) as (ours, script):
+    with _waiting_for_a_slot() as (ours, script):
         yield Line(f"{work} an idle pass", "", _calls_for(ours, 0), _calls_for(script, 0), Target(2))
     for name, videos, workers, most in (
         ("one video", 1, 1, 12),
@@ -83,7 +84,7 @@ def lanes(_: Scale) -> Iterator[Line]:
 
 
 def idle(scale: Scale) -> Iterator[Line]:
-    with _waiting_for_a_slot(sheet_rows(used=150, unused=20)) as (ours, script):
+    with _waiting_for_a_slot() as (ours, script):
         mine, theirs, usage = in_turns(3 * scale.runs, ours.publish, script.publish, partial(ours.command, "--help"))
     yield Line("idle `publish`: time", "s", mine[0], theirs[0], Target(1.5, on_ratio=True))
     yield Line("idle `publish`: peak memory", "MiB", mine[1], theirs[1], Target(1.5, on_ratio=True))
@@ -116,7 +117,8 @@ def _with_statuses_cleared(ours: Sheetcast) -> Cost:
 
 def wide(scale: Scale) -> Iterator[Line]:
     size, columns = scale.wide
-    with _waiting_for_a_slot(widened(sheet_rows(unused=size), columns)) as (ours, script):
+    rows = widened(sheet_rows(unused=size), columns)
+    with Sheetcast(rows) as ours, Script(rows) as script:
         mine, theirs = ours.publish(), script.publish()
     work = f"idle `publish`, {size:,} waiting rows by {columns} columns"
     yield Line(f"{work}: peak memory", "MiB", mine.mebibytes, theirs.mebibytes, Target(200))
