@@ -67,26 +67,28 @@ class Reading:
 def examined(sheet: Sheet, named: Collection[str], doubted: Collection[str], ahead: int = LOOK_AHEAD) -> list[Row]:
     """The rows that a pass looks at, so that its cost follows the work and not the archive."""
     at, rows, seen = sheet.layout.at, [], Counter[object]()
-    kinds = [at.get(column) for column in (Column.LANES, Column.APPROVED, Column.SERIES)]
+    kinds = [at[column] for column in (Column.LANES, Column.APPROVED, Column.SERIES) if column in at]
     series, dated, note = map(at.get, (Column.SERIES, Column.PUBLISH_AT, Column.NOTE))
+    used, hold, unused = Word.USED, Word.HOLD, Word.UNUSED  # Looking a member up costs as much as the rest of a row.
     for row in sheet.rows:
+        _, row_id, _, word, cells = row
         kind: object = None
-        if row.id in named or row.id in sheet.repeats:
+        if row_id in named or row_id in sheet.repeats:
             pass
-        elif row.word is Word.USED:
-            if row.id not in doubted:
+        elif word is used:
+            if row_id not in doubted:
                 continue
-        elif row.word is Word.HOLD:
-            if not (cell_at(row.cells, series) or sheet.cells.status_problem(row)):
+        elif word is hold:
+            if not (cell_at(cells, series) or sheet.cells.status_problem(row)):
                 continue
-            kind = Word.HOLD, cell_at(row.cells, series)
-        elif row.word is Word.UNUSED and (row.id in doubted or sheet.links(row)):
+            kind = hold, cell_at(cells, series)
+        elif word is unused and (row_id in doubted or sheet.links(row)):
             # An archive is dealt with a part at a time, and keeps no topic below it waiting.
-            kind = Word.USED
-        elif row.word is Word.UNUSED and not (cell_at(row.cells, dated) or has_our_part(cell_at(row.cells, note))):
-            kind = tuple(cell_at(row.cells, column) for column in kinds)
+            kind = used
+        elif word is unused and not (cell_at(cells, dated) or has_our_part(cell_at(cells, note))):
+            kind = tuple([cell_at(cells, column) for column in kinds])
         seen[kind] += 1
-        if kind is None or seen[kind] <= ahead * (4 if kind is Word.USED else 1):
+        if kind is None or seen[kind] <= ahead * (4 if kind is used else 1):
             rows.append(row)
     return rows
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import secrets
+import weakref
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from datetime import tzinfo
@@ -40,7 +41,8 @@ class Sheet:
     def __init__(self, grid: Grid, layout: Layout, words: Words, zone: tzinfo, details: Details) -> None:
         self.grid, self.layout, self.words, self.zone, self._details = grid, layout, words, zone, details
         self._url = layout.at.get(Column.URL)
-        self.cells = CellReader(self)
+        # Without a cycle, a long sheet's memory is free again before the next read needs it.
+        self.cells = CellReader(weakref.proxy(self))
         self.formula_columns = frozenset[str]()
         """The headers of the editors' columns that hold only formulas."""
         self.facts: dict[int, RowFacts] = {}
@@ -60,14 +62,13 @@ class Sheet:
         row_id, topic, status, title, file = map(
             at.get, (Column.ROW_ID, Column.TOPIC, Column.STATUS, Column.TITLE, Column.FILE)
         )
-        header = self.layout.header
+        header, heading = self.layout.header, cell_at(self.layout.header, topic).strip()
         for number in places:
             cells = self.grid[number]
             text = cell_at(cells, topic).strip()
             # A row with only a checkbox or a status is empty; a header repeated lower down is no topic.
             if (text or cell_at(cells, title).strip() or cell_at(cells, file).strip()) and not (
-                text == cell_at(header, topic).strip()
-                and all(c in ("", h) for c, h in zip(cells, header, strict=False))
+                text == heading and all(c in ("", h) for c, h in zip(cells, header, strict=False))
             ):
                 yield Row(number, cell_at(cells, row_id).strip(), text, meaning(cell_at(cells, status)), cells)
 
