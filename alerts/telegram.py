@@ -116,10 +116,11 @@ class Telegram:
                 self._move(moved.chat)
             return self.send(text, buttons, video, quiet=quiet, chat=moved.chat)
         except Invalid as refusal:
-            if self._thread is None or not _NO_THREAD.search(str(refusal)):
+            if not ((thread or self._thread) and _NO_THREAD.search(str(refusal))):
                 raise
-            log.warning("The forum topic in [telegram] thread is closed or gone, so messages go to the chat itself.")
-            self._thread = None
+            if thread is None:
+                log.warning("The forum topic in [telegram] thread is closed or gone, so messages go to the chat.")
+                self._thread = None
             return self.send(text, buttons, video, quiet=quiet, chat=chat)
         return MessageId(sent.chat_id, sent.message_id)
 

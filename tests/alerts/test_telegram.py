@@ -23,3 +23,12 @@ def test_an_id_that_strangers_share_is_no_operator(serve, shared):
 
     assert project.poll() == []
     assert [row["topic"] for row in project.rows()] == ["Moss"]
+
+
+def test_an_answer_goes_to_the_forum_topic_of_its_question_or_else_to_ours(serve):
+    project = serve(topics("Moss"), telegram={"chat": CHAT, "thread": 9, "operators": [7]})
+    project.telegram.lost_threads[4] = "TOPIC_CLOSED"
+    for thread in (3, 4):
+        project.telegram.say(CHAT, 7, "/why moss", message_thread_id=thread, is_topic_message=True)
+
+    assert [answer.thread for answer in project.poll()] == [3, 9]

@@ -1,5 +1,7 @@
 """The bot, through the real library. However an update comes twice, it acts once."""
 
+import csv
+
 import pytest
 
 from core.model.states import IntentState
@@ -272,3 +274,12 @@ def test_a_confirmation_does_not_carry_over_to_the_next_doubt(uncertain):
     uncertain.publish()
     assert uncertain.poll()[0].text == controls.SETTLED
     assert uncertain.intent("t1").state is IntentState.UNCERTAIN
+
+
+def test_a_list_is_added_to_a_csv_file_and_our_tabs_lie_beside_it(serve):
+    project = serve(topics(), set_up=False, lane=LATER)
+    (file := project.folder / "topics.csv").write_text("row_id,topic,status,url,note\nt1,Moss,,,")
+    project.table["sheet"] = {"file": "topics.csv"}
+    project.ask("/add Fern, green\nIvy")
+    assert [line[1] for line in csv.reader(file.read_text().splitlines())] == ["topic", "Moss", "Fern, green", "Ivy"]
+    assert "Ivy" in (project.folder / "topics.calendar.csv").read_text()
