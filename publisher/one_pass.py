@@ -96,9 +96,8 @@ class PublisherPass:
             actions += planned
         untried = [action for action in actions if (action.goal, action.intent.id) not in self._tried]
         # What has lost its turn while it was being processed is no longer waited for.
-        self._polls = {
-            key: poll for key, poll in self._polls.items() if key in {(a.goal, a.intent.id) for a in actions}
-        }
+        in_plan = {(action.goal, action.intent.id) for action in actions}
+        self._polls = {key: poll for key, poll in self._polls.items() if key in in_plan}
         return sorted(untried, key=lambda action: action.goal.value)
 
     def _apply(self, action: Action) -> None:
