@@ -71,7 +71,8 @@ class CreatorPass:
                 is_shown = all([self._start(topic, queue) for topic in claimed])  # noqa: C419
             elif self._running:
                 self._collect()
-                is_shown = not sheet.is_fresh()
+                # Judging the last read again lets the next claims share a write with the renders that have ended.
+                is_shown = not sheet.is_fresh() or len(self._tried) == self._limit
                 queue = (sheet.sync() if is_shown else sheet.judge_again()).queue
             else:
                 return queue

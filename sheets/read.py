@@ -124,8 +124,8 @@ class QueueReader:
         for lane in lanes.values():
             hold_overbooked(lane, verdicts, notes, now)
         order_series(verdicts, self.policy.routing, notes)
-        looked_at = {row.at for row in rows}
-        waiting = [row for row in sheet.rows if row.word is Word.UNUSED and row.at not in looked_at]
+        looked_at, unused = {row.at for row in rows}, Word.UNUSED
+        waiting = [row for row in sheet.rows if row.word is unused and row.at not in looked_at]
         unexamined = sum(row.id not in doubted and not sheet.links(row) for row in waiting)
         stalled = {alert.facts["intent"] for alert in problems if alert.kind is Kind.STALLED}
         queue = Queue(verdicts, lanes, self.policy, sheet.names, pauses, stalled, unexamined, known.updates)

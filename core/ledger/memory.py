@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import fields
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from sqlalchemy import bindparam, select, true, update
@@ -39,7 +40,9 @@ class RowMemory:
 
     def checksums(self) -> dict[str, int]:
         """Of the rows that were in the sheet when it was last seen. Those removed cost a pass nothing."""
-        return {row[0]: row[1] for row in self._db.rows(_CHECKSUMS)}
+        with self._db.transaction(writing=False) as connection:
+            # In parts, since holding a long sheet's rows all at once takes longer than reading them.
+            return dict(chain.from_iterable(connection.execute(_CHECKSUMS).partitions(1000)))
 
     def among(self, row_ids: Sequence[str]) -> dict[str, Remembered]:
         return {r.row_id: _remembered(r) for batch in batches(row_ids) for r in self._db.rows(_AMONG, row_ids=batch)}
