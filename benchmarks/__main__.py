@@ -23,7 +23,7 @@ ROWS = {
     "history": history.history,
     "video": video.video,
 }
-FULL = Scale(3, (10_000, 100_000), wide=(1000, 500), mebibytes=(128, 1024), claims=1000, burst=500, years=50, video=15)
+FULL = Scale(3, (10_000, 100_000), wide=(1000, 500), mebibytes=(128, 1024), claims=1000, burst=500, years=50, video=30)
 QUICK = Scale(1, (1000, 10_000), wide=(200, 100), mebibytes=(16, 128), claims=320, burst=100, years=5, video=5)
 
 

@@ -10,7 +10,7 @@ from benchmarks.table import Line, Scale, Target
 
 _TIME_LIMIT = 1800
 _FIVE_TIMES_AS_FAST = Target(0.2, on_ratio=True)
-_LONGER = 4
+_LONGER = 2
 
 
 def _assembled(folder: Path, seconds: int, *program: str) -> Cost:
