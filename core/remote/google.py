@@ -7,10 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import requests
-from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from google.auth.credentials import Credentials
-from google.auth.crypt import RSASigner
 from google.auth.exceptions import RefreshError, TransportError
 from google.auth.transport.requests import AuthorizedSession
 from google.oauth2 import credentials as user
@@ -21,14 +18,6 @@ from core.remote.http import BlockwiseAdapter, send
 
 SHEET_SCOPES = ("https://www.googleapis.com/auth/spreadsheets", "https://www.googleapis.com/auth/drive.readonly")
 _GOOGLE_HOST = re.compile(r"^https://[a-z0-9]+\.googleapis\.com(?=/)")
-
-
-def _signer(info: dict[str, str]) -> RSASigner:
-    # Testing the primes takes a tenth of an idle pass. The key is the operator's own, and Google checks what it signs.
-    key = load_pem_private_key(info["private_key"].encode(), None, unsafe_skip_rsa_key_validation=True)
-    signer = RSASigner(key, info.get("private_key_id"))  # type: ignore[no-untyped-call]
-    signer.sign(b"")  # A key too damaged to sign fails here, where it can be named.
-    return signer
 
 
 class GoogleAccount:
@@ -78,14 +67,14 @@ class GoogleAccount:
         credentials: Credentials
         try:
             if info.get("type") == "service_account":
-                credentials = service_account.Credentials(  # type: ignore[no-untyped-call]
-                    _signer(info), info["client_email"], token_uri, self._scopes
+                credentials = service_account.Credentials.from_service_account_info(  # type: ignore[no-untyped-call]
+                    info | {"token_uri": token_uri}, scopes=self._scopes
                 )
             else:
                 # The constructor, because `from_authorized_user_info` ignores the token's address.
                 keys = {name: info[name] for name in ("refresh_token", "client_id", "client_secret")}
                 credentials = user.Credentials(None, token_uri=token_uri, **keys)  # type: ignore[no-untyped-call]
-        except (KeyError, ValueError, TypeError, AttributeError, UnsupportedAlgorithm) as error:
+        except (KeyError, ValueError) as error:
             raise Misconfigured(
                 f"{self._path} holds neither a service account's key nor a sign-in. "
                 f"If it is an OAuth client's file, give it to `{self._login} --client FILE` under another name."

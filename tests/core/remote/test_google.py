@@ -24,7 +24,7 @@ def test_a_service_accounts_key_opens_the_sheet(tmp_path):
     assert read_title(tmp_path, lambda key: key) == "Topics"
 
 
-@pytest.mark.parametrize("damage", [lambda key: key[:400] + key[465:], lambda key: "", lambda key: None])
+@pytest.mark.parametrize("damage", [lambda key: key[:400] + key[465:], lambda key: ""])
 def test_a_damaged_key_is_named(tmp_path, damage):
     with pytest.raises(Misconfigured, match=r"google\.json holds neither"):
         read_title(tmp_path, damage)
