@@ -12,6 +12,9 @@ from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import requests
+from gspread import HTTPClient
+from gspread.urls import SPREADSHEET_BATCH_UPDATE_URL, SPREADSHEET_URL
+from gspread.utils import absolute_range_name
 
 from core.model.failures import Failure, Misconfigured, NeedsPerson, Throttled, Transient
 from core.model.records import Binding
@@ -22,7 +25,6 @@ from sheets.tables import google_looks as looks
 from sheets.tables.base import MAX_ROWS, TABS, CellDetails, Cells, Change, Snapshot, Stale
 
 Json = dict[str, Any]
-_API = "https://sheets.googleapis.com/v4/spreadsheets/"
 _SHOWN = "sheets(properties.sheetId,data(startRow,rowData.values.formattedValue))"
 _DETAILS = (
     "sheets.data.rowData.values(formattedValue,userEnteredValue,effectiveValue(numberValue,boolValue),hyperlink,"
@@ -32,26 +34,17 @@ _GARBLED = "Google Sheets' answer was cut short, or something else answered. Is 
 _MAX_RANGES = 40  # They travel in the URL.
 
 
-class _Client:
-    """Calls about one spreadsheet, through our account: one try, with a time-out."""
+class _Client(HTTPClient):
+    """gspread's client, sending through our account: one try, with a time-out."""
 
-    def __init__(
-        self, account: GoogleAccount, spreadsheet: str, classify: Callable[[requests.Response], Failure]
-    ) -> None:
-        self._account, self._url, self._classify = account, _API + spreadsheet, classify
+    def __init__(self, account: GoogleAccount, classify: Callable[[requests.Response], Failure]) -> None:
+        self._account, self._classify = account, classify
         self.calls = 0
 
-    def get(self, params: Json) -> Any:
-        return self._request("GET", "", params).json()
-
-    def post(self, action: str, body: Json, **params: str) -> Any:
-        return self._request("POST", action, params, json=body).json()
-
-    def _request(self, method: str, action: str, params: Json, **options: Any) -> requests.Response:
+    def request(self, method: str, endpoint: str, params: Any = None, **options: Any) -> requests.Response:  # type: ignore[override]
         self.calls += 1
-        response = self._account.request(
-            method, self._url + action, params=params | {"prettyPrint": "false"}, **options
-        )
+        params = {**(params or {}), "prettyPrint": "false"}
+        response = self._account.request(method.upper(), endpoint, params=params, **options)
         if response.status_code != 200:
             raise self._classify(response)
         # Checked by its ends, since a large reply is not worth parsing twice.
@@ -59,14 +52,14 @@ class _Client:
             raise Transient(_GARBLED)
         return response
 
-    def items(self, params: Json, path: str) -> Iterator[Json]:
+    def items(self, endpoint: str, params: Json, path: str) -> Iterator[Json]:
         """The objects at `path`, one at a time: parsed whole, a wide sheet's cells would take hundreds of MiB."""
         import ijson
 
         found = ijson.sendable_list()
         parser = ijson.items_coro(found, path, use_float=True)
         try:
-            with self._request("GET", "", params, stream=True) as response:
+            with self.request("get", endpoint, params, stream=True) as response:
                 for chunk in response.iter_content(1 << 16):
                     parser.send(chunk)
                     yield from found
@@ -81,7 +74,7 @@ class GoogleTable:
 
     def __init__(self, account: GoogleAccount, spreadsheet: str, tab: str) -> None:
         self._account, self._id, self._title = account, spreadsheet, tab
-        self._client = _Client(account, spreadsheet, self._classify)
+        self._client = _Client(account, self._classify)
         self._tabs: dict[int, Json] = {}
         self._tab = -1
         self._zone: tzinfo | None = None
@@ -95,7 +88,8 @@ class GoogleTable:
         # By id, not by title: the tab may be renamed, and another may take its name, at any moment.
         wanted = [tab for tab in (self._tab, self._ours("binding")) if tab in self._tabs]
         body = {"dataFilters": [{"gridRange": {"sheetId": tab}} for tab in wanted]}
-        reply = self._client.post("/values:batchGetByDataFilter", body)
+        url = SPREADSHEET_URL % self._id + "/values:batchGetByDataFilter"
+        reply = self._client.request("post", url, json=body).json()
         found = {r["dataFilters"][0]["gridRange"].get("sheetId", 0): r["valueRange"] for r in reply["valueRanges"]}
         topics, stored = found[self._tab], found.get(self._ours("binding"), {}).get("values")
         self._title = re.sub(r"^'(.*)'$", lambda m: m[1].replace("''", "'"), topics["range"].rpartition("!")[0])
@@ -109,7 +103,7 @@ class GoogleTable:
     def read_details(self, rows: Sequence[int], last_column: int) -> Iterator[list[CellDetails]]:
         ranges = [self._range(f"A{top + 1}:{letter(last_column)}{bottom + 1}") for top, bottom in _spans(rows)]
         asked = {"ranges": ranges, "fields": _DETAILS}
-        for row in self._client.items(asked, "sheets.item.data.item.rowData.item"):
+        for row in self._client.items(SPREADSHEET_URL % self._id, asked, "sheets.item.data.item.rowData.item"):
             yield [_details(cell) for cell in row.get("values", [])]
 
     def write(self, change: Change, echo: Sequence[int] = ()) -> Mapping[int, list[str]]:
@@ -136,12 +130,13 @@ class GoogleTable:
             "ranges": self._range(f"{layout.header_row + 1}:{layout.header_row + 2}"),
             "fields": looks.FIELDS,
         }
-        (current,) = self._client.get(asked)["sheets"]
+        (current,) = self._client.fetch_sheet_metadata(self._id, asked)["sheets"]
         if missing := looks.for_topics(self._tab, current, layout, words, checkboxes=checkboxes):
             self._batch({"requests": missing}, "spreadsheetId")
 
     def _batch(self, body: Json, fields: str) -> Any:
-        return self._client.post(":batchUpdate", body, fields=fields)
+        url = SPREADSHEET_BATCH_UPDATE_URL % self._id
+        return self._client.request("post", url, {"fields": fields}, json=body).json()
 
     def _requests(self, change: Change) -> Iterator[Json]:
         self._open()
@@ -187,7 +182,7 @@ class GoogleTable:
     def _open(self) -> None:
         if self._tabs:
             return
-        book = self._client.get({"fields": "properties.timeZone,sheets.properties"})
+        book = self._client.fetch_sheet_metadata(self._id, {"fields": "properties.timeZone,sheets.properties"})
         tabs = {sheet["properties"].get("sheetId", 0): sheet["properties"] for sheet in book["sheets"]}
         if self._tab not in tabs:
             named = [tab for tab in tabs if tabs[tab]["title"].strip().casefold() == self._title.strip().casefold()]
@@ -202,7 +197,7 @@ class GoogleTable:
         return _companion(self._tab, role)
 
     def _range(self, cells: str) -> str:
-        return "'{}'!{}".format(self._title.replace("'", "''"), cells)
+        return absolute_range_name(self._title, cells)
 
     def _classify(self, response: requests.Response) -> Failure:
         status = response.status_code

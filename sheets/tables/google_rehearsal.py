@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from gspread.urls import SPREADSHEET_URL
+
 from core.model.failures import Failure
 from core.model.rehearsal import Observation, Result, relied_on
 from core.remote.google import GoogleAccount
@@ -21,7 +23,7 @@ class ScratchTab(GoogleTable):
         self._tab = TAB_ID
 
     def rehearse(self) -> Iterator[Observation]:
-        book = self._client.get({"fields": "properties.locale,sheets.properties.sheetId"})
+        book = self._client.fetch_sheet_metadata(self._id, {"fields": "properties.locale,sheets.properties.sheetId"})
         tabs = [sheet.get("properties", {}).get("sheetId", 0) for sheet in book["sheets"]]
         remove = {"deleteSheet": {"sheetId": TAB_ID}}
         size = {"rowCount": 10, "columnCount": len(_TEXTS)}
@@ -68,9 +70,9 @@ class ScratchTab(GoogleTable):
         if not exists:
             return Observation(point, Result.SKIPPED, "This spreadsheet has none.")
         # It is most likely the editors' tab, so only the echo of the question is asked for, and no cell.
-        asked = {"dataFilters": [{"gridRange": {"sheetId": 0}}]}
-        reply = self._client.post("/values:batchGetByDataFilter", asked, fields="valueRanges.dataFilters")
-        echo = [echoed for each in reply.get("valueRanges", []) for echoed in each.get("dataFilters", [])]
+        url, asked = SPREADSHEET_URL % self._id + "/values:batchGetByDataFilter", {"gridRange": {"sheetId": 0}}
+        reply = self._client.request("post", url, {"fields": "valueRanges.dataFilters"}, json={"dataFilters": [asked]})
+        echo = [echoed for each in reply.json().get("valueRanges", []) for echoed in each.get("dataFilters", [])]
         known = echo and "gridRange" in echo[0] and echo[0]["gridRange"].get("sheetId", 0) == 0
         return relied_on(point, known, f"It came back as {echo}. Keep the topics on a tab that was added later.")
 
