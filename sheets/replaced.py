@@ -32,7 +32,8 @@ def redo_if_replaced(verdict: Verdict, fetcher: Fetcher, store: MediaStore, ledg
     if (version := version_of(topic.file, fetcher)) in ("", topic.render.file_version):
         return False
     with suppress(Invalid, Transient, NeedsPerson, Wait, LeaseLost, OSError), store.scratch() as scratch:
-        if fingerprint(fetcher.fetch(topic.file, scratch))[0] == topic.render.media.sha256:
+        kept = topic.render.file_version is None
+        if kept or fingerprint(fetcher.fetch(topic.file, scratch))[0] == topic.render.media.sha256:
             ledger.topics.amend_render(topic, file_version=version)
             return False
 

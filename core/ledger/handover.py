@@ -59,7 +59,8 @@ class Handover:
         cells: dict[str, Any] = {"topic": row.topic, "file": row.file, "fingerprint": row.fingerprint}
         with self._db.transaction():
             kept = self._topics.move(topic, TopicState.RENDERED, "An editor chose to keep the render.", **cells)
-            self._topics.amend_render(kept, made_from=row.made_from)
+            other_file = {"file_version": None} if row.file != topic.file else {}
+            self._topics.amend_render(kept, made_from=row.made_from, **other_file)
             for intent in self._intents.of([topic.row_id]):
                 if intent.state is IntentState.FAILED:
                     with self.holding(intent) as held:

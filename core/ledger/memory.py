@@ -7,13 +7,13 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from sqlalchemy import bindparam, select, true, update
+from sqlalchemy import bindparam, exists, select, true, update
 
 from core.ledger.database import AnyRow, Database, batches
 from core.ledger.schema import intents, sayings, seen_rows, topics
 from core.model.columns import Word
 from core.model.memory import Doubt, Remembered, Saying
-from core.model.states import TopicState
+from core.model.states import IntentState, TopicState
 
 _NAMES = [field.name for field in fields(Remembered)]
 _IN_SHEET = seen_rows.c.in_sheet == true()
@@ -21,9 +21,11 @@ _NAMED = seen_rows.c.row_id.in_(bindparam("row_ids"))
 _CHECKSUMS = select(seen_rows.c.row_id, seen_rows.c.checksum).where(_IN_SHEET)
 _AMONG = select(seen_rows).where(_NAMED)
 _DOUBTED = select(seen_rows.c.row_id, seen_rows.c.in_sheet).where(seen_rows.c.doubt.in_([*Doubt]))
+_PARTLY_OUT = exists().where(intents.c.row_id == topics.c.row_id, intents.c.state == IntentState.RELEASED)
+_TAKEN = topics.c.state.not_in((TopicState.WAITING, TopicState.FAILED)) | _PARTLY_OUT
 _SAID = (
-    select(sayings.c.fingerprint, sayings.c.row_id, sayings.c.used, topics.c.topic, topics.c.state)
-    .select_from(sayings.outerjoin(topics, topics.c.row_id == sayings.c.row_id))
+    select(sayings.c.fingerprint, sayings.c.row_id, sayings.c.used, topics.c.topic)
+    .select_from(sayings.outerjoin(topics, (topics.c.row_id == sayings.c.row_id) & _TAKEN))
     .where(sayings.c.fingerprint.in_(bindparam("fingerprints")))
 )
 
@@ -53,8 +55,8 @@ class RowMemory:
     def said(self, fingerprints: Sequence[str]) -> dict[str, list[Saying]]:
         found = defaultdict(list)
         for batch in batches(fingerprints):
-            for fingerprint, row_id, used, topic, state in self._db.rows(_SAID, fingerprints=batch):
-                found[fingerprint].append(Saying(row_id, used, topic, state and TopicState(state)))
+            for fingerprint, *saying in self._db.rows(_SAID, fingerprints=batch):
+                found[fingerprint].append(Saying(*saying))
         return found
 
     def claimed(self, row_ids: Sequence[str]) -> dict[str, tuple[str, TopicState]]:

@@ -41,8 +41,8 @@ class Render:
     """Goes out after any description or caption, the editors' own too."""
     made_from: Mapping[str, str] = field(default_factory=dict)
     """A hash of each cell that the renderer read."""
-    file_version: str = ""
-    """Of the row's `file`, when it was fetched."""
+    file_version: str | None = ""
+    """Of the row's `file`, when it was fetched. None if it was kept for another file, until that is first seen."""
 
 
 class RendererWords(Protocol):

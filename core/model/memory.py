@@ -6,7 +6,6 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from core.model.columns import Word
-from core.model.states import TopicState
 
 
 class Doubt(StrEnum):
@@ -50,6 +49,5 @@ class Saying(NamedTuple):
     row_id: str
     used: bool
     """It was marked used at the time."""
-    topic: str | None
-    state: TopicState | None
-    """This and the topic are the ledger's for that id, if it has claimed it."""
+    taken_as: str | None
+    """The ledger's topic for that id, if it is on its way out or has reached any lane."""

@@ -13,8 +13,6 @@ from core.queue.notes import Notes
 from core.queue.typos import is_same_topic
 from core.queue.verdict import Verdict
 
-_TAKEN = (*OPEN_TOPICS, TopicState.DONE, TopicState.CLOSED)
-
 
 class Identities:
     def __init__(self, rows: Sequence[RowFacts], known: Known, notes: Notes, *, allow_repeats: bool) -> None:
@@ -59,7 +57,7 @@ class Identities:
         sayings = [saying for saying in sayings if saying.row_id == row.id or not self._allow_repeats]
         for saying in sayings:
             # A row that was given a new topic before it was claimed has said nothing that went out.
-            if saying.row_id != row.id and saying.state in _TAKEN and is_same_topic(saying.topic or "", row.topic):
+            if saying.row_id != row.id and saying.taken_as and is_same_topic(saying.taken_as, row.topic):
                 number = self._known.numbers.get(saying.row_id)
                 return self._notes.identical(f"row {number}") if number else self._notes.lost_its_id(saying.row_id)
         past = self._known.memory.get(row.id)

@@ -65,7 +65,7 @@ class _Comparison:
         # Topics part from their ids when rows are renumbered, half sorted, or cleared of our cells.
         parted = (own for row in changes.sightings if (own := self._own.get(row.row_id)) and own.topic != row.topic)
         self._parted = {old.topic: old for old in parted if old.topic}
-        self._gone = {(old.topic, old.fingerprint): old for old in gone}
+        self._gone = {old.fingerprint: old for old in gone}
         self._back = {old.fingerprint: old for old in changes.back}
         # One topic may recur in a new row. Many at once are the old rows, under other columns.
         again = {row.topic for row in changes.sightings if row.blank and row.row_id not in self._own}
@@ -105,7 +105,7 @@ class _Comparison:
         return Doubt.COLUMN_LOST if changes.columns_lost or still_lost else None
 
     def _used(self, row: Sighting, past: Remembered | None, new: Remembered) -> Remembered:
-        own = self._own.get(row.row_id)
+        own = self._own.get(row.row_id, past)
         if past and past.used and past.topic == row.topic:
             return replace(new, used=True)
         if own and own.used and (past is not own or not is_same_topic(own.topic, row.topic)):
@@ -146,7 +146,7 @@ class _Comparison:
         own = self._own.get(row.row_id)
         if own and own.topic == row.topic:
             return own
-        moved = self._gone.get((row.topic, row.fingerprint)) or self._parted.get(row.topic)
+        moved = self._gone.get(row.fingerprint) or self._parted.get(row.topic)
         return moved or own or self._back.get(row.fingerprint)
 
     def _under_its_id(self, row: Sighting) -> Remembered | None:

@@ -258,7 +258,8 @@ def _private_time(content: Content) -> str:
 def _replaces_a_release(verdict: Verdict, row: RowFacts, topic: Topic) -> bool:
     """A new render under this id would skip the lanes that the old topic has reached, and the row would read used."""
     partly_out = any(intent.state is IntentState.RELEASED for intent in verdict.intents)
-    return partly_out and row.word is Word.REDO and not is_same_topic(row.topic, topic.topic)
+    to_be_rendered = row.word is Word.REDO or topic.state is TopicState.WAITING
+    return partly_out and to_be_rendered and not is_same_topic(row.topic, topic.topic)
 
 
 def _any_refused(verdict: Verdict) -> bool:

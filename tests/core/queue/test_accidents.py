@@ -6,7 +6,7 @@ import pytest
 
 from sheetcast import controls
 from tests.fakes.workbook import Cell
-from tests.publisher.scenes import FOLDER, put_in_inbox
+from tests.publisher.scenes import FOLDER, delivered, put_in_inbox
 from tests.support.clip import clip
 from tests.support.project import topics
 
@@ -333,3 +333,30 @@ def test_keep_on_a_finished_row_is_no_leave_to_publish_it_later(lived_in):
     lived_in.cycle(2)
     lived_in.type("A green carpet", "status", ""), lived_in.type("A green carpet", "row_id", "")
     assert lived_in.cycle().uploaded() == ["Moss"]
+
+
+@pytest.fixture
+def partly_out(start):
+    """Out in the folder, and waiting for a new render for the channel."""
+    project = start(topics("Moss"), lane={"slots": ["20:00"]}, lanes={"copy": FOLDER}, default_lanes=["main", "copy"])
+    project.cycle().type("Moss", "status", "redo")
+    project.publish()
+    return project
+
+
+def test_a_row_that_is_partly_out_does_not_go_again_when_it_is_retyped(partly_out):
+    partly_out.tab.delete_row(2)
+    partly_out.cycle().tab.append({"topic": "Moss"})
+    assert delivered(partly_out.cycle()) == ["moss"] and "put t1" in partly_out.row("Moss")["note"]
+
+
+def test_a_topic_typed_over_one_that_is_partly_out_skips_no_lane(partly_out):
+    partly_out.type("Moss", "topic", "Cacti")
+    assert partly_out.cycle().renderer.rendered == ["Moss"] and '"Moss"' in partly_out.row("Cacti")["note"]
+
+
+def test_a_typed_over_row_is_freed_though_passes_run_while_its_cells_are_cleared(lived_in):
+    lived_in.type("Old 1", "topic", "Cacti")
+    for column in ("row_id", "status"):
+        lived_in.cycle().type("Cacti", column, "")
+    assert lived_in.cycle().public() == ["Cacti", "Moss"]

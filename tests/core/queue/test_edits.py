@@ -155,3 +155,12 @@ def test_redo_of_a_row_that_is_partly_out_reports_no_edit(two_lanes):
     project.type("Moss", "status", "redo")
     project.publish()
     assert project.row("Moss")["note"] == ""
+
+
+@pytest.mark.parametrize(("word", "cut"), [("keep", "First cut"), ("redo", "The other one")])
+def test_another_file_goes_out_on_redo_and_not_on_keep(start, word, cut):
+    project = start(topics("Moss", file=["a.mp4"]))
+    put_in_inbox(project, "a.mp4", clip("First cut")), put_in_inbox(project, "b.mp4", clip("The other one"))
+    project.create()
+    project.type("Moss", "file", "b.mp4"), project.type("Moss", "status", word)
+    assert [video.size for video in project.cycle(2).channel.videos] == [len(clip(cut))]
