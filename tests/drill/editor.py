@@ -103,7 +103,7 @@ class Editor:
         row.topic.kept |= word == "keep"
         self.type(row, "status", word)
 
-    def _is_open(self, row):
+    def is_open(self, row):
         """It is still to go out somewhere, and has no word of the editor's that is waiting to be read."""
         still_to_go = row.topic.wish in (Wish.GO, Wish.HOLD) and not self._judge.is_out(row.topic, row.said())
         return still_to_go and row["status"] not in _ASKED
@@ -134,7 +134,7 @@ class Editor:
     def _hold(self, row):
         if row.topic.wish is Wish.HOLD:
             return self.lift_hold(row)
-        if not self._is_open(row):
+        if not self.is_open(row):
             return False
         row.topic.wish = Wish.HOLD
         return self.type(row, "status", "hold")
@@ -152,7 +152,7 @@ class Editor:
         return bool(finished)
 
     def _withdraw(self, row):
-        if not self._is_open(row) or len(self._sheet.rows()) == 1:
+        if not self.is_open(row) or len(self._sheet.rows()) == 1:
             return False
         row.topic.wish = Wish.WITHDRAWN
         return self._delete(row)
@@ -163,7 +163,7 @@ class Editor:
         self.moved()
 
     def _mark_used(self, row):
-        if not self._is_open(row):
+        if not self.is_open(row):
             return False
         row.topic.wish = Wish.BY_HAND
         return self.type(row, "status", "used")
@@ -175,7 +175,7 @@ class Editor:
         if row["topic"] != row.topic.name or row["topic"] not in NAMES or row["status"] in _ASKED:
             return False
         # While a release is not yet marked, or on a row that is set aside, a change is no mere typo.
-        if not (self._is_finished(row) or (self._is_open(row) and row.topic.wish is Wish.GO)):
+        if not (self._is_finished(row) or (self.is_open(row) and row.topic.wish is Wish.GO)):
             return False
         self._sheet.by_words[words := row["topic"][:-1]] = row.topic
         return self.type(row, "topic", words)
@@ -184,32 +184,32 @@ class Editor:
         return row["status"] not in _ASKED and self.type(row, "title", f"{row.topic}, part {next(self._serial)}")
 
     def _rescript(self, row):
-        if row.note and "keep" in row.note and self._is_open(row) and row.topic.wish is Wish.GO:
+        if row.note and "keep" in row.note and self.is_open(row) and row.topic.wish is Wish.GO:
             return self.ask_again(row, self._rng.choice(("keep", "redo")))
-        return self._is_open(row) and self.type(row, "script", f"About {row.topic}, take {next(self._serial)}")
+        return self.is_open(row) and self.type(row, "script", f"About {row.topic}, take {next(self._serial)}")
 
     def _redo(self, row):
         is_rendered = row["status"] in ("claimed", "failed") and row.topic.wish is Wish.GO
-        return self._is_open(row) and is_rendered and self.ask_again(row, "redo")
+        return self.is_open(row) and is_rendered and self.ask_again(row, "redo")
 
     def _relane(self, row):
-        return self._is_open(row) and self.type(row, "lanes", self._some_lanes(row.topic))
+        return self.is_open(row) and self.type(row, "lanes", self._some_lanes(row.topic))
 
     def _date(self, row):
-        return self._is_open(row) and self.type(row, "publish_at", self._rng.choice(("", self._some_time(row.topic))))
+        return self.is_open(row) and self.type(row, "publish_at", self._rng.choice(("", self._some_time(row.topic))))
 
     def _approve(self, row):
-        return self._is_open(row) and self.type(row, "approved", not row.said().approved)
+        return self.is_open(row) and self.type(row, "approved", not row.said().approved)
 
     def _series(self, row):
         return self._hold(row) if self._rng.random() < 0.5 else self._insert(row)
 
     def _thumbnail(self, row):
-        return self._is_open(row) and self.type(row, "thumbnail", "" if row["thumbnail"] else "cover.png")
+        return self.is_open(row) and self.type(row, "thumbnail", "" if row["thumbnail"] else "cover.png")
 
     def _recut(self, row):
         """Only between passes: nothing can tell that a file is replaced in the moment of its release."""
-        if not row["file"] or not self._is_open(row) or self._world.clock.actors:
+        if not row["file"] or not self.is_open(row) or self._world.clock.actors:
             return False
         self._trace(f" ! {row['file']} is replaced")
         row.topic.redos += 1

@@ -8,7 +8,7 @@ from tests.drill.tally import BREACH
 from tests.drill.world import CHAT, OPERATOR
 
 STEERING = ("publish now", "pause", "adopt", "then at", "look")
-BY_THE_BOT = ("add", "publish", "pause", "press")
+BY_THE_BOT = ("add", "publish", "pause", "press", "hold", "redo", "approve", "why")
 _RIGHT_ID = re.compile(r"put (\S+) in its row_id")
 
 
@@ -35,7 +35,7 @@ class Operator:
         if questions and all(self._is_wanted(row) for row in questions) and self._rng.random() < 0.5:
             for row in questions:
                 row.topic.redos += 1
-            self._history.run("confirm")
+            self._confirm()
             return
         for row in self._sheet.rows():
             self._mend(row)
@@ -117,6 +117,46 @@ class Operator:
             topic.may_be_approved |= words in message.text
         telegram.press(message, "Approve", OPERATOR)
         return self._history.hear("Approve")
+
+    def _bot_hold(self):
+        if (row := self._some_open_row()) is None:
+            return False
+        topic, lifts = row.topic, row.topic.wish is Wish.HOLD
+        topic.wish = Wish.GO
+        is_heard = self._say(f"/{'unhold' if lifts else 'hold'} {row['row_id']}")
+        topic.wish = Wish.HOLD if row["status"] == "hold" else Wish.GO
+        if is_heard and lifts == (topic.wish is Wish.HOLD) and row["status"] != "used":
+            self._judge.find(BREACH, f"the bot dropped a command about {row}")
+        return True
+
+    def _bot_redo(self):
+        if (row := self._some_open_row()) is None:
+            return False
+        row.topic.redos += 1
+        return self._say(f"/redo {row['row_id']}")
+
+    def _bot_approve(self):
+        if (row := self._some_open_row()) is None:
+            return False
+        row.topic.may_be_approved = True
+        return self._say(f"/approve {row['row_id']}")
+
+    def _bot_why(self):
+        return (row := self._some_open_row()) is not None and self._say(f"/why {row['topic']}")
+
+    def _some_open_row(self):
+        rows = [row for row in self._sheet.rows() if row["row_id"] and self._editor.is_open(row)]
+        rows = [row for row in rows if "accident" not in row.topic.causes and not self._judge.rows_moved]
+        return self._rng.choice(rows) if rows else None
+
+    def _confirm(self):
+        telegram = self._world.cloud.telegram
+        asking = (message for message in reversed(telegram.messages) if "an accident" in message.text)
+        if (message := next(asking, None)) and message.buttons:
+            telegram.press(message, next(iter(message.buttons)), OPERATOR)
+            self._history.hear("the button that confirms")
+        else:
+            self._history.run("confirm")
 
     def _is_wanted(self, row):
         return row.topic.wish is Wish.GO and not row.is_pasted and not self._judge.is_out(row.topic, row.said())

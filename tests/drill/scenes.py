@@ -30,8 +30,8 @@ def draw_mix(rng):
     kinds = [kind for kind in WORK if kind not in _BULK or rng.random() < 0.4]
     work = rng.sample([*kinds, "sort", "hold", "hold"], rng.choice((0, 1, 2, 2, 3, 4)))
     steering = rng.sample(STEERING, rng.choice((0, 0, 0, 1, 2)))
-    if rng.random() < 0.12:
-        steering += [f"bot {kind}" for kind in rng.sample(BY_THE_BOT, 2)]
+    if rng.random() < 0.15:
+        steering += [f"bot {kind}" for kind in rng.sample(BY_THE_BOT, 3)]
     accident = rng.choice(ACCIDENTS) if rng.random() < 0.3 else None
     # The memory that tells an accident from a decision is in the ledger, so no history loses both.
     loses_ledger = not accident and rng.random() < 0.15
@@ -41,7 +41,7 @@ def draw_mix(rng):
 
 def draw_scene(rng, mix):
     columns = {column: None for kind in mix.work for column in WORK[kind]}
-    columns |= {"approved": None} if "bot press" in mix.steering else {}
+    columns |= {"approved": None} if {"bot press", "bot approve"} & {*mix.steering} else {}
     columns |= {"file": None} if mix.accident == "file used again" else {}
     lanes = _draw_lanes(rng, mix, several="lanes" in columns)
     default = [name for name in lanes if name != "shorts"]
