@@ -12,7 +12,7 @@ from core.model.lanes import Pause
 from core.queue.lineup import day_of
 from core.queue.state import Queue, is_for
 from sheetcast.wiring import App
-from sheets.dates import Unreadable, read_when
+from sheets.dates import Unreadable, read_coming
 from sheets.views.renders import called, pauses_in_words, when
 
 
@@ -50,7 +50,7 @@ def read_end(app: App, text: str) -> datetime:
     zone, now = app.settings.timezone, app.clock.now()
     today, example = now.astimezone(zone).date(), f"{now + timedelta(days=7):%Y-%m-%d}"
     try:
-        day, clock, named = read_when(text.replace("tomorrow", str(today + timedelta(days=1))), None, zone)
+        day, clock, named = read_coming(text, today, zone)
     except Unreadable:
         raise Misconfigured(f'"{text[:60]}" is no clear date. Write it like {example} or {example} 15:00.') from None
     end = datetime.combine(day or today, clock or time(), named or zone)

@@ -32,6 +32,9 @@ _DATES = tuple(
         r"(?P<month>[a-z]{3,})[-/. ]*(?P<day>\d\d?)(?:st|nd|rd|th)?[-/. ]+(?P<year>\d{4})",
     )
 )
+_DAY_AND_MONTH = re.compile(
+    r"\d\d?(?:st|nd|rd|th|\.)? [a-z]{3,}|^[a-z]{3,} \d\d?(?:st|nd|rd|th)?(?![\d:])(?! [a-z]{3})"
+)
 
 
 class Unreadable(ValueError):
@@ -63,6 +66,25 @@ def read_when(text: str, serial: float | None, zone: tzinfo) -> When:
     if day is None and clock is None:
         raise Unreadable(_NO_DATE)
     return When(day, clock, named)
+
+
+def read_coming(text: str, today: date, zone: tzinfo) -> When:
+    """As `read_when`, and also `tomorrow`, `Monday` or `6 January` as the next such day. Not for cells, which stay."""
+    first, _, rest = _plain(text[:_LONGEST]).removeprefix("next ").partition(" ")
+    weekdays = _numbers(first, vocabulary.WEEKDAYS) if len(first) > 2 else []
+    with suppress(Unreadable):
+        return read_when(text, None, zone)
+    if first == "tomorrow" or len(weekdays) == 1:
+        ahead = (weekdays[0] - today.isoweekday() - 1) % 7 + 1 if weekdays else 1
+        with suppress(Unreadable):
+            return read_when(f"{today + timedelta(days=ahead)} {rest}", None, zone)
+    if found := _DAY_AND_MONTH.search(_plain(text[:_LONGEST])):
+        for year in (today.year, today.year + 1):
+            with suppress(Unreadable):
+                said = read_when(found.string.replace(found[0], f"{found[0]} {year}", 1), None, zone)
+                if said.day and said.day >= today:
+                    return said
+    raise Unreadable(_NO_DATE)
 
 
 def split_zone(text: str, own: tzinfo) -> tuple[str, tzinfo | None]:

@@ -5,6 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from sheets.dates import Unreadable, read_coming
 from sheets.tables.base import CellDetails
 from tests.sheets.grids import content, refusal
 
@@ -109,3 +110,28 @@ def test_an_abbreviation_in_the_header_must_be_the_sheets_own():
 def test_a_timezone_cell_counts():
     assert content({"publish_at": "2027-04-03 15:00", "timezone": "America/New_York"}).publish_at == utc(19)
     assert refusal({"publish_at": "2027-04-03 15:00", "timezone": "home"}).cell == "timezone"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Tomorrow", "2027-01-01 None"),
+        ("tomorrow at 9:30", "2027-01-01 09:30:00"),
+        ("Monday", "2027-01-04 None"),
+        ("next thu 3 pm", "2027-01-07 15:00:00"),
+        ("6 January", "2027-01-06 None"),
+        ("Wednesday 6 January 15:00", "2027-01-06 15:00:00"),
+        ("Jan 6th", "2027-01-06 None"),
+        ("31 Dec 18:00", "2026-12-31 18:00:00"),
+        ("15:00", "None 15:00:00"),
+    ],
+)
+def test_the_end_of_a_pause_is_the_next_such_day(text, expected):
+    day, clock, _ = read_coming(text, date(2026, 12, 31), BERLIN)
+    assert f"{day} {clock}" == expected
+
+
+@pytest.mark.parametrize("text", ["soon", "next week", "Monday 6 January", "3/4", "30 February", "January"])
+def test_an_unclear_end_is_refused(text):
+    with pytest.raises(Unreadable):
+        read_coming(text, date(2026, 12, 31), BERLIN)
