@@ -4,12 +4,13 @@ import logging
 from datetime import datetime, timedelta
 
 from core.ledger import Ledger
-from core.ledger.memos import LANE_WAIT, Moment
+from core.ledger.memos import LANE_WAIT, PAUSES, Moment
 from core.model.alert import Alert, Kind
 from core.model.failures import Wait
 from core.model.lanes import EARLY_STAMP, LaneWait
 from core.queue.forecast import missed_slots
-from core.queue.state import LaneState, Queue
+from core.queue.notes import listed
+from core.queue.state import LaneState, Queue, longest_pause
 from publisher.send import QUICK_TRIES, STALL
 from sheets.read import LANE_PROBLEMS
 
@@ -19,8 +20,10 @@ _MISSED_LOOK_BACK = timedelta(days=31)
 
 
 def tell(ledger: Ledger, lane: LaneState, kind: Kind, reason: str) -> None:
-    log.error("%s: %s", lane.name, reason)
-    ledger.outbox.add(Alert(kind, {"lane": lane.name, "reason": reason}, about=lane.destination))
+    """The trouble is the account's, so it is that of every lane that goes there."""
+    names = listed(sorted({lane.name, *lane.siblings}))
+    log.error("%s: %s", names, reason)
+    ledger.outbox.add(Alert(kind, {"lane": names, "reason": reason}, about=lane.destination))
 
 
 def begin_wait(ledger: Ledger, lane: LaneState, wait: Wait, now: datetime) -> None:
@@ -56,6 +59,9 @@ def report_missed_slots(ledger: Ledger, queue: Queue, lane: LaneState, now: date
         ledger.memos.lock(_SLOTS_SEEN, subject)
         seen = max(ledger.memos.past(_SLOTS_SEEN, subject) or now - lane.rules.catch_up, now - _MISSED_LOOK_BACK)
         ledger.memos.put(_SLOTS_SEEN, max(seen, horizon), subject)
+        # A pause that has run out still explains the slots in it, though no pass ran meanwhile.
+        if (pause := longest_pause(ledger.memos.get(PAUSES), lane.rules, lane.siblings)) and pause.until:
+            seen = max(seen, min(pause.until - timedelta(seconds=1), horizon))
         if not (past := timetable.between(seen, horizon)) or lane.pause:
             return
         stamps = ledger.releases.since(lane.destination, timetable.day_of(past[0]).start - EARLY_STAMP)

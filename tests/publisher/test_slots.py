@@ -5,7 +5,7 @@ from datetime import datetime
 import pytest
 
 from core.queue import forecast
-from sheetcast import controls
+from sheetcast import controls, pauses
 from tests.publisher.scenes import FOLDER, delivered, die_at, once_after, publish_at, set_paused, video
 from tests.support.project import topics
 
@@ -210,3 +210,13 @@ def test_approval_on_one_lane_holds_only_that_lane_and_redo_clears_it(start):
     with project.worker() as app:
         controls.approve(app, "t1")
     assert (project.cycle().public(), delivered(project)) == (["A"], ["a"])
+
+
+def test_the_slots_of_a_pause_are_not_missed_though_the_machine_was_off(ready):
+    project = ready(catch_up="1h")
+    project.publish()
+    with project.worker() as app:
+        pauses.pause(app, until=project.clock.now().replace(hour=12))
+    publish_at(project, 17)
+    (alert,) = project.told("missed")
+    assert "15:00" in alert and "09:00" not in alert

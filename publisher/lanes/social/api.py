@@ -138,7 +138,7 @@ class Api:
         if status == 429:
             return Wait(said, until=self._clock.now() + wait if wait else None, raw=raw)
         if status == 401:
-            return NeedsPerson(f"{said} Put a current key in {self._settings.key_env}.", raw=raw)
+            return NeedsPerson(f"{said} Put a current key in {self._settings.key_env}, and restart sheetcast.", raw=raw)
         if status in (400, 413, 415, 422):
             return Invalid(said, raw=raw)
         if status in (408, 409) or status >= 500:
