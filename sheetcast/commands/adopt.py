@@ -2,6 +2,7 @@
 
 from core.model.failures import LeaseLost, Misconfigured, NeedsPerson
 from publisher import repair
+from publisher.audit import auditable
 from sheetcast.commands.lane_meant import lane_meant
 from sheetcast.terminal import say
 from sheetcast.wiring import App
@@ -10,7 +11,9 @@ from sheetcast.wiring import App
 def adopt(app: App, lane_name: str | None, row_id: str | None, remote_id: str | None, everything: bool) -> int:
     if bool(row_id) == everything or bool(row_id) != bool(remote_id):
         raise Misconfigured("Give either a ROW_ID and a REMOTE_ID, or --all.")
-    lane = lane_meant(app, lane_name, {lane.destination for lane in app.lanes.values()})
+    # `--all` is for the audit's sake, so it means the account that can be audited.
+    among = (everything and auditable(app.lanes.values())) or app.lanes.values()
+    lane = lane_meant(app, lane_name, {lane.destination for lane in among})
     reading = app.sheet.sync(always_write=True)
     if row_id and remote_id:
         say(repair.adopt(app.publisher, lane, app.routing, reading, row_id, remote_id))

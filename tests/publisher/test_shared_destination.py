@@ -3,6 +3,7 @@
 import pytest
 
 from sheetcast.commands import audit
+from tests.fakes.cloud import Reply
 from tests.publisher.scenes import adopt, link, lose_ledger, make_uncertain, rebuild, resolve
 from tests.support.project import topics
 
@@ -37,3 +38,16 @@ def test_adopting_needs_no_lane_and_takes_the_rows_of_both(shared):
 def test_resolving_needs_no_lane(shared):
     resolve(make_uncertain(shared, arrived=False), "t1", retry=True)
     assert shared.cycle().public() == ["Fern", "Moss"]
+
+
+def test_adopting_all_needs_no_lane_beside_one_that_cant_be_audited(shared):
+    shared.table["lanes"]["store"] = {"kind": "command", "command": ["false"], "account": "a", "slots": "asap"}
+    shared.type("Moss", "url", link(shared.channel.add_video("Moss")))
+    assert adopt(shared) == 0
+    assert shared.intent("t1", "main").url
+
+
+def test_an_ended_sign_in_names_both_lanes(shared):
+    shared.cloud.fail("youtube", Reply(401), times=None)
+    (alert,) = shared.cycle().told("has stopped")
+    assert "main and shorts" in alert
