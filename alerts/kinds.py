@@ -33,7 +33,7 @@ PHRASES = {
     Kind.ROW_HELD: Phrases("Held in the sheet", "Other rows go on meanwhile."),
     Kind.APPROVAL: Phrases(
         "Ready for approval",
-        "Press Approve{or_tick}. For another take, press Redo or type {redo} in its {status} cell.",
+        "Press Approve{or_tick}. For another take, press Redo under its video, or type {redo} in its {status} cell.",
         [("Approve", Action.APPROVE), ("Redo", Action.REDO)],
     ),
     Kind.APPROVAL_DUE: Phrases(

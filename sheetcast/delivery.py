@@ -12,6 +12,7 @@ from core.model.alert import Alert
 from core.model.columns import Column, Names, Word
 from core.model.content import Media
 from core.model.failures import Invalid, Misconfigured, NeedsPerson, Transient
+from core.queue.notes import said_once
 from core.queue.state import Queue
 from sheetcast.explain import goes_out
 from sheetcast.wiring import App
@@ -30,7 +31,8 @@ def wording(app: App) -> Wording:
     ledger_id, reading = app.ledger.memos.ledger_id(), app.last_reading()
     if reading is None:
         words = Words(app.settings.sheet.words)
-        return Wording(ledger_id, Names({}, {word: words.spelling(word) for word in Word}), proposal=lambda alert: None)
+        names = Names(app.settings.sheet.columns, {word: words.spelling(word) for word in Word})
+        return Wording(ledger_id, names, proposal=lambda alert: None)
     queue = cache(lambda: app.sheet.judge_again().queue)
     return Wording(
         ledger_id,
@@ -52,13 +54,18 @@ def _proposal(app: App, queue: Queue, alert: Alert) -> str | None:
         Column.TAGS: ", ".join(content.tags) or "(none)",
         Column.PRIVACY: content.privacy,
     }
+    if content.caption == content.description and Column.DESCRIPTION not in queue.names.headers:
+        del cells[Column.DESCRIPTION]
     lines = [f"{queue.names[column]}: {text}" for column, text in cells.items() if text] + [""]
+    held, times = [], []
     for lane in (queue.lanes[rules.name] for rules in verdict.lanes.values()):
         problem = verdict.lane_problems.get(lane.destination)
         if problem and not verdict.is_queued_on(lane.rules):
-            lines.append(f"Held on {lane.name}: {problem.worded(queue.names)}")
+            held.append((lane.name, problem.worded(queue.names)))
         else:
-            lines.append(f"On {lane.name} it would go out {goes_out(queue, verdict, lane, app.clock.now())}.")
+            times.append((lane.name, goes_out(queue, verdict, lane, app.clock.now())))
+    lines += [f"On {lanes} it would go out {time}." for lanes, time in said_once(times)]
+    lines += [f"Held on {lanes}: {why}" for lanes, why in said_once(held)]
     return "\n".join(lines)
 
 

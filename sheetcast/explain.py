@@ -12,7 +12,7 @@ from core.model.problem import Code
 from core.model.records import Intent
 from core.model.states import IntentState, TopicState
 from core.queue.lineup import State, day_of, lineup
-from core.queue.notes import Notes, quoted
+from core.queue.notes import Notes, quoted, said_once
 from core.queue.state import LaneState, Queue
 from core.queue.verdict import Verdict
 from sheetcast.wiring import App
@@ -151,8 +151,9 @@ def _examined(app: App, queue: Queue, verdict: Verdict) -> Iterator[str]:
     else:
         yield from _render(app, queue, verdict)
         yield verdict.problem.worded(names) if verdict.problem else ""
-        for lane in queue.lanes.values():
-            yield from _on_lane(app, queue, verdict, lane, now)
+        said = ((lane.name, text) for lane in queue.lanes.values() for text in _on_lane(app, queue, verdict, lane, now))
+        for lanes, text in said_once(said):
+            yield f"On {lanes}: " * (len(queue.lanes) > 1) + text
         if verdict.needs_approval:
             tick = f"tick {names[Column.APPROVED]} in the sheet, or " * (Column.APPROVED in names.headers)
             yield f"It needs approval: {tick}press Approve under its preview" + (
@@ -179,13 +180,12 @@ def _on_lane(app: App, queue: Queue, verdict: Verdict, lane: LaneState, now: dat
     intent, is_named = verdict.intent_on(lane.destination), verdict.lanes.get(lane.destination) is lane.rules
     if not (is_named or (intent and intent.lane == lane.name and intent.state is not IntentState.RELEASED)):
         return
-    on = f"On {lane.name}: " * (len(queue.lanes) > 1)
     if (problem := verdict.lane_problems.get(lane.destination)) and problem.code is not Code.APPROVAL:
-        yield on + problem.worded(queue.names)
+        yield problem.worded(queue.names)
     elif intent and (intent.reason or intent.state is not IntentState.PENDING):
-        yield on + " ".join(filter(None, (intent.reason[:400], meaning(intent, queue.names))))
+        yield " ".join(filter(None, (intent.reason[:400], meaning(intent, queue.names))))
     if verdict.is_queued_on(lane.rules) and not (problem and problem.code is Code.SERIES):
-        yield f"{on}{'Once approved, it' if problem else 'It'} goes out {goes_out(queue, verdict, lane, now)}."
+        yield f"{'Once approved, it' if problem else 'It'} goes out {goes_out(queue, verdict, lane, now)}."
     for trouble in app.ledger.outbox.open_problems(LANE_PROBLEMS) if is_named and lane.troubled else ():
         if trouble.about == lane.destination:
-            yield f"But {lane.name} can't release anything at the moment. {trouble.facts['reason']}"
+            yield f"But nothing can be released there at the moment. {trouble.facts['reason']}"

@@ -11,6 +11,7 @@ from core.model.columns import Column, Word
 from core.model.failures import Misconfigured, NeedsPerson, Transient, Wait
 from core.model.report import Report
 from core.model.states import IntentState, TopicState
+from core.queue.notes import said_once
 from core.queue.state import Queue
 from core.queue.timetable import Timetable
 from core.queue.verdict import Verdict
@@ -60,12 +61,13 @@ def watch(app: App, *, only_if_due: bool = False, show: Callable[[str], None] = 
         findings = _findings(app, queue, stuck, now) | audits
         since = min(last or now, now - timedelta(days=7))
         weekly = weekly_alert([r for r in ledger.followups.published() if r.at >= since], findings, remarks, zone)
+        # A project's first round has no week behind it, and its rows have just been told of.
+        is_told = not (is_first and only_if_due) or bool(stuck or audits)
         with ledger.transaction():
             ledger.memos.lock(_WATCHED)
             if ledger.memos.past(_WATCHED) == last or not only_if_due:
                 ledger.memos.put(_WATCHED, now)
-                # A project's first round has no week behind it, and its rows have just been told of.
-                if not (is_first and only_if_due) or stuck or audits:
+                if is_told:
                     ledger.memos.put(_UNKNOWN, ledger.memos.get(_UNKNOWN) | unknown)
                     ledger.outbox.add(weekly)
                     for verdict, claimed_at in stuck:  # Each carries the button that releases it.
@@ -73,7 +75,7 @@ def watch(app: App, *, only_if_due: bool = False, show: Callable[[str], None] = 
                         ledger.outbox.add(Alert(Kind.STUCK_CLAIM, facts, verdict.row_id))
         if not only_if_due:
             show(report(weekly))
-        return Report(trouble=bool(findings))
+        return Report(trouble=is_told and bool(findings))
 
 
 def audit_sections(found: Findings) -> Sections:
@@ -124,14 +126,13 @@ def _findings(app: App, queue: Queue, stuck: list[tuple[Verdict, datetime]], now
         title = f"Claimed with no render (type {names[Word.UNUSED]} in its {names[Column.STATUS]} cell to release it)"
         sections[title].append(f"{called(verdict)}, for {(now - since).days} days")
     for verdict in queue.open.values():
-        for intent in (intent for intent in verdict.intents if intent.is_open):
-            row, held = f"{called(verdict)} on {intent.lane}", why_held(verdict, intent, names)
-            if intent.state in _UNSETTLED:
-                sections[_UNSETTLED[intent.state]].append(row)
-                listed.add(verdict.row_id)
-            if held:
-                sections["Rendered but can't go out"].append(f"{row}: {held}")
-                listed.add(verdict.row_id)
+        intents = [intent for intent in verdict.intents if intent.is_open]
+        for lanes, title in said_once((intent.lane, _UNSETTLED.get(intent.state, "")) for intent in intents):
+            sections[title].append(f"{called(verdict)} on {lanes}")
+            listed.add(verdict.row_id)
+        for lanes, held in said_once((intent.lane, why_held(verdict, intent, names)) for intent in intents):
+            sections["Rendered but can't go out"].append(f"{called(verdict)} on {lanes}: {held}")
+            listed.add(verdict.row_id)
     for need in needs_a_person(queue, app.ledger.outbox.open_problems()):
         if need.row_id not in listed:
             sections["Needs a person"].append(str(need))

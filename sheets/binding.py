@@ -31,8 +31,9 @@ _COUNTED = Memo[_Counted | None]("counter seen", None)
 class WrongLedger(NeedsPerson):
     def __init__(self, why: str) -> None:
         super().__init__(
-            f"{why} Going on could publish a topic twice, so nothing was done. If this is now the only ledger for "
-            "this sheet, run `sheetcast rebuild`. To work from several machines, give them one PostgreSQL ledger."
+            f"{why} Going on could publish a topic twice, so nothing was done. If sheetcast has moved to another "
+            "machine, stop it on this one. If this is now the only ledger for this sheet, "
+            "run `sheetcast rebuild`. To work from several machines, give them one PostgreSQL ledger."
         )
 
 

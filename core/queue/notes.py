@@ -1,6 +1,6 @@
 """What editors read in a row's note, in their sheet's own headers and status words. Each says what to do next."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from core.model.columns import Column, Names, Word
 from core.model.memory import Doubt, Remembered
@@ -20,6 +20,14 @@ def quoted(text: str) -> str:
 def listed(items: Sequence[object]) -> str:
     *others, last = map(str, items)
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def said_once(by_lane: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Each text once, after the names of all the lanes that it is about."""
+    lanes: dict[str, list[str]] = {}
+    for lane, text in by_lane:
+        lanes.setdefault(text, []).append(lane)
+    return [(listed(names), text) for text, names in lanes.items() if text]
 
 
 class Notes:
@@ -77,7 +85,7 @@ class Notes:
         texts |= {lane.name: "" for lane in verdict.lanes.values() if lane.name not in texts}
         if len(set(texts.values())) == 1:
             return texts.popitem()[1]
-        return " ".join(f"{lane}: {text}" for lane, text in texts.items() if text)
+        return " ".join(f"{lanes}: {text}" for lanes, text in said_once(texts.items()))
 
     def _on_lane(self, intent: Intent, wanted: bool) -> str:
         reason = intent.reason[:_LONGEST_REASON]

@@ -36,10 +36,11 @@ def add(app: App, incoming: Incoming, words: str) -> Reply:
 
 
 def _split_lane(app: App, words: str) -> tuple[str | None, str]:
-    """The lane stands beside the command, alone or before a colon."""
+    """The lane, or the sheet's word for several, stands beside the command, alone or before a colon."""
     first, _, below = words.partition("\n")
     name, _, beside = first.partition(":")
-    if lane := lane_called(app, name):
+    words_for_lanes = (word for word in app.settings.sheet.lane_words if word.casefold() == name.strip().casefold())
+    if lane := lane_called(app, name) or next(words_for_lanes, None):
         return lane, f"{beside}\n{below}"
     if len(app.lanes) > 1 and (lane := lane_called(app, first.partition(" ")[0])):
         raise NotUnderstood(
