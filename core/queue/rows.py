@@ -17,6 +17,7 @@ from core.model.states import OPEN_TOPICS, IntentState, TopicState
 from core.queue.facts import Known, Policy, RowFacts
 from core.queue.identity import Identities
 from core.queue.links import posts_in, unexplained
+from core.queue.memory import MANY_BLANKED
 from core.queue.notes import Notes
 from core.queue.row_lanes import RowLanes
 from core.queue.sources import changed_cells, sources
@@ -43,6 +44,10 @@ def judge_rows(rows: Sequence[RowFacts], known: Known, policy: Policy, notes: No
             verdict.action = RowAction.ABANDON if topic.state is TopicState.RENDERING and not topic.leased else None
             verdicts.append(verdict)
     identities.hold_repeated_files(verdicts)
+    # A cleared column asks for nothing again, and a note on a finished row would stay there for good.
+    cleared = [v for v in verdicts if v.problem is notes.already_out and v.row and not v.row.status.strip()]
+    for verdict in cleared if len(cleared) >= MANY_BLANKED else ():
+        verdict.problem = None
     return verdicts
 
 

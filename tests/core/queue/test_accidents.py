@@ -52,6 +52,13 @@ def test_a_cleared_column_publishes_nothing_and_is_asked_about_once(lived_in, co
     assert all(row["note"] for row in lived_in.rows() if row["status"] != "used")
 
 
+def test_a_cleared_column_leaves_no_notes_on_the_rows_that_it_published(start):
+    project = start([["topic", "status"], ["Moss"], ["Fern"], ["Ivy"], ["Sage"], ["Rose"]], creator={"buffer": 20})
+    clear(project.cycle(), "status")
+    assert {(row["status"], row["note"]) for row in project.cycle().rows()} == {("used", "")}
+    assert len(project.uploaded()) == 5
+
+
 def test_undoing_the_accident_ends_the_question_and_its_notes(lived_in):
     before = [(row["#"], row["status"]) for row in lived_in.rows()]
     clear(lived_in, "status")
