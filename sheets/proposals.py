@@ -59,6 +59,10 @@ class _Proposer:
                 self._at[column] = guess.at
             elif column is not Column.TOPIC:
                 proposal.unsure_columns.append(guess)
+        # With a lane called youtube, "YouTube URL" is that lane's own column. But a channel's past is read from `url`.
+        for at in layout.lane_urls.values():
+            if any(self._guesser.holds(Holds.VIDEO_LINK, text) for text in self._guesser.sample(at)):
+                self._at.setdefault(Column.URL, at)
         if Column.TOPIC not in self._at and Column.TITLE in self._at:
             self._at[Column.TOPIC] = self._at.pop(Column.TITLE)
         for at in layout.unknown:

@@ -58,3 +58,8 @@ def test_the_status_of_something_else_is_not_proposed(serve, rows):
 def test_lane_words_must_be_clear(serve, words, why):
     with pytest.raises(Misconfigured, match=why):
         team(serve, lane_words=words).settings()
+
+
+def test_a_channels_past_is_proposed_as_url_though_its_header_names_a_lane(serve):
+    rows = [["Idea", "Status", "Main URL"], ["Moss", "Posted", "https://youtu.be/dQw4w9WgXcQ"]]
+    assert 'url = "Main URL"' in team(serve, rows).run("setup", "--dry-run").out
