@@ -13,7 +13,7 @@ from core.model.records import Intent, Topic
 from core.model.states import OPEN_TOPICS, IntentState, TopicState
 from core.queue import forecast
 from core.queue.lineup import State, Turn
-from core.queue.notes import Notes
+from core.queue.notes import Notes, listed, said_once
 from core.queue.state import Queue
 from core.queue.verdict import Verdict
 from sheets.columns import Grid
@@ -67,16 +67,19 @@ def outlook(queue: Queue, now: datetime) -> Outlook:
     def on(lane: str) -> str:
         return f" ({lane})" if len(queue.lanes) > 1 else ""
 
-    def line(turn: Turn, verdict: Verdict) -> str:
+    def line(together: Sequence[tuple[Turn, Verdict]]) -> str:
+        (turn, verdict), lanes = together[0], listed([turn.lane.name for turn, _ in together])
         state = f", {turn.state}" if turn.state is not State.READY else ""
-        return (
-            f"{when(turn.at, turn.lane.timetable.zone) or 'next pass'}: {verdict.name[:60]}{on(turn.lane.name)}{state}"
-        )
+        return f"{when(turn.at, turn.lane.timetable.zone) or 'next pass'}: {verdict.name[:60]}{on(lanes)}{state}"
 
     turns = [(turn, turn.verdict) for turn in forecast.releases_ahead(queue, now) if turn.verdict]
     planned = {(verdict.row_id, turn.lane.destination): turn.at for turn, verdict in turns if turn.at}
-    left = [_lasting(*forecast.stock(queue, lane, now)) + on(name) for name, lane in queue.lanes.items()]
-    return Outlook(planned, [line(*pair) for pair in turns[:_NEXT_SHOWN]], "; ".join(left))
+    releases: dict[object, list[tuple[Turn, Verdict]]] = {}
+    for turn, verdict in turns:
+        releases.setdefault((turn.at, verdict.row_id, turn.state), []).append((turn, verdict))
+    stocks = said_once((name, _lasting(*forecast.stock(queue, lane, now))) for name, lane in queue.lanes.items())
+    left = "; ".join(stock + on(lanes) for lanes, stock in stocks)
+    return Outlook(planned, [line(together) for together in list(releases.values())[:_NEXT_SHOWN]], left)
 
 
 def _lasting(count: int, days: float | None) -> str:

@@ -23,6 +23,7 @@ def test_what_holds_for_every_lane_is_said_once(project):
     assert "On main and clips it would go out" in request.text
     assert request.text.count("Green") == 1
     assert project.ask("/why moss").count("On main and clips: Once approved, it goes out") == 1
+    assert project.ask("/next").endswith("20:00: Moss (main and clips), needs approval")
     assert "on main and clips: Waiting for approval" in project.run("watch").out
 
 
