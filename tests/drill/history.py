@@ -24,10 +24,10 @@ _SENDS = ("videos.insert", "prepare", "videos.update")
 _MOST_VISITS = 6
 
 
-def play(bench, seed, trace=None):
+def play(bench, seed, trace=None, mix=None):
     """Returns the history's tally. `trace` is given a line for everything that happens."""
     rng = random.Random(seed)
-    scene = draw_scene(rng, mix := draw_mix(rng))
+    scene = draw_scene(rng, mix := mix or draw_mix(rng))
     with world_on(bench, scene, seed) as world:
         history = History(world, mix, rng, trace)
         history.storm()

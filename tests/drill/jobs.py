@@ -9,7 +9,7 @@ from tests.drill.safeguards import first_catch
 from tests.drill.sweep import sweep
 from tests.drill.tally import Tally
 
-_SEEDS_TO_CATCH = range(20_000)
+_SEEDS_TO_CATCH = range(2000)
 
 
 def crashes(url, scene, victim):

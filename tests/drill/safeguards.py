@@ -1,6 +1,5 @@
 """Each main safeguard, and how the drill takes it out to show that its absence is noticed."""
 
-import random
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import NamedTuple
@@ -23,15 +22,15 @@ from publisher.recheck import Permit
 from sheets.safe.misplaced import Damage
 from sheets.sync import SheetSync
 from tests.drill.history import play
-from tests.drill.scenes import draw_mix
+from tests.drill.scenes import Mix
 
 
 class Removal(NamedTuple):
     harm: str
     """Words from the finding that its absence must lead to."""
     patch: AbstractContextManager
-    needs: str = ""
-    """Histories whose mix lacks this are not tried."""
+    mix: Mix
+    """The troubles that it guards against. Histories with these alone show the harm sooner."""
 
 
 def _absence_as_proof(lane):
@@ -65,56 +64,83 @@ def _with_a_new_key(request=Releases.request):
     return patch.object(Releases, "request", forgetful)
 
 
-def _nothing(*_):
-    return None
+def _without(owner, name):
+    return patch.object(owner, name, lambda *_: None)
 
 
-_TWICE, _UNEXPLAINED = "more than once", "nothing says why"
+def _after(accident, *work):
+    return Mix(work=work, accident=accident, platforms=["youtube"])
+
+
+_TWICE = "more than once"
+_ON_YOUTUBE, _IN_THE_STORE = {"platforms": ["youtube"]}, {"platforms": ["store"]}
 REMOVALS = {
-    "the checkpoint before the last step": Removal(_TWICE, patch.object(Intents, "seal", Intents.fence), "expire"),
-    "absence is not proof": Removal(_TWICE, _absence_as_proof(YouTubeLane), "expire"),
-    "replay only on proof": Removal(_TWICE, _absence_as_proof(CommandLane)),
-    "no replay through a relay with no key": Removal(_TWICE, _absence_as_proof(BlotatoLane), "lose"),
-    "lease fencing": Removal(_TWICE, patch.object(Intents, "_move", property(_unfenced_move)), "freeze"),
-    "the slot's stamp": Removal("share a slot", patch.object(Releases, "_add", _nothing)),
+    "the checkpoint before the last step": Removal(
+        _TWICE, patch.object(Intents, "seal", Intents.fence), Mix(["expire"], **_ON_YOUTUBE)
+    ),
+    "absence is not proof": Removal(_TWICE, _absence_as_proof(YouTubeLane), Mix(["expire"], **_ON_YOUTUBE)),
+    "replay only on proof": Removal(_TWICE, _absence_as_proof(CommandLane), Mix(["lose", "jump"], **_IN_THE_STORE)),
+    "no replay through a relay with no key": Removal(
+        _TWICE, _absence_as_proof(BlotatoLane), Mix(["lose", "jump"], platforms=["blotato"])
+    ),
+    "lease fencing": Removal(
+        _TWICE, patch.object(Intents, "_move", property(_unfenced_move)), Mix(["freeze"], **_ON_YOUTUBE)
+    ),
+    "the slot's stamp": Removal("share a slot", _without(Releases, "_add"), Mix()),
     "the repair of misplaced writes": Removal(
-        "marked used", patch("sheets.safe.journal.find_damage", lambda *_: Damage()), "sort"
+        "marked used", patch("sheets.safe.journal.find_damage", lambda *_: Damage()), Mix(work=["sort"])
     ),
     "the ledger guard": Removal(
-        _TWICE, patch("sheets.binding.check", lambda ledger, _: ledger.memos.binding()), "loses_ledger=True"
+        _TWICE,
+        patch("sheets.binding.check", lambda ledger, _: ledger.memos.binding()),
+        Mix(["crash"], loses_ledger=True, **_ON_YOUTUBE),
     ),
-    "a fresh read before a release": Removal("on hold", patch.object(SheetSync, "is_fresh", lambda _: True), "hold"),
-    "the alert outbox": Removal("nobody was told", patch.object(Outbox, "add", _nothing)),
+    "a fresh read before a release": Removal(
+        "on hold", patch.object(SheetSync, "is_fresh", lambda _: True), Mix(["freeze"], ["hold"], **_ON_YOUTUBE)
+    ),
+    "the alert outbox": Removal("stuck", _without(Outbox, "add"), Mix(["reject"], **_IN_THE_STORE)),
     "the counter raised after the checkpoint": Removal(
-        _TWICE, patch.object(Permit, "sealed", _nothing), "loses_ledger=True"
+        _TWICE, _without(Permit, "sealed"), Mix(["crash"], loses_ledger=True, **_IN_THE_STORE)
     ),
-    "the memory of used rows": Removal("marked used or deleted", patch("sheets.sync.record", _nothing), "set back"),
-    "the question after many blanked statuses": Removal("on hold", _without_doubts("BLANKED"), "status column"),
+    "the memory of used rows": Removal(
+        "marked used or deleted", patch("sheets.sync.record", lambda *_: None), _after("used row set back")
+    ),
+    "the question after many blanked statuses": Removal(
+        "on hold", _without_doubts("BLANKED"), _after("status column cleared")
+    ),
     "the question after a restored version": Removal(
-        "was released", patch("sheets.binding.went_back", lambda *_: False), "version restored"
+        "was released", patch("sheets.binding.went_back", lambda *_: False), _after("version restored", "hold")
     ),
-    "the question after a partial sort": Removal("on hold", _without_doubts("MOVED"), "partial sort"),
+    "the question after a partial sort": Removal("on hold", _without_doubts("MOVED"), _after("partial sort", "hold")),
     "the remark on a row that only reads used": Removal(
-        _UNEXPLAINED, _without_doubts("TYPED_OVER", "BORROWED_LINK"), "typed over"
+        "nothing says why", _without_doubts("TYPED_OVER", "BORROWED_LINK"), _after("topic typed over")
     ),
-    "knowing a row by all that it has said": Removal(_TWICE, patch.object(Identities, "repeat", _nothing), "pasted"),
-    "knowing a file by its hash": Removal(_TWICE, patch.object(Identities, "hold_repeated_files", _nothing), "again"),
+    "knowing a row by all that it has said": Removal(
+        _TWICE, _without(Identities, "repeat"), _after("row pasted again")
+    ),
+    "knowing a file by its hash": Removal(
+        _TWICE, _without(Identities, "hold_repeated_files"), _after("file used again")
+    ),
     "the cells that a render is made from": Removal(
-        "stale cut", patch("core.queue.rows.changed_cells", lambda *_: []), "rescript"
+        "stale cut", patch("core.queue.rows.changed_cells", lambda *_: []), Mix(work=["rescript"])
     ),
-    "fetching a replaced file again": Removal("stale cut", patch("sheets.replaced.version_of", lambda *_: ""), "recut"),
-    "the order of a series": Removal("earlier part", patch("sheets.read.order_series", _nothing), "series"),
-    "a request's key": Removal("slot", _with_a_new_key(), "publish now"),
-    "the record of paid steps": Removal("paid for twice", patch.object(Job, "_kept", _nothing)),
+    "fetching a replaced file again": Removal(
+        "stale cut", patch("sheets.replaced.version_of", lambda *_: ""), Mix(work=["recut"])
+    ),
+    "the order of a series": Removal(
+        "earlier part", patch("sheets.read.order_series", lambda *_: None), Mix(work=["series"])
+    ),
+    "a request's key": Removal("slot", _with_a_new_key(), Mix(steering=["publish now"], **_ON_YOUTUBE)),
+    "the record of paid steps": Removal("paid for twice", _without(Job, "_kept"), Mix(["lose"])),
 }
 
 
 def first_catch(bench, safeguard, seeds):
     """The first such finding without the safeguard, in a history that is clean with it."""
-    removal = REMOVALS[safeguard]
-    for seed in (seed for seed in seeds if removal.needs in repr(draw_mix(random.Random(seed)))):
-        with removal.patch:
-            findings = [finding for finding in play(bench, seed).findings if removal.harm in finding[1]]
-        if findings and not play(bench, seed).findings:
+    harm, removal, mix = REMOVALS[safeguard]
+    for seed in seeds:
+        with removal:
+            findings = [finding for finding in play(bench, seed, mix=mix).findings if harm in finding[1]]
+        if findings and not play(bench, seed, mix=mix).findings:
             return findings[0]
     return None

@@ -1,5 +1,6 @@
 """What a seed decides before a history begins. Each has a mix of its own, since one trouble can hide another."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -17,13 +18,15 @@ _CLOCK_CHANGES = (datetime(2027, 3, 27, 22, 10, tzinfo=UTC), datetime(2027, 10, 
 _BULK = {"add many", "unhold many"}
 
 
-@dataclass
+@dataclass(frozen=True)
 class Mix:
-    faults: list
-    work: list
-    steering: list
-    accident: str | None
-    loses_ledger: bool
+    faults: Sequence = ()
+    work: Sequence = ()
+    steering: Sequence = ()
+    accident: str | None = None
+    loses_ledger: bool = False
+    platforms: Sequence = ()
+    """Empty for any."""
 
 
 def draw_mix(rng):
@@ -62,7 +65,7 @@ def draw_scene(rng, mix):
 
 
 def _draw_lanes(rng, mix, *, several):
-    platforms = rng.choice(_PLATFORMS[-2:] + _PLATFORMS[:2] if several else _PLATFORMS)
+    platforms = mix.platforms or rng.choice(_PLATFORMS[-2:] + _PLATFORMS[:2] if several else _PLATFORMS)
     platforms = ["youtube"] if {"update", "thumbnail"} & {*mix.work} and "youtube" not in platforms else platforms
     is_bulk, lanes = bool(_BULK & {*mix.work}), {}
     for name in platforms[:1] if is_bulk else platforms:

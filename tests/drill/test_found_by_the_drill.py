@@ -6,7 +6,7 @@ import pytest
 
 from publisher.rebuild import rebuild
 from sheetcast.commands import adopt, resolve
-from tests.fakes.cloud import Reply
+from tests.fakes.cloud import Drop, Reply
 from tests.support.clip import clip
 from tests.support.project import topics
 
@@ -129,3 +129,14 @@ def test_rebuild_does_not_take_an_adopted_link_for_the_end_of_the_other_lanes(st
         adopt.adopt(app, "main", "t1", project.channel.add_video("Moss").id, False)
     lose_the_ledger_and_rebuild(project)
     assert project.cycle().status("Moss") == "claimed" and project.uploaded() == ["Moss"]
+
+
+def test_a_redo_does_not_wait_for_ever_for_an_upload_that_broke_off_at_its_last_step(start):
+    project = start(topics("Moss"))
+    project.create()
+    project.cloud.fail("upload.chunk", Drop(), times=None)
+    project.publish()
+    project.cloud.heal()
+    project.type("Moss", "status", "redo")
+    project.cycle(2)
+    assert (project.public(), project.renderer.rendered) == (["Moss"], ["Moss", "Moss"])

@@ -283,6 +283,7 @@ def world_on(bench, scene, seed=0):
             "publisher.lanes.folder.flush": world.on_disk(folder_lane.flush),
             "publisher.lanes.folder.replace_file": world.on_disk(folder_lane.replace_file),
             "sheetcast.cli._with_app": lambda _context, command, **_: command(world.clock.current.app),
+            "sheets.views.calendar.DAYS": 2,  # With eight slots a day, two weeks of them are a sixth of all the work.
         }
         for target, replacement in replaced.items():
             stack.enter_context(patch(target, replacement))
