@@ -16,6 +16,7 @@ from core.queue.lineup import day_of
 from core.queue.links import given_link
 from core.queue.plan import Action, Goal, slot_of
 from core.queue.state import Queue, longest_pause
+from core.queue.verdict import RowAction
 from sheets.sync import SheetSync
 
 T = TypeVar("T")
@@ -132,6 +133,11 @@ class Permit:
         cell = verdict.row.lane_urls.get(lane.name) if verdict and verdict.row else None
         advice = f" If it is out, paste its link into the row's {cell.header if cell else self.names[Column.URL]} cell."
         return advice if lane.owns_link else ""
+
+    def render_to_be_redone(self) -> Render | None:
+        """The render, if the row as it last read asks for another. This costs no call."""
+        verdict = self._recheck.queue.open.get(self._action.intent.row_id)
+        return verdict.topic.render if verdict and verdict.topic and verdict.action is RowAction.REDO else None
 
     def is_paused(self) -> bool:
         lane = self._action.lane

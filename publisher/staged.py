@@ -63,9 +63,22 @@ class StagedDriver(Driver[StagedLane]):
     def _settle(self) -> Result | None:
         if (outcome := self.settle()) is not Outcome.UNFINISHED:
             return Result.BLOCKED if outcome is Outcome.UNKNOWN else None
-        if self.intent.sealed_at or self.item():
+        if self.item():
             return self._upload(resume=True)
+        if self.intent.sealed_at:
+            return self._finish_for_a_redo()
         self.intent = self.intents.start_over(self.intent, "The unfinished upload is given up: its row is held.")
+        return None
+
+    def _finish_for_a_redo(self) -> Result | None:
+        """Its last step may yet arrive, so it can't be given up. Once it is there, not public, the redo goes ahead."""
+        if (render := self.permit.render_to_be_redone()) is None:
+            return Result.PARKED
+        adapter, handle = self.adapter, self.intent.handle or ""
+        self.sends += 1
+        with self.context.store.checked(render.media) as file, self.context.meter("Finishing an upload") as progress:
+            self.intent = self.intents.begin(self.intent, handle, self.intent.steps)
+            self.send(lambda: adapter.upload(handle, file, self._seal, progress, resume=True))
         return None
 
     def _verify(self) -> Result | None:

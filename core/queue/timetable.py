@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta, tzinfo
+from functools import lru_cache
 from heapq import merge
 from itertools import islice, pairwise, takewhile
 
@@ -15,6 +16,7 @@ _DAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
 _TIME = re.compile(r"(?:([a-z, -]+) )?([01]?\d|2[0-3]):([0-5]\d)")
 # No clock change moves local time by more than this.
 _CLOCK_CHANGE = timedelta(hours=3)
+_SLOTS_AT_ONCE = 16
 _INSTANT = timedelta(microseconds=1)
 
 
@@ -55,30 +57,40 @@ def check_spacing(slots: Sequence[str]) -> None:
             )
 
 
+@lru_cache(maxsize=1024)
+def _slots_after(lines: tuple[str, ...], zone: tzinfo, start: datetime) -> tuple[datetime, ...]:
+    """The next few. Walked forward on the wall clock, so the rules for clock changes are ours alone."""
+    wall, moments = start.astimezone(zone).replace(tzinfo=None) - _CLOCK_CHANGE, [start]
+    for local in merge(*(CronSim(line, wall) for line in lines)):
+        if (moment := _moment(local, zone)) > moments[-1]:
+            moments.append(moment)
+        if len(moments) > _SLOTS_AT_ONCE:
+            break
+    return tuple(moments[1:])
+
+
+def _moment(local: datetime, zone: tzinfo) -> datetime:
+    """A repeated time is its first occurrence; a skipped one is the end of the gap."""
+    while (moment := local.replace(tzinfo=zone).astimezone(UTC)).astimezone(zone).replace(tzinfo=None) != local:
+        local += timedelta(minutes=1)
+    return moment
+
+
 class Timetable:
     """With no slots, the lane releases as soon as it can."""
 
     def __init__(self, slots: Sequence[str], zone: tzinfo, catch_up: timedelta) -> None:
-        self._lines, self.zone, self._catch_up = [as_cron(slot) for slot in slots], zone, catch_up
+        self._lines, self.zone, self._catch_up = tuple(map(as_cron, slots)), zone, catch_up
         self.asap = not slots
         self._coming: tuple[datetime, list[datetime]] | None = None
         self._days: dict[date, list[datetime]] = {}
 
     def after(self, start: datetime) -> Iterator[datetime]:
-        # Walked forward on the wall clock, so the rules for clock changes are ours alone.
-        wall = start.astimezone(self.zone).replace(tzinfo=None) - _CLOCK_CHANGE
-        last = start
-        for local in merge(*(CronSim(line, wall) for line in self._lines)):
-            if (moment := self._moment(local)) > last:
-                yield (last := moment)
-
-    def _moment(self, local: datetime) -> datetime:
-        """A repeated time is its first occurrence; a skipped one is the end of the gap."""
-        while (moment := local.replace(tzinfo=self.zone).astimezone(UTC)).astimezone(self.zone).replace(
-            tzinfo=None
-        ) != local:
-            local += timedelta(minutes=1)
-        return moment
+        # From midnight, so that all the questions of one day share their answers.
+        since = start.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+        while moments := _slots_after(self._lines, self.zone, since):
+            yield from (moment for moment in moments if moment > start)
+            since = moments[-1]
 
     def between(self, start: datetime, end: datetime) -> list[datetime]:
         """After `start`, up to and including `end`."""
@@ -96,7 +108,9 @@ class Timetable:
         return list(self._coming[1])
 
     def day(self, day: date) -> Day:
-        start, end = (self._moment(datetime.combine(day + timedelta(days=n), datetime.min.time())) for n in (0, 1))
+        start, end = (
+            _moment(datetime.combine(day + timedelta(days=n), datetime.min.time()), self.zone) for n in (0, 1)
+        )
         return Day(start, end)
 
     def day_of(self, moment: datetime) -> Day:

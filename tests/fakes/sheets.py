@@ -291,6 +291,6 @@ class Sheets:
                 row, column = (across, down) if data.get("majorDimension") == "COLUMNS" else (down, across)
                 if value is not None:
                     entered = value if option == "RAW" else _as_typed(value)
-                    batch.write(area.tab, area.top + row, area.left + column, entered)
+                    batch.write(area.tab, area.top + row, area.left + column, [entered])
                     cells += 1
         return {"spreadsheetId": book.id, "updatedRange": str(area), "updatedCells": cells}

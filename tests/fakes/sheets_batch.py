@@ -50,11 +50,16 @@ class Batch:
         if kind is KeyError:
             raise invalid(f"Invalid request: {error} is required.") from error
 
-    def write(self, tab, row, column, value):
-        if isinstance(value, str) and len(value) > 50_000:
+    def write(self, tab, row, column, values):
+        """Side by side, from this column."""
+        if not values:
+            return
+        if any(isinstance(value, str) and len(value) > 50_000 for value in values):
             raise invalid("Your input contains more than the maximum of 50000 characters in a single cell.")
-        self._undo.append((tab.put, row, column, tab.at(row, column)))
-        tab.put(row, column, value)
+        span = slice(column, column + len(values))
+        tab.put(row, span.stop - 1, tab.at(row, span.stop - 1))
+        self._undo.append((tab.grid[row].__setitem__, span, tab.grid[row][span]))
+        tab.grid[row][span] = values
 
     def apply(self, request):
         if len(request) != 1:
@@ -176,8 +181,6 @@ class Batch:
             return
         if "range" in body:
             for row in range(top, min(bottom, len(tab.grid))):
-                for column in range(left, min(right, len(tab.grid[row]))):
-                    self.write(tab, row, column, "")
+                self.write(tab, row, left, [""] * len(tab.grid[row][left:right]))
         for row, cells in enumerate(rows, top):
-            for column, data in enumerate(cells, left):
-                self.write(tab, row, column, _entered(data))
+            self.write(tab, row, left, [_entered(data) for data in cells])
