@@ -157,8 +157,8 @@ def _linked(
         for link in sheet.links(rows[marker]):
             with suppress(Misconfigured):  # Another lane's link.
                 status = retry(partial(adapter.look, Ref(adapter.parse_id(link), marker)), context.clock)
-                # One that was adopted has no marker, and its row is claimed only while other lanes wait.
-                is_adopted = not status.marker and status.stage is Stage.LIVE and rows[marker].word is Word.CLAIMED
+                # One that was adopted has no marker, and its row is not used while other lanes wait.
+                is_adopted = not status.marker and status.stage is Stage.LIVE
                 if status.marker == marker or is_adopted:
                     found[marker] = status
     return found

@@ -161,6 +161,8 @@ def _with_borrowed_links(ledger: Ledger, sheet: Sheet, changed: Mapping[str, Row
     links = {row_id: found for row_id, row in changed.items() if (found := places(row))}
     words = {link: re.findall(r"[\w-]{6,}", link)[-8:] for found in links.values() for link in found}
     posted = ledger.memory.posted_as(list({word for found in words.values() for word in found}))
+    unclaimed = (link for row_id, found in links.items() if row_id not in ours for link in found)
+    posted |= ledger.memory.linked_as([link for link in unclaimed if posted.keys().isdisjoint(words[link])])
 
     @cache
     def used_rows() -> dict[str, list[Row]]:
@@ -171,7 +173,7 @@ def _with_borrowed_links(ledger: Ledger, sheet: Sheet, changed: Mapping[str, Row
         return by_link
 
     def is_borrowed(row: Row, link: str) -> bool:
-        if owners := [posted[word] for word in words[link] if word in posted]:
+        if owners := [posted[word] for word in (link, *words[link]) if word in posted]:
             return not any(row.id == row_id or is_same_topic(row.topic, topic) for row_id, topic in owners)
         # In an archive several topics may share one video, so only a link that has been one row's alone is that row's.
         others = [other for other in used_rows()[link][:_LISTED] if other is not row]

@@ -70,6 +70,12 @@ class RowMemory:
         rows = (r for batch in batches(remote_ids) for r in self._db.rows(query.where(intents.c.remote_id.in_(batch))))
         return {remote_id: (row_id, topic) for remote_id, row_id, topic in rows}
 
+    def linked_as(self, links: Sequence[str]) -> dict[str, tuple[str, str]]:
+        """The same by link, for a platform whose links don't hold its ids. No index helps here."""
+        query = select(intents.c.url, topics.c.row_id, topics.c.topic).join(topics)
+        rows = (row for batch in batches(links) for row in self._db.rows(query.where(intents.c.url.in_(batch))))
+        return {link: (row_id, topic) for link, row_id, topic in rows}
+
     def record(self, rows: Sequence[Remembered], said: Sequence[tuple[str, str, bool]], gone: Sequence[str]) -> None:
         """`said` is row ids, each with a fingerprint and whether it was used."""
         with self._db.transaction() as connection:

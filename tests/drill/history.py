@@ -257,7 +257,7 @@ class History:
                 fault = self._faults.strike(kind, service, phase)
             elif self._clock.current.command[0] in ("create", "publish"):
                 self._work(rng.choice(mix.work))
-        if mix.loses_ledger and name in _SENDS and phase == "before" and rng.random() < 0.3:
+        if mix.loses_ledger and name in _SENDS and phase == "before":
             self._backups.append(self._world.bench.backup())
         self._switch()
         return fault

@@ -111,7 +111,9 @@ REMOVALS = {
     "the question after a restored version": Removal(
         "was released", patch("sheets.binding.went_back", lambda *_: False), _after("version restored", "hold")
     ),
-    "the question after a partial sort": Removal("on hold", _without_doubts("MOVED"), _after("partial sort", "hold")),
+    "the question after a partial sort": Removal(
+        "on hold", _without_doubts("MOVED"), _after("partial sort", "insert", "insert", "hold")
+    ),
     "the remark on a row that only reads used": Removal(
         "nothing says why", _without_doubts("TYPED_OVER", "BORROWED_LINK"), _after("topic typed over")
     ),

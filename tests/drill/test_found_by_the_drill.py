@@ -6,6 +6,8 @@ import pytest
 
 from publisher.rebuild import rebuild
 from sheetcast.commands import adopt, resolve
+from tests.drill.timetable import Lane
+from tests.drill.world import Scene, world_on
 from tests.fakes.cloud import Drop, Reply
 from tests.support.clip import clip
 from tests.support.project import topics
@@ -121,10 +123,12 @@ def test_an_upload_for_a_lane_that_is_no_longer_named_keeps_no_other_from_its_re
     assert (project.status("Moss"), project.public()) == ("used", [])
 
 
-def test_rebuild_does_not_take_an_adopted_link_for_the_end_of_the_other_lanes(start):
+@pytest.mark.parametrize("rendered", [True, False])
+def test_rebuild_does_not_take_an_adopted_link_for_the_end_of_the_other_lanes(start, rendered):
     later = {"later": {"kind": "folder", "slots": ["20:00"]}}
     project = start(topics("Moss"), lanes=later, default_lanes=["main", "later"])
-    project.create()
+    if rendered:
+        project.create()
     with project.worker() as app:
         adopt.adopt(app, "main", "t1", project.channel.add_video("Moss").id, False)
     lose_the_ledger_and_rebuild(project)
@@ -140,3 +144,15 @@ def test_a_redo_does_not_wait_for_ever_for_an_upload_that_broke_off_at_its_last_
     project.type("Moss", "status", "redo")
     project.cycle(2)
     assert (project.public(), project.renderer.rendered) == (["Moss"], ["Moss", "Moss"])
+
+
+def test_a_new_topic_is_not_counted_as_used_for_a_relays_link_to_the_old_one(bench):
+    with world_on(bench, Scene(topics("Moss"), {"blotato": Lane("blotato")})) as world:
+        world.run("create")
+        world.run("publish")
+        assert world.row("Moss")["url"].startswith("https://www.tiktok.com/")
+        world.sheet.new_topic("Ferns")
+        for column, text in (("row_id", ""), ("status", ""), ("topic", "Ferns")):
+            world.type("Moss", column, text)
+        world.run("create")
+        assert world.status("Ferns") == "unused" and "link of another topic" in world.row("Ferns")["note"]
