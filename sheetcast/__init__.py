@@ -1,1 +1,1 @@
-"""The command: settings, wiring, passes, the run loop and the bot."""
+"""The command: its settings, and the wiring of the parts."""

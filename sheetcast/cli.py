@@ -68,7 +68,7 @@ def _with_app(
 ) -> NoReturn:
     def run() -> int:
         from sheetcast import settings, terminal
-        from sheetcast.last_resort import telling_if_the_ledger_fails
+        from sheetcast.running.last_resort import telling_if_the_ledger_fails
         from sheetcast.wiring import App
 
         app = App(

@@ -176,13 +176,13 @@ class App:
         """The named lane, or all of them."""
         if name is not None and name not in self.lanes:
             raise Misconfigured(f"There is no lane {name!r}. There are: {', '.join(self.lanes)}.")
-        return [route for route in self.lanes.values() if name in (None, route.name)]
+        return [each for each in self.lanes.values() if name in (None, each.name)]
 
     def lane(self, name: str | None) -> ConfiguredLane:
-        routes = self.chosen_lanes(name)
-        if len(routes) > 1:
+        chosen = self.chosen_lanes(name)
+        if len(chosen) > 1:
             raise Misconfigured(f"Say which lane with --lane: {', '.join(self.lanes)}.")
-        return routes[0]
+        return chosen[0]
 
     @cached_property
     def _secret_variables(self) -> frozenset[str]:

@@ -25,7 +25,7 @@ class Backend(Protocol):
         """Keep the scratch file `staged` under `key`: whole or not at all, and over whatever was there."""
 
     def local_copy(self, key: str, scratch: Path) -> Path | None:
-        """None only if the shelf answers and has no such file."""
+        """None only if the backend answers and has no such file."""
 
     def names(self) -> list[str]: ...
 

@@ -6,9 +6,9 @@ import re
 from alerts import subjects
 from alerts.telegram import Incoming
 from alerts.text import bulleted
-from sheetcast import controls, explain
 from sheetcast.bot.lanes import lane_called
 from sheetcast.bot.reply import NotUnderstood, Reply
+from sheetcast.steering import controls, explain
 from sheetcast.wiring import App
 from sheets.text import visible
 

@@ -12,9 +12,9 @@ from core.model.columns import Word
 from core.model.records import Intent
 from core.model.states import IntentState
 from publisher import repair
-from sheetcast import controls
 from sheetcast.bot.reply import Reply
-from sheetcast.delivery import wording
+from sheetcast.running.delivery import wording
+from sheetcast.steering import controls
 from sheetcast.wiring import App
 from sheets.apply import FOREIGN_CLAIMS
 from sheets.read import Reading

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from alerts import subjects
 from alerts.telegram import Incoming
-from sheetcast import status
 from sheetcast.bot import adding, lanes, rows
 from sheetcast.bot.reply import NotUnderstood, Reply
+from sheetcast.steering import status
 from sheetcast.wiring import App
 from sheets.views.calendar import calendar_text
 from sheets.views.renders import outlook

@@ -9,8 +9,8 @@ from alerts.telegram import Incoming
 from core.model.failures import Misconfigured
 from core.model.lanes import Request
 from core.queue.lineup import lineup
-from sheetcast import controls, pauses
 from sheetcast.bot.reply import NotUnderstood, Reply
+from sheetcast.steering import controls, pauses
 from sheetcast.wiring import App
 from sheets.views.renders import called
 

@@ -12,7 +12,7 @@ from core.ledger.memos import Memo
 from core.model.failures import Failure, Invalid, LedgerUnavailable, NeedsPerson, Transient
 from sheetcast.bot import buttons, commands
 from sheetcast.bot.reply import NotUnderstood, Reply
-from sheetcast.find import NoSingleRow
+from sheetcast.steering.find import NoSingleRow
 from sheetcast.wiring import App
 
 log = logging.getLogger("sheetcast")

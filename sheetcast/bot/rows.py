@@ -6,9 +6,9 @@ from alerts import subjects
 from alerts.subjects import Subject
 from alerts.telegram import Incoming
 from core.model.alert import Kind
-from sheetcast import controls, explain
 from sheetcast.bot.reply import NotUnderstood, Reply
-from sheetcast.find import NoSingleRow, find_row
+from sheetcast.steering import controls, explain
+from sheetcast.steering.find import NoSingleRow, find_row
 from sheetcast.wiring import App
 from sheets.read import Reading
 from sheets.rows import Row

@@ -1,7 +1,7 @@
 """`approve`."""
 
 from core.model.failures import Misconfigured
-from sheetcast import controls
+from sheetcast.steering import controls
 from sheetcast.terminal import say
 from sheetcast.wiring import App
 

@@ -7,8 +7,8 @@ import typer
 
 from core.model.failures import Misconfigured
 from publisher import audit as auditing
+from sheetcast.running.weekly import UNKNOWN_TITLE, audit_sections
 from sheetcast.terminal import can_ask, printable, say
-from sheetcast.weekly import UNKNOWN_TITLE, audit_sections
 from sheetcast.wiring import App
 
 _UNKNOWN_SHOWN = 20

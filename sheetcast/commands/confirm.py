@@ -1,6 +1,6 @@
 """`confirm`: publish the rows that look like an accident."""
 
-from sheetcast import controls
+from sheetcast.steering import controls
 from sheetcast.terminal import say
 from sheetcast.wiring import App
 

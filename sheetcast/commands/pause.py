@@ -1,6 +1,6 @@
 """`pause` and `resume`."""
 
-from sheetcast import pauses
+from sheetcast.steering import pauses
 from sheetcast.terminal import say
 from sheetcast.wiring import App
 

@@ -20,16 +20,16 @@ def slots(app: App, lane: str | None, at: str | None, as_json: bool) -> int:
     if now is None or not 1970 <= now.year < 3000:
         raise Misconfigured("--at should be a time such as 2027-04-03T15:00 or 2027-04-03T13:00Z.")
     now, found = now if now.tzinfo else now.replace(tzinfo=zone), {}
-    for route in app.chosen_lanes(lane):
-        due, coming = route.timetable.due(now), route.timetable.coming(now, _COMING)
-        found[route.name] = {
+    for each in app.chosen_lanes(lane):
+        due, coming = each.timetable.due(now), each.timetable.coming(now, _COMING)
+        found[each.name] = {
             "due": due and due.astimezone(zone).isoformat(),
             "next": [slot.astimezone(zone).isoformat() for slot in coming],
         }
-        if not as_json and route.timetable.asap:
-            say(f"{route.name}: releases as soon as it can")
+        if not as_json and each.timetable.asap:
+            say(f"{each.name}: releases as soon as it can")
         elif not as_json:
-            say(f"{route.name} ({zone})\n  due:  {when(due, zone) or 'none'}")
+            say(f"{each.name} ({zone})\n  due:  {when(due, zone) or 'none'}")
             say("  next: " + "\n        ".join(when(slot, zone) for slot in coming))
     if as_json:
         print(json.dumps(found, indent=2))

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from core.model.alert import row_name
-from sheetcast import status as views
+from sheetcast.steering import status as views
 from sheetcast.terminal import printable, say
 from sheetcast.wiring import App
 

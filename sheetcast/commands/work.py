@@ -10,7 +10,7 @@ from core.model.report import Report
 from core.queue.forecast import releases_ahead
 from core.queue.plan import Goal, next_actions
 from publisher.context import ConfiguredLane
-from sheetcast import passes
+from sheetcast.running import passes
 from sheetcast.terminal import say
 from sheetcast.wiring import App
 from sheets.views.renders import STATE_WORDS, when
@@ -36,13 +36,13 @@ def publish(
 
 
 def watch(app: App, if_due: bool) -> int:
-    from sheetcast import weekly
+    from sheetcast.running import weekly
 
     return int(weekly.watch(app, only_if_due=if_due, show=say).trouble)
 
 
 def run(app: App, once: bool) -> int:
-    from sheetcast import loop
+    from sheetcast.running import loop
 
     if app.settings.telegram.chat:
         app.require_token()

@@ -7,7 +7,7 @@ import pytest
 from core.model.content import Content
 from core.model.failures import Transient
 from creator.pipeline import Job, StepResult
-from sheetcast import passes
+from sheetcast.running import passes
 from tests.support.project import Crash, Inline, topics
 
 

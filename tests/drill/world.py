@@ -25,7 +25,8 @@ from creator.pipeline import StepResult
 from creator.renderers.base import Output
 from creator.renderers.file import FileRenderer
 from publisher.lanes import folder as folder_lane
-from sheetcast import bot, cli, passes
+from sheetcast import bot, cli
+from sheetcast.running import passes
 from sheetcast.settings import TOKEN_VARIABLE
 from sheetcast.wiring import App
 from sheets import setup

@@ -1,10 +1,11 @@
 """Situations that several of the Publisher's tests start from."""
 
 from core.model.states import IntentState
-from sheetcast import passes, pauses
 from sheetcast.commands import adopt as adopt_command
 from sheetcast.commands import rebuild as rebuild_command
 from sheetcast.commands import resolve as resolve_command
+from sheetcast.running import passes
+from sheetcast.steering import pauses
 from tests.fakes.cloud import Drop
 from tests.support.project import Crash
 

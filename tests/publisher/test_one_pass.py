@@ -6,7 +6,7 @@ import pytest
 
 from core.model.failures import NeedsPerson
 from publisher.lanes.youtube.settings import YouTubeSettings
-from sheetcast import passes
+from sheetcast.running import passes
 from sheets.binding import WrongLedger
 from tests.publisher.scenes import FOLDER, delivered, die_at, publish_at
 from tests.support.project import Crash, topics

@@ -5,7 +5,7 @@ from datetime import datetime
 import pytest
 
 from core.queue import forecast
-from sheetcast import controls, pauses
+from sheetcast.steering import controls, pauses
 from tests.publisher.scenes import FOLDER, delivered, die_at, once_after, publish_at, set_paused, video
 from tests.support.project import topics
 

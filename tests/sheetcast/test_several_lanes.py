@@ -2,7 +2,7 @@
 
 import pytest
 
-from sheetcast.delivery import deliver_alerts
+from sheetcast.running.delivery import deliver_alerts
 from tests.support.project import topics
 
 

@@ -14,7 +14,8 @@ from core.model.columns import Word
 from core.model.failures import Failure
 from creator.renderers.base import Output
 from creator.renderers.file import FileRenderer
-from sheetcast import passes, settings, weekly
+from sheetcast import settings
+from sheetcast.running import passes, weekly
 from sheetcast.wiring import App
 from sheets import setup
 from sheets.text import plain_header

@@ -4,7 +4,7 @@ import copy
 
 import pytest
 
-from sheetcast import controls
+from sheetcast.steering import controls
 from tests.fakes.workbook import Cell
 from tests.publisher.scenes import FOLDER, delivered, put_in_inbox
 from tests.support.clip import clip

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sheetcast import passes
+from sheetcast.running import passes
 from tests.fakes.workbook import Cell
 from tests.publisher.scenes import FOLDER, delivered, publish_at, put_in_inbox
 from tests.support.clip import clip

@@ -10,7 +10,8 @@ from core.ledger.memos import AGENDA
 from core.queue.forecast import calendar
 from core.queue.lineup import State
 from core.queue.plan import CREATOR
-from sheetcast import passes, pauses
+from sheetcast.running import passes
+from sheetcast.steering import pauses
 from tests.support.project import Inline, Project
 
 DAYS = 14

@@ -7,7 +7,7 @@ import pytest
 from core.model.failures import Misconfigured, Transient
 from core.queue.forecast import calendar, stock
 from core.queue.verdict import Verdict
-from sheetcast import pauses
+from sheetcast.steering import pauses
 from tests.publisher.scenes import FOLDER, delivered, lose_ledger, publish_at, rebuild
 from tests.support.project import Project, topics
 

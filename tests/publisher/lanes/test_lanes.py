@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from sheetcast import passes
+from sheetcast.running import passes
 from tests.fakes.cloud import Reply
 from tests.publisher.scenes import (
     FOLDER,

@@ -5,7 +5,8 @@ import csv
 import pytest
 
 from core.model.states import IntentState
-from sheetcast import bot, controls
+from sheetcast import bot
+from sheetcast.steering import controls
 from tests.fakes.cloud import Drop, Reply
 from tests.fakes.telegram import ANONYMOUS_ADMIN
 from tests.sheetcast.served import CHAT, OPERATOR, STRANGER
@@ -193,7 +194,7 @@ def test_approval_sends_the_video_and_holds_only_for_that_render(serve, column):
 
 
 def test_a_video_too_big_to_send_goes_as_a_smaller_copy(serve, monkeypatch):
-    monkeypatch.setattr("sheetcast.delivery.MAX_PREVIEW", 100_000)
+    monkeypatch.setattr("sheetcast.running.delivery.MAX_PREVIEW", 100_000)
     project = serve(topics("Moss"), lane={"approval": True})
     project.renderer.padding = 200_000
     (message,) = project.cycle().sent("approval")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sheetcast import controls
+from sheetcast.steering import controls
 from tests.sheetcast.served import CHAT, OPERATOR
 from tests.support.project import topics
 

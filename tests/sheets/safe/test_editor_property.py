@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, Phase, example, given, settings
 from hypothesis import strategies as st
 
 from core.model.failures import Failure
-from sheetcast import passes
+from sheetcast.running import passes
 from tests.fakes.cloud import Drop
 from tests.sheets.helpers import cycle_despite_failures, deliver, writes_topics
 from tests.support.project import Crash, Inline, Project

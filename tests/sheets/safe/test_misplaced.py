@@ -5,7 +5,7 @@ import zlib
 
 import pytest
 
-from sheetcast import passes
+from sheetcast.running import passes
 from tests.fakes.cloud import Drop
 from tests.sheets.helpers import before_next_write, deliver, sync, writes_topics
 from tests.support.project import Crash, topics

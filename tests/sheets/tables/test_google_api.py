@@ -11,7 +11,7 @@ from googleapiclient.discovery_cache import get_static_doc
 
 from core.model.failures import Misconfigured, NeedsPerson, Throttled, Transient
 from core.remote.google import GoogleAccount
-from sheetcast import controls
+from sheetcast.steering import controls
 from sheets import setup
 from sheets.tables.base import CellDetails, Stale
 from sheets.tables.google import GoogleTable

@@ -3,7 +3,7 @@
 import pytest
 
 from core.model.failures import LedgerUnavailable
-from sheetcast.last_resort import telling_if_the_ledger_fails
+from sheetcast.running.last_resort import telling_if_the_ledger_fails
 from tests.fakes.cloud import Reply
 from tests.support.project import topics
 

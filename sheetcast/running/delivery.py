@@ -14,7 +14,7 @@ from core.model.content import Media
 from core.model.failures import Invalid, Misconfigured, NeedsPerson, Transient
 from core.queue.notes import said_once
 from core.queue.state import Queue
-from sheetcast.explain import goes_out
+from sheetcast.steering.explain import goes_out
 from sheetcast.wiring import App
 from sheets.columns import Words
 

@@ -1,7 +1,7 @@
 """`/why` and `status WORDS` have an answer for every row."""
 
-from sheetcast import explain
-from sheetcast.find import find_row
+from sheetcast.steering import explain
+from sheetcast.steering.find import find_row
 from sheets.read import LOOK_AHEAD
 from tests.support.project import topics
 

@@ -5,7 +5,7 @@ import re
 from alerts.text import bulleted
 from core.model.columns import Column, Word
 from core.model.failures import Misconfigured
-from sheetcast.explain import name_of
+from sheetcast.steering.explain import name_of
 from sheets.read import Reading
 from sheets.rows import Row, Sheet
 from sheets.text import unaccented

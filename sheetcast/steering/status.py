@@ -6,9 +6,9 @@ from typing import Any
 from core.model.columns import Column, Names, Word
 from core.model.failures import Misconfigured, NeedsPerson, Transient
 from core.queue.verdict import Verdict
-from sheetcast import explain
-from sheetcast.find import find_row
-from sheetcast.passes import LAST_PASS
+from sheetcast.running.passes import LAST_PASS
+from sheetcast.steering import explain
+from sheetcast.steering.find import find_row
 from sheetcast.wiring import App
 from sheets.read import Reading
 from sheets.views import renders

@@ -17,7 +17,7 @@ from core.queue.timetable import Timetable
 from core.queue.verdict import Verdict
 from publisher.audit import Findings, audit, auditable
 from publisher.followups import look_back
-from sheetcast.passes import alerting
+from sheetcast.running.passes import alerting
 from sheetcast.wiring import App
 from sheets.apply import FOREIGN_CLAIMS
 from sheets.sync import LAST_WRITE, SHOWN_ALIVE_HOURS

@@ -4,7 +4,7 @@ import hashlib
 
 import pytest
 
-from sheetcast import passes
+from sheetcast.running import passes
 from tests.support.clip import clip
 from tests.support.project import Crash, topics
 

@@ -20,7 +20,7 @@ from core.queue.state import Queue, longest_pause
 from creator.one_pass import CreatorPass
 from publisher.context import ConfiguredLane
 from publisher.one_pass import PublisherPass
-from sheetcast.delivery import deliver_alerts
+from sheetcast.running.delivery import deliver_alerts
 from sheetcast.wiring import App
 
 log = logging.getLogger("sheetcast")

@@ -7,7 +7,7 @@ from core.model.columns import Column, Word
 from core.model.failures import Invalid
 from core.model.problem import Code
 from core.model.states import TopicState
-from sheetcast.explain import name_of, why
+from sheetcast.steering.explain import name_of, why
 from sheetcast.wiring import App
 from sheets.apply import FEEDBACK, Feedback
 from sheets.read import Reading

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from core import interrupts
-from sheetcast import loop, passes
+from sheetcast.running import loop, passes
 from tests.support.project import Inline, topics
 
 
