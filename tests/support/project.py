@@ -9,7 +9,7 @@ from functools import cached_property
 from sqlalchemy import event
 
 from core.ledger import Ledger
-from core.ledger.database import Database, open_engine
+from core.ledger.database import Database
 from core.model.columns import Word
 from core.model.failures import Failure
 from creator.renderers.base import Output
@@ -22,8 +22,8 @@ from sheets.text import plain_header
 from tests.fakes.cloud import Cloud
 from tests.support.clip import clip
 from tests.support.clock import FakeClock
+from tests.support.engines import quick_engine
 
-_NO_FSYNC = "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY"
 ROBOT = "robot@garden.iam.gserviceaccount.com"
 
 
@@ -81,9 +81,7 @@ class Worker(App):
 
     def open_ledger(self, url):
         # Leases run on the test's clock, on PostgreSQL too.
-        engine = open_engine(url, self.settings.folder)
-        if engine.name == "sqlite":  # A crash in this process can't lose what has yet to reach the disk.
-            event.listen(engine, "connect", lambda connection, _: connection.executescript(_NO_FSYNC))
+        engine = quick_engine(url, self.settings.folder)
         db = Database(engine, self.clock, self.settings.ledger.lease, server_clock=False)
         db.migrate()
         return Ledger(db)
