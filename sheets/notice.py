@@ -59,6 +59,7 @@ def notice(
             changed[row_id] = row, checksum
     claimed = ledger.memory.claimed([*changed, *unseen])
     borrowed = _with_borrowed_links(ledger, sheet, {row_id: row for row_id, (row, _) in changed.items()}, claimed)
+    unapproved = {alert.row_id for alert in ledger.outbox.open_problems([Kind.APPROVAL])} if restored else ()
     sightings = [
         Sighting(
             row_id,
@@ -70,6 +71,7 @@ def notice(
             borrowed_link=row_id in borrowed,
             linked=any(map(posts_in, sheet.links(row))),
             recomputed=sheet.is_recomputed(row),
+            newly_approved=row_id in unapproved and sheet.cells.is_approved(row),
         )
         for row_id, (row, checksum) in changed.items()
     ]

@@ -30,6 +30,7 @@ class Sighting(NamedTuple):
     """Its `url` has a post's link."""
     recomputed: bool = False
     """Its fingerprint takes in a formula, and so may change with nobody typing."""
+    newly_approved: bool = False
 
 
 @dataclass(frozen=True)
@@ -127,6 +128,8 @@ class _Comparison:
         absent = past is None or not past.in_sheet
         # It may be an early wording of a topic that has gone out since, or one that was deleted on purpose.
         if absent and (restored or (restored is None and row.topic in self._lost_topics)):
+            return Doubt.RESTORED
+        if restored and row.newly_approved:  # The tick was given to an earlier take, or taken back since.
             return Doubt.RESTORED
         if past is None or (absent and past.topic != row.topic):
             return None

@@ -142,6 +142,16 @@ def test_a_restored_version_publishes_nothing_twice_and_names_what_it_lost(start
     assert "Ferns" in project.cycle().public()
 
 
+def test_a_restored_tick_approves_no_later_take(start):
+    project = start(topics("Moss", approved=[True]))
+    project.create()
+    restore = version(project)
+    project.type("Moss", "status", "redo")
+    project.cycle()
+    restore()
+    assert project.cycle().uploaded() == [] and "older version" in project.row("Moss")["note"]
+
+
 @pytest.mark.parametrize("said", ["Sfot", "Soft", "Soft and green"])
 def test_a_row_is_known_by_all_that_it_has_said(start, said):
     project = start([["topic", "description", "status"], ["Moss", "Sfot"]])
