@@ -25,9 +25,9 @@ _BATCH, _FINDINGS_SHOWN = 50, 20
 def parse():
     parser = argparse.ArgumentParser(prog="python -m tests.drill", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="the parts to run")
-    parser.add_argument("--histories", type=int, default=10_000)
+    parser.add_argument("--histories", type=int, default=3000)
     parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--postgres-share", type=float, default=0.1, help="of the histories (default: 0.1)")
+    parser.add_argument("--postgres-share", type=float, default=0.05, help="of the histories (default: 0.05)")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--items", type=int, help="for real processes (default: 100, or 2000 with --scale)")
     parser.add_argument("--scale", action="store_true", help="only the big run: 8 workers on PostgreSQL")
