@@ -22,6 +22,7 @@ from sheets.read import EDITED, LOOK_AHEAD, MAX_ROW_ID
 from sheets.rows import Row, Sheet
 
 _FORMULA_COLUMNS = Memo[list[str]]("formula columns", [])
+_FIRST_NAMES = Memo[dict[str, str]]("first names", {})
 _ABOVE_HEADER = Memo[list[str] | None]("above the header", None)
 _STEERING_COLUMNS = Memo[dict[str, bool]]("steering columns", {})
 _STEERING = (Column.APPROVED, Column.PRIVACY, Column.PUBLISH_AT, Column.PUBLISH_TIME, Column.LANES, Column.FILE)
@@ -46,6 +47,14 @@ def formula_columns(ledger: Ledger, sheet: Sheet, rows: Sequence[Row], needed: C
             computed |= sheet.formulas(row)
             typed |= {header for header, text in sheet.own_cells(row).items() if text}
     return frozenset(computed.intersection(sheet.own_headers) - typed - set(needed))
+
+
+def first_names(ledger: Ledger, sheet: Sheet) -> dict[str, str]:
+    """A renamed header must not make every row a new one. As many gone as have come are taken for renamed."""
+    before, headers = ledger.memos.get(_FIRST_NAMES), sheet.their_headers
+    gone, come = [first for old, first in before.items() if old not in headers], [h for h in headers if h not in before]
+    known = before | dict(zip(come, gone, strict=True)) if len(come) == len(gone) else before
+    return {header: known.get(header, header) for header in headers}
 
 
 def notice(
@@ -102,6 +111,7 @@ def record(ledger: Ledger, sheet: Sheet, noticed: Noticed) -> None:
     ]
     ledger.memory.record(noticed.remembered, said, [old.row_id for old in changes.gone])
     ledger.memos.update(_FORMULA_COLUMNS, sorted(sheet.formula_columns))
+    ledger.memos.update(_FIRST_NAMES, dict(sheet.first_names))
     if changes.sightings:
         ledger.memos.update(_STEERING_COLUMNS, _steering_columns(sheet))
     if changes.restored:

@@ -45,6 +45,8 @@ class Sheet:
         self.cells = CellReader(weakref.proxy(self))
         self.formula_columns = frozenset[str]()
         """The headers of the editors' columns that hold only formulas."""
+        self.first_names: Mapping[str, str] = {}
+        """What each of the editors' headers was called when it was first seen."""
         self.facts: dict[int, RowFacts] = {}
         """Of the rows examined so far, by place."""
         # A sort that takes the header along leaves rows above it. Those that we have dealt with are still ours.
@@ -84,7 +86,7 @@ class Sheet:
         """As it reads once these have been written."""
         texts = {row: {column: shown(value) for column, value in values.items()} for row, values in cells.items()}
         sheet = Sheet(patched(self.grid, texts), self.layout, self.words, self.zone, self._details)
-        sheet.formula_columns = self.formula_columns
+        sheet.formula_columns, sheet.first_names = self.formula_columns, self.first_names
         sheet.facts = {place: facts for place, facts in self.facts.items() if place not in cells}
         return sheet
 
@@ -118,7 +120,7 @@ class Sheet:
         return approved if approved or is_box else ""
 
     @cached_property
-    def _theirs(self) -> dict[str, int]:
+    def their_headers(self) -> dict[str, int]:
         """The editors' columns by header. A repeated header gets its column letter."""
         ours, theirs = {*map(self.layout.place, OURS), *self.layout.lane_urls.values()}, dict[str, int]()
         for index, text in enumerate(self.layout.header):
@@ -127,13 +129,13 @@ class Sheet:
         return theirs
 
     def fields(self, row: Row) -> dict[str, str]:
-        return {name: cell_at(row.cells, index).strip() for name, index in self._theirs.items()}
+        return {name: cell_at(row.cells, index).strip() for name, index in self.their_headers.items()}
 
     @cached_property
     def own_headers(self) -> Mapping[str, int]:
         """The places of the editors' columns that sheetcast doesn't know."""
         known = set(self.layout.at.values())
-        return {header: index for header, index in self._theirs.items() if index not in known}
+        return {header: index for header, index in self.their_headers.items() if index not in known}
 
     def own_cells(self, row: Row) -> dict[str, str]:
         """What is typed in those columns, and not computed."""
@@ -148,6 +150,8 @@ class Sheet:
         """A hash of what the row says."""
         left_out = {self.layout.name(Column.APPROVED), *self.formula_columns}
         filled = sorted(
-            (name.casefold(), text) for name, text in self.fields(row).items() if text and name not in left_out
+            (self.first_names.get(name, name).casefold(), text)
+            for name, text in self.fields(row).items()
+            if text and name not in left_out
         )
         return hashlib.sha256(json.dumps(filled).encode()).hexdigest()[:32]

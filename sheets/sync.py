@@ -16,7 +16,7 @@ from core.model.records import Binding
 from core.queue.plan import agenda
 from sheets import binding as guard
 from sheets.apply import apply_row_actions, note_problems
-from sheets.notice import Noticed, formula_columns, notice, record, record_edits
+from sheets.notice import Noticed, first_names, formula_columns, notice, record, record_edits
 from sheets.read import EDITED, LOOK_AHEAD, QueueReader, Reading, examined
 from sheets.rows import Row, Sheet
 from sheets.safe.session import SheetSession
@@ -177,6 +177,7 @@ class SheetSync:
         read = {plain_name(header) for header in policy.made_from.headers or ()}
         needed = [header for header in sheet.own_headers if plain_name(header) in read]
         sheet.formula_columns = formula_columns(self._ledger, sheet, rows, needed)
+        sheet.first_names = first_names(self._ledger, sheet)
         restored = guard.went_back(self._ledger, snapshot.binding) if live or policy.allow_repeats else None
         return notice(self._ledger, sheet, ids, restored=restored, settles_at=self._clock.now() + policy.settle)
 

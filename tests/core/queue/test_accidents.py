@@ -164,6 +164,14 @@ def test_a_row_is_known_by_all_that_it_has_said(start, said):
     assert project.cycle().uploaded() == ["Moss"] and project.row("Moss")["note"]
 
 
+def test_a_renamed_header_does_not_disguise_a_repeat(start):
+    project = start([["topic", "Script", "status"], ["Moss", "Soft"]]).cycle()
+    project.tab.delete_row(2)
+    project.cycle().tab.set(1, "Script", "Narration")
+    project.tab.append(["Moss", "Soft"])
+    assert project.cycle().uploaded() == ["Moss"] and project.row("Moss")["note"]
+
+
 def test_a_formula_column_does_not_disguise_a_repeat(start):
     project = start([["topic", "Age", "status"], ["Moss", Cell("1", formula="=NOW()")]]).cycle()
     project.tab.append(["Moss", Cell("2", formula="=NOW()")])
