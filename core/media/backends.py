@@ -140,7 +140,8 @@ class BucketBackend:
         import fsspec
 
         # Left alone, botocore signs links with version 2 in older regions, which newer buckets and R2 refuse.
-        options = {"config_kwargs": {"signature_version": "s3v4"}} if self._scheme == "s3" else {}
+        # And s3fs moves a large file in ten parts at once, each with 50 MiB of memory.
+        options = {"config_kwargs": {"signature_version": "s3v4"}, "max_concurrency": 1} if self._scheme == "s3" else {}
         try:
             # No caches: other machines change the bucket.
             return fsspec.filesystem(self._scheme, use_listings_cache=False, skip_instance_cache=True, **options)
