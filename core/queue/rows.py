@@ -135,7 +135,11 @@ class _Rules:
             self._route(verdict, row, self._content(row, topic), self._policy.routing.chosen(row.lanes))
 
     def _rendered(self, verdict: Verdict, row: RowFacts, topic: Topic) -> None:
-        if row.word is Word.UNUSED and not row.file and not is_same_topic(row.topic, topic.topic):
+        # Under another topic's id, a row's own link would pass for a person's word that it is out.
+        has_other_link = row.word is Word.CLAIMED and posts_in(
+            unexplained(row.url, verdict.intents, self._policy.routing)
+        )
+        if (has_other_link or (row.word is Word.UNUSED and not row.file)) and not is_same_topic(row.topic, topic.topic):
             raise _held(self._notes.reused_id(topic, out=False))
         if self._has_a_past(verdict, row):
             return

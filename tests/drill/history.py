@@ -216,16 +216,15 @@ class History:
         self._clock.advance(seconds=(turn - self._clock.now()).total_seconds())
 
     def _round(self, rows, *, judged):
-        calendar = None
-        if judged and self._rng.random() < 0.3:
-            calendar = self._world.run("calendar --json")[0].printed
-        expected = self._outcome.expect(calendar) if judged else None
+        asks = judged and self._rng.random() < 0.3
         if (
             not judged
             or self._editor.has_typed
             or any(row["status"] != "claimed" or "render" in row.note for row in rows)
         ):
             self.run("create")
+        calendar = self._world.run("calendar --json")[0].printed if asks else None
+        expected = self._outcome.expect(calendar) if judged else None
         self.run("publish")
         if judged:
             self._outcome.judge_the_round(expected)

@@ -104,7 +104,7 @@ class Outcome:
     def _is_finished(self, row):
         topic, status = row.topic, row["status"]
         if topic.wish is Wish.GO:
-            return status == "used" and self._judge.is_out(topic, row.said())
+            return status == "used" and "being sent" not in row.note and self._judge.is_out(topic, row.said())
         is_out = topic.wish is Wish.BY_HAND or self._judge.is_out(topic, row.said())
         return status == "used" if is_out and status != "hold" else status == "hold" and topic.wish is Wish.HOLD
 

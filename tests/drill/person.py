@@ -16,6 +16,7 @@ class Operator:
     def __init__(self, world, editor, rng, history):
         self._world, self._sheet, self._judge, self._editor, self._rng = world, world.sheet, world.judge, editor, rng
         self._history, self._serial = history, count()
+        self._has_paused = False
         self.beside_next = []
         """Commands that run side by side with the next passes."""
 
@@ -23,6 +24,9 @@ class Operator:
         return getattr(self, "_" + kind.replace(" ", "_"))() is not False
 
     def resume(self):
+        # A restored ledger brings its pauses back.
+        if self._judge.ledger_replaced and self._has_paused:
+            self._judge.paused = set(self._world.lanes)
         if self._judge.paused:
             paused, self._judge.paused = self._judge.paused, set()
             for lane in sorted(paused):
@@ -55,6 +59,7 @@ class Operator:
             self._judge.paused.discard(lane)
             send("resume", lane)
         else:
+            self._has_paused = True
             send("pause", lane)
             self._judge.paused.add(lane)
 

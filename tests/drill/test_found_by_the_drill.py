@@ -156,3 +156,11 @@ def test_a_new_topic_is_not_counted_as_used_for_a_relays_link_to_the_old_one(ben
             world.type("Moss", column, text)
         world.run("create")
         assert world.status("Ferns") == "unused" and "link of another topic" in world.row("Ferns")["note"]
+
+
+def test_a_half_finished_row_under_anothers_id_is_not_counted_as_used_for_its_own_link(start):
+    later = {"later": {"kind": "folder", "slots": ["20:00"]}}
+    project = start(topics("Moss", "Ferns"), lanes=later, default_lanes=["main", "later"]).cycle()
+    project.type("Moss", "row_id", "t2")
+    project.type("Ferns", "row_id", "t3")
+    assert project.cycle().status("Moss") == "claimed" and "Ferns" in project.row("Moss")["note"]

@@ -205,7 +205,8 @@ class World(Project):
     def _at_call(self, call, phase):
         if call.service in RELAYS and call.name.endswith("publish") and phase == "after":
             self.cloud.social[call.service].ending = "live"  # A bad ending is for one post.
-        if call.name == "thumbnails.set" and phase == "before":
+        # A thumbnail that was cleared after it was set is covered with a frame of the video, which is no PNG.
+        if call.name == "thumbnails.set" and phase == "before" and call.body.startswith(b"\x89PNG"):
             self.judge.sets_thumbnail(self.clock.current, call.query["videoId"])
         return self.point(call.service, "upload.last" if call.is_last_chunk else call.name, phase)
 
