@@ -75,12 +75,17 @@ def test_a_column_that_means_one_of_ours(ours, header, changed, unchanged):
         *(("Thumbnail prompt", "a fern"), ("Image description", "a fern"), ("Instagram caption", "Soft")),
         *(("Platform", "PS5"), ("Destination", "Lisbon"), ("Audience", "beginners"), ("Categoría", "Jardín")),
         *(("Render status", "done"), ("State", "Ohio"), ("Review", "Five stars"), ("Prompt", "a fern")),
-        *(("main_url", VIDEO), ("Clips URL", "https://www.tiktok.com/@a/video/1"), ("script", "yes"), ("voice", "de")),
+        *(("Clips URL", "https://www.tiktok.com/@a/video/1"), ("script", "yes"), ("voice", "de")),
     ],
 )
 def test_what_only_looks_alike_is_left_alone(header, cell):
     cells = {header: [cell, ""]}
     assert not proposal(cells) and holds(cells) == ["", ""]
+
+
+def test_a_lanes_own_column_of_video_links_is_offered_as_url_and_holds_no_other_row():
+    cells = {"main_url": [VIDEO, ""]}
+    assert proposal(cells).columns == {"url": "main_url"} and holds(cells) == ["", ""]
 
 
 def test_the_same_link_on_every_row_is_no_rows_own_video():
