@@ -134,10 +134,13 @@ class Permit:
         advice = f" If it is out, paste its link into the row's {cell.header if cell else self.names[Column.URL]} cell."
         return advice if lane.owns_link else ""
 
-    def render_to_be_redone(self) -> Render | None:
-        """The render, if the row as it last read asks for another. This costs no call."""
-        verdict = self._recheck.queue.open.get(self._action.intent.row_id)
-        return verdict.topic.render if verdict and verdict.topic and verdict.action is RowAction.REDO else None
+    def unwanted_render(self) -> Render | None:
+        """The render, if the row as it last read asks for another or has left this lane. This costs no call."""
+        intent = self._action.intent
+        if not (verdict := self._recheck.queue.open.get(intent.row_id)) or not verdict.topic:
+            return None
+        has_left = verdict.content is not None and intent.destination not in verdict.lanes
+        return verdict.topic.render if has_left or verdict.action is RowAction.REDO else None
 
     def is_paused(self) -> bool:
         lane = self._action.lane

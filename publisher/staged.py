@@ -66,13 +66,13 @@ class StagedDriver(Driver[StagedLane]):
         if self.item():
             return self._upload(resume=True)
         if self.intent.sealed_at:
-            return self._finish_for_a_redo()
+            return self._finish_unwanted()
         self.intent = self.intents.start_over(self.intent, "The unfinished upload is given up: its row is held.")
         return None
 
-    def _finish_for_a_redo(self) -> Result | None:
-        """Its last step may yet arrive, so it can't be given up. Once it is there, not public, the redo goes ahead."""
-        if (render := self.permit.render_to_be_redone()) is None:
+    def _finish_unwanted(self) -> Result | None:
+        """Its last step may yet arrive, so it can't be given up. Once it is there, not public, it can be dropped."""
+        if (render := self.permit.unwanted_render()) is None:
             return Result.PARKED
         adapter, handle = self.adapter, self.intent.handle or ""
         self.sends += 1

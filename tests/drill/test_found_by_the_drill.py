@@ -9,6 +9,7 @@ from sheetcast.commands import adopt, resolve
 from tests.drill.timetable import Lane
 from tests.drill.world import Scene, world_on
 from tests.fakes.cloud import Drop, Reply
+from tests.publisher.scenes import FOLDER
 from tests.support.clip import clip
 from tests.support.project import topics
 
@@ -144,6 +145,18 @@ def test_a_redo_does_not_wait_for_ever_for_an_upload_that_broke_off_at_its_last_
     project.type("Moss", "status", "redo")
     project.cycle(2)
     assert (project.public(), project.renderer.rendered) == (["Moss"], ["Moss", "Moss"])
+
+
+def test_a_row_does_not_wait_for_ever_for_a_broken_upload_to_a_lane_that_it_has_left(start):
+    project = start(topics("Moss", lanes=["main, copy"]), lanes={"copy": FOLDER}, default_lanes=[])
+    project.create()
+    project.cloud.fail("upload.chunk", Drop(), times=None)
+    project.publish()
+    project.cloud.heal()
+    assert project.status("Moss") == "claimed"
+    project.type("Moss", "lanes", "copy")
+    project.cycle(3)
+    assert (project.status("Moss"), project.public(), project.uploaded()) == ("used", [], ["Moss"])
 
 
 def test_a_new_topic_is_not_counted_as_used_for_a_relays_link_to_the_old_one(bench):
