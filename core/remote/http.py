@@ -1,5 +1,6 @@
 """One HTTP exchange: with a time-out, never repeated behind our back, its failure classed."""
 
+import json
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -50,6 +51,26 @@ def _never_connected(error: requests.RequestException) -> bool:
     reason = getattr(error.args[0], "reason", None) if error.args else None
     # A refused connection and an unknown host are kinds of ConnectTimeoutError.
     return isinstance(reason, ConnectTimeoutError | ProxyError) or "CERTIFICATE_VERIFY_FAILED" in str(reason)
+
+
+def read_body(response: requests.Response, host: str | None, most_bytes: int) -> bytes | None:
+    """Of a streamed answer. None if it is longer than that."""
+    content = bytearray()
+    try:
+        for chunk in response.iter_content(1 << 16):
+            content += chunk
+            if len(content) > most_bytes:
+                return None
+    except requests.RequestException as error:
+        raise Transient(f"The answer of {host} broke off.") from error
+    return bytes(content)
+
+
+def without_key(words: str, key: str) -> str:
+    """A service may quote a key back, as it is or escaped for JSON."""
+    for spelling in (key, json.dumps(key)[1:-1], key.replace("/", "\\/")) if key else ():
+        words = words.replace(spelling, "[key]")
+    return words
 
 
 def is_passing(status: int) -> bool:

@@ -12,7 +12,7 @@ import requests
 from core.media.download import PlainSession, follow, get_public, save_link
 from core.model.content import Progress
 from core.model.failures import Invalid, NeedsPerson, Throttled, Transient
-from core.remote.http import is_passing, send
+from core.remote.http import is_passing, read_body, send, without_key
 from creator.renderers.http_settings import ServiceSettings
 from creator.renderers.templates import fill
 
@@ -49,7 +49,9 @@ class Service:
         """A success, or a refusal of this one request. What holds for every request is raised."""
         url = self._settings.url + path
         with send(self._session, method, url, json=body, headers=self._headers, stream=True) as response:
-            status, content = response.status_code, self._read(response)
+            status, content = response.status_code, read_body(response, self.host, _MAX_REPLY_BYTES)
+        if content is None:
+            raise Transient(f"The answer of {self.host} is too long to be a job's state.")
         summary = f"HTTP {status}: {self.quote(content.decode(errors='replace'))}".removesuffix(": ")
         if status in (401, 402, 403):
             raise NeedsPerson(
@@ -88,18 +90,5 @@ class Service:
 
     def quote(self, words: str) -> str:
         """The service's words, short, and without the key or the query of any link."""
-        if self._key:
-            for spelling in (self._key, json.dumps(self._key)[1:-1], self._key.replace("/", "\\/")):
-                words = words.replace(spelling, "[key]")
+        words = without_key(words, self._key)
         return re.sub(r"\?[^\s\"']+", "", " ".join(words[:4000].split()))[:_QUOTED_CHARACTERS]
-
-    def _read(self, response: requests.Response) -> bytes:
-        content = bytearray()
-        try:
-            for chunk in response.iter_content(1 << 16):
-                content += chunk
-                if len(content) > _MAX_REPLY_BYTES:
-                    raise Transient(f"The answer of {self.host} is too long to be a job's state.")
-        except requests.RequestException as error:
-            raise Transient(f"The answer of {self.host} broke off.") from error
-        return bytes(content)

@@ -13,7 +13,7 @@ import requests
 from core.clock import TRIES, Clock, retry
 from core.media.download import PlainSession, follow, get_public, save_link
 from core.model.failures import Failure, Invalid, NeedsPerson, Transient, Wait
-from core.remote.http import is_passing, send
+from core.remote.http import is_passing, read_body, send, without_key
 from core.remote.service_settings import require_safe_for_a_key
 from creator.renderers.narrated.settings import ServiceSettings
 
@@ -94,10 +94,7 @@ class Service:
 
     def quote(self, words: str) -> str:
         """The service's words, short and without the key."""
-        if key := self._key():
-            for spelling in (key, json.dumps(key)[1:-1], key.replace("/", "\\/")):
-                words = words.replace(spelling, "[key]")
-        return " ".join(words[:4000].split())[:300]
+        return " ".join(without_key(words, self._key())[:4000].split())[:300]
 
     def _key(self) -> str:
         return os.environ.get(self.settings.key_env, "").strip()
@@ -115,23 +112,19 @@ class Service:
         return _AGENT | {name: scheme + key}
 
     def _exchange(self, method: str, path: str, options: dict[str, Any]) -> bytes:
-        url, content = self.settings.address + path, bytearray()
+        url = self.settings.address + path
         with (
             PlainSession() as session,
             send(session, method, url, headers=self._headers(), timeout=_TIMEOUT, stream=True, **options) as response,
         ):
-            try:
-                for chunk in response.iter_content(1 << 16):
-                    content += chunk
-                    if len(content) > _MOST_BYTES:
-                        raise Transient(f"The answer of {self.host} is too long.")
-            except requests.RequestException as error:
-                raise Transient(f"The answer of {self.host} broke off.") from error
+            content = read_body(response, self.host, _MOST_BYTES)
+        if content is None:
+            raise Transient(f"The answer of {self.host} is too long.")
         if not 200 <= response.status_code < 300:
             asked = response.headers.get("Retry-After", "")
             wait = float(asked) if re.fullmatch(r"\d{1,6}(\.\d+)?", asked) else 0
             raise self._failure(response.status_code, content.decode(errors="replace"), wait)
-        return bytes(content)
+        return content
 
     def _parsed(self, content: bytes) -> Any:
         try:
