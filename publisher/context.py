@@ -14,7 +14,7 @@ from core.model.problem import Problem
 from core.model.records import Binding, Intent
 from core.model.report import Meter, no_meter
 from core.queue.timetable import Timetable
-from publisher.lanes.base import Item, Ref
+from publisher.lanes.base import Item, Ref, operation_key
 from publisher.lanes.protocols import Lane
 from publisher.lanes.settings import LaneSettings
 from sheets.sync import SheetSync
@@ -50,7 +50,7 @@ class ConfiguredLane:
         )
         if isinstance(post, Problem):
             return post
-        key = operation_key(marker, intent)
+        key = operation_key(marker, intent.attempt)
         return Item(intent.row_id, key, marker, post, cells_of(content, render), render, content.fields)
 
 
@@ -74,10 +74,5 @@ def one_per_destination(lanes: Iterable[ConfiguredLane]) -> list[ConfiguredLane]
 
 
 def ref_of(binding: Binding, intent: Intent, privacy: str = "") -> Ref:
-    key = operation_key(binding.marker(intent.row_id), intent)
+    key = operation_key(binding.marker(intent.row_id), intent.attempt)
     return Ref(intent.remote_id or "", key, intent.handle, intent.sealed_at, privacy, intent.url)
-
-
-def operation_key(marker: str, intent: Intent) -> str:
-    """The first attempt's key is the marker itself, so that a rebuilt ledger can work it out."""
-    return marker if intent.attempt == 1 else f"{marker}-{intent.attempt}"

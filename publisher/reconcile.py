@@ -4,8 +4,8 @@ from core.clock import retry
 from core.ledger import Ledger
 from core.model.alert import Alert, Kind
 from core.model.records import Binding, Intent
-from publisher.context import ConfiguredLane, PublisherContext, operation_key
-from publisher.lanes.base import Finding, Outcome, Receipt, Trace
+from publisher.context import ConfiguredLane, PublisherContext
+from publisher.lanes.base import Finding, Outcome, Receipt, Trace, operation_key
 
 _ITEM_PROBLEMS = (Kind.UNCERTAIN, Kind.STALLED)
 
@@ -17,7 +17,9 @@ def inspect(
     earlier = [i.remote_id for i in context.ledger.intents.ever_on(intent.destination, intent.row_id) if i.remote_id]
     # After a rebuild, what went up may be a render that this ledger never saw.
     size = topic.render.media.size if topic and topic.render and intent.handle else None
-    trace = Trace(operation_key(marker, intent), marker, intent.handle, intent.sealed_at, size, earlier, thorough)
+    trace = Trace(
+        operation_key(marker, intent.attempt), marker, intent.handle, intent.sealed_at, size, earlier, thorough
+    )
     adapter = lane.signed_in(context.clock)
     return retry(lambda: adapter.inspect(trace), context.clock)
 

@@ -12,7 +12,7 @@ from core.model.lanes import Routing
 from core.model.records import Binding, Claim, Intent
 from core.model.states import IntentState
 from publisher import reconcile
-from publisher.context import ConfiguredLane, PublisherContext, operation_key, ref_of
+from publisher.context import ConfiguredLane, PublisherContext, ref_of
 from publisher.lanes.base import Outcome, Receipt, Ref, RemoteStatus, Stage
 from publisher.lanes.protocols import Auditable, Lane
 from sheets.read import Reading
@@ -72,7 +72,7 @@ def adoptable(
 
 def resolve_with_id(context: PublisherContext, lane: ConfiguredLane, binding: Binding, row_id: str, given: str) -> str:
     with _unsettled(context.ledger, lane.destination, row_id) as intent:
-        status = _look_up(context, lane, operation_key(binding.marker(row_id), intent), given)
+        status = _look_up(context, lane, ref_of(binding, intent).key, given)
         out = status.stage is Stage.LIVE
         with context.ledger.transaction():
             _check_unowned(context.ledger, lane, row_id, status.id)

@@ -127,3 +127,8 @@ class RemoteStatus:
     """For the audit: its title, description, tags and privacy."""
     attempt: int = 1
     """Where the platform knows it by a key: which attempt's key that is."""
+
+
+def operation_key(marker: str, attempt: int) -> str:
+    """The first attempt's key is the marker itself, so that a rebuilt ledger can work it out."""
+    return marker if attempt == 1 else f"{marker}-{attempt}"

@@ -16,7 +16,7 @@ from core.model.content import Progress
 from core.model.failures import Invalid, Misconfigured
 from core.model.posted import Cells, Counts
 from core.model.rehearsal import Observation
-from publisher.lanes.base import Files, Finding, Item, Outcome, Receipt, Ref, RemoteStatus, Stage, Trace
+from publisher.lanes.base import Files, Finding, Item, Outcome, Receipt, Ref, RemoteStatus, Stage, Trace, operation_key
 
 _MOST_ATTEMPTS = 10
 
@@ -143,7 +143,7 @@ def last_attempt(marker: str, look: Callable[[str], RemoteStatus]) -> RemoteStat
     """For a platform that is asked by key. What was refused, or in doubt, may have been sent again under the next."""
     last = None
     for attempt in range(1, _MOST_ATTEMPTS + 1):
-        status = look(marker if attempt == 1 else f"{marker}-{attempt}")
+        status = look(operation_key(marker, attempt))
         if status.stage is not Stage.MISSING:
             last = replace(status, marker=marker, attempt=attempt)
         if status.stage not in (Stage.REJECTED, Stage.DOUBTFUL):
