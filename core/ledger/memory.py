@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from sqlalchemy import bindparam, exists, select, true, update
+from sqlalchemy import Column, bindparam, exists, select, true, update
 
 from core.ledger.database import AnyRow, Database, batches
 from core.ledger.schema import intents, sayings, seen_rows, topics
@@ -66,15 +66,16 @@ class RowMemory:
 
     def posted_as(self, remote_ids: Sequence[str]) -> dict[str, tuple[str, str]]:
         """The row id and topic that each of these ids on a platform belongs to."""
-        query = select(intents.c.remote_id, topics.c.row_id, topics.c.topic).join(topics)
-        rows = (r for batch in batches(remote_ids) for r in self._db.rows(query.where(intents.c.remote_id.in_(batch))))
-        return {remote_id: (row_id, topic) for remote_id, row_id, topic in rows}
+        return self._owners(intents.c.remote_id, remote_ids)
 
     def linked_as(self, links: Sequence[str]) -> dict[str, tuple[str, str]]:
         """The same by link, for a platform whose links don't hold its ids. No index helps here."""
-        query = select(intents.c.url, topics.c.row_id, topics.c.topic).join(topics)
-        rows = (row for batch in batches(links) for row in self._db.rows(query.where(intents.c.url.in_(batch))))
-        return {link: (row_id, topic) for link, row_id, topic in rows}
+        return self._owners(intents.c.url, links)
+
+    def _owners(self, column: Column[str], values: Sequence[str]) -> dict[str, tuple[str, str]]:
+        query = select(column, topics.c.row_id, topics.c.topic).join(topics)
+        rows = (row for batch in batches(values) for row in self._db.rows(query.where(column.in_(batch))))
+        return {value: (row_id, topic) for value, row_id, topic in rows}
 
     def record(self, rows: Sequence[Remembered], said: Sequence[tuple[str, str, bool]], gone: Sequence[str]) -> None:
         """`said` is row ids, each with a fingerprint and whether it was used."""
