@@ -4,6 +4,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from core.media.probe import open_media
 from core.model.failures import Invalid
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def middle_frame(video: Path) -> bytes:
     import av
 
     try:
-        with av.open(f"file:{video.absolute()}", "r") as container:
+        with open_media(video) as container:
             container.seek((container.duration or 0) // 2)
             return _encoded(next(container.decode(video=0)).to_image())  # type: ignore[no-untyped-call]
     except (av.FFmpegError, StopIteration) as error:
