@@ -37,8 +37,8 @@ def remember(ledger: Ledger, message: MessageId, subject: Subject) -> None:
             ledger.memos.put(_PREVIEW, message, _take(subject))
 
 
-def recall(ledger: Ledger, message: MessageId) -> Subject | None:
-    return ledger.memos.get(_SUBJECT, _key(ledger, message))
+def recall(ledger: Ledger, message: MessageId | None) -> Subject | None:
+    return ledger.memos.get(_SUBJECT, _key(ledger, message)) if message else None
 
 
 def was_shown(ledger: Ledger, subject: Subject, before: MessageId) -> bool:

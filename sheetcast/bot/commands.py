@@ -81,7 +81,7 @@ def obey(app: App, incoming: Incoming, is_operator: bool) -> Reply:
 
 def _hint(app: App, incoming: Incoming) -> Reply:
     """Someone who writes under a preview may think that the bot acts on it."""
-    about = subjects.recall(app.ledger, incoming.reply_to) if incoming.reply_to and incoming.text else None
+    about = subjects.recall(app.ledger, incoming.reply_to) if incoming.text else None
     topic = app.ledger.topics.get(about.row_id) if about and about.is_preview else None
     if not (about and topic and topic.render and topic.take == about.take):
         return Reply()

@@ -64,7 +64,7 @@ def publish(app: App, incoming: Incoming, words: str) -> Reply:
     )
     if not (verdict := next((turn.verdict for turn in turns if turn.slot and turn.slot.key == key), None)):
         return Reply(f"Nothing {'else ' * bool(lane.requests)}is ready to go out. /status says what is waiting.")
-    replied = subjects.recall(app.ledger, incoming.reply_to) if incoming.reply_to else None
+    replied = subjects.recall(app.ledger, incoming.reply_to)
     row = called(verdict)
     if replied and replied.row_id != verdict.row_id:
         raise NotUnderstood(

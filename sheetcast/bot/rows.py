@@ -63,7 +63,7 @@ def _on_row(app: App, incoming: Incoming, words: str, act: Callable[[Subject], s
             raise NotUnderstood(
                 f"{explain.name_of(reading, row)} shares its id with another row. Change it in the sheet."
             )
-        about = _replied_to(app, incoming)
+        about = subjects.recall(app.ledger, incoming.reply_to)
         if about is None or about.row_id != row.id:
             about = subjects.subject_now(row.id, app.ledger.topics.get(row.id))
         subjects.remember(app.ledger, incoming.message, about := about._replace(is_preview=False))
@@ -73,13 +73,9 @@ def _on_row(app: App, incoming: Incoming, words: str, act: Callable[[Subject], s
 def _row_meant(app: App, reading: Reading, incoming: Incoming, words: str) -> Row:
     if words.strip():
         return find_row(reading, words)
-    if (about := _replied_to(app, incoming)) is None:
+    if (about := subjects.recall(app.ledger, incoming.reply_to)) is None:
         unknown = "I can't tell which row that message is about. " * bool(incoming.reply_to)
         raise NotUnderstood(f"{unknown}Add words from the row's topic, or reply to a message of mine about that row.")
     if (row := reading.row(about.row_id)) is None:
         raise NotUnderstood("The row that the message is about has been deleted, or shares its id with another.")
     return row
-
-
-def _replied_to(app: App, incoming: Incoming) -> Subject | None:
-    return subjects.recall(app.ledger, incoming.reply_to) if incoming.reply_to else None
