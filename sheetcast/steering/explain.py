@@ -138,12 +138,7 @@ def _not_examined(reading: Reading, row: Row) -> Iterator[str]:
 
 def _examined(app: App, queue: Queue, verdict: Verdict) -> Iterator[str]:
     names, now, note = queue.names, app.clock.now(), Notes(queue.names).of(verdict)
-    if verdict.is_foreign_claim and not verdict.problem:
-        yield (
-            f"Its {names[Column.STATUS]} cell says {names[Word.CLAIMED]}, though sheetcast has not taken it. "
-            f"If nobody is working on it, type {names[Word.UNUSED]} there."
-        )
-    elif verdict.problem and verdict.problem.code is Code.STOPPED:
+    if verdict.problem and verdict.problem.code is Code.STOPPED:
         yield f"{verdict.problem.worded(names)} Type {names[Word.UNUSED]} there to let it go ahead."
     elif verdict.content is None:
         is_out = Word.USED in (verdict.status, verdict.row and verdict.row.word)
