@@ -9,9 +9,9 @@ from core.model.columns import OURS, Column, Word
 from core.model.content import Content
 from core.model.failures import Invalid
 from core.model.problem import Problem
+from core.model.text import plain_header, visible
 from sheets import dates, values
 from sheets.columns import LaneUrl
-from sheets.text import plain_header, visible
 
 if TYPE_CHECKING:
     from sheets.rows import Row, Sheet

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from core.model.columns import Column, Word
 from core.model.failures import Misconfigured
+from core.model.text import key, letters, plain_header, plain_word
 from sheets import values
-from sheets.text import key, letters, plain_header, plain_word
 
 Grid = list[list[str]]
 HEADER_WITHIN = 30

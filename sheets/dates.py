@@ -7,8 +7,8 @@ from functools import cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from core.model.text import keys, unaccented
 from sheets import vocabulary
-from sheets.text import keys, unaccented
 
 _SERIAL_ZERO = datetime(1899, 12, 30)  # noqa: DTZ001
 _YEARS = range(2000, 2200)

@@ -9,9 +9,9 @@ from functools import cache, lru_cache
 from itertools import islice
 
 from core.model.columns import Column, Word
+from core.model.text import key, keys, unaccented, visible
 from sheets import dates, values, vocabulary
 from sheets.columns import Layout, cell_at
-from sheets.text import key, keys, unaccented, visible
 from sheets.vocabulary import MEANINGS, Holds, Meaning
 
 _SAMPLE = 30

@@ -7,8 +7,8 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from core.model.columns import OURS, Column, Word
+from core.model.text import plain_header, plain_word
 from core.settings import Duration, LocalPath, Section
-from sheets.text import plain_header, plain_word
 
 _Texts = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 _Spellings = Annotated[_Texts, Field(min_length=1)]

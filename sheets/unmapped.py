@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from core.model.columns import Column, Word
 from core.model.failures import Invalid
+from core.model.text import key, visible
 from sheets import values
 from sheets.columns import cell_at
 from sheets.guesses import Guess, Guesser
-from sheets.text import key, visible
 
 if TYPE_CHECKING:
     from sheets.rows import Row, Sheet

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from core.model.columns import Word
+from core.model.text import key, keys, letters, look_up, plain_word, visible
 from sheets import vocabulary
-from sheets.text import key, keys, letters, look_up, plain_word, visible
 
 _SEPARATORS = ",;|\n，、；｜،"
 _QUOTES = '"“”„«»'

@@ -6,11 +6,11 @@ import re
 from alerts import subjects
 from alerts.telegram import Incoming
 from alerts.text import bulleted
+from core.model.text import visible
 from sheetcast.bot.lanes import lane_called
 from sheetcast.bot.reply import NotUnderstood, Reply
 from sheetcast.steering import controls, explain
 from sheetcast.wiring import App
-from sheets.text import visible
 
 MAX_TOPIC = 2000
 

@@ -9,12 +9,12 @@ from core.clock import retry
 from core.media.probe import probe
 from core.model.content import Content, split_list
 from core.model.failures import Invalid, Misconfigured
+from core.model.text import plain_header
 from creator.pipeline import Job
 from creator.render import refusal
 from creator.renderers import build_renderer
 from sheetcast.terminal import say
 from sheetcast.wiring import App
-from sheets.text import plain_header
 
 
 def preview(app: App, topic: str, cells: list[str], target: Path) -> int:

@@ -5,10 +5,10 @@ import re
 from alerts.text import bulleted
 from core.model.columns import Column, Word
 from core.model.failures import Misconfigured
+from core.model.text import unaccented
 from sheetcast.steering.explain import name_of
 from sheets.read import Reading
 from sheets.rows import Row, Sheet
-from sheets.text import unaccented
 
 _LISTED = 10
 _MOST_WORDS = 30

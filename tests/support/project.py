@@ -12,13 +12,13 @@ from core.ledger import Ledger
 from core.ledger.database import Database
 from core.model.columns import Word
 from core.model.failures import Failure
+from core.model.text import plain_header
 from creator.renderers.base import Output
 from creator.renderers.file import FileRenderer
 from sheetcast import settings
 from sheetcast.running import passes, weekly
 from sheetcast.wiring import App
 from sheets import setup
-from sheets.text import plain_header
 from tests.fakes.cloud import Cloud
 from tests.support.clip import clip
 from tests.support.clock import FakeClock

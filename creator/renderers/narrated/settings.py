@@ -9,11 +9,11 @@ from pydantic import Field, model_validator
 from core.adapters import AdapterContext
 from core.model.columns import Column
 from core.model.content import Content, MadeFrom
+from core.model.text import plain_header
 from core.remote.service_settings import KeyVariable, ServiceUrl
 from core.settings import LocalPath, PositiveDuration, Section
 from creator.renderers.base import CreatorSettings, Job, Output, Renderer
 from creator.renderers.text import FontFile
-from sheets.text import plain_header
 
 SCRIPT, VOICE = "script", "voice"
 """The headers of the two cells that only this renderer reads."""
