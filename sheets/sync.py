@@ -9,10 +9,10 @@ from core.ledger import Ledger
 from core.ledger.memos import AGENDA, Moment
 from core.model.alert import Alert, Kind
 from core.model.columns import OURS, Column, Word
-from core.model.content import plain_name
 from core.model.failures import Misconfigured, NeedsPerson, Transient
 from core.model.memory import Remembered
 from core.model.records import Binding
+from core.model.text import plain_header
 from core.queue.plan import agenda
 from sheets import binding as guard
 from sheets.apply import apply_row_actions, note_problems
@@ -125,7 +125,8 @@ class SheetSync:
             cells |= {at: {reading.sheet.layout.at[Column.ROW_ID]: row_id} for at, row_id in ids.items()}
             if not self._write(reading, snapshot, cells, always_write):
                 continue
-            with ledger.transaction():
+            # A worker that froze has a stale reading, and its late write has set the counter back. It starts again.
+            with self.session.still_exclusive():
                 ledger.topics.mark_mirrored(shown)
                 note_problems(reading, ledger)
                 ledger.outbox.clear([Kind.SHEET_TROUBLE], "sheet")
@@ -174,8 +175,8 @@ class SheetSync:
     def _notice(self, sheet: Sheet, snapshot: Snapshot, ids: dict[int, str]) -> Noticed:
         policy, live = self._reader.policy, self.session.table.live
         rows = self._with_details(sheet) if live else []
-        read = {plain_name(header) for header in policy.made_from.headers or ()}
-        needed = [header for header in sheet.own_headers if plain_name(header) in read]
+        read = {plain_header(header) for header in policy.made_from.headers or ()}
+        needed = [header for header in sheet.own_headers if plain_header(header) in read]
         sheet.formula_columns = formula_columns(self._ledger, sheet, rows, needed)
         sheet.first_names = first_names(self._ledger, sheet)
         restored = guard.went_back(self._ledger, snapshot.binding) if live or policy.allow_repeats else None

@@ -1,6 +1,5 @@
 """What a topic is made of: the editors' words and the rendered media."""
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
@@ -104,11 +103,6 @@ class MadeFrom:
     columns: tuple[Column, ...] = (Column.TOPIC,)
     headers: tuple[str, ...] | None = ()
     """Further columns, by their headers. None is every one that sheetcast doesn't know, formulas excepted."""
-
-
-def plain_name(header: str) -> str:
-    """So that a header in the settings finds its column, however either is spaced or capitalised."""
-    return re.sub(r"[\s_\-]+", "_", header.casefold()).strip("_:*?")
 
 
 def split_list(text: str) -> tuple[str, ...]:

@@ -4,8 +4,9 @@ import hashlib
 from collections.abc import Mapping
 
 from core.model.columns import Column, Names
-from core.model.content import Content, MadeFrom, plain_name
+from core.model.content import Content, MadeFrom
 from core.model.records import Topic
+from core.model.text import plain_header
 from core.queue.facts import RowFacts
 
 _HEADER = "column "
@@ -19,8 +20,8 @@ def sources(row: RowFacts, content: Content, made_from: MadeFrom) -> dict[str, s
     if made_from.headers is None:
         texts |= {_HEADER + header: text for header, text in row.own_cells.items()}
     else:
-        named = set(map(plain_name, made_from.headers))
-        texts |= {_HEADER + header: text for header, text in content.fields.items() if plain_name(header) in named}
+        named = set(map(plain_header, made_from.headers))
+        texts |= {_HEADER + header: text for header, text in content.fields.items() if plain_header(header) in named}
     return {key: hashlib.sha256(ascii(text).encode()).hexdigest()[:16] for key, text in texts.items()}
 
 

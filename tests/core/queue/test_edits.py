@@ -72,6 +72,13 @@ def test_a_changed_script_waits_for_redo_or_keep(start, word, renders):
     assert project.cycle().public() == ["Moss"] and len(project.renderer.rendered) == renders
 
 
+def test_a_header_with_a_character_that_does_not_show_is_still_the_one_in_reads(start):
+    project = start(topics("Moss", **{"Scr\u200bipt": ["It has roots."]}), creator={"reads": ["script"]})
+    project.create()
+    project.type("Moss", "Scr\u200bipt", "It has none.")
+    assert project.cycle().uploaded() == [] and "changed after the render" in project.row("Moss")["note"]
+
+
 def test_an_edit_during_the_render_is_not_taken_as_rendered(start):
     project = start(topics("Moss", Script=["It has roots."]))
     project.renderer.during = lambda job: project.type("Moss", "Script", "It has none.")
