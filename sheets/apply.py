@@ -16,7 +16,7 @@ from core.queue.approvals import unapproved_turns
 from core.queue.rows import private_time
 from core.queue.state import Queue
 from core.queue.verdict import RowAction, Verdict
-from sheets.read import EDITED, Reading
+from sheets.read import EDITED, Reading, keep_examining
 from sheets.views.renders import when
 
 
@@ -44,7 +44,9 @@ def apply_row_actions(queue: Queue, ledger: Ledger) -> bool:
 def _apply(verdict: Verdict, ledger: Ledger) -> None:
     topic, claim, handover = verdict.topic, verdict.claim, ledger.handover
     for intent, cells in verdict.updates:
-        ledger.followups.ask_update(intent, cells)
+        with ledger.transaction():
+            ledger.followups.ask_update(intent, cells)
+            keep_examining(ledger, [intent.row_id])
     match verdict.action:
         case RowAction.KEEP_PRIVATE:
             ledger.memory.keep_private(verdict.row_id, private_time(verdict))

@@ -18,7 +18,7 @@ from core.queue.links import posts_in
 from core.queue.memory import Changes, Sighting, remember
 from core.queue.typos import is_same_topic
 from core.queue.updates import NOTED_FOR
-from sheets.read import EDITED, LOOK_AHEAD, MAX_ROW_ID
+from sheets.read import MAX_ROW_ID, keep_examining
 from sheets.rows import Row, Sheet
 
 _FORMULA_COLUMNS = Memo[list[str]]("formula columns", [])
@@ -131,11 +131,8 @@ def record_edits(ledger: Ledger, changes: Changes) -> bool:
     """In a transaction: have the rows examined that were edited soon after their release. True if any is new."""
     used = (row for row in changes.sightings if row.word is Word.USED and row.row_id in changes.claimed)
     ids = [row.row_id for row in used if (old := changes.before.get(row.row_id)) and old.fingerprint != row.fingerprint]
-    since, known = ledger.db.clock.now() - NOTED_FOR, ledger.memos.get(EDITED) if ids else []
-    recent = (i.row_id for i in ledger.intents.of(ids) if i.state is IntentState.RELEASED and i.changed_at >= since)
-    if new := [row_id for row_id in dict.fromkeys(recent) if row_id not in known]:
-        ledger.memos.put(EDITED, [*known, *new][-LOOK_AHEAD:])
-    return bool(new)
+    released = (intent for intent in ledger.intents.of(ids) if intent.state is IntentState.RELEASED)
+    return keep_examining(ledger, (i.row_id for i in released if ledger.db.clock.now() - i.changed_at <= NOTED_FOR))
 
 
 def _steering_columns(sheet: Sheet) -> dict[str, bool]:

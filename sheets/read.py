@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -62,6 +62,14 @@ class Reading:
             return self.sheet.by_id.get(row_id)
         facts = verdict.row if (verdict := self.queue.verdict_on(row_id)) else None
         return next((row for row in twins if facts and row.at + 1 == facts.number), None)
+
+
+def keep_examining(ledger: Ledger, row_ids: Iterable[str]) -> bool:
+    """In a transaction: add these used rows to those examined. Returns whether any is new."""
+    known = ledger.memos.get(EDITED)
+    if new := [row_id for row_id in dict.fromkeys(row_ids) if row_id not in known]:
+        ledger.memos.put(EDITED, [*known, *new][-LOOK_AHEAD:])
+    return bool(new)
 
 
 def examined(sheet: Sheet, named: Collection[str], doubted: Collection[str], ahead: int = LOOK_AHEAD) -> list[Row]:

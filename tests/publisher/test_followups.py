@@ -41,6 +41,14 @@ def out(start):
     return project
 
 
+def test_the_note_on_an_update_is_cleared_though_the_pass_that_wrote_it_died(out):
+    ask(out, title="Better")
+    die_at(out, "spreadsheets.batchUpdate", "after")
+    assert "being sent" in out.row("Moss")["note"]
+    out.publish()
+    assert (out.video.title, out.row("Moss")["note"]) == ("Better", "")
+
+
 EVERYTHING = {
     "title": "Better",
     "tags": "green",
