@@ -16,7 +16,6 @@ class Operator:
     def __init__(self, world, editor, rng, history):
         self._world, self._sheet, self._judge, self._editor, self._rng = world, world.sheet, world.judge, editor, rng
         self._history, self._serial = history, count()
-        self._has_paused = False
         self.beside_next = []
         """Commands that run side by side with the next passes."""
 
@@ -24,9 +23,6 @@ class Operator:
         return getattr(self, "_" + kind.replace(" ", "_"))() is not False
 
     def resume(self):
-        # A restored ledger brings its pauses back.
-        if self._judge.ledger_replaced and self._has_paused:
-            self._judge.paused = set(self._world.lanes)
         if self._judge.paused:
             paused, self._judge.paused = self._judge.paused, set()
             for lane in sorted(paused):
@@ -35,7 +31,7 @@ class Operator:
     def settle(self, accidents):
         """One visit to the sheet and the chat."""
         self._undo(accidents)
-        questions = [row for row in self._sheet.rows() if "To publish it, type" in row.note]
+        questions = [row for row in self._sheet.rows() if "If not, type" in row.note]
         if questions and all(self._is_wanted(row) for row in questions) and self._rng.random() < 0.5:
             for row in questions:
                 row.topic.redos += 1
@@ -59,7 +55,6 @@ class Operator:
             self._judge.paused.discard(lane)
             send("resume", lane)
         else:
-            self._has_paused = True
             send("pause", lane)
             self._judge.paused.add(lane)
 
@@ -206,14 +201,15 @@ class Operator:
                 type_(row, "status", "used")
             elif "keep" in note:
                 type_(row, "status", "keep")
-        elif row["status"] in ("used", "hold") and not is_out:
+        elif (row["status"] in ("used", "hold") or "didn't write" in note) and not is_out:
             type_(row, "status", "unused")
         elif right_id := _RIGHT_ID.search(note):
             type_(row, "row_id", right_id[1].rstrip("."))
         elif self._resolve(row):
             pass
         elif "redo" in note and row["status"] != "used" and "waits" not in note:
-            can_keep = "keep" in note and "accident" not in topic.causes and self._rng.random() < 0.5
+            # Someone who has tried keep, and is asked again, takes the other way.
+            can_keep = "keep" in note and "accident" not in topic.causes and self._rng.random() < 0.5 and not topic.kept
             self._editor.ask_again(row, "keep" if can_keep else "redo")
         if topic.wish is Wish.GO and row["status"] != "used":
             if not said.approved:
