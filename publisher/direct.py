@@ -12,7 +12,7 @@ from core.model.states import IntentState
 from core.queue.plan import Goal
 from publisher import reconcile
 from publisher.lanes.base import Finding, Item, Outcome, Receipt, Ref, Stage
-from publisher.lanes.protocols import DirectLane
+from publisher.lanes.protocols import DirectLane, Searchable
 from publisher.recheck import SheetUnreadable
 from publisher.send import Driver, Result
 
@@ -71,7 +71,7 @@ class DirectDriver(Driver[DirectLane]):
                     return Result.PARKED
                 self.intent = intents.seal(intents.begin(going, handle, item.cells))
             try:
-                self.permit.sealed()
+                self.permit.sealed(isinstance(self._adapter, Searchable))
                 is_unchanged = self.item() == item
             except SheetUnreadable as failure:
                 self.call_off(str(failure))

@@ -20,7 +20,8 @@ from core.queue.state import LaneState
 from publisher import followups, lane_trouble
 from publisher.context import ConfiguredLane, PublisherContext
 from publisher.delivery import deliver
-from publisher.recheck import Permit, Recheck
+from publisher.recheck import BATCH, Permit, Recheck
+from publisher.repair import look_for_unrecorded
 from publisher.send import STALL, Result
 from sheets.replaced import redo_if_replaced
 
@@ -58,6 +59,7 @@ class PublisherPass:
     def run(self, then_at: datetime | None = None) -> Report:
         """With `then_at`, it gets ready, waits for that moment and goes over the lanes again."""
         self._for_each_lane(self._check_if_troubled)
+        self._for_each_lane(self._check_broken_batch)
         self._work()
         self._for_each_lane(self._apply_updates)
         if then_at:
@@ -67,6 +69,7 @@ class PublisherPass:
             self._tried.clear()
             self._changed = True
             self._work()
+        self._recheck.end_batches()
         self._account_for_lanes()
         if self._changed:
             self._recheck.sync()
@@ -207,6 +210,12 @@ class PublisherPass:
             (self._no_uploads if wait.uploads_only else self._stopped).add(lane.destination)
         if lane.troubled and lane.destination not in self._stopped:
             self._lanes[lane.name].signed_in(self._clock)
+
+    def _check_broken_batch(self, lane: LaneState) -> None:
+        if row_ids := self._ledger.memos.get(BATCH, lane.destination):
+            look_for_unrecorded(self._context, self._lanes[lane.name], self._recheck.binding, row_ids)
+            self._ledger.memos.forget(BATCH, lane.destination)
+            self._recheck.sync()
 
     def _apply_updates(self, lane: LaneState) -> None:
         queue, configured = self._recheck.queue, self._lanes[lane.name]

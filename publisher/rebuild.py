@@ -18,7 +18,7 @@ from core.model.states import IntentState, TopicState
 from publisher.context import ConfiguredLane, PublisherContext, one_per_destination
 from publisher.lanes.base import Ref, RemoteStatus, Stage
 from publisher.lanes.protocols import Searchable
-from publisher.repair import claim_of, held_intent, record_found
+from publisher.repair import claim_of, held_intent, record_found, search
 from sheets import binding as guard
 from sheets.rows import Row, Sheet
 from sheets.setup import prepare_for_rebuild
@@ -46,9 +46,13 @@ def _rebuild(context: PublisherContext, lanes: Sequence[ConfiguredLane], routing
     # The list stays in the sheet, in case this ledger too is lost before it has written one.
     listed = snapshot.binding.under_way if snapshot.binding else ()
     counts = _recover(context, lanes, routing, sheet, replace(binding, under_way=listed))
-    _bind(ledger, lanes, binding, PAUSES.load(snapshot.binding.pauses if snapshot.binding else []))
-    pauses = PAUSES.dump(ledger.memos.pauses())
-    session.write(sheet.grid, sheet.layout, Change(binding=replace(binding, under_way=listed, pauses=pauses)))
+    with ledger.transaction():
+        for lane in lanes:
+            ledger.releases.fill_current(lane.destination, binding.ledger)
+        ledger.memos.forget(guard.NONCES)
+        ledger.memos.put(PAUSES, _latest_pauses(ledger, snapshot.binding))
+        binding = guard.record(ledger, binding)
+    session.write(sheet.grid, sheet.layout, Change(binding=replace(binding, under_way=listed)))
     return counts
 
 
@@ -73,13 +77,13 @@ def _new_binding(ours: Binding | None, snapshot: Snapshot, *, lasting_name: bool
     return Binding(secrets.token_hex(8), snapshot.identity, seed, counter, secrets.token_hex(4))
 
 
-def _bind(ledger: Ledger, lanes: Sequence[ConfiguredLane], binding: Binding, pauses: list[Pause]) -> None:
-    with ledger.transaction():
-        for lane in lanes:
-            ledger.releases.fill_current(lane.destination, binding.ledger)
-        ledger.memos.forget(guard.NONCES)
-        ledger.memos.put(PAUSES, list(dict.fromkeys([*ledger.memos.pauses(), *pauses])))
-        guard.record(ledger, binding)
+def _latest_pauses(ledger: Ledger, theirs: Binding | None) -> list[Pause]:
+    """Where the sheet is ahead: its pauses, changed by what has been asked of this ledger since it last wrote."""
+    ours, here = ledger.memos.binding(), ledger.memos.pauses()
+    if theirs is None or (ours and ours.ledger == theirs.ledger and ours.counter >= theirs.counter):
+        return here
+    shared, there = PAUSES.load(ours.pauses if ours else []), PAUSES.load(theirs.pauses)
+    return [pause for pause in dict.fromkeys([*here, *there]) if pause not in shared or pause in set(here) & set(there)]
 
 
 def _recover(
@@ -93,7 +97,7 @@ def _recover(
     rendered |= {rows[marker].id for marker in binding.under_way if marker in rows}
     sought = {marker for marker, row in rows.items() if _may_have_begun(sheet, row, rendered)}
     found = {
-        lane.name: _linked(context, lane, sheet, rows, sought) | _search(context, lane, rows, sought) for lane in lanes
+        lane.name: _linked(context, lane, sheet, rows, sought) | search(context, lane, rows, sought) for lane in lanes
     }
     blind = {lane.destination for lane in unsearchable(lanes)}
     for marker, row in rows.items():
@@ -132,20 +136,6 @@ def _may_be_partly_out(sheet: Sheet, row: Row, routing: Routing, blind: set[str]
     """It failed on one lane, and on another nothing would show that it is out."""
     lanes = claim_of(sheet, row, routing).lanes if blind and row.word is Word.FAILED else {}
     return len(lanes) > 1 and not blind.isdisjoint(lanes)
-
-
-def _search(
-    context: PublisherContext, lane: ConfiguredLane, rows: Mapping[str, Row], sought: Collection[str]
-) -> dict[str, RemoteStatus]:
-    """By marker, the first that went public; failing that, the latest that was not set aside."""
-    adapter, past = lane.signed_in(context.clock), context.ledger.intents.ever_on(lane.destination)
-    if not isinstance(adapter, Searchable):
-        return {}
-    set_aside = {intent.remote_id for intent in past if intent.state is IntentState.SUPERSEDED}
-    everything = retry(lambda: adapter.find(rows, sought), context.clock)
-    latest = {found.marker: found for found in everything if found.id not in set_aside}
-    first_public = {found.marker: found for found in reversed(everything) if found.stage is Stage.LIVE}
-    return latest | first_public
 
 
 def _linked(

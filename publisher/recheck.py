@@ -7,11 +7,12 @@ from typing import NamedTuple, TypeVar
 
 from core.clock import Clock
 from core.ledger import Ledger
+from core.ledger.memos import Memo
 from core.model.columns import Column, Names
 from core.model.content import Content, Render
 from core.model.failures import Failure, Misconfigured, NeedsPerson, Transient
 from core.model.lanes import Slot
-from core.model.records import Binding
+from core.model.records import Binding, Intent
 from core.queue.lineup import day_of
 from core.queue.links import given_link
 from core.queue.plan import Action, Goal, slot_of
@@ -20,8 +21,11 @@ from core.queue.verdict import RowAction
 from sheets.sync import SheetSync
 
 T = TypeVar("T")
-_SEALS_A_MINUTE = 5
-"""More than this is a batch, for which Sheets' quota doesn't allow a write each."""
+BATCH = Memo[list[str]]("batch {}", [])
+"""For each destination, the rows that a pass may send without raising the counter again. It ends with the pass."""
+_RAISES_A_MINUTE = 5
+"""More sends than this are a batch, for which Sheets' quota doesn't allow a write each."""
+_BATCH_SIZE = 50
 
 
 class SheetUnreadable(Failure):
@@ -36,6 +40,7 @@ class Recheck:
         self._reading = sheet.sync()
         self.binding = self._reading.binding
         self._raised_at: list[datetime] = []
+        self._batches: dict[str, list[str]] = {}
 
     @property
     def queue(self) -> Queue:
@@ -56,16 +61,29 @@ class Recheck:
         """Raise the sheet's counter, unless this pass has. Returns whether it did so now."""
         if self._raised_at:
             return False
-        self.sealed()
+        self._raise_counter()
         return True
 
-    def sealed(self) -> None:
-        """Raise the counter after the seal: any backup of the ledger then either holds the seal or is refused."""
-        now = self.clock.now()
-        self._raised_at = [at for at in self._raised_at if abs(now - at) < timedelta(minutes=1)]
-        if len(self._raised_at) < _SEALS_A_MINUTE:
-            self.sync(always_write=True)
-            self._raised_at.append(now)
+    def sealed(self, intent: Intent, searchable: bool) -> None:
+        """After this, any backup of the ledger holds the seal, is refused, or knows to look for the item first."""
+        where, memos, now = intent.destination, self.ledger.memos, self.clock.now()
+        if intent.row_id in self._batches.get(where, ()) and intent.row_id in memos.get(BATCH, where):
+            return
+        if searchable and sum(abs(now - at) < timedelta(minutes=1) for at in self._raised_at) >= _RAISES_A_MINUTE - 1:
+            intents = (verdict.intent_on(where) for verdict in self.queue.open.values() if verdict.may_go(where))
+            others = [other.row_id for other in intents if other and other.is_open and not other.remote_id]
+            batch = others[others.index(intent.row_id) if intent.row_id in others else 0 :][:_BATCH_SIZE]
+            memos.put(BATCH, batch, where)
+            self._batches[where] = batch
+        self._raise_counter()
+
+    def end_batches(self) -> None:
+        for destination in self._batches:
+            self.ledger.memos.forget(BATCH, destination)
+
+    def _raise_counter(self) -> None:
+        self.sync(always_write=True)
+        self._raised_at = [*self._raised_at[-_RAISES_A_MINUTE:], self.clock.now()]
 
     @staticmethod
     def guarded(read: Callable[[], T]) -> T:
@@ -157,6 +175,6 @@ class Permit:
         """Call it before a slot is taken for a switch. Returns whether that took a write to the sheet."""
         return self._recheck.vouch()
 
-    def sealed(self) -> None:
+    def sealed(self, searchable: bool) -> None:
         """Call it between committing the seal and the step that can't be taken back, outside any transaction."""
-        self._recheck.sealed()
+        self._recheck.sealed(self._action.intent, searchable)

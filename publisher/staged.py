@@ -11,7 +11,7 @@ from core.model.states import IntentState
 from core.queue.plan import Goal
 from publisher import edits, reconcile
 from publisher.lanes.base import Item, Outcome, Stage
-from publisher.lanes.protocols import StagedLane
+from publisher.lanes.protocols import Searchable, StagedLane
 from publisher.recheck import SheetUnreadable
 from publisher.send import Driver, Result
 
@@ -54,7 +54,7 @@ class StagedDriver(Driver[StagedLane]):
     def _seal(self) -> None:
         before, self.intent = self.intent.sealed_at, self.intents.seal(self.intent)
         try:
-            self.permit.sealed()
+            self.permit.sealed(isinstance(self._adapter, Searchable))
         except SheetUnreadable:  # What has been sent is kept for the next pass.
             self.intent = self.intents.amend(self.intent, "The last step waits for the sheet.", sealed_at=before)
             raise

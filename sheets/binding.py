@@ -105,8 +105,7 @@ def raised(ledger: Ledger, under_way: Sequence[str]) -> Binding:
         binding = ledger.memos.binding()
         assert binding
         binding = record(ledger, replace(binding, counter=binding.counter + 1, nonce=secrets.token_hex(4)))
-    markers = [binding.marker(row_id) for row_id in under_way[:_MAX_UNDER_WAY]]
-    return replace(binding, under_way=markers, pauses=PAUSES.dump(ledger.memos.pauses()))
+    return replace(binding, under_way=[binding.marker(row_id) for row_id in under_way[:_MAX_UNDER_WAY]])
 
 
 def record(ledger: Ledger, binding: Binding) -> Binding:
@@ -114,5 +113,6 @@ def record(ledger: Ledger, binding: Binding) -> Binding:
     with ledger.transaction():
         nonces = ledger.memos.get(NONCES) | {str(binding.counter): binding.nonce}
         ledger.memos.put(NONCES, dict(list(nonces.items())[-_NONCES_KEPT:]))
+        binding = replace(binding, pauses=PAUSES.dump(ledger.memos.pauses()))
         ledger.memos.put(BINDING, binding)
     return binding

@@ -133,7 +133,7 @@ class Binding:
     under_way: Sequence[str] = field(default_factory=list)
     """In the sheet's copy: markers of what may be on a platform, for a rebuild to doubt whatever their rows say."""
     pauses: Sequence[Any] = field(default_factory=list)
-    """In the sheet's copy, so that they outlive the ledger."""
+    """Those in force at this count, so that they outlive the ledger."""
 
     def marker(self, row_id: str) -> str:
         digest = hashlib.sha256(f"{self.seed}\n{row_id}".encode()).hexdigest()

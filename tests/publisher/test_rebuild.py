@@ -9,6 +9,7 @@ from core.model.lanes import Request
 from core.model.states import IntentState
 from publisher import rebuild as rebuilding
 from sheetcast.commands import rebuild as rebuild_command
+from sheetcast.steering import pauses
 from tests.publisher.scenes import FOLDER, delivered, die_at, link, lose_ledger, publish_at, rebuild, resolve, video
 from tests.support.project import Crash, Project, topics
 
@@ -43,6 +44,54 @@ def running(start):
     shutil.copy(project.folder / "sheetcast.db", project.folder / "backup.db")
     publish_at(project, 9)
     return project
+
+
+def steer(project, verb):
+    with project.worker() as app:
+        getattr(pauses, verb)(app)
+
+
+@pytest.mark.parametrize(
+    ("before_backup", "since", "after_restoring", "stays_paused"),
+    [
+        ("pause", "resume", None, False),
+        ("resume", "pause", None, True),
+        ("pause", "pause", None, True),
+        ("resume", "resume", "pause", True),
+        ("pause", "pause", "resume", False),
+    ],
+)
+def test_after_a_restore_the_last_word_on_a_pause_stands(running, before_backup, since, after_restoring, stays_paused):
+    steer(running, before_backup)
+    shutil.copy(running.folder / "sheetcast.db", running.folder / "backup.db")
+    steer(running, since)
+    with running.worker() as app:
+        app.sheet.sync(always_write=True)
+    restore_backup(running)
+    if after_restoring:
+        steer(running, after_restoring)
+    rebuild(running)
+    running.create()
+    publish_at(running, 15)
+    assert running.public() == (["A"] if stays_paused else ["A", "B"])
+
+
+def test_a_late_write_that_sets_the_counter_back_lets_no_backup_pass(start):
+    project = start(topics("A", "B"), lane={"slots": ["09:00"]})
+    project.create()
+
+    def freeze(call, phase):
+        if (call.name, phase) == ("spreadsheets.batchUpdate", "before"):
+            project.cloud.hook = None
+            shutil.copy(project.folder / "sheetcast.db", project.folder / "backup.db")
+            publish_at(project, 9)
+
+    project.cloud.hook = freeze
+    with project.worker() as app:
+        app.sheet.sync(always_write=True)
+    assert project.public() == ["A"]
+    restore_backup(project)
+    assert_refuses(project)
 
 
 @pytest.mark.parametrize("mishap", [lose_ledger, restore_backup, use_second_ledger, use_copied_spreadsheet])
@@ -146,7 +195,9 @@ def test_a_rebuild_that_dies_leaves_a_ledger_that_refuses_and_can_be_rebuilt(run
         die_at(running, "playlistItems.list", doing=rebuild_command.rebuild)
     else:
         with running.crashing() as app, monkeypatch.context() as patch:
-            patch.setattr(*((rebuilding, "_bind") if where == "recording" else (app.sheet.session, "write")), die)
+            patch.setattr(
+                *((rebuilding, "_latest_pauses") if where == "recording" else (app.sheet.session, "write")), die
+            )
             rebuild_command.rebuild(app)
     assert_refuses(running)
     rebuild(running)
