@@ -21,8 +21,11 @@ def test_every_link_and_anchor_resolves(page):
 
 
 def test_the_readme_links_to_every_page_and_every_image_is_shown():
-    assert set(PAGES) - {to for to, _ in links(ROOT / "README.md")} == {ROOT / "README.md"}
-    assert set(ROOT.glob("docs/images/*")) <= {to for page in PAGES for to, _ in links(page)}
+    manual = {page for page in PAGES if not page.is_relative_to(ROOT / "examples")}
+    assert manual - {to for to, _ in links(ROOT / "README.md")} == {ROOT / "README.md"}
+    assert {*PAGES, *ROOT.glob("docs/images/*")} - {to for page in PAGES for to, _ in links(page)} == {
+        ROOT / "README.md"
+    }
 
 
 def test_the_pages_that_code_and_examples_name_exist():

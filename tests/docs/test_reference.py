@@ -61,7 +61,7 @@ def test_columns():
 
 
 def test_status_words():
-    assert listed("reference.md#status-words", "word") == set(Word)
+    assert listed("editors.md#status-words", "word") == set(Word)
 
 
 def test_top_level_settings():
@@ -95,7 +95,7 @@ def test_http_settings():
 def test_narrated_settings():
     parts = {name: set(inner(VideoSettings, name).model_fields) for name in ("writer", "voice", "pictures")}
     tables = parts | {"narrated": VideoSettings.model_fields.keys() - parts}
-    place = "narrated.md#settings"
+    place = "renderers.md#narrated"
     assert {table: keys(place, "table", table) for table in listed(place, "table")} == tables
 
 
