@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from core.model.lists import abridged
+
 MAX_TEXT = 4000
 MAX_CAPTION = 1000
 
@@ -30,5 +32,5 @@ def parts(text: str) -> list[str]:
     return [part.strip() for part in found if part.strip()]
 
 
-def bulleted(items: Sequence[str], most: int = 15) -> list[str]:
-    return [*(f"- {item}" for item in items[:most]), *[f"and {len(items) - most:,} more"] * (len(items) > most)]
+def bulleted(items: Sequence[str], most: int = 15, *, of: int | None = None) -> list[str]:
+    return abridged([f"- {item}" for item in items], most, of=of)

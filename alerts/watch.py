@@ -29,7 +29,7 @@ def report(alert: Alert) -> str:
         share, shown = (MAX_TEXT - 100) // len(sections) - units(title) - 30, [fit(i, 240) for i in items[:_LISTED]]
         while len(shown) > 1 and units("\n- ".join(shown)) > share:
             shown.pop()
-        lines += ["", f"{title}:", *bulleted([*shown, *items[len(shown) :]], len(shown))]
+        lines += ["", f"{title}:", *bulleted(shown, _LISTED, of=len(items))]
     return fit("\n".join([*lines, *["", "Nothing is stuck or amiss."] * alert.facts.get("all_well", False)]))
 
 

@@ -6,8 +6,9 @@ from dataclasses import asdict
 import typer
 
 from core.model.failures import Misconfigured
+from core.model.lists import abridged
 from publisher import audit as auditing
-from sheetcast.running.weekly import UNKNOWN_TITLE, audit_sections
+from sheetcast.running.findings import amiss, not_ours
 from sheetcast.terminal import can_ask, printable, say
 from sheetcast.wiring import App
 
@@ -46,10 +47,9 @@ def audit(app: App, lane_name: str | None, *, as_json: bool, fix: bool, retitle:
 
 
 def _print_findings(found: auditing.Findings) -> None:
-    sections = audit_sections(found)
+    sections = amiss(found) | {title: abridged(lines, _UNKNOWN_SHOWN) for title, lines in not_ours(found).items()}
     say(f"{found.lane}: {found.videos:,} videos on the channel{'.' if sections else ', all as the ledger has them.'}")
     for title, lines in sections.items():
-        most = _UNKNOWN_SHOWN if title.startswith(UNKNOWN_TITLE) else len(lines)
-        say("\n  ".join([f"{title}:", *lines[:most]]))
-        if len(lines) > most:
-            say(f"  and {len(lines) - most:,} more; --json lists them all")
+        say("\n  ".join([f"{title}:", *lines]))
+    if len(found.unknown) > _UNKNOWN_SHOWN:
+        say("--json lists them all.")

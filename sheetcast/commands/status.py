@@ -11,8 +11,6 @@ from sheetcast.terminal import printable, say
 from sheetcast.wiring import App
 
 _QUEUE_SHOWN = 30
-
-
 _COLOURS = {"out": "green", "uncertain": "red", "refused": "red", "render failed": "red", "rendering": "yellow"}
 
 
@@ -33,8 +31,8 @@ def _print_overview(view: dict[str, Any]) -> None:
         say()
         columns = [name for name in queue[0] if any(line[name] for line in queue)]
         _print_table(columns, [[line[name] for name in columns] for line in queue])
-    if (more := len(view["queue"]) - _QUEUE_SHOWN) > 0:
-        say(f"and {more:,} more; --json lists them all")
+    if len(view["queue"]) > _QUEUE_SHOWN:
+        say(f"These are the first {_QUEUE_SHOWN} of {len(view['queue']):,}. --json lists them all.")
 
 
 def _print_story(app: App, view: dict[str, Any]) -> None:

@@ -35,7 +35,7 @@ def find_row(reading: Reading, words: str) -> Row:
     named = [
         f"{name_of(reading, row)}: {sheet.text(row, Column.STATUS) or sheet.names[row.word]}" for row in found[:_LISTED]
     ]
-    lines = bulleted(named + [""] * (len(found) - len(named)), _LISTED)
+    lines = bulleted(named, _LISTED, of=len(found))
     advice = f'Say which, with more words or like this: "row {found[0].at + 1}".'
     raise NoSingleRow("\n".join([f'{len(found):,} rows fit "{asked[:60]}":', *lines, advice]))
 

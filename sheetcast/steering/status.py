@@ -5,6 +5,7 @@ from typing import Any
 
 from core.model.columns import Column, Names, Word
 from core.model.failures import Misconfigured, NeedsPerson, Transient
+from core.model.lists import abridged
 from core.queue.verdict import Verdict
 from sheetcast.running.passes import LAST_PASS
 from sheetcast.steering import explain
@@ -14,7 +15,7 @@ from sheets.read import Reading
 from sheets.views import renders
 from sheets.views.renders import HEADER, STATE_WORDS, Outlook, queue_lines, when, why_held
 
-_RECENT = 5
+_RECENT, _NEEDS_SHOWN = 5, 10
 
 
 def _reading(app: App) -> tuple[Reading | None, str]:
@@ -68,10 +69,9 @@ def summary_lines(view: dict[str, Any]) -> list[tuple[str, str]]:
         ("Next", "\n".join(view["next_releases"]) or "nothing is ready"),
         ("Last pass", view["last_pass"] or "none yet"),
         ("Alerts not sent", str(view["undelivered_alerts"] or "")),
+        ("Needs a person", "\n".join(abridged(view["needs_a_person"], _NEEDS_SHOWN)) or "nothing"),
     ]
-    needs = view["needs_a_person"]
-    listed = [*needs[:10], *([f"and {len(needs) - 10} more"] if len(needs) > 10 else [])]
-    return [(label, text) for label, text in (*lines, ("Needs a person", "\n".join(listed) or "nothing")) if text]
+    return [(label, text) for label, text in lines if text]
 
 
 def as_text(view: dict[str, Any]) -> str:

@@ -1,5 +1,7 @@
 """The weekly watch and the heartbeat."""
 
+import json
+
 import pytest
 import requests
 import responses
@@ -42,8 +44,17 @@ def test_the_report_lists_what_is_uncertain_held_or_gone(start):
     project.publish()
     assert project.watch().trouble
     sections = project.told("Weekly watch")[0].split("\n\n")
-    for title, name in (("Uncertain", "Fern"), ("can't go out", "Ivy"), ("missing", "Moss")):
+    for title, name in (("Needs a person", "Fern"), ("can't go out", "Ivy"), ("missing", "Moss")):
         assert any(title in section and name in section for section in sections)
+
+
+def test_the_report_lists_all_that_status_says_needs_a_person(serve):
+    copy = {"kind": "folder", "slots": "asap", "approval": True}
+    project = serve(topics("Moss"), lanes={"copy": copy}, default_lanes=["main", "copy"])
+    project.cloud.fail("videos.insert", Reply(400, "invalidVideoMetadata"))
+    needs = json.loads(project.cycle().run("status", "--json").out)["needs_a_person"]
+    report = project.run("watch").out
+    assert "invalidVideoMetadata" in report and all(need[:100] in report for need in needs)
 
 
 def test_a_report_goes_out_when_the_audit_cannot_run(start):
