@@ -11,7 +11,7 @@ RENDERERS = Kinds[CreatorSettings](
         "narrated": "creator.renderers.narrated.settings:NarratedSettings",
         "file": "creator.renderers.file:FileSettings",
         "command": "creator.renderers.command:CommandSettings",
-        "http": "creator.renderers.http_settings:HttpSettings",
+        "http": "creator.renderers.http.settings:HttpSettings",
     }
 )
 

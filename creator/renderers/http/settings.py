@@ -16,8 +16,8 @@ from core.model.failures import NeedsPerson
 from core.remote.service_settings import KeyVariable, ServiceUrl, require_safe_for_a_key
 from core.settings import PositiveDuration, Section
 from creator.renderers.base import CreatorSettings, Renderer
-from creator.renderers.presets import with_preset
-from creator.renderers.templates import ROW_NAMES, names_in, require_known
+from creator.renderers.http.presets import with_preset
+from creator.renderers.http.templates import ROW_NAMES, names_in, require_known
 
 _PLACEHOLDERS = {"headers": ("key",), "start": ROW_NAMES, "body": ROW_NAMES, "poll": ("id",), "result": ("id",)}
 
@@ -95,7 +95,7 @@ class HttpSettings(CreatorSettings):
     http: ServiceSettings
 
     def open(self, context: AdapterContext) -> Renderer:
-        from creator.renderers.http import HttpRenderer
+        from creator.renderers.http.renderer import HttpRenderer
 
         return HttpRenderer(self, context)
 

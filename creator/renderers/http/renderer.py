@@ -19,9 +19,9 @@ from core.remote.http import Unreached
 from creator.pipeline import Job, Step, StepResult
 from creator.renderers.base import Output
 from creator.renderers.deadline import Deadline
-from creator.renderers.http_service import Reply, Service, ServiceError
-from creator.renderers.http_settings import HttpSettings
-from creator.renderers.templates import fill, row_value
+from creator.renderers.http.service import Reply, Service, ServiceError
+from creator.renderers.http.settings import HttpSettings
+from creator.renderers.http.templates import fill, row_value
 
 T = TypeVar("T")
 # The job is paid for, so a bad answer about it is asked again before the try is given up.

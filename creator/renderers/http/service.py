@@ -13,8 +13,8 @@ from core.media.download import PlainSession, follow, get_public, save_link
 from core.model.content import Progress
 from core.model.failures import Invalid, NeedsPerson, Throttled, Transient
 from core.remote.http import is_passing, read_body, send, without_key
-from creator.renderers.http_settings import ServiceSettings
-from creator.renderers.templates import fill
+from creator.renderers.http.settings import ServiceSettings
+from creator.renderers.http.templates import fill
 
 _MAX_REPLY_BYTES = 8 << 20
 _QUOTED_CHARACTERS = 300

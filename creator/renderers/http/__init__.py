@@ -1,0 +1,1 @@
+"""Renders on a service that is driven from the settings alone."""
