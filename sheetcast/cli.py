@@ -256,33 +256,33 @@ def pause(
     until: Annotated[str | None, Option(metavar="DATE", help="End by itself then, such as 2027-04-03 15:00.")] = None,
 ) -> None:
     """Stop rendering and releasing, or only releasing on one lane."""
-    from sheetcast.commands import pause as command
+    from sheetcast.commands import steer
 
-    _with_app(context, lambda app: command.pause(app, lane, until))
+    _with_app(context, lambda app: steer.pause(app, lane, until))
 
 
 @cli.command()
 def resume(context: Context, lane: Lane = None) -> None:
     """Carry on after a pause."""
-    from sheetcast.commands import pause as command
+    from sheetcast.commands import steer
 
-    _with_app(context, lambda app: command.resume(app, lane))
+    _with_app(context, lambda app: steer.resume(app, lane))
 
 
 @cli.command()
 def confirm(context: Context) -> None:
     """Publish the rows that were held because they look like an accident."""
-    from sheetcast.commands import confirm as command
+    from sheetcast.commands import steer
 
-    _with_app(context, command.confirm)
+    _with_app(context, steer.confirm)
 
 
 @cli.command(context_settings=_DASHED_IDS)
 def approve(context: Context, row_id: str) -> None:
     """Approve a rendered topic."""
-    from sheetcast.commands import approve as command
+    from sheetcast.commands import steer
 
-    _with_app(context, lambda app: command.approve(app, row_id))
+    _with_app(context, lambda app: steer.approve(app, row_id))
 
 
 @cli.command()

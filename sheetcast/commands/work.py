@@ -29,7 +29,7 @@ def publish(
         raise Misconfigured("--key goes with --now, and needs a text that names the occasion.")
     lanes = [] if look else [app.lane(lane)] if now else app.chosen_lanes(lane)
     if dry_run:
-        _rehearse(app, lanes, now)
+        _dry_run(app, lanes, now)
         return 0
     report = passes.publish(app, lanes, now=now, key=key, then_at=datetime.fromisoformat(then_at) if then_at else None)
     return int(report.trouble) if look else _ended(app, report, "Publisher", "released")
@@ -57,7 +57,7 @@ def _ended(app: App, report: Report, who: str, verb: str) -> int:
     return int(report.trouble)
 
 
-def _rehearse(app: App, lanes: list[ConfiguredLane], at_once: bool) -> None:
+def _dry_run(app: App, lanes: list[ConfiguredLane], at_once: bool) -> None:
     queue, now = app.sheet.peek().queue, app.clock.now()
     for lane in (queue.lanes[each.name] for each in lanes):
         if at_once:
