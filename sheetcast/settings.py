@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ByteSize, Field, ValidationError
+from pydantic.fields import FieldInfo
 
 from core.model.failures import Misconfigured
 from core.queue.timetable import as_cron
@@ -189,9 +190,10 @@ class _Reader:
                 where = [str(part) for part in error["loc"] if part != "[key]"]
                 message = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
                 if error["type"] == "extra_forbidden":
-                    message = _unknown(where[-1], _keys(model, where[:-1]))
+                    message = _unknown(where[-1], list(_fields(model, where[:-1])))
                 elif error["type"] == "missing":
-                    message = "is required" + _EXAMPLES.get(where[-1], "")
+                    field = _fields(model, where[:-1]).get(where[-1])
+                    message = f"is required: {field.description}" if field and field.description else "is required"
                 elif error["type"] == "model_type":
                     message = "should be a table of settings"
                 self.problems.append(f"{'.'.join([name, *where])}: {message}")
@@ -213,27 +215,15 @@ class _Reader:
         return ZoneInfo("UTC")
 
 
-_EXAMPLES = {
-    "slots": ': "asap", or a list such as ["09:00", "mon-fri 15:00"]',
-    "privacy": ': "public", "unlisted" or "private"',
-    "channel": ": the channel's id, which starts with UC; `sheetcast doctor` finds it",
-    "credentials": ': the file that `sheetcast login` writes, such as "youtube.json"',
-    "command": ': a list such as ["python", "script.py"]',
-    "account": ": the account's id, which `sheetcast doctor` lists; for a program, what its `account` verb answers",
-    "profile": ": `sheetcast doctor` lists them",
-    "integration": ": `sheetcast doctor` lists them",
-    "platform": ': "tiktok", "instagram", "facebook", "x" or "linkedin"',
-}
-
-
-def _keys(model: type[BaseModel], path: list[str]) -> list[str]:
+def _fields(model: type[BaseModel], path: list[str]) -> dict[str, FieldInfo]:
+    """Those of the table at this path below the model."""
     for name in path:
         inner = model.model_fields[name].annotation
         inner = next(iter(get_args(inner)), inner)  # A table that may be left out.
         if not (isinstance(inner, type) and issubclass(inner, BaseModel)):
-            return []
+            return {}
         model = inner
-    return list(model.model_fields)
+    return model.model_fields
 
 
 def _unknown(name: str, known: list[str]) -> str:

@@ -18,6 +18,7 @@ from core.settings import Duration, PositiveDuration, Section
 from publisher.lanes.base import Post
 from publisher.lanes.protocols import Lane
 
+_SLOTS = '"asap" or a list such as ["09:00", "mon-fri 15:00"]'
 _KINDS = {"video": "a video", "audio": "audio", "folder": "a folder"}
 
 
@@ -34,7 +35,7 @@ class LaneSettings(Section):
     cells: ClassVar[Collection[Column]] = (Column.TITLE, Column.DESCRIPTION, Column.TAGS, Column.PRIVACY)
     """Those that go out with a video here."""
 
-    slots: list[str]
+    slots: list[str] = Field(description=_SLOTS)
     catch_up: PositiveDuration = timedelta(hours=3)
     stage_ahead: Duration = timedelta(0)
     processing_timeout: Duration = timedelta(minutes=10)
@@ -49,7 +50,7 @@ class LaneSettings(Section):
         if slots == [ASAP]:
             return []
         if not slots or not isinstance(slots, list) or not all(isinstance(slot, str) for slot in slots):
-            raise ValueError('should be "asap" or a list such as ["09:00", "mon-fri 15:00"]')
+            raise ValueError(f"should be {_SLOTS}")
         check_spacing(slots)
         return slots
 

@@ -35,8 +35,8 @@ def _platform(value: object) -> str:
     return name
 
 
-AccountName = Annotated[str, BeforeValidator(_account)]
-PlatformName = Annotated[str, BeforeValidator(_platform)]
+AccountName = Annotated[str, BeforeValidator(_account), Field(description="`sheetcast doctor` lists the accounts")]
+PlatformName = Annotated[str, BeforeValidator(_platform), Field(description=f"one of {', '.join(PLATFORMS)}")]
 
 
 class SocialSettings(LaneSettings):
@@ -52,7 +52,7 @@ class SocialSettings(LaneSettings):
     """Fields that would change what goes out, where or when, or would publish nothing."""
 
     platform: PlatformName
-    privacy: Literal["public", "private"]
+    privacy: Literal["public", "private"] = Field(description='"public" or, on TikTok, "private"')
     key_env: KeyVariable
     url: ServiceUrl
     synthetic_media: bool = False

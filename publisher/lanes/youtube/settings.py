@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from core.adapters import AdapterContext
 from core.model.columns import Column
@@ -17,6 +17,7 @@ from publisher.lanes.settings import GoogleSignIn, LaneSettings, wrong_kind, wro
 from publisher.lanes.youtube import rules
 
 NO_CHANNEL = "UC-filled-in-by-login"
+_CHANNEL = "the channel's id, which starts with UC; `sheetcast doctor` finds it"
 _SCOPES = ("https://www.googleapis.com/auth/youtube.force-ssl",)
 
 
@@ -25,9 +26,9 @@ class YouTubeSettings(LaneSettings):
     cells = (*LaneSettings.cells, *DETAILS, *EXTRAS)
 
     kind: Literal["youtube"]
-    credentials: LocalPath
-    channel: str
-    privacy: Literal["public", "unlisted", "private"]
+    credentials: LocalPath = Field(description='the file that `sheetcast login` writes, such as "youtube.json"')
+    channel: str = Field(description=_CHANNEL)
+    privacy: Literal["public", "unlisted", "private"] = Field(description='"public", "unlisted" or "private"')
     category: Annotated[str, BeforeValidator(rules.category_id)] = "22"
     language: Annotated[str, AfterValidator(rules.language_code)] = ""
     made_for_kids: bool = False
@@ -39,7 +40,7 @@ class YouTubeSettings(LaneSettings):
     def _channel_id(cls, text: str) -> str:
         channel = text.strip().rstrip("/").rpartition("/")[2]
         if not channel.startswith("UC"):
-            raise ValueError("should be the channel's id, which starts with UC; `sheetcast doctor` finds it")
+            raise ValueError(f"should be {_CHANNEL}")
         return channel
 
     @classmethod
