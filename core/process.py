@@ -15,7 +15,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import IO, Any, cast
 
-from core.model.failures import Misconfigured, Transient
+from core.model.failures import NeedsPerson, Transient
 
 _KEPT_BYTES = 1 << 20
 _COMPLAINT_CHARACTERS = 440
@@ -84,25 +84,17 @@ class Finished:
         return f"{ending}: {words}"
 
 
-def child_environment(hidden: Collection[str], passed: Collection[str]) -> dict[str, str]:
-    """Our environment without our secrets and the `hidden` names, except those that are `passed`."""
-    return {
-        name: value
-        for name, value in os.environ.items()
-        if name in passed or not (name.startswith("SHEETCAST_") or name == "PGPASSWORD" or name in hidden)
-    }
-
-
 def run_program(
     argv: Sequence[str],
     request: Mapping[str, object],
     *,
     cwd: Path,
     timeout: timedelta,
-    env: Mapping[str, str],
-    secret_names: Collection[str] = (),
+    hidden_env: Collection[str] = (),
+    pass_env: Collection[str] = (),
 ) -> Finished:
     """Run `argv` with `request` on its standard input. If this raises a `Failure`, the program never ran."""
+    env = _environment(hidden_env, pass_env)
     payload = json.dumps(dict(request)).encode() + b"\n"
     deadline = time.monotonic() + timeout.total_seconds()
     stdout, stderr = bytearray(), bytearray()
@@ -129,7 +121,16 @@ def run_program(
                 _read(descriptor, kept)
     timed_out = program.returncode == -signal.SIGKILL and time.monotonic() >= deadline
     said, complained = stdout.decode(errors="replace"), stderr.decode(errors="replace")
-    return Finished(program.returncode, timed_out, said, complained, _secrets(env, secret_names))
+    return Finished(program.returncode, timed_out, said, complained, _secrets(env, pass_env))
+
+
+def _environment(hidden: Collection[str], passed: Collection[str]) -> dict[str, str]:
+    """Ours without our secrets and the `hidden` names, except those that are `passed`."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if name in passed or not (name.startswith("SHEETCAST_") or name == "PGPASSWORD" or name in hidden)
+    }
 
 
 def _secrets(env: Mapping[str, str], named: Collection[str]) -> dict[str, str]:
@@ -159,13 +160,14 @@ def _start_watchdog(timeout: timedelta) -> subprocess.Popen[bytes]:
 
 def _start(argv: Sequence[str], cwd: Path, env: Mapping[str, str], *, group: int) -> subprocess.Popen[bytes]:
     if not argv:
-        raise Misconfigured("`command` is empty: it should name a program.")
+        raise NeedsPerson("`command` is empty: it should name a program.")
     pipe = subprocess.PIPE
     try:
         return subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=pipe, cwd=cwd, env=env, process_group=group)
     except (OSError, ValueError) as error:
         reason = error.strerror if isinstance(error, OSError) else error
-        raise Misconfigured(f"The program `{argv[0]}` can't be started in {cwd} ({reason}).") from error
+        advice = "Check `command` in the settings."
+        raise NeedsPerson(f"The program `{argv[0]}` can't be started in {cwd} ({reason}). {advice}") from error
 
 
 def _converse(program: subprocess.Popen[bytes], payload: bytes, outputs: dict[int, bytearray], deadline: float) -> None:

@@ -13,7 +13,7 @@ from typing import Any, Protocol
 
 from core.media.store import MediaStore
 from core.model.columns import Names
-from core.model.content import Content, Progress
+from core.model.content import Content, Progress, no_progress
 from core.model.failures import Invalid
 from core.model.problem import Problem
 from core.model.records import RenderStep
@@ -75,7 +75,7 @@ class Job:
     """With the title filled in."""
     output: Path
     """Ends in `.mp4`, in an empty folder that is the job's own and is removed afterwards."""
-    progress: Progress = lambda done, total: None
+    progress: Progress = no_progress
     meter: Meter = no_meter
     """Opens a further progress display, for one part of the work."""
     check: Callable[[Content], Problem | None] = lambda content: None

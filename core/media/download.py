@@ -4,7 +4,7 @@ import hashlib
 import mimetypes
 import os
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from email.message import Message
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from core.media.backends import disk_failure
 from core.media.names import require_within, safe_suffix
 from core.model.content import Progress
 from core.model.failures import Invalid, Transient
-from core.remote.http import is_passing, send
+from core.remote.http import PlainSession, is_passing, send
 
 MAX_REDIRECTS = 5
 _TRIED_ADDRESSES = 4
@@ -26,18 +26,6 @@ _CHUNK_BYTES = 1 << 16
 
 Get = Callable[[str], requests.Response]
 """One streamed GET that follows no redirect."""
-
-
-class PlainSession(requests.Session):
-    """Sends no password from .netrc, and leaves a redirect unread."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.auth = lambda request: request
-
-    def get_redirect_target(self, resp: requests.Response) -> None:
-        # Even when told not to follow a redirect, requests would load its whole body.
-        return None
 
 
 class _PinnedAdapter(HTTPAdapter):
@@ -94,6 +82,21 @@ def follow(url: str, get: Get = get_public) -> requests.Response:
         except ValueError as error:
             raise Invalid("The link redirects to one that is not valid.") from error
     raise Invalid(f"The link redirects more than {MAX_REDIRECTS} times.")
+
+
+def follow_from(service: str, session: PlainSession, link: str, key: Mapping[str, str] = {}) -> requests.Response:
+    """For a link that a service gave. Beyond the service's own address, only public hosts are reached.
+
+    The headers in `key` go with the first hop at most.
+    """
+    unsent = [key]
+
+    def get(url: str) -> requests.Response:
+        headers = unsent.pop() if unsent else {}
+        is_its_own = url.startswith(urljoin(service, "/"))
+        return send(session, "GET", url, headers=headers, stream=True) if is_its_own else get_public(url)
+
+    return follow(link, get)
 
 
 def save_link(response: requests.Response, into: Path, max_bytes: int, progress: Progress) -> Path:

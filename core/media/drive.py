@@ -86,6 +86,7 @@ def _describe(account: GoogleAccount, file: DriveFile) -> dict[str, Any]:
 
 
 def _get(account: GoogleAccount, file: DriveFile, query: dict[str, str], *, stream: bool) -> requests.Response:
+    from core.remote.google import reason_of
     from core.remote.http import is_passing
 
     response = account.request(
@@ -99,7 +100,7 @@ def _get(account: GoogleAccount, file: DriveFile, query: dict[str, str], *, stre
     if status == 200:
         return response
     with response:
-        reason = _reason(response)
+        reason = reason_of(response)[0] or "no reason given"
     if is_passing(status) or reason in _PASSING_REASONS:
         raise Transient(f"Drive can't send the file just now (HTTP {status}, {reason}).")
     if reason == "accessNotConfigured":
@@ -111,10 +112,3 @@ def _get(account: GoogleAccount, file: DriveFile, query: dict[str, str], *, stre
         reader = account.robot_address or "the Google account that sheetcast is signed in to"
         raise Invalid(f"The Drive file doesn't exist or is not shared. Share it with {reader}.")
     raise Invalid(f"Drive refuses to send the file (HTTP {status}, {reason}). Check that viewers may download it.")
-
-
-def _reason(response: requests.Response) -> str:
-    try:
-        return str(response.json()["error"]["errors"][0]["reason"])[:80]
-    except (ValueError, LookupError, TypeError, OSError):
-        return "no reason given"

@@ -15,7 +15,7 @@ from core.media import drive as drive_links
 from core.media.addresses import url_problem
 from core.media.hashing import files_in
 from core.media.names import require_within
-from core.model.content import Progress
+from core.model.content import Progress, no_progress
 from core.model.failures import Invalid
 
 if TYPE_CHECKING:
@@ -48,9 +48,7 @@ class Fetcher:
         no_account = None if self._drive else "is a Drive link, which needs Google `credentials` in [sheet]"
         return drive_links.link_problem(cell) or no_account
 
-    def fetch(
-        self, cell: str, into: Path, *, max_bytes: int | None = None, progress: Progress = lambda done, total: None
-    ) -> Path:
+    def fetch(self, cell: str, into: Path, *, max_bytes: int | None = None, progress: Progress = no_progress) -> Path:
         """A link is downloaded to a new file in the folder `into`. What is in the inbox is returned in place."""
         cell, limit = self._usable(cell), self._max_bytes if max_bytes is None else min(max_bytes, self._max_bytes)
         if not _LINK.match(cell):

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import struct
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from core.media.hashing import files_in
 from core.model.content import MediaKind
@@ -131,19 +132,22 @@ def _promised_size(path: Path) -> int:
             size = int.from_bytes(head[4:], "little")
             # Writers that can't seek back leave a huge placeholder.
             return size if size < 0x7FFF0000 else 0
-        promised, offset, length = 0, 0, path.stat().st_size
-        while head[4:] == b"ftyp" and offset < length:
-            file.seek(offset)
-            if len(box := file.read(16)) < 16:
-                break
-            size, kind, long_size = struct.unpack(">I4sQ", box)
-            size = long_size if size == 1 else size
-            if size < 8:
-                break
-            offset += size
-            if kind in (b"mdat", b"moov", b"moof"):
-                promised = offset
-        return promised
+        found = boxes(file, 0, path.stat().st_size) if head[4:] == b"ftyp" else ()
+        return max((end for kind, end in found if kind in (b"mdat", b"moov", b"moof")), default=0)
+
+
+def boxes(file: BinaryIO, start: int, end: int, inside: tuple[bytes, ...] = ()) -> Iterator[tuple[bytes, int]]:
+    """The parts of an MP4 file, each as its kind and where it says that it ends. `inside` is a path to look down."""
+    while start + 8 <= end:
+        file.seek(start)
+        size, kind, long_size = struct.unpack(">I4sQ", file.read(16).ljust(16, b"\0"))
+        header, size = (16, long_size) if size == 1 else (8, size)
+        yield kind, start + size
+        if size < header:
+            return
+        if kind in inside[:1]:
+            yield from boxes(file, start + header, min(start + size, end), inside[1:])
+        start += size
 
 
 def _cut_short(path: Path) -> Invalid:

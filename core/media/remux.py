@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
-from core.media.probe import open_media
+from core.media.probe import boxes, open_media
 from core.model.failures import Invalid, Transient
 
 if TYPE_CHECKING:
@@ -40,22 +39,9 @@ def _will_do(file: Path, *, plain: bool) -> bool:
         head = data.read(12)
         if head[4:8] != b"ftyp" or head[8:] == b"qt  ":
             return False
-        kinds = list(_boxes(data, 0, file.stat().st_size)) if plain else []
+        kinds = [kind for kind, _ in boxes(data, 0, file.stat().st_size, (b"moov", b"trak"))] if plain else []
     index_last = b"moov" in kinds and b"mdat" in kinds[: kinds.index(b"moov")]
     return not (index_last or b"edts" in kinds or b"moof" in kinds)
-
-
-def _boxes(data: BinaryIO, start: int, end: int, inside: tuple[bytes, ...] = (b"moov", b"trak")) -> Iterator[bytes]:
-    while start + 8 <= end:
-        data.seek(start)
-        size, kind, long_size = struct.unpack(">I4sQ", data.read(16).ljust(16, b"\0"))
-        yield kind
-        header, size = (16, long_size) if size == 1 else (8, size)
-        if size < header:
-            return
-        if kind in inside[:1]:
-            yield from _boxes(data, start + header, min(start + size, end), inside[1:])
-        start += size
 
 
 def _hides_a_cut(source: InputContainer) -> bool:

@@ -12,6 +12,10 @@ Progress = Callable[[int, int], None]
 """Told how much is done and how much there is in all."""
 
 
+def no_progress(done: int, total: int) -> None:
+    pass
+
+
 @dataclass(frozen=True, slots=True)
 class Media:
     """A file or folder in the media store. A folder's hash is that of its manifest."""

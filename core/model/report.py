@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 
-from core.model.content import Progress
+from core.model.content import Progress, no_progress
 
 Meter = Callable[[str], AbstractContextManager[Progress]]
 """Opens a progress display with a label."""
@@ -12,7 +12,7 @@ Meter = Callable[[str], AbstractContextManager[Progress]]
 
 @contextmanager
 def no_meter(label: str) -> Iterator[Progress]:
-    yield lambda done, total: None
+    yield no_progress
 
 
 @dataclass

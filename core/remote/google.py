@@ -88,3 +88,12 @@ class GoogleAccount:
             f"Google no longer accepts the sign-in in {self._path.name} ({reason}). Run `{self._login}`. "
             "While your OAuth app is in Testing, a sign-in lasts only 7 days: publish the app to lift that."
         )
+
+
+def reason_of(response: requests.Response) -> tuple[str, str]:
+    """The code and the message of a refusal by YouTube or Drive. Blank if it is not one of theirs."""
+    try:
+        error = response.json()["error"]
+        return str((error.get("errors") or [{}])[0].get("reason", ""))[:80], str(error.get("message", ""))[:300]
+    except (ValueError, LookupError, TypeError, AttributeError, OSError):
+        return "", ""

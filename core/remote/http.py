@@ -1,6 +1,7 @@
 """One HTTP exchange: with a time-out, never repeated behind our back, its failure classed."""
 
 import json
+import re
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -13,10 +14,23 @@ from core.model.failures import Transient
 TIMEOUT = (10, 60)
 """Seconds to connect, and seconds of silence while reading."""
 _BLOCK_BYTES = 16 << 10
+_LONGEST_ASKED_WAIT = 24 * 3600
 
 
 class Unreached(Transient):
     """No connection was made, so the request did not arrive."""
+
+
+class PlainSession(requests.Session):
+    """Sends no password from .netrc, and leaves a redirect unread."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.auth = lambda request: request
+
+    def get_redirect_target(self, resp: requests.Response) -> None:
+        # Even when told not to follow a redirect, requests would load its whole body.
+        return None
 
 
 class BlockwiseAdapter(HTTPAdapter):
@@ -71,6 +85,12 @@ def without_key(words: str, key: str) -> str:
     for spelling in (key, json.dumps(key)[1:-1], key.replace("/", "\\/")) if key else ():
         words = words.replace(spelling, "[key]")
     return words
+
+
+def asked_wait(response: requests.Response) -> float:
+    """The seconds in its `Retry-After`, up to a day; 0 if it asks for none."""
+    asked = response.headers.get("Retry-After", "")
+    return min(float(asked), _LONGEST_ASKED_WAIT) if re.fullmatch(r"\d+(\.\d+)?", asked) else 0
 
 
 def is_passing(status: int) -> bool:

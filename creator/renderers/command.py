@@ -10,14 +10,14 @@ from pydantic import Field
 
 from core.adapters import AdapterContext
 from core.model.content import Content, MadeFrom, split_list
-from core.model.failures import Invalid, Misconfigured, NeedsPerson, Transient
-from core.process import child_environment, run_program
+from core.model.failures import Invalid, Misconfigured, Transient
+from core.process import run_program
 from creator.renderers.base import CreatorSettings, Job, Output, Renderer
 
 
 class CommandSettings(CreatorSettings):
     renderer: Literal["command"]
-    command: list[str] = Field(min_length=1)
+    command: list[str] = Field(min_length=1, description='a list such as ["python", "script.py"]')
     pass_env: tuple[str, ...] = ()
     reads: tuple[str, ...] | None = None
 
@@ -59,7 +59,7 @@ class CommandRenderer:
         )
 
     def _run(self, job: Job) -> dict[str, Any]:
-        settings = self._settings
+        settings, context = self._settings, self._context
         request = {
             "row_id": job.row_id,
             "topic": job.content.topic,
@@ -67,18 +67,14 @@ class CommandRenderer:
             "feedback": job.feedback,
             "output": str(job.output.absolute()),
         }
-        env = child_environment(self._context.hidden_env, settings.pass_env)
-        try:
-            finished = run_program(
-                settings.command,
-                request,
-                cwd=self._context.folder,
-                timeout=settings.timeout,
-                env=env,
-                secret_names=settings.pass_env,
-            )
-        except Misconfigured as error:
-            raise NeedsPerson(f"{error} Check `command` in [creator].") from error
+        finished = run_program(
+            settings.command,
+            request,
+            cwd=context.folder,
+            timeout=settings.timeout,
+            hidden_env=context.hidden_env,
+            pass_env=settings.pass_env,
+        )
         if finished.code == 0:
             return finished.answer() or {}
         raise Transient(f"The render program failed ({finished.complaint()})")

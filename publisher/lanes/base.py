@@ -30,6 +30,10 @@ class Post:
     made_for_kids: bool = False
     synthetic_media: bool = False
 
+    def as_json(self) -> dict[str, Any]:
+        """For a program of the user's."""
+        return {"title": self.title, "description": self.description, "tags": self.tags, "privacy": self.privacy}
+
 
 @dataclass(frozen=True)
 class Item:

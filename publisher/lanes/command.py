@@ -10,9 +10,9 @@ from pydantic import Field
 
 from core.adapters import AdapterContext
 from core.model.content import Content, Media, Progress
-from core.model.failures import Failure, Invalid, Misconfigured, NeedsPerson, Transient, Unknown, Wait
+from core.model.failures import Failure, Invalid, NeedsPerson, Transient, Unknown, Wait
 from core.model.problem import Problem
-from core.process import child_environment, run_program
+from core.process import run_program
 from core.settings import PositiveDuration
 from publisher.lanes.base import Finding, Item, Outcome, Post, Receipt, Ref, RemoteStatus, Stage, Trace
 from publisher.lanes.protocols import DirectLane, Lane, Searchable, last_attempt
@@ -26,8 +26,8 @@ class CommandSettings(LaneSettings):
     staged = False
 
     kind: Literal["command"]
-    command: list[str] = Field(min_length=1)
-    account: str = Field(min_length=1)
+    command: list[str] = Field(min_length=1, description='a list such as ["python", "script.py"]')
+    account: str = Field(min_length=1, description="what the program's `account` verb answers")
     store: str = ""
     timeout: PositiveDuration = timedelta(minutes=10)
     takes: list[Literal["video", "audio", "folder"]] = Field(default=["video", "audio", "folder"], min_length=1)
@@ -66,10 +66,8 @@ class CommandLane(DirectLane, Searchable):
         return f"signed in as {account}"
 
     def draft(self, item: Item, file: Path, progress: Progress) -> str:
-        post = item.post
-        words = {"title": post.title, "description": post.description, "tags": post.tags, "privacy": post.privacy}
         request = {"key": item.key, "row_id": item.row_id, "fields": dict(item.fields), "file": str(file.absolute())}
-        return self._ask("prepare", request | words, needs="id")["id"]
+        return self._ask("prepare", request | item.post.as_json(), needs="id")["id"]
 
     def post(self, item: Item, file: Path, handle: str, time_left: timedelta) -> Receipt:
         answer = self._ask("submit", {"key": item.key, "id": handle}, needs="id", garbled=Unknown, timeout=time_left)
@@ -111,18 +109,14 @@ class CommandLane(DirectLane, Searchable):
         timeout: timedelta | None = None,
     ) -> dict[str, str]:
         settings, context = self._settings, self._context
-        env = child_environment(context.hidden_env, settings.pass_env)
-        try:
-            finished = run_program(
-                [*settings.command, verb],
-                request,
-                cwd=context.folder,
-                timeout=timeout or settings.timeout,
-                env=env,
-                secret_names=settings.pass_env,
-            )
-        except Misconfigured as error:
-            raise NeedsPerson(str(error)) from error
+        finished = run_program(
+            [*settings.command, verb],
+            request,
+            cwd=context.folder,
+            timeout=timeout or settings.timeout,
+            hidden_env=context.hidden_env,
+            pass_env=settings.pass_env,
+        )
         raw, given = finished.masked(finished.stdout)[-2000:], finished.answer() or {}
         answer = {name: str(value) for name, value in given.items() if type(value) in (str, int)}
         answer |= {name: finished.masked(answer[name]) for name in answer.keys() - {"id", "url", "account"}}

@@ -121,8 +121,7 @@ class FolderLane(StagedLane, Searchable):
     def publish(self, ref: Ref, item: Item, may_go: Callable[[], None]) -> RemoteStatus:
         staged, post = self._staging / ref.id, item.post
         stem = f"{_slug(post.title)}-{item.key}"
-        words = {"title": post.title, "description": post.description, "tags": post.tags, "privacy": post.privacy}
-        about = {"row_id": item.row_id, **words}
+        about = {"row_id": item.row_id, **post.as_json()}
         with self._on_disk():
             name = stem + Path((staged / _NAME).read_text(encoding="utf-8")).suffix
             if (staged / _MEDIA).exists():

@@ -9,15 +9,15 @@ from pathlib import Path
 
 import pytest
 
-from core.model.failures import Misconfigured
-from core.process import Finished, child_environment, run_program, stop_programs
+from core.model.failures import NeedsPerson
+from core.process import Finished, run_program, stop_programs
 
 # The program and its child both hold the pipe named `alive` open, so its end shows that both are dead.
 FAMILY = "read request; exec 3>alive; sleep 600 & echo up >&3; "
 
 
 def run(argv, folder, request=None, seconds=60):
-    return run_program(argv, request or {}, cwd=folder, timeout=timedelta(seconds=seconds), env=dict(os.environ))
+    return run_program(argv, request or {}, cwd=folder, timeout=timedelta(seconds=seconds))
 
 
 @pytest.fixture
@@ -56,9 +56,9 @@ def test_a_complaint_is_short_and_keeps_the_last_words(separator):
 
 
 @pytest.mark.parametrize("argv", [["no-such-program"], ["./plain.txt"], []])
-def test_a_program_that_cannot_start_is_a_wrong_setting(tmp_path, argv):
+def test_a_program_that_cannot_start_needs_a_person(tmp_path, argv):
     (tmp_path / "plain.txt").write_text("text")
-    with pytest.raises(Misconfigured):
+    with pytest.raises(NeedsPerson, match="`command`"):
         run(argv, tmp_path)
 
 
@@ -89,8 +89,8 @@ def test_the_group_ends_although_we_are_dead_or_stopped(tmp_path, alive, blow, s
     if own_group:
         argv = [sys.executable, "-c", f"import os; os.setsid(); os.execvp('sh', {argv!r})"]
     code = (
-        "import os, datetime; from core.process import run_program; "
-        f"run_program({argv!r}, {{}}, cwd={str(tmp_path)!r}, timeout=datetime.timedelta(0, {seconds}), env=os.environ)"
+        "import datetime; from core.process import run_program; "
+        f"run_program({argv!r}, {{}}, cwd={str(tmp_path)!r}, timeout=datetime.timedelta(0, {seconds}))"
     )
     with subprocess.Popen([sys.executable, "-c", code], cwd=Path(__file__).parents[2]) as parent:
         try:
@@ -101,16 +101,19 @@ def test_the_group_ends_although_we_are_dead_or_stopped(tmp_path, alive, blow, s
             parent.kill()
 
 
-def test_secrets_reach_a_child_only_when_passed(monkeypatch):
+def test_secrets_reach_a_child_only_when_passed(monkeypatch, tmp_path):
     names = {"SHEETCAST_TELEGRAM_TOKEN", "SHEETCAST_WANTED", "PGPASSWORD", "HIDDEN", "WANTED", "PLAIN"}
     for name in names:
         monkeypatch.setenv(name, "value")
-    env = child_environment({"HIDDEN", "WANTED"}, {"WANTED", "SHEETCAST_WANTED", "UNSET"})
+    names_of = {"hidden_env": {"HIDDEN", "WANTED"}, "pass_env": {"WANTED", "SHEETCAST_WANTED", "UNSET"}}
+    printed = run_program(["env"], {}, cwd=tmp_path, timeout=timedelta(seconds=30), **names_of).stdout
+    env = [line.partition("=")[0] for line in printed.splitlines()]
     assert (names | {"UNSET"}) & set(env) == {"WANTED", "SHEETCAST_WANTED", "PLAIN"}
 
 
-def test_a_key_is_masked_in_a_complaint_and_an_answer_is_left_whole(tmp_path):
+def test_a_key_is_masked_in_a_complaint_and_an_answer_is_left_whole(monkeypatch, tmp_path):
     program = "import os, sys; print('{\"title\": \"gardening\"}'); sys.exit(os.environ['A_KEY'] + ' gardening')"
-    env = {"A_KEY": "s3cret-s3cret", "SEO_KEYWORD": "gardening"}
-    finished = run_program([sys.executable, "-c", program], {}, cwd=tmp_path, timeout=timedelta(seconds=30), env=env)
+    monkeypatch.setenv("A_KEY", "s3cret-s3cret")
+    monkeypatch.setenv("SEO_KEYWORD", "gardening")
+    finished = run_program([sys.executable, "-c", program], {}, cwd=tmp_path, timeout=timedelta(seconds=30))
     assert (finished.answer(), finished.complaint()) == ({"title": "gardening"}, "exit code 1: $A_KEY gardening")

@@ -24,7 +24,7 @@ def test_what_holds_for_every_lane_is_said_once(project):
     assert request.text.count("Green") == 1
     assert project.ask("/why moss").count("On main and clips: Once approved, it goes out") == 1
     assert project.ask("/next").endswith("20:00: Moss (main and clips), needs approval")
-    assert "on main and clips: Waiting for approval" in project.run("watch").out
+    assert project.run("watch").out.count("Moss") == 1
 
 
 def test_add_takes_the_sheets_word_for_lanes(project):

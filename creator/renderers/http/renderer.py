@@ -11,11 +11,10 @@ from jmespath.exceptions import JMESPathError
 
 from core.adapters import AdapterContext
 from core.clock import retry
-from core.media.download import PlainSession
 from core.media.probe import probe
 from core.model.columns import Column, Word
 from core.model.failures import Invalid, NeedsPerson, Throttled, Transient
-from core.remote.http import Unreached
+from core.remote.http import PlainSession, Unreached
 from creator.pipeline import Job, Step, StepResult
 from creator.renderers.base import Output
 from creator.renderers.deadline import Deadline

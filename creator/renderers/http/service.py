@@ -7,12 +7,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
-import requests
-
-from core.media.download import PlainSession, follow, get_public, save_link
+from core.media.download import follow_from, save_link
 from core.model.content import Progress
 from core.model.failures import Invalid, NeedsPerson, Throttled, Transient
-from core.remote.http import is_passing, read_body, send, without_key
+from core.remote.http import PlainSession, is_passing, read_body, send, without_key
 from creator.renderers.http.settings import ServiceSettings
 from creator.renderers.http.templates import fill
 
@@ -75,16 +73,7 @@ class Service:
             link = urljoin(self._settings.url + "/", link)
         except ValueError as error:
             raise Invalid("The link is not valid.") from error
-        headers = [self._headers]
-
-        def get(url: str) -> requests.Response:
-            # The key goes with the first hop at most.
-            own_headers = headers.pop() if headers else {}
-            if not url.startswith(urljoin(self._settings.url, "/")):
-                return get_public(url)
-            return send(self._session, "GET", url, headers=own_headers, stream=True)
-
-        with follow(link, get) as response:
+        with follow_from(self._settings.url, self._session, link, self._headers) as response:
             # Buckets answer 403 for a file that has expired.
             return None if response.status_code in (403, 404, 410) else save_link(response, into, max_bytes, progress)
 

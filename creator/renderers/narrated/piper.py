@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from core.files import flush
-from core.media.download import PlainSession, follow, save
+from core.media.download import follow, save
+from core.model.content import no_progress
 from core.model.failures import Invalid, NeedsPerson, Transient
-from core.remote.http import is_passing, send
+from core.remote.http import PlainSession, is_passing, send
 from creator.renderers.narrated.settings import VoiceSettings
 from creator.renderers.narrated.timeline import Speech
 from creator.renderers.narrated.timing import Span, by_pauses, by_units, listen, written_words
@@ -102,7 +103,7 @@ class Piper:
             if (status := response.status_code) != 200:
                 words = f"{self._settings.address} answers HTTP {status} for it."
                 raise Transient(f"The voice can't be downloaded: {words}") if is_passing(status) else NoSuchVoice(words)
-            save(response, target, _LARGEST_MODEL, lambda done, total: None)
+            save(response, target, _LARGEST_MODEL, no_progress)
 
 
 def _require_piper() -> None:

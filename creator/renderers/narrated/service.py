@@ -6,14 +6,13 @@ import re
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
-from urllib.parse import urljoin, urlsplit
-
-import requests
+from urllib.parse import urlsplit
 
 from core.clock import TRIES, Clock, retry
-from core.media.download import PlainSession, follow, get_public, save_link
+from core.media.download import follow_from, save_link
+from core.model.content import no_progress
 from core.model.failures import Failure, Invalid, NeedsPerson, Transient, Wait
-from core.remote.http import is_passing, read_body, send, without_key
+from core.remote.http import PlainSession, asked_wait, is_passing, read_body, send, without_key
 from core.remote.service_settings import require_safe_for_a_key
 from creator.renderers.narrated.settings import ServiceSettings
 
@@ -68,15 +67,10 @@ class Service:
             raise Wait(str(busy), until=self._clock.now() + timedelta(seconds=busy.retry_after)) from busy
 
     def download(self, link: str, folder: Path) -> Path:
-        """With no key. Beyond the service's own address, only public hosts are reached."""
+        """With no key."""
         with PlainSession() as session:
-
-            def get(url: str) -> requests.Response:
-                if url.startswith(urljoin(self.settings.address, "/")):
-                    return send(session, "GET", url, headers=_AGENT, stream=True)
-                return get_public(url)
-
-            return save_link(follow(link, get), folder, _LARGEST_FILE, lambda done, total: None)
+            session.headers.update(_AGENT)
+            return save_link(follow_from(self.settings.address, session, link), folder, _LARGEST_FILE, no_progress)
 
     def check_model(self) -> str:
         """For a server that is compatible with OpenAI's. Listing its models is free."""
@@ -121,9 +115,7 @@ class Service:
         if content is None:
             raise Transient(f"The answer of {self.host} is too long.")
         if not 200 <= response.status_code < 300:
-            asked = response.headers.get("Retry-After", "")
-            wait = float(asked) if re.fullmatch(r"\d{1,6}(\.\d+)?", asked) else 0
-            raise self._failure(response.status_code, content.decode(errors="replace"), wait)
+            raise self._failure(response.status_code, content.decode(errors="replace"), asked_wait(response))
         return content
 
     def _parsed(self, content: bytes) -> Any:

@@ -5,16 +5,14 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from datetime import timedelta
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from core.clock import Clock
-from core.model.content import Progress
 from core.model.failures import Failure, Invalid, NeedsPerson, Transient, Unknown, Wait
+from publisher.lanes.social.body import Body
 from publisher.lanes.social.reply import Reply
 from publisher.lanes.social.settings import SocialSettings
 
@@ -22,57 +20,12 @@ if TYPE_CHECKING:
     import requests
 
 _CONNECT_SECONDS = 10
-_LONGEST_ASKED_WAIT = timedelta(days=1)
 
 
 def open_session() -> requests.Session:
-    import requests
+    from core.remote.http import PlainSession
 
-    session = requests.Session()
-    # With no `auth`, an entry in ~/.netrc would replace our header.
-    session.auth = lambda request: request
-    return session
-
-
-class Body:
-    """A request's body, read from disk as it is sent. `progress` may raise, to break it off."""
-
-    def __init__(self, source: Any, size: int, content_type: str, progress: Progress) -> None:
-        self._source, self._size, self._progress, self._read = source, size, progress, 0
-        self.headers = {"Content-Type": content_type}
-
-    def __len__(self) -> int:
-        return self._size
-
-    def read(self, size: int = -1) -> bytes:
-        block: bytes = self._source.read(size)
-        if block:
-            self._progress(self._read + len(block), self._size)
-            self._read += len(block)
-        return block
-
-    @property
-    def is_sent(self) -> bool:
-        return self._read >= self._size
-
-
-@contextmanager
-def video_body(file: Path, progress: Progress, field: str = "", form: Mapping[str, Any] = {}) -> Iterator[Body]:
-    """The file's bytes; with `field`, a multipart form that has them under that name."""
-    from requests_toolbelt import MultipartEncoder
-
-    with file.open("rb") as video:
-        if field:
-            encoder = MultipartEncoder([*_form_pairs(form), (field, ("video.mp4", video, "video/mp4"))])
-            yield Body(encoder, encoder.len, encoder.content_type, progress)
-        else:
-            yield Body(video, file.stat().st_size, "video/mp4", progress)
-
-
-def _form_pairs(form: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    for name, value in form.items():
-        for each in value if name.endswith("[]") and isinstance(value, list) else [value]:
-            yield name, each if isinstance(each, str) else json.dumps(each)
+    return PlainSession()
 
 
 class Api:
@@ -131,7 +84,7 @@ class Api:
             why = self._read(response)["debug_info"]["message"].text[:300]
             raise Transient(f"The upload to {self.name} was not taken (HTTP {response.status_code}). {why}".strip())
 
-    def refusal(self, status: int, reply: Reply, wait: timedelta | None) -> Failure:
+    def refusal(self, status: int, reply: Reply, wait: timedelta) -> Failure:
         """What an answer that is no success calls for."""
         words = reply["message"].text or "; ".join(reply["message"].texts) or reply["msg"].text or reply["error"].text
         said, raw = f"{self.name} says: {words[:400] or 'no'} (HTTP {status}).", reply.raw
@@ -161,10 +114,11 @@ class Api:
         return send(self._session, method, url, **request)
 
     def _accepted(self, response: requests.Response) -> Reply:
-        reply, asked = self._read(response), response.headers.get("Retry-After", "")
+        from core.remote.http import asked_wait
+
+        reply = self._read(response)
         if not 200 <= response.status_code < 300:
-            wait = min(timedelta(seconds=int(asked[:9])), _LONGEST_ASKED_WAIT) if asked.isdecimal() else None
-            raise self.refusal(response.status_code, reply, wait)
+            raise self.refusal(response.status_code, reply, timedelta(seconds=asked_wait(response)))
         if reply.value is None:
             raise Transient(f"{self.name} gave an answer that can't be read. If that lasts, check the lane's `url`.")
         return reply

@@ -18,7 +18,8 @@ from core.model.posted import Counts
 from core.remote.service_settings import KeyVariable, ServiceUrl
 from publisher.lanes.base import Finding, Item, Outcome, Receipt, Ref, RemoteStatus, Stage, Trace
 from publisher.lanes.protocols import Lane, Removable
-from publisher.lanes.social.api import Api, video_body
+from publisher.lanes.social.api import Api
+from publisher.lanes.social.body import video_body
 from publisher.lanes.social.lane import SocialLane, is_link
 from publisher.lanes.social.reply import Reply
 from publisher.lanes.social.settings import NOT_CHOSEN, AccountName, SocialSettings
@@ -64,7 +65,7 @@ class _OutOfReach(NeedsPerson):
 
 
 class _Api(Api):
-    def refusal(self, status: int, reply: Reply, wait: timedelta | None) -> Failure:
+    def refusal(self, status: int, reply: Reply, wait: timedelta) -> Failure:
         """Nearly all come as HTTP 400, so the code decides."""
         error = reply["error"]
         code, words = error["code"].count, error["error_user_msg"] or error["message"]

@@ -15,7 +15,7 @@ from core.model.posted import Counts
 from core.remote.service_settings import KeyVariable, ServiceUrl
 from publisher.lanes.base import Finding, Item, Outcome, Receipt, Ref, RemoteStatus, Stage, Trace
 from publisher.lanes.protocols import Lane
-from publisher.lanes.social.api import video_body
+from publisher.lanes.social.body import video_body
 from publisher.lanes.social.lane import SocialLane, is_link
 from publisher.lanes.social.platforms import PLATFORMS, Platform
 from publisher.lanes.social.reply import Reply

@@ -17,7 +17,8 @@ from core.remote.service_settings import KeyVariable, ServiceUrl
 from core.settings import PositiveDuration
 from publisher.lanes.base import Files, Finding, Item, Outcome, Receipt, Ref, RemoteStatus, Stage, Trace
 from publisher.lanes.protocols import Lane, Removable, Searchable, last_attempt
-from publisher.lanes.social.api import Api, video_body
+from publisher.lanes.social.api import Api
+from publisher.lanes.social.body import video_body
 from publisher.lanes.social.lane import SocialLane, is_link
 from publisher.lanes.social.reply import Reply
 from publisher.lanes.social.settings import AccountName, SocialSettings
@@ -72,7 +73,7 @@ class _NotFound(NeedsPerson):
 
 
 class _Api(Api):
-    def refusal(self, status: int, reply: Reply, wait: timedelta | None) -> Failure:
+    def refusal(self, status: int, reply: Reply, wait: timedelta) -> Failure:
         failure = super().refusal(status, reply, wait)
         if status == 404 and reply["status"].text == "not_found":
             return _NotFound(str(failure), raw=reply.raw)

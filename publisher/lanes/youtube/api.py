@@ -10,6 +10,7 @@ import requests
 from core.clock import Clock
 from core.model.failures import Failure, Invalid, NeedsPerson, Transient
 from core.remote.google import GoogleAccount
+from core.remote.http import asked_wait
 from publisher.lanes.youtube.errors import NO_CHANNEL_TEXT, classify
 
 Json = dict[str, Any]
@@ -53,8 +54,8 @@ class Api:
     def refusal(self, response: requests.Response, *, uploading: bool = False) -> Failure:
         """What an error means. Where it is worth trying again, the pause that YouTube asks for is made first."""
         failure = classify(response, self.clock.now(), uploading=uploading)
-        if isinstance(failure, Transient) and (pause := response.headers.get("Retry-After", "")).isdecimal():
-            self.clock.sleep(min(int(pause), _LONGEST_RETRY_AFTER))
+        if isinstance(failure, Transient) and (pause := asked_wait(response)):
+            self.clock.sleep(min(pause, _LONGEST_RETRY_AFTER))
         return failure
 
     def read(self, request: Any) -> Json:

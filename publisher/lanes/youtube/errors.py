@@ -7,6 +7,7 @@ import requests
 
 from core.model.columns import Column
 from core.model.failures import Failure, Invalid, NeedsPerson, Transient, Wait
+from core.remote.google import reason_of
 from core.remote.http import is_passing
 
 NO_CHANNEL_TEXT = "The signed-in account has no YouTube channel. Run `sheetcast login` and pick the channel."
@@ -16,15 +17,6 @@ _CELLS = {
     "invalidTags": Column.TAGS,
     "invalidCategoryId": Column.CATEGORY,
 }
-
-
-def reason_of(response: requests.Response) -> tuple[str, str]:
-    """The reason code and the message."""
-    try:
-        error = response.json()["error"]
-        return str((error.get("errors") or [{}])[0].get("reason", "")), str(error.get("message", ""))[:300]
-    except (ValueError, KeyError, TypeError, AttributeError):
-        return "", ""
 
 
 def classify(response: requests.Response, now: datetime, *, uploading: bool = False) -> Failure:

@@ -9,9 +9,9 @@ from typing import Any
 
 from core.clock import TRIES
 from core.model.failures import Invalid, Transient
+from core.remote.google import reason_of
 from publisher.lanes.youtube import pictures
 from publisher.lanes.youtube.api import Api, Json, resource
-from publisher.lanes.youtube.errors import reason_of
 
 _MAX_SUBTITLES = 20 << 20  # Above it YouTube answers with a misleading 503.
 _IMAGES = {b"\xff\xd8\xff": "image/jpeg", b"\x89PNG": "image/png"}

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 
 from core.clock import TRIES, Clock
@@ -20,12 +20,16 @@ from publisher.lanes.youtube.extras import Playlists, Subtitles, check_track, se
 from publisher.lanes.youtube.rules import watch_url
 from publisher.lanes.youtube.settings import NO_CHANNEL, YouTubeSettings
 from publisher.lanes.youtube.upload import Uploader
+from publisher.lanes.youtube.video import (
+    comparable,
+    is_whole,
+    privacy_of,
+    remote_status,
+    snippet_of,
+    status_of,
+    updated,
+)
 
-# An update replaces the whole part, so whatever may be written must be sent again.
-_WRITABLE = {
-    "snippet": ("title", "description", "tags", "categoryId", "defaultLanguage", "defaultAudioLanguage"),
-    "status": ("privacyStatus", "license", "embeddable", "publicStatsViewable", "selfDeclaredMadeForKids"),
-}
 # Clocks differ, and a resumed upload may be listed under the time when it began.
 _LISTING_SLACK = timedelta(days=8)
 _UNVERIFIED = {
@@ -68,8 +72,8 @@ class YouTubeLane(StagedLane, Searchable, Auditable, Countable, Rehearsable):
         return {"channel": self._api.own_channel()["id"]} if self._settings.channel.startswith(NO_CHANNEL) else {}
 
     def open_upload(self, item: Item, file: Path) -> str:
-        snippet = _snippet(item, self.editable)
-        status = _status(item, DETAILS) | {"privacyStatus": "private"}
+        snippet = snippet_of(item, self.editable)
+        status = status_of(item, DETAILS) | {"privacyStatus": "private"}
         notify = self._settings.notify_subscribers
         return self._uploader.open({"snippet": snippet, "status": status}, file, notify=notify)
 
@@ -98,7 +102,7 @@ class YouTubeLane(StagedLane, Searchable, Auditable, Countable, Rehearsable):
         since = trace.sealed_at - _LISTING_SLACK if trace.sealed_at and not trace.thorough else None
         for video in self._api.uploads(self._channel, since):
             ours = trace.marker in video["snippet"].get("tags", []) and video["id"] not in trace.earlier_ids
-            if ours and _is_whole(video, trace.size):
+            if ours and is_whole(video, trace.size):
                 return video
         return None
 
@@ -111,7 +115,7 @@ class YouTubeLane(StagedLane, Searchable, Auditable, Countable, Rehearsable):
     def everything(self, also: Sequence[str] = ()) -> list[RemoteStatus]:
         videos = {video["id"]: video for video in self._api.uploads(self._channel)}
         videos |= {video["id"]: video for video in self._api.videos([key for key in also if key not in videos])}
-        found = [self._read(key, video, "") for key, video in reversed(videos.items()) if _is_whole(video, None)]
+        found = [self._read(key, video, "") for key, video in reversed(videos.items()) if is_whole(video, None)]
         return sorted(found, key=lambda status: status.at or self._clock.now())
 
     def counts(self, refs: Sequence[Ref]) -> Mapping[str, Counts]:
@@ -136,11 +140,11 @@ class YouTubeLane(StagedLane, Searchable, Auditable, Countable, Rehearsable):
             self._playlists.set(ref.id, items_of(item.cells[Column.PLAYLIST]), items_of(was[Column.PLAYLIST]))
         else:
             video = self._existing(ref.id)
-            if _comparable(video["snippet"] | (snippet := _snippet(item, was))) != _comparable(video["snippet"]):
+            if comparable(video["snippet"] | (snippet := snippet_of(item, was))) != comparable(video["snippet"]):
                 self._update(video, "snippet", snippet)
-            if status := _status(item, was):
+            if status := status_of(item, was):
                 self._update(video, "status", status)
-            if Column.PRIVACY in was and (actual := _privacy(self._read_back(ref, item))) != item.post.privacy:
+            if Column.PRIVACY in was and (actual := privacy_of(self._read_back(ref, item))) != item.post.privacy:
                 raise Transient(f"YouTube still has the video as {actual}.")
 
     def check_subtitles(self, ref: Ref) -> None:
@@ -155,17 +159,17 @@ class YouTubeLane(StagedLane, Searchable, Auditable, Countable, Rehearsable):
         if (before := self._read(ref.id, video, wanted)).stage is not Stage.READY:
             return before
         may_go()
-        if _privacy(video) != wanted:
+        if privacy_of(video) != wanted:
             # The disclosure is never read back, so it is sent again.
             disclosed = [Column.SYNTHETIC_MEDIA] * item.post.synthetic_media
-            self._update(video, "status", _status(item, [Column.PRIVACY, *disclosed]))
+            self._update(video, "status", status_of(item, [Column.PRIVACY, *disclosed]))
             video = self._read_back(ref, item)
         return self._read(ref.id, video, wanted, switched=True)
 
     def _read_back(self, ref: Ref, item: Item) -> Json:
         for pause in range(TRIES):
             self._clock.sleep(pause / 2)
-            if _privacy(video := self._existing(ref.id)) == item.post.privacy:
+            if privacy_of(video := self._existing(ref.id)) == item.post.privacy:
                 break
         return video
 
@@ -189,67 +193,9 @@ class YouTubeLane(StagedLane, Searchable, Auditable, Countable, Rehearsable):
         raise Transient(f"YouTube doesn't list the video {remote_id}.")
 
     def _update(self, video: Json, part: str, changes: Json) -> None:
-        kept = {name: video[part][name] for name in _WRITABLE[part] if name in video[part]}
-        self._api.call(resource("videos").update(part=part, body={"id": video["id"], part: kept | changes}))
+        self._api.call(resource("videos").update(part=part, body=updated(video, part, changes)))
 
     def _read(self, remote_id: str, video: Json | None, privacy: str, *, switched: bool = False) -> RemoteStatus:
         if video is None or video["snippet"].get("channelId", self._settings.channel) != self._settings.channel:
             return RemoteStatus(remote_id, Stage.MISSING, f"The channel doesn't list the video {remote_id}.")
-        snippet, status, wanted = video["snippet"], video["status"], privacy or self._settings.privacy
-        upload, actual = status.get("uploadStatus"), _privacy(video)
-        if upload in ("failed", "rejected", "deleted"):
-            why = status.get("rejectionReason") or status.get("failureReason") or "no reason given"
-            stage, detail = Stage.REJECTED, f"YouTube reports the video {remote_id} as {upload} ({why})."
-        elif actual == "public" or (actual == wanted and (switched or wanted != "private")):
-            stage, detail = Stage.LIVE, ""
-        elif upload == "processed":
-            stage, detail = Stage.READY, f"The video {remote_id} is still {actual}."
-        else:
-            stage, detail = Stage.PROCESSING, "YouTube is still processing it."
-        at, marker = datetime.fromisoformat(snippet["publishedAt"]), rules.marker_in(snippet.get("tags", []))
-        metadata = _words(snippet) | {"privacy": actual}
-        return RemoteStatus(remote_id, stage, detail, json.dumps(status), watch_url(remote_id), at, marker, metadata)
-
-
-def _snippet(item: Item, cells: Collection[Column]) -> Json:
-    post = item.post
-    fields: list[tuple[Column, str, object]] = [
-        (Column.TITLE, "title", post.title),
-        (Column.DESCRIPTION, "description", post.description),
-        (Column.TAGS, "tags", [*post.tags, item.marker]),
-        (Column.CATEGORY, "categoryId", post.category),
-    ]
-    if post.language:
-        fields += [(Column.LANGUAGE, name, post.language) for name in ("defaultLanguage", "defaultAudioLanguage")]
-    return {name: value for cell, name, value in fields if cell in cells}
-
-
-def _status(item: Item, cells: Collection[Column]) -> Json:
-    fields = [
-        (Column.PRIVACY, "privacyStatus", item.post.privacy),
-        (Column.MADE_FOR_KIDS, "selfDeclaredMadeForKids", item.post.made_for_kids),
-        (Column.SYNTHETIC_MEDIA, "containsSyntheticMedia", item.post.synthetic_media),
-    ]
-    return {name: value for cell, name, value in fields if cell in cells}
-
-
-def _privacy(video: Json) -> str:
-    return str(video["status"]["privacyStatus"])
-
-
-def _words(snippet: Json) -> Json:
-    """As YouTube gives them back."""
-    words = {name: snippet.get(name, "").strip() for name in ("title", "description")}
-    return {**words, "tags": rules.kept_tags(snippet.get("tags", []))}
-
-
-def _comparable(snippet: Json) -> Json:
-    return snippet | _words(snippet)
-
-
-def _is_whole(video: Json, size: int | None) -> bool:
-    """An unfinished or cut-off upload may be listed too, marker and all."""
-    status, stored = video["status"], video.get("fileDetails", {}).get("fileSize")
-    if status.get("failureReason") == "uploadAborted" or (size and stored and int(stored) != size):
-        return False
-    return bool(stored) or status.get("uploadStatus") != "uploaded"
+        return remote_status(video, privacy or self._settings.privacy, switched=switched)

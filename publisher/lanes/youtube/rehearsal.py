@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from core.clock import retry
 from core.model.columns import Column
-from core.model.content import Content
+from core.model.content import Content, no_progress
 from core.model.failures import Invalid, Transient, Unknown
 from core.model.posted import cells_of
 from core.model.records import MARKER_LENGTH, MARKER_PREFIX
@@ -63,7 +63,7 @@ class Rehearsal:
         unfinished = finding.outcome is Outcome.UNFINISHED
         yield relied_on("an upload that broke off says how far it got", unfinished, finding.reading, finding.reading)
         try:
-            receipt = self._lane.upload(handle, file, lambda: None, lambda done, total: None, resume=True)
+            receipt = self._lane.upload(handle, file, lambda: None, no_progress, resume=True)
         except Unknown as failure:
             raise Unknown(f"{failure} If YouTube Studio shows {item.post.title}, it can be deleted.") from failure
         finished = self._clock.now()

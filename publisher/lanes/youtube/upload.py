@@ -10,9 +10,9 @@ import requests
 
 from core.model.content import Progress
 from core.model.failures import Failure, Invalid, NeedsPerson, Transient, Unknown, Wait
+from core.remote.google import reason_of
 from publisher.lanes.base import Finding, Outcome, Receipt
 from publisher.lanes.youtube.api import Api, Json, resource
-from publisher.lanes.youtube.errors import reason_of
 from publisher.lanes.youtube.rules import watch_url
 
 CHUNK = 64 << 20
