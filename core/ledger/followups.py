@@ -14,7 +14,8 @@ from core.model.posted import Cells, Counts, Update
 from core.model.records import Intent
 from core.model.states import IntentState
 
-_WAITING = select(intents.c.row_id, intents.c.destination, updates.c.cells).join_from(updates, intents)
+# An outer join, so that SQLite starts from the few updates and not from every intent.
+_WAITING = select(intents.c.row_id, intents.c.destination, updates.c.cells).outerjoin_from(updates, intents)
 _FACTS = (intents.c.row_id, topics.c.topic, intents.c.lane, intents.c.changed_at, intents.c.url)
 _LATEST = (
     select(*_FACTS, counts.c.views, counts.c.likes, counts.c.comments)

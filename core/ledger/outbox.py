@@ -1,7 +1,7 @@
 """Alerts waiting to be delivered. One is stored with the change that caused it, and marked only once sent."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from sqlalchemy import bindparam, delete, exists, false, insert, select, update
@@ -14,7 +14,8 @@ REMIND_AFTER = timedelta(days=1)
 # Long enough for the sheet to catch up; if it can't, the alert goes anyway.
 _RESET_PATIENCE = timedelta(minutes=10)
 _CLEAR = delete(alerts).where(alerts.c.kind.in_(bindparam("kinds")), alerts.c.about == bindparam("subject"))
-_OPEN = select(alerts).where(alerts.c.due_at.is_not(None), alerts.c.about.is_not(None))
+# A range, since for IS NOT NULL SQLite would read every alert that was ever sent.
+_OPEN = select(alerts).where(alerts.c.due_at >= datetime.fromtimestamp(0, UTC), alerts.c.about.is_not(None))
 _UNSHOWN = exists().where(topics.c.row_id == alerts.c.row_id, topics.c.mirrored == false())
 _EARLY = (alerts.c.kind == Kind.RENDER_FAILED) & (alerts.c.raised_at > bindparam("patient_since")) & _UNSHOWN
 _DUE = select(alerts).where(alerts.c.due_at <= bindparam("now"), ~_EARLY)

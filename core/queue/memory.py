@@ -97,7 +97,9 @@ class _Comparison:
                 new, used=row.word is not Word.REDO and bool(remarked or finished), confirmed=row.fingerprint
             )
         if past and self._was_used(row, past):
-            return replace(new, topic=past.topic, used=True, doubt=None if row.word is Word.HOLD else Doubt.WAS_USED)
+            # One that still says claimed has only just gone out, and is about to be marked.
+            harmless = row.word is Word.HOLD or (row.word is past.word is Word.CLAIMED and not past.doubt)
+            return replace(new, topic=past.topic, used=True, doubt=None if harmless else Doubt.WAS_USED)
         return new if row.word is Word.HOLD else replace(new, doubt=self._doubt(row, past) or self._lost_column(past))
 
     def _lost_column(self, past: Remembered | None) -> Doubt | None:
