@@ -10,13 +10,15 @@ from core.ledger import Ledger
 from core.ledger.memos import Memo
 from core.model.alert import Alert, Kind
 from core.model.failures import LeaseLost
+from core.model.lists import abridged
 from core.model.problem import Code
 from core.model.states import TopicState
 from core.queue.approvals import unapproved_turns
 from core.queue.rows import private_time
 from core.queue.state import Queue
 from core.queue.verdict import RowAction, Verdict
-from sheets.read import EDITED, Reading, keep_examining
+from sheets.examined import EDITED, keep_examining
+from sheets.read import Reading
 from sheets.views.renders import when
 
 
@@ -119,8 +121,8 @@ def _question(reading: Reading, asked: list[Verdict], ledger: Ledger) -> Alert:
     for old in ledger.outbox.open_problems([Kind.CONFIRM]):
         if count > old.facts["count"] or (not reading.doubted and not set(ids) <= set(old.facts["ids"])):
             ledger.outbox.clear([Kind.CONFIRM], "rows")
-    lines = [f"- {verdict.name[:60]} (row {verdict.row.number})" for verdict in asked[:_NAMED] if verdict.row]
-    lines += [f"and {count - len(lines):,} more"] * (count > len(lines))
+    named = [f"- {verdict.name[:60]} (row {verdict.row.number})" for verdict in asked[:_NAMED] if verdict.row]
+    lines = abridged(named, _NAMED, of=count)
     first = asked[0].to_mend.worded(reading.queue.names) if asked[0].to_mend else ""
     reason = "\n".join([*lines, f"The note on the first says: {first}" if count > 1 else first])
     return Alert(Kind.CONFIRM, {"count": count, "ids": ids, "reason": reason}, about="rows")

@@ -11,14 +11,16 @@ from functools import cache
 from core.ledger import Ledger
 from core.ledger.memos import Memo
 from core.model.alert import Alert, Kind
-from core.model.columns import Column, Word
+from core.model.columns import AT_REST, Column, Word
+from core.model.lists import abridged
 from core.model.memory import Remembered
 from core.model.states import IntentState
 from core.queue.links import posts_in
 from core.queue.memory import Changes, Sighting, remember
 from core.queue.typos import is_same_topic
 from core.queue.updates import NOTED_FOR
-from sheets.read import MAX_ROW_ID, keep_examining
+from sheets.examined import keep_examining
+from sheets.read import MAX_ROW_ID
 from sheets.rows import Row, Sheet
 
 _FORMULA_COLUMNS = Memo[list[str]]("formula columns", [])
@@ -137,7 +139,7 @@ def record_edits(ledger: Ledger, changes: Changes) -> bool:
 
 def _steering_columns(sheet: Sheet) -> dict[str, bool]:
     """Those that the sheet has, each with whether a row that is still to go out depends on it."""
-    rows = [row for row in sheet.rows if row.word not in (Word.USED, Word.HOLD)]
+    rows = [row for row in sheet.rows if row.word not in AT_REST]
     return {
         column.value: column is Column.APPROVED or any(sheet.text(row, column) for row in rows)
         for column in _STEERING
@@ -146,8 +148,7 @@ def _steering_columns(sheet: Sheet) -> dict[str, bool]:
 
 
 def _listed(topics: Sequence[str]) -> str:
-    more = [f"and {len(topics) - _LISTED:,} more"] * (len(topics) > _LISTED)
-    return "; ".join([*(topic[:60] for topic in topics[:_LISTED]), *more])
+    return "; ".join(topic[:60] for topic in abridged(topics, _LISTED))
 
 
 def _checksums(sheet: Sheet) -> Iterator[tuple[Row, int]]:

@@ -1,15 +1,15 @@
 """From the sheet and the ledger to the queue: which rows a pass examines, their facts, and the verdicts on them."""
 
 import logging
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from core.ledger import Ledger
-from core.ledger.memos import LANE_WAIT, Memo
+from core.ledger.memos import LANE_WAIT
 from core.model.alert import Alert, Kind
-from core.model.columns import Column, Word
+from core.model.columns import AT_REST, Column, Word
 from core.model.content import Content
 from core.model.failures import Invalid
 from core.model.lanes import EARLY_STAMP, LaneRules, Pause, Request
@@ -23,19 +23,13 @@ from core.queue.notes import Notes
 from core.queue.rows import judge_rows
 from core.queue.series import order_series
 from core.queue.state import LaneState, Queue, is_for, longest_pause
-from sheets.columns import cell_at
-from sheets.note_cell import has_our_part
+from sheets.examined import EDITED
 from sheets.rows import Row, Sheet
 
 log = logging.getLogger("sheetcast")
 
-LOOK_AHEAD = 500
-"""Rows examined of each kind that waits. The rest have their turn as the queue moves."""
 MAX_ROW_ID = 100
 LANE_PROBLEMS = (Kind.LANE_STOPPED, Kind.LANE_WAITING)
-EDITED = Memo[list[str]]("edited", [])
-"""Ids of the used rows that are still examined, since they may differ from what went out."""
-_AT_REST = (Word.USED, Word.HOLD)
 _LONGEST_WAIT = timedelta(hours=2)
 
 CheckSource = Callable[[Content], Problem | None]
@@ -53,7 +47,7 @@ class Reading:
     remarked: Collection[str] = ()
     """Ids of the rows that a person has been told of, or that are out and edited."""
     doubted: Collection[str] = ()
-    """Ids of the waiting rows that are in doubt, examined or not."""
+    """Ids of the rows in doubt that were not examined."""
 
     def row(self, row_id: str) -> Row | None:
         """The row with this id. Where ids repeat, only if the ledger can tell which is meant."""
@@ -62,43 +56,6 @@ class Reading:
             return self.sheet.by_id.get(row_id)
         facts = verdict.row if (verdict := self.queue.verdict_on(row_id)) else None
         return next((row for row in twins if facts and row.at + 1 == facts.number), None)
-
-
-def keep_examining(ledger: Ledger, row_ids: Iterable[str]) -> bool:
-    """In a transaction: add these used rows to those examined. Returns whether any is new."""
-    known = ledger.memos.get(EDITED)
-    if new := [row_id for row_id in dict.fromkeys(row_ids) if row_id not in known]:
-        ledger.memos.put(EDITED, [*known, *new][-LOOK_AHEAD:])
-    return bool(new)
-
-
-def examined(sheet: Sheet, named: Collection[str], doubted: Collection[str], ahead: int = LOOK_AHEAD) -> list[Row]:
-    """The rows that a pass looks at, so that its cost follows the work and not the archive."""
-    at, rows, seen = sheet.layout.at, [], Counter[object]()
-    kinds = [at[column] for column in (Column.LANES, Column.APPROVED, Column.SERIES) if column in at]
-    series, dated, note = map(at.get, (Column.SERIES, Column.PUBLISH_AT, Column.NOTE))
-    used, hold, unused = Word.USED, Word.HOLD, Word.UNUSED  # Looking a member up costs as much as the rest of a row.
-    for row in sheet.rows:
-        _, row_id, _, word, cells = row
-        kind: object = None
-        if row_id in named or row_id in sheet.repeats:
-            pass
-        elif word is used:
-            if row_id not in doubted:
-                continue
-        elif word is hold:
-            if not (cell_at(cells, series) or sheet.cells.status_problem(row)):
-                continue
-            kind = hold, cell_at(cells, series)
-        elif word is unused and (row_id in doubted or sheet.links(row)):
-            # An archive is dealt with a part at a time, and keeps no topic below it waiting.
-            kind = used
-        elif word is unused and not (cell_at(cells, dated) or has_our_part(cell_at(cells, note))):
-            kind = tuple([cell_at(cells, column) for column in kinds])
-        seen[kind] += 1
-        if kind is None or seen[kind] <= ahead * (4 if kind is used else 1):
-            rows.append(row)
-    return rows
 
 
 class QueueReader:
@@ -118,7 +75,7 @@ class QueueReader:
             doubted = ledger.memory.doubted() - unsaved.keys() | {key for key, new in unsaved.items() if new.doubt}
             edited = set(ledger.memos.get(EDITED))
         remarked = {row_id for alert in problems for row_id in _rows_of(alert)} | edited
-        rows = [row for row in examined(sheet, topics.keys() | remarked, doubted) if row.id]
+        rows = [row for row in sheet.kinds.examined(topics.keys() | remarked, doubted) if row.id]
         facts = [self._facts(sheet, row, topics.get(row.id), row.id in edited) for row in rows]
         with ledger.transaction(writing=False):
             known = self._known(sheet, facts, unsaved)
@@ -132,12 +89,10 @@ class QueueReader:
         for lane in lanes.values():
             hold_overbooked(lane, verdicts, notes, now)
         order_series(verdicts, self.policy.routing, notes)
-        looked_at, unused = {row.at for row in rows}, Word.UNUSED
-        waiting = [row for row in sheet.rows if row.word is unused and row.at not in looked_at]
-        unexamined = sum(row.id not in doubted and not sheet.links(row) for row in waiting)
+        unexamined, in_doubt = sheet.kinds.left_waiting(rows, doubted)
         stalled = {alert.facts["intent"] for alert in problems if alert.kind is Kind.STALLED}
         queue = Queue(verdicts, lanes, self.policy, sheet.names, pauses, stalled, unexamined, known.updates)
-        return Reading(sheet, binding, queue, read_at, remarked, [row.id for row in waiting if row.id in doubted])
+        return Reading(sheet, binding, queue, read_at, remarked, in_doubt)
 
     def _facts(self, sheet: Sheet, row: Row, topic: Topic | None, edited: bool) -> RowFacts:
         if row.at not in sheet.facts:
@@ -191,7 +146,7 @@ class QueueReader:
         intents: dict[str, list[Intent]] = defaultdict(list)
         for intent in ledger.intents.of(list(topics)):
             intents[intent.row_id].append(intent)
-        sayings = ledger.memory.said([row.fingerprint for row in rows if row.word not in _AT_REST])
+        sayings = ledger.memory.said([row.fingerprint for row in rows if row.word not in AT_REST])
         mentioned = [*(saying.row_id for said in sayings.values() for saying in said), *topics]
         numbers = {row_id: row.at + 1 for row_id in mentioned if (row := sheet.by_id.get(row_id))}
         memory = {**ledger.memory.among(ids), **unsaved}

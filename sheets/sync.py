@@ -8,7 +8,7 @@ from core.clock import Clock
 from core.ledger import Ledger
 from core.ledger.memos import AGENDA, Moment
 from core.model.alert import Alert, Kind
-from core.model.columns import OURS, Column, Word
+from core.model.columns import AT_REST, OURS, Column, Word
 from core.model.failures import Misconfigured, NeedsPerson, Transient
 from core.model.memory import Remembered
 from core.model.records import Binding
@@ -16,8 +16,9 @@ from core.model.text import plain_header
 from core.queue.plan import agenda
 from sheets import binding as guard
 from sheets.apply import apply_row_actions, note_problems
+from sheets.examined import EDITED, LOOK_AHEAD
 from sheets.notice import Noticed, first_names, formula_columns, notice, record, record_edits
-from sheets.read import EDITED, LOOK_AHEAD, QueueReader, Reading, examined
+from sheets.read import QueueReader, Reading
 from sheets.rows import Row, Sheet
 from sheets.safe.session import SheetSession
 from sheets.setup import adopt_ready_file, restore_columns
@@ -188,8 +189,8 @@ class SheetSync:
         edited = set(self._ledger.memos.get(EDITED))
 
         def undecided(ahead: int) -> list[Row]:
-            rows = examined(sheet, active | edited, doubted, ahead)
-            return [row for row in rows if row.word not in (Word.USED, Word.HOLD) or row.id in edited]
+            rows = sheet.kinds.examined(active | edited, doubted, ahead)
+            return [row for row in rows if row.word not in AT_REST or row.id in edited]
 
         if any(map(sheet.cells.needs_details, rows := undecided(LOOK_AHEAD))):
             # Twice as far as is needed now, so that a moving queue doesn't cost a call with every claim.

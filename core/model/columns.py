@@ -49,6 +49,10 @@ class Word(StrEnum):
     """And any word that we don't know."""
 
 
+AT_REST = (Word.USED, Word.HOLD)
+"""A row with one of these is not going anywhere."""
+
+
 @dataclass(frozen=True)
 class Names:
     """The editors' own headers and status words, for what is said to them: `names[Column.FILE]`, `names[Word.REDO]`."""

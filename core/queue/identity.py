@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from core.model.columns import Word
+from core.model.columns import AT_REST, Word
 from core.model.problem import Problem
 from core.model.records import Intent, Topic
 from core.model.states import OPEN_TOPICS, IntentState, TopicState
@@ -40,7 +40,7 @@ class Identities:
         first, *others = self._by_id[row.id]
         taken = self._known.topics.get(row.id) or self._known.memory.get(row.id)
         # A finished row is worth a word only if it has been made into a topic that would never go out.
-        if row.word in (Word.USED, Word.HOLD) and not (taken and row.topic != taken.topic):
+        if row.word in AT_REST and not (taken and row.topic != taken.topic):
             return None
         return self._notes.repeated_id([twin.number for twin in (first, *(others if row is first else [row]))])
 

@@ -6,7 +6,7 @@ The ledger wins on what has happened. People win on what hasn't.
 from collections.abc import Sequence
 from datetime import datetime
 
-from core.model.columns import Word
+from core.model.columns import AT_REST, Word
 from core.model.content import Content
 from core.model.failures import Invalid
 from core.model.lanes import LaneRules
@@ -26,7 +26,6 @@ from core.queue.updates import judge_released
 from core.queue.verdict import RowAction, Verdict
 
 _WRITTEN_BY_US = (Word.UNUSED, Word.CLAIMED, Word.FAILED)
-_AT_REST = (Word.USED, Word.HOLD)
 
 
 def judge_rows(rows: Sequence[RowFacts], known: Known, policy: Policy, notes: Notes, now: datetime) -> list[Verdict]:
@@ -62,7 +61,7 @@ class _Rules:
         topic = self._known.topics.get(row.id)
         verdict = Verdict(row, topic, self._known.intents.get(row.id, ()))
         try:
-            if row.word in _AT_REST:
+            if row.word in AT_REST:
                 self._at_rest(verdict, row)
             elif topic and _replaces_a_release(verdict, row, topic):
                 verdict.problem = self._notes.reused_id(topic, out=True)

@@ -9,7 +9,7 @@ from core.queue import forecast
 from core.queue.lineup import State
 from core.queue.state import Queue
 from sheets.columns import Grid
-from sheets.read import LOOK_AHEAD
+from sheets.examined import LOOK_AHEAD
 from sheets.views.renders import when
 
 DAYS = 14

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from core.model.alert import Alert, Kind, row_name
 from core.model.columns import Names, Word
 from core.model.lanes import Pause
+from core.model.lists import abridged
 from core.model.records import Intent, Topic
 from core.model.states import OPEN_TOPICS, IntentState, TopicState
 from core.queue import forecast
@@ -142,8 +143,7 @@ def renders_grid(
 ) -> Grid:
     """The time of the last pass is left blank, so that two grids are equal when nothing else has changed."""
     ahead, needs, paused = outlook(queue, now), needs_a_person(queue, problems), pauses_in_words(queue.pauses, zone)
-    shown = [textwrap.shorten(str(need), 250, placeholder="...") for need in needs[:5]]
-    more = f" (and {len(needs) - 5} more)" if len(needs) > 5 else ""
+    shown = abridged([textwrap.shorten(str(need), 250, placeholder="...") for need in needs[:5]], 5, of=len(needs))
     lines: Grid = []
     for verdict in queue.open.values():
         words = [text[: _IN_FULL if len(lines) < _LINES_IN_FULL else _CUT_SHORT] for text in _words(verdict)]
@@ -158,7 +158,7 @@ def renders_grid(
         ["sheetcast", f"Paused: {paused}." if paused else "Steer from the topics; this tab is rewritten."],
         ["Next releases", "; ".join(ahead.next_releases) or "none ready"],
         ["Topics left", ahead.topics_left],
-        ["Needs a person", "; ".join(shown) + more or "nothing"],
+        ["Needs a person", "; ".join(shown) or "nothing"],
         ["Last pass", ""],
         [],
         HEADER + WORDS,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from core.model.columns import Column
 from core.model.content import Content
@@ -37,6 +38,7 @@ def category_id(value: object) -> str:
     raise ValueError(f"should be one of these, or its number: {', '.join(_CATEGORIES.values())}")
 
 
+@lru_cache
 def _letters(name: str) -> str:
     return re.sub(r"\band\b|\W", "", name.casefold())
 

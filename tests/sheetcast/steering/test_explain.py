@@ -2,7 +2,7 @@
 
 from sheetcast.steering import explain
 from sheetcast.steering.find import find_row
-from sheets.read import LOOK_AHEAD
+from sheets.examined import LOOK_AHEAD
 from tests.support.project import topics
 
 LATER = {"slots": ["20:00"]}

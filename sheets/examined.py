@@ -1,0 +1,83 @@
+"""Which rows a pass examines, so that its cost follows the work and not the archive."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from itertools import chain, islice
+from typing import TYPE_CHECKING
+
+from core.ledger import Ledger
+from core.ledger.memos import Memo
+from core.model.columns import Column, Word
+from sheets.columns import cell_at
+from sheets.note_cell import has_our_part
+
+if TYPE_CHECKING:
+    from sheets.rows import Row, Sheet
+
+LOOK_AHEAD = 500
+"""Rows examined of each kind that waits. The rest have their turn as the queue moves."""
+EDITED = Memo[list[str]]("edited", [])
+"""Ids of the used rows that are still examined, since they may differ from what went out."""
+_ARCHIVE_PART = 4
+
+
+def keep_examining(ledger: Ledger, row_ids: Iterable[str]) -> bool:
+    """In a transaction: add these used rows to those examined. Returns whether any is new."""
+    known = ledger.memos.get(EDITED)
+    if new := [row_id for row_id in dict.fromkeys(row_ids) if row_id not in known]:
+        ledger.memos.put(EDITED, [*known, *new][-LOOK_AHEAD:])
+    return bool(new)
+
+
+class RowKinds:
+    """One read's rows by kind, so that many of one kind keep no row of another waiting."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self._by_id, self._repeats = sheet.by_id, sheet.repeats
+        self._always: list[Row] = []
+        self._linked: list[Row] = []
+        self._kinds: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+        at = sheet.layout.at
+        telling = [at[column] for column in (Column.LANES, Column.APPROVED, Column.SERIES) if column in at]
+        series, dated, note, url = map(at.get, (Column.SERIES, Column.PUBLISH_AT, Column.NOTE, Column.URL))
+        used, hold, unused = Word.USED, Word.HOLD, Word.UNUSED  # Looking one up costs as much as the rest of a row.
+        for row in sheet.rows:
+            if (word := row.word) is used:
+                continue
+            cells = row.cells
+            if word is hold:
+                if cell_at(cells, series) or sheet.cells.status_problem(row):
+                    self._kinds[hold, cell_at(cells, series)].append(row)
+            elif word is unused and cell_at(cells, url) and sheet.links(row):
+                self._linked.append(row)
+            elif word is unused and not (cell_at(cells, dated) or has_our_part(cell_at(cells, note))):
+                self._kinds[unused, *[cell_at(cells, column) for column in telling]].append(row)
+            else:
+                self._always.append(row)
+
+    def examined(self, named: Collection[str], doubted: Collection[str], ahead: int = LOOK_AHEAD) -> list[Row]:
+        """In sheet order: the named rows, and the first of each kind. An archive is dealt with a part at a time."""
+
+        def first(rows: Iterable[Row], most: int) -> Iterable[Row]:
+            return islice((row for row in rows if row.id not in named and row.id not in doubted), most)
+
+        in_doubt = sorted(filter(None, map(self._by_id.get, doubted)))
+        chosen = chain(
+            filter(None, map(self._by_id.get, named)),
+            *self._repeats.values(),
+            (row for row in self._always if row.word is not Word.UNUSED or row.id not in doubted),
+            (row for row in in_doubt if row.word is not Word.UNUSED),
+            islice((row for row in in_doubt if row.word is Word.UNUSED), _ARCHIVE_PART * ahead),
+            first(self._linked, _ARCHIVE_PART * ahead),
+            *(first(rows, ahead) for rows in self._kinds.values()),
+        )
+        return sorted({row.at: row for row in chosen}.values())
+
+    def left_waiting(self, examined: Iterable[Row], doubted: Collection[str]) -> tuple[int, list[str]]:
+        """How many of the other rows are waiting for their turn, and the ids of those in doubt."""
+        places = {row.at for row in examined}
+        waiting = chain(self._always, *self._kinds.values())
+        left = sum(row.word is Word.UNUSED and row.at not in places and row.id not in doubted for row in waiting)
+        return left, [row.id for row in filter(None, map(self._by_id.get, doubted)) if row.at not in places]
