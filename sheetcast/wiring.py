@@ -19,7 +19,7 @@ from core.media.fetch import Fetcher
 from core.media.store import MediaStore
 from core.model.columns import Column
 from core.model.content import Content
-from core.model.failures import LedgerUnavailable, LedgerUnusable, Misconfigured
+from core.model.failures import Misconfigured
 from core.model.lanes import Routing
 from core.model.problem import Problem
 from core.model.report import Meter, no_meter
@@ -74,16 +74,7 @@ class App:
             self.__dict__.pop(name, None)
 
     def open_ledger(self, url: str) -> Ledger:
-        try:
-            return Ledger.open(url, self.settings.folder, self.clock, self.settings.ledger.lease)
-        except (LedgerUnavailable, OSError) as failure:
-            # A server comes back and a lock is let go, but a wrong file stays wrong.
-            if not url.startswith("sqlite") or "is locked" in str(failure):
-                raise
-            raise LedgerUnusable(
-                f"The ledger's url, {url}, should name a ledger or a new file, in a folder that can be written. "
-                f"If the ledger is damaged, move it aside and run `sheetcast rebuild`. ({failure})"
-            ) from failure
+        return Ledger.open(url, self.settings.folder, self.clock, self.settings.ledger.lease)
 
     @cached_property
     def ledger(self) -> Ledger:

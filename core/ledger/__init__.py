@@ -5,7 +5,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from core.clock import Clock
-from core.ledger.database import Database, open_engine
+from core.ledger.database import Database, is_locked, open_engine
 from core.ledger.followups import Followups
 from core.ledger.handover import Handover
 from core.ledger.history import History
@@ -18,6 +18,7 @@ from core.ledger.outbox import Outbox
 from core.ledger.releases import Releases
 from core.ledger.render_steps import RenderSteps
 from core.ledger.topics import Topics
+from core.model.failures import LedgerUnavailable, LedgerUnusable
 from core.model.records import Topic
 
 
@@ -38,8 +39,17 @@ class Ledger:
 
     @classmethod
     def open(cls, url: str, folder: Path, clock: Clock, lease: timedelta) -> "Ledger":
-        db = Database(open_engine(url, folder), clock, lease)
-        db.migrate()
+        try:
+            db = Database(open_engine(url, folder), clock, lease)
+            db.migrate()
+        except (LedgerUnavailable, OSError) as failure:
+            # A server comes back and a lock is let go, but a wrong file stays wrong.
+            if not url.startswith("sqlite") or is_locked(failure):
+                raise
+            raise LedgerUnusable(
+                f"The ledger's url, {url}, should name a ledger or a new file, in a folder that can be written. "
+                f"If the ledger is damaged, move it aside and run `sheetcast rebuild`. ({failure})"
+            ) from failure
         return cls(db)
 
     def steps_of(self, claimed: Topic) -> RenderSteps:

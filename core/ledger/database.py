@@ -86,6 +86,12 @@ def _sqlite(path: Path) -> Engine:
     return engine
 
 
+def is_locked(failure: Exception) -> bool:
+    """Whether another process has kept a SQLite ledger to itself."""
+    cause = failure.__cause__
+    return isinstance(cause, DBAPIError) and getattr(cause.orig, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+
+
 def batches(values: Sequence[T]) -> Iterator[Sequence[T]]:
     """Pieces small enough for one IN clause."""
     return (values[start : start + _IDS_PER_QUERY] for start in range(0, len(values), _IDS_PER_QUERY))

@@ -1,14 +1,16 @@
 """Opening, migrating and moving a ledger."""
 
+import sqlite3
 import stat
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
 from datetime import timedelta
 from multiprocessing import get_context
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import CheckConstraint, inspect, select, text
+from sqlalchemy import CheckConstraint, create_engine, inspect, select, text
 
 from core.clock import Clock
 from core.ledger import Ledger, schema
@@ -19,6 +21,17 @@ from tests.core.ledger.samples import LEASE, claim, open_and_count, rendered
 from tests.support.clock import FakeClock
 from tests.support.postgres import Postgres
 from tests.support.project import topics
+
+
+def test_a_ledger_that_is_locked_is_waited_for_and_not_called_damaged(tmp_path, monkeypatch):
+    def impatient(url, *, connect_args, **options):
+        return create_engine(url, connect_args=connect_args | {"timeout": 0}, **options)
+
+    monkeypatch.setattr("core.ledger.database.create_engine", impatient)
+    with closing(sqlite3.connect(tmp_path / "sheetcast.db")) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        with pytest.raises(LedgerUnavailable):
+            Ledger.open("sqlite:///sheetcast.db", tmp_path, Clock(), LEASE)
 
 
 def test_the_migrations_build_the_schema(worker):
