@@ -12,7 +12,7 @@ from core.model.states import IntentState
 from core.queue.plan import Goal
 from publisher import reconcile
 from publisher.lanes.base import Finding, Item, Outcome, Receipt, Ref, Stage
-from publisher.lanes.protocols import DirectLane, Searchable
+from publisher.lanes.protocols import DirectLane
 from publisher.recheck import SheetUnreadable
 from publisher.send import Driver, Result
 
@@ -71,7 +71,7 @@ class DirectDriver(Driver[DirectLane]):
                     return Result.PARKED
                 self.intent = intents.seal(intents.begin(going, handle, item.cells))
             try:
-                self.permit.sealed(isinstance(self._adapter, Searchable))
+                self.raise_counter()
                 is_unchanged = self.item() == item
             except SheetUnreadable as failure:
                 self.call_off(str(failure))
@@ -122,7 +122,7 @@ class DirectDriver(Driver[DirectLane]):
 
     def _is_asked_for_again(self) -> bool:
         """`keep` lifts the seal from a refused post. Where no review can overturn that, looking again is no use."""
-        return not self._adapter.has_review and self.intent.handle is not None and self.intent.sealed_at is None
+        return not self.adapter.has_review and self.intent.handle is not None and self.intent.sealed_at is None
 
     def _send_again(self) -> Result:
         with self.ledger.transaction():

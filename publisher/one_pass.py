@@ -19,10 +19,12 @@ from core.queue.plan import Action, Goal, next_actions
 from core.queue.state import LaneState
 from publisher import followups, lane_trouble
 from publisher.context import ConfiguredLane, PublisherContext
-from publisher.delivery import deliver
-from publisher.recheck import BATCH, Permit, Recheck
+from publisher.direct import DirectDriver
+from publisher.permit import Permit
+from publisher.recheck import BATCH, Recheck
 from publisher.repair import look_for_unrecorded
 from publisher.send import STALL, Result
+from publisher.staged import StagedDriver
 from sheets.replaced import redo_if_replaced
 
 log = logging.getLogger("sheetcast")
@@ -119,8 +121,9 @@ class PublisherPass:
             could_go_out = begins or intent.state is IntentState.RELEASING
             if poll is None and could_go_out and self._is_replaced(action) and begins:
                 return
-            permit = Permit(self._recheck, action, self._passed_over)
-            result, after = deliver(self._context, self._lanes[lane.name], intent, permit)
+            configured, permit = self._lanes[lane.name], Permit(self._recheck, action, self._passed_over)
+            driver = (StagedDriver if lane.rules.staged else DirectDriver)(self._context, configured, intent, permit)
+            result, after = driver.deliver(), driver.intent
             self._changed |= after.state is not intent.state or after.reason != intent.reason
             self._count(action, result, after.reason)
             if result is Result.PROCESSING and action.goal is not Goal.FINISH:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from enum import Enum, auto
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 from core.clock import TRIES, retry
 from core.media.store import MediaMissing
@@ -23,8 +23,8 @@ from core.model.states import IntentState
 from publisher import reconcile
 from publisher.context import ConfiguredLane, PublisherContext, ref_of
 from publisher.lanes.base import Item, Outcome, Receipt, Ref, RemoteStatus, Stage
-from publisher.lanes.protocols import Lane
-from publisher.recheck import Permit
+from publisher.lanes.protocols import Lane, Searchable
+from publisher.permit import Permit
 
 log = logging.getLogger("sheetcast")
 L = TypeVar("L", bound=Lane)
@@ -50,10 +50,8 @@ class Result(Enum):
 
 
 class Driver(ABC, Generic[L]):
-    def __init__(
-        self, context: PublisherContext, lane: ConfiguredLane, adapter: L, intent: Intent, permit: Permit
-    ) -> None:
-        self.context, self.lane, self._adapter, self.intent, self.permit = context, lane, adapter, intent, permit
+    def __init__(self, context: PublisherContext, lane: ConfiguredLane, intent: Intent, permit: Permit) -> None:
+        self.context, self.lane, self.intent, self.permit, self.recheck = context, lane, intent, permit, permit.recheck
         self.ledger, self.intents, self.clock = context.ledger, context.ledger.intents, context.clock
         self.sends = 0
 
@@ -61,6 +59,7 @@ class Driver(ABC, Generic[L]):
     def next_step(self) -> Result | None: ...
 
     def deliver(self) -> Result:
+        """Raises what stops the whole lane: `Wait`, `NeedsPerson`, `Misconfigured`, `Transient`, `SheetUnreadable`."""
         if (held := self.intents.acquire(self.intent)) is None:
             return Result.BUSY
         self.intent = held
@@ -83,7 +82,7 @@ class Driver(ABC, Generic[L]):
             raise Transient("Its cells kept changing. Replace any formula that changes by itself with its text.")
         except MediaMissing as missing:
             # A share that isn't mounted, or another machine's disk, looks the same as a file that was deleted.
-            redo, status = self.permit.names[Word.REDO], self.permit.names[Column.STATUS]
+            redo, status = self.recheck.queue.names[Word.REDO], self.recheck.queue.names[Column.STATUS]
             advice = f"It goes out once the file is back; or type {redo} in {status}."
             self.set_back(NeedsPerson(f"{missing} {advice}"), tell=True)
             return Result.BLOCKED
@@ -101,8 +100,7 @@ class Driver(ABC, Generic[L]):
 
     @property
     def adapter(self) -> L:
-        self.lane.signed_in(self.clock)
-        return self._adapter
+        return cast(L, self.lane.signed_in(self.clock))
 
     @property
     def stalled(self) -> bool:
@@ -110,21 +108,25 @@ class Driver(ABC, Generic[L]):
 
     @property
     def ref(self) -> Ref:
-        content = self.permit.last_read()
-        return ref_of(self.permit.binding, self.intent, content.privacy if content else "")
+        content = verdict.content if (verdict := self.permit.last_read) else None
+        return ref_of(self.recheck.binding, self.intent, content.privacy if content else "")
 
     def item(self) -> Item | None:
         """The row as it reads now, if it still lets this item go."""
-        row = self.permit.row()
-        item = row and self.lane.item(self.permit.binding, self.intent, row.content, row.render)
+        if not ((row := self.permit.cleared()) and row.content and row.topic):
+            return None
+        item = self.lane.item(self.recheck.binding, self.intent, row.content, row.topic.render)
         return item if isinstance(item, Item) else None
+
+    def raise_counter(self) -> None:
+        self.recheck.sealed(self.intent, searchable=isinstance(self.lane.adapter, Searchable))
 
     def free_slot(self) -> Slot | None:
         slot = self.permit.slot()
         return slot if slot and self.ledger.releases.is_free(self.intent.destination, slot) else None
 
-    def label(self, item: Item) -> str:
-        return f"Sending {item.post.title[:40] or item.row_id} to {self.lane.name}"
+    def label(self, item: Item | None) -> str:
+        return f"Sending {(item and item.post.title[:40]) or self.intent.row_id} to {self.lane.name}"
 
     def send(self, call: Callable[[], Receipt]) -> None:
         """Make the call that must not be repeated blindly. The handle is committed already."""
@@ -150,7 +152,7 @@ class Driver(ABC, Generic[L]):
 
     def settle(self) -> Outcome:
         """Ask the platform what became of an uncertain attempt, and record the answer."""
-        finding = reconcile.inspect(self.context, self.lane, self.permit.binding, self.intent)
+        finding = reconcile.inspect(self.context, self.lane, self.recheck.binding, self.intent)
         if finding.outcome is Outcome.UNKNOWN:
             finding = replace(finding, reading=finding.reading + self.permit.link_advice())
         self.intent = reconcile.apply(self.ledger, self.intent, finding)
@@ -199,7 +201,7 @@ class Driver(ABC, Generic[L]):
                 reconcile.tell(self.ledger, Kind.STALLED, self.intent, str(failure))
 
     def _refused(self, refusal: Invalid) -> Result:
-        reason = refusal.problem.worded(self.permit.names)
+        reason = refusal.problem.worded(self.recheck.queue.names)
         log.error("%s on %s: %s", self.intent.row_id, self.lane.name, reason)
         with self.ledger.transaction():
             self.intent = self.intents.close(self.intent, IntentState.FAILED, reason, refusal.raw, reason=reason)

@@ -11,7 +11,7 @@ from core.model.states import IntentState
 from core.queue.plan import Goal
 from publisher import edits, reconcile
 from publisher.lanes.base import Item, Outcome, Stage
-from publisher.lanes.protocols import Searchable, StagedLane
+from publisher.lanes.protocols import StagedLane
 from publisher.recheck import SheetUnreadable
 from publisher.send import Driver, Result
 
@@ -22,7 +22,7 @@ class StagedDriver(Driver[StagedLane]):
     def next_step(self) -> Result | None:
         match self.intent.state:
             case IntentState.PENDING:
-                return Result.PARKED if self.permit.goal is Goal.FINISH else self._upload(resume=False)
+                return Result.PARKED if self.permit.goal is Goal.FINISH else self._upload(self.item())
             case IntentState.UNCERTAIN:
                 return self._settle()
             case IntentState.SUBMITTED:
@@ -34,15 +34,19 @@ class StagedDriver(Driver[StagedLane]):
             case state:
                 raise AssertionError(f"no step leads on from {state}")
 
-    def _upload(self, *, resume: bool) -> Result | None:
-        adapter, item = self.adapter, self.item()
-        if item is None or item.render is None:
+    def _upload(self, item: Item | None) -> Result | None:
+        """A new upload, or the rest of one that has begun."""
+        # One whose last step may yet arrive can't be given up. Once it is there, not public, it can be dropped.
+        render = item.render if item else self.permit.unwanted_render() if self.intent.sealed_at else None
+        if render is None:
             return Result.PARKED
+        adapter, handle, carried = self.adapter, self.intent.handle or "", self.intent.steps
+        resume, label = self.intent.state is not IntentState.PENDING, self.label(item)
         self.sends += 1
-        with self.context.store.checked(item.render.media) as file, self.context.meter(self.label(item)) as progress:
-            handle = self.intent.handle or "" if resume else retry(lambda: self._open(item, file), self.clock)
-            # The text is left out, so that it is compared with the platform's once the video is there.
-            carried = self.intent.steps if resume else {cell: item.cells[cell] for cell in DETAILS}
+        with self.context.store.checked(render.media) as file, self.context.meter(label) as progress:
+            if item and not resume:
+                # The text is left out, so that it is compared with the platform's once the video is there.
+                handle, carried = retry(lambda: self._open(item, file), self.clock), {c: item.cells[c] for c in DETAILS}
             self.intent = self.intents.begin(self.intent, handle, carried)
             self.send(lambda: adapter.upload(handle, file, self._seal, progress, resume=resume))
         return None
@@ -54,7 +58,7 @@ class StagedDriver(Driver[StagedLane]):
     def _seal(self) -> None:
         before, self.intent = self.intent.sealed_at, self.intents.seal(self.intent)
         try:
-            self.permit.sealed(isinstance(self._adapter, Searchable))
+            self.raise_counter()
         except SheetUnreadable:  # What has been sent is kept for the next pass.
             self.intent = self.intents.amend(self.intent, "The last step waits for the sheet.", sealed_at=before)
             raise
@@ -63,22 +67,9 @@ class StagedDriver(Driver[StagedLane]):
     def _settle(self) -> Result | None:
         if (outcome := self.settle()) is not Outcome.UNFINISHED:
             return Result.BLOCKED if outcome is Outcome.UNKNOWN else None
-        if self.item():
-            return self._upload(resume=True)
-        if self.intent.sealed_at:
-            return self._finish_unwanted()
+        if (item := self.item()) or self.intent.sealed_at:
+            return self._upload(item)
         self.intent = self.intents.start_over(self.intent, "The unfinished upload is given up: its row is held.")
-        return None
-
-    def _finish_unwanted(self) -> Result | None:
-        """Its last step may yet arrive, so it can't be given up. Once it is there, not public, it can be dropped."""
-        if (render := self.permit.unwanted_render()) is None:
-            return Result.PARKED
-        adapter, handle = self.adapter, self.intent.handle or ""
-        self.sends += 1
-        with self.context.store.checked(render.media) as file, self.context.meter("Finishing an upload") as progress:
-            self.intent = self.intents.begin(self.intent, handle, self.intent.steps)
-            self.send(lambda: adapter.upload(handle, file, self._seal, progress, resume=True))
         return None
 
     def _verify(self) -> Result | None:
@@ -102,7 +93,7 @@ class StagedDriver(Driver[StagedLane]):
             return None
         if not is_due:
             return Result.PARKED
-        if self.permit.vouch() or (self.sends == 0 and self._is_settled_meanwhile()) or self.item() != item:
+        if self.recheck.vouch() or (self.sends == 0 and self._is_settled_meanwhile()) or self.item() != item:
             return None
         if (slot := self.permit.slot()) and (going := self.intents.take_slot(self.intent, slot)):
             self.intent = going
@@ -121,7 +112,7 @@ class StagedDriver(Driver[StagedLane]):
             return self._step_back()
         if self.intent.not_before and now < self.intent.not_before:
             return None if self.concluded(self.look()) else Result.BLOCKED
-        if self.permit.vouch():
+        if self.recheck.vouch():
             return None
         self._apply(item, self._changes(item, with_extras=True))
         adapter, switched = self.adapter, False
@@ -174,7 +165,7 @@ class StagedDriver(Driver[StagedLane]):
                 if isinstance(failure, NeedsPerson):
                     # A sign-in that has ended stops the lane here. One that only lacks the right to this doesn't.
                     retry(self.adapter.check_account, self.clock)
-                names = self.permit.names
+                names = self.recheck.queue.names
                 why = failure.problem.worded(names) if isinstance(failure, Invalid) else failure
                 reason = f"What {names[cell]} asks for was not set. {why}"
                 log.warning("%s: %s", item.row_id, reason)

@@ -18,7 +18,7 @@ from publisher.lanes.base import Outcome
 from publisher.lanes.command import CommandLane
 from publisher.lanes.social.blotato import BlotatoLane
 from publisher.lanes.youtube.lane import YouTubeLane
-from publisher.recheck import Permit
+from publisher.send import Driver
 from sheets.safe.misplaced import Damage
 from sheets.sync import SheetSync
 from tests.drill.history import play
@@ -100,7 +100,7 @@ REMOVALS = {
     ),
     "the alert outbox": Removal("stuck", _without(Outbox, "add"), Mix(["reject"], **_IN_THE_STORE)),
     "the counter raised after the checkpoint": Removal(
-        _TWICE, _without(Permit, "sealed"), Mix(["crash"], loses_ledger=True, **_IN_THE_STORE)
+        _TWICE, _without(Driver, "raise_counter"), Mix(["crash"], loses_ledger=True, **_IN_THE_STORE)
     ),
     "the memory of used rows": Removal(
         "marked used or deleted", patch("sheets.sync.record", lambda *_: None), _after("used row set back")
