@@ -221,7 +221,7 @@ class Editor:
         if row.topic.wish is Wish.BY_HAND or self._judge.ledger_replaced:
             return False
         self._retitle(row)
-        row.topic.updated_title = row["title"]
+        row.topic.updated_title, row.topic.wish = row["title"], Wish.GO  # It takes the place of a hold that came late.
         return self.type(row, "status", "update")
 
     def _save_file(self, row):
