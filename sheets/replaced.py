@@ -39,7 +39,8 @@ def redo_if_replaced(verdict: Verdict, fetcher: Fetcher, store: MediaStore, ledg
 
     def is_same_take(reading: Reading, row: Row) -> bool:
         now = reading.queue.open.get(row.id)
-        return bool(now and now.content and now.is_rendered and now.topic and now.topic.take == topic.take)
+        is_settled = now and now.content and now.is_rendered and row.word is not Word.KEEP
+        return bool(is_settled and now and now.topic and now.topic.take == topic.take)
 
     log.info("The file of %s has been replaced, and is fetched again.", topic.row_id)
     sheet.type_status(topic.row_id, Word.REDO, is_same_take)

@@ -4,6 +4,7 @@ The ledger wins on what has happened. People win on what hasn't.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 
 from core.model.columns import AT_REST, Word
@@ -113,6 +114,7 @@ class _Rules:
             # Claimed only once this write has cleared the approval.
             verdict.status, verdict.clear_approval = Word.UNUSED, True
             verdict.action = RowAction.REDO if topic and topic.mirrored else None
+            self._keep_its_place(verdict, row)
         elif word is Word.KEEP and row.content and _private_time(row.content):
             verdict.status, verdict.action = Word.UNUSED, RowAction.KEEP_PRIVATE
         elif word is Word.KEEP:
@@ -144,6 +146,7 @@ class _Rules:
             return
         if row.word is Word.REDO:
             verdict.action, verdict.problem = RowAction.REDO, self._notes.redo_waits
+            self._keep_its_place(verdict, row)
             return
         if row.word is Word.FAILED and topic.mirrored:
             raise _held(self._notes.stopped(row.status))
@@ -153,8 +156,10 @@ class _Rules:
         changed = changed_cells(row, self._content(row, None), topic, self._policy.made_from)
         if row.word is Word.KEEP and (changed or _any_refused(verdict)):
             verdict.action, verdict.claim, verdict.status = RowAction.KEEP, self._claim(row, ()), None
+            self._keep_its_place(verdict, row)
         elif row.word is Word.KEEP and self._is_private_in_doubt(row, content):
             verdict.action, verdict.status = RowAction.KEEP_PRIVATE, None
+            self._keep_its_place(verdict, row)
         elif changed:
             raise _held(self._notes.changed(changed, topic))
         else:
@@ -231,6 +236,12 @@ class _Rules:
         settling = past and self._now < past.settles_at <= self._now + settle
         verdict.claimable_at = past.settles_at if past and settling else self._now
         verdict.claim = self._claim(row, lanes)
+
+    def _keep_its_place(self, verdict: Verdict, row: RowFacts) -> None:
+        """In forecasts, until a pass has carried out its redo or keep."""
+        with suppress(Invalid):
+            content = self._content(row, verdict.topic)
+            self._lanes.route(verdict, row, content, self._policy.routing.chosen(row.lanes))
 
     def _route(self, verdict: Verdict, row: RowFacts, content: Content, lanes: Sequence[LaneRules]) -> None:
         if self._is_private_in_doubt(row, content):

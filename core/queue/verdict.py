@@ -68,7 +68,7 @@ class Verdict:
 
     @property
     def is_rendered(self) -> bool:
-        return self.topic is not None and self.topic.state is TopicState.RENDERED
+        return self.topic is not None and self.topic.state is TopicState.RENDERED and self.action is not RowAction.REDO
 
     @property
     def is_dated(self) -> bool:
@@ -102,7 +102,8 @@ class Verdict:
 
     def may_go(self, destination: str) -> bool:
         """Nothing in the sheet keeps it from this destination, whether or not it is rendered or due."""
-        return self.content is not None and destination in self.lanes and destination not in self.lane_problems
+        is_settled = self.content is not None and self.action in (None, RowAction.FOLLOW)
+        return is_settled and destination in self.lanes and destination not in self.lane_problems
 
     def is_queued_on(self, lane: LaneRules) -> bool:
         """It waits for a turn on this lane, and at most for an approval or an earlier part besides."""

@@ -22,6 +22,18 @@ def foretold(project, days=3):
     return [(f"{turn.at:%a %H:%M}", turn.verdict.name if turn.verdict else "", turn.state) for turn in turns]
 
 
+@pytest.mark.parametrize(("word", "state"), [("keep", "ready"), ("redo", "not rendered")])
+def test_a_word_typed_since_the_last_pass_is_foreseen(start, word, state):
+    project = start(topics("A", "B", script=["One", "Two"]), lane={"slots": ["09:00"]})
+    project.create()
+    project.type("A", "script", "Another")
+    assert foretold(project.cycle(), 1) == [("Mon 09:00", "B", "ready")]
+    project.type("A", "status", word)
+    assert foretold(project, 2) == [("Mon 09:00", "A", state), ("Tue 09:00", "B", "ready")]
+    project.create(), publish_at(project, 9)
+    assert project.public() == ["A"]
+
+
 def test_an_outage_changes_no_order(start):
     def fail(job):
         raise Transient("down")
