@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from core.ledger.followups import LATEST
+from tests.docs.pages import ROOT
 from tests.publisher.lanes.store import LANE, Store
 from tests.publisher.scenes import FOLDER, PNG, delivered, publish_at, put_in_inbox, set_paused, video
 from tests.support.project import topics
@@ -110,3 +112,8 @@ def test_pause_resume_and_publish_may_each_name_a_lane(serve):
     assert (delivered(project.cycle()), project.public()) == (["moss"], [])
     publish_at(project, 20)
     assert project.public() == []
+
+
+def test_the_pages_give_the_number_of_releases_that_are_counted_and_shown():
+    for page in ("editors.md", "lanes.md"):
+        assert f"last {LATEST} releases" in (ROOT / "docs" / page).read_text(encoding="utf-8")

@@ -282,3 +282,9 @@ def test_update_on_a_row_that_went_out_another_way_is_answered(start):
     project = start([["topic", "status"], ["Moss", "used"]])
     update(project)
     assert (project.status("Moss"), "no record" in project.cycle().row("Moss")["note"]) == ("used", True)
+
+
+def test_an_edit_is_still_noted_on_the_thirtieth_day(out):
+    out.clock.advance(days=29, hours=23)
+    out.type("Moss", "title", "Better")
+    assert "title changed after it went out" in out.cycle().row("Moss")["note"]

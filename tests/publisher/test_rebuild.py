@@ -1,9 +1,11 @@
 """The guard that keeps a sheet to one ledger, and `rebuild` as the way out."""
 
 import shutil
+from dataclasses import replace
 
 import pytest
 
+from core.ledger.memos import BINDING
 from core.model.failures import NeedsPerson
 from core.model.lanes import Request
 from core.model.states import IntentState
@@ -229,3 +231,10 @@ def test_a_csv_and_a_folder_are_rebuilt_from_the_receipts(tmp_path):
     rebuild(project)
     assert delivered(project.cycle()) == []
     assert "t1,Moss,used" in sheet.read_text()
+
+
+def test_another_ledger_is_refused_though_its_counter_fits(start):
+    project = start(topics("A"))
+    with project.worker() as app:
+        app.ledger.memos.put(BINDING, replace(app.ledger.memos.binding(), ledger="another"))
+    assert_refuses(project)

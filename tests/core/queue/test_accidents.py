@@ -385,3 +385,9 @@ def test_a_typed_over_row_is_freed_though_passes_run_while_its_cells_are_cleared
     for column in ("row_id", "status"):
         lived_in.cycle().type("Cacti", column, "")
     assert lived_in.cycle().public() == ["Cacti", "Moss"]
+
+
+def test_a_partial_sort_does_not_lift_a_hold(start):
+    project = start([["topic", "status"], ["Moss", "hold"], ["Ferns", ""]])
+    project.tab.set(2, "topic", "Ferns"), project.tab.set(3, "topic", "Moss")
+    assert project.cycle().uploaded() == [] and project.told(QUESTION)

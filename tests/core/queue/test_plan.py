@@ -241,3 +241,19 @@ def test_a_forecast_takes_in_what_was_typed_since_the_last_pass(start):
     project.type("A", "lanes", "main")
     project.tab.insert_row(2, {"topic": "New", "lanes": "main"})
     assert [turn[1] for turn in foretold(project, 2)] == ["New", "A"]
+
+
+def test_a_rendered_part_does_not_overtake_one_that_is_still_to_be_rendered(start):
+    project = start(topics("One", "Two", series=["Soil"] * 2), lane={"slots": ["09:00"]})
+    project.create()
+    project.type("One", "status", "redo")
+    publish_at(project, 9)
+    assert project.uploaded() == []
+
+
+def test_a_part_marked_used_in_the_sheets_past_holds_up_no_other(start):
+    project = start([["topic", "status", "series"], ["One", "used", "Soil"], ["Two", "", "Soil"]])
+    project.type("One", "status", "hold"), project.cycle()
+    assert project.uploaded() == []
+    project.type("One", "status", "used")
+    assert project.cycle().public() == ["Two"]

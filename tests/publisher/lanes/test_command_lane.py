@@ -198,3 +198,9 @@ def test_a_cell_that_keeps_changing_holds_it_only_if_it_goes_out(selling, store,
     project.configure(creator={"reads": []})
     project.cycle()
     assert (len(store.asked("prepare")), len(store["submits"])) == (drafts, submits)
+
+
+def test_two_stores_with_one_account_name_each_get_the_topic(start, store):
+    lanes = {"main": LANE | {"store": "north"}, "other": LANE | {"store": "south"}}
+    project = start(topics("Moss"), lanes=lanes, default_lanes=list(lanes)).cycle()
+    assert (len(store["submits"]), project.status("Moss")) == (2, "used")

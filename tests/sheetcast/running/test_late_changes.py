@@ -6,6 +6,7 @@ from core.model.failures import NeedsPerson
 from publisher.rebuild import rebuild
 from tests.fakes.cloud import Reply
 from tests.fakes.sheets import Cell
+from tests.publisher.scenes import die_at, publish_at
 from tests.support.project import topics
 
 
@@ -104,3 +105,36 @@ def test_a_new_tab_under_the_old_name_is_refused_until_rebuild_moves_to_it(start
     with project.worker() as app:
         rebuild(app.publisher, list(app.lanes.values()), app.routing)
     assert project.cycle().public() == project.uploaded() == ["Ferns", "Moss"]
+
+
+def test_an_interrupted_release_is_finished_outside_its_slots_catch_up(start):
+    project = start(topics("Moss", "Fern"), lane={"slots": ["08:00"], "catch_up": "1h"})
+    project.create()
+    die_at(project, "videos.update", "before")
+    publish_at(project, 12)
+    assert project.public() == ["Moss"]
+
+
+def test_a_release_that_is_called_off_leaves_its_slot_spent(start):
+    project = start(topics("Moss", "Fern"), lane={"slots": ["08:00", "12:00"]})
+    project.create()
+    die_at(project, "videos.update", "before")
+    project.type("Moss", "status", "hold")
+    assert project.cycle(2).public() == []
+    publish_at(project, 12)
+    assert project.public() == ["Fern"]
+
+
+def test_a_release_relies_on_no_read_older_than_five_seconds(start):
+    project = start(topics("Moss"))
+    project.create()
+
+    def hold_before_the_switch(call, phase):
+        if (call.name, phase) == ("videos.list", "after") and project.intent("t1").going_out:
+            project.cloud.hook = None
+            project.type("Moss", "status", "hold")
+            project.clock.advance(seconds=5.1)
+
+    project.cloud.hook = hold_before_the_switch
+    project.publish()
+    assert (project.uploaded(), project.public()) == (["Moss"], [])

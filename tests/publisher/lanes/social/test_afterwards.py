@@ -61,3 +61,18 @@ def test_a_take_down_deletes_where_that_is_allowed_and_cannot_be_undone(social, 
     assert (service.posts, project.row("Moss")["note"]) == ([], "")
     update(project, privacy="public")
     assert (len(service.jobs), "can't be brought back" in project.row("Moss")["note"]) == (1, True)
+
+
+def test_a_post_that_upload_post_could_delete_stays_without_may_delete(social):
+    project, service = social("upload-post", platform="x", privacy=[""])
+    project.cycle(2)
+    update(project, privacy="private")
+    assert len(service.posts) == 1 and "by hand: privacy" in project.row("Moss")["note"]
+
+
+def test_update_changes_the_text_on_facebook(social):
+    page = {"options": {"facebook_page_id": "7"}}
+    project, service = social("upload-post", platform="facebook", caption=["Mos"], lane=page)
+    project.cycle(2)
+    update(project, caption="Moss")
+    assert [post.text for post in service.jobs] == ["Moss"]

@@ -117,3 +117,49 @@ def test_two_pages_of_one_account_are_two_destinations():
 def test_a_posts_link_is_told_from_a_profiles(platform, post, profile):
     assert PLATFORMS[platform].is_post(post)
     assert not PLATFORMS[platform].is_post(profile)
+
+
+@pytest.mark.parametrize(
+    ("settings", "text", "shortest", "longest", "size"),
+    [
+        (lane("tiktok"), 2200, 3, 600, 4_000_000_000),
+        (lane("tiktok", "postiz"), 2000, 3, 600, 1 << 30),
+        (lane("instagram"), 2200, 3, 900, 300_000_000),
+        (lane("facebook", "postiz"), 63_206, 3, 90, 1 << 30),
+        (lane("x"), 280, 0.5, 140, 512_000_000),
+        (lane("linkedin"), 3000, 3, 1800, 500_000_000),
+    ],
+)
+def test_each_limit_is_taken_and_nothing_beyond_it(settings, text, shortest, longest, size):
+    def fits(letters=1, **media):
+        return isinstance(settings.fit(replace(MOSS, caption="m" * letters), replace(REEL, **media)), Post)
+
+    assert fits(text, duration=shortest, size=size) and fits(duration=longest)
+    assert not any([fits(text + 1), fits(duration=shortest - 0.1), fits(duration=longest + 0.1), fits(size=size + 1)])
+
+
+def test_instagram_takes_twenty_mentions():
+    assert isinstance(lane("instagram").fit(replace(MOSS, caption="@a " * 20), None), Post)
+    assert "21 @ mentions" in lane("instagram").fit(replace(MOSS, caption="@a " * 21), None).text
+
+
+@pytest.mark.parametrize(
+    ("kind", "labelled"),
+    [("upload-post", set(PLATFORMS) - {"linkedin"}), ("postiz", {"tiktok"}), ("blotato", {"tiktok"})],
+)
+def test_where_each_relay_can_set_the_ai_label(kind, labelled):
+    synthetic = replace(MOSS, synthetic_media=True)
+    assert {name for name in PLATFORMS if isinstance(lane(name, kind).fit(synthetic, None), Post)} == labelled
+
+
+@pytest.mark.parametrize(
+    ("kind", "option"),
+    [
+        *(("upload-post", name) for name in ("scheduled_date", "add_to_queue", "tiktok_upload_to_draft")),
+        *(("blotato", name) for name in ("scheduledTime", "useNextFreeSlot", "isDraft")),
+        ("postiz", "content_posting_method"),
+    ],
+)
+def test_options_can_neither_schedule_a_post_nor_send_it_to_the_inbox(kind, option):
+    with pytest.raises(ValidationError, match=f"can't have {option}"):
+        lane(kind=kind, options={option: "any"})
