@@ -10,11 +10,13 @@ from functools import partial
 from core.clock import retry
 from core.ledger import Ledger
 from core.ledger.memos import PAUSES
+from core.model.alert import Kind
 from core.model.columns import Column, Word
 from core.model.failures import Misconfigured, NeedsPerson
 from core.model.lanes import Pause, Routing
 from core.model.records import Binding, Claim
 from core.model.states import IntentState, TopicState
+from publisher import reconcile
 from publisher.context import ConfiguredLane, PublisherContext, one_per_destination
 from publisher.lanes.base import Ref, RemoteStatus, Stage
 from publisher.lanes.protocols import Searchable
@@ -173,4 +175,5 @@ def _doubt(context: PublisherContext, claim: Claim, lane: ConfiguredLane) -> boo
             return False
         why = "sheetcast's records of it were lost, and it was not found on the platform."
         context.ledger.intents.move(intent, IntentState.UNCERTAIN, why, handle=None, sealed_at=context.clock.now())
+        reconcile.tell(context.ledger, Kind.UNCERTAIN, intent, why)
         return True

@@ -69,7 +69,7 @@ class _Lineup:
         self._for_a_slot: dict[date, list[Verdict]] = {}
         self._timed: list[tuple[datetime, Verdict]] = []
         # A daily limit keeps room for the rows that are dated that day.
-        self._reserved = Counter[date]()
+        self._reserved, self._empty = Counter[date](), Counter[date]()
         for row in rows:
             self._enter(row)
         self._timed.sort(key=lambda pair: pair[0])
@@ -164,7 +164,8 @@ class _Lineup:
         if row:
             self._reserved[day] -= row is dated and self._is_approved(row)
             yield self._place(row, moment if moment > self._now else at, moment, key, slot_at=at)
-        elif at > self._now:
+        elif at > self._now and self._has_room(day, spare=True, besides=self._empty[day]):
+            self._empty[day] += 1
             yield Turn(at, lane, None, State.EMPTY)
 
     def _first(self, rows: Collection[Verdict], moment: datetime) -> Verdict | None:
@@ -199,9 +200,9 @@ class _Lineup:
             return moment
         return pause.until if pause and pause.until and pause.until <= last else None
 
-    def _has_room(self, day: date, *, spare: bool = False) -> bool:
+    def _has_room(self, day: date, *, spare: bool = False, besides: int = 0) -> bool:
         most = self._lane.rules.max_per_day
-        return most is None or self._released[day] + spare * self._reserved[day] < most
+        return most is None or self._released[day] + spare * self._reserved[day] + besides < most
 
     def _state(self, row: Verdict) -> State:
         if not row.is_rendered:

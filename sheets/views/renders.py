@@ -100,16 +100,15 @@ def needs_a_person(queue: Queue | None, problems: Sequence[Alert]) -> list[Need]
     needs = [_need(alert, queue) for alert in problems if alert.kind not in left_out]
     for verdict in queue.verdicts if queue else ():
         assert queue
-        what, topic = "", verdict.topic
+        asked, topic = [], verdict.topic
         is_refused = any(intent.state is IntentState.FAILED for intent in verdict.intents)
         if problem := verdict.to_mend:
-            what = problem.worded(queue.names)
+            asked.append(problem.worded(queue.names))
         elif is_refused or verdict.status is Word.FAILED or (topic and topic.failed_at and not verdict.is_open):
-            what = Notes(queue.names).of(verdict)
-        elif verdict.is_rendered and verdict.needs_approval:
-            what = f"Approve it, or type {queue.names[Word.REDO]}."
-        if what:
-            needs.append(Need(verdict.row_id, called(verdict), what))
+            asked.append(Notes(queue.names).of(verdict))
+        if verdict.is_rendered and verdict.needs_approval:
+            asked.append(f"Approve it, or type {queue.names[Word.REDO]}.")
+        needs += [Need(verdict.row_id, called(verdict), what) for what in asked]
     return [need for need in needs if need.what]
 
 

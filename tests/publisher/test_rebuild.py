@@ -48,6 +48,16 @@ def running(start):
     return project
 
 
+def test_what_a_rebuild_could_not_find_needs_a_person_at_once(start):
+    project = start(topics("A"), lane={"slots": ["09:00"]})
+    project.create()
+    lose_ledger(project)
+    rebuild(project)
+    assert (
+        "records of it were lost" in dict(row[:2] for row in project.book.tab("Renders").rows()[:4])["Needs a person"]
+    )
+
+
 def steer(project, verb):
     with project.worker() as app:
         getattr(pauses, verb)(app)

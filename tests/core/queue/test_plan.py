@@ -34,6 +34,11 @@ def test_a_word_typed_since_the_last_pass_is_foreseen(start, word, state):
     assert project.public() == ["A"]
 
 
+def test_a_day_shows_no_more_gaps_than_its_limit_lets_anyone_fill(start):
+    project = start(topics("A"), lane={"slots": ["09:00", "15:00"], "max_per_day": 1})
+    assert foretold(project, 2) == [("Mon 09:00", "A", "not rendered"), ("Tue 09:00", "", "empty")]
+
+
 def test_an_outage_changes_no_order(start):
     def fail(job):
         raise Transient("down")
