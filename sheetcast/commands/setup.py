@@ -1,6 +1,7 @@
 """`setup`: showing how a sheet is read, agreeing on its words, and making it ours to run."""
 
 from collections import Counter
+from contextlib import nullcontext
 from typing import Any
 
 import typer
@@ -31,13 +32,21 @@ _MEANINGS = {
 
 
 def setup(app: App, *, dry_run: bool, accept: bool, existing: str) -> int:
-    session, word = app.sheet.session, Word(existing)
+    if (agreed := _look_it_over(app, Word(existing), dry_run=dry_run, accept=accept)) is None:
+        return 0
+    with nullcontext() if agreed is app else agreed.working():
+        return _set_up(agreed, Word(existing))
+
+
+def _look_it_over(app: App, word: Word, *, dry_run: bool, accept: bool) -> App | None:
+    """Says how the sheet is read. Returns the app with the settings that were agreed, or None for a dry run."""
+    session = app.sheet.session
     snapshot = session.patiently(lambda: session.read(lambda read: binding.check(app.ledger, read), repair=False))
     proposal = propose(snapshot.grid, session.headers, session.words, snapshot.zone or session.zone)
     if _agree(app, proposal, dry_run=dry_run, accept=accept):
         app = App(settings.load(app.settings.path), app.clock)
-        with app.working():
-            return _set_up(app, snapshot, word)
+        _describe(_plan(app, app.sheet.session, snapshot, word), app.sheet.session, dry_run=False)
+        return app
     proposed = _as_proposed(app, proposal)
     if proposed.headers.find_row(snapshot.grid) is None:
         raise Misconfigured(
@@ -49,14 +58,15 @@ def setup(app: App, *, dry_run: bool, accept: bool, existing: str) -> int:
         _describe(plan, proposed, dry_run=True)
         once = "Once the proposal is confirmed: " * bool(proposal)
         say(f"{once}Would publish up to {len(plan.waiting):,} of {len(plan.sheet.rows):,} rows. Nothing was changed.")
-        return 0
+        return None
     if Column.TOPIC in proposal.columns:
         raise Misconfigured("Nothing was changed: the topic column is needed. Confirm the proposal, or correct it.")
     if proposal and not snapshot.binding:
         _refuse_to_republish(_plan(app, session, snapshot, word), _plan(app, proposed, snapshot, word), proposal)
     if proposal:
         say("Going on without the proposal. Its lines can still be copied into the settings.\n")
-    return _set_up(app, snapshot, word)
+    _describe(_plan(app, session, snapshot, word), session, dry_run=False)
+    return app
 
 
 def _as_proposed(app: App, proposal: Proposal) -> SheetSession:
@@ -123,9 +133,8 @@ def _agree(app: App, proposal: Proposal, *, dry_run: bool, accept: bool) -> bool
     return True
 
 
-def _set_up(app: App, snapshot: Snapshot, existing: Word) -> int:
+def _set_up(app: App, existing: Word) -> int:
     session = app.sheet.session
-    _describe(_plan(app, session, snapshot, existing), session, dry_run=False)
     sheet_setup.set_up(session, app.ledger, existing=existing, approval=_all_need_approval(app))
     sheet_setup.dress(session)
     reading = app.sheet.sync()
