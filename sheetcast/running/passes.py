@@ -17,9 +17,7 @@ from core.model.problem import unforeseen
 from core.model.report import Report
 from core.queue import forecast
 from core.queue.state import Queue, longest_pause
-from creator.one_pass import CreatorPass
 from publisher.context import ConfiguredLane
-from publisher.one_pass import PublisherPass
 from sheetcast.running.delivery import deliver_alerts
 from sheetcast.wiring import App
 
@@ -57,6 +55,8 @@ def alerting(app: App, name: str) -> Iterator[None]:
 
 
 def create(app: App, limit: int | None = None, pool: Executor | None = None) -> Report:
+    from creator.one_pass import CreatorPass
+
     with alerting(app, "create"):
         creator = CreatorPass(app.creator, limit, pool)
         told_before = app.ledger.outbox.open_problems([Kind.QUEUE_EMPTY])
@@ -69,6 +69,8 @@ def publish(
     app: App, lanes: list[ConfiguredLane], *, now: bool = False, key: str | None = None, then_at: datetime | None = None
 ) -> Report:
     """With no lanes it only looks: the sheet is brought up to date, and `run` learns which lanes have work."""
+    from publisher.one_pass import PublisherPass
+
     with alerting(app, "publish"):
         request = _request(app, lanes[0], key) if now else None
         report = PublisherPass(app.publisher, lanes, only_requests=now).run(then_at)
