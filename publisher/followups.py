@@ -113,7 +113,9 @@ class _Update:
         assert topic
         is_words = next(iter(was)) in _WORDS
         needed = {cell: cells[cell] for cell in (_WORDS if is_words else (*was, Column.LANGUAGE))}
-        content = posted.content_of(topic.topic if Column.TITLE in was else "-", needed)
+        # Where the lane posts one text, the title goes with any of the words.
+        sends_title = Column.TITLE in was or (is_words and Column.CAPTION in self._lane.settings.cells)
+        content = posted.content_of(topic.topic if sends_title else "-", needed)
         render = topic.render and replace(topic.render, title="", description="", tags=(), credits="")
         if isinstance(item := self._lane.item(self._binding, self._intent, content, render), Problem):
             raise Invalid(item.text, cell=item.cell)

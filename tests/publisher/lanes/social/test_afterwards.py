@@ -5,6 +5,7 @@ import pytest
 from core.model.posted import Counts
 from publisher.context import ref_of
 from tests.fakes.cloud import Reply
+from tests.publisher.scenes import lose_ledger, rebuild
 from tests.support.social import KINDS
 
 
@@ -40,6 +41,17 @@ def test_update_changes_the_text_where_the_service_can(social):
     project.cycle(2)
     update(project, description="Soft.")
     assert [post.text for post in service.jobs] == ["Moss\n\nSoft.\n\n#green"]
+
+
+def test_an_update_of_a_post_whose_render_is_not_on_record_keeps_its_first_line(social):
+    project, service = social("upload-post", platform="linkedin", description=[""])
+    project.cloud.fail("upload-post.status", Reply(503), times=None)
+    project.cycle()
+    project.cloud.heal()
+    lose_ledger(project)
+    rebuild(project)
+    update(project.cycle(2), description="Soft.")
+    assert [post.text for post in service.jobs] == ["Moss\n\nSoft."]
 
 
 @pytest.mark.parametrize("kind", KINDS)
