@@ -1,12 +1,15 @@
 """A project whose fakes are served on loopback, driven through the command line and the real Telegram library."""
 
 import logging
+import ssl
 import sys
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 
 import pytest
 import tomlkit
+from cryptography.hazmat.primitives import serialization
 
 from core.ledger.memos import Memos
 from core.model.failures import Transient
@@ -16,6 +19,11 @@ from sheetcast.wiring import App
 from tests.support.project import ROBOT, Crash, Project
 
 CHAT, OPERATOR, STRANGER = -1001, 7, 666
+# Every client loads the same certificates and checks the same RSA key, which would be a quarter of a test's time.
+_LOADED_ONCE = [
+    (ssl, "create_default_context", cache(ssl.create_default_context)),
+    (serialization, "load_pem_private_key", cache(serialization.load_pem_private_key)),
+]
 
 
 @dataclass
@@ -49,6 +57,8 @@ class Served(Project):
 
     @contextmanager
     def serving(self, monkeypatch):
+        for patch in _LOADED_ONCE:
+            monkeypatch.setattr(*patch)
         with self.cloud.serve():
             monkeypatch.setenv(TOKEN_VARIABLE, self.telegram.token)
             self.configure(endpoints={"google": self.cloud.url, "telegram": self.cloud.url})
