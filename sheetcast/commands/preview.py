@@ -18,7 +18,7 @@ from sheetcast.wiring import App
 
 
 def preview(app: App, topic: str, cells: list[str], target: Path) -> int:
-    row, lanes = _row(topic, cells), app.routing.chosen(())
+    row, lanes = _row(topic, cells), [app.routing.lanes[name] for name in app.routing.default]
     if target.is_dir() or not target.parent.is_dir():
         raise Misconfigured(f"--output should name a file in a folder that exists, and {target} is not one.")
     renderer = build_renderer(app.settings.creator, app.adapters)

@@ -68,3 +68,9 @@ def test_doctor_checks_each_service_and_a_misspelt_setting_is_named(sheetcast, s
         file.seek(0)
         file.write(text.replace("model = ", "modle = "))
     assert "writer.modle: is not a setting. Did you mean model?" in sheetcast("doctor").text
+
+
+def test_a_preview_needs_no_lane_where_every_row_names_its_own(sheetcast, services):
+    path = Path("sheetcast.toml")
+    path.write_text("default_lanes = []\n" + path.read_text())
+    assert sheetcast("preview", "Moss").code == 0 and probe(Path("preview.mp4")).kind == "video"
