@@ -120,10 +120,12 @@ class FolderLane(StagedLane, Searchable):
 
     def publish(self, ref: Ref, item: Item, may_go: Callable[[], None]) -> RemoteStatus:
         staged, post = self._staging / ref.id, item.post
-        stem = f"{_slug(post.title)}-{item.key}"
         about = {"row_id": item.row_id, **post.as_json()}
         with self._on_disk():
-            name = stem + Path((staged / _NAME).read_text(encoding="utf-8")).suffix
+            named = Path((staged / _NAME).read_text(encoding="utf-8"))
+            # A release that was cut short keeps its name under any new title, since its extras may stand there.
+            stem = f"{_slug(post.title)}-{item.key}" if named.stem == ref.id else named.stem
+            name = stem + named.suffix
             if (staged / _MEDIA).exists():
                 may_go()
                 # The media comes last: whoever sees it can rely on what stands beside it.

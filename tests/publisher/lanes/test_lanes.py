@@ -144,6 +144,28 @@ def test_a_file_carried_away_after_a_crash_is_never_delivered_again(start, monke
     assert (carried, project.status("Moss")) == (["moss"], "used")
 
 
+def test_a_title_corrected_after_a_crash_parts_no_video_from_what_stands_beside_it(start, monkeypatch):
+    project, rename = start(topics("Moss", title=["Mos"], thumbnail=["a.png"]), lanes={"main": FOLDER}), Path.rename
+    project.configure(creator={"reads": []})
+    put_in_inbox(project, "a.png", PNG)
+    project.create()
+
+    def die(path, target):
+        if path.name == "media.part":
+            raise Crash
+        rename(path, target)
+
+    with project.crashing() as app, monkeypatch.context() as patch:
+        patch.setattr(Path, "rename", die)
+        passes.publish(app, app.chosen_lanes(None))
+    project.type("Moss", "title", "Moss")
+    media = project.folder / project.cycle().row("Moss")["url"]
+    assert sorted(project.folder.glob("published/m*")) == [
+        media.with_suffix(suffix) for suffix in (".json", ".mp4", ".thumbnail.png")
+    ]
+    assert json.loads(media.with_suffix(".json").read_bytes())["title"] == "Moss"
+
+
 def test_a_folder_removed_whole_gets_nothing_again(start):
     project = start(topics("Moss"), lanes={"main": FOLDER}).cycle()
     shutil.rmtree(project.folder / "published")
