@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
 
 from alerts.delivery import NOT_ATTACHED, Shown, deliver
@@ -77,13 +77,19 @@ def _preview(app: App, alert: Alert) -> Iterator[Shown]:
         try:
             if topic and topic.render:
                 shown = _playable(app, topic.render.media, stack)
-                link = topic.file if "://" in topic.file else app.store.link(topic.render.media)
-                if shown.remark and link.startswith("http") and (shown.video is None or len(link) < 100):
+                link = _original(app, topic.file, topic.render.media) if shown.remark else ""
+                if link.startswith("http") and (shown.video is None or len(link) < 100):
                     shown = shown._replace(remark=f"{shown.remark} The original: {link}")
         except (Invalid, Transient, NeedsPerson, Misconfigured) as failure:
             log.warning("%s has no preview. %s", alert.row_id, failure)
             shown = Shown(remark=NOT_ATTACHED)
         yield shown
+
+
+def _original(app: App, file: str, media: Media) -> str:
+    with suppress(Transient):  # Not every bucket's credentials can sign a link.
+        return file if "://" in file else app.store.link(media)
+    return ""
 
 
 def _playable(app: App, media: Media, stack: ExitStack) -> Shown:
