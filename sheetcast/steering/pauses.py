@@ -9,6 +9,7 @@ from core.ledger.memos import PAUSES
 from core.model.columns import Column
 from core.model.failures import Misconfigured, NeedsPerson, Transient
 from core.model.lanes import Pause
+from core.queue.forecast import releases_ahead
 from core.queue.lineup import day_of
 from core.queue.state import Queue, is_for
 from sheetcast.wiring import App
@@ -17,14 +18,14 @@ from sheets.views.renders import called, pauses_in_words, when
 
 
 def pause(app: App, lane: str | None = None, until: datetime | None = None) -> str:
-    new = Pause(lane, app.lane(lane).destination, until) if lane else Pause(until=until)
+    new = Pause(until=until) if lane is None else Pause(lane, app.lane(lane).destination, until)
     pauses, queue = _change_pauses(app, lambda old: old.lane != new.lane, new)
     lines = [f"Paused: {pauses_in_words([new], app.settings.timezone)}{'' if until else ' until you resume'}."]
     if others := pauses_in_words(pauses[:-1], app.settings.timezone):
         lines.append(f"Paused already: {others}.")
     if queue is None:
         lines.append("The sheet can't be read just now, so look there for dated rows that fall in the pause.")
-    elif hit := list(_dated_rows_in(queue, new)):
+    elif hit := list(_dated_rows_in(queue, new, app.clock.now())):
         lines += [
             "These are dated in the pause, and won't go out on time:",
             *bulleted(hit),
@@ -35,7 +36,7 @@ def pause(app: App, lane: str | None = None, until: datetime | None = None) -> s
 
 def resume(app: App, lane: str | None = None) -> str:
     """Without a lane, every pause ends."""
-    rules = app.routing.lanes[app.lane(lane).name] if lane else None
+    rules = None if lane is None else app.routing.lanes[app.lane(lane).name]
 
     def stays(old: Pause) -> bool:
         return bool(rules and not (old.lane and is_for(rules, app.routing.siblings(rules), old.lane, old.destination)))
@@ -71,11 +72,16 @@ def _change_pauses(app: App, stays: Callable[[Pause], bool], *new: Pause) -> tup
     return pauses, None
 
 
-def _dated_rows_in(queue: Queue, pause: Pause) -> Iterator[str]:
+def _dated_rows_in(queue: Queue, pause: Pause, now: datetime) -> Iterator[str]:
+    """Those whose time falls in it, and those for whose day the planner has no turn after it."""
+    planned = {(turn.verdict, turn.lane.name) for turn in releases_ahead(queue, now)}
+    lanes = [lane for lane in queue.lanes.values() if pause.lane in ("", lane.name)]
     for row in queue.verdicts:
-        lanes = [queue.lanes[lane.name] for lane in row.lanes.values() if pause.lane in ("", lane.name)]
-        if lanes and row.content and (day := day_of(row, lanes[0])):
-            timetable, own_time = lanes[0].timetable, row.content.publish_at
-            at = own_time or next(iter(timetable.on(day)), timetable.day(day).start)
-            if pause.until is None or at < pause.until:
-                yield f"{called(row)}: {when(own_time, timetable.zone) or f'{day:%a %d %b %Y}'}"
+        own_time = row.content.publish_at if row.content else None
+        for lane in lanes:
+            day = day_of(row, lane) if row.is_queued_on(lane.rules) else None
+            if day is None or (not own_time and (row, lane.name) in planned):
+                continue
+            if lane.is_paused(own_time or lane.timetable.day(day).start):
+                yield f"{called(row)}: {when(own_time, lane.timetable.zone) or f'{day:%a %d %b %Y}'}"
+                break
