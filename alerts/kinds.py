@@ -97,6 +97,14 @@ PHRASES = {
         "This is the clock of the machine that runs sheetcast. If it is right now, nothing is needed, though a slot in "
         "the next day may be skipped. If it is wrong, an operator must set it.",
     ),
+    Kind.WRONG_SETTINGS: Phrases(
+        "The settings can't be used",
+        "Nothing is rendered or released until an operator has corrected them. Nothing is lost.",
+    ),
+    Kind.BOT_UNREAD: Phrases(
+        "Commands and buttons are not reaching sheetcast",
+        "Until an operator has mended this, steer from the sheet. Videos still go out, even if you send /pause.",
+    ),
     Kind.UNFORESEEN: Phrases(
         "Something unexpected went wrong", "Nothing is lost, and it is tried again. If it lasts, tell an operator."
     ),

@@ -43,6 +43,8 @@ class Incoming:
     in_our_chat: bool = False
     thread: int | None = None
     reply_to: MessageId | None = None
+    is_new_text: bool = False
+    """Neither an edit of an earlier message nor the words under a file."""
 
     @property
     def message(self) -> MessageId:
@@ -126,7 +128,7 @@ class Telegram:
 
     def poll(self, offset: int | None, seconds: int) -> list[Incoming]:
         """Asking with an offset confirms everything before it."""
-        kinds = ["message", "callback_query"]
+        kinds = ["message", "edited_message", "callback_query"]
         updates = self._call(lambda: self._bot.get_updates(offset, timeout=seconds, allowed_updates=kinds))
         return [self._incoming(update) for update in updates]
 
@@ -155,7 +157,7 @@ class Telegram:
 
     def _incoming(self, update: telegram.Update) -> Incoming:
         press, chat, user = update.callback_query, update.effective_chat, update.effective_user
-        message = press.message if press else update.message
+        message = press.message if press else update.message or update.edited_message
         if not (message and chat and user):
             return Incoming(update.update_id)
         ours = str(self.chat).casefold() in (str(chat.id), f"@{chat.username}".casefold())
@@ -167,13 +169,14 @@ class Telegram:
             chat.id,
             chat.effective_name or str(chat.id),
             0 if user.id in SHARED_IDS else user.id,
-            (press.data if press else getattr(message, "text", "")) or "",
+            (press.data if press else getattr(message, "text", "") or getattr(message, "caption", "")) or "",
             message.message_id,
             press.id if press else None,
             ours,
             getattr(message, "message_thread_id", None) if getattr(message, "is_topic_message", False) else None,
             # In a forum topic, every message that answers no other answers the one that opened it.
             MessageId(chat.id, replied.message_id) if replied and not replied.forum_topic_created else None,
+            bool(update.message and update.message.text),
         )
 
     def _call(self, request: Callable[[], Coroutine[Any, Any, T]]) -> T:

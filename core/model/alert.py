@@ -31,6 +31,8 @@ class Kind(StrEnum):
     SHEET_RESTORED = "sheet_restored"
     ABOVE_HEADER = "above_header"
     WRONG_CLOCK = "wrong_clock"
+    WRONG_SETTINGS = "wrong_settings"
+    BOT_UNREAD = "bot_unread"
     UNFORESEEN = "unforeseen"
     WEEKLY = "weekly"
 

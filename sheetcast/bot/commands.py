@@ -55,13 +55,15 @@ MENU = {name: command.meaning for name, command in _COMMANDS.items()}
 def obey(app: App, incoming: Incoming, is_operator: bool) -> Reply:
     """For a message from an operator, or from anyone in our chat."""
     if not incoming.text.startswith("/"):
-        return _hint(app, incoming) if is_operator else Reply()
+        return _hint(app, incoming) if is_operator and incoming.is_new_text else Reply()
     first = incoming.text.split(maxsplit=1)[0]
     name, _, addressee = first[1:].casefold().partition("@")
     if addressee and f"@{addressee}" != app.telegram.name().casefold():
         return Reply()
     if not (incoming.in_our_chat or incoming.is_private):
         return Reply("Others here would read the answer. Send that in the project's chat, or to me alone.")
+    if not incoming.is_new_text:
+        raise NotUnderstood("I act on no edit, and take no file. Send the command as a new message.")
     if (command := _COMMANDS.get(name)) is None:
         unknown = [f"There is no command /{name[:30]}."] * (name not in ("start", "help"))
         mine = (f"/{key}: {each.meaning}" for key, each in _COMMANDS.items() if is_operator or each.for_anyone)
@@ -80,9 +82,9 @@ def obey(app: App, incoming: Incoming, is_operator: bool) -> Reply:
 
 
 def _hint(app: App, incoming: Incoming) -> Reply:
-    """Someone who writes under a preview may think that the bot acts on it."""
-    about = subjects.recall(app.ledger, incoming.reply_to) if incoming.text else None
+    """Someone who writes under a preview, or to the bot alone, may think that the bot acts on it."""
+    about = subjects.recall(app.ledger, incoming.reply_to)
     topic = app.ledger.topics.get(about.row_id) if about and about.is_preview else None
     if not (about and topic and topic.render and topic.take == about.take):
-        return Reply()
+        return Reply("I act only on commands, which /help lists." if incoming.is_private else "")
     return Reply("If that was meant for me, reply with /approve, or with /redo and what to change.", about=about)

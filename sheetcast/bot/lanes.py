@@ -10,6 +10,7 @@ from core.model.failures import Misconfigured
 from core.model.lanes import Request
 from core.queue.lineup import lineup
 from sheetcast.bot.reply import NotUnderstood, Reply
+from sheetcast.running.passes import daily_limit
 from sheetcast.steering import controls, pauses
 from sheetcast.wiring import App
 from sheets.views.renders import called
@@ -45,19 +46,16 @@ def publish(app: App, incoming: Incoming, words: str) -> Reply:
     name = named(app, words, "/publish", more=" It releases the next video in line, which /next shows.")
     if not name and len(app.lanes) > 1:
         raise NotUnderstood(f"Say which lane: {', '.join(f'/publish {name}' for name in app.lanes)}")
-    chosen, now, key = (
-        app.lane(name),
-        app.clock.now(),
-        f"bot {app.telegram.bot_id} {incoming.chat} {incoming.message_id}",
-    )
+    chosen, now = app.lane(name), app.clock.now()
+    key = f"bot {app.telegram.bot_id} {incoming.chat} {incoming.message_id}"
     if app.ledger.releases.is_met(key):
         return Reply(controls.SETTLED)
     queue = app.sheet.peek().queue
     lane, request = queue.lanes[chosen.name], Request(key, chosen.destination, chosen.name, None)
     if lane.is_paused(now):
         return Reply(f"{lane.name} is paused. Send /resume first.")
-    if not app.ledger.releases.is_free(lane.destination, lane.slot(key, now)):
-        return Reply(f"{lane.name} has had as many releases as it may have in one day (max_per_day).")
+    if reached := daily_limit(app, lane, key):
+        return Reply(reached)
     requests = lane.requests if any(other.key == key for other in lane.requests) else [*lane.requests, request]
     turns = takewhile(
         lambda turn: turn.slot, lineup(replace(lane, requests=requests), queue.verdicts, now, queue.stalled)

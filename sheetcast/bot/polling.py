@@ -9,6 +9,7 @@ from alerts import subjects
 from alerts.telegram import Incoming
 from alerts.text import parts
 from core.ledger.memos import Memo
+from core.model.alert import Alert, Kind
 from core.model.failures import Failure, Invalid, LedgerUnavailable, NeedsPerson, Transient
 from sheetcast.bot import buttons, commands
 from sheetcast.bot.reply import NotUnderstood, Reply
@@ -42,7 +43,7 @@ def poll(app: App, seconds: int = 0) -> int | None:
             return None
         read = memos.get(_READ_TO, telegram.bot_id)
         offset = read.offset if read and abs(app.clock.now() - read.at) < _OFFSET_LIFE else None
-        for incoming in telegram.poll(offset, seconds):
+        for incoming in _updates(app, offset, seconds):
             if offset is not None and incoming.update_id < offset:
                 continue
             app.ledger.leases.fence(_LOCK)
@@ -56,6 +57,17 @@ def poll(app: App, seconds: int = 0) -> int | None:
             offset = incoming.update_id + 1
             memos.put(_READ_TO, _ReadTo(offset, app.clock.now()), telegram.bot_id)
     return handled
+
+
+def _updates(app: App, offset: int | None, seconds: int) -> list[Incoming]:
+    """A bot that can't be read can often still write, and whoever sends /pause must learn that nobody heard."""
+    try:
+        updates = app.telegram.poll(offset, seconds)
+    except NeedsPerson as failure:
+        app.ledger.outbox.add(Alert(Kind.BOT_UNREAD, {"reason": str(failure)}, about="bot"))
+        raise
+    app.ledger.outbox.clear([Kind.BOT_UNREAD], "bot")
+    return updates
 
 
 def _carry_out(app: App, incoming: Incoming, *, is_operator: bool) -> Reply:

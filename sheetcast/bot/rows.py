@@ -64,8 +64,12 @@ def _on_row(app: App, incoming: Incoming, words: str, act: Callable[[Subject], s
                 f"{explain.name_of(reading, row)} shares its id with another row. Change it in the sheet."
             )
         about = subjects.recall(app.ledger, incoming.reply_to)
-        if about is None or about.row_id != row.id:
-            about = subjects.subject_now(row.id, app.ledger.topics.get(row.id))
+        about = about or subjects.subject_now(row.id, app.ledger.topics.get(row.id))
+        if about.row_id != row.id:  # "/approve great" under one preview must not approve "Great Lakes".
+            raise NotUnderstood(
+                f"Your words fit {explain.name_of(reading, row)}, and you replied to a message about another row. "
+                "Reply with the command alone, or send it as a new message."
+            )
         subjects.remember(app.ledger, incoming.message, about := about._replace(is_preview=False))
     return Reply(act(about), about=about)
 

@@ -29,7 +29,10 @@ def publish(
         raise Misconfigured("--key goes with --now, and needs a text that names the occasion.")
     lanes = [] if look else [app.lane(lane)] if now else app.chosen_lanes(lane)
     if dry_run:
-        _dry_run(app, lanes, now)
+        if key and app.ledger.releases.is_met(passes.keyed_slot(lanes[0], key)):
+            say(f"{lanes[0].name}: would release nothing. This key has had its release.")
+        else:
+            _dry_run(app, lanes, now)
         return 0
     report = passes.publish(app, lanes, now=now, key=key, then_at=datetime.fromisoformat(then_at) if then_at else None)
     return int(report.trouble) if look else _ended(app, report, "Publisher", "released")

@@ -1,9 +1,6 @@
 """`run`: the passes on a schedule. Each is a process of its own, so none can take the loop down with it."""
 
 import logging
-import os
-import subprocess
-import sys
 import threading
 import time
 from collections import defaultdict
@@ -13,13 +10,15 @@ from datetime import datetime, timedelta
 
 import schedule
 
-from core.interrupts import GRACE_SECONDS, Stopped, hold_off
+from core.interrupts import Stopped
 from core.ledger.memos import AGENDA
 from core.ledger.wrong_clock import check_clock
-from core.model.failures import Failure, LedgerUnavailable
+from core.model.alert import Alert, Kind
+from core.model.failures import Failure, LedgerUnavailable, Misconfigured
 from core.queue.plan import CREATOR
-from sheetcast import bot
-from sheetcast.terminal import UNDER_RUN
+from sheetcast import bot, settings
+from sheetcast.running.delivery import deliver_alerts
+from sheetcast.running.subprocesses import Subprocess, stop
 from sheetcast.wiring import App
 
 log = logging.getLogger("sheetcast")
@@ -28,33 +27,6 @@ WARM_UP = timedelta(seconds=20)
 _TICK_SECONDS = 0.25
 _POLL_SECONDS = 20
 _BOT_REST_SECONDS = 15
-
-
-class Subprocess:
-    """A command that runs at most once at a time. A call while it runs makes it run once more afterwards."""
-
-    def __init__(self, app: App, *arguments: str, then: Callable[[], object] = lambda: None) -> None:
-        # -P: a folder of the user's, such as `core`, must not be taken for one of our packages.
-        self._argv = [sys.executable, "-P", "-m", "sheetcast", "--config", str(app.settings.path)]
-        self.arguments, self._then, self.wanted = arguments, then, False
-        self.process: subprocess.Popen[bytes] | None = None
-
-    def want(self) -> None:
-        self.wanted = True
-
-    def start(self, *, alone: bool = False) -> subprocess.Popen[bytes]:
-        self.wanted = False
-        env = None if alone else os.environ | {UNDER_RUN: "1"}
-        with hold_off():  # A signal just now would leave a process that nobody stops.
-            self.process = subprocess.Popen([*self._argv, *self.arguments], stdin=subprocess.DEVNULL, env=env)
-        return self.process
-
-    def tend(self) -> None:
-        if self.process and self.process.poll() is not None:
-            self.process = None
-            self._then()
-        if self.wanted and not self.process:
-            self.start()
 
 
 def run_once(app: App) -> int:
@@ -76,7 +48,7 @@ def run_once(app: App) -> int:
         log.info("Stopping.")
         return 1
     finally:
-        _stop(jobs)
+        stop(jobs)
     return code
 
 
@@ -84,9 +56,8 @@ class Loop:
     """Every pass leaves the planner's agenda in the ledger. A lane with work to do gets a Publisher of its own."""
 
     def __init__(self, app: App) -> None:
-        self._app = app
-        self._workers = {name: Subprocess(app, "publish", "--lane", name) for name in app.lanes}
-        self._workers[CREATOR] = Subprocess(app, "create")
+        self._app, self._listener = app, App(app.settings, app.clock, under_run=True)
+        self._workers = {CREATOR: Subprocess(app, "create")}
         self._watch = Subprocess(app, "watch", "--if-due")
         self._at_slots: list[Subprocess] = []
         self._tried: dict[str, set[str]] = defaultdict(set)
@@ -96,11 +67,10 @@ class Loop:
 
     def run(self) -> None:
         scheduler, every = schedule.Scheduler(), max(1, int(self._app.settings.run.every.total_seconds()))
+        scheduler.every(every).seconds.do(_guarded, self._follow_settings)
         scheduler.every(every).seconds.do(self._start_regular_passes)
         scheduler.every().hour.do(self._watch.want)
-        listener = App(self._app.settings, self._app.clock, under_run=True)
-        if bot.is_wanted(listener):
-            threading.Thread(target=self._listen, args=[listener], daemon=True).start()
+        threading.Thread(target=self._listen, daemon=True).start()
         log.info("Running, with a pass every %d s and at each slot. Ctrl-C or SIGTERM stops it.", every)
         try:
             _guarded(self._take_stock)
@@ -116,9 +86,9 @@ class Loop:
             log.info("Stopping.")
         finally:
             self._stopping.set()
-            _stop(self._jobs())
+            stop(self._jobs())
             with suppress(LedgerUnavailable):
-                listener.ledger.leases.free()
+                self._listener.ledger.leases.free()
 
     def _jobs(self) -> list[Subprocess]:
         return [self._look, *self._workers.values(), self._watch, *self._at_slots]
@@ -129,6 +99,20 @@ class Loop:
         self._app.sheet.sync()
         self._app.start_afresh()
 
+    def _follow_settings(self) -> None:
+        """Every pass reads them anew, so the loop and the bot must too. A pass that can't has no chat to tell."""
+        app = self._app
+        try:
+            current = settings.load(app.settings.path)
+        except Misconfigured as wrong:
+            app.ledger.outbox.add(Alert(Kind.WRONG_SETTINGS, {"reason": str(wrong)}, about="settings"))
+            deliver_alerts(app)
+            return
+        if current != app.settings:
+            log.info("The settings have changed.")
+            self._app, self._listener = App(current, app.clock), App(current, app.clock, under_run=True)
+            app.close()
+
     def _start_regular_passes(self) -> None:
         self._workers[CREATOR].want()
         self._look.want()
@@ -136,8 +120,9 @@ class Loop:
     def _follow_agenda(self) -> None:
         now = self._app.clock.now()
         for name, work in self._app.ledger.memos.get(AGENDA).items():
-            if (worker := self._workers.get(name)) is None:
-                continue
+            if name not in self._workers:
+                self._workers[name] = Subprocess(self._app, "publish", "--lane", name)
+            worker = self._workers[name]
             # What has been tried and is still due waits for the next regular pass.
             if not worker.process and not self._tried[name].issuperset(work.due):
                 self._tried[name].update(work.due)
@@ -157,11 +142,13 @@ class Loop:
             return
         self._woken_for[name] = moment
 
-    def _listen(self, app: App) -> None:
+    def _listen(self) -> None:
         def serve() -> None:
+            if not bot.is_wanted(app := self._listener):
+                return
             with app.ledger.leases.kept_alive():
                 app.telegram.offer(bot.MENU)
-                while not self._stopping.is_set():
+                while app is self._listener and not self._stopping.is_set():
                     handled = bot.poll(app, _POLL_SECONDS)
                     if handled:
                         self._start_regular_passes()
@@ -180,15 +167,3 @@ def _guarded(job: Callable[[], object]) -> None:
         log.warning("%s", failure)
     except Exception:
         log.exception("A job failed unexpectedly. The loop goes on.")
-
-
-def _stop(jobs: list[Subprocess]) -> None:
-    running = [job.process for job in jobs if job.process and job.process.poll() is None]
-    for process in running:
-        process.terminate()
-    deadline = time.monotonic() + GRACE_SECONDS + 5
-    for process in running:
-        try:
-            process.wait(max(0, deadline - time.monotonic()))
-        except subprocess.TimeoutExpired:
-            process.kill()

@@ -16,7 +16,7 @@ from core.model.lanes import Request
 from core.model.problem import unforeseen
 from core.model.report import Report
 from core.queue import forecast
-from core.queue.state import Queue, longest_pause
+from core.queue.state import LaneState, Queue, longest_pause
 from publisher.context import ConfiguredLane
 from sheetcast.running.delivery import deliver_alerts
 from sheetcast.wiring import App
@@ -49,6 +49,9 @@ def alerting(app: App, name: str) -> Iterator[None]:
         raise NeedsPerson(unforeseen(error).text) from error
     with app.ledger.transaction():
         app.ledger.outbox.clear([Kind.UNFORESEEN], name)
+        app.ledger.outbox.clear([Kind.WRONG_SETTINGS], "settings")
+        if not app.settings.telegram.operators:  # Nothing polls the bot any more, to find it mended.
+            app.ledger.outbox.clear([Kind.BOT_UNREAD], "bot")
         app.ledger.memos.put(LAST_PASS, app.clock.now())
     if deliver_alerts(app):
         _ping(app.settings.watch.heartbeat)
@@ -75,32 +78,41 @@ def publish(
         request = _request(app, lanes[0], key) if now else None
         report = PublisherPass(app.publisher, lanes, only_requests=now).run(then_at)
         if request and not report.done:
-            _explain_no_release(app, request, report)
+            _explain_no_release(app, lanes[0].name, request, report)
         _sweep_media(app)
         return _with_held_rows(report, app.sheet.latest().queue)
+
+
+def keyed_slot(lane: ConfiguredLane, key: str) -> str:
+    """By destination, so that a key is still known after its lane is renamed."""
+    return "key " + hashlib.sha256(ascii((lane.destination, key)).encode()).hexdigest()[:32]
 
 
 def _request(app: App, lane: ConfiguredLane, key: str | None) -> str:
     """Run again after a crash, `--now` finishes the release that it began, and doesn't add another."""
     releases, rules = app.ledger.releases, app.routing.lanes[lane.name]
-    if key is None:
-        slot = releases.unfinished_request(lane.name) or f"now {secrets.token_hex(4)}"
-    else:
-        slot = "key " + hashlib.sha256(ascii((lane.destination, key)).encode()).hexdigest()[:32]
+    slot = keyed_slot(lane, key) if key else releases.unfinished_request(lane.name) or f"now {secrets.token_hex(4)}"
     if longest_pause(app.ledger.memos.pauses(), rules, app.routing.siblings(rules)) and not releases.is_met(slot):
         raise NeedsPerson(f"{lane.name} is paused. Run `sheetcast resume` first.")
     releases.request(Request(slot, lane.destination, lane.name, None), keyed=key is not None)
     return slot
 
 
-def _explain_no_release(app: App, request: str, report: Report) -> None:
+def _explain_no_release(app: App, name: str, request: str, report: Report) -> None:
     if app.ledger.releases.is_met(request):
         log.info("This request has had its release.")
     elif report.under_way:
         log.info("The release is under way. If this was the only pass at it, the next one finishes it.")
     else:
         app.ledger.releases.withdraw(request)
-        log.warning("Nothing was released. `sheetcast status` says what each topic waits for.")
+        why = daily_limit(app, app.sheet.latest().queue.lanes[name], request)
+        log.warning("Nothing was released. %s", why or "`sheetcast status` says what each topic waits for.")
+
+
+def daily_limit(app: App, lane: LaneState, request: str) -> str:
+    """Empty while the lane has room for this request today."""
+    has_room = app.ledger.releases.is_free(lane.destination, lane.slot(request, app.clock.now()))
+    return "" if has_room else f"{lane.name} has had as many releases as it may have in one day (max_per_day)."
 
 
 def _with_held_rows(report: Report, queue: Queue) -> Report:

@@ -120,7 +120,7 @@ class Telegram:
         ]
         self.routes = [("*", f"/bot([^/]*)/{method[0]}", *method) for method in methods]
 
-    def say(self, chat, user, text, reply_to=None, **more):
+    def say(self, chat, user, text, reply_to=None, kind="message", **more):
         with self._arrived:
             message = self._envelope(self._next_id(), chat) | {"from": _user(user), "text": text} | more
             if reply_to:
@@ -129,7 +129,7 @@ class Telegram:
                 message["sender_chat"] = _chat(chat)
             if command := re.match(r"/[\w@]+", text):
                 message["entities"] = [{"type": "bot_command", "offset": 0, "length": command.end()}]
-            self._push(message=message)
+            self._push(**{kind: message})
 
     def press(self, message, label, user):
         with self._arrived:

@@ -97,3 +97,12 @@ def test_pause_stops_renders_and_releases_until_resume(serve):
     assert (project.renderer.rendered, project.uploaded()) == (["Moss"], [])
     project.run("resume")
     assert project.cycle().public() == ["Fern", "Moss"]
+
+
+def test_a_key_that_is_spent_and_a_day_that_is_full_are_named(serve):
+    project = serve(topics("Moss", "Fern"), lane={"slots": ["20:00"], "max_per_day": 1}).cycle()
+    assert "would release Moss" in project.run("publish", "--now", "--key", "a", "--dry-run").out
+    project.run("publish", "--now", "--key", "a")
+    assert "max_per_day" in project.run("publish", "--now", "--key", "b").err
+    project.clock.advance(days=1)
+    assert "has had its release" in project.run("publish", "--now", "--key", "a", "--dry-run").out

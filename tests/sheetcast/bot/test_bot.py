@@ -4,6 +4,7 @@ import csv
 
 import pytest
 
+from core.model.failures import NeedsPerson, Transient
 from core.model.states import IntentState
 from sheetcast import bot
 from sheetcast.steering import controls
@@ -43,6 +44,27 @@ def test_anyone_in_the_chat_may_ask_and_nobody_outside_it_learns_anything(serve)
     assert ["Moss" in answer.text for answer in project.poll()] == [False, True]
 
 
+def test_what_the_bot_does_not_act_on_is_answered_unless_it_is_chat(serve):
+    project = serve(topics("Moss"))
+    project.telegram.say(CHAT, OPERATOR, "/add Fern", kind="edited_message")
+    project.telegram.say(CHAT, OPERATOR, "", caption="/add Ivy")
+    project.telegram.say(OPERATOR, OPERATOR, "pause please")
+    project.telegram.say(CHAT, OPERATOR, "Lunch?")
+    project.telegram.say(CHAT, OPERATOR, "Lunch at one?", kind="edited_message")
+    edit, file, words = (answer.text for answer in project.poll())
+    assert "new message" in edit and "new message" in file and "/help" in words and names(project) == ["Moss"]
+
+
+def test_a_bot_whose_messages_go_elsewhere_says_so_until_they_arrive(serve):
+    project = serve(topics("Moss"), lane=LATER)
+    project.telegram.webhook = "https://example.com/hook"
+    with pytest.raises(NeedsPerson):
+        project.poll()
+    assert len(project.cycle(2).sent("not reaching sheetcast")) == 1
+    project.telegram.webhook = None
+    assert "Needs a person: nothing" in project.ask("/status")
+
+
 def test_our_chat_is_known_again_after_it_has_become_a_supergroup(serve):
     project = serve(topics("Moss"))
     project.telegram.say(CHAT, OPERATOR, "", migrate_to_chat_id=-1005)
@@ -59,6 +81,18 @@ def test_words_that_a_command_does_not_understand_change_nothing(serve, text):
     project.cycle().ask("/pause main until 2027-01-05")
     before = project.ask("/status")
     assert project.ask(text).startswith("Nothing was changed.") and project.ask("/status") == before
+
+
+def test_a_pause_that_ends_before_a_days_last_slot_keeps_no_row_of_that_day(serve):
+    project = serve(topics("Quiz", publish_at=["2027-01-06"]), lane={"slots": ["09:00", "15:00"]})
+    assert "Quiz" not in project.ask("/pause until 2027-01-06 14:00")
+    assert "Wed 06 Jan 2027 15:00" in project.ask("/why quiz")
+    assert "Quiz" in project.ask("/pause until 2027-01-06 23:00")
+
+
+def test_a_blank_lane_pauses_and_resumes_nothing(serve):
+    project = serve(topics("Moss"))
+    assert [project.run(command, "--lane", "").code for command in ("pause", "resume")] == [2, 2]
 
 
 def test_a_pause_with_an_end_names_the_dated_rows_in_it_and_ends_by_itself(serve):
@@ -200,6 +234,18 @@ def test_a_video_too_big_to_send_goes_as_a_smaller_copy(serve, monkeypatch):
     (message,) = project.cycle().sent("approval")
     assert len(message.file.content) < 100_000 and "smaller copy" in message.text and ".mp4" not in message.text
     assert project.run("approve", "t1").code == 0 and project.cycle().public() == ["Moss"]
+
+
+@pytest.mark.parametrize("padding", [0, 200_000])
+def test_a_bucket_that_cannot_sign_links_costs_no_preview(serve, monkeypatch, padding):
+    def refuse(store, media):
+        raise Transient("These credentials can't sign.")
+
+    monkeypatch.setattr("sheetcast.running.delivery.MAX_PREVIEW", 100_000)
+    monkeypatch.setattr("core.media.store.MediaStore.link", refuse)
+    project = serve(topics("Moss"), lane={"approval": True})
+    project.renderer.padding = padding
+    assert project.cycle().sent("approval")[0].file
 
 
 def test_a_video_that_telegram_refuses_still_leaves_the_buttons(serve):

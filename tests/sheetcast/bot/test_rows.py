@@ -26,6 +26,13 @@ def test_a_row_is_held_and_let_go_by_words_number_or_reply(serve):
     assert project.status("Plants, part 12") == "claimed" and "Not on hold" in project.ask("/unhold t1")
 
 
+def test_a_remark_under_one_preview_approves_no_other_video(serve):
+    project = serve(topics("Moss", "Great Lakes"), lane={"approval": True})
+    moss, _ = previews(project.cycle())
+    assert "another row" in project.ask("/approve great", reply_to=moss) and project.cycle().public() == []
+    assert "Approved" in project.ask("/approve moss", reply_to=moss)
+
+
 def test_what_has_gone_out_can_be_neither_held_nor_redone(serve):
     project = serve(topics("Moss")).cycle()
     assert all("went out on main" in project.ask(text) for text in ("/hold moss", "/redo moss", "/approve moss"))

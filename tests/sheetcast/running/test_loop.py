@@ -2,14 +2,23 @@
 
 import signal
 from collections import Counter
+from contextlib import suppress
 from datetime import datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
+import tomlkit
 
 from core import interrupts
+from core.model.alert import Kind
+from core.model.failures import Misconfigured
+from sheetcast import settings
 from sheetcast.running import loop, passes
 from tests.support.project import Inline, topics
+
+
+def save(project):
+    (project.folder / "sheetcast.toml").write_text(tomlkit.dumps(project.table))
 
 
 def run_until(project, monkeypatch, minute, at=None):
@@ -19,7 +28,8 @@ def run_until(project, monkeypatch, minute, at=None):
     def run_pass(job):
         job.wanted, (command, *options) = False, job.arguments
         started.append((f"{project.clock.now():%H:%M:%S}", *job.arguments))
-        with project.worker(under_run=True) as app:
+        with suppress(Misconfigured), project.worker(under_run=True) as app:
+            settings.load(app.settings.path)
             if command == "create":
                 passes.create(app, pool=Inline())
             elif command == "publish":
@@ -35,11 +45,12 @@ def run_until(project, monkeypatch, minute, at=None):
         if project.clock.now().minute >= minute:
             raise interrupts.Stopped
 
+    save(project)
     scheduler = loop.schedule.Scheduler()
     monkeypatch.setattr(loop.schedule, "Scheduler", lambda: scheduler)
     monkeypatch.setattr(loop.Subprocess, "start", run_pass)
     with project.worker() as app:
-        monkeypatch.setattr(loop, "time", SimpleNamespace(sleep=tick, monotonic=lambda: 0))
+        monkeypatch.setattr(loop, "time", SimpleNamespace(sleep=tick))
         loop.Loop(app).run()
     return started
 
@@ -76,6 +87,29 @@ def test_a_row_is_taken_only_once_it_has_stood_unchanged(start, monkeypatch):
     seen = []
     run_until(project, monkeypatch, 6, typing)
     assert (seen, project.public()) == (["There at the start"], ["Moss", "There at the start"])
+
+
+def test_a_lane_that_is_added_meanwhile_is_served(start, monkeypatch):
+    project = start(topics("Moss", lanes=["copy"]), run={"every": "1m"})
+
+    def add_lane():
+        project.configure(lanes={"copy": {"kind": "folder", "slots": "asap"}}, default_lanes=["main"])
+        save(project)
+
+    run_until(project, monkeypatch, 5, {"08:00:30": add_lane})
+    assert len(list(project.folder.glob("published/*.mp4"))) == 1
+
+
+def test_settings_that_are_spoilt_meanwhile_are_told_of_once(start, monkeypatch):
+    project = start(topics(), run={"every": "1m"})
+    edits = {
+        "08:00:30": lambda: (project.folder / "sheetcast.toml").write_text("timezone = Berlin"),
+        "08:02:30": lambda: save(project),
+    }
+    run_until(project, monkeypatch, 4, edits)
+    assert len(project.told("sheetcast.toml can't be read")) == 1
+    with project.worker() as app:
+        assert not app.ledger.outbox.open_problems([Kind.WRONG_SETTINGS])
 
 
 @pytest.fixture
