@@ -65,18 +65,28 @@ class Subtitles:
         try:
             check_track(track, name)
         except Invalid:
-            self.remove()
+            with suppress(Invalid):
+                self.remove()
             raise
 
     def remove(self) -> None:
+        """Ours may be in the language that the row had before, where nothing tells it from a person's own."""
         if track := self._listed():
             self._api.delete(resource("captions").delete(id=track["id"]))
+        elif others := ", ".join(each["snippet"]["language"] for each in self._unnamed()):
+            raise Invalid(
+                f"The video has subtitles in {others}, which is not the row's language. "
+                "If they should go, remove them in YouTube Studio."
+            )
 
     def _listed(self) -> Json | None:
+        return next((each for each in self._unnamed() if each["snippet"]["language"] == self._track["language"]), None)
+
+    def _unnamed(self) -> list[Json]:
         request = resource("captions").list(part="snippet", videoId=self._track["videoId"])
         listed = self._api.call(request).get("items", [])
         typed = (each for each in listed if each["snippet"].get("trackKind", "").casefold() != "asr")
-        return next((each for each in typed if self._track.items() <= each["snippet"].items()), None)
+        return [each for each in typed if each["snippet"].get("name") == _TRACK_NAME]
 
 
 def check_track(track: Json, name: str) -> None:
