@@ -8,7 +8,7 @@ from core.model.failures import Misconfigured, Transient
 from core.queue.forecast import calendar, stock
 from core.queue.verdict import Verdict
 from sheetcast.steering import pauses
-from tests.publisher.scenes import FOLDER, delivered, lose_ledger, publish_at, rebuild
+from tests.publisher.scenes import FOLDER, delivered, lose_ledger, make_uncertain, publish_at, rebuild
 from tests.support.project import Project, topics
 
 
@@ -256,9 +256,8 @@ def test_a_rendered_part_does_not_overtake_one_that_is_still_to_be_rendered(star
     assert project.uploaded() == []
 
 
-def test_a_part_marked_used_in_the_sheets_past_holds_up_no_other(start):
-    project = start([["topic", "status", "series"], ["One", "used", "Soil"], ["Two", "", "Soil"]])
-    project.type("One", "status", "hold"), project.cycle()
-    assert project.uploaded() == []
+def test_a_part_marked_used_holds_up_no_other_though_its_upload_is_in_doubt(start):
+    project = make_uncertain(start(topics("One", "Two", series=["Soil"] * 2)), arrived=False)
+    assert project.public() == []
     project.type("One", "status", "used")
     assert project.cycle().public() == ["Two"]
