@@ -18,11 +18,11 @@ from core.model.states import IntentState
 from core.queue.plan import Action, Goal, next_actions
 from core.queue.state import LaneState
 from publisher import followups, lane_trouble
+from publisher.batch import look_for_unrecorded
 from publisher.context import ConfiguredLane, PublisherContext
 from publisher.direct import DirectDriver
 from publisher.permit import Permit
-from publisher.recheck import BATCH, Recheck
-from publisher.repair import look_for_unrecorded
+from publisher.recheck import Recheck
 from publisher.send import STALL, Result
 from publisher.staged import StagedDriver
 from sheets.replaced import redo_if_replaced
@@ -215,9 +215,7 @@ class PublisherPass:
             self._lanes[lane.name].signed_in(self._clock)
 
     def _check_broken_batch(self, lane: LaneState) -> None:
-        if row_ids := self._ledger.memos.get(BATCH, lane.destination):
-            look_for_unrecorded(self._context, self._lanes[lane.name], self._recheck.binding, row_ids)
-            self._ledger.memos.forget(BATCH, lane.destination)
+        if look_for_unrecorded(self._context, self._lanes[lane.name], self._recheck.binding):
             self._recheck.sync()
 
     def _apply_updates(self, lane: LaneState) -> None:

@@ -20,7 +20,7 @@ from publisher import reconcile
 from publisher.context import ConfiguredLane, PublisherContext, one_per_destination
 from publisher.lanes.base import Ref, RemoteStatus, Stage
 from publisher.lanes.protocols import Searchable
-from publisher.repair import claim_of, held_intent, record_found, search
+from publisher.repair import claim_of, held_intent, record_found
 from sheets import binding as guard
 from sheets.rows import Row, Sheet
 from sheets.setup import prepare_for_rebuild
@@ -99,7 +99,8 @@ def _recover(
     rendered |= {rows[marker].id for marker in binding.under_way if marker in rows}
     sought = {marker for marker, row in rows.items() if _may_have_begun(sheet, row, rendered)}
     found = {
-        lane.name: _linked(context, lane, sheet, rows, sought) | search(context, lane, rows, sought) for lane in lanes
+        lane.name: _linked(context, lane, sheet, rows, sought) | reconcile.search(context, lane, rows, sought)
+        for lane in lanes
     }
     blind = {lane.destination for lane in unsearchable(lanes)}
     for marker, row in rows.items():

@@ -6,18 +6,15 @@ from typing import TypeVar
 
 from core.clock import Clock
 from core.ledger import Ledger
-from core.ledger.memos import Memo
 from core.model.failures import Failure, Misconfigured, NeedsPerson, Transient
 from core.model.records import Intent
 from core.queue.state import Queue
+from publisher.batch import BATCH, next_batch
 from sheets.sync import SheetSync
 
 T = TypeVar("T")
-BATCH = Memo[list[str]]("batch {}", [])
-"""For each destination, the rows that a pass may send without raising the counter again. It ends with the pass."""
 _RAISES_A_MINUTE = 5
 """More sends than this are a batch, for which Sheets' quota doesn't allow a write each."""
-_BATCH_SIZE = 50
 
 
 class SheetUnreadable(Failure):
@@ -63,11 +60,8 @@ class Recheck:
         if intent.row_id in self._batches.get(where, ()) and intent.row_id in memos.get(BATCH, where):
             return
         if searchable and sum(abs(now - at) < timedelta(minutes=1) for at in self._raised_at) >= _RAISES_A_MINUTE - 1:
-            intents = (verdict.intent_on(where) for verdict in self.queue.open.values() if verdict.may_go(where))
-            others = [other.row_id for other in intents if other and other.is_open and not other.remote_id]
-            batch = others[others.index(intent.row_id) if intent.row_id in others else 0 :][:_BATCH_SIZE]
-            memos.put(BATCH, batch, where)
-            self._batches[where] = batch
+            self._batches[where] = next_batch(self.queue, intent)
+            memos.put(BATCH, self._batches[where], where)
         self._raise_counter()
 
     def end_batches(self) -> None:

@@ -1,11 +1,15 @@
 """Settling an attempt whose outcome is unknown: by asking the platform, never by sending again."""
 
+from collections.abc import Collection
+
 from core.clock import retry
 from core.ledger import Ledger
 from core.model.alert import Alert, Kind
 from core.model.records import Binding, Intent
+from core.model.states import IntentState
 from publisher.context import ConfiguredLane, PublisherContext
-from publisher.lanes.base import Finding, Outcome, Receipt, Trace, operation_key
+from publisher.lanes.base import Finding, Outcome, Receipt, RemoteStatus, Stage, Trace, operation_key
+from publisher.lanes.protocols import Searchable
 
 _ITEM_PROBLEMS = (Kind.UNCERTAIN, Kind.STALLED)
 
@@ -22,6 +26,20 @@ def inspect(
     )
     adapter = lane.signed_in(context.clock)
     return retry(lambda: adapter.inspect(trace), context.clock)
+
+
+def search(
+    context: PublisherContext, lane: ConfiguredLane, markers: Collection[str], sought: Collection[str]
+) -> dict[str, RemoteStatus]:
+    """By marker, the first that went public; failing that, the latest that was not set aside."""
+    adapter, past = lane.signed_in(context.clock), context.ledger.intents.ever_on(lane.destination)
+    if not isinstance(adapter, Searchable):
+        return {}
+    set_aside = {intent.remote_id for intent in past if intent.state is IntentState.SUPERSEDED}
+    everything = retry(lambda: adapter.find(markers, sought), context.clock)
+    latest = {found.marker: found for found in everything if found.id not in set_aside}
+    first_public = {found.marker: found for found in reversed(everything) if found.stage is Stage.LIVE}
+    return latest | first_public
 
 
 def apply(ledger: Ledger, intent: Intent, finding: Finding) -> Intent:

@@ -1,6 +1,6 @@
 """What a person settles: `adopt` and `resolve`. Both go through the same intents as a slot does."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
@@ -14,7 +14,7 @@ from core.model.states import IntentState
 from publisher import reconcile
 from publisher.context import ConfiguredLane, PublisherContext, ref_of
 from publisher.lanes.base import Outcome, Receipt, Ref, RemoteStatus, Stage
-from publisher.lanes.protocols import Auditable, Lane, Searchable
+from publisher.lanes.protocols import Auditable, Lane
 from sheets.read import Reading
 from sheets.rows import Row, Sheet
 
@@ -156,31 +156,6 @@ def record_found(context: PublisherContext, intent: Intent, status: RemoteStatus
         intent = reconcile.record_receipt(ledger, intent, Receipt(status.id, status.url, status.raw), reading)
     if out:
         ledger.intents.release(intent, status.url, min(status.at or now, now), status.metadata, status.raw)
-
-
-def search(
-    context: PublisherContext, lane: ConfiguredLane, markers: Collection[str], sought: Collection[str]
-) -> dict[str, RemoteStatus]:
-    """By marker, the first that went public; failing that, the latest that was not set aside."""
-    adapter, past = lane.signed_in(context.clock), context.ledger.intents.ever_on(lane.destination)
-    if not isinstance(adapter, Searchable):
-        return {}
-    set_aside = {intent.remote_id for intent in past if intent.state is IntentState.SUPERSEDED}
-    everything = retry(lambda: adapter.find(markers, sought), context.clock)
-    latest = {found.marker: found for found in everything if found.id not in set_aside}
-    first_public = {found.marker: found for found in reversed(everything) if found.stage is Stage.LIVE}
-    return latest | first_public
-
-
-def look_for_unrecorded(context: PublisherContext, lane: ConfiguredLane, binding: Binding, row_ids: list[str]) -> None:
-    """These were next in a batch that never ended. If this ledger is a backup from then, some have been sent."""
-    ledger = context.ledger
-    unsent = (i for i in ledger.intents.of(row_ids) if i.destination == lane.destination and not i.remote_id)
-    sought = {binding.marker(intent.row_id): intent for intent in unsent}
-    for marker, status in search(context, lane, sought, sought).items():
-        with suppress(LeaseLost), ledger.handover.holding(sought[marker]) as held:
-            if held.state is IntentState.PENDING:
-                record_found(context, held, status, "Found after a batch broke off.", out=status.stage is Stage.LIVE)
 
 
 def _fits(intent: Intent, status: RemoteStatus) -> bool:

@@ -131,6 +131,8 @@ class RemoteStatus:
     """For the audit: its title, description, tags and privacy."""
     attempt: int = 1
     """Where the platform knows it by a key: which attempt's key that is."""
+    size: int | None = None
+    """Where the platform says how many bytes it has. An upload that was cut off may be listed with fewer."""
 
 
 def operation_key(marker: str, attempt: int) -> str:

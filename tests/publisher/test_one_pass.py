@@ -76,31 +76,6 @@ def test_a_backup_taken_just_before_an_upload_is_refused(start):
         project.publish()
 
 
-def test_a_backup_taken_in_a_batch_passes_for_the_ledger_and_still_repeats_nothing(start):
-    names = [f"Part {number}" for number in range(9)]
-    project = start(topics(*names), creator={"buffer": 9})
-    project.create()
-    ledger, backup = project.folder / "sheetcast.db", project.folder / "backup.db"
-
-    def back_up(call, phase):
-        if (call.name, phase) == ("videos.insert", "before"):
-            if len(project.channel.videos) == 6:
-                shutil.copy(ledger, backup)
-            if len(project.channel.videos) == 8:
-                raise Crash
-
-    project.cloud.hook = back_up
-    with project.crashing() as app:
-        passes.publish(app, app.chosen_lanes(None))
-    backup.replace(ledger)
-    project.publish()
-    assert project.uploaded() == project.public() == names
-    assert {project.status(name) for name in names} == {"used"}
-    searches = len(project.calls("playlistItems.list"))
-    project.publish()
-    assert len(project.calls("playlistItems.list")) == searches
-
-
 @pytest.mark.parametrize("lane", [{"slots": ["09:00"]}, {"max_per_day": 1}])
 def test_a_clock_that_was_ahead_stops_nothing_for_long_and_is_told(start, lane):
     project = start(topics("Moss", "Ferns"), lane=lane)

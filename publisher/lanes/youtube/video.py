@@ -58,8 +58,8 @@ def remote_status(video: Json, wanted: str, *, switched: bool) -> RemoteStatus:
     else:
         stage, detail = Stage.PROCESSING, "YouTube is still processing it."
     at, marker = datetime.fromisoformat(snippet["publishedAt"]), rules.marker_in(snippet.get("tags", []))
-    metadata = _words(snippet) | {"privacy": actual}
-    return RemoteStatus(remote_id, stage, detail, json.dumps(status), watch_url(remote_id), at, marker, metadata)
+    metadata, url = _words(snippet) | {"privacy": actual}, watch_url(remote_id)
+    return RemoteStatus(remote_id, stage, detail, json.dumps(status), url, at, marker, metadata, size=_size(video))
 
 
 def privacy_of(video: Json) -> str:
@@ -78,7 +78,11 @@ def comparable(snippet: Json) -> Json:
 
 def is_whole(video: Json, size: int | None) -> bool:
     """An unfinished or cut-off upload may be listed too, marker and all."""
-    status, stored = video["status"], video.get("fileDetails", {}).get("fileSize")
-    if status.get("failureReason") == "uploadAborted" or (size and stored and int(stored) != size):
+    status, stored = video["status"], _size(video)
+    if status.get("failureReason") == "uploadAborted" or (size and stored and stored != size):
         return False
     return bool(stored) or status.get("uploadStatus") != "uploaded"
+
+
+def _size(video: Json) -> int | None:
+    return int(video.get("fileDetails", {}).get("fileSize") or 0) or None
