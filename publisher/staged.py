@@ -1,6 +1,7 @@
 """The driver of a staged lane: upload, wait for processing, bring it up to date, take the slot, switch."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 from core.clock import TRIES, retry
@@ -16,6 +17,7 @@ from publisher.recheck import SheetUnreadable
 from publisher.send import Driver, Result
 
 log = logging.getLogger("sheetcast")
+_DECLARED = "declared"
 
 
 class StagedDriver(Driver[StagedLane]):
@@ -46,7 +48,8 @@ class StagedDriver(Driver[StagedLane]):
         with self.context.store.checked(render.media) as file, self.context.meter(label) as progress:
             if item and not resume:
                 # The text is left out, so that it is compared with the platform's once the video is there.
-                handle, carried = retry(lambda: self._open(item, file), self.clock), {c: item.cells[c] for c in DETAILS}
+                carried = {cell.value: item.cells[cell] for cell in DETAILS} | {_DECLARED: _declared(item)}
+                handle = retry(lambda: self._open(item, file), self.clock)
             self.intent = self.intents.begin(self.intent, handle, carried)
             self.send(lambda: adapter.upload(handle, file, self._seal, progress, resume=resume))
         return None
@@ -148,6 +151,8 @@ class StagedDriver(Driver[StagedLane]):
         cells = [cell for cell in ready if cell in self.lane.settings.cells]
         rendered = [cell for cell in cells if item.render and (cell in TEXT or getattr(item.render, cell, None))]
         due = [cell for cell in cells if done.get(cell, None if cell in rendered else "") != item.cells[cell]]
+        if done.get(_DECLARED, _declared(item)) != _declared(item):
+            due += [cell for cell in cells if cell in DETAILS]
         return edits.in_calls({cell: done.get(cell, "") for cell in due})
 
     def _apply(self, item: Item, changes: list[Cells]) -> None:
@@ -173,4 +178,11 @@ class StagedDriver(Driver[StagedLane]):
                     reconcile.tell(self.ledger, Kind.EXTRA_REFUSED, self.intent, reason)
                     self.intent = self.intents.record_cells(self.intent, applied, reason)
             else:
-                self.intent = self.intents.record_cells(self.intent, applied, f"In place: {', '.join(was)}.")
+                declared = {_DECLARED: _declared(item)} if was.keys() & DETAILS else {}
+                recorded = replace(self.intent, steps={**self.intent.steps, **declared})
+                self.intent = self.intents.record_cells(recorded, applied, f"In place: {', '.join(was)}.")
+
+
+def _declared(item: Item) -> str:
+    """Blank cells stand for the lane's settings, which change with them or with the row's lane."""
+    return repr([getattr(item.post, cell) for cell in DETAILS])
