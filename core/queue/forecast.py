@@ -52,10 +52,11 @@ def hold_overbooked(lane: LaneState, rows: Sequence[Verdict], notes: Notes, now:
     """A dated row for which its day has no turn is held at once, and not found out when the day is over."""
     by_day: dict[date, list[Verdict]] = defaultdict(list)
     for row in rows:
-        competes = row.content and (row.content.publish_on or lane.rules.max_per_day)
-        if competes and row.is_queued_on(lane.rules) and (day := day_of(row, lane)):
+        if row.is_dated and row.is_queued_on(lane.rules) and (day := day_of(row, lane)):
             by_day[day].append(row)
     for day, dated in by_day.items():
+        if not (lane.rules.max_per_day or any(row.content and row.content.publish_on for row in dated)):
+            continue  # Rows with times of their own don't compete.
         start, end = lane.timetable.day(day)
         # Only room is in question here, not pauses or the order of a series.
         alone = {replace(row, after={}): row for row in dated}

@@ -118,7 +118,7 @@ class _Lineup:
                 if (row.row_id == request.row_id if request.row_id else row.row_id not in named)
             )
             row = next((row for row in wanted if self._is_due(row)), None)
-            if row and self._has_room(self._date(self._now)):
+            if row and self._has_room(self._date(self._now), spare=True):
                 yield self._place(row, None, self._now, request.key)
 
     def _own_time(self, at: datetime, row: Verdict) -> Iterator[Turn]:

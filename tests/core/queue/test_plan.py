@@ -39,6 +39,17 @@ def test_a_day_shows_no_more_gaps_than_its_limit_lets_anyone_fill(start):
     assert foretold(project, 2) == [("Mon 09:00", "A", "not rendered"), ("Tue 09:00", "", "empty")]
 
 
+def test_a_date_whose_only_slot_is_another_rows_own_time_is_told_at_once(start):
+    project = start(topics("A", "B", publish_at=["2027-01-08 09:00", "2027-01-08"]), lane={"slots": ["09:00"]}).cycle()
+    assert "no room left" in project.row("B")["note"] and not project.row("A")["note"]
+
+
+def test_a_request_does_not_take_the_room_kept_for_a_dated_row(start):
+    project = start(topics("A", "B", publish_at=["", "2027-01-04 18:00"]), lane={"slots": ["09:00"], "max_per_day": 1})
+    project.create(), project.publish(now=True), publish_at(project, 18)
+    assert project.public() == ["B"]
+
+
 def test_an_outage_changes_no_order(start):
     def fail(job):
         raise Transient("down")
