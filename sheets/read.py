@@ -105,7 +105,9 @@ class QueueReader:
                     content = sheet.cells.content(row)
                     unrendered = topic is None or topic.state is not TopicState.RENDERED
                     problem = _computed(sheet, row) or (self._check_source(content) if unrendered else None)
-                    facts = replace(facts, content=content, source_problem=problem, own_cells=sheet.own_cells(row))
+                    facts = replace(
+                        facts, content=content, source_problem=problem, typed_headers=[*sheet.own_cells(row)]
+                    )
             except Invalid as invalid:
                 facts = replace(facts, problem=invalid.problem)
             except Exception as error:  # One row must not stop the others.
@@ -123,6 +125,7 @@ class QueueReader:
             facts,
             fingerprint=sheet.fingerprint(row),
             recomputed=sheet.is_recomputed(row),
+            first_names=sheet.first_names,
             file=cells.link(row, Column.FILE),
             url="" if unspoken else cells.link(row, Column.URL),
             lane_urls={

@@ -48,8 +48,10 @@ class RowFacts:
     """What is wrong with its cells."""
     source_problem: Problem | None = None
     """Why it could not be claimed, though it could still go out if it had been."""
-    own_cells: Mapping[str, str] = field(default_factory=dict)
-    """What is typed, not computed, in the columns that sheetcast doesn't know."""
+    typed_headers: Sequence[str] = ()
+    """Of the columns that sheetcast doesn't know, those in which this row has no formula."""
+    first_names: Mapping[str, str] = field(default_factory=dict)
+    """What each header was called when it was first seen."""
 
 
 @dataclass(frozen=True)

@@ -17,23 +17,33 @@ def sources(row: RowFacts, content: Content, made_from: MadeFrom) -> dict[str, s
     if row.file:
         return {}
     texts = {column.value: repr(getattr(content, column)) for column in made_from.columns}
-    if made_from.headers is None:
-        texts |= {_HEADER + header: text for header, text in row.own_cells.items()}
-    else:
-        named = set(map(plain_header, made_from.headers))
-        texts |= {_HEADER + header: text for header, text in content.fields.items() if plain_header(header) in named}
+    texts |= {_HEADER + plain_header(name): "" for name in made_from.headers or ()}
+    texts |= {_HEADER + name: content.fields[header] for name, header in _headers(row, content, made_from).items()}
     return {key: hashlib.sha256(ascii(text).encode()).hexdigest()[:16] for key, text in texts.items()}
 
 
 def changed_cells(row: RowFacts, content: Content, topic: Topic, made_from: MadeFrom) -> list[Column | str]:
-    """Our columns, and the headers of the editors' own. A column that has come or gone since is no change."""
+    """Our columns, and the headers of the editors' own. A column that has gone since is no change."""
     if row.file or topic.file:
         return [Column.FILE] if row.file != topic.file else []
     then: Mapping[str, str] = topic.render.made_from if topic.render else {}
-    now = sources(row, content, made_from)
-    changed = [key for key, digest in then.items() if key != Column.TOPIC and now.get(key, digest) != digest]
-    cells = [key.removeprefix(_HEADER) if key.startswith(_HEADER) else Column(key) for key in changed]
-    return [Column.TOPIC, *cells] if row.topic != topic.topic else cells
+    now, headers = sources(row, content, made_from), _headers(row, content, made_from)
+    cells: list[Column | str] = [Column.TOPIC] * (row.topic != topic.topic)
+    for key, digest in then.items():
+        if (name := key.removeprefix(_HEADER)) == key:
+            cells += [Column(key)] * (key != Column.TOPIC and now.get(key, digest) != digest)
+        elif (name := name if name in headers else plain_header(name)) in headers and now[_HEADER + name] != digest:
+            cells.append(headers[name])
+    return cells
+
+
+def _headers(row: RowFacts, content: Content, made_from: MadeFrom) -> dict[str, str]:
+    """Those that the renderer reads, each under a name that it keeps when the editors rename it."""
+    if made_from.headers is None:
+        return {row.first_names.get(header, header): header for header in row.typed_headers}
+    named = {plain_header(row.first_names.get(header, header)): header for header in content.fields}
+    named |= {plain_header(header): header for header in content.fields}
+    return {name: named[name] for name in map(plain_header, made_from.headers) if name in named}
 
 
 def headers_of(cells: list[Column | str], names: Names) -> list[str]:
