@@ -174,12 +174,12 @@ class Notes:
             return self._question(why, self._redo, self._hold)
         if past.doubt is Doubt.COLUMN_LOST:
             why = (
-                "A column for approval, privacy, time, lanes or file was removed or renamed. "
+                "A column for approval, privacy, time, series, lanes or file was removed or renamed. "
                 "If that was a slip, put it back. Otherwise this row would go out without it."
             )
             return self._question(why, self._redo, self._hold)
         if past.doubt is Doubt.RESTORED:
-            why = "This row seems to come from an older version of the sheet, and may have gone out or been held since."
+            why = "This row seems to be from an older version of the sheet. It may be out, held or changed since."
             return self._question(why, self._redo, f"{self._used} or {self._hold}")
         return self.was_used()
 
@@ -202,6 +202,14 @@ class Notes:
         return Problem(
             Column.ROW_ID,
             f"belongs to another topic, {quoted(topic.topic)}. Clear {self._ours} to make this a new topic{again}.",
+        )
+
+    def partly_out(self, topic: Topic, lanes: Sequence[str]) -> Problem:
+        keep = f", or type {self._keep} {self._here}" if topic.render else ""
+        return Problem(
+            Column.TOPIC,
+            f"has changed, but this row is out on {listed(lanes)} already, as {quoted(topic.topic)}. If it is still "
+            f"that video, put those words back{keep}. Only if it is a new topic, clear {self._ours}.",
         )
 
     def identical(self, other: str) -> Problem:

@@ -64,8 +64,8 @@ class _Rules:
         try:
             if row.word in AT_REST:
                 self._at_rest(verdict, row)
-            elif topic and _replaces_a_release(verdict, row, topic):
-                verdict.problem = self._notes.reused_id(topic, out=True)
+            elif topic and (lanes := _out_as_another_topic(verdict, row, topic)):
+                verdict.problem = self._notes.partly_out(topic, lanes)
             elif topic is None or topic.state is TopicState.WAITING:
                 self._waiting(verdict, row)
             elif topic.state is TopicState.RENDERING:
@@ -274,11 +274,13 @@ def _private_time(content: Content) -> str:
     return when.isoformat() if when and content.privacy == "private" else ""
 
 
-def _replaces_a_release(verdict: Verdict, row: RowFacts, topic: Topic) -> bool:
-    """A new render under this id would skip the lanes that the old topic has reached, and the row would read used."""
-    partly_out = any(intent.state is IntentState.RELEASED for intent in verdict.intents)
-    to_be_rendered = row.word is Word.REDO or topic.state is TopicState.WAITING
-    return partly_out and to_be_rendered and not is_same_topic(row.topic, topic.topic)
+def _out_as_another_topic(verdict: Verdict, row: RowFacts, topic: Topic) -> list[str]:
+    """The lanes that a new render under this id would skip, so that the row would read used without having gone out."""
+    reworded = topic.state is TopicState.RENDERED and row.word is not Word.KEEP and not row.file
+    to_be_rendered = reworded or row.word is Word.REDO or topic.state is TopicState.WAITING
+    if topic.state is TopicState.DONE or not to_be_rendered or is_same_topic(row.topic, topic.topic):
+        return []
+    return [intent.lane for intent in verdict.intents if intent.state is IntentState.RELEASED]
 
 
 def _any_refused(verdict: Verdict) -> bool:

@@ -79,6 +79,51 @@ def test_a_header_with_a_character_that_does_not_show_is_still_the_one_in_reads(
     assert project.cycle().uploaded() == [] and "changed after the render" in project.row("Moss")["note"]
 
 
+@pytest.mark.parametrize("reads", [{}, {"reads": ["script"]}])
+@pytest.mark.parametrize("header", ["Script", "Narration"])
+def test_a_script_is_followed_under_a_new_header(start, reads, header):
+    project = start(topics("Moss", script=["It has roots."]), creator=reads)
+    project.create()
+    project.tab.set(1, "script", header)
+    project.create()
+    assert not project.row("Moss")["note"]
+    project.type("Moss", header, "It has none.")
+    assert project.cycle().uploaded() == [] and f"{header} changed" in project.row("Moss")["note"]
+
+
+@pytest.mark.parametrize(("script", "public"), [("", ["Moss"]), ("It has roots.", [])])
+def test_a_column_that_the_renderer_reads_counts_though_it_came_after_the_render(start, script, public):
+    project = start(topics("Moss"), creator={"reads": ["script"]})
+    project.create()
+    project.tab.insert_column(3, ["script", script])
+    assert project.cycle().public() == public
+
+
+def test_a_reworded_row_that_is_partly_out_is_told_so_and_reaches_each_lane_once(start):
+    project = start(topics("Moss"), lane={"slots": ["09:00"]}, lanes={"copy": FOLDER}, default_lanes=["main", "copy"])
+    project.cycle().type("Moss", "topic", "Moss on walls")
+    for word in ("redo", "keep"):
+        assert 'out on copy already, as "Moss"' in project.cycle().row("Moss on walls")["note"]
+        project.type("Moss on walls", "status", word)
+    project.cycle().type("Moss on walls", "status", "redo")
+    publish_at(project.cycle(), 9)
+    assert (delivered(project), project.public()) == (["moss"], ["Moss on walls"])
+    assert project.renderer.rendered == ["Moss", "Moss on walls"]
+
+
+def test_a_staged_video_follows_a_change_in_what_its_lane_declares(start):
+    project = start(topics("Moss"), lane={"slots": ["09:00"], "stage_ahead": "2h"}).cycle()
+    project.table["lanes"]["main"] |= {"made_for_kids": True, "category": 27}
+    publish_at(project, 9)
+    (video,) = project.channel.videos
+    assert (video.privacy, video.status["selfDeclaredMadeForKids"], video.snippet["categoryId"]) == (
+        "public",
+        True,
+        "27",
+    )
+    assert not project.cycle().row("Moss")["note"]
+
+
 def test_an_edit_during_the_render_is_not_taken_as_rendered(start):
     project = start(topics("Moss", Script=["It has roots."]))
     project.renderer.during = lambda job: project.type("Moss", "Script", "It has none.")
