@@ -11,7 +11,7 @@ from functools import cache
 from core.ledger import Ledger
 from core.ledger.memos import Memo
 from core.model.alert import Alert, Kind
-from core.model.columns import AT_REST, Column, Word
+from core.model.columns import Column, Word
 from core.model.lists import abridged
 from core.model.memory import Remembered
 from core.model.states import IntentState
@@ -27,7 +27,12 @@ _FORMULA_COLUMNS = Memo[list[str]]("formula columns", [])
 _FIRST_NAMES = Memo[dict[str, str]]("first names", {})
 _ABOVE_HEADER = Memo[list[str] | None]("above the header", None)
 _STEERING_COLUMNS = Memo[dict[str, bool]]("steering columns", {})
-_STEERING = (Column.APPROVED, Column.PRIVACY, Column.PUBLISH_AT, Column.PUBLISH_TIME, Column.LANES, Column.FILE)
+LOST_COLUMNS = Memo[list[str]]("lost columns", [])
+"""Until they are back, or a person says that rows may go out without them."""
+_STEERING = (
+    *(Column.APPROVED, Column.PRIVACY, Column.LANES, Column.FILE, Column.SERIES),
+    *(Column.PUBLISH_AT, Column.PUBLISH_TIME, Column.TIMEZONE),
+)
 _PATH = re.compile(r"[/\\].*\.\w+$")
 _LISTED = 15
 
@@ -90,6 +95,7 @@ def notice(
     said = ledger.memory.said([row.fingerprint for row in sightings if row.blank and row.row_id not in before])
     earlier = ledger.memory.among([saying.row_id for sayings in said.values() for saying in sayings])
     had, has = ledger.memos.get(_STEERING_COLUMNS), {column.value for column in _STEERING if column in sheet.layout.at}
+    lost = {*ledger.memos.get(LOST_COLUMNS), *(column for column, in_use in had.items() if in_use)} - has
     changes = Changes(
         sightings,
         before,
@@ -97,7 +103,7 @@ def notice(
         claimed | ledger.memory.claimed(list(earlier)),
         restored,
         back=[old for old in earlier.values() if not old.in_sheet],
-        columns_lost=any(in_use and column not in has for column, in_use in had.items()),
+        columns_lost=sorted(lost),
         columns_gained=bool(has - had.keys()),
     )
     return Noticed(changes, remember(changes, settles_at))
@@ -116,6 +122,7 @@ def record(ledger: Ledger, sheet: Sheet, noticed: Noticed) -> None:
     ledger.memos.update(_FIRST_NAMES, dict(sheet.first_names))
     if changes.sightings:
         ledger.memos.update(_STEERING_COLUMNS, _steering_columns(sheet))
+        ledger.memos.update(LOST_COLUMNS, [] if changes.goes_without_columns else [*changes.columns_lost])
     if changes.restored:
         still_there = {row.topic for row in changes.sightings}
         lost = [old.topic for old in changes.gone if not old.used and old.topic not in still_there]
@@ -139,7 +146,7 @@ def record_edits(ledger: Ledger, changes: Changes) -> bool:
 
 def _steering_columns(sheet: Sheet) -> dict[str, bool]:
     """Those that the sheet has, each with whether a row that is still to go out depends on it."""
-    rows = [row for row in sheet.rows if row.word not in AT_REST]
+    rows = [row for row in sheet.rows if row.word is not Word.USED]
     return {
         column.value: column is Column.APPROVED or any(sheet.text(row, column) for row in rows)
         for column in _STEERING

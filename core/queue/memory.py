@@ -47,9 +47,15 @@ class Changes:
     """The sheet's counter has gone backwards. None for a file, whose old copies bring no counter with them."""
     back: Sequence[Remembered] = ()
     """Rows that left the sheet earlier, and said what one of the sightings says."""
-    columns_lost: bool = False
-    """A column that kept rows back, or sent them elsewhere, is no longer found."""
+    columns_lost: Sequence[str] = ()
+    """They kept rows back, or sent them elsewhere, and are no longer found."""
     columns_gained: bool = False
+
+    @property
+    def goes_without_columns(self) -> bool:
+        """An editor has said so of one row, so rows that are added from now on are not asked about."""
+        asked = (self.before.get(row.row_id) for row in self.sightings if row.word in _ON_PURPOSE)
+        return any(past and past.doubt is Doubt.COLUMN_LOST for past in asked)
 
 
 def remember(changes: Changes, settles_at: datetime) -> list[Remembered]:
@@ -99,8 +105,11 @@ class _Comparison:
         if past and self._was_used(row, past):
             # One that still says claimed has only just gone out, and is about to be marked.
             harmless = row.word is Word.HOLD or (row.word is past.word is Word.CLAIMED and not past.doubt)
-            return replace(new, topic=past.topic, used=True, doubt=None if harmless else Doubt.WAS_USED)
-        return new if row.word is Word.HOLD else replace(new, doubt=self._doubt(row, past) or self._lost_column(past))
+            topic = past.topic if is_same_topic(past.topic, row.topic) else row.topic
+            return replace(new, topic=topic, used=True, doubt=None if harmless else Doubt.WAS_USED)
+        return replace(
+            new, doubt=(None if row.word is Word.HOLD else self._doubt(row, past)) or self._lost_column(past)
+        )
 
     def _lost_column(self, past: Remembered | None) -> Doubt | None:
         changes = self._changes
@@ -120,7 +129,8 @@ class _Comparison:
     def _was_used(self, row: Sighting, past: Remembered) -> bool:
         # One row that is made anew on purpose is judged by what it says, as any new row is.
         same_row = row.row_id in self._own or self._many_blanked or past.doubt is Doubt.WAS_USED
-        return past.used and same_row and is_same_topic(past.topic, row.topic)
+        cleared_with_others = row.blank and self._many_blanked and past is self._own.get(row.row_id)
+        return past.used and (cleared_with_others or (same_row and is_same_topic(past.topic, row.topic)))
 
     def _doubt(self, row: Sighting, past: Remembered | None) -> Doubt | None:
         own, restored = self._own.get(row.row_id), self._changes.restored
@@ -135,6 +145,8 @@ class _Comparison:
             return Doubt.RESTORED
         if past is None or (absent and past.topic != row.topic):
             return None
+        if restored and past.fingerprint != row.fingerprint and not row.recomputed:  # An edit has been undone.
+            return Doubt.RESTORED
         if past.doubt in (Doubt.MOVED, Doubt.RESTORED) or (past.doubt is Doubt.BLANKED and row.blank):
             return past.doubt
         kept_back = past.word is Word.HOLD or (past.word is Word.CLAIMED and past.row_id not in self._changes.claimed)

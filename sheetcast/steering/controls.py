@@ -10,6 +10,7 @@ from core.model.states import TopicState
 from sheetcast.steering.explain import name_of, why
 from sheetcast.wiring import App
 from sheets.apply import FEEDBACK, Feedback
+from sheets.notice import LOST_COLUMNS
 from sheets.read import Reading
 from sheets.rows import Row
 from sheets.tables.base import Change
@@ -24,7 +25,9 @@ def confirm(app: App, question: int | None = None) -> str:
     asked = [v.row_id for v in reading.queue.verdicts if v.to_mend and v.to_mend.code is Code.CONFIRM]
     if not asked or (question is not None and app.ledger.outbox.get(question) is None):
         return "No row is waiting for that confirmation."
-    app.ledger.memory.confirm([*asked, *reading.doubted])
+    with app.ledger.transaction():
+        app.ledger.memory.confirm([*asked, *reading.doubted])
+        app.ledger.memos.forget(LOST_COLUMNS)
     app.sheet.sync()
     count = len(asked) + len(reading.doubted)
     return "Confirmed: " + ("the row goes out in its turn." if count == 1 else f"{count:,} rows go out in their turn.")

@@ -279,7 +279,7 @@ def test_redo_does_not_give_a_new_topic_the_id_of_one_that_is_partly_out(start):
     lanes = {"lanes": {"copy": FOLDER | {"slots": ["20:00"]}}, "default_lanes": ["main", "copy"]}
     project = start(topics("Moss"), **lanes).cycle()
     project.type("Moss", "topic", "Cacti"), project.type("Cacti", "status", "redo")
-    assert project.cycle().renderer.rendered == ["Moss"] and 'another topic, "Moss"' in project.row("Cacti")["note"]
+    assert project.cycle().renderer.rendered == ["Moss"] and 'already, as "Moss"' in project.row("Cacti")["note"]
 
 
 def test_a_ticked_row_is_seen_behind_any_number_of_unticked_ones(start):
@@ -322,6 +322,67 @@ def test_a_header_that_is_wiped_releases_nothing_that_its_column_kept_back(start
     assert project.cycle(2).uploaded() == [] and len(project.told(QUESTION)) == 1
     confirm(project) if on_purpose else project.tab.set(1, 4, column)
     assert project.cycle().public() == ["Moss"] * on_purpose and "removed" not in project.row("Moss")["note"]
+
+
+def test_rows_wait_until_every_lost_column_is_back_whatever_else_is_added(start):
+    project = start(topics("Moss", approved=[True], privacy=["private"]))
+    project.create()
+    project.tab.set(1, 4, ""), project.tab.set(1, 5, "")
+    project.cycle().tab.set(1, 4, "approved")
+    project.cycle().tab.insert_column(3, ["publish_at"])
+    assert project.cycle().uploaded() == []
+    project.tab.set(1, 6, "privacy")
+    assert (project.cycle().status("Moss"), project.public()) == ("used", [])
+
+
+@pytest.mark.parametrize("answer", [confirm, lambda project: project.type("Moss", "status", "redo")])
+def test_new_rows_wait_for_a_lost_column_until_someone_answers(start, answer):
+    project = start(topics("Moss", approved=[False])).cycle()
+    project.tab.set(1, 4, "")
+    project.cycle().tab.append({"topic": "Yew"})
+    assert project.cycle().uploaded() == []
+    answer(project)
+    project.cycle().tab.append({"topic": "Oak"})
+    assert {"Moss", "Oak"} <= set(project.cycle().public())
+
+
+def test_a_confirmation_does_not_cover_a_held_row_that_was_private(start):
+    project = start(topics("Moss", "Ivy", privacy=["", "private"]), lane={"slots": ["09:00"]})
+    project.type("Ivy", "status", "hold")
+    project.cycle().tab.set(1, 4, "")
+    confirm(project)
+    project.type("Ivy", "status", "unused")
+    assert "removed or renamed" in project.cycle().row("Ivy")["note"]
+
+
+def test_a_part_does_not_overtake_when_the_series_header_is_wiped(start):
+    project = start(topics("One", "Two", series=["Soil", "Soil"]))
+    project.type("One", "status", "hold")
+    project.cycle().tab.set(1, 4, "")
+    assert project.cycle().uploaded() == []
+
+
+def test_a_time_does_not_shift_when_the_timezone_header_is_wiped(start):
+    project = start(topics("Moss", publish_at=["2027-01-04 09:00"], timezone=["America/New_York"])).cycle()
+    project.tab.set(1, 5, "")
+    project.clock.go_to(9)
+    assert project.cycle().public() == []
+
+
+def test_a_restored_version_does_not_undo_an_edit_unasked(start):
+    project = start(topics("Ivy", "Yew", "Oak", privacy=[""] * 3, publish_at=[""] * 3))
+    project.create()
+    restore = version(project)
+    project.type("Ivy", "privacy", "private"), project.type("Yew", "publish_at", "2027-02-01")
+    project.create()
+    restore()
+    assert project.cycle().public() == ["Oak"] and "older version" in project.row("Yew")["note"]
+
+
+def test_an_old_row_that_is_reworded_as_the_column_is_cleared_is_asked_about_too(lived_in):
+    clear(lived_in, "status")
+    lived_in.type("Old 1", "topic", "Old 1 (final cut)")
+    assert lived_in.cycle(2).uploaded() == ["Moss"] and "was used" in lived_in.row("Old 1 (final cut)")["note"]
 
 
 def test_a_column_that_no_waiting_row_uses_may_be_deleted(start):
