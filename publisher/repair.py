@@ -13,8 +13,8 @@ from core.model.records import Binding, Claim, Intent
 from core.model.states import IntentState
 from publisher import reconcile
 from publisher.context import ConfiguredLane, PublisherContext, ref_of
-from publisher.lanes.base import Outcome, Receipt, Ref, RemoteStatus, Stage
-from publisher.lanes.protocols import Auditable, Lane
+from publisher.lanes.base import Outcome, Receipt, Ref, RemoteStatus, Stage, operation_key
+from publisher.lanes.protocols import MOST_ATTEMPTS, Auditable, Lane, Searchable, last_attempt
 from sheets.read import Reading
 from sheets.rows import Row, Sheet
 
@@ -72,7 +72,7 @@ def adoptable(
 
 def resolve_with_id(context: PublisherContext, lane: ConfiguredLane, binding: Binding, row_id: str, given: str) -> str:
     with _unsettled(context.ledger, lane.destination, row_id) as intent:
-        status = _look_up(context, lane, ref_of(binding, intent).key, given)
+        status = _look_up(context, lane, binding.marker(row_id), given, intent.attempt)
         out = status.stage is Stage.LIVE
         with context.ledger.transaction():
             _check_unowned(context.ledger, lane, row_id, status.id)
@@ -183,8 +183,16 @@ def _link_for(adapter: Lane, links: Sequence[str]) -> str:
     return links[0]
 
 
-def _look_up(context: PublisherContext, lane: ConfiguredLane, key: str, given: str) -> RemoteStatus:
-    status = _look(context, lane, Ref(lane.adapter.parse_id(given), key))
+def _look_up(
+    context: PublisherContext, lane: ConfiguredLane, marker: str, given: str, attempt: int = 1
+) -> RemoteStatus:
+    def look(key: str) -> RemoteStatus:
+        return _look(context, lane, Ref(lane.adapter.parse_id(given), key))
+
+    status = look(operation_key(marker, attempt))
+    if status.stage in _GONE and not lane.settings.staged and isinstance(lane.adapter, Searchable):
+        # A ledger that was lost may have sent it under a later key.
+        status = last_attempt(marker, look, MOST_ATTEMPTS) or status
     if status.stage in _GONE:
         raise NeedsPerson(f"{status.detail} Nothing was recorded.")
     return status

@@ -18,7 +18,7 @@ from core.model.posted import Cells, Counts
 from core.model.rehearsal import Observation
 from publisher.lanes.base import Files, Finding, Item, Outcome, Receipt, Ref, RemoteStatus, Stage, Trace, operation_key
 
-_MOST_ATTEMPTS = 10
+MOST_ATTEMPTS = 10
 
 
 class Lane(ABC):
@@ -139,14 +139,15 @@ class Searchable(ABC):
         """What is on the platform under these markers, oldest first. Where each costs a call, `sought` will do."""
 
 
-def last_attempt(marker: str, look: Callable[[str], RemoteStatus]) -> RemoteStatus | None:
-    """For a platform that is asked by key. What was refused, or in doubt, may have been sent again under the next."""
+def last_attempt(marker: str, look: Callable[[str], RemoteStatus], most_unsent: int = 3) -> RemoteStatus | None:
+    """For a platform that is asked by key. An attempt that was refused, or set aside unsent, may have had another."""
     last = None
-    for attempt in range(1, _MOST_ATTEMPTS + 1):
-        status = look(operation_key(marker, attempt))
-        if status.stage is not Stage.MISSING:
+    for attempt in range(1, MOST_ATTEMPTS + 1):
+        if attempt > (last.attempt if last else 0) + most_unsent:
+            break
+        if (status := look(operation_key(marker, attempt))).stage is not Stage.MISSING:
             last = replace(status, marker=marker, attempt=attempt)
-        if status.stage not in (Stage.REJECTED, Stage.DOUBTFUL):
+        if status.stage not in (Stage.MISSING, Stage.REJECTED, Stage.DOUBTFUL):
             break
     return last
 

@@ -133,6 +133,23 @@ def test_a_rebuild_follows_the_attempt_that_is_in_review(sent_again, store):
     assert (sent_again.cycle().status("Moss"), len(store["submits"])) == ("used", 2)
 
 
+@pytest.mark.parametrize(("redos", "by_hand"), [(1, False), (3, True)])
+def test_what_was_sent_after_a_redo_is_found_again_when_the_ledger_is_lost(selling, store, redos, by_hand):
+    store.set(verdict="processing")
+    project = selling()
+    project.create()
+    for _ in range(redos):
+        project.type("Moss", "status", "redo"), project.create()
+    project.publish()
+    lose_ledger(project)
+    rebuild(project)
+    store.decide("live")
+    assert (project.cycle().intent("t1").state is IntentState.UNCERTAIN) is by_hand
+    if by_hand:
+        resolve(project, "t1", f"book-{store['submits'][0]}")
+    assert (project.cycle().status("Moss"), len(store["submits"])) == ("used", 1)
+
+
 def test_a_rebuild_asks_the_store_about_a_row_that_failed_on_another_lane(start, store):
     project = start(topics("Moss"), lanes={"store": LANE}, default_lanes=["main", "store"])
     project.cloud.fail("videos.insert", Reply(400, "invalidTitle"))
