@@ -26,7 +26,10 @@ class _State:
 _state = _State()
 
 
-def stop_on_signals() -> None:
+@contextmanager
+def stop_on_signals() -> Iterator[None]:
+    """Once the work inside has ended there is nothing to put in order, so a first signal just ends the process."""
+
     def stop(number: int, _: object) -> None:
         # Ctrl-C and systemd signal a pass directly, and `run` then does too, so a second signal means nothing new.
         if _state.asked and number != signal.SIGALRM:
@@ -42,6 +45,11 @@ def stop_on_signals() -> None:
 
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGALRM):
         signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        for number in () if _state.asked else (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, signal.SIG_DFL)
 
 
 @contextmanager

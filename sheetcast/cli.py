@@ -46,9 +46,9 @@ def _finish(command: Callable[[], int]) -> NoReturn:
     from sheetcast.terminal import clear_bars, start_logging
 
     start_logging()
-    stop_on_signals()
     try:
-        raise typer.Exit(command())
+        with stop_on_signals():
+            raise typer.Exit(command())
     except (Failure, OSError) as failure:
         logging.getLogger("sheetcast").error("%s", failure)
         raise typer.Exit(2 if isinstance(failure, Misconfigured) else 1) from None

@@ -3,7 +3,7 @@
 import logging
 import ssl
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache
 
@@ -42,7 +42,7 @@ def command(*arguments, capsys, clock=None):
     capsys.readouterr()
     with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as ended:
         patch.setattr(sys, "argv", ["sheetcast", *map(str, arguments)])
-        patch.setattr("core.interrupts.stop_on_signals", lambda: None)
+        patch.setattr("core.interrupts.stop_on_signals", nullcontext)
         patch.setattr("sheetcast.wiring.App", lambda settings, **options: App(settings, clock, **options))
         patch.setattr(logging.root, "handlers", [])
         patch.setattr(logging.root, "level", logging.root.level)

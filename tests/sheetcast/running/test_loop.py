@@ -119,8 +119,16 @@ def send(monkeypatch):
     monkeypatch.setattr(interrupts, "_state", interrupts._State())
     monkeypatch.setattr(signal, "signal", handlers.__setitem__)
     monkeypatch.setattr(signal, "alarm", lambda seconds: None)
-    interrupts.stop_on_signals()
-    return lambda number: handlers[number](number, None)
+    with interrupts.stop_on_signals():
+        yield lambda number: handlers[number](number, None)
+
+
+def test_a_signal_after_the_work_has_ended_raises_nothing(send, monkeypatch):
+    handlers = {}
+    monkeypatch.setattr(signal, "signal", handlers.__setitem__)
+    with interrupts.stop_on_signals():
+        assert callable(handlers[signal.SIGTERM])
+    assert handlers[signal.SIGTERM] is signal.SIG_DFL
 
 
 def test_a_second_signal_does_not_break_off_the_tidying_up(send):
