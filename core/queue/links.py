@@ -4,17 +4,12 @@ import re
 from collections.abc import Sequence
 
 from core.model.lanes import LaneRules, Routing
+from core.model.post_links import is_post
 from core.model.records import Intent
 from core.model.states import IntentState
 from core.queue.facts import RowFacts
 
 _LINK = re.compile(r"(?:https?://|www\.|youtu\.be/|youtube\.com/)\S+")
-_POST = re.compile(
-    r"(?:https?://)?(?:[\w-]+\.)*"
-    r"(?:youtube(?:-nocookie)?\.com/(?:\S*[?&]v=|shorts/|live/|embed/|video/)|(?:youtu\.be|fb\.watch|bsky\.app|twitch\.tv|"
-    r"threads\.net|(?:tiktok|instagram|facebook|threads|vimeo|dailymotion|rumble|linkedin|pinterest|twitter|x)\.com)/)\S",
-    re.IGNORECASE,
-)
 _NOTHING = ("", "n/a", "#n/a", "na", "no", "none", "tbd", "pending", "not yet")
 
 
@@ -24,7 +19,7 @@ def links_in(text: str) -> list[str]:
 
 def posts_in(text: str) -> list[str]:
     """Links to where videos are published. One to Drive or to an article is a source, and proves no release."""
-    return [link for link in links_in(text) if _POST.match(link)]
+    return [link for link in links_in(text) if is_post(link)]
 
 
 def says_nothing(text: str) -> bool:

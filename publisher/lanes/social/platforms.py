@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from core.model import post_links
 from core.model.columns import Column
 from core.model.content import Content, Media
 from core.model.problem import Problem
@@ -27,8 +28,6 @@ def _x_weight(text: str) -> int:
 @dataclass(frozen=True)
 class Platform:
     name: str
-    links: str
-    """A pattern for how the link to one post begins, after the scheme and any subdomain."""
     text: int
     seconds: tuple[float, float]
     size: int | None = None
@@ -43,7 +42,7 @@ class Platform:
     """It wants the index first, and no edit list."""
 
     def is_post(self, link: str) -> bool:
-        return bool(re.fullmatch(rf"(https?://)?([\w-]+\.)*({self.links})\S*", link, re.IGNORECASE))
+        return post_links.is_post(link, self.name.lower())
 
     def text_problem(self, text: str, content: Content) -> Problem | None:
         for count, most, what in (
@@ -82,7 +81,6 @@ class Platform:
 PLATFORMS = {
     "tiktok": Platform(
         "TikTok",
-        r"tiktok\.com/(@[^/\s]*/video/\d|t/\w)|v[mt]\.tiktok\.com/\w",
         text=2200,
         seconds=(3, 600),
         size=4000 * _MB,
@@ -91,7 +89,6 @@ PLATFORMS = {
     ),
     "instagram": Platform(
         "Instagram",
-        r"instagram\.com/([\w.]+/)?(p|reels?|tv|share)/[\w-]",
         text=2200,
         seconds=(3, 900),
         size=300 * _MB,
@@ -102,19 +99,14 @@ PLATFORMS = {
     ),
     "facebook": Platform(
         "Facebook",
-        r"fb\.watch/[\w-]|facebook\.com/(([^/\s]+/)?(reel|videos|posts|share)/\w|(watch/?|\w+\.php)\?(v|story_fbid)=)",
         text=63206,
         seconds=(3, 90),
         shortest_side=540,
         upright_only=True,
         plain_mp4=True,
     ),
-    "x": Platform(
-        "X", r"(x|twitter)\.com/[\w/]+/status/\d", text=280, seconds=(0.5, 140), size=512 * _MB, length=_x_weight
-    ),
-    "linkedin": Platform(
-        "LinkedIn", r"linkedin\.com/(feed/update|posts)/\w|lnkd\.in/\w", text=3000, seconds=(3, 1800), size=500 * _MB
-    ),
+    "x": Platform("X", text=280, seconds=(0.5, 140), size=512 * _MB, length=_x_weight),
+    "linkedin": Platform("LinkedIn", text=3000, seconds=(3, 1800), size=500 * _MB),
 }
 
 
