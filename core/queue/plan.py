@@ -104,7 +104,7 @@ def _turns(queue: Queue, lane: LaneState, now: datetime, skip: Collection[int]) 
             turn.state is State.READY and turn.at and turn.at > now and (turn.verdict.is_dated or not next_slot_staged)
         ):
             next_slot_staged |= not turn.verdict.is_dated
-            if intent.state is not IntentState.VERIFIED:
+            if intent.state is not IntentState.VERIFIED and turn.verdict.may_go(lane.destination):
                 yield Action(Goal.STAGE, lane, turn.verdict, intent)
 
 

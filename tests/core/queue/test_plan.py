@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from core.ledger.memos import AGENDA
 from core.model.failures import Misconfigured, Transient
 from core.queue.forecast import calendar, stock
 from core.queue.verdict import Verdict
@@ -48,6 +49,14 @@ def test_a_request_does_not_take_the_room_kept_for_a_dated_row(start):
     project = start(topics("A", "B", publish_at=["", "2027-01-04 18:00"]), lane={"slots": ["09:00"], "max_per_day": 1})
     project.create(), project.publish(now=True), publish_at(project, 18)
     assert project.public() == ["B"]
+
+
+def test_a_part_that_waits_is_not_planned_for_staging(start):
+    lane = {"slots": ["09:00", "09:30"], "stage_ahead": "2h"}
+    project = start(topics("One", "Two", series=["Soil", "Soil"], publish_at=["", ""]), lane=lane)
+    project.create(), project.type("One", "publish_at", "2027-01-04"), project.publish()
+    with project.worker() as app:
+        assert (project.uploaded(), app.ledger.memos.get(AGENDA)["main"].due) == (["One"], [])
 
 
 def test_an_outage_changes_no_order(start):
