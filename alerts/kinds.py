@@ -81,13 +81,17 @@ PHRASES = {
     ),
     Kind.CONFIRM: Phrases(
         "Should these go out? It looks like an accident in the sheet",
-        "If it was one, undo it (File > Version history) and nothing more is needed. Other rows go on. "
+        "If it was one, undo it (File > Version history), and follow any note that is left. Other rows go on. "
         "To publish all of these, press the button. At a terminal that is `sheetcast confirm`.",
         [("Publish them", Action.CONFIRM)],
     ),
     Kind.SHEET_RESTORED: Phrases(
         "An older version of the sheet has been restored",
         "Nothing will go out twice. Check what the waiting rows say, and type in any that are missing.",
+    ),
+    Kind.MARKED_USED: Phrases(
+        "Several waiting topics were marked as done at once",
+        "If they went out some other way, nothing is needed. If it was a slip, undo it; you are then asked to confirm.",
     ),
     Kind.ABOVE_HEADER: Phrases(
         "Some rows are not being read", "If they are topics, drag the header back to the top. A title needs nothing."

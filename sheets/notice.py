@@ -14,12 +14,12 @@ from core.model.alert import Alert, Kind
 from core.model.columns import Column, Word
 from core.model.lists import abridged
 from core.model.memory import Remembered
-from core.model.states import IntentState
+from core.model.states import IntentState, TopicState
 from core.queue.links import posts_in
-from core.queue.memory import Changes, Sighting, remember
+from core.queue.memory import Changes, Sighting, marked_used, remember
 from core.queue.typos import is_same_topic
 from core.queue.updates import NOTED_FOR
-from sheets.examined import keep_examining
+from sheets.examined import EDITED, keep_examining
 from sheets.read import MAX_ROW_ID
 from sheets.rows import Row, Sheet
 
@@ -75,7 +75,7 @@ def notice(
             changed[row_id] = row, checksum
     claimed = ledger.memory.claimed([*changed, *unseen])
     borrowed = _with_borrowed_links(ledger, sheet, {row_id: row for row_id, (row, _) in changed.items()}, claimed)
-    unapproved = {alert.row_id for alert in ledger.outbox.open_problems([Kind.APPROVAL])} if restored else ()
+    restored = True if restored is None and changed and _has_old_claims(ledger, sheet) else restored
     sightings = [
         Sighting(
             row_id,
@@ -87,7 +87,7 @@ def notice(
             borrowed_link=row_id in borrowed,
             linked=any(map(posts_in, sheet.links(row))),
             recomputed=sheet.is_recomputed(row),
-            newly_approved=row_id in unapproved and sheet.cells.is_approved(row),
+            approved=Column.APPROVED in sheet.layout.at and sheet.cells.is_approved(row),
         )
         for row_id, (row, checksum) in changed.items()
     ]
@@ -105,6 +105,8 @@ def notice(
         back=[old for old in earlier.values() if not old.in_sheet],
         columns_lost=sorted(lost),
         columns_gained=bool(has - had.keys()),
+        columns_changed=ledger.memos.get(_FIRST_NAMES) != sheet.first_names,
+        unapproved={alert.row_id for alert in ledger.outbox.open_problems([Kind.APPROVAL])} if restored else (),
     )
     return Noticed(changes, remember(changes, settles_at))
 
@@ -128,6 +130,8 @@ def record(ledger: Ledger, sheet: Sheet, noticed: Noticed) -> None:
         lost = [old.topic for old in changes.gone if not old.used and old.topic not in still_there]
         reason = f"These topics are no longer in it, and will not go out: {_listed(lost)}." if lost else ""
         ledger.outbox.add(Alert(Kind.SHEET_RESTORED, {"reason": reason}))
+    elif ended := marked_used(changes):
+        ledger.outbox.add(Alert(Kind.MARKED_USED, {"reason": f"These will not go out: {_listed(ended)}."}))
     # What stood there from the start is the sheet's title. What arrives later may be topics that a sort took there.
     told, above = ledger.memos.get(_ABOVE_HEADER), sheet.unread_above_header
     if told is not None and (new := [topic for topic in above if topic not in told]):
@@ -141,7 +145,17 @@ def record_edits(ledger: Ledger, changes: Changes) -> bool:
     used = (row for row in changes.sightings if row.word is Word.USED and row.row_id in changes.claimed)
     ids = [row.row_id for row in used if (old := changes.before.get(row.row_id)) and old.fingerprint != row.fingerprint]
     released = (intent for intent in ledger.intents.of(ids) if intent.state is IntentState.RELEASED)
-    return keep_examining(ledger, (i.row_id for i in released if ledger.db.clock.now() - i.changed_at <= NOTED_FOR))
+    ids = [intent.row_id for intent in released if ledger.db.clock.now() - intent.changed_at <= NOTED_FOR]
+    # A row that is examined has a note, which it takes along to another id.
+    examined = set(ledger.memos.get(EDITED)) if changes.sightings else ()
+    noted = {old.topic for old in (*changes.gone, *changes.before.values()) if old.row_id in examined}
+    return keep_examining(ledger, [*ids, *(row.row_id for row in changes.sightings if row.topic in noted)])
+
+
+def _has_old_claims(ledger: Ledger, sheet: Sheet) -> bool:
+    """A row says claimed again after we wrote used, as in an old copy of a file that is saved over it."""
+    topics = ledger.topics.among([row.id for row in sheet.rows if row.word is Word.CLAIMED])
+    return any(topic.state is TopicState.DONE and topic.mirrored for topic in topics)
 
 
 def _steering_columns(sheet: Sheet) -> dict[str, bool]:

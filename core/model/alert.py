@@ -29,6 +29,7 @@ class Kind(StrEnum):
     STUCK_CLAIM = "stuck_claim"
     CONFIRM = "confirm"
     SHEET_RESTORED = "sheet_restored"
+    MARKED_USED = "marked_used"
     ABOVE_HEADER = "above_header"
     WRONG_CLOCK = "wrong_clock"
     WRONG_SETTINGS = "wrong_settings"

@@ -1,6 +1,6 @@
 """The rows that have changed, against what is remembered of them: one editor's decision, or an accident to many?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
@@ -11,6 +11,8 @@ from core.model.states import TopicState
 from core.queue.typos import is_same_topic
 
 MANY_BLANKED = 5
+_MOST_COMPARED = 50_000
+_LASTING = (Doubt.MOVED, Doubt.RESTORED, Doubt.FILLED_DOWN)
 _ON_PURPOSE = (Word.REDO, Word.KEEP, Word.UPDATE)
 
 
@@ -30,7 +32,7 @@ class Sighting(NamedTuple):
     """Its `url` has a post's link."""
     recomputed: bool = False
     """Its fingerprint takes in a formula, and so may change with nobody typing."""
-    newly_approved: bool = False
+    approved: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,12 +52,28 @@ class Changes:
     columns_lost: Sequence[str] = ()
     """They kept rows back, or sent them elsewhere, and are no longer found."""
     columns_gained: bool = False
+    columns_changed: bool = False
+    """The editors' columns are not those of last time, so no row's fingerprint need be as it was."""
+    unapproved: Collection[str] = ()
+    """Ids of the topics that were waiting for approval."""
 
     @property
     def goes_without_columns(self) -> bool:
         """An editor has said so of one row, so rows that are added from now on are not asked about."""
         asked = (self.before.get(row.row_id) for row in self.sightings if row.word in _ON_PURPOSE)
         return any(past and past.doubt is Doubt.COLUMN_LOST for past in asked)
+
+
+def marked_used(changes: Changes) -> list[str]:
+    """The topics of waiting rows that now read used and have no link, if they are too many to be one decision."""
+    topics = [
+        row.topic
+        for row in changes.sightings
+        if row.word is Word.USED and not row.linked and (past := changes.before.get(row.row_id))
+        if past.word in (Word.UNUSED, Word.CLAIMED) and not past.used
+        if changes.claimed.get(row.row_id, ("", None))[1] is not TopicState.DONE
+    ]
+    return topics if len(topics) >= MANY_BLANKED else []
 
 
 def remember(changes: Changes, settles_at: datetime) -> list[Remembered]:
@@ -77,10 +95,12 @@ class _Comparison:
         # One topic may recur in a new row. Many at once are the old rows, under other columns.
         again = {row.topic for row in changes.sightings if row.blank and row.row_id not in self._own}
         renamed = {old.topic: old for old in gone if old.topic in again}
-        self._parted |= renamed if len(renamed) >= MANY_BLANKED else {}
+        self._parted |= renamed if changes.columns_changed and len(renamed) >= MANY_BLANKED else {}
         self._lost_topics = {old.topic for old in gone if old.used or self._is_ours(old)}
         blanked = [past for row in changes.sightings if row.blank and (past := self._past(row))]
         words = [past.word for past in blanked if past.word is not Word.UNUSED]
+        typed = (self._own.get(row.row_id) for row in changes.sightings if row.word is Word.UNUSED and not row.blank)
+        self._filled_down = sum(bool(own and own.word is Word.USED) for own in typed) >= 2
         # Nobody clears a finished row along with others on purpose.
         self._many_blanked = len(words) >= (2 if Word.USED in words else MANY_BLANKED)
 
@@ -139,24 +159,33 @@ class _Comparison:
             return Doubt.BORROWED_LINK
         absent = past is None or not past.in_sheet
         # It may be an early wording of a topic that has gone out since, or one that was deleted on purpose.
-        if absent and (restored or (restored is None and row.topic in self._lost_topics)):
+        if absent and (restored or (restored is None and self._was_lost(row.topic))):
             return Doubt.RESTORED
-        if restored and row.newly_approved:  # The tick was given to an earlier take, or taken back since.
+        if restored and row.approved and row.row_id in self._changes.unapproved:  # The tick is from an earlier take.
             return Doubt.RESTORED
         if past is None or (absent and past.topic != row.topic):
             return None
-        if restored and past.fingerprint != row.fingerprint and not row.recomputed:  # An edit has been undone.
-            return Doubt.RESTORED
-        if past.doubt in (Doubt.MOVED, Doubt.RESTORED) or (past.doubt is Doubt.BLANKED and row.blank):
+        is_edited = past.fingerprint != row.fingerprint and not row.recomputed
+        has_moved = own is not None and past is not own
+        # Where an undo puts it back under the id that it was claimed with, that row's word is its own again.
+        if has_moved and row.word is Word.CLAIMED and self._changes.claimed.get(row.row_id, [""])[0] == row.topic:
+            return None
+        if past.doubt in _LASTING or (past.doubt is Doubt.BLANKED and row.blank):
             return past.doubt
         kept_back = past.word is Word.HOLD or (past.word is Word.CLAIMED and past.row_id not in self._changes.claimed)
-        if not kept_back or (row.word is past.word):
-            return None
-        if restored:
+        is_freed = kept_back and row.word is not past.word
+        if restored and (is_freed or is_edited):
             return Doubt.RESTORED
-        if row.blank and self._many_blanked:
+        if is_freed and row.blank and self._many_blanked:
             return Doubt.BLANKED
-        return Doubt.MOVED if own and past is not own else None
+        if has_moved and (is_freed or is_edited or row.approved):
+            return Doubt.MOVED
+        return Doubt.FILLED_DOWN if is_freed and self._filled_down else None
+
+    def _was_lost(self, topic: str) -> bool:
+        """Whether a row that has just gone had this topic, or had it with a typo."""
+        few = len(self._lost_topics) * len(self._changes.sightings) <= _MOST_COMPARED
+        return topic in self._lost_topics or (few and any(is_same_topic(lost, topic) for lost in self._lost_topics))
 
     def _past(self, row: Sighting) -> Remembered | None:
         """What was last seen of this topic, which need not be what was seen under its id."""

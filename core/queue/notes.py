@@ -11,6 +11,12 @@ from core.queue.sources import headers_of
 from core.queue.verdict import Verdict
 
 _LONGEST_REASON = 400
+_WHY = {
+    Doubt.FILLED_DOWN: "This row was held back, and was changed along with rows that have gone out.",
+    Doubt.MOVED: "This topic was in another row, held back or with other cells. Was only part of the sheet sorted?",
+    Doubt.COLUMN_LOST: "A column for approval, privacy, time, series, lanes or file was removed or renamed. "
+    "If that was a slip, put it back. Otherwise this row would go out without it.",
+}
 
 
 def quoted(text: str) -> str:
@@ -169,19 +175,10 @@ class Notes:
         if past.doubt is Doubt.BLANKED:
             why = f"Its {self._status} was cleared along with others, and it was not waiting before."
             return self._question(why, self._unused, self._hold)
-        if past.doubt is Doubt.MOVED:
-            why = "This topic was held back in another row. Was only part of the sheet sorted?"
-            return self._question(why, self._redo, self._hold)
-        if past.doubt is Doubt.COLUMN_LOST:
-            why = (
-                "A column for approval, privacy, time, series, lanes or file was removed or renamed. "
-                "If that was a slip, put it back. Otherwise this row would go out without it."
-            )
-            return self._question(why, self._redo, self._hold)
         if past.doubt is Doubt.RESTORED:
             why = "This row seems to be from an older version of the sheet. It may be out, held or changed since."
             return self._question(why, self._redo, f"{self._used} or {self._hold}")
-        return self.was_used()
+        return self._question(_WHY[past.doubt], self._redo, self._hold) if past.doubt in _WHY else self.was_used()
 
     def was_used(self, other: str = "") -> Problem:
         why = f"This row is the same as {other}, which is {self._used}." if other else f"This row was {self._used}."

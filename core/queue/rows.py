@@ -95,6 +95,8 @@ class _Rules:
             verdict.problem = self._notes.doubted(past, marked_used=True)
         elif topic and state is TopicState.DONE:
             verdict.status = Word.USED if not topic.mirrored and is_same_topic(row.topic, topic.topic) else None
+        elif topic and row.word is Word.USED and posts_in(unexplained(row.url, verdict.intents, self._policy.routing)):
+            verdict.problem = self._notes.has_link
         else:
             verdict.problem = row.problem or self._notes.stopped(row.status)
         if topic and state is TopicState.RENDERED and row.word is Word.USED and not self._identities.has_moved(topic):

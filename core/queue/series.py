@@ -34,7 +34,8 @@ def order_series(verdicts: Sequence[Verdict], routing: Routing, notes: Notes) ->
 
 def _still_to_go_on(verdict: Verdict, routing: Routing) -> Iterator[LaneRules]:
     assert verdict.row
-    if Word.USED in (verdict.row.word, verdict.status) or (verdict.topic and verdict.topic.state is TopicState.DONE):
+    is_used = Word.USED in (verdict.row.word, verdict.status) and verdict.to_mend is None
+    if is_used or (verdict.topic and verdict.topic.state is TopicState.DONE):
         return
     try:
         lanes = routing.chosen(verdict.row.lanes)

@@ -32,5 +32,7 @@ def _is_slip(old: list[str], new: list[str]) -> bool:
         return False
     if longest <= 3:  # Cat and car, or II and III, are no typos.
         return sorted(one) == sorted(other)
+    if len(one) == len(other) < 8 and one[1:] == other[1:]:  # Nor are cats and bats.
+        return False
     shared = sum(block.size for block in SequenceMatcher(None, one, other, autojunk=False).get_matching_blocks())
     return longest - shared <= (1 if longest < 8 else 2)

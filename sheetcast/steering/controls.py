@@ -15,7 +15,7 @@ from sheets.read import Reading
 from sheets.rows import Row
 from sheets.tables.base import Change
 
-SETTLED = "That is already settled."
+SETTLED = "That is settled, or has changed since, so nothing was done. /status says what needs a person now."
 OTHER_TAKE = "That was about an earlier take, so nothing was done. Use the latest preview."
 
 

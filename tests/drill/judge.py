@@ -91,7 +91,10 @@ class Judge:
 
     def sets_thumbnail(self, actor, video_id):
         topic = next(sent.cut.topic for sent in self._world.platforms.sent() if sent.id == video_id)
-        if not any(said["thumbnail"] for said in (*actor.saw.get(topic, ()), *self._sheet.said().get(topic, ()))):
+        # An update is sent as it was asked for, though its row has gone since.
+        if self._sheet.row_of(topic) and not any(
+            said["thumbnail"] for said in (*actor.saw.get(topic, ()), *self._sheet.said().get(topic, ()))
+        ):
             self.find(BREACH, f"{topic} got a thumbnail that had been cleared")
 
     def check_platforms(self, actor):

@@ -49,6 +49,13 @@ def test_the_note_on_an_update_is_cleared_though_the_pass_that_wrote_it_died(out
     assert (out.video.title, out.row("Moss")["note"]) == ("Better", "")
 
 
+def test_the_note_on_an_update_is_cleared_though_its_row_gets_another_id(out):
+    ask(out, title="Better")
+    out.create()
+    out.type("Moss", "row_id", "t9")
+    assert (out.cycle().video.title, out.row("Moss")["note"]) == ("Better", "")
+
+
 EVERYTHING = {
     "title": "Better",
     "tags": "green",

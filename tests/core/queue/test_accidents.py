@@ -385,6 +385,62 @@ def test_an_old_row_that_is_reworded_as_the_column_is_cleared_is_asked_about_too
     assert lived_in.cycle(2).uploaded() == ["Moss"] and "was used" in lived_in.row("Old 1 (final cut)")["note"]
 
 
+def test_unused_filled_down_over_used_rows_lifts_no_hold_unasked(lived_in):
+    for row in lived_in.rows():
+        lived_in.tab.set(row["#"], "status", "unused")
+    assert lived_in.cycle(2).uploaded() == ["Moss"] and "held back" in lived_in.row("Draft 5")["note"]
+
+
+@pytest.mark.parametrize(("count", "told"), [(4, 0), (5, 1)])
+def test_used_filled_down_over_waiting_rows_is_told(start, count, told):
+    project = start(topics(*"ABCDE"), lane={"slots": ["09:00"]}).cycle()
+    for topic in "ABCDE"[:count]:
+        project.type(topic, "status", "used")
+    assert len(project.cycle(2).told("These will not go out: A; B")) == told
+
+
+def test_a_batch_that_goes_out_is_not_taken_for_used_filled_down(start):
+    project = start(topics(*"ABCDEF"), creator={"buffer": 9}, lanes={"copy": FOLDER}, default_lanes=["copy"]).cycle(2)
+    assert len(delivered(project)) == 6 and not project.told("will not go out")
+
+
+def test_a_partial_sort_gives_no_topic_another_rows_tick(start):
+    project = start(topics("Moss", "Ivy", approved=[True, False]))
+    project.tab.set(2, "topic", "Ivy"), project.tab.set(3, "topic", "Moss")
+    assert project.cycle().uploaded() == [] and "sorted" in project.row("Ivy")["note"]
+
+
+def test_undoing_a_partial_sort_frees_the_rendered_rows(start):
+    project = start([["topic", "status"], ["Yew", "used"], ["Moss", "hold"], ["Ivy"], ["Ferns"]])
+    project.create()
+    for order in (["Ferns", "Ivy", "Moss", "Yew"], ["Yew", "Moss", "Ivy", "Ferns"]):
+        for number, topic in enumerate(order, 2):
+            project.tab.set(number, "topic", topic)
+        project.cycle()
+    assert project.public() == ["Ferns", "Ivy"]
+
+
+def test_next_weeks_plan_may_replace_last_weeks_with_the_same_topics(start):
+    weekly = ["News", "Tip", "Quiz", "Joke", "Recap"]
+    project = start(topics(*weekly, week=["1"] * 5), creator={"buffer": 9}).cycle()
+    del project.tab.grid[1:]
+    project.tab.append(*({"topic": topic, "week": "2"} for topic in weekly))
+    assert project.cycle().public() == sorted(weekly * 2)
+
+
+def test_a_rendered_row_that_a_link_has_ended_goes_on_saying_so(start):
+    project = start(topics("Moss"), lane={"slots": ["09:00"]}).cycle()
+    project.type("Moss", "url", "like this: https://youtu.be/aaaaaaaaaaa")
+    assert "Counted as used" in project.cycle(2).row("Moss")["note"]
+
+
+def test_a_part_that_only_reads_used_is_not_overtaken(start):
+    project = start(topics("Moss", "One", "Two", series=["", "Soil", "Soil"]))
+    project.create(limit=1), project.publish()
+    project.type("One", "status", "used"), project.type("One", "url", project.row("Moss")["url"])
+    assert project.cycle().public() == ["Moss"]
+
+
 def test_a_column_that_no_waiting_row_uses_may_be_deleted(start):
     project = start(topics("Moss", privacy=[""]))
     project.tab.delete_column("privacy")

@@ -26,6 +26,7 @@ def test_a_mended_typo_is_the_same_topic(old, new):
         ("Soil II", "Soil III"),
         ("Vitamin A", "Vitamin C"),
         ("Cat care", "Car care"),
+        ("Facts about cats", "Facts about bats"),
         ("How to grow moss on north walls indoors", "How to grow ferns on north walls indoors"),
         ("Moss", "Moss or ferns"),
         ("🌱", "🌵"),

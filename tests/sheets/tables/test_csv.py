@@ -144,6 +144,23 @@ def test_an_old_copy_saved_over_the_file_republishes_nothing(project, path, row)
     assert project.uploaded() == ["Moss"] and "[sheetcast]" in path.read_text()
 
 
+def test_an_old_copy_saved_with_a_typo_mended_republishes_nothing(project, path):
+    for topic in ("Ivy on wals", "Ivy on walls"):
+        path.write_text(f"{HEADER}{topic}\n")
+        project.cycle()
+    assert project.uploaded() == ["Ivy on wals"] and "older version" in path.read_text()
+
+
+def test_an_old_copy_lifts_no_hold(project, path):
+    path.write_text(HEADER + "Moss,t1\nIvy,t2\n")
+    project.create()
+    old = path.read_text()
+    path.write_text(old.replace("t2,claimed", "t2,hold"))
+    project.publish()
+    path.write_text(old)
+    assert project.cycle().public() == ["Moss"] and project.told("has been restored")
+
+
 def test_setup_adds_columns_in_the_files_dialect_and_holds_its_past(project, path):
     path.write_bytes(b"\xef\xbb\xbftopic;mine\r\nOld;1,5\r\n")
     project.set_up()
