@@ -1,12 +1,9 @@
 """Noticing what has changed in the sheet since it was last seen, for the ledger to remember."""
 
-import re
 import zlib
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
 
 from core.ledger import Ledger
 from core.ledger.memos import Memo
@@ -16,24 +13,15 @@ from core.model.lists import abridged
 from core.model.memory import Remembered
 from core.model.states import IntentState, TopicState
 from core.queue.links import posts_in
-from core.queue.memory import Changes, Sighting, marked_used, remember
-from core.queue.typos import is_same_topic
+from core.queue.memory import Changes, ColumnChanges, Sighting, marked_used, remember
 from core.queue.updates import NOTED_FOR
+from sheets.borrowed_links import with_borrowed_links
+from sheets.column_memory import record_columns
 from sheets.examined import EDITED, keep_examining
 from sheets.read import MAX_ROW_ID
 from sheets.rows import Row, Sheet
 
-_FORMULA_COLUMNS = Memo[list[str]]("formula columns", [])
-_FIRST_NAMES = Memo[dict[str, str]]("first names", {})
 _ABOVE_HEADER = Memo[list[str] | None]("above the header", None)
-_STEERING_COLUMNS = Memo[dict[str, bool]]("steering columns", {})
-LOST_COLUMNS = Memo[list[str]]("lost columns", [])
-"""Until they are back, or a person says that rows may go out without them."""
-_STEERING = (
-    *(Column.APPROVED, Column.PRIVACY, Column.LANES, Column.FILE, Column.SERIES),
-    *(Column.PUBLISH_AT, Column.PUBLISH_TIME, Column.TIMEZONE),
-)
-_PATH = re.compile(r"[/\\].*\.\w+$")
 _LISTED = 15
 
 
@@ -46,26 +34,14 @@ class Noticed:
         return {row.row_id: row for row in self.remembered}
 
 
-def formula_columns(ledger: Ledger, sheet: Sheet, rows: Sequence[Row], needed: Collection[str]) -> frozenset[str]:
-    """The editors' columns that hold only formulas. They may change by themselves, so they don't identify a row."""
-    computed, typed = set(ledger.memos.get(_FORMULA_COLUMNS)), set[str]()
-    if any(map(sheet.formulas, rows)) or computed:
-        for row in (row for row in rows if sheet.has_details(row, Column.ROW_ID)):
-            computed |= sheet.formulas(row)
-            typed |= {header for header, text in sheet.own_cells(row).items() if text}
-    return frozenset(computed.intersection(sheet.own_headers) - typed - set(needed))
-
-
-def first_names(ledger: Ledger, sheet: Sheet) -> dict[str, str]:
-    """A renamed header must not make every row a new one. As many gone as have come are taken for renamed."""
-    before, headers = ledger.memos.get(_FIRST_NAMES), sheet.their_headers
-    gone, come = [first for old, first in before.items() if old not in headers], [h for h in headers if h not in before]
-    known = before | dict(zip(come, gone, strict=True)) if len(come) == len(gone) else before
-    return {header: known.get(header, header) for header in headers}
-
-
 def notice(
-    ledger: Ledger, sheet: Sheet, new_ids: Mapping[int, str], *, restored: bool | None, settles_at: datetime
+    ledger: Ledger,
+    sheet: Sheet,
+    new_ids: Mapping[int, str],
+    columns: ColumnChanges,
+    *,
+    restored: bool | None,
+    settles_at: datetime,
 ) -> Noticed:
     """`new_ids` are about to be written, by place. A row is remembered under its id from the start."""
     unseen, changed = ledger.memory.checksums(), dict[str, tuple[Row, int]]()
@@ -74,7 +50,7 @@ def notice(
         if unseen.pop(row_id, None) != checksum and 0 < len(row_id) <= MAX_ROW_ID and row_id not in sheet.repeats:
             changed[row_id] = row, checksum
     claimed = ledger.memory.claimed([*changed, *unseen])
-    borrowed = _with_borrowed_links(ledger, sheet, {row_id: row for row_id, (row, _) in changed.items()}, claimed)
+    borrowed = with_borrowed_links(ledger, sheet, {row_id: row for row_id, (row, _) in changed.items()}, claimed)
     restored = True if restored is None and changed and _has_old_claims(ledger, sheet) else restored
     sightings = [
         Sighting(
@@ -94,8 +70,6 @@ def notice(
     before, gone = ledger.memory.among(list(changed)), list(ledger.memory.among(list(unseen)).values())
     said = ledger.memory.said([row.fingerprint for row in sightings if row.blank and row.row_id not in before])
     earlier = ledger.memory.among([saying.row_id for sayings in said.values() for saying in sayings])
-    had, has = ledger.memos.get(_STEERING_COLUMNS), {column.value for column in _STEERING if column in sheet.layout.at}
-    lost = {*ledger.memos.get(LOST_COLUMNS), *(column for column, in_use in had.items() if in_use)} - has
     changes = Changes(
         sightings,
         before,
@@ -103,9 +77,7 @@ def notice(
         claimed | ledger.memory.claimed(list(earlier)),
         restored,
         back=[old for old in earlier.values() if not old.in_sheet],
-        columns_lost=sorted(lost),
-        columns_gained=bool(has - had.keys()),
-        columns_changed=ledger.memos.get(_FIRST_NAMES) != sheet.first_names,
+        columns=columns,
         unapproved={alert.row_id for alert in ledger.outbox.open_problems([Kind.APPROVAL])} if restored else (),
     )
     return Noticed(changes, remember(changes, settles_at))
@@ -120,11 +92,7 @@ def record(ledger: Ledger, sheet: Sheet, noticed: Noticed) -> None:
         if new.topic == row.topic
     ]
     ledger.memory.record(noticed.remembered, said, [old.row_id for old in changes.gone])
-    ledger.memos.update(_FORMULA_COLUMNS, sorted(sheet.formula_columns))
-    ledger.memos.update(_FIRST_NAMES, dict(sheet.first_names))
-    if changes.sightings:
-        ledger.memos.update(_STEERING_COLUMNS, _steering_columns(sheet))
-        ledger.memos.update(LOST_COLUMNS, [] if changes.goes_without_columns else [*changes.columns_lost])
+    record_columns(ledger, sheet, changes)
     if changes.restored:
         still_there = {row.topic for row in changes.sightings}
         lost = [old.topic for old in changes.gone if not old.used and old.topic not in still_there]
@@ -158,16 +126,6 @@ def _has_old_claims(ledger: Ledger, sheet: Sheet) -> bool:
     return any(topic.state is TopicState.DONE and topic.mirrored for topic in topics)
 
 
-def _steering_columns(sheet: Sheet) -> dict[str, bool]:
-    """Those that the sheet has, each with whether a row that is still to go out depends on it."""
-    rows = [row for row in sheet.rows if row.word is not Word.USED]
-    return {
-        column.value: column is Column.APPROVED or any(sheet.text(row, column) for row in rows)
-        for column in _STEERING
-        if column in sheet.layout.at
-    }
-
-
 def _listed(topics: Sequence[str]) -> str:
     return "; ".join(topic[:60] for topic in abridged(topics, _LISTED))
 
@@ -179,36 +137,3 @@ def _checksums(sheet: Sheet) -> Iterator[tuple[Row, int]]:
     for row in sheet.rows:
         cells = [text for at, text in enumerate(row.cells) if at not in left_out] if left_out else row.cells
         yield row, zlib.crc32((row.word + "\x1f".join(cells)).encode(errors="replace"), seed)
-
-
-def _with_borrowed_links(ledger: Ledger, sheet: Sheet, changed: Mapping[str, Row], ours: Collection[str]) -> set[str]:
-    """The ids of those whose `url` has a link that the ledger, or a used row, has for another topic."""
-
-    def places(row: Row) -> list[str]:
-        """A folder's releases have a path for a link."""
-        text = sheet.text(row, Column.URL)
-        return sheet.links(row) or ([text] if len(text) < 1000 and _PATH.search(text) else [])
-
-    links = {row_id: found for row_id, row in changed.items() if (found := places(row))}
-    words = {link: re.findall(r"[\w-]{6,}", link)[-8:] for found in links.values() for link in found}
-    posted = ledger.memory.posted_as(list({word for found in words.values() for word in found}))
-    unclaimed = (link for row_id, found in links.items() if row_id not in ours for link in found)
-    posted |= ledger.memory.linked_as([link for link in unclaimed if posted.keys().isdisjoint(words[link])])
-
-    @cache
-    def used_rows() -> dict[str, list[Row]]:
-        by_link = defaultdict(list)
-        for row in (row for row in sheet.rows if row.word is Word.USED):
-            for link in places(row):
-                by_link[link].append(row)
-        return by_link
-
-    def is_borrowed(row: Row, link: str) -> bool:
-        if owners := [posted[word] for word in (link, *words[link]) if word in posted]:
-            return not any(row.id == row_id or is_same_topic(row.topic, topic) for row_id, topic in owners)
-        # In an archive several topics may share one video, so only a link that has been one row's alone is that row's.
-        others = [other for other in used_rows()[link][:_LISTED] if other is not row]
-        settled = [o for o in others if row.word is not Word.USED or o.id in ours or (o.id and o.id not in changed)]
-        return len(settled) == 1 and settled[0].topic != row.topic
-
-    return {row_id for row_id, found in links.items() if any(is_borrowed(changed[row_id], link) for link in found)}

@@ -12,12 +12,12 @@ from core.model.columns import AT_REST, OURS, Column, Word
 from core.model.failures import Misconfigured, NeedsPerson, Transient
 from core.model.memory import Remembered
 from core.model.records import Binding
-from core.model.text import plain_header
 from core.queue.plan import agenda
 from sheets import binding as guard
 from sheets.apply import apply_row_actions, note_problems
+from sheets.column_memory import recall_columns
 from sheets.examined import EDITED, LOOK_AHEAD
-from sheets.notice import Noticed, first_names, formula_columns, notice, record, record_edits
+from sheets.notice import Noticed, notice, record, record_edits
 from sheets.read import QueueReader, Reading
 from sheets.rows import Row, Sheet
 from sheets.safe.session import SheetSession
@@ -176,12 +176,11 @@ class SheetSync:
     def _notice(self, sheet: Sheet, snapshot: Snapshot, ids: dict[int, str]) -> Noticed:
         policy, live = self._reader.policy, self.session.table.live
         rows = self._with_details(sheet) if live else []
-        read = {plain_header(header) for header in policy.made_from.headers or ()}
-        needed = [header for header in sheet.own_headers if plain_header(header) in read]
-        sheet.formula_columns = formula_columns(self._ledger, sheet, rows, needed)
-        sheet.first_names = first_names(self._ledger, sheet)
+        columns = recall_columns(self._ledger, sheet, rows, policy.made_from.headers or ())
         restored = guard.went_back(self._ledger, snapshot.binding) if live or policy.allow_repeats else None
-        return notice(self._ledger, sheet, ids, restored=restored, settles_at=self._clock.now() + policy.settle)
+        return notice(
+            self._ledger, sheet, ids, columns, restored=restored, settles_at=self._clock.now() + policy.settle
+        )
 
     def _with_details(self, sheet: Sheet) -> list[Row]:
         """The rows that may be claimed, released or updated, with their links, dates and formulas learnt."""

@@ -1,7 +1,7 @@
 """The rows that have changed, against what is remembered of them: one editor's decision, or an accident to many?"""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -35,6 +35,15 @@ class Sighting(NamedTuple):
     approved: bool = False
 
 
+class ColumnChanges(NamedTuple):
+    lost: Sequence[str] = ()
+    """They kept rows back, or sent them elsewhere, and are no longer found."""
+    gained: bool = False
+    """One that could do so has come."""
+    differ: bool = False
+    """The editors' columns are not those of last time, so no row's fingerprint need be as it was."""
+
+
 @dataclass(frozen=True)
 class Changes:
     """How the sheet differs from the last time that it was seen."""
@@ -49,11 +58,7 @@ class Changes:
     """The sheet's counter has gone backwards. None for a file, whose old copies bring no counter with them."""
     back: Sequence[Remembered] = ()
     """Rows that left the sheet earlier, and said what one of the sightings says."""
-    columns_lost: Sequence[str] = ()
-    """They kept rows back, or sent them elsewhere, and are no longer found."""
-    columns_gained: bool = False
-    columns_changed: bool = False
-    """The editors' columns are not those of last time, so no row's fingerprint need be as it was."""
+    columns: ColumnChanges = field(default_factory=ColumnChanges)
     unapproved: Collection[str] = ()
     """Ids of the topics that were waiting for approval."""
 
@@ -95,7 +100,7 @@ class _Comparison:
         # One topic may recur in a new row. Many at once are the old rows, under other columns.
         again = {row.topic for row in changes.sightings if row.blank and row.row_id not in self._own}
         renamed = {old.topic: old for old in gone if old.topic in again}
-        self._parted |= renamed if changes.columns_changed and len(renamed) >= MANY_BLANKED else {}
+        self._parted |= renamed if changes.columns.differ and len(renamed) >= MANY_BLANKED else {}
         self._lost_topics = {old.topic for old in gone if old.used or self._is_ours(old)}
         blanked = [past for row in changes.sightings if row.blank and (past := self._past(row))]
         words = [past.word for past in blanked if past.word is not Word.UNUSED]
@@ -114,27 +119,32 @@ class _Comparison:
         if row.word is Word.USED:
             return self._used(row, past, replace(new, confirmed=""))
         if row.word in _ON_PURPOSE:
-            # On a finished row, keep says that it is still the same video, however it is worded now.
-            remarked = past and past.word is Word.USED and past.doubt
-            finished = past and past.used and (row.word is Word.UPDATE or past.word in (Word.KEEP, Word.UPDATE))
-            if past and past.used and row.word is Word.UPDATE and not is_same_topic(past.topic, row.topic):
-                new = replace(new, topic=past.topic)
-            return replace(
-                new, used=row.word is not Word.REDO and bool(remarked or finished), confirmed=row.fingerprint
-            )
+            return self._answered(row, past, new)
         if past and self._was_used(row, past):
-            # One that still says claimed has only just gone out, and is about to be marked.
-            harmless = row.word is Word.HOLD or (row.word is past.word is Word.CLAIMED and not past.doubt)
-            topic = past.topic if is_same_topic(past.topic, row.topic) else row.topic
-            return replace(new, topic=topic, used=True, doubt=None if harmless else Doubt.WAS_USED)
-        return replace(
-            new, doubt=(None if row.word is Word.HOLD else self._doubt(row, past)) or self._lost_column(past)
-        )
+            return self._set_back(row, past, new)
+        doubt = None if row.word is Word.HOLD else self._doubt(row, past)
+        return replace(new, doubt=doubt or self._lost_column(past))
+
+    @staticmethod
+    def _answered(row: Sighting, past: Remembered | None, new: Remembered) -> Remembered:
+        # On a finished row, keep says that it is still the same video, however it is worded now.
+        remarked = past and past.word is Word.USED and past.doubt
+        finished = past and past.used and (row.word is Word.UPDATE or past.word in (Word.KEEP, Word.UPDATE))
+        if past and past.used and row.word is Word.UPDATE and not is_same_topic(past.topic, row.topic):
+            new = replace(new, topic=past.topic)
+        return replace(new, used=row.word is not Word.REDO and bool(remarked or finished), confirmed=row.fingerprint)
+
+    @staticmethod
+    def _set_back(row: Sighting, past: Remembered, new: Remembered) -> Remembered:
+        # One that still says claimed has only just gone out, and is about to be marked.
+        harmless = row.word is Word.HOLD or (row.word is past.word is Word.CLAIMED and not past.doubt)
+        topic = past.topic if is_same_topic(past.topic, row.topic) else row.topic
+        return replace(new, topic=topic, used=True, doubt=None if harmless else Doubt.WAS_USED)
 
     def _lost_column(self, past: Remembered | None) -> Doubt | None:
         changes = self._changes
-        still_lost = past and past.doubt is Doubt.COLUMN_LOST and not changes.columns_gained
-        return Doubt.COLUMN_LOST if changes.columns_lost or still_lost else None
+        still_lost = past and past.doubt is Doubt.COLUMN_LOST and not changes.columns.gained
+        return Doubt.COLUMN_LOST if changes.columns.lost or still_lost else None
 
     def _used(self, row: Sighting, past: Remembered | None, new: Remembered) -> Remembered:
         own = self._own.get(row.row_id, past)

@@ -10,7 +10,7 @@ from core.model.states import TopicState
 from sheetcast.steering.explain import name_of, why
 from sheetcast.wiring import App
 from sheets.apply import FEEDBACK, Feedback
-from sheets.notice import LOST_COLUMNS
+from sheets.column_memory import LOST_COLUMNS
 from sheets.read import Reading
 from sheets.rows import Row
 from sheets.tables.base import Change
