@@ -1,10 +1,12 @@
 import pytest
 
-from tests.drill.sweep import PASSES, SCENES, sweep
+from tests.drill.sweep import SCENES, sweep
 
 
-@pytest.mark.parametrize("victim", PASSES)
-@pytest.mark.parametrize("scene", SCENES)
+# The Creator works alike for every lane, so two scenes do for it: rows with ids and a row without.
+@pytest.mark.parametrize(
+    ("scene", "victim"), [("youtube", "create"), ("folder", "create"), *((scene, "publish") for scene in SCENES)]
+)
 def test_a_crash_at_any_point_leaves_one_upload_one_release_and_the_right_row(bench, scene, victim):
     # Dying just before a step leaves what dying just after the last one does. The long drill does both.
     crashes = list(sweep(bench, scene, victim, phases=["after"]))
