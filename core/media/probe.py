@@ -34,6 +34,7 @@ class Probed:
     width: int | None = None
     """As a player shows it."""
     height: int | None = None
+    frame_rate: float | None = None
 
 
 def probe(path: Path) -> Probed:
@@ -86,7 +87,10 @@ def _play(path: Path) -> Probed:
         except av.FFmpegError as error:
             raise Invalid(f"{path.name} doesn't play: it is damaged or truncated ({error.strerror}).") from error
         duration = container.duration / _MICROSECONDS if container.duration else None
-        return Probed("video", duration, *_shown_size(videos[0], first[0])) if videos else Probed("audio", duration)
+        if not videos:
+            return Probed("audio", duration)
+        rate = videos[0].average_rate or videos[0].guessed_rate
+        return Probed("video", duration, *_shown_size(videos[0], first[0]), float(rate) if rate else None)
 
 
 def _shown_size(stream: Any, frame: Any) -> tuple[int, int]:

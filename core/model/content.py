@@ -25,9 +25,10 @@ class Media:
     size: int
     kind: MediaKind
     duration: float | None = None
-    """Seconds. This and the shape are None where they are not known."""
+    """Seconds. This, the shape and the frame rate are None where they are not known."""
     width: int | None = None
     height: int | None = None
+    frame_rate: float | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -124,11 +124,11 @@ def test_the_duration_and_the_shape_are_those_that_a_player_shows(tmp_path):
         for _ in range(6):
             container.mux(stream.encode(av.VideoFrame(64, 32, "yuv420p")))
         container.mux(stream.encode())
-    assert probe(path) == Probed("video", 3.0, 64, 32)
+    assert probe(path) == Probed("video", 3.0, 64, 32, 2.0)
 
     data = bytearray(path.read_bytes())
     matrix = data.index(b"tkhd") + 44
     data[matrix : matrix + 20] = struct.pack(">5i", 0, 1 << 16, 0, -1 << 16, 0)  # A quarter turn.
     path.write_bytes(data)
-    assert probe(path) == Probed("video", 3.0, 32, 64)
+    assert probe(path) == Probed("video", 3.0, 32, 64, 2.0)
     assert probe(make(tmp_path / "a.wav")) == Probed("audio", 6.0)
