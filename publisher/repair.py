@@ -7,7 +7,7 @@ from dataclasses import replace
 from core.clock import retry
 from core.ledger import Ledger
 from core.model.columns import Column, Word
-from core.model.failures import Invalid, LeaseLost, Misconfigured, NeedsPerson
+from core.model.failures import Invalid, LeaseLost, Misconfigured, NeedsPerson, Transient, Wait
 from core.model.lanes import Routing
 from core.model.records import Binding, Claim, Intent
 from core.model.states import IntentState
@@ -119,6 +119,23 @@ def resolve_by_drop(ledger: Ledger, destination: str, row_id: str, why: str = "D
     return f"{row_id} is dropped on {intent.lane}. Whatever reached the platform stays there."
 
 
+def drop_unless_queued(context: PublisherContext, lane: ConfiguredLane, binding: Binding, row_id: str) -> str:
+    """Give up a row on this lane. A post that a relay still has queued would go out anyway, so that is refused."""
+    intent = _intent_on(context.ledger, lane.destination, row_id)
+    if intent and intent.is_open and _is_queued(context, lane, ref_of(binding, intent)):
+        raise NeedsPerson(f"{row_id} was not dropped: it is still queued, and would go out anyway. Cancel it there.")
+    return resolve_by_drop(context.ledger, lane.destination, row_id)
+
+
+def _is_queued(context: PublisherContext, lane: ConfiguredLane, ref: Ref) -> bool:
+    if lane.settings.staged or not ref.id:
+        return False
+    try:
+        return _look(context, lane, ref).is_queued
+    except (NeedsPerson, Transient, Wait):  # Dropping must stay possible when the account is out of reach.
+        return False
+
+
 def claim_of(sheet: Sheet, row: Row, routing: Routing) -> Claim:
     try:
         lanes = routing.chosen(sheet.cells.lanes(row))
@@ -213,7 +230,12 @@ def _check_gone(context: PublisherContext, lane: ConfiguredLane, binding: Bindin
     if remote_id is None and intent.sealed_at:  # It was dropped while uncertain, and may have turned up since.
         receipt = reconcile.inspect(context, lane, binding, intent, thorough=True).receipt
         remote_id = receipt.id if receipt else None
-    if remote_id and _look(context, lane, replace(ref_of(binding, intent), id=remote_id)).stage not in _GONE:
+    if not remote_id:
+        return
+    status = _look(context, lane, replace(ref_of(binding, intent), id=remote_id))
+    if status.is_queued:
+        raise NeedsPerson(f"{row_id} will not be sent again, since it would go out twice. {status.detail}")
+    if status.stage not in _GONE:
         advice = "" if intent.is_open else " To go on with that one, an operator runs `sheetcast resolve --id`."
         raise NeedsPerson(f"{row_id} is on the platform as {remote_id}, so it will not be sent again.{advice}")
 

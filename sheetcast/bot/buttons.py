@@ -80,7 +80,7 @@ def _resolve(app: App, action: Action, alert: Alert) -> str:
     if action is Action.RETRY:
         reply = repair.resolve_by_retry(app.publisher, lane, binding, alert.row_id)
     else:
-        reply = repair.resolve_by_drop(app.ledger, lane.destination, alert.row_id)
+        reply = repair.drop_unless_queued(app.publisher, lane, binding, alert.row_id)
     app.sheet.sync()
     return f"{wording(app).row(alert)}\n{reply}"
 

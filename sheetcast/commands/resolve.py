@@ -21,7 +21,7 @@ def resolve(
     else:
         lane = lane_meant(app, lane_name, {intent.destination for intent in intents} or served)
         if drop:
-            said = repair.resolve_by_drop(app.ledger, lane.destination, row_id)
+            said = repair.drop_unless_queued(app.publisher, lane, binding, row_id)
         elif remote_id:
             said = repair.resolve_with_id(app.publisher, lane, binding, row_id, remote_id)
         else:
