@@ -56,6 +56,8 @@ class _Update:
     def apply(self, cells: Cells) -> bool:
         ledger, adapter = self._ledger, self._lane.adapter
         refusals = self._assume_record(cells)
+        if Column.LANGUAGE in posted.changed(self._intent, cells, self._lane.settings.cells):
+            self._intent = edits.outdate_subtitles(self._context, self._intent)
         was = posted.changed(self._intent, cells, self._lane.settings.cells)
         can = adapter.editable if isinstance(adapter, Editable) else ()
         try:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from core.clock import TRIES, retry
 from core.model.alert import Kind
+from core.model.columns import Column
 from core.model.failures import Invalid, NeedsPerson, Transient
 from core.model.posted import DETAILS, EXTRAS, TEXT, Cells
 from core.model.states import IntentState
@@ -117,7 +118,8 @@ class StagedDriver(Driver[StagedLane]):
             return None if self.concluded(self.look()) else Result.BLOCKED
         if self.recheck.vouch():
             return None
-        self._apply(item, self._changes(item, with_extras=True))
+        while changes := self._changes(item, with_extras=True):
+            self._apply(item, changes)
         adapter, switched = self.adapter, False
 
         def may_go() -> None:
@@ -157,6 +159,8 @@ class StagedDriver(Driver[StagedLane]):
 
     def _apply(self, item: Item, changes: list[Cells]) -> None:
         for was in changes:
+            if Column.LANGUAGE in was:
+                self.intent = edits.outdate_subtitles(self.context, self.intent)
             applied = {cell: item.cells[cell] for cell in was}
             try:
                 edits.apply(self.context, self.adapter, self.intent, self.ref, item, was)

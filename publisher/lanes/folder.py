@@ -22,7 +22,19 @@ from core.model.content import Content, Media, Progress
 from core.model.failures import NeedsPerson, Unknown
 from core.model.posted import Cells
 from core.model.records import MARKER_LENGTH
-from publisher.lanes.base import Files, Finding, Item, Outcome, Post, Receipt, Ref, RemoteStatus, Stage, Trace
+from publisher.lanes.base import (
+    Files,
+    Finding,
+    Item,
+    Outcome,
+    OwnTracks,
+    Post,
+    Receipt,
+    Ref,
+    RemoteStatus,
+    Stage,
+    Trace,
+)
 from publisher.lanes.protocols import Lane, Searchable, StagedLane
 from publisher.lanes.settings import LaneSettings
 
@@ -109,7 +121,7 @@ class FolderLane(StagedLane, Searchable):
             ours = [path for path in self._staging.iterdir() if path.name[:MARKER_LENGTH] in markers]
             return [self.look(Ref(path.name)) for path in sorted(ours, key=lambda path: path.stat().st_mtime)]
 
-    def edit(self, ref: Ref, item: Item, was: Cells, files: Files) -> None:
+    def edit(self, ref: Ref, item: Item, was: Cells, files: Files, tracks: OwnTracks) -> None:
         """The words are written with the release, so only extras are staged."""
         for extra in was.keys() & _EXTRAS:
             with self._on_disk():

@@ -1,4 +1,4 @@
-"""The two kinds of lane, and what either may offer besides. A lane never touches the ledger.
+"""The two kinds of lane, and the abilities that either may add. A lane never touches the ledger.
 
 Every method classes its own failures, and all but `upload` and `post` are safe to repeat.
 """
@@ -16,110 +16,140 @@ from core.model.content import Progress
 from core.model.failures import Invalid, Misconfigured
 from core.model.posted import Cells, Counts
 from core.model.rehearsal import Observation
-from publisher.lanes.base import Files, Finding, Item, Outcome, Receipt, Ref, RemoteStatus, Stage, Trace, operation_key
+from publisher.lanes.base import (
+    Files,
+    Finding,
+    Item,
+    Outcome,
+    OwnTracks,
+    Receipt,
+    Ref,
+    RemoteStatus,
+    Stage,
+    Trace,
+    operation_key,
+)
 
 MOST_ATTEMPTS = 10
 
 
 class Lane(ABC):
+    """The calls that every destination answers."""
+
     @abstractmethod
     def check_account(self) -> str:
-        """Raises `NeedsPerson` unless it is signed in as the configured account. Returns who that is."""
+        """Say who is signed in. Raise `NeedsPerson` unless that is the account in the settings."""
 
     @abstractmethod
     def inspect(self, trace: Trace) -> Finding:
-        """What became of an attempt whose reply was lost."""
+        """Find out what became of an attempt whose reply was lost."""
 
     @abstractmethod
-    def look(self, ref: Ref) -> RemoteStatus: ...
+    def look(self, ref: Ref) -> RemoteStatus:
+        """Ask the platform for the present state of a video or post."""
 
     def diagnose(self) -> str:
-        """The line for `doctor`. It may make more calls than a pass would, and changes nothing."""
+        """Return the line that `doctor` prints. This may make more calls than a pass would, and changes nothing."""
         return self.check_account()
 
     def found_settings(self) -> Mapping[str, str]:
-        """The settings that are still to be filled in from the account, for `login` to write."""
+        """Return the missing settings that the account can supply, for `login` to write."""
         return {}
 
     def parse_id(self, text: str) -> str:
-        """The id in something that a person gave, which may be a URL."""
-        link = re.match(r"(?:https?://|www\.)[^?#]*", text.strip())
-        if not (remote_id := link[0].rstrip("/").rpartition("/")[2] if link else text.strip()):
+        """Return the id in what a person gave, which may be a link."""
+        remote_id = text.strip()
+        if link := re.match(r"(?:https?://|www\.)[^?#]*", remote_id):
+            remote_id = link[0].rstrip("/").rpartition("/")[2]
+        if not remote_id:
             raise Misconfigured("The id is empty.")
         return remote_id
 
 
 class Editable(ABC):
+    """A lane that can change a video after sending it."""
+
     editable: Collection[Column] = ()
     """The cells that it can still change once the video is out."""
 
     @abstractmethod
-    def edit(self, ref: Ref, item: Item, was: Cells, files: Files) -> None:
+    def edit(self, ref: Ref, item: Item, was: Cells, files: Files, tracks: OwnTracks) -> None:
         """Apply the cells in `was`, which has what they said before. Leave everything else as the platform has it."""
 
     def check_subtitles(self, ref: Ref) -> None:  # noqa: B027
-        """Raises `Invalid` if they were accepted, and have failed since."""
+        """Raise `Invalid` if the platform accepted the subtitles and has failed them since."""
 
 
 class Removable(Editable):
-    """It can't hide what is out, so a take-down deletes it. `editable` has the privacy only where that is allowed."""
+    """A lane that can't hide a post, so that a take-down deletes it.
+
+    `editable` has the privacy only where the settings allow deleting.
+    """
 
     @abstractmethod
-    def take_down(self, ref: Ref) -> None: ...
+    def take_down(self, ref: Ref) -> None:
+        """Delete the post for good."""
 
-    def edit(self, ref: Ref, item: Item, was: Cells, files: Files) -> None:
+    def edit(self, ref: Ref, item: Item, was: Cells, files: Files, tracks: OwnTracks) -> None:
         if was.get(Column.PRIVACY) == "private":
             raise Invalid("The post was deleted, and can't be brought back. To post it again, add it as a new row.")
 
 
 class StagedLane(Lane, Editable):
-    """The upload is not public. It is edited until its slot, and then published by a call that is safe to repeat."""
+    """A lane whose upload is not public. It is edited until its slot, and published by a call that can be repeated."""
 
     @abstractmethod
     def open_upload(self, item: Item, file: Path) -> str:
-        """Returns a handle, which is committed before anything is sent."""
+        """Return a handle for a new upload. The handle is committed before anything is sent."""
 
     @abstractmethod
     def upload(self, handle: str, file: Path, seal: Callable[[], None], progress: Progress, *, resume: bool) -> Receipt:
-        """Call `seal` just before the step that completes it.
+        """Send the file, and call `seal` just before the step that completes it.
 
-        Raises `Unknown` if it may have arrived. Any other failure vouches that it did not.
+        Raise `Unknown` if it may have arrived. Any other failure promises that it did not.
         """
 
     @abstractmethod
     def publish(self, ref: Ref, item: Item, may_go: Callable[[], None]) -> RemoteStatus:
-        """If it is `READY`: call `may_go`, which may raise, then make it public and read it back."""
+        """Make a `READY` video public and read it back. Call `may_go` first, which raises if it must not go."""
 
 
 class DirectLane(Lane):
-    """One call makes it public, and a second would do so again. The slot is taken before it; a review may follow."""
+    """A lane on which one call makes a post public, and a second call would make a second post.
+
+    The slot is taken before that call. A review by the platform may follow it.
+    """
 
     has_review = True
-    """A review can take days, and its refusal can be overturned. Without one a post ends in minutes, and for good."""
+    """Whether posts are reviewed. A review can take days, and its refusal can be overturned."""
 
     def __init__(self, clock: Clock, timeout: timedelta) -> None:
-        """`timeout` is the longest that a post can be on its way."""
-        self.clock, self.timeout = clock, timeout
+        self.clock = clock
+        self.timeout = timeout
+        """The longest time for which a post can be on its way."""
 
     def converted(self, file: Path, scratch: Callable[[], Path]) -> Path:
-        """The file as the platform takes it. A copy goes in `scratch()`."""
+        """Return the file in the form that the platform takes. A copy goes in the folder that `scratch` gives."""
         return file
 
     @abstractmethod
     def draft(self, item: Item, file: Path, progress: Progress) -> str:
-        """Do all that publishes nothing. Returns a handle, which is committed before the post."""
+        """Do all that publishes nothing, and return a handle. The handle is committed before the post."""
 
     def look_at_draft(self, handle: str) -> RemoteStatus:
-        """One that is `PROCESSING` is kept for later, and one that is `MISSING` is made again."""
+        """Return a draft's state. A `PROCESSING` draft is kept for later, and a `MISSING` one is made again."""
         return RemoteStatus(handle, Stage.READY)
 
     @abstractmethod
     def post(self, item: Item, file: Path, handle: str, time_left: timedelta) -> Receipt:
-        """Make the call once. Raises `Unknown` if it may have arrived; any other failure vouches that it did not."""
+        """Make the call that publishes, once, and end it within `time_left`.
+
+        Raise `Unknown` if it may have arrived. Any other failure promises that it did not.
+        """
 
     @abstractmethod
     def find_post(self, trace: Trace) -> Finding:
-        """What the platform knows of a post whose reply was lost. `inspect` decides whether a "no" counts yet."""
+        """Ask the platform about a post whose reply was lost. `inspect` decides whether a "no" counts yet."""
 
     def inspect(self, trace: Trace) -> Finding:
         if trace.sealed_at is None:
@@ -127,54 +157,78 @@ class DirectLane(Lane):
         # Read before asking: the proof counts only if it was given after the post's time was up.
         too_soon = self.clock.now() <= trace.sealed_at + self.timeout
         finding = self.find_post(trace)
-        if finding.outcome is not Outcome.NEVER_ARRIVED or (trace.handle and not too_soon):
+        if finding.outcome is not Outcome.NEVER_ARRIVED:
             return finding
-        why = "it may still be on its way" if trace.handle else "sheetcast's records of it were lost"
+        if not trace.handle:
+            why = "sheetcast's records of it were lost"
+        elif too_soon:
+            why = "it may still be on its way"
+        else:
+            return finding
         return replace(finding, outcome=Outcome.UNKNOWN, reading=f"The platform doesn't have it, but {why}.")
 
 
 class Searchable(ABC):
+    """A lane on which `rebuild` can find what a lost ledger sent."""
+
     @abstractmethod
     def find(self, markers: Collection[str], sought: Collection[str]) -> list[RemoteStatus]:
-        """What is on the platform under these markers, oldest first. Where each costs a call, `sought` will do."""
+        """Return what the platform holds under these markers, oldest first.
+
+        A lane that pays a call for each marker need only look for those in `sought`.
+        """
 
 
 def last_attempt(marker: str, look: Callable[[str], RemoteStatus], most_unsent: int = 3) -> RemoteStatus | None:
-    """For a platform that is asked by key. An attempt that was refused, or set aside unsent, may have had another."""
-    last = None
+    """Find a topic's latest attempt on a platform that is asked by key.
+
+    An attempt that was refused may have had a successor. So may one that was set aside unsent, of which the platform
+    knows nothing, so the search goes on past `most_unsent` unknown keys in a row.
+    """
+    latest = None
     for attempt in range(1, MOST_ATTEMPTS + 1):
-        if attempt > (last.attempt if last else 0) + most_unsent:
+        latest_known = latest.attempt if latest else 0
+        if attempt > latest_known + most_unsent:
             break
-        if (status := look(operation_key(marker, attempt))).stage is not Stage.MISSING:
-            last = replace(status, marker=marker, attempt=attempt)
-        if status.stage not in (Stage.MISSING, Stage.REJECTED, Stage.DOUBTFUL):
+        status = look(operation_key(marker, attempt))
+        if status.stage is Stage.MISSING:
+            continue
+        latest = replace(status, marker=marker, attempt=attempt)
+        if status.stage not in (Stage.REJECTED, Stage.DOUBTFUL):
             break
-    return last
+    return latest
 
 
 class Auditable(ABC):
-    @abstractmethod
-    def everything(self, also: Sequence[str] = ()) -> list[RemoteStatus]:
-        """All that the account holds, oldest first. A listing can miss things, so `also` are asked for by id."""
+    """A lane whose whole account `audit` can list and tidy."""
 
     @abstractmethod
-    def hide(self, remote_id: str) -> None: ...
+    def everything(self, also: Sequence[str] = ()) -> list[RemoteStatus]:
+        """Return all that the account holds, oldest first. A listing can miss videos, so `also` are asked for by id."""
+
+    @abstractmethod
+    def hide(self, remote_id: str) -> None:
+        """Make a video private."""
 
     @abstractmethod
     def retitle(self, remote_id: str, title: str) -> None:
-        """The title is cut to fit."""
+        """Give a video this title, cut to the platform's limit."""
 
 
 class Countable(ABC):
+    """A lane that reports views, likes and comments."""
+
     @abstractmethod
     def counts(self, refs: Sequence[Ref]) -> Mapping[str, Counts]:
-        """By id, for 50 at most. One that the platform doesn't show is left out."""
+        """Return the counts of up to 50 videos, by id. Leave out any that the platform doesn't show."""
 
 
 class Rehearsable(ABC):
+    """A lane that `doctor --live` can try on the real platform."""
+
     rehearsal_plan: str
-    """What `rehearse` does and leaves behind, to follow "It will"."""
+    """A description of what `rehearse` does and leaves behind, which follows the words "It will"."""
 
     @abstractmethod
     def rehearse(self) -> Iterator[Observation]:
-        """For `doctor --live`: try what the lane assumes of the real platform, making nothing public."""
+        """Try what the lane assumes of the real platform, making nothing public."""

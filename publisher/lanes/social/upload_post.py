@@ -15,7 +15,7 @@ from core.model.failures import Failure, Invalid, NeedsPerson, Transient
 from core.model.posted import TEXT, Cells, Counts
 from core.remote.service_settings import KeyVariable, ServiceUrl
 from core.settings import PositiveDuration
-from publisher.lanes.base import Files, Finding, Item, Outcome, Receipt, Ref, RemoteStatus, Stage, Trace
+from publisher.lanes.base import Files, Finding, Item, Outcome, OwnTracks, Receipt, Ref, RemoteStatus, Stage, Trace
 from publisher.lanes.protocols import Lane, Removable, Searchable, last_attempt
 from publisher.lanes.social.api import Api
 from publisher.lanes.social.body import video_body
@@ -186,9 +186,9 @@ class UploadPostLane(SocialLane[UploadPostSettings], Searchable, Removable):
         metrics = reply["platforms"][self.settings.platform]["post_metrics"]
         return Counts(metrics["views"].count, metrics["likes"].count, metrics["comments"].count)
 
-    def edit(self, ref: Ref, item: Item, was: Cells, files: Files) -> None:
+    def edit(self, ref: Ref, item: Item, was: Cells, files: Files, tracks: OwnTracks) -> None:
         if Column.PRIVACY in was:
-            super().edit(ref, item, was, files)
+            super().edit(ref, item, was, files, tracks)
         else:
             self._change(ref, "edit", {_EDITED_FIELDS[self.settings.platform]: item.post.description})
 

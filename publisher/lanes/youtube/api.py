@@ -31,7 +31,13 @@ def _service() -> Any:
     return build("youtube", "v3", http=object(), static_discovery=True, cache_discovery=False)
 
 
-class Api:
+def media_body(data: bytes, mime_type: str) -> Any:
+    from googleapiclient.http import MediaInMemoryUpload
+
+    return MediaInMemoryUpload(data, mimetype=mime_type)
+
+
+class YouTubeApi:
     def __init__(self, account: GoogleAccount, clock: Clock) -> None:
         self.account, self.clock = account, clock
 
@@ -41,9 +47,9 @@ class Api:
         return self.account.request(request.method, request.uri, data=request.body, headers=given | headers)
 
     def call(self, request: Any) -> Json:
-        return self.answer(self.send(request))
+        return self.json_of(self.send(request))
 
-    def answer(self, response: requests.Response) -> Json:
+    def json_of(self, response: requests.Response) -> Json:
         if not response.ok:
             raise self.refusal(response)
         try:

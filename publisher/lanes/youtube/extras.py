@@ -1,102 +1,31 @@
-"""Thumbnail, subtitles and playlists. Each can be repeated without doing its work twice."""
+"""Thumbnails and playlists. Each can be repeated without doing its work twice."""
 
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
-from typing import Any
 
-from core.clock import TRIES
-from core.model.failures import Invalid, Transient
-from core.remote.google import reason_of
+from core.model.failures import Invalid
 from publisher.lanes.youtube import pictures
-from publisher.lanes.youtube.api import Api, Json, resource
+from publisher.lanes.youtube.api import Json, YouTubeApi, media_body, resource
 
-_MAX_SUBTITLES = 20 << 20  # Above it YouTube answers with a misleading 503.
 _IMAGES = {b"\xff\xd8\xff": "image/jpeg", b"\x89PNG": "image/png"}
-_TRACK_NAME = ""
 _PLAYLIST_LINK = re.compile(r"[?&]list=([\w-]+)|/playlist/([\w-]+)", re.ASCII)
 _PLAYLIST_ID = re.compile(r"(?:PL|UU|FL|OL)[\w-]{11,}", re.ASCII)
 
 
-def _media(data: bytes, mime_type: str) -> Any:
-    from googleapiclient.http import MediaInMemoryUpload
-
-    return MediaInMemoryUpload(data, mimetype=mime_type)
-
-
-def set_thumbnail(api: Api, video_id: str, data: bytes) -> None:
+def set_thumbnail(api: YouTubeApi, video_id: str, data: bytes) -> None:
     """As it is where YouTube takes that, and otherwise as a small JPEG."""
     if mime_type := next((name for magic, name in _IMAGES.items() if data.startswith(magic)), None):
-        response = api.send(resource("thumbnails").set(videoId=video_id, media_body=_media(data, mime_type)))
+        response = api.send(resource("thumbnails").set(videoId=video_id, media_body=media_body(data, mime_type)))
         if response.status_code not in (400, 413):
-            api.answer(response)
+            api.json_of(response)
             return
-    api.call(resource("thumbnails").set(videoId=video_id, media_body=_media(pictures.as_jpeg(data), "image/jpeg")))
-
-
-class Subtitles:
-    """Our track of one video."""
-
-    def __init__(self, api: Api, video_id: str, language: str) -> None:
-        self._api, self._track = api, {"videoId": video_id, "language": language, "name": _TRACK_NAME}
-
-    def set(self, file: Path, name: str) -> None:
-        if not 0 < file.stat().st_size <= _MAX_SUBTITLES:
-            raise Invalid(f"{name} is empty, or over YouTube's {_MAX_SUBTITLES >> 20} MiB.")
-        try:
-            (data := file.read_bytes()).decode()
-        except UnicodeDecodeError:
-            raise Invalid(f"{name} is not in the UTF-8 encoding, so it would be garbled. Save it as UTF-8.") from None
-        api, captions, media = self._api, resource("captions"), _media(data, "application/octet-stream")
-        response = api.send(captions.insert(part="snippet", body={"snippet": self._track}, media_body=media))
-        if reason_of(response)[0] != "captionExists":
-            track = api.answer(response)
-        elif existing := self._listed():
-            track = api.call(captions.update(part="id", body={"id": existing["id"]}, media_body=media))
-        else:
-            raise Transient("YouTube says that it has them, but doesn't list them yet.")
-        # A track that was accepted can still fail. Each look costs quota, and the release doesn't wait long.
-        for pause in range(1, TRIES):
-            if track.get("snippet", {}).get("status", "syncing") == "syncing":
-                api.clock.sleep(pause)
-                track = self._listed() or {}
-        try:
-            check_track(track, name)
-        except Invalid:
-            with suppress(Invalid):
-                self.remove()
-            raise
-
-    def remove(self) -> None:
-        """Ours may be in the language that the row had before, where nothing tells it from a person's own."""
-        if track := self._listed():
-            self._api.delete(resource("captions").delete(id=track["id"]))
-        elif others := ", ".join(each["snippet"]["language"] for each in self._unnamed()):
-            raise Invalid(
-                f"The video has subtitles in {others}, which is not the row's language. "
-                "If they should go, remove them in YouTube Studio."
-            )
-
-    def _listed(self) -> Json | None:
-        return next((each for each in self._unnamed() if each["snippet"]["language"] == self._track["language"]), None)
-
-    def _unnamed(self) -> list[Json]:
-        request = resource("captions").list(part="snippet", videoId=self._track["videoId"])
-        listed = self._api.call(request).get("items", [])
-        typed = (each for each in listed if each["snippet"].get("trackKind", "").casefold() != "asr")
-        return [each for each in typed if each["snippet"].get("name") == _TRACK_NAME]
-
-
-def check_track(track: Json, name: str) -> None:
-    if (snippet := track.get("snippet", {})).get("status") == "failed":
-        why = snippet.get("failureReason", "no reason given")
-        raise Invalid(f"YouTube could not read {name} ({why}). Give an .srt or .vtt file with times.")
+    api.call(resource("thumbnails").set(videoId=video_id, media_body=media_body(pictures.as_jpeg(data), "image/jpeg")))
 
 
 class Playlists:
-    def __init__(self, api: Api) -> None:
+    def __init__(self, api: YouTubeApi) -> None:
         self._api = api
 
     def set(self, video_id: str, wanted: Sequence[str], former: Sequence[str]) -> None:
@@ -149,7 +78,7 @@ class Playlists:
         response = self._api.send(resource("playlistItems").insert(part="snippet", body={"snippet": snippet}))
         # It can be added and still be answered with 404.
         if response.status_code != 404 or not self._entries(playlist, video_id):
-            self._api.answer(response)
+            self._api.json_of(response)
 
 
 def _plain(name: str) -> str:

@@ -12,13 +12,14 @@ from core.model.failures import Invalid, Misconfigured, NeedsPerson, Transient
 from core.model.posted import DETAILS, Cells, Counts, items_of
 from core.model.rehearsal import Observation
 from core.remote.google import GoogleAccount
-from publisher.lanes.base import Files, Finding, Item, Outcome, Receipt, Ref, RemoteStatus, Stage, Trace
+from publisher.lanes.base import Files, Finding, Item, Outcome, OwnTracks, Receipt, Ref, RemoteStatus, Stage, Trace
 from publisher.lanes.protocols import Auditable, Countable, Rehearsable, Searchable, StagedLane
 from publisher.lanes.youtube import pictures, rehearsal, rules
-from publisher.lanes.youtube.api import Api, Json, resource
-from publisher.lanes.youtube.extras import Playlists, Subtitles, check_track, set_thumbnail
+from publisher.lanes.youtube.api import Json, YouTubeApi, resource
+from publisher.lanes.youtube.extras import Playlists, set_thumbnail
 from publisher.lanes.youtube.rules import watch_url
 from publisher.lanes.youtube.settings import NO_CHANNEL, YouTubeSettings
+from publisher.lanes.youtube.subtitles import Subtitles, check_tracks
 from publisher.lanes.youtube.upload import Uploader
 from publisher.lanes.youtube.video import (
     comparable,
@@ -44,7 +45,7 @@ class YouTubeLane(StagedLane, Searchable, Auditable, Countable, Rehearsable):
 
     def __init__(self, name: str, settings: YouTubeSettings, account: GoogleAccount, clock: Clock) -> None:
         self._name, self._settings, self._clock = name, settings, clock
-        self._api = Api(account, clock)
+        self._api = YouTubeApi(account, clock)
         self._uploader, self._playlists = Uploader(self._api), Playlists(self._api)
         self._channel: Json = {}
 
@@ -123,7 +124,7 @@ class YouTubeLane(StagedLane, Searchable, Auditable, Countable, Rehearsable):
         shown = {video["id"]: video.get("statistics", {}) for video in videos}
         return {key: Counts(*(int(it[name]) if name in it else None for name in names)) for key, it in shown.items()}
 
-    def edit(self, ref: Ref, item: Item, was: Cells, files: Files) -> None:
+    def edit(self, ref: Ref, item: Item, was: Cells, files: Files, tracks: OwnTracks) -> None:
         if Column.THUMBNAIL in was:
             if picture := files(Column.THUMBNAIL):
                 set_thumbnail(self._api, ref.id, picture.read_bytes())
@@ -132,10 +133,7 @@ class YouTubeLane(StagedLane, Searchable, Auditable, Countable, Rehearsable):
             else:
                 raise Invalid("YouTube lets no program take a thumbnail off. Pick another in YouTube Studio.")
         elif Column.SUBTITLES in was:
-            if file := files(Column.SUBTITLES):
-                self._subtitles(ref, item).set(file, item.cells[Column.SUBTITLES][:120] or "the renderer's file")
-            else:
-                self._subtitles(ref, item).remove()
+            self._set_subtitles(ref, item, files, tracks)
         elif Column.PLAYLIST in was:
             self._playlists.set(ref.id, items_of(item.cells[Column.PLAYLIST]), items_of(was[Column.PLAYLIST]))
         else:
@@ -148,11 +146,20 @@ class YouTubeLane(StagedLane, Searchable, Auditable, Countable, Rehearsable):
                 raise Transient(f"YouTube still has the video as {actual}.")
 
     def check_subtitles(self, ref: Ref) -> None:
-        for track in self._api.read(resource("captions").list(part="snippet", videoId=ref.id)).get("items", []):
-            check_track(track, "the file")
+        check_tracks(self._api, ref.id)
 
-    def _subtitles(self, ref: Ref, item: Item) -> Subtitles:
-        return Subtitles(self._api, ref.id, item.post.language or "en")
+    def _set_subtitles(self, ref: Ref, item: Item, files: Files, tracks: OwnTracks) -> None:
+        # A track from before ids were kept is listed under the row's cell as it was typed, which may be blank.
+        ids = {self._subtitle_language(language): track_id for language, track_id in tracks.ids.items()}
+        subtitles = Subtitles(self._api, ref.id, OwnTracks(ids, tracks.record))
+        if file := files(Column.SUBTITLES):
+            shown_name = item.cells[Column.SUBTITLES][:120] or "the renderer's file"
+            subtitles.set(self._subtitle_language(item.post.language), file, shown_name)
+        else:
+            subtitles.remove()
+
+    def _subtitle_language(self, language: str) -> str:
+        return rules.language_code(language or self._settings.language or "en")
 
     def publish(self, ref: Ref, item: Item, may_go: Callable[[], None]) -> RemoteStatus:
         wanted, video = item.post.privacy, self._existing(ref.id)

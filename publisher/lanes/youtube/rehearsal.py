@@ -16,8 +16,8 @@ from core.model.failures import Invalid, Transient, Unknown
 from core.model.posted import cells_of
 from core.model.records import MARKER_LENGTH, MARKER_PREFIX
 from core.model.rehearsal import Observation, Result, relied_on
-from publisher.lanes.base import Item, Outcome, Post, Receipt, Ref, Trace
-from publisher.lanes.youtube.api import Api, Json
+from publisher.lanes.base import Item, Outcome, OwnTracks, Post, Receipt, Ref, Trace
+from publisher.lanes.youtube.api import Json, YouTubeApi
 from publisher.lanes.youtube.rules import MAX_DESCRIPTION_BYTES, watch_url
 from publisher.lanes.youtube.upload import Uploader
 
@@ -34,7 +34,7 @@ _LOOKS, _SECONDS_APART = 10, 10
 
 
 class Rehearsal:
-    def __init__(self, lane: "YouTubeLane", api: Api) -> None:
+    def __init__(self, lane: "YouTubeLane", api: YouTubeApi) -> None:
         self._lane, self._api, self._clock = lane, api, api.clock
         # A marker and a title of its own, so that an audit takes two rehearsals for no duplicate.
         marker = (MARKER_PREFIX + secrets.token_hex(MARKER_LENGTH))[:MARKER_LENGTH]
@@ -145,7 +145,7 @@ class Rehearsal:
         """Why YouTube refuses this edit; empty if it takes it."""
         item = replace(self._item, post=post)
         try:
-            retry(lambda: self._lane.edit(ref, item, {cell: ""}, lambda _: file), self._clock)
+            retry(lambda: self._lane.edit(ref, item, {cell: ""}, lambda _: file, OwnTracks()), self._clock)
         except Invalid as refusal:
             return str(refusal)
         return ""

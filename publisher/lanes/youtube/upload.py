@@ -12,7 +12,7 @@ from core.model.content import Progress
 from core.model.failures import Failure, Invalid, NeedsPerson, Transient, Unknown, Wait
 from core.remote.google import reason_of
 from publisher.lanes.base import Finding, Outcome, Receipt
-from publisher.lanes.youtube.api import Api, Json, resource
+from publisher.lanes.youtube.api import Json, YouTubeApi, resource
 from publisher.lanes.youtube.rules import watch_url
 
 CHUNK = 64 << 20
@@ -42,7 +42,7 @@ class _Chunk:
 
 
 class Uploader:
-    def __init__(self, api: Api) -> None:
+    def __init__(self, api: YouTubeApi) -> None:
         self._api = api
 
     def open(self, body: Json, file: Path, *, notify: bool) -> str:
