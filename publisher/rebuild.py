@@ -21,8 +21,8 @@ from publisher.context import ConfiguredLane, PublisherContext, one_per_destinat
 from publisher.lanes.base import Ref, RemoteStatus, Stage
 from publisher.lanes.protocols import Searchable
 from publisher.repair import claim_of, held_intent, record_found
-from sheets import binding as guard
-from sheets.rows import Row, Sheet
+from sheets.cells.rows import Row, Sheet
+from sheets.safe import binding as guard
 from sheets.setup import prepare_for_rebuild
 from sheets.tables.base import Change, Snapshot
 

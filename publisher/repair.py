@@ -15,8 +15,8 @@ from publisher import reconcile
 from publisher.context import ConfiguredLane, PublisherContext, ref_of
 from publisher.lanes.base import Outcome, Receipt, Ref, RemoteStatus, Stage, operation_key
 from publisher.lanes.protocols import MOST_ATTEMPTS, Auditable, Lane, Searchable, last_attempt
+from sheets.cells.rows import Row, Sheet
 from sheets.read import Reading
-from sheets.rows import Row, Sheet
 
 _GONE = (Stage.MISSING, Stage.REJECTED, Stage.DOUBTFUL)
 GONE = "gone"

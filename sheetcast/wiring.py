@@ -30,7 +30,7 @@ from creator.renderers import build_renderer
 from creator.renderers.file import FileSettings
 from publisher.context import ConfiguredLane, PublisherContext
 from sheetcast.settings import TOKEN, TOKEN_VARIABLE, Settings
-from sheets.columns import Headers, Project, Words
+from sheets.cells.columns import Headers, Project, Words
 from sheets.read import QueueReader, Reading
 from sheets.safe.session import SheetSession
 from sheets.sync import SheetSync

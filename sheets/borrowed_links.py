@@ -8,7 +8,7 @@ from functools import cache
 from core.ledger import Ledger
 from core.model.columns import Column, Word
 from core.queue.typos import is_same_topic
-from sheets.rows import Row, Sheet
+from sheets.cells.rows import Row, Sheet
 
 _PATH = re.compile(r"[/\\].*\.\w+$")
 _MOST_SHARING = 15

@@ -7,7 +7,7 @@ from core.ledger.memos import Memo
 from core.model.columns import Column, Word
 from core.model.text import plain_header
 from core.queue.memory import Changes, ColumnChanges
-from sheets.rows import Row, Sheet
+from sheets.cells.rows import Row, Sheet
 
 LOST_COLUMNS = Memo[list[str]]("lost columns", [])
 """Until they are back, or a person says that rows may go out without them."""

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 from core.ledger import Ledger
 from core.ledger.memos import Memo
 from core.model.columns import Column, Word
-from sheets.columns import cell_at
-from sheets.note_cell import has_our_part
+from sheets.cells.columns import cell_at
+from sheets.cells.note_cell import has_our_part
 
 if TYPE_CHECKING:
-    from sheets.rows import Row, Sheet
+    from sheets.cells.rows import Row, Sheet
 
 LOOK_AHEAD = 500
 """Rows examined of each kind that waits. The rest have their turn as the queue moves."""

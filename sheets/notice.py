@@ -16,10 +16,10 @@ from core.queue.links import posts_in
 from core.queue.memory import Changes, ColumnChanges, Sighting, marked_used, remember
 from core.queue.updates import NOTED_FOR
 from sheets.borrowed_links import with_borrowed_links
+from sheets.cells.rows import Row, Sheet
 from sheets.column_memory import record_columns
 from sheets.examined import EDITED, keep_examining
 from sheets.read import MAX_ROW_ID
-from sheets.rows import Row, Sheet
 
 _ABOVE_HEADER = Memo[list[str] | None]("above the header", None)
 _LISTED = 15

@@ -23,8 +23,8 @@ from core.queue.notes import Notes
 from core.queue.rows import judge_rows
 from core.queue.series import order_series
 from core.queue.state import LaneState, Queue, is_for, longest_pause
+from sheets.cells.rows import Row, Sheet
 from sheets.examined import EDITED
-from sheets.rows import Row, Sheet
 
 log = logging.getLogger("sheetcast")
 

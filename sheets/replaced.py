@@ -10,8 +10,8 @@ from core.media.store import MediaStore
 from core.model.columns import Word
 from core.model.failures import Invalid, LeaseLost, NeedsPerson, Transient, Wait
 from core.queue.verdict import Verdict
+from sheets.cells.rows import Row
 from sheets.read import Reading
-from sheets.rows import Row
 from sheets.sync import SheetSync
 
 log = logging.getLogger("sheetcast")

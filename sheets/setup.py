@@ -9,9 +9,9 @@ from core.ledger import Ledger
 from core.ledger.memos import Memo
 from core.model.columns import OURS, Column, Word
 from core.model.failures import Failure, Misconfigured
-from sheets import binding as guard
-from sheets.columns import cell_at
-from sheets.rows import Row, Sheet
+from sheets.cells.columns import cell_at
+from sheets.cells.rows import Row, Sheet
+from sheets.safe import binding as guard
 from sheets.safe.session import SheetSession
 from sheets.tables.base import Cells, Change, Snapshot, Stale
 

@@ -13,18 +13,18 @@ from core.model.failures import Misconfigured, NeedsPerson, Transient
 from core.model.memory import Remembered
 from core.model.records import Binding
 from core.queue.plan import agenda
-from sheets import binding as guard
 from sheets.apply import apply_row_actions, note_problems
+from sheets.cells.rows import Row, Sheet
 from sheets.column_memory import recall_columns
 from sheets.examined import EDITED, LOOK_AHEAD
 from sheets.notice import Noticed, notice, record, record_edits
 from sheets.read import QueueReader, Reading
-from sheets.rows import Row, Sheet
+from sheets.safe import binding as guard
 from sheets.safe.session import SheetSession
 from sheets.setup import adopt_ready_file, restore_columns
 from sheets.tables.base import MAX_ROWS, TABS, Cells, Change, Snapshot, Stale
-from sheets.tabs import RENDERS, SHOWN, our_tabs
 from sheets.views.renders import LAST_PASS_ROW, when
+from sheets.views.tabs import RENDERS, SHOWN, our_tabs
 from sheets.write import differences, new_ids
 
 FRESH = timedelta(seconds=5)

@@ -10,10 +10,10 @@ from core.model.states import TopicState
 from core.queue.links import with_our_links
 from core.queue.notes import Notes
 from core.queue.verdict import Verdict
-from sheets.columns import LaneUrl, cell_at
-from sheets.note_cell import with_our_part
+from sheets.cells.columns import LaneUrl, cell_at
+from sheets.cells.note_cell import with_our_part
+from sheets.cells.rows import Row, Sheet, new_row_id
 from sheets.read import Reading
-from sheets.rows import Row, Sheet, new_row_id
 from sheets.tables.base import Cells
 
 

@@ -17,8 +17,8 @@ from sheetcast.running.delivery import wording
 from sheetcast.steering import controls
 from sheetcast.wiring import App
 from sheets.apply import FOREIGN_CLAIMS
+from sheets.cells.rows import Row
 from sheets.read import Reading
-from sheets.rows import Row
 
 _ANSWERED, _ANSWERS_KEPT = Memo[list[int]]("answered alerts", []), 200
 _QUESTIONS = {

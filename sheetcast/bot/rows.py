@@ -10,8 +10,8 @@ from sheetcast.bot.reply import NotUnderstood, Reply
 from sheetcast.steering import controls, explain
 from sheetcast.steering.find import NoSingleRow, find_row
 from sheetcast.wiring import App
+from sheets.cells.rows import Row
 from sheets.read import Reading
-from sheets.rows import Row
 
 
 def why(app: App, incoming: Incoming, words: str) -> Reply:

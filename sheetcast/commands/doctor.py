@@ -9,7 +9,7 @@ from sheetcast.commands.init import NO_SHEET
 from sheetcast.commands.login import SEVEN_DAYS
 from sheetcast.terminal import say
 from sheetcast.wiring import App
-from sheets import binding
+from sheets.safe import binding
 
 _AS_ONESELF = "Turn off Remain anonymous, and write to the bot as yourself."
 

@@ -11,13 +11,13 @@ from core.model.failures import Misconfigured
 from sheetcast import settings, settings_file
 from sheetcast.terminal import can_ask, say
 from sheetcast.wiring import App
-from sheets import binding
 from sheets import setup as sheet_setup
-from sheets.columns import Headers, Words, letter
-from sheets.proposals import Proposal, propose
+from sheets.cells.columns import Headers, Words, letter
+from sheets.recognise.proposals import Proposal, propose
+from sheets.recognise.unmapped import ways_out, what_it_seems
+from sheets.safe import binding
 from sheets.safe.session import SheetSession
 from sheets.tables.base import Snapshot
-from sheets.unmapped import ways_out, what_it_seems
 
 _MEANINGS = {
     Word.UNUSED: "waiting",

@@ -16,7 +16,7 @@ from core.queue.notes import said_once
 from core.queue.state import Queue
 from sheetcast.steering.explain import goes_out
 from sheetcast.wiring import App
-from sheets.columns import Words
+from sheets.cells.columns import Words
 
 log = logging.getLogger("sheetcast")
 MAX_PREVIEW = 49_000_000  # Telegram takes 50 MB.

@@ -10,9 +10,9 @@ from core.model.states import TopicState
 from sheetcast.steering.explain import name_of, why
 from sheetcast.wiring import App
 from sheets.apply import FEEDBACK, Feedback
+from sheets.cells.rows import Row
 from sheets.column_memory import LOST_COLUMNS
 from sheets.read import Reading
-from sheets.rows import Row
 from sheets.tables.base import Change
 
 SETTLED = "That is settled, or has changed since, so nothing was done. /status says what needs a person now."

@@ -16,8 +16,8 @@ from core.queue.notes import Notes, quoted, said_once
 from core.queue.state import LaneState, Queue
 from core.queue.verdict import Verdict
 from sheetcast.wiring import App
+from sheets.cells.rows import Row
 from sheets.read import LANE_PROBLEMS, Reading
-from sheets.rows import Row
 from sheets.views.renders import when
 
 _TURNS_AHEAD = 3000

@@ -7,8 +7,8 @@ from core.model.columns import Column, Word
 from core.model.failures import Misconfigured
 from core.model.text import unaccented
 from sheetcast.steering.explain import name_of
+from sheets.cells.rows import Row, Sheet
 from sheets.read import Reading
-from sheets.rows import Row, Sheet
 
 _LISTED = 10
 _MOST_WORDS = 30

@@ -13,7 +13,7 @@ from core.queue.forecast import releases_ahead
 from core.queue.lineup import day_of
 from core.queue.state import Queue, is_for
 from sheetcast.wiring import App
-from sheets.dates import Unreadable, read_coming
+from sheets.cells.dates import Unreadable, read_coming
 from sheets.views.renders import called, pauses_in_words, when
 
 

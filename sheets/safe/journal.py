@@ -10,7 +10,7 @@ from functools import cached_property
 
 from core.clock import Clock
 from core.ledger import Ledger
-from sheets.columns import Grid, Headers
+from sheets.cells.columns import Grid, Headers
 from sheets.safe.misplaced import Damage, find_damage
 from sheets.safe.writes import Texts, Write, patched
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from core.model.columns import Column
-from sheets.columns import Grid, cell_at
+from sheets.cells.columns import Grid, cell_at
 from sheets.safe import moves
 from sheets.safe.writes import Texts, Write
 

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import takewhile
 
 from core.model.columns import Column
-from sheets.columns import HEADER_WITHIN, Grid, cell_at
+from sheets.cells.columns import HEADER_WITHIN, Grid, cell_at
 from sheets.safe.writes import Write
 
 _NO_COLUMN = sys.maxsize

@@ -13,9 +13,9 @@ from core.ledger import Ledger
 from core.ledger.memos import Memo
 from core.model.columns import Column
 from core.model.failures import LeaseLost, Misconfigured, NeedsPerson, Throttled, Transient
-from sheets.columns import Grid, Headers, Layout, Words
-from sheets.details import Details
-from sheets.rows import Row, Sheet
+from sheets.cells.columns import Grid, Headers, Layout, Words
+from sheets.cells.details import Details
+from sheets.cells.rows import Row, Sheet
 from sheets.safe.journal import Journal
 from sheets.safe.writes import Texts, Write
 from sheets.tables.base import Cells, Change, Snapshot, Stale, Table

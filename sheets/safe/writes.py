@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from core.model.columns import Column
-from sheets.columns import Grid, Layout, cell_at
+from sheets.cells.columns import Grid, Layout, cell_at
 from sheets.tables.base import Cells
 
 Texts = dict[int, dict[int, str]]

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from core.model.failures import Transient
 from core.model.records import Binding
-from sheets.columns import Grid, Layout, Words
+from sheets.cells.columns import Grid, Layout, Words
 
 MAX_ROWS = 200_000
 MAX_CELL = 50_000

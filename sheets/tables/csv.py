@@ -13,7 +13,7 @@ from pathlib import Path
 from core.files import replace_file
 from core.model.failures import Misconfigured, NeedsPerson
 from core.model.records import Binding
-from sheets.columns import Headers, Layout, Words
+from sheets.cells.columns import Headers, Layout, Words
 from sheets.tables.base import TABS, CellDetails, Change, Snapshot, Stale
 from sheets.tables.csv_text import CsvText, as_csv
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from core.model.failures import NeedsPerson
-from sheets.columns import HEADER_WITHIN, Grid, Headers
+from sheets.cells.columns import HEADER_WITHIN, Grid, Headers
 from sheets.tables.base import MAX_CELL, MAX_ROWS, Cells
 
 _SEPARATORS = ",;\t|"

@@ -20,7 +20,7 @@ from core.model.failures import Failure, Misconfigured, NeedsPerson, Throttled, 
 from core.model.records import Binding
 from core.remote.google import GoogleAccount
 from core.remote.http import is_passing
-from sheets.columns import Grid, Layout, Words, letter
+from sheets.cells.columns import Grid, Layout, Words, letter
 from sheets.tables import google_looks as looks
 from sheets.tables.base import MAX_ROWS, TABS, CellDetails, Cells, Change, Snapshot, Stale
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from core.model.columns import Column, Word
-from sheets.columns import Grid, Layout, Words
+from sheets.cells.columns import Grid, Layout, Words
 from sheets.tables.base import RENDERS_HEADER_ROW
 
 Json = dict[str, Any]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from core.queue import forecast
 from core.queue.lineup import State
 from core.queue.state import Queue
-from sheets.columns import Grid
+from sheets.cells.columns import Grid
 from sheets.examined import LOOK_AHEAD
 from sheets.views.renders import when
 

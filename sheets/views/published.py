@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import tzinfo
 
 from core.ledger.followups import Published
-from sheets.columns import Grid
+from sheets.cells.columns import Grid
 from sheets.views.renders import when
 
 HEADER = ["row_id", "topic", "lane", "time", "link", "views", "likes", "comments"]

@@ -17,7 +17,7 @@ from core.queue.lineup import State, Turn
 from core.queue.notes import Notes, listed, said_once
 from core.queue.state import Queue
 from core.queue.verdict import Verdict
-from sheets.columns import Grid
+from sheets.cells.columns import Grid
 
 MAX_OPEN = 1000
 MAX_RECENT = 50

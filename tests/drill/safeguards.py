@@ -92,7 +92,7 @@ REMOVALS = {
     ),
     "the ledger guard": Removal(
         _TWICE,
-        patch("sheets.binding.check", lambda ledger, _: ledger.memos.binding()),
+        patch("sheets.safe.binding.check", lambda ledger, _: ledger.memos.binding()),
         Mix(["crash"], loses_ledger=True, **_ON_YOUTUBE),
     ),
     "a fresh read before a release": Removal(
@@ -109,7 +109,7 @@ REMOVALS = {
         "on hold", _without_doubts("BLANKED"), _after("status column cleared")
     ),
     "the question after a restored version": Removal(
-        "was released", patch("sheets.binding.went_back", lambda *_: False), _after("version restored", "hold")
+        "was released", patch("sheets.safe.binding.went_back", lambda *_: False), _after("version restored", "hold")
     ),
     "the question after a partial sort": Removal(
         "on hold", _without_doubts("MOVED"), _after("partial sort", "insert", "insert", "hold")

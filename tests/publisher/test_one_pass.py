@@ -7,7 +7,7 @@ import pytest
 from core.model.failures import NeedsPerson
 from publisher.lanes.youtube.settings import YouTubeSettings
 from sheetcast.running import passes
-from sheets.binding import WrongLedger
+from sheets.safe.binding import WrongLedger
 from tests.publisher.scenes import FOLDER, delivered, die_at, publish_at
 from tests.support.project import Crash, topics
 

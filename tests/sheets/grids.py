@@ -6,9 +6,9 @@ import pytest
 
 from core.model.columns import Column
 from core.model.failures import Invalid
-from sheets.columns import Headers, Project, Words
-from sheets.details import Details
-from sheets.rows import Sheet
+from sheets.cells.columns import Headers, Project, Words
+from sheets.cells.details import Details
+from sheets.cells.rows import Sheet
 from sheets.tables.base import CellDetails
 
 NOW = datetime(2027, 1, 4, 8, tzinfo=UTC)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from core.media.fetch import Fetcher
 from core.model.columns import Column, Word
 from core.model.failures import Invalid
-from sheets.proposals import propose
+from sheets.recognise.proposals import propose
 from sheets.tables.base import CellDetails
 from tests.fakes.workbook import Cell
 from tests.sheets.grids import content, headers, refusal, sheet_of

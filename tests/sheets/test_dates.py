@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from sheets.dates import Unreadable, read_coming
+from sheets.cells.dates import Unreadable, read_coming
 from sheets.tables.base import CellDetails
 from tests.sheets.grids import content, refusal
 

@@ -4,8 +4,8 @@ from datetime import UTC
 
 import pytest
 
-from sheets.columns import Words
-from sheets.proposals import propose
+from sheets.cells.columns import Words
+from sheets.recognise.proposals import propose
 from tests.sheets.grids import content, headers, holds, sheet_of
 
 VIDEO, OTHER_VIDEO = "https://youtu.be/aB3dE5fG7h0", "https://www.youtube.com/watch?v=mOss_0ld-v4"

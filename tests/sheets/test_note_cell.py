@@ -1,6 +1,6 @@
 import pytest
 
-from sheets.note_cell import with_our_part
+from sheets.cells.note_cell import with_our_part
 from sheets.tables.base import MAX_CELL
 
 

@@ -4,8 +4,8 @@ import pytest
 
 from core.model.content import Media, Render
 from core.model.failures import Failure, Misconfigured, NeedsPerson, Throttled
-from sheets.binding import WrongLedger
 from sheets.examined import LOOK_AHEAD
+from sheets.safe.binding import WrongLedger
 from tests.fakes.cloud import Reply
 from tests.sheets.helpers import READ, WRITE, cycle_despite_failures, renders, sync
 from tests.support.project import ROBOT, Project, topics

@@ -12,7 +12,7 @@ import pytest
 from core.ledger.journals import Journal
 from core.model.columns import Column
 from core.model.failures import Transient
-from sheets.columns import Headers, Words, cell_at
+from sheets.cells.columns import Headers, Words, cell_at
 from sheets.safe.session import SheetSession
 from sheets.tables.base import Change, Snapshot
 from tests.support.clock import FakeClock

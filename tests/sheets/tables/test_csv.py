@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.model.failures import Misconfigured, NeedsPerson, Transient
-from sheets.columns import Headers
+from sheets.cells.columns import Headers
 from sheets.tables import csv as csv_table
 from sheets.tables import csv_text
 from sheets.tables.base import MAX_CELL, Change

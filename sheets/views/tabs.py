@@ -9,7 +9,7 @@ from datetime import datetime, tzinfo
 from core.ledger import Ledger
 from core.ledger.memos import Memo
 from core.queue.state import Queue
-from sheets.columns import Grid
+from sheets.cells.columns import Grid
 from sheets.tables.base import Snapshot
 from sheets.views.calendar import calendar_grid
 from sheets.views.published import published_grid

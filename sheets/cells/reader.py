@@ -10,12 +10,12 @@ from core.model.content import Content
 from core.model.failures import Invalid
 from core.model.problem import Problem
 from core.model.text import plain_header, visible
-from sheets import dates, values
-from sheets.columns import LaneUrl
+from sheets.cells import dates, values
+from sheets.cells.columns import LaneUrl
 
 if TYPE_CHECKING:
-    from sheets.rows import Row, Sheet
-    from sheets.unmapped import Unmapped
+    from sheets.cells.rows import Row, Sheet
+    from sheets.recognise.unmapped import Unmapped
 
 LINKED = (Column.FILE, Column.THUMBNAIL, Column.SUBTITLES, Column.PLAYLIST, Column.URL)
 _TICKED = (Column.APPROVED, Column.MADE_FOR_KIDS, Column.SYNTHETIC_MEDIA)
@@ -121,7 +121,7 @@ class CellReader:
 
     @cached_property
     def _unmapped(self) -> "Unmapped":
-        from sheets.unmapped import Unmapped
+        from sheets.recognise.unmapped import Unmapped
 
         return Unmapped(self._sheet)
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from core.model.columns import Column, Word
 from core.model.failures import Invalid
 from core.model.text import key, visible
-from sheets import values
-from sheets.columns import cell_at
-from sheets.guesses import Guess, Guesser
+from sheets.cells import values
+from sheets.cells.columns import cell_at
+from sheets.recognise.guesses import Guess, Guesser
 
 if TYPE_CHECKING:
-    from sheets.rows import Row, Sheet
+    from sheets.cells.rows import Row, Sheet
 
 _ROWS_SAMPLED = 1000
 _SAYS = {

@@ -14,9 +14,9 @@ from typing import NamedTuple
 from core.model.columns import OURS, Column, Names, Word
 from core.queue.facts import RowFacts
 from core.queue.links import links_in
-from sheets.cells import CellReader
-from sheets.columns import Grid, LaneUrl, Layout, Words, cell_at, letter
-from sheets.details import Details
+from sheets.cells.columns import Grid, LaneUrl, Layout, Words, cell_at, letter
+from sheets.cells.details import Details
+from sheets.cells.reader import CellReader
 from sheets.examined import RowKinds
 from sheets.safe.writes import patched, shown
 from sheets.tables.base import CellDetails, Cells

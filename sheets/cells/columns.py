@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from core.model.columns import Column, Word
 from core.model.failures import Misconfigured
 from core.model.text import key, letters, plain_header, plain_word
-from sheets import values
+from sheets.cells import values
 
 Grid = list[list[str]]
 HEADER_WITHIN = 30

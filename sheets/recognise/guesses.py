@@ -10,8 +10,9 @@ from itertools import islice
 
 from core.model.columns import Column, Word
 from core.model.text import key, keys, unaccented, visible
-from sheets import dates, values, vocabulary
-from sheets.columns import Layout, cell_at
+from sheets import vocabulary
+from sheets.cells import dates, values
+from sheets.cells.columns import Layout, cell_at
 from sheets.vocabulary import MEANINGS, Holds, Meaning
 
 _SAMPLE = 30

@@ -6,9 +6,10 @@ from datetime import tzinfo
 
 from core.model.columns import Column, Word
 from core.model.text import key, keys, plain_header, plain_word
-from sheets import values, vocabulary
-from sheets.columns import HEADER_WITHIN, Grid, Headers, Layout, Words, cell_at
-from sheets.guesses import Guess, Guesser, Sign, is_known_header, names_a_status, rank
+from sheets import vocabulary
+from sheets.cells import values
+from sheets.cells.columns import HEADER_WITHIN, Grid, Headers, Layout, Words, cell_at
+from sheets.recognise.guesses import Guess, Guesser, Sign, is_known_header, names_a_status, rank
 from sheets.vocabulary import Holds
 
 _OFTEN_THEIR_OWN = {Column.CATEGORY: Holds.CATEGORY, Column.LANGUAGE: Holds.LANGUAGE}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from core.model.columns import OURS, Column
-from sheets.columns import LaneUrl, Layout
+from sheets.cells.columns import LaneUrl, Layout
 from sheets.tables.base import CellDetails
 
 _PROSE = (Column.TOPIC, Column.TITLE, Column.DESCRIPTION, Column.CAPTION, Column.TAGS, Column.WRITE_TOKEN)
