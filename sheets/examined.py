@@ -1,20 +1,16 @@
 """Which rows a pass examines, so that its cost follows the work and not the archive."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from itertools import chain, islice
-from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from core.ledger import Ledger
 from core.ledger.memos import Memo
 from core.model.columns import Column, Word
 from sheets.cells.columns import cell_at
 from sheets.cells.note_cell import has_our_part
-
-if TYPE_CHECKING:
-    from sheets.cells.rows import Row, Sheet
+from sheets.cells.rows import Row, Sheet
 
 LOOK_AHEAD = 500
 """Rows examined of each kind that waits. The rest have their turn as the queue moves."""
@@ -81,3 +77,13 @@ class RowKinds:
         waiting = chain(self._always, *self._kinds.values())
         left = sum(row.word is Word.UNUSED and row.at not in places and row.id not in doubted for row in waiting)
         return left, [row.id for row in filter(None, map(self._by_id.get, doubted)) if row.at not in places]
+
+
+_KINDS = WeakKeyDictionary[Sheet, RowKinds]()
+
+
+def kinds_of(sheet: Sheet) -> RowKinds:
+    """Return the sheet's rows by kind. They are sorted once for each read, since that visits every row."""
+    if sheet not in _KINDS:
+        _KINDS[sheet] = RowKinds(sheet)
+    return _KINDS[sheet]

@@ -24,7 +24,7 @@ from core.queue.rows import judge_rows
 from core.queue.series import order_series
 from core.queue.state import LaneState, Queue, is_for, longest_pause
 from sheets.cells.rows import Row, Sheet
-from sheets.examined import EDITED
+from sheets.examined import EDITED, kinds_of
 
 log = logging.getLogger("sheetcast")
 
@@ -75,7 +75,7 @@ class QueueReader:
             doubted = ledger.memory.doubted() - unsaved.keys() | {key for key, new in unsaved.items() if new.doubt}
             edited = set(ledger.memos.get(EDITED))
         remarked = {row_id for alert in problems for row_id in _rows_of(alert)} | edited
-        rows = [row for row in sheet.kinds.examined(topics.keys() | remarked, doubted) if row.id]
+        rows = [row for row in kinds_of(sheet).examined(topics.keys() | remarked, doubted) if row.id]
         facts = [self._facts(sheet, row, topics.get(row.id), row.id in edited) for row in rows]
         with ledger.transaction(writing=False):
             known = self._known(sheet, facts, unsaved)
@@ -89,7 +89,7 @@ class QueueReader:
         for lane in lanes.values():
             hold_overbooked(lane, verdicts, notes, now)
         order_series(verdicts, self.policy.routing, notes)
-        unexamined, in_doubt = sheet.kinds.left_waiting(rows, doubted)
+        unexamined, in_doubt = kinds_of(sheet).left_waiting(rows, doubted)
         stalled = {alert.facts["intent"] for alert in problems if alert.kind is Kind.STALLED}
         queue = Queue(verdicts, lanes, self.policy, sheet.names, pauses, stalled, unexamined, known.updates)
         return Reading(sheet, binding, queue, read_at, remarked, in_doubt)

@@ -16,7 +16,7 @@ from core.queue.plan import agenda
 from sheets.apply import apply_row_actions, note_problems
 from sheets.cells.rows import Row, Sheet
 from sheets.column_memory import recall_columns
-from sheets.examined import EDITED, LOOK_AHEAD
+from sheets.examined import EDITED, LOOK_AHEAD, kinds_of
 from sheets.notice import Noticed, notice, record, record_edits
 from sheets.read import QueueReader, Reading
 from sheets.safe import binding as guard
@@ -188,7 +188,7 @@ class SheetSync:
         edited = set(self._ledger.memos.get(EDITED))
 
         def undecided(ahead: int) -> list[Row]:
-            rows = sheet.kinds.examined(active | edited, doubted, ahead)
+            rows = kinds_of(sheet).examined(active | edited, doubted, ahead)
             return [row for row in rows if row.word not in AT_REST or row.id in edited]
 
         if any(map(sheet.cells.needs_details, rows := undecided(LOOK_AHEAD))):

@@ -17,7 +17,6 @@ from core.queue.links import links_in
 from sheets.cells.columns import Grid, LaneUrl, Layout, Words, cell_at, letter
 from sheets.cells.details import Details
 from sheets.cells.reader import CellReader
-from sheets.examined import RowKinds
 from sheets.safe.writes import patched, shown
 from sheets.tables.base import CellDetails, Cells
 
@@ -109,10 +108,6 @@ class Sheet:
     def names(self) -> Names:
         headers = {column: self.layout.name(column) for column in self.layout.at}
         return Names(headers, {word: self.words.spelling(word) for word in Word})
-
-    @cached_property
-    def kinds(self) -> RowKinds:
-        return RowKinds(self)
 
     def links(self, row: Row) -> list[str]:
         """Those in the `url` cell."""
