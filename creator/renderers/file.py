@@ -6,8 +6,8 @@ from core.adapters import AdapterContext
 from core.model.columns import Column
 from core.model.content import MadeFrom
 from core.model.failures import Invalid
+from core.remote.deadline import Deadline
 from creator.renderers.base import CreatorSettings, Job, Output, Renderer
-from creator.renderers.deadline import Deadline
 
 
 class FileSettings(CreatorSettings):

@@ -5,8 +5,8 @@ from typing import Literal
 from core.adapters import AdapterContext
 from core.model.columns import Column
 from core.model.content import MadeFrom
+from core.remote.deadline import Deadline
 from creator.renderers.base import CreatorSettings, Job, Output, Renderer
-from creator.renderers.deadline import Deadline
 from creator.renderers.text import FontFile
 
 

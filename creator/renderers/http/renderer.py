@@ -14,10 +14,10 @@ from core.clock import retry
 from core.media.probe import probe
 from core.model.columns import Column, Word
 from core.model.failures import Invalid, NeedsPerson, Throttled, Transient
+from core.remote.deadline import Deadline
 from core.remote.http import PlainSession, Unreached
 from creator.pipeline import Job, Step, StepResult
 from creator.renderers.base import Output
-from creator.renderers.deadline import Deadline
 from creator.renderers.http.service import Reply, Service, ServiceError
 from creator.renderers.http.settings import HttpSettings
 from creator.renderers.http.templates import fill, row_value

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from core.adapters import AdapterContext
 from core.model.failures import Invalid, NeedsPerson
+from core.remote.deadline import Deadline
 from creator.pipeline import Job, Step, StepResult
 from creator.renderers.base import Output
-from creator.renderers.deadline import Deadline
 from creator.renderers.narrated.assemble import assemble
 from creator.renderers.narrated.folders import choose_music, own_music
 from creator.renderers.narrated.pexels import credit_texts

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from typing import TypeVar, cast
 
 from core.model.content import Progress
+from core.remote.deadline import Deadline
 from creator.pipeline import Job
-from creator.renderers.deadline import Deadline
 
 Item = TypeVar("Item")
 Made = TypeVar("Made")
