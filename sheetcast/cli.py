@@ -347,8 +347,7 @@ def move_ledger(context: Context, url: Annotated[str, Argument(envvar="SHEETCAST
 
 
 def main() -> None:
-    # Most of what a short pass allocates is modules and rows, which live to its end: collecting them is wasted time.
-    gc.set_threshold(250_000)
+    # What is still alive at exit is mostly modules: collecting it would only delay the end.
     atexit.register(gc.freeze)
     arguments = sys.argv[1:]
     # --config may come after the command too.
