@@ -11,14 +11,13 @@ from typing import Any
 from urllib.parse import unquote, urljoin, urlsplit
 
 import requests
-from requests.adapters import HTTPAdapter
 
 from core.media import addresses
 from core.media.backends import disk_failure
 from core.media.names import require_within, safe_suffix
 from core.model.content import Progress
 from core.model.failures import Invalid, Transient
-from core.remote.http import PlainSession, is_passing, send
+from core.remote.http import DeadlineAdapter, PlainSession, is_passing, send
 
 MAX_REDIRECTS = 5
 _TRIED_ADDRESSES = 4
@@ -28,7 +27,7 @@ Get = Callable[[str], requests.Response]
 """One streamed GET that follows no redirect."""
 
 
-class _PinnedAdapter(HTTPAdapter):
+class _PinnedAdapter(DeadlineAdapter):
     """Connects to one checked address, while the certificate is still verified against the host's name."""
 
     def __init__(self, address: str) -> None:

@@ -8,14 +8,14 @@ from creator.renderers.file import FileRenderer
 RENDERERS = Kinds[CreatorSettings](
     {
         "cards": "creator.renderers.cards:CardsSettings",
-        "narrated": "creator.renderers.narrated.settings:NarratedSettings",
+        "narrated": "creator.renderers.narrated:NarratedSettings",
         "file": "creator.renderers.file:FileSettings",
         "command": "creator.renderers.command:CommandSettings",
-        "http": "creator.renderers.http.settings:HttpSettings",
+        "http": "creator.renderers.http:HttpSettings",
     }
 )
 
 
 def build_renderer(settings: CreatorSettings, context: AdapterContext) -> Renderer:
-    """The configured renderer, except that a row with a `file` cell is fetched instead."""
+    """Return the configured renderer, except that a row with a `file` cell is fetched instead."""
     return FileRenderer(settings, context, settings.open(context))

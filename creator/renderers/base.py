@@ -1,24 +1,31 @@
-"""What a renderer is given, and what it gives back."""
+"""What a renderer is given, what it gives back, and the settings that all renderers share."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
-from typing import Protocol
+from typing import Annotated, Protocol
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from core.adapters import AdapterContext
+from core.clock import Clock
 from core.model.content import Content, MadeFrom
-from core.settings import PositiveDuration, Section
+from core.remote.deadline import Deadline
+from core.settings import LocalPath, PositiveDuration, Section
 from creator.pipeline import Job
 
-__all__ = ["CreatorSettings", "Job", "Output", "Renderer"]
+__all__ = ["CreatorSettings", "FontFile", "Job", "Output", "Renderer", "RendererCheck"]
+
+RendererCheck = tuple[str, Callable[[], str]]
+"""A check's name, and a function that says what it found or raises what to fix."""
 
 
 @dataclass(frozen=True)
 class Output:
+    """The media that a renderer made, with any words and attachments of its own."""
+
     file: Path
     title: str = ""
     description: str = ""
@@ -30,7 +37,7 @@ class Output:
 
 class Renderer(Protocol):
     def render(self, job: Job) -> Output:
-        """Called from several threads at once.
+        """Make the media for one row. This may be called from several threads at once.
 
         Raises `Transient` if another try may work, `Invalid` if this row can't be rendered as it is, and
         `NeedsPerson` or `Wait` if no row can.
@@ -48,17 +55,32 @@ class CreatorSettings(Section):
     @abstractmethod
     def open(self, context: AdapterContext) -> Renderer: ...
 
+    def deadline(self, clock: Clock) -> Deadline:
+        """Start the `timeout` of one try."""
+        return Deadline(clock, self.timeout, "The render")
+
     def made_from(self) -> MadeFrom:
+        """Name the cells that a render depends on, so that a later change to one is noticed."""
         return MadeFrom()
 
     def takes_feedback(self, content: Content) -> bool:
-        """Whether the text given with a redo reaches the render of this row."""
+        """Tell whether the text given with a redo reaches the render of this row."""
         return False
 
     def secret_names(self) -> frozenset[str]:
-        """The environment variables that hold this renderer's keys, which other programs should not inherit."""
+        """Name the environment variables that hold this renderer's keys, which other programs should not inherit."""
         return frozenset()
 
-    def checks(self, context: AdapterContext) -> Iterator[tuple[str, Callable[[], str]]]:
-        """For `doctor`: named checks that cost nothing. Each says what it found, or raises what to fix."""
+    def checks(self, context: AdapterContext) -> Iterator[RendererCheck]:
+        """Yield the checks for `doctor`, none of which costs anything."""
         yield "renderer", lambda: str(getattr(self, "renderer", ""))
+
+
+def _check_font_exists(font: Path) -> Path:
+    if not font.is_file():
+        raise ValueError(f"should be the path of a .ttf, .otf or .ttc file, and there is none at {font}")
+    return font
+
+
+FontFile = Annotated[LocalPath, AfterValidator(_check_font_exists)]
+"""The setting `font`, for the renderers that draw words."""

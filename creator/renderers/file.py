@@ -6,7 +6,6 @@ from core.adapters import AdapterContext
 from core.model.columns import Column
 from core.model.content import MadeFrom
 from core.model.failures import Invalid
-from core.remote.deadline import Deadline
 from creator.renderers.base import CreatorSettings, Job, Output, Renderer
 
 
@@ -37,8 +36,9 @@ class FileRenderer:
             return self._otherwise.render(job)
         if problem := self._context.fetcher.problem(cell):
             raise Invalid(f"{problem}. Correct it.", cell=Column.FILE)
-        progress = Deadline(self._context.clock, self._settings.timeout).watching(job.progress)
         try:
-            return Output(self._context.fetcher.fetch(cell, job.output.parent, progress=progress))
+            with self._settings.deadline(self._context.clock) as deadline:
+                progress = deadline.watching(job.progress)
+                return Output(self._context.fetcher.fetch(cell, job.output.parent, progress=progress))
         except Invalid as error:
             raise Invalid(f"gives no video that can be used. {error}", cell=Column.FILE) from error

@@ -27,7 +27,7 @@ OPERATIONS = {
     "/v1/search": "photos",
     "/file": "file",
     "/v1/models": "models",
-    "/v1/voices": "voices",
+    "/v2/voices": "voices",
     f"/v1/voices/{VOICE_ID}": "voice",
 }
 

@@ -5,9 +5,7 @@ from typing import Literal
 from core.adapters import AdapterContext
 from core.model.columns import Column
 from core.model.content import MadeFrom
-from core.remote.deadline import Deadline
-from creator.renderers.base import CreatorSettings, Job, Output, Renderer
-from creator.renderers.text import FontFile
+from creator.renderers.base import CreatorSettings, FontFile, Job, Output, Renderer
 
 
 class CardsSettings(CreatorSettings):
@@ -29,7 +27,7 @@ class CardsRenderer:
         from creator.renderers.cards.design import design
         from creator.renderers.cards.video import encode
 
-        progress = Deadline(self._context.clock, self._settings.timeout).watching(job.progress)
+        progress = self._settings.deadline(self._context.clock).watching(job.progress)
         deck = design(job.content.title or job.content.topic, job.content.description, self._settings.font)
         encode(deck, job.output, progress)
         return Output(job.output)

@@ -1,83 +1,85 @@
-"""Calls to one render service. Its key goes to it and nowhere else."""
+"""Calls to a render service, and what its refusals mean."""
 
-import json
-import re
-from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urljoin
 
+from core.clock import Clock
 from core.media.download import follow_from, save_link
 from core.model.content import Progress
-from core.model.failures import Invalid, NeedsPerson, Throttled, Transient
-from core.remote.http import PlainSession, is_passing, read_body, send, without_key
-from creator.renderers.http.settings import ServiceSettings
-from creator.renderers.http.templates import fill
+from core.model.failures import Failure, Invalid, NeedsPerson, Throttled, Transient, Wait
+from core.remote.http import PlainSession, is_passing
+from core.remote.service import ServiceClient, ServiceReply
+from creator.renderers.http.settings import JobServiceSettings
 
-_MAX_REPLY_BYTES = 8 << 20
-_QUOTED_CHARACTERS = 300
-
-
-@dataclass(frozen=True)
-class Reply:
-    status: int
-    data: Any
-    summary: str
-    """The status and the start of the body, fit for a message."""
+_LONGEST_WAIT_IN_A_TRY = 30
+"""In seconds. A service that asks for a longer wait is left to a later pass."""
 
 
 class ServiceError(Transient):
-    """The service itself says that it failed. After a gateway's 502 or 504, it may have done the work."""
+    """The service itself says that it failed. A gateway's 502 or 504 is not this, since the work may have been done."""
 
     def __init__(self, message: str, status: int) -> None:
         super().__init__(message)
         self.status = status
 
 
-class Service:
-    """One render's connection, for one thread."""
+class RequestRefused(Invalid):
+    """The service won't do this one request. What that means depends on what was asked."""
 
-    def __init__(self, settings: ServiceSettings, session: PlainSession) -> None:
-        self._settings, self._session = settings, session
-        self.host = urlsplit(settings.url).hostname
-        self._key = settings.key()
-        self._headers = fill(settings.headers, lambda name: self._key)
+    def __init__(self, host: str, reply: ServiceReply) -> None:
+        super().__init__(f"{host} refused to render this row ({reply.summary}).")
+        self.reply = reply
 
-    def call(self, method: str, path: str, body: Any = None) -> Reply:
-        """A success, or a refusal of this one request. What holds for every request is raised."""
-        url = self._settings.url + path
-        with send(self._session, method, url, json=body, headers=self._headers, stream=True) as response:
-            status, content = response.status_code, read_body(response, self.host, _MAX_REPLY_BYTES)
-        if content is None:
-            raise Transient(f"The answer of {self.host} is too long to be a job's state.")
-        summary = f"HTTP {status}: {self.quote(content.decode(errors='replace'))}".removesuffix(": ")
-        if status in (401, 402, 403):
-            raise NeedsPerson(
-                f"{self.host} refuses the account ({summary}). Check {self._settings.key_env} and your credit."
-            )
-        if 300 <= status < 400:
-            raise NeedsPerson(f"{self.host} redirects its calls. Set `url` in [creator.http] to its final address.")
-        if is_passing(status):
-            trouble = f"{self.host} is having trouble ({summary})."
-            if status in (408, 500, 503):
-                raise ServiceError(trouble, status)
-            raise (Throttled if status == 429 else Transient)(trouble)
-        try:
-            return Reply(status, json.loads(content) if status < 300 else None, summary)
-        except (ValueError, RecursionError) as error:
-            raise Transient(f"The answer of {self.host} is not JSON ({summary}).") from error
+
+class JobService:
+    """One render's connection to the service, for one thread."""
+
+    def __init__(self, settings: JobServiceSettings, session: PlainSession, clock: Clock) -> None:
+        self.host = settings.host
+        self._settings = settings
+        self._session = session
+        self._clock = clock
+        # Headers that carry the key are added with it.
+        headers = {} if settings.key else settings.headers
+        self._client = ServiceClient(settings.url, settings.key, self._refusal, headers=headers, session=session)
+
+    def call(self, method: str, path: str, body: Any = None) -> ServiceReply:
+        """Return a successful reply that holds JSON."""
+        reply = self._client.call(method, path, json=body)
+        if reply.data is None:
+            raise Transient(f"The answer of {self.host} is not JSON ({reply.summary}).")
+        return reply
 
     def download(self, link: str, into: Path, max_bytes: int, progress: Progress) -> Path | None:
-        """None if the file isn't there."""
+        """Save a file that the service made. Return None if the file isn't there."""
         try:
             link = urljoin(self._settings.url + "/", link)
         except ValueError as error:
             raise Invalid("The link is not valid.") from error
-        with follow_from(self._settings.url, self._session, link, self._headers) as response:
+        with follow_from(self._settings.url, self._session, link, self._client.headers_with_key()) as response:
             # Buckets answer 403 for a file that has expired.
-            return None if response.status_code in (403, 404, 410) else save_link(response, into, max_bytes, progress)
+            if response.status_code in (403, 404, 410):
+                return None
+            return save_link(response, into, max_bytes, progress)
 
     def quote(self, words: str) -> str:
-        """The service's words, short, and without the key or the query of any link."""
-        words = without_key(words, self._key)
-        return re.sub(r"\?[^\s\"']+", "", " ".join(words[:4000].split()))[:_QUOTED_CHARACTERS]
+        """Make the service's words fit for a message."""
+        return self._client.quote(words)
+
+    def _refusal(self, status: int, reply: ServiceReply) -> Failure:
+        if status in (401, 402, 403):
+            variable = self._settings.key_env
+            return NeedsPerson(f"{self.host} refuses the account ({reply.summary}). Check {variable} and your credit.")
+        if status < 400:
+            return NeedsPerson(f"{self.host} redirects its calls. Set `url` in [creator.http] to its final address.")
+        if status == 429:
+            message = f"{self.host} asks for fewer calls ({reply.summary})."
+            if reply.retry_after > _LONGEST_WAIT_IN_A_TRY:
+                return Wait(message, until=self._clock.now() + timedelta(seconds=reply.retry_after))
+            return Throttled(message, retry_after=reply.retry_after)
+        if is_passing(status):
+            message = f"{self.host} is having trouble ({reply.summary})."
+            return ServiceError(message, status) if status in (408, 500, 503) else Transient(message)
+        return RequestRefused(self.host, reply)

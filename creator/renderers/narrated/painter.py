@@ -8,7 +8,7 @@ from pathlib import Path
 from core.model.failures import Invalid, Transient
 from creator.renderers.narrated.footage import showable
 from creator.renderers.narrated.script import Scene
-from creator.renderers.narrated.service import Refused, Service
+from creator.renderers.narrated.service import NarrationService, RefusedByService
 from creator.renderers.narrated.timeline import Size
 
 log = logging.getLogger("sheetcast")
@@ -17,7 +17,7 @@ log = logging.getLogger("sheetcast")
 class Painter:
     """A server that is compatible with OpenAI's images."""
 
-    def __init__(self, service: Service, size: Size) -> None:
+    def __init__(self, service: NarrationService, size: Size) -> None:
         self._service = service
         self._size = "1024x1024" if size[0] == size[1] else "1024x1536" if size[0] < size[1] else "1536x1024"
 
@@ -30,7 +30,7 @@ class Painter:
         """None if the service won't paint this subject."""
         try:
             reply = self._service.post("/images/generations", request)
-        except Refused as refused:
+        except RefusedByService as refused:
             if not re.search("moderation|safety|content_policy", refused.raw):
                 raise
             log.warning("A scene gets a drawn background. %s", refused)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from core.model.failures import Invalid, Transient
 from creator.renderers.narrated.footage import showable
-from creator.renderers.narrated.service import Refused, Service
+from creator.renderers.narrated.service import NarrationService, RefusedByService
 from creator.renderers.narrated.timeline import Size
 
 log = logging.getLogger("sheetcast")
@@ -25,7 +25,7 @@ class Credit(NamedTuple):
 
 
 class Pexels:
-    def __init__(self, service: Service, size: Size) -> None:
+    def __init__(self, service: NarrationService, size: Size) -> None:
         self._service, self._size = service, size
         self._orientation = "square" if size[0] == size[1] else "portrait" if size[0] < size[1] else "landscape"
 
@@ -68,7 +68,7 @@ class Pexels:
     def _search(self, path: str, kind: str, query: str) -> list[Any]:
         try:
             found = self._service.get(path, query=query[:_LONGEST_QUERY], orientation=self._orientation, per_page=_HITS)
-        except Refused:
+        except RefusedByService:
             return []
         return list(found[kind])
 

@@ -12,7 +12,7 @@ from creator.renderers.narrated.folders import choose_pictures, own_pictures
 from creator.renderers.narrated.painter import Painter
 from creator.renderers.narrated.pexels import Credit, Pexels
 from creator.renderers.narrated.script import Scene
-from creator.renderers.narrated.service import Service
+from creator.renderers.narrated.service import NarrationService
 from creator.renderers.narrated.settings import VideoSettings
 from creator.renderers.narrated.stages import Stages
 from creator.renderers.narrated.timeline import Size, Speech
@@ -34,7 +34,7 @@ def open_pictures(video: VideoSettings, clock: Clock) -> Pictures:
         return _Own(settings.path)
     if settings.kind == "plain":
         return _Plain(video.size)
-    return (_Stock if settings.kind == "pexels" else _Painted)(Service(settings, clock), video.size)
+    return (_Stock if settings.kind == "pexels" else _Painted)(NarrationService(settings, clock), video.size)
 
 
 class _Plain:
@@ -60,7 +60,7 @@ class _Own:
 
 
 class _Painted:
-    def __init__(self, service: Service, size: Size) -> None:
+    def __init__(self, service: NarrationService, size: Size) -> None:
         self._service, self._size, self._painter = service, size, Painter(service, size)
 
     def find(self, job: Job, scenes: Sequence[Scene], speeches: Sequence[Speech], stages: Stages) -> Found:
@@ -80,7 +80,7 @@ class _Painted:
 
 
 class _Stock:
-    def __init__(self, service: Service, size: Size) -> None:
+    def __init__(self, service: NarrationService, size: Size) -> None:
         self._size, self._pexels = size, Pexels(service, size)
 
     def find(self, job: Job, scenes: Sequence[Scene], speeches: Sequence[Speech], stages: Stages) -> Found:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from core.adapters import AdapterContext
 from core.model.failures import Invalid, NeedsPerson
@@ -16,8 +17,8 @@ from creator.renderers.narrated.pictures import open_pictures
 from creator.renderers.narrated.piper import Piper
 from creator.renderers.narrated.repair import with_words
 from creator.renderers.narrated.script import Script, from_cell, has_words, without_emphasis
-from creator.renderers.narrated.service import Service
-from creator.renderers.narrated.settings import SCRIPT, VOICE, NarratedSettings, cell
+from creator.renderers.narrated.service import NarrationService
+from creator.renderers.narrated.settings import SCRIPT_HEADER, VOICE_HEADER, VideoSettings, VoiceSettings, cell_under
 from creator.renderers.narrated.stages import Stages
 from creator.renderers.narrated.thumbnail import draw_thumbnail
 from creator.renderers.narrated.timeline import Speech, Word, lay_out
@@ -27,19 +28,19 @@ from creator.renderers.text.fonts import drawable, font_for
 
 
 class NarratedRenderer:
-    def __init__(self, settings: NarratedSettings, context: AdapterContext) -> None:
-        self._settings, self._video, self._clock = settings, settings.narrated, context.clock
-        self._writer = self._video.writer and Writer(Service(self._video.writer, context.clock), self._video)
-        self._voice = _open_voice(settings, context)
+    def __init__(self, video: VideoSettings, font: Path | None, context: AdapterContext) -> None:
+        self._video, self._font = video, font
+        self._writer = self._video.writer and Writer(NarrationService(self._video.writer, context.clock), self._video)
+        self._voice = _open_voice(video.voice, context)
         self._pictures = open_pictures(self._video, context.clock)
 
-    def render(self, job: Job) -> Output:
+    def render(self, job: Job, deadline: Deadline) -> Output:
         video, topic, folder = self._video, job.content.topic, job.output.parent
-        stages = Stages(job, Deadline(self._clock, self._settings.timeout))
+        stages = Stages(job, deadline)
         # What can fail for nothing comes before what is paid for.
         music = video.music and choose_music(video.music, topic)
         script = self._speakable(self._script(job, stages))
-        font = font_for(" ".join(scene.say for scene in script.scenes), "the script", self._settings.font, "Black")
+        font = font_for(" ".join(scene.say for scene in script.scenes), "the script", self._font, "Black")
         speeches = self._speeches(job, script, stages)
         pictures, credits = self._pictures.find(job, script.scenes, speeches, stages)
         shots = list(lay_out(speeches, pictures))
@@ -60,7 +61,7 @@ class NarratedRenderer:
             yield "music", lambda: f"{len(own_music(music)):,} files"
 
     def _script(self, job: Job, stages: Stages) -> Script:
-        if typed := cell(job.content, SCRIPT):
+        if typed := cell_under(SCRIPT_HEADER, job.content):
             return from_cell(typed)
         if not (writer := self._writer):
             raise Invalid("The script cell is blank. Type what the video should say: no writer is set up to do it.")
@@ -74,14 +75,14 @@ class NarratedRenderer:
             return as_script(job.step("script", [request, job.redos], write).data)
 
     def _speakable(self, script: Script) -> Script:
-        said = (drawable(without_emphasis(scene.say), self._settings.font).split() for scene in script.scenes)
+        said = (drawable(without_emphasis(scene.say), self._font).split() for scene in script.scenes)
         scenes = (scene._replace(say=" ".join(words)) for scene, words in zip(script.scenes, said, strict=True))
         if not (spoken := [scene for scene in scenes if has_words(scene.say)]):
             raise Invalid("The script cell has no words to speak. Type some, or clear it.")
         return replace(script, scenes=spoken)
 
     def _speeches(self, job: Job, script: Script, stages: Stages) -> list[Speech]:
-        settings, chosen = self._video.voice, cell(job.content, VOICE)
+        settings, chosen = self._video.voice, cell_under(VOICE_HEADER, job.content)
         voice = chosen or settings.voice
 
         def speech(text: str) -> Speech:
@@ -111,8 +112,7 @@ class NarratedRenderer:
         return NeedsPerson(f"The voice {settings.voice} can't be used. Correct `voice` in {settings.table}. {why}")
 
 
-def _open_voice(settings: NarratedSettings, context: AdapterContext) -> Voice:
-    voice = settings.narrated.voice
+def _open_voice(voice: VoiceSettings, context: AdapterContext) -> Voice:
     if voice.kind == "piper":
         return Piper(voice, context.folder)
-    return (ElevenLabs if voice.kind == "elevenlabs" else OpenAiVoice)(voice, Service(voice, context.clock))
+    return (ElevenLabs if voice.kind == "elevenlabs" else OpenAiVoice)(voice, NarrationService(voice, context.clock))

@@ -1,94 +1,126 @@
-"""The `[creator.narrated]` table."""
+"""The `[creator.narrated]` table, and the two cells that only this renderer reads."""
 
-from collections.abc import Callable, Iterator
 from datetime import timedelta
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from core.adapters import AdapterContext
-from core.model.columns import Column
-from core.model.content import Content, MadeFrom
+from core.model.content import Content
 from core.model.text import plain_header
-from core.remote.service_settings import KeyVariable, ServiceUrl
+from core.remote.service_settings import KeyVariable, ServiceKey, ServiceUrl
 from core.settings import LocalPath, PositiveDuration, Section
-from creator.renderers.base import CreatorSettings, Job, Output, Renderer
-from creator.renderers.text import FontFile
 
-SCRIPT, VOICE = "script", "voice"
-"""The headers of the two cells that only this renderer reads."""
-_ASPECTS = {"vertical": 9 / 16, "wide": 16 / 9, "square": 1}
-_URLS = {
+SCRIPT_HEADER = "script"
+VOICE_HEADER = "voice"
+_WIDTH_FOR_HEIGHT = {"vertical": 9 / 16, "wide": 16 / 9, "square": 1}
+_DEFAULT_URLS = {
     "openai": "https://api.openai.com/v1",
     "elevenlabs": "https://api.elevenlabs.io",
     "pexels": "https://api.pexels.com",
     "piper": "https://huggingface.co/rhasspy/piper-voices/resolve/main",
 }
-_Name = Annotated[str, Field(min_length=1)]
+_NotBlank = Annotated[str, Field(min_length=1)]
 
 
-def cell(content: Content, header: str) -> str:
-    return next((text.strip() for name, text in content.fields.items() if plain_header(name) == header and text), "")
+def cell_under(header: str, content: Content) -> str:
+    """Return the row's first filled cell under that header, however the editors have spelled it."""
+    cells = (text for name, text in content.fields.items() if text and plain_header(name) == header)
+    return next(cells, "").strip()
 
 
-class ServiceSettings(Section):
+class _KeysOfKind(NamedTuple):
+    """The keys of a table that one `kind` of service requires, and those that it may have."""
+
+    required: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()
+
+
+class NarrationServiceSettings(Section):
+    """What the tables of the writer, the voice and the pictures have in common."""
+
     table: ClassVar[str]
-    keys: ClassVar[dict[str, tuple[str, str]]]
-    """For each kind, the keys that it requires and those that it may have."""
+    """The table's name, for messages."""
+    keys_by_kind: ClassVar[dict[str, _KeysOfKind]]
 
     kind: str
     url: ServiceUrl | None = None
-    model: _Name | None = None
+    model: _NotBlank | None = None
     key_env: KeyVariable
 
     @property
     def address(self) -> str:
-        return self.url or _URLS[self.kind]
+        return self.url or _DEFAULT_URLS[self.kind]
+
+    @property
+    def key(self) -> ServiceKey:
+        return ServiceKey(self.key_env, self._headers_for_key, required=False)
+
+    @property
+    def end_date_notice(self) -> str:
+        """A sentence on when this model is shut down, if its maker has announced that."""
+        return ""
+
+    def _headers_for_key(self, key: str) -> dict[str, str]:
+        if self.kind == "elevenlabs":
+            return {"xi-api-key": key}
+        return {"Authorization": key if self.kind == "pexels" else f"Bearer {key}"}
 
     @model_validator(mode="after")
-    def _suits_its_kind(self) -> Self:
-        required, optional = (set(names.split()) for names in self.keys[self.kind])
-        if missing := required - self.model_fields_set:
+    def _check_keys_for_kind(self) -> Self:
+        keys = self.keys_by_kind[self.kind]
+        if missing := set(keys.required) - self.model_fields_set:
             raise ValueError(f"needs {' and '.join(sorted(missing))}")
-        if unused := self.model_fields_set - required - optional - {"kind"}:
+        if unused := self.model_fields_set - {"kind", *keys.required, *keys.optional}:
             raise ValueError(f'has no use for {" or ".join(sorted(unused))} with kind = "{self.kind}"')
         return self
 
 
-class WriterSettings(ServiceSettings):
+class WriterSettings(NarrationServiceSettings):
     table = "[creator.narrated.writer]"
-    keys: ClassVar = {"openai": ("url model", "key_env")}
+    keys_by_kind: ClassVar = {"openai": _KeysOfKind(required=("url", "model"), optional=("key_env",))}
 
     kind: Literal["openai"] = "openai"
     key_env: KeyVariable = "SHEETCAST_WRITER_KEY"
 
 
-class VoiceSettings(ServiceSettings):
+class VoiceSettings(NarrationServiceSettings):
     table = "[creator.narrated.voice]"
-    keys: ClassVar = {
-        "piper": ("voice", "url speed"),
-        "elevenlabs": ("voice", "url model key_env speed"),
-        "openai": ("voice model", "url key_env speed"),
+    keys_by_kind: ClassVar = {
+        "piper": _KeysOfKind(required=("voice",), optional=("url", "speed")),
+        "elevenlabs": _KeysOfKind(required=("voice",), optional=("url", "model", "key_env", "speed")),
+        "openai": _KeysOfKind(required=("voice", "model"), optional=("url", "key_env", "speed")),
     }
 
     kind: Literal["piper", "elevenlabs", "openai"]
     key_env: KeyVariable = "SHEETCAST_VOICE_KEY"
-    voice: _Name
+    voice: _NotBlank
     speed: float = Field(default=1, ge=0.7, le=1.2)
 
+    @property
+    def end_date_notice(self) -> str:
+        if self.address != _DEFAULT_URLS["openai"]:
+            return ""
+        return "OpenAI's own speech models end on 2027-01-06: set `url` to a compatible server, or use another `kind`."
 
-class PicturesSettings(ServiceSettings):
+
+class PicturesSettings(NarrationServiceSettings):
     table = "[creator.narrated.pictures]"
-    keys: ClassVar = {
-        "plain": ("", ""),
-        "folder": ("path", ""),
-        "pexels": ("", "url key_env"),
-        "openai": ("model", "url key_env"),
+    keys_by_kind: ClassVar = {
+        "plain": _KeysOfKind(),
+        "folder": _KeysOfKind(required=("path",)),
+        "pexels": _KeysOfKind(optional=("url", "key_env")),
+        "openai": _KeysOfKind(required=("model",), optional=("url", "key_env")),
     }
 
     kind: Literal["plain", "folder", "pexels", "openai"] = "plain"
     key_env: KeyVariable = "SHEETCAST_PICTURES_KEY"
     path: LocalPath | None = None
+
+    @property
+    def end_date_notice(self) -> str:
+        if self.model == "gpt-image-2" and self.address == _DEFAULT_URLS["openai"]:
+            return "This model ends on 2027-02-10: choose a later one."
+        return ""
 
 
 class VideoSettings(Section):
@@ -103,41 +135,6 @@ class VideoSettings(Section):
 
     @property
     def size(self) -> tuple[int, int]:
+        """The width and height in pixels, both even."""
         height = self.height or (1920 if self.shape == "vertical" else 1080)
-        return 2 * round(height * _ASPECTS[self.shape] / 2), height
-
-
-class NarratedSettings(CreatorSettings):
-    renderer: Literal["narrated"]
-    font: FontFile | None = None
-    narrated: VideoSettings
-
-    def open(self, context: AdapterContext) -> Renderer:
-        return _Lazy(self, context)
-
-    def made_from(self) -> MadeFrom:
-        return MadeFrom((Column.TOPIC, Column.LANGUAGE), (SCRIPT, VOICE))
-
-    def takes_feedback(self, content: Content) -> bool:
-        return self.narrated.writer is not None and not cell(content, SCRIPT)
-
-    def secret_names(self) -> frozenset[str]:
-        services = self.narrated.writer, self.narrated.voice, self.narrated.pictures
-        return frozenset(service.key_env for service in services if service)
-
-    def checks(self, context: AdapterContext) -> Iterator[tuple[str, Callable[[], str]]]:
-        from creator.renderers.narrated.renderer import NarratedRenderer
-
-        return NarratedRenderer(self, context).checks()
-
-
-class _Lazy:
-    """PyAV and Pillow are loaded by the first render, and not by a pass that finds nothing to do."""
-
-    def __init__(self, settings: NarratedSettings, context: AdapterContext) -> None:
-        self._settings, self._context = settings, context
-
-    def render(self, job: Job) -> Output:
-        from creator.renderers.narrated.renderer import NarratedRenderer
-
-        return NarratedRenderer(self._settings, self._context).render(job)
+        return 2 * round(height * _WIDTH_FOR_HEIGHT[self.shape] / 2), height

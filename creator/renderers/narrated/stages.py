@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
+from contextvars import copy_context
 from typing import TypeVar, cast
 
 from core.model.content import Progress
@@ -36,7 +37,8 @@ class Stages:
                 raise
 
         with self.progress(label) as progress, ThreadPoolExecutor(at_once) as pool:
-            calls = [pool.submit(unless_stopped, item) for item in items]
+            # The copied context carries the deadline to the other thread's HTTP exchanges.
+            calls = [pool.submit(copy_context().run, unless_stopped, item) for item in items]
             try:
                 for done, call in enumerate(as_completed(calls), 1):
                     call.result()

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 from core.model.content import split_list
 from core.model.failures import Invalid, Transient
 from creator.renderers.narrated.script import LONGEST_SCRIPT, Scene, Script, has_words
-from creator.renderers.narrated.service import Refused, Service
+from creator.renderers.narrated.service import NarrationService, RefusedByService
 from creator.renderers.narrated.settings import VideoSettings
 
 _WORDS_PER_SECOND, _SECONDS_PER_SCENE = 2.5, 5
@@ -53,7 +53,7 @@ class _Reply(BaseModel):
 
 
 class Writer:
-    def __init__(self, service: Service, video: VideoSettings) -> None:
+    def __init__(self, service: NarrationService, video: VideoSettings) -> None:
         self._service, self._brief, self._seconds = service, video.brief, video.length.total_seconds()
         self._scenes = max(2, round(self._seconds / _SECONDS_PER_SCENE))
 
@@ -70,7 +70,7 @@ class Writer:
         schema = {"name": "script", "strict": True, "schema": _schema(2 * self._scenes)}
         try:
             answer = self._ask(request | {"response_format": {"type": "json_schema", "json_schema": schema}})
-        except Refused as refused:
+        except RefusedByService as refused:
             if not re.search("response_format|schema", refused.raw):
                 raise
             answer = self._ask(request)

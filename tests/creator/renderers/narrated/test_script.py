@@ -8,7 +8,7 @@ from creator.renderers.base import Output
 from creator.renderers.narrated.pexels import Credit, credit_texts
 from creator.renderers.narrated.repair import with_words
 from creator.renderers.narrated.script import Scene, Script, from_cell, without_emphasis
-from creator.renderers.narrated.service import Service
+from creator.renderers.narrated.service import NarrationService
 from creator.renderers.narrated.writer import Writer, as_script
 from tests.fakes.narration import completion, script
 
@@ -19,7 +19,7 @@ TEXT = json.dumps(GOOD)
 @pytest.fixture
 def write(bench, table):
     video = bench.settings(table(brief="For children", length="20s")).narrated
-    writer = Writer(Service(video.writer, bench), video)
+    writer = Writer(NarrationService(video.writer, bench), video)
     return lambda topic="Moss": as_script(writer.write(writer.request(topic, "de", "", None))[0])
 
 

@@ -4,12 +4,14 @@ import pytest
 from pydantic import ValidationError
 
 from core.model.failures import Invalid, NeedsPerson, Transient, Wait
-from creator.renderers.narrated.service import Service
+from creator.renderers.narrated.service import NarrationService
 
 
 @pytest.fixture
 def ask(bench, table):
-    return lambda **keys: Service(bench.settings(table(**keys)).narrated.writer, bench).post("/chat/completions", {})
+    return lambda **keys: NarrationService(bench.settings(table(**keys)).narrated.writer, bench).post(
+        "/chat/completions", {}
+    )
 
 
 @pytest.mark.parametrize(
@@ -51,7 +53,7 @@ def test_with_no_key_none_is_sent_and_a_refusal_names_the_variable(ask, services
 
 
 def test_a_key_is_not_sent_unencrypted(ask, monkeypatch):
-    monkeypatch.setattr("creator.renderers.narrated.service.send", lambda *args, **options: pytest.fail("sent"))
+    monkeypatch.setattr("core.remote.service.send", lambda *args, **options: pytest.fail("sent"))
     with pytest.raises(NeedsPerson, match="https://"):
         ask(writer={"url": "http://writer.example/v1", "model": "model"})
 
