@@ -64,7 +64,7 @@ def adoptable(
     }
     rows = [row for row in linked if row.id not in out and row.id not in elsewhere]
     if session.table.live and (labelled := [row for row in rows if not sheet.links(row)]):
-        session.patiently(lambda: session.read_details(sheet, labelled))
+        session.with_retries(lambda: session.read_details(sheet, labelled))
     for row in rows:
         if links := [link for link in sheet.links(row) if (row.id, link) not in recorded]:
             yield row.id, _link_for(lane.adapter, links)

@@ -30,7 +30,7 @@ from creator.renderers import build_renderer
 from creator.renderers.file import FileSettings
 from publisher.context import ConfiguredLane, PublisherContext
 from sheetcast.settings import TOKEN, TOKEN_VARIABLE, Settings
-from sheets.cells.columns import Headers, Project, Words
+from sheets.cells.columns import Headers, ReadingContext, Words
 from sheets.read import QueueReader, Reading
 from sheets.safe.session import SheetSession
 from sheets.sync import SheetSync
@@ -102,7 +102,7 @@ class App:
         platforms = {
             name: getattr(lane, "platform", None) or getattr(lane, "kind", "") for name, lane in settings.lanes.items()
         }
-        project = Project(platforms, settings.default_lanes, self.clock.now, settings.sheet.lane_words)
+        project = ReadingContext(platforms, settings.default_lanes, self.clock.now, settings.sheet.lane_words)
         return Headers(settings.sheet.columns, settings.sheet.ignore, project)
 
     @cached_property

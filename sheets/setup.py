@@ -13,7 +13,7 @@ from sheets.cells.columns import cell_at
 from sheets.cells.rows import Row, Sheet
 from sheets.safe import binding as guard
 from sheets.safe.session import SheetSession
-from sheets.tables.base import Cells, Change, Snapshot, Stale
+from sheets.tables.base import CellWrites, Change, Snapshot, Stale
 
 log = logging.getLogger("sheetcast")
 _UNCHECKED = Memo[bool]("statuses unchecked", False)
@@ -21,7 +21,7 @@ _ROUNDS = 5
 
 
 @dataclass(frozen=True)
-class Plan:
+class SetupPlan:
     """How the sheet is read, and what setting it up would do."""
 
     sheet: Sheet
@@ -35,7 +35,7 @@ class Plan:
 
 def plan_setup(
     session: SheetSession, snapshot: Snapshot, *, existing: Word, approval: bool, unfinished: bool = False
-) -> Plan:
+) -> SetupPlan:
     sheet = session.sheet(snapshot)
     wanted = [
         *([Column.APPROVED] if approval and session.headers.names[Column.APPROVED] in session.headers else []),
@@ -47,7 +47,7 @@ def plan_setup(
     new_status = existing if Column.STATUS in added or unfinished else None
     statuses = Counter(sheet.text(row, Column.STATUS) for row in sheet.rows) if new_status is None else Counter()
     waiting = unlinked if new_status in (None, Word.UNUSED) else []
-    return Plan(sheet, added, new_status, statuses, len(unused) - len(unlinked), waiting)
+    return SetupPlan(sheet, added, new_status, statuses, len(unused) - len(unlinked), waiting)
 
 
 def is_unfinished(ledger: Ledger, snapshot: Snapshot) -> bool:
@@ -59,7 +59,7 @@ def set_up(session: SheetSession, ledger: Ledger, *, existing: Word, approval: b
     def work() -> None:
         snapshot = _add_columns(session, ledger, lambda read: guard.check(ledger, read), existing, approval)
         if snapshot.binding is None:
-            bound = guard.first(ledger, snapshot, lasting_name=session.table.live)
+            bound = guard.create(ledger, snapshot, lasting_name=session.table.live)
             session.write(snapshot.grid, session.headers.layout(snapshot.grid), Change(binding=bound))
 
     session.exclusively(work)
@@ -69,7 +69,7 @@ def prepare_for_rebuild(session: SheetSession, ledger: Ledger, check: Callable[[
     """A sheet that was restored to before `setup` gets our columns again. `check` may refuse the sheet."""
     if session.exclusively(lambda: session.read(check)).binding is None:
         session.exclusively(lambda: _add_columns(session, ledger, check, Word.HOLD, False))
-        dress(session)
+        apply_formatting(session)
 
 
 def _add_columns(
@@ -92,9 +92,9 @@ def _add_columns(
     raise Stale("The sheet's rows keep moving. Run `sheetcast setup` again when nobody is editing.")
 
 
-def _old_rows(sheet: Sheet, column: int, existing: Word) -> Cells:
+def _old_rows(sheet: Sheet, column: int, existing: Word) -> CellWrites:
     """The statuses still to be written. A word that setup can't have written is an editor's, and stays."""
-    spelling, cells = sheet.words.spelling, Cells()
+    spelling, cells = sheet.words.spelling, CellWrites()
     ours = {"", *map(spelling, (Word.UNUSED, Word.USED, Word.HOLD))}
     for row in sheet.rows:
         text, wanted = cell_at(row.cells, column), spelling(Word.USED if sheet.links(row) else existing)
@@ -103,18 +103,18 @@ def _old_rows(sheet: Sheet, column: int, existing: Word) -> Cells:
     return cells
 
 
-def dress(session: SheetSession) -> None:
+def apply_formatting(session: SheetSession) -> None:
     """Looks are no reason to stop: a merged or protected cell can forbid them."""
 
     def work() -> None:
         sheet = session.sheet(session.table.read())
         approved = sheet.layout.at.get(Column.APPROVED)
         empty = not any(cell_at(cells, approved) for cells in sheet.grid[sheet.layout.header_row + 1 :])
-        session.table.dress(sheet.layout, session.words, checkboxes=approved is not None and empty)
+        session.table.apply_formatting(sheet.layout, session.words, checkboxes=approved is not None and empty)
 
     try:
         if session.table.live:
-            session.patiently(work)
+            session.with_retries(work)
     except Failure as failure:
         log.warning("The sheet works, but its drop-down, colours and notes were not added. %s", failure)
 
@@ -123,7 +123,7 @@ def adopt_ready_file(session: SheetSession, ledger: Ledger, snapshot: Snapshot) 
     """A CSV file that already has all our columns, as the starter does, needs no `setup`."""
     if session.table.live or plan_setup(session, snapshot, existing=Word.HOLD, approval=False).added:
         return False
-    bound = guard.first(ledger, snapshot, lasting_name=False)
+    bound = guard.create(ledger, snapshot, lasting_name=False)
     return session.write(snapshot.grid, session.headers.layout(snapshot.grid), Change(binding=bound))
 
 
@@ -136,7 +136,7 @@ def restore_columns(session: SheetSession, sheet: Sheet, missing: Sequence[Colum
                 "Put the header back (File > Version history has it), or name the new one under [sheet] columns."
             )
     session.write(sheet.grid, sheet.layout, Change(_headers(session, sheet, _places(sheet, missing))))
-    dress(session)
+    apply_formatting(session)
 
 
 def _places(sheet: Sheet, columns: Sequence[Column]) -> dict[Column, int]:
@@ -146,7 +146,7 @@ def _places(sheet: Sheet, columns: Sequence[Column]) -> dict[Column, int]:
     return {column: width + offset for offset, column in enumerate(columns)}
 
 
-def _headers(session: SheetSession, sheet: Sheet, added: dict[Column, int]) -> Cells:
+def _headers(session: SheetSession, sheet: Sheet, added: dict[Column, int]) -> CellWrites:
     return (
         {sheet.layout.header_row: {at: session.headers.names[column] for column, at in added.items()}} if added else {}
     )

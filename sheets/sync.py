@@ -22,7 +22,7 @@ from sheets.read import QueueReader, Reading
 from sheets.safe import binding as guard
 from sheets.safe.session import SheetSession
 from sheets.setup import adopt_ready_file, restore_columns
-from sheets.tables.base import MAX_ROWS, TABS, Cells, Change, Snapshot, Stale
+from sheets.tables.base import MAX_ROWS, TABS, CellWrites, Change, Snapshot, Stale
 from sheets.views.renders import LAST_PASS_ROW, when
 from sheets.views.tabs import RENDERS, SHOWN, our_tabs
 from sheets.write import differences, new_ids
@@ -41,7 +41,7 @@ class SheetSync:
         self.session = session
         self._ledger, self._clock, self._reader = ledger, clock, reader
         self._last: Reading | None = None
-        self._written: Cells = {}
+        self._written: CellWrites = {}
         self._unsaved: dict[str, Remembered] = {}
 
     def sync(self, *, always_write: bool = False) -> Reading:
@@ -52,7 +52,7 @@ class SheetSync:
 
     def peek(self) -> Reading:
         """For a question. Nothing is written anywhere, and nobody is waited for."""
-        return self.session.patiently(lambda: self._look(foresee=True))
+        return self.session.with_retries(lambda: self._look(foresee=True))
 
     def fresh(self) -> Reading:
         """What a release may rely on. Nothing is written to the sheet."""
@@ -198,7 +198,7 @@ class SheetSync:
                 raise Stale("The sheet's rows keep moving while sheetcast reads.")
         return rows
 
-    def _write(self, reading: Reading, snapshot: Snapshot, cells: Cells, always: bool) -> bool:
+    def _write(self, reading: Reading, snapshot: Snapshot, cells: CellWrites, always: bool) -> bool:
         ledger, now = self._ledger, self._clock.now()
         tabs = our_tabs(ledger, reading.queue, snapshot, now, self.session.zone)
         is_behind = not (snapshot.binding and snapshot.binding.counter == reading.binding.counter)
@@ -210,7 +210,9 @@ class SheetSync:
             f"{when(now, self.session.zone)} (when nothing changes, renewed every {SHOWN_ALIVE_HOURS} hours)"
         )
         # Raised with every write, so that as few backups as possible can pass for the current ledger.
-        binding = guard.raised(ledger, [verdict.row_id for verdict in reading.queue.open.values() if verdict.intents])
+        binding = guard.raise_counter(
+            ledger, [verdict.row_id for verdict in reading.queue.open.values() if verdict.intents]
+        )
         landed = self.session.write(
             reading.sheet.grid, reading.sheet.layout, Change(cells, binding, renders, tabs=others)
         )

@@ -14,11 +14,11 @@ from sheets.cells.columns import LaneUrl, cell_at
 from sheets.cells.note_cell import with_our_part
 from sheets.cells.rows import Row, Sheet, new_row_id
 from sheets.read import Reading
-from sheets.tables.base import Cells
+from sheets.tables.base import CellWrites
 
 
 class Differences(NamedTuple):
-    cells: Cells
+    cells: CellWrites
     shown: list[Topic]
     """The topics whose state the sheet shows once the cells are written."""
     whole: bool
@@ -36,7 +36,7 @@ def new_ids(sheet: Sheet, limit: int) -> dict[int, str]:
 def differences(reading: Reading, limit: int) -> Differences:
     """For at most `limit` rows, claims first."""
     sheet, notes = reading.sheet, Notes(reading.queue.names)
-    cells: Cells = {}
+    cells: CellWrites = {}
     shown: list[Topic] = []
     for verdict in sorted(reading.queue.verdicts, key=lambda verdict: verdict.status is not Word.CLAIMED):
         if verdict.row is None:

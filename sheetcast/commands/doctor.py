@@ -52,7 +52,7 @@ def _sheet(app: App) -> str:
     if settings.sheet.spreadsheet == NO_SHEET:
         share = f", and share it with {robot} as an Editor" if robot else ""
         raise NeedsPerson(f"Put the sheet's address in [sheet] spreadsheet{share}.")
-    snapshot = session.patiently(session.table.read)
+    snapshot = session.with_retries(session.table.read)
     if not binding.check(app.ledger, snapshot):
         at = session.headers.layout(snapshot.grid).at if session.headers.find_row(snapshot.grid) is not None else {}
         if session.table.live or any(column not in at for column in OURS if column is not Column.WRITE_TOKEN):

@@ -41,7 +41,7 @@ def setup(app: App, *, dry_run: bool, accept: bool, existing: str) -> int:
 def _look_it_over(app: App, word: Word, *, dry_run: bool, accept: bool) -> App | None:
     """Says how the sheet is read. Returns the app with the settings that were agreed, or None for a dry run."""
     session = app.sheet.session
-    snapshot = session.patiently(lambda: session.read(lambda read: binding.check(app.ledger, read), repair=False))
+    snapshot = session.with_retries(lambda: session.read(lambda read: binding.check(app.ledger, read), repair=False))
     proposal = propose(snapshot.grid, session.headers, session.words, snapshot.zone or session.zone)
     if _agree(app, proposal, dry_run=dry_run, accept=accept):
         app = App(settings.load(app.settings.path), app.clock)
@@ -71,7 +71,7 @@ def _look_it_over(app: App, word: Word, *, dry_run: bool, accept: bool) -> App |
 
 def _as_proposed(app: App, proposal: Proposal) -> SheetSession:
     sheet = app.settings.sheet
-    headers = Headers(sheet.columns | proposal.columns, [*sheet.ignore, *proposal.ignore], app.headers.project)
+    headers = Headers(sheet.columns | proposal.columns, [*sheet.ignore, *proposal.ignore], app.headers.context)
     words = Words(_words(app, proposal))
     return SheetSession(app.table, app.ledger, app.clock, headers, words, app.settings.timezone)
 
@@ -81,7 +81,7 @@ def _words(app: App, proposal: Proposal) -> dict[Any, list[str]]:
     return known | {word.value: [*known.get(word, []), *texts] for word, texts in proposal.words.items()}
 
 
-def _plan(app: App, session: SheetSession, snapshot: Snapshot, existing: Word) -> sheet_setup.Plan:
+def _plan(app: App, session: SheetSession, snapshot: Snapshot, existing: Word) -> sheet_setup.SetupPlan:
     unfinished = sheet_setup.is_unfinished(app.ledger, snapshot)
     return sheet_setup.plan_setup(
         session, snapshot, existing=existing, approval=_all_need_approval(app), unfinished=unfinished
@@ -92,7 +92,9 @@ def _all_need_approval(app: App) -> bool:
     return all(lane.approval for lane in app.settings.lanes.values())
 
 
-def _refuse_to_republish(unconfirmed: sheet_setup.Plan, proposed: sheet_setup.Plan, proposal: Proposal) -> None:
+def _refuse_to_republish(
+    unconfirmed: sheet_setup.SetupPlan, proposed: sheet_setup.SetupPlan, proposal: Proposal
+) -> None:
     sheet = proposed.sheet
     out = {row.at for row in sheet.rows if row.word is Word.USED or sheet.links(row)}
     if count := sum(row.at in out for row in unconfirmed.waiting):
@@ -136,7 +138,7 @@ def _agree(app: App, proposal: Proposal, *, dry_run: bool, accept: bool) -> bool
 def _set_up(app: App, existing: Word) -> int:
     session = app.sheet.session
     sheet_setup.set_up(session, app.ledger, existing=existing, approval=_all_need_approval(app))
-    sheet_setup.dress(session)
+    sheet_setup.apply_formatting(session)
     reading = app.sheet.sync()
     while not all(row.id for row in reading.sheet.rows):
         reading = app.sheet.sync()
@@ -150,7 +152,7 @@ def _set_up(app: App, existing: Word) -> int:
     return 0
 
 
-def _describe(plan: sheet_setup.Plan, session: SheetSession, *, dry_run: bool) -> None:
+def _describe(plan: sheet_setup.SetupPlan, session: SheetSession, *, dry_run: bool) -> None:
     sheet, layout = plan.sheet, plan.sheet.layout
     roles: dict[int, str] = {index: column for column, index in layout.at.items()}
     roles |= {index: f"the link on {column.lane}" for column, index in layout.lane_urls.items()}
@@ -165,7 +167,7 @@ def _describe(plan: sheet_setup.Plan, session: SheetSession, *, dry_run: bool) -
         say("Status words:")
     for text, count in plan.statuses.most_common(20):
         say(f"  {count:>6,}  {text[:26] or '(blank)':<26}  {_MEANINGS[sheet.words.meaning(text)]}")
-    if len(layout.project.platforms) > 1 and plan.waiting:
+    if len(layout.context.platforms) > 1 and plan.waiting:
         _describe_lanes(plan)
     if plan.existing and sheet.rows:
         say(f"The status column is new, so the rows already there get {plan.existing} (see --existing).")
@@ -173,8 +175,8 @@ def _describe(plan: sheet_setup.Plan, session: SheetSession, *, dry_run: bool) -
         say(f"Other rows that count as used, for their link in {layout.name(Column.URL)}: {plan.with_link:,}.")
 
 
-def _describe_lanes(plan: sheet_setup.Plan) -> None:
-    project = plan.sheet.layout.project
+def _describe_lanes(plan: sheet_setup.SetupPlan) -> None:
+    project = plan.sheet.layout.context
     cells = Counter(plan.sheet.text(row, Column.LANES).strip() for row in plan.waiting)
     routes = {text: project.lanes(text) or project.default_lanes for text in cells}
     say("Where the waiting rows go:")

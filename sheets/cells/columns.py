@@ -71,7 +71,7 @@ def _is_slip(typed: str, meant: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Project:
+class ReadingContext:
     """What it takes, beyond the sheet, to read a `lanes` cell or to tell what a column is."""
 
     platforms: Mapping[str, str] = field(default_factory=dict)
@@ -99,7 +99,7 @@ class Layout:
     at: Mapping[Column, int]
     unknown: Sequence[int] = ()
     """The named columns that the settings neither map nor ignore."""
-    project: Project = field(default_factory=Project)
+    context: ReadingContext = field(default_factory=ReadingContext)
     lane_urls: Mapping[LaneUrl, int] = field(default_factory=dict)
 
     def place(self, column: Column | LaneUrl) -> int | None:
@@ -113,15 +113,15 @@ class Layout:
 class Headers:
     """What each column is called in this sheet."""
 
-    def __init__(self, theirs: Mapping[Column, str], ignore: Iterable[str] = (), project: Project | None = None):
+    def __init__(self, theirs: Mapping[Column, str], ignore: Iterable[str] = (), context: ReadingContext | None = None):
         self.names = {column: theirs.get(column, column.value) for column in Column}
-        self.project = project or Project()
+        self.context = context or ReadingContext()
         ignored = set(map(plain_header, ignore))
         self._columns = {column.value: column for column in Column if column not in theirs and column not in ignored}
         self._columns |= {plain_header(name): column for column, name in theirs.items()}
         # Whoever gave our column another header has decided about the one with our own.
         self._settled = ignored | set(theirs)
-        platforms = self.project.platforms
+        platforms = self.context.platforms
         by_header = {plain_header(f"{lane} url"): LaneUrl(lane) for lane in platforms}
         # "YouTube Link" is left to be `url`, which `adopt` reads.
         by_header |= {plain_header(f"{lane} link"): LaneUrl(lane) for lane in platforms if platforms[lane] != "youtube"}
@@ -172,4 +172,4 @@ class Headers:
                     f"Columns {letter(at[column])} and {letter(index)} are both headed {text.strip()!r}. "
                     "Rename one; nothing is written until then."
                 )
-        return Layout(row, grid[row], at, unknown, self.project, lane_urls)
+        return Layout(row, grid[row], at, unknown, self.context, lane_urls)

@@ -81,7 +81,7 @@ class CellReader:
         )
 
     def lanes(self, row: "Row") -> tuple[str, ...]:
-        return self._sheet.layout.project.lanes(visible(self._sheet.text(row, Column.LANES)))
+        return self._sheet.layout.context.lanes(visible(self._sheet.text(row, Column.LANES)))
 
     def link(self, row: "Row", column: Column | LaneUrl) -> str:
         """The target of a chip, a label or a formula, else the text."""

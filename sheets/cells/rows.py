@@ -18,7 +18,7 @@ from sheets.cells.columns import Grid, LaneUrl, Layout, Words, cell_at, letter
 from sheets.cells.details import Details
 from sheets.cells.reader import CellReader
 from sheets.safe.writes import patched, shown
-from sheets.tables.base import CellDetails, Cells
+from sheets.tables.base import CellDetails, CellWrites
 
 _OUR_ID = re.compile("r[bcdfghjkmnpqrstvwxz2-9]{9}")
 _LINES_ABOVE = 200
@@ -82,7 +82,7 @@ class Sheet:
     def row_at(self, place: int) -> Row:
         return self.rows[bisect_left(self.rows, place, key=lambda row: row.at)]
 
-    def with_cells(self, cells: Cells) -> "Sheet":
+    def with_cells(self, cells: CellWrites) -> "Sheet":
         """As it reads once these have been written."""
         texts = {row: {column: shown(value) for column, value in values.items()} for row, values in cells.items()}
         sheet = Sheet(patched(self.grid, texts), self.layout, self.words, self.zone, self._details)

@@ -72,7 +72,7 @@ class Guesser:
         return any(self.holds(kind, text) for kind in meaning.fits)
 
     def holds(self, kind: Holds, text: str) -> bool:
-        platforms = self._layout.project.platforms
+        platforms = self._layout.context.platforms
         match kind:
             case Holds.ANYTHING:
                 return True
@@ -85,9 +85,9 @@ class Guesser:
             case Holds.DATE:
                 return dates.looks_like_date(text)
             case Holds.DATE_TO_COME:
-                return dates.is_to_come(text, self._layout.project.now().astimezone(self._zone))
+                return dates.is_to_come(text, self._layout.context.now().astimezone(self._zone))
             case Holds.LANE:
-                names = dict.fromkeys([*platforms, *self._layout.project.lane_words], "")
+                names = dict.fromkeys([*platforms, *self._layout.context.lane_words], "")
                 return len(platforms) > 1 and {*values.lanes(text, names)} <= names.keys()
             case Holds.PLATFORM:
                 known = keys(vocabulary.PLATFORMS) | set(map(key, platforms))
@@ -106,7 +106,7 @@ class Guesser:
 
     def _guesses_at(self, at: int) -> list[Guess]:
         header = self._layout.header[at].strip()
-        signs = _signs(header, ",".join(self._layout.project.platforms.values()))
+        signs = _signs(header, ",".join(self._layout.context.platforms.values()))
         by_header = [Guess(at, header, meaning, sign) for meaning, sign in signs]
         prose = [guess for guess in by_header if guess.meaning.fits == (Holds.ANYTHING,)]
         testable = [guess for guess in by_header if guess not in prose]

@@ -91,8 +91,8 @@ class _Proposer:
         if guess.may_name_a_place or (meaning.column is Column.URL and not self._lists_what_is_out(guess)):
             return False
         if meaning.column is Column.LANES:
-            project = self._layout.project
-            return not sample or any(name in project.platforms for text in sample for name in project.lanes(text))
+            context = self._layout.context
+            return not sample or any(name in context.platforms for text in sample for name in context.lanes(text))
         fitting = not sample or meaning.column is Column.STATUS or any(self._guesser.fits(meaning, t) for t in sample)
         return meaning.proposed and fitting
 

@@ -68,9 +68,9 @@ class Unmapped:
             case Column.PRIVACY:
                 return values.privacy_under(guess.header, text) not in ("", values.privacy(ours))
             case Column.LANES:
-                project = sheet.layout.project
-                chosen = sheet.cells.lanes(row) or project.default_lanes
-                return set(project.lanes(text)) != set(chosen)
+                context = sheet.layout.context
+                chosen = sheet.cells.lanes(row) or context.default_lanes
+                return set(context.lanes(text)) != set(chosen)
         return key(text) != key(ours) or len(text) > 200
 
     def _for_editors(self, guess: Guess) -> str:

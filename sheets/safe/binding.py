@@ -90,7 +90,7 @@ def require(ledger: Ledger, snapshot: Snapshot) -> Binding:
     raise Misconfigured("This sheet has not been set up yet. Run `sheetcast setup`.")
 
 
-def first(ledger: Ledger, snapshot: Snapshot, *, lasting_name: bool) -> Binding:
+def create(ledger: Ledger, snapshot: Snapshot, *, lasting_name: bool) -> Binding:
     """The binding of a new pair. A file's name is too common to derive markers from."""
     if unwritten := ledger.memos.binding():
         return unwritten
@@ -98,7 +98,7 @@ def first(ledger: Ledger, snapshot: Snapshot, *, lasting_name: bool) -> Binding:
     return record(ledger, Binding(secrets.token_hex(8), snapshot.identity, seed, 0, ""))
 
 
-def raised(ledger: Ledger, under_way: Sequence[str]) -> Binding:
+def raise_counter(ledger: Ledger, under_way: Sequence[str]) -> Binding:
     """The sheet's next copy. `under_way` is row ids, those likeliest to be sent first."""
     with ledger.transaction():
         ledger.memos.lock(BINDING)

@@ -19,7 +19,7 @@ _LAST_SEEN = "seen"
 
 
 @dataclass(frozen=True)
-class Findings:
+class JournalCheck:
     read: Grid
     repairs: Texts
     settled: list[str]
@@ -32,12 +32,12 @@ class Findings:
         return patched(self.read, self.repairs)
 
 
-class Journal:
+class WriteJournal:
     def __init__(self, ledger: Ledger, clock: Clock, headers: Headers) -> None:
         self._store, self._clock, self._headers = ledger.journals, clock, headers
         self._watching = False
 
-    def examine(self, grid: Grid) -> Findings | None:
+    def examine(self, grid: Grid) -> JournalCheck | None:
         """None if no write is in doubt."""
         entries = self._store.newest_first()
         self._watching = False
@@ -50,9 +50,11 @@ class Journal:
         damage = find_damage(saved, list(writes.values()), grid) if saved else Damage()
         recent = {entry.token for entry in entries if self._clock.now() - entry.written_at <= LATEST_LANDING}
         missing = {token: write for token, write in writes.items() if token in recent and token not in damage.landed}
-        return Findings(grid, damage.repairs, [token for token in writes if token not in missing], [*missing.values()])
+        return JournalCheck(
+            grid, damage.repairs, [token for token in writes if token not in missing], [*missing.values()]
+        )
 
-    def record(self, findings: Findings) -> None:
+    def record(self, findings: JournalCheck) -> None:
         """In a transaction, before the repairs are written. They stay owed until a read shows them."""
         for token in findings.settled:
             self._store.discard(token)

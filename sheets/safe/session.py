@@ -16,9 +16,9 @@ from core.model.failures import LeaseLost, Misconfigured, NeedsPerson, Throttled
 from sheets.cells.columns import Grid, Headers, Layout, Words
 from sheets.cells.details import Details
 from sheets.cells.rows import Row, Sheet
-from sheets.safe.journal import Journal
+from sheets.safe.journal import WriteJournal
 from sheets.safe.writes import Texts, Write
-from sheets.tables.base import Cells, Change, Snapshot, Stale, Table
+from sheets.tables.base import CellWrites, Change, Snapshot, Stale, Table
 
 T = TypeVar("T")
 log = logging.getLogger("sheetcast")
@@ -33,14 +33,14 @@ class SheetSession:
     def __init__(self, table: Table, ledger: Ledger, clock: Clock, headers: Headers, words: Words, zone: tzinfo):
         self.table, self.headers, self.words, self.zone = table, headers, words, zone
         self._ledger, self._clock = ledger, clock
-        self._journal = Journal(ledger, clock, headers)
+        self._journal = WriteJournal(ledger, clock, headers)
         self._details = Details()
 
     def exclusively(self, work: Callable[[], T]) -> T:
         """Run `work` under the mirror lease, and again from its start after a passing fault."""
-        return self.patiently(lambda: self._locked(work))
+        return self.with_retries(lambda: self._locked(work))
 
-    def patiently(self, work: Callable[[], T]) -> T:
+    def with_retries(self, work: Callable[[], T]) -> T:
         # When our own calls have spent the quota, it is back within a minute, so that is worth waiting for.
         was_busy = cache(lambda: sum(count for _, count in self._recent_calls()) >= _BUSY_CALLS)
 
@@ -136,7 +136,7 @@ class SheetSession:
         self._details.forget()
 
 
-def _as_cells(repairs: Texts) -> Cells:
+def _as_cells(repairs: Texts) -> CellWrites:
     """A checkbox stays a checkbox."""
     return {
         row: {column: text == "TRUE" if text in ("TRUE", "FALSE") else text for column, text in values.items()}

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from core.model.columns import Column
 from sheets.cells.columns import Grid, Layout, cell_at
-from sheets.tables.base import Cells
+from sheets.tables.base import CellWrites
 
 Texts = dict[int, dict[int, str]]
 """By row and then column."""
@@ -27,7 +27,7 @@ class Write:
     """Its work is done again, so no place is the right one for it."""
 
     @classmethod
-    def of(cls, grid: Grid, layout: Layout, cells: Cells) -> "Write":
+    def of(cls, grid: Grid, layout: Layout, cells: CellWrites) -> "Write":
         """Adds the write tokens to `cells`."""
         token = "w" + secrets.token_hex(4)
         for row, values in cells.items():

@@ -16,7 +16,7 @@ RENDERS_HEADER_ROW = 6
 TABS = ("Calendar", "Published")
 """Our tabs other than Renders. Each has its header in its first row."""
 
-Cells = dict[int, dict[int, str | bool]]
+CellWrites = dict[int, dict[int, str | bool]]
 """New values, by row and then column. A bool is a checkbox; text stays text."""
 
 
@@ -49,7 +49,7 @@ class CellDetails(NamedTuple):
 
 @dataclass
 class Change:
-    cells: Cells = field(default_factory=dict)
+    cells: CellWrites = field(default_factory=dict)
     binding: Binding | None = None
     renders: Grid | None = None
     insert_row: int | None = None
@@ -77,7 +77,7 @@ class Table(Protocol):
         After `Throttled`, `NeedsPerson` or `Misconfigured` nothing was written. Otherwise it may have been, or yet be.
         """
 
-    def dress(self, layout: Layout, words: Words, *, checkboxes: bool) -> None:
+    def apply_formatting(self, layout: Layout, words: Words, *, checkboxes: bool) -> None:
         """Make it pleasant to work in, keeping what the editors have set. Repeatable.
 
         `checkboxes` says that the approved column is empty, and so may be given them.

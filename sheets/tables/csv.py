@@ -60,7 +60,7 @@ class CsvTable:
                 log.warning("%s", failure)  # Someone looking at the queue must not stop it.
         return {}
 
-    def dress(self, layout: Layout, words: Words, *, checkboxes: bool) -> None:
+    def apply_formatting(self, layout: Layout, words: Words, *, checkboxes: bool) -> None:
         """A CSV file has no looks."""
 
     def _tab(self, name: str) -> Path:

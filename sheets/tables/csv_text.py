@@ -9,7 +9,7 @@ from itertools import islice
 
 from core.model.failures import NeedsPerson
 from sheets.cells.columns import HEADER_WITHIN, Grid, Headers
-from sheets.tables.base import MAX_CELL, MAX_ROWS, Cells
+from sheets.tables.base import MAX_CELL, MAX_ROWS, CellWrites
 
 _SEPARATORS = ",;\t|"
 MAX_COLUMNS = 18_278
@@ -45,7 +45,7 @@ class CsvText:
                 raise NeedsPerson(f"it has more than {limit}. Move finished rows to another file.")
         return cls(records, grid, separator)
 
-    def changed(self, cells: Cells, insert_row: int | None) -> str:
+    def changed(self, cells: CellWrites, insert_row: int | None) -> str:
         records = list(self.records)
         ending = next((end for record in records if (end := _ending(record))), "\r\n")
         if insert_row is not None:

@@ -22,7 +22,7 @@ from core.remote.google import GoogleAccount
 from core.remote.http import is_passing
 from sheets.cells.columns import Grid, Layout, Words, letter
 from sheets.tables import google_looks as looks
-from sheets.tables.base import MAX_ROWS, TABS, CellDetails, Cells, Change, Snapshot, Stale
+from sheets.tables.base import MAX_ROWS, TABS, CellDetails, CellWrites, Change, Snapshot, Stale
 
 Json = dict[str, Any]
 _SHOWN = "sheets(properties.sheetId,data(startRow,rowData.values.formattedValue))"
@@ -124,7 +124,7 @@ class GoogleTable:
             for number, row in enumerate(block.get("rowData", []), block.get("startRow", 0))
         }
 
-    def dress(self, layout: Layout, words: Words, *, checkboxes: bool) -> None:
+    def apply_formatting(self, layout: Layout, words: Words, *, checkboxes: bool) -> None:
         self._open()
         asked: Json = {
             "ranges": self._range(f"{layout.header_row + 1}:{layout.header_row + 2}"),
@@ -263,7 +263,7 @@ def _cell(value: str | bool) -> Json:
     return {"userEnteredValue": {"boolValue" if isinstance(value, bool) else "stringValue": value}}
 
 
-def _cell_requests(tab: int, cells: Cells) -> Iterator[Json]:
+def _cell_requests(tab: int, cells: CellWrites) -> Iterator[Json]:
     """One request for each unbroken run down a column."""
     runs: list[tuple[int, int, list[Json]]] = []
     for column, row in sorted((column, row) for row, values in cells.items() for column in values):

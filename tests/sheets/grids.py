@@ -6,17 +6,17 @@ import pytest
 
 from core.model.columns import Column
 from core.model.failures import Invalid
-from sheets.cells.columns import Headers, Project, Words
+from sheets.cells.columns import Headers, ReadingContext, Words
 from sheets.cells.details import Details
 from sheets.cells.rows import Sheet
 from sheets.tables.base import CellDetails
 
 NOW = datetime(2027, 1, 4, 8, tzinfo=UTC)
-PROJECT = Project({"main": "youtube", "shade": "folder", "clips": "tiktok"}, ["main"], lambda: NOW)
+CONTEXT = ReadingContext({"main": "youtube", "shade": "folder", "clips": "tiktok"}, ["main"], lambda: NOW)
 
 
 def headers(columns=None, ignore=()):
-    return Headers({Column(ours): theirs for ours, theirs in (columns or {}).items()}, ignore, PROJECT)
+    return Headers({Column(ours): theirs for ours, theirs in (columns or {}).items()}, ignore, CONTEXT)
 
 
 def sheet_of(cells, *, zone=UTC, words=None, **settings):

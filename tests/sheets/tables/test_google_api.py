@@ -64,7 +64,7 @@ def check_mask(mask, schema):
 def test_every_call_fits_the_discovery_document(start):
     project = start([["topic", "publish_at", *"abcdefghijklmnopqrstuvw"], ["Moss"]], lane={"approval": True})
     with project.worker() as app:
-        setup.dress(app.sheet.session)
+        setup.apply_formatting(app.sheet.session)
         controls.add_topics(app, {"t9": "Ferns"})
     project.tab.append({"row_id": "t10", "topic": "Ivy", "approved": True})
     project.cycle()
