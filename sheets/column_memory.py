@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from core.ledger import Ledger
 from core.ledger.memos import Memo
-from core.model.columns import Column, Word
+from core.model.columns import STEERING, Column, Word
 from core.model.text import plain_header
 from core.queue.memory import Changes, ColumnChanges
 from sheets.cells.rows import Row, Sheet
@@ -15,10 +15,6 @@ _FORMULA_COLUMNS = Memo[list[str]]("formula columns", [])
 _FIRST_NAMES = Memo[dict[str, str]]("first names", {})
 _STEERING_COLUMNS = Memo[dict[str, bool]]("steering columns", {})
 """Those that the sheet has, each with whether a row that is still to go out depends on it."""
-_STEERING = (
-    *(Column.APPROVED, Column.PRIVACY, Column.LANES, Column.FILE, Column.SERIES),
-    *(Column.PUBLISH_AT, Column.PUBLISH_TIME, Column.TIMEZONE),
-)
 
 
 def recall_columns(ledger: Ledger, sheet: Sheet, rows: Sequence[Row], rendered_from: Iterable[str]) -> ColumnChanges:
@@ -26,7 +22,7 @@ def recall_columns(ledger: Ledger, sheet: Sheet, rows: Sequence[Row], rendered_f
     names, had = ledger.memos.get(_FIRST_NAMES), ledger.memos.get(_STEERING_COLUMNS)
     sheet.first_names = _first_names(names, sheet)
     sheet.formula_columns = _formula_columns(ledger, sheet, rows, {*map(plain_header, rendered_from)})
-    has = {column.value for column in _STEERING if column in sheet.layout.at}
+    has = {column.value for column in STEERING if column in sheet.layout.at}
     lost = {*ledger.memos.get(LOST_COLUMNS), *(column for column, in_use in had.items() if in_use)} - has
     return ColumnChanges(sorted(lost), gained=bool(has - had.keys()), differ=names != sheet.first_names)
 
@@ -37,7 +33,7 @@ def record_columns(ledger: Ledger, sheet: Sheet, changes: Changes) -> None:
     ledger.memos.update(_FIRST_NAMES, dict(sheet.first_names))
     if changes.sightings:
         rows = [row for row in sheet.rows if row.word is not Word.USED]
-        present = [column for column in _STEERING if column in sheet.layout.at]
+        present = [column for column in STEERING if column in sheet.layout.at]
         in_use = {c.value: c is Column.APPROVED or any(sheet.text(row, c) for row in rows) for c in present}
         ledger.memos.update(_STEERING_COLUMNS, in_use)
         ledger.memos.update(LOST_COLUMNS, [] if changes.goes_without_columns else [*changes.columns.lost])

@@ -9,7 +9,7 @@ from core.model.columns import Column
 
 MediaKind = Literal["video", "audio", "folder", "attachment"]
 Progress = Callable[[int, int], None]
-"""Told how much is done and how much there is in all."""
+"""A function that is told how much is done, and how much there is in all."""
 
 
 def no_progress(done: int, total: int) -> None:
@@ -25,7 +25,7 @@ class Media:
     size: int
     kind: MediaKind
     duration: float | None = None
-    """Seconds. This, the shape and the frame rate are None where they are not known."""
+    """The length in seconds. This, the shape and the frame rate are None where they are not known."""
     width: int | None = None
     height: int | None = None
     frame_rate: float | None = None
@@ -42,14 +42,19 @@ class Render:
     thumbnail: Media | None = None
     subtitles: Media | None = None
     credits: str = ""
-    """Goes out after any description or caption, the editors' own too."""
+    """Text that goes out after any description or caption, even the editors' own."""
     made_from: Mapping[str, str] = field(default_factory=dict)
     """A hash of each cell that the renderer read."""
     file_version: str | None = ""
-    """Of the row's `file`, when it was fetched. None if it was kept for another file, until that is first seen."""
+    """The version of the row's `file` that was fetched.
+
+    It is None if an editor has kept this render for another file, until that file's version is first seen.
+    """
 
 
 class RendererWords(Protocol):
+    """The words that a renderer offers for a video."""
+
     @property
     def title(self) -> str: ...
     @property
@@ -86,19 +91,24 @@ class Content:
     fields: Mapping[str, str] = field(default_factory=dict)
 
     def completed(self, render: RendererWords | None) -> "Content":
-        """The content as it would go out: the cell, else the renderer's, else (for a title) the topic."""
-
-        def credited(text: str) -> str:
-            # Content that is completed again gets no second copy.
-            return f"{text}\n\n{render.credits}".lstrip() if render and not text.endswith(render.credits) else text
-
+        """Return the content as it would go out: the cell, else the renderer's words, else (for a title) the topic."""
+        topic_as_title = " ".join(self.topic.split())
+        if render is None:
+            return replace(self, title=self.title or topic_as_title)
         return replace(
             self,
-            title=self.title or (render.title if render else "") or " ".join(self.topic.split()),
-            description=credited(self.description or (render.description if render else "")),
-            caption=self.caption and credited(self.caption),
-            tags=self.tags or (render.tags if render else ()),
+            title=self.title or render.title or topic_as_title,
+            description=_with_credits(self.description or render.description, render.credits),
+            caption=_with_credits(self.caption, render.credits) if self.caption else "",
+            tags=self.tags or render.tags,
         )
+
+
+def _with_credits(text: str, credits: str) -> str:
+    # Content that is completed again gets no second copy.
+    if text.endswith(credits):
+        return text
+    return f"{text}\n\n{credits}".lstrip()
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,10 +117,10 @@ class MadeFrom:
 
     columns: tuple[Column, ...] = (Column.TOPIC,)
     headers: tuple[str, ...] | None = ()
-    """Further columns, by their headers. None is every one that sheetcast doesn't know, formulas excepted."""
+    """Further columns, by their headers. None stands for every column that sheetcast doesn't know, but formulas."""
 
 
 def split_list(text: str) -> tuple[str, ...]:
-    """The items of a cell such as `tags`, separated by commas or line breaks, without repeats."""
+    """Return the items of a cell such as `tags`, separated by commas or line breaks, without repeats."""
     items = (item.strip() for item in text.replace("\n", ",").split(","))
     return tuple(dict.fromkeys(item for item in items if item))

@@ -18,13 +18,13 @@ _POSTS = {
     "pinterest": r"pinterest\.com/pin/\w",
     "twitch": r"twitch\.tv/(videos|\w+/clip)/\w|clips\.twitch\.tv/\w",
 }
-"""How each platform's begins, after the scheme and any subdomain."""
+"""How the link to a post begins on each platform, after the scheme and any subdomain."""
 _ANY = "|".join(_POSTS.values())
 _SHORTENED = {"linkedin": r"|lnkd\.in/\w"}
-"""These can lead anywhere, so they count only where a post on that platform is expected."""
+"""Shortened links can lead anywhere, so they count only where a post on that platform is expected."""
 
 
 def is_post(link: str, platform: str | None = None) -> bool:
-    """With no platform, on any of them."""
+    """Return whether the link leads to one post on the platform, or on any platform if none is given."""
     start = _POSTS[platform] + _SHORTENED.get(platform, "") if platform else _ANY
     return bool(re.fullmatch(rf"(https?://)?([\w-]+\.)*({start})\S*", link, re.IGNORECASE))

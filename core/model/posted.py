@@ -3,27 +3,27 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from core.model.columns import Column
+from core.model.cell_types import Items
+from core.model.columns import COLUMNS, Column, SentWith, columns_sent_with
 from core.model.content import Content, Render
 from core.model.records import MARKER_PREFIX, Intent
 
 Cells = Mapping[Column, str]
 
-TEXT = (Column.TITLE, Column.DESCRIPTION, Column.CAPTION, Column.TAGS)
-DETAILS = (Column.CATEGORY, Column.LANGUAGE, Column.MADE_FOR_KIDS, Column.SYNTHETIC_MEDIA)
-EXTRAS = (Column.THUMBNAIL, Column.SUBTITLES, Column.PLAYLIST)
-"""A release doesn't wait for one of these that the platform refuses."""
-_ANSWERS = {None: "", True: "yes", False: "no"}
+TEXT = columns_sent_with(SentWith.TEXT)
+DETAILS = columns_sent_with(SentWith.DETAILS)
+EXTRAS = columns_sent_with(SentWith.EXTRAS)
+_SENT = {column: COLUMNS[column] for group in SentWith for column in columns_sent_with(group)}
 _MOST_HIDDEN_FIRST = ("private", "unlisted", "public")
 
 
 class Update(NamedTuple):
-    """One that an editor has asked for, and that has yet to be applied."""
+    """An update that an editor has asked for, and that has yet to be applied."""
 
     row_id: str
     destination: str
     cells: Cells
-    """As they read when it was asked for."""
+    """The cells as they read when the update was asked for."""
 
 
 class Counts(NamedTuple):
@@ -35,47 +35,24 @@ class Counts(NamedTuple):
 
 
 def cells_of(content: Content, render: Render | None) -> Cells:
-    """The renderer's words fill the blanks. A list has an item a line."""
+    """Return the cells that go out, as the ledger records them. The renderer's words fill the blanks."""
     content = content.completed(render)
+    cells = {column: spec.type.to_record(getattr(content, spec.fills)) for column, spec in _SENT.items()}
     # With no render on record the video may have a title that we never saw, which the topic must not replace.
-    untitled = render is None and content.title == " ".join(content.topic.split())
-    return {
-        Column.TITLE: "" if untitled else content.title,
-        Column.DESCRIPTION: content.description,
-        Column.CAPTION: content.caption,
-        Column.TAGS: "\n".join(content.tags),
-        Column.CATEGORY: content.category,
-        Column.LANGUAGE: content.language,
-        Column.MADE_FOR_KIDS: _ANSWERS[content.made_for_kids],
-        Column.SYNTHETIC_MEDIA: _ANSWERS[content.synthetic_media],
-        Column.THUMBNAIL: content.thumbnail,
-        Column.SUBTITLES: content.subtitles,
-        Column.PLAYLIST: "\n".join(content.playlists),
-        Column.PRIVACY: content.privacy,
-    }
+    if render is None and content.title == " ".join(content.topic.split()):
+        cells[Column.TITLE] = ""
+    return cells
 
 
 def content_of(topic: str, cells: Cells) -> Content:
-    said, answers = dict.fromkeys(Column, "") | dict(cells), {text: answer for answer, text in _ANSWERS.items()}
-    return Content(
-        topic,
-        title=said[Column.TITLE],
-        description=said[Column.DESCRIPTION],
-        caption=said[Column.CAPTION],
-        tags=items_of(said[Column.TAGS]),
-        category=said[Column.CATEGORY],
-        language=said[Column.LANGUAGE],
-        made_for_kids=answers[said[Column.MADE_FOR_KIDS]],
-        synthetic_media=answers[said[Column.SYNTHETIC_MEDIA]],
-        thumbnail=said[Column.THUMBNAIL],
-        subtitles=said[Column.SUBTITLES],
-        playlists=items_of(said[Column.PLAYLIST]),
-        privacy=said[Column.PRIVACY],
-    )
+    """Return the content that recorded cells stand for. A cell that is missing counts as blank."""
+    values = {spec.fills: spec.type.from_record(cells.get(column, "")) for column, spec in _SENT.items()}
+    return Content(topic, **values)
 
 
 def items_of(text: str) -> tuple[str, ...]:
-    return tuple(filter(None, text.split("\n")))
+    """Return the items of a recorded list."""
+    return Items().from_record(text)
 
 
 def either(old: str, new: str) -> str:
