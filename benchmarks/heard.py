@@ -23,7 +23,7 @@ from creator.renderers.narrated.phrases import phrases
 from creator.renderers.narrated.piper import Piper
 from creator.renderers.narrated.script import from_cell
 from creator.renderers.narrated.settings import VoiceSettings
-from creator.renderers.narrated.timeline import FPS, Shot, Word, lay_out
+from creator.renderers.narrated.timeline import FPS, Shot, TimedWord, lay_out
 from creator.renderers.narrated.timing import by_pauses, listen
 from creator.renderers.text.fonts import font_for
 
@@ -41,7 +41,7 @@ def _plain(word: str) -> str:
     return re.sub(r"\W", "", word).casefold()
 
 
-def _transcribe(video: Path, shots: list[Shot]) -> Iterator[Word]:
+def _transcribe(video: Path, shots: list[Shot]) -> Iterator[TimedWord]:
     """A scene at a time, since the judge hears at most 30 seconds."""
     judge = pipeline("automatic-speech-recognition", "openai/whisper-tiny")
     sound = numpy.concatenate([frame.to_ndarray()[0] for frame in resampled(video, "flt", 16000, "mono")])
@@ -50,11 +50,11 @@ def _transcribe(video: Path, shots: list[Shot]) -> Iterator[Word]:
         end = start + shot.frames / FPS
         part = sound[round(start * 16000) : round(end * 16000)]
         for word in judge(part, return_timestamps="word", generate_kwargs={"language": "en"})["chunks"]:
-            yield Word(_plain(word["text"]), start + word["timestamp"][0], start + (word["timestamp"][1] or 0))
+            yield TimedWord(_plain(word["text"]), start + word["timestamp"][0], start + (word["timestamp"][1] or 0))
         start = end
 
 
-def _judged(way: str, shots: list[Shot], heard_as: dict[int, Word]) -> Iterator[Line]:
+def _judged(way: str, shots: list[Shot], heard_as: dict[int, TimedWord]) -> Iterator[Line]:
     offsets, number = [], 0
     for caption in (run for shot in shots for run in phrases(shot.words, LETTERS_AT_ONCE)):
         if number in heard_as:

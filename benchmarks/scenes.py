@@ -13,7 +13,7 @@ from PIL import Image
 from creator.renderers.narrated.assemble import AUDIO_BIT_RATE, X264, assemble
 from creator.renderers.narrated.captions import LETTERS_AT_ONCE, caption_band
 from creator.renderers.narrated.phrases import phrases
-from creator.renderers.narrated.timeline import FPS, Shot, Word
+from creator.renderers.narrated.timeline import FPS, Shot, TimedWord
 from creator.renderers.narrated.timing import spread, written_words
 from creator.renderers.text.fonts import font_for
 
@@ -45,7 +45,7 @@ def prepare(folder: Path, seconds: int) -> None:
 
 
 def _shots(seconds: int) -> list[Shot]:
-    def timed(start: int) -> list[Word]:
+    def timed(start: int) -> list[TimedWord]:
         words = written_words(_SAID)
         return spread(words, [len(word) for word in words], [(start, start + SCENE_SECONDS - 0.2)])
 

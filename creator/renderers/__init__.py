@@ -10,7 +10,7 @@ RENDERERS = Kinds[CreatorSettings](
         "cards": "creator.renderers.cards:CardsSettings",
         "narrated": "creator.renderers.narrated:NarratedSettings",
         "file": "creator.renderers.file:FileSettings",
-        "command": "creator.renderers.command:CommandSettings",
+        "command": "creator.renderers.command:CommandRendererSettings",
         "http": "creator.renderers.http:HttpSettings",
     }
 )

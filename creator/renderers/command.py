@@ -15,7 +15,7 @@ from core.process import run_program
 from creator.renderers.base import CreatorSettings, Job, Output, Renderer
 
 
-class CommandSettings(CreatorSettings):
+class CommandRendererSettings(CreatorSettings):
     renderer: Literal["command"]
     command: list[str] = Field(min_length=1, description='a list such as ["python", "script.py"]')
     pass_env: tuple[str, ...] = ()
@@ -44,7 +44,7 @@ class CommandSettings(CreatorSettings):
 
 
 class CommandRenderer:
-    def __init__(self, settings: CommandSettings, context: AdapterContext) -> None:
+    def __init__(self, settings: CommandRendererSettings, context: AdapterContext) -> None:
         self._settings, self._context = settings, context
 
     def render(self, job: Job) -> Output:

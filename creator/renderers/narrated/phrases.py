@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from creator.renderers.narrated.timeline import Shot, Word
+from creator.renderers.narrated.timeline import Shot, TimedWord
 from creator.renderers.text.layout import breadth
 
 _CLOSERS = "\"'”’»)] "
@@ -13,7 +13,7 @@ _ABBREVIATION = re.compile(r"\W*([A-Z]|Mrs?|Ms|Dr|St|Mt|Prof|vs|(\w\.)+\w)\. ")
 _SUBTITLE_WIDTH = 42
 
 
-def phrases(words: Sequence[Word], width: int) -> Iterator[Sequence[Word]]:
+def phrases(words: Sequence[TimedWord], width: int) -> Iterator[Sequence[TimedWord]]:
     """Runs of at most `width` letters and of about equal length, none of which crosses a comma or a full stop."""
     for clause in _clauses(words):
         count = len(_filled(clause, width))
@@ -37,13 +37,13 @@ def ends_clause(word: str) -> bool:
     return ends_sentence(word) or word.rstrip(_CLOSERS).endswith(_CLAUSE_ENDS)
 
 
-def _clauses(words: Sequence[Word]) -> Iterator[Sequence[Word]]:
+def _clauses(words: Sequence[TimedWord]) -> Iterator[Sequence[TimedWord]]:
     ends = [number for number, word in enumerate(words, 1) if ends_clause(word.text) or number == len(words)]
     return (words[start:end] for start, end in pairwise([0, *ends]))
 
 
-def _filled(words: Sequence[Word], width: int) -> list[list[Word]]:
-    runs: list[list[Word]] = []
+def _filled(words: Sequence[TimedWord], width: int) -> list[list[TimedWord]]:
+    runs: list[list[TimedWord]] = []
     for word in words:
         if runs and breadth("".join(each.text for each in (*runs[-1], word)).strip()) <= width:
             runs[-1].append(word)
@@ -52,7 +52,7 @@ def _filled(words: Sequence[Word], width: int) -> list[list[Word]]:
     return runs
 
 
-def _plain(line: Sequence[Word]) -> str:
+def _plain(line: Sequence[TimedWord]) -> str:
     # SubRip has no way to escape what players take for markup.
     return "".join(word.text for word in line).strip().translate(str.maketrans("<>{}", "‹›()"))
 

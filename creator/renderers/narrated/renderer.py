@@ -16,12 +16,12 @@ from creator.renderers.narrated.phrases import subtitles
 from creator.renderers.narrated.pictures import open_pictures
 from creator.renderers.narrated.piper import Piper
 from creator.renderers.narrated.repair import with_words
-from creator.renderers.narrated.script import Script, from_cell, has_words, without_emphasis
+from creator.renderers.narrated.script import VideoScript, from_cell, has_words, without_emphasis
 from creator.renderers.narrated.service import NarrationService
 from creator.renderers.narrated.settings import SCRIPT_HEADER, VOICE_HEADER, VideoSettings, VoiceSettings, cell_under
 from creator.renderers.narrated.stages import Stages
 from creator.renderers.narrated.thumbnail import draw_thumbnail
-from creator.renderers.narrated.timeline import Speech, Word, lay_out
+from creator.renderers.narrated.timeline import Speech, TimedWord, lay_out
 from creator.renderers.narrated.voices import ElevenLabs, NoSuchVoice, OpenAiVoice, Voice
 from creator.renderers.narrated.writer import Writer, as_script
 from creator.renderers.text.fonts import drawable, font_for
@@ -60,7 +60,7 @@ class NarratedRenderer:
         if music := self._video.music:
             yield "music", lambda: f"{len(own_music(music)):,} files"
 
-    def _script(self, job: Job, stages: Stages) -> Script:
+    def _script(self, job: Job, stages: Stages) -> VideoScript:
         if typed := cell_under(SCRIPT_HEADER, job.content):
             return from_cell(typed)
         if not (writer := self._writer):
@@ -74,14 +74,14 @@ class NarratedRenderer:
         with stages.progress("Writing"):
             return as_script(job.step("script", [request, job.redos], write).data)
 
-    def _speakable(self, script: Script) -> Script:
+    def _speakable(self, script: VideoScript) -> VideoScript:
         said = (drawable(without_emphasis(scene.say), self._font).split() for scene in script.scenes)
         scenes = (scene._replace(say=" ".join(words)) for scene, words in zip(script.scenes, said, strict=True))
         if not (spoken := [scene for scene in scenes if has_words(scene.say)]):
             raise Invalid("The script cell has no words to speak. Type some, or clear it.")
         return replace(script, scenes=spoken)
 
-    def _speeches(self, job: Job, script: Script, stages: Stages) -> list[Speech]:
+    def _speeches(self, job: Job, script: VideoScript, stages: Stages) -> list[Speech]:
         settings, chosen = self._video.voice, cell_under(VOICE_HEADER, job.content)
         voice = chosen or settings.voice
 
@@ -92,7 +92,7 @@ class NarratedRenderer:
 
             kept = job.step("voice", [settings.address, settings.model, settings.speed, voice, text], speak)
             assert kept.file
-            return Speech(kept.file, kept.data[0], [Word(*word) for word in kept.data[1]])
+            return Speech(kept.file, kept.data[0], [TimedWord(*word) for word in kept.data[1]])
 
         try:
             return stages.each("Voicing", speech, [scene.say for scene in script.scenes], self._voice.at_once)

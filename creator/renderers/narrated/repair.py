@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from creator.renderers.base import Output
-from creator.renderers.narrated.script import Script
+from creator.renderers.narrated.script import VideoScript
 
 _WITHOUT_MARKUP = str.maketrans("<>", "‹›")
 
 
-def with_words(output: Output, script: Script, credits: Sequence[str], takes: Callable[[Output], bool]) -> Output:
+def with_words(output: Output, script: VideoScript, credits: Sequence[str], takes: Callable[[Output], bool]) -> Output:
     """`credits` has the forms that they may go out in, the fullest first. They come before the description."""
     tags = tuple(tag.translate(_WITHOUT_MARKUP) for tag in script.tags)
     choices: dict[str, list[Any]] = {

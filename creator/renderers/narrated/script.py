@@ -24,18 +24,18 @@ class Scene(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Script:
+class VideoScript:
     scenes: list[Scene]
     title: str = ""
     description: str = ""
     tags: tuple[str, ...] = ()
 
 
-def from_cell(text: str) -> Script:
+def from_cell(text: str) -> VideoScript:
     """A scene ends with its line, or with a sentence once it is long enough for a picture."""
     if len(text) > LONGEST_SCRIPT:
         raise Invalid(f"The script cell has {len(text):,} characters. Shorten it to {LONGEST_SCRIPT:,}.")
-    return Script([Scene(say) for line in text.splitlines() for say in _scenes(line)])
+    return VideoScript([Scene(say) for line in text.splitlines() for say in _scenes(line)])
 
 
 def without_emphasis(text: str) -> str:

@@ -14,7 +14,7 @@ _PAUSE_SECONDS, _CLOSING_SECONDS = 0.2, 0.7
 Size = tuple[int, int]
 
 
-class Word(NamedTuple):
+class TimedWord(NamedTuple):
     text: str
     """With the space that follows it, if there is one."""
     start: float
@@ -25,7 +25,7 @@ class Word(NamedTuple):
 class Speech:
     file: Path
     seconds: float
-    words: list[Word]
+    words: list[TimedWord]
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Shot:
     picture: Path
     speech: Path
     frames: int
-    words: list[Word]
+    words: list[TimedWord]
     """Timed from the start of the video."""
 
 
@@ -44,6 +44,6 @@ def lay_out(speeches: Sequence[Speech], pictures: Sequence[Path]) -> Iterator[Sh
     for number, (speech, picture) in enumerate(zip(speeches, pictures, strict=True), 1):
         rest = _CLOSING_SECONDS if number == len(speeches) else _PAUSE_SECONDS
         frames, offset = math.ceil((speech.seconds + rest) * FPS), start / FPS
-        words = [Word(word.text, word.start + offset, word.end + offset) for word in speech.words]
+        words = [TimedWord(word.text, word.start + offset, word.end + offset) for word in speech.words]
         yield Shot(picture, speech.file, frames, words)
         start += frames

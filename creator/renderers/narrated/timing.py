@@ -9,7 +9,7 @@ from pathlib import Path
 from core.model.failures import Invalid
 from creator.renderers.narrated.filters import filtered, resampled
 from creator.renderers.narrated.phrases import ends_clause
-from creator.renderers.narrated.timeline import Word
+from creator.renderers.narrated.timeline import TimedWord
 from creator.renderers.text.layout import breadth, wrap
 
 Span = tuple[float, float]
@@ -39,7 +39,7 @@ def written_words(text: str) -> list[str]:
     return words
 
 
-def spread(words: Sequence[str], weights: Sequence[float], spans: Sequence[Span]) -> list[Word]:
+def spread(words: Sequence[str], weights: Sequence[float], spans: Sequence[Span]) -> list[TimedWord]:
     """Shares the spans out among the words by weight. The time between two spans belongs to no word's share."""
     elapsed = list(accumulate((end - start for start, end in spans), initial=0.0))
     scale = elapsed[-1] / (sum(weights) or 1)
@@ -53,13 +53,15 @@ def spread(words: Sequence[str], weights: Sequence[float], spans: Sequence[Span]
     for word, (first, last) in zip(words, shares, strict=True):
         # Rounding must not put a word's start before the pause that it follows, nor its end after the next.
         start = moment(first, bisect_right(elapsed, first + 1e-6))
-        timed.append(Word(word, start, max(start, moment(last, bisect_left(elapsed, last - 1e-6)))))
+        timed.append(TimedWord(word, start, max(start, moment(last, bisect_left(elapsed, last - 1e-6)))))
     return timed
 
 
-def by_units(words: Sequence[str], weights: Sequence[int], units: Sequence[Span], spans: Sequence[Span]) -> list[Word]:
+def by_units(
+    words: Sequence[str], weights: Sequence[int], units: Sequence[Span], spans: Sequence[Span]
+) -> list[TimedWord]:
     """For a voice that tells when each letter or phoneme is spoken. A word's weight is how many it should have."""
-    scale, timed = len(units) / (sum(weights) or 1), list[Word]()
+    scale, timed = len(units) / (sum(weights) or 1), list[TimedWord]()
     edges = (round(count * scale) for count in accumulate(weights, initial=0))
     pauses = [(one[1], other[0]) for one, other in pairwise(spans) if other[0] - one[1] >= _CLEAR_PAUSE_SECONDS]
     for word, (first, last) in zip(words, pairwise(edges), strict=True):
@@ -70,14 +72,14 @@ def by_units(words: Sequence[str], weights: Sequence[int], units: Sequence[Span]
             start = next(
                 (until for since, until in pauses if since - _CLEAR_PAUSE_SECONDS < start < until < end), start
             )
-        timed.append(Word(word, start, end))
+        timed.append(TimedWord(word, start, end))
     return timed
 
 
-def by_pauses(words: Sequence[str], spans: Sequence[Span]) -> list[Word]:
+def by_pauses(words: Sequence[str], spans: Sequence[Span]) -> list[TimedWord]:
     """For a voice that tells nothing: pauses are matched with punctuation, and between them words go by length."""
     weights = [_length_aloud(word) for word in words]
-    timed: list[Word] = []
+    timed: list[TimedWord] = []
     for (first, first_span), (last, last_span) in pairwise(_matched(words, weights, spans)):
         timed += spread(words[first:last], weights[first:last], spans[first_span:last_span])
     return timed

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from core.model.content import split_list
 from core.model.failures import Invalid, Transient
-from creator.renderers.narrated.script import LONGEST_SCRIPT, Scene, Script, has_words
+from creator.renderers.narrated.script import LONGEST_SCRIPT, Scene, VideoScript, has_words
 from creator.renderers.narrated.service import NarrationService, RefusedByService
 from creator.renderers.narrated.settings import VideoSettings
 
@@ -107,10 +107,10 @@ class Writer:
         return reply
 
 
-def as_script(written: dict[str, Any]) -> Script:
+def as_script(written: dict[str, Any]) -> VideoScript:
     scenes = [Scene(scene["say"], " ".join(scene["show"].split())) for scene in written["scenes"]]
     tags = split_list(",".join(tag.strip().lstrip("#") for tag in written["tags"]))
-    return Script(scenes, " ".join(written["title"].split()), written["description"].strip(), tags)
+    return VideoScript(scenes, " ".join(written["title"].split()), written["description"].strip(), tags)
 
 
 def _last_script_in(text: str) -> _Reply | None:

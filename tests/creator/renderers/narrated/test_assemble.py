@@ -10,7 +10,7 @@ from creator.renderers.narrated.assemble import assemble
 from creator.renderers.narrated.captions import caption_band, captions
 from creator.renderers.narrated.footage import first_picture, footage
 from creator.renderers.narrated.phrases import phrases, subtitles
-from creator.renderers.narrated.timeline import FPS, Shot, Speech, Word, lay_out
+from creator.renderers.narrated.timeline import FPS, Shot, Speech, TimedWord, lay_out
 from creator.renderers.narrated.timing import by_pauses, listen, spread, written_words
 from creator.renderers.text.fonts import font_for
 from tests.fakes.narration import clip, photo, speech
@@ -127,7 +127,7 @@ def test_captions_keep_clear_of_the_apps_buttons():
 
 
 def test_the_spoken_word_is_marked_in_its_own_time():
-    words = [Word("One ", 0, 0.5), Word("two ", 0.5, 1.5), Word("go. ", 1.5, 1.6)]
+    words = [TimedWord("One ", 0, 0.5), TimedWord("two ", 0.5, 1.5), TimedWord("go. ", 1.5, 1.6)]
     shown = list(captions([Shot(None, None, 60, words)], caption_band((480, 270)), FONT))
     assert [frames for _, frames in shown] == [15, 30, 15]
     marks = [ImageChops.subtract(each.getchannel("R"), each.getchannel("B")).getbbox() for each, _ in shown]
@@ -142,5 +142,5 @@ def test_phrases_are_even_and_end_at_punctuation():
 
 
 def test_subtitles_are_subrip_and_hold_no_markup():
-    shot = Shot(None, None, 1, [Word("<b> ", 3599.9996, 3600.5), Word("{it}. ", 3600.5, 3661.25)])
+    shot = Shot(None, None, 1, [TimedWord("<b> ", 3599.9996, 3600.5), TimedWord("{it}. ", 3600.5, 3661.25)])
     assert subtitles([shot]) == "1\n01:00:00,000 --> 01:01:01,250\n‹b› (it).\n\n"

@@ -7,7 +7,7 @@ from core.model.failures import Invalid, Transient
 from creator.renderers.base import Output
 from creator.renderers.narrated.pexels import Credit, credit_texts
 from creator.renderers.narrated.repair import with_words
-from creator.renderers.narrated.script import Scene, Script, from_cell, without_emphasis
+from creator.renderers.narrated.script import Scene, VideoScript, from_cell, without_emphasis
 from creator.renderers.narrated.service import NarrationService
 from creator.renderers.narrated.writer import Writer, as_script
 from tests.fakes.narration import completion, script
@@ -43,7 +43,7 @@ def test_the_topic_is_data_and_the_brief_is_an_instruction(write, services):
 )
 def test_the_script_is_found_in_a_reply(write, services, text):
     services.hook = lambda call: completion(text)
-    assert write() == Script([Scene("Moss is old.", "wall")], "On moss", "It is green.", ("moss",))
+    assert write() == VideoScript([Scene("Moss is old.", "wall")], "On moss", "It is green.", ("moss",))
 
 
 @pytest.mark.parametrize(
@@ -97,15 +97,15 @@ def repaired(cells, written, credits=()):
 
 
 def test_words_that_a_lane_refuses_are_cut_where_it_hurts_least():
-    written = Script([], "Moss < ferns: the long green story", "One. " * 30, ("a<", "b", "c"))
+    written = VideoScript([], "Moss < ferns: the long green story", "One. " * 30, ("a<", "b", "c"))
     row = repaired(Content("Topic"), written)
     assert (row.title, row.description, row.tags) == ("Moss ‹ ferns", ("One. " * 16).strip(), ("a‹", "b"))
-    assert repaired(Content("Topic"), Script([], "x" * 30)).title == "Topic"
+    assert repaired(Content("Topic"), VideoScript([], "x" * 30)).title == "Topic"
 
 
 def test_credits_shrink_to_fit_and_are_never_left_out():
     credits = [Credit("Author", "https://example.com/" + "p" * 40)]
-    row = repaired(Content("Topic", description="Mine.", caption="Short."), Script([], "", "Theirs."), credits)
+    row = repaired(Content("Topic", description="Mine.", caption="Short."), VideoScript([], "", "Theirs."), credits)
     thanks = "Pictures from Pexels: https://www.pexels.com\nBy Author"
     assert (row.description, row.caption) == (f"Mine.\n\n{thanks}", f"Short.\n\n{thanks}")
-    assert "Pexels" in repaired(Content("Topic", description="m" * 80), Script([]), credits).description
+    assert "Pexels" in repaired(Content("Topic", description="m" * 80), VideoScript([]), credits).description
