@@ -1,1 +1,1 @@
-"""HTTP sessions and Google sign-in."""
+"""HTTP sessions and their deadlines, the client for services with a key, and Google's sign-in."""

@@ -14,14 +14,18 @@ from core.files import replace_file
 from core.model.failures import Misconfigured, NeedsPerson, Transient
 
 # Without both, Google gives no new refresh token.
-_CONSENT = {"access_type": "offline", "prompt": "select_account consent"}
+_CONSENT_OPTIONS = {"access_type": "offline", "prompt": "select_account consent"}
+# Nothing listens there, so the browser stops with the code in its address bar.
 _NOWHERE = "http://localhost:1/"
 
 
 def sign_in(
     client: Path, target: Path, scopes: Sequence[str], endpoint: str | None, paste: Callable[[str], str] | None
 ) -> None:
-    """`paste` is shown the consent address and returns the one that the browser ended on. None opens a browser."""
+    """Ask a person's consent for the OAuth client in `client`, and write the sign-in to `target`.
+
+    `paste` is shown the consent address, and returns the one that the browser ended on. With None, a browser is opened.
+    """
     try:
         stored = json.loads(client.read_bytes())
         # An earlier sign-in names its client too.
@@ -37,25 +41,25 @@ def sign_in(
     flow = InstalledAppFlow.from_client_config(config, list(scopes))
     try:
         if paste:
-            _by_paste(flow, paste)
+            _consent_by_pasting(flow, paste)
         else:
-            flow.run_local_server(port=0, **_CONSENT)
+            flow.run_local_server(port=0, **_CONSENT_OPTIONS)
     except (OAuth2Error, Warning) as error:  # oauthlib raises a Warning when a box was left unticked.
         raise NeedsPerson(
             f"Google did not complete the sign-in ({error}). Try again, and allow all that it asks."
         ) from error
     except requests.RequestException as error:
         raise Transient("Google's sign-in service did not answer.") from error
-    if not (refresh_token := flow.oauth2session.token.get("refresh_token")):
+    refresh_token = flow.oauth2session.token.get("refresh_token")
+    if not refresh_token:
         raise NeedsPerson("Google gave no lasting sign-in. Try again.")
-    replace_file(
-        target, json.dumps({"type": "authorized_user", **keys, "refresh_token": refresh_token}).encode(), mode=0o600
-    )
+    credentials = {"type": "authorized_user", **keys, "refresh_token": refresh_token}
+    replace_file(target, json.dumps(credentials).encode(), mode=0o600)
 
 
-def _by_paste(flow: InstalledAppFlow, paste: Callable[[str], str]) -> None:
+def _consent_by_pasting(flow: InstalledAppFlow, paste: Callable[[str], str]) -> None:
     flow.redirect_uri = _NOWHERE
-    address, state = flow.authorization_url(**_CONSENT)
+    address, state = flow.authorization_url(**_CONSENT_OPTIONS)
     answer = parse_qs(paste(address).strip().partition("?")[2])
     if "error" in answer:
         raise NeedsPerson("Access was not allowed. While the OAuth app is in Testing, add your address as a test user.")

@@ -21,18 +21,24 @@ _GOOGLE_HOST = re.compile(r"^https://[a-z0-9]+\.googleapis\.com(?=/)")
 
 
 class GoogleAccount:
-    """`endpoint` stands in for Google's hosts. `login` is the command that writes the file at `path`."""
+    """The person or service account whose credentials are in the file at `path`.
+
+    `endpoint` stands in for Google's hosts. `login` is the command that writes the file, for messages.
+    """
 
     def __init__(self, path: Path, scopes: tuple[str, ...], endpoint: str | None, login: str) -> None:
-        self._path, self._scopes, self._endpoint, self._login = path, scopes, endpoint, login
+        self._path = path
+        self._scopes = scopes
+        self._endpoint = endpoint
+        self._login = login
 
     @property
     def robot_address(self) -> str | None:
-        """The address of a service account; None for a signed-in person."""
+        """The address of a service account, or None for a signed-in person."""
         return self._file.get("client_email")
 
     def request(self, method: str, url: str, **options: Any) -> requests.Response:
-        """Any answer is returned; see `send`. A sign-in that no longer works raises `NeedsPerson`."""
+        """Return any answer, as `send` does. Raise `NeedsPerson` if the sign-in no longer works."""
         try:
             return send(self.session, method, self._routed(url), **options)
         except TransportError as error:
@@ -44,7 +50,7 @@ class GoogleAccount:
 
     @cached_property
     def session(self) -> requests.Session:
-        # Not httplib2, which silently repeats a POST whose reply was lost.
+        # This avoids httplib2, which silently repeats a POST whose reply was lost.
         session: requests.Session = AuthorizedSession(self._credentials())  # type: ignore[no-untyped-call]
         for scheme in ("https://", "http://"):
             session.mount(scheme, BlockwiseAdapter())
@@ -63,7 +69,8 @@ class GoogleAccount:
             raise Misconfigured(f"{self._path} is not a readable Google credentials file (JSON).") from error
 
     def _credentials(self) -> Credentials:
-        info, token_uri = self._file, self._routed("https://oauth2.googleapis.com/token")
+        info = self._file
+        token_uri = self._routed("https://oauth2.googleapis.com/token")
         credentials: Credentials
         try:
             if info.get("type") == "service_account":
@@ -71,7 +78,7 @@ class GoogleAccount:
                     info | {"token_uri": token_uri}, scopes=self._scopes
                 )
             else:
-                # The constructor, because `from_authorized_user_info` ignores the token's address.
+                # The constructor is used because `from_authorized_user_info` ignores the token's address.
                 keys = {name: info[name] for name in ("refresh_token", "client_id", "client_secret")}
                 credentials = user.Credentials(None, token_uri=token_uri, **keys)  # type: ignore[no-untyped-call]
         except (KeyError, ValueError) as error:
@@ -91,9 +98,10 @@ class GoogleAccount:
 
 
 def reason_of(response: requests.Response) -> tuple[str, str]:
-    """The code and the message of a refusal by YouTube or Drive. Blank if it is not one of theirs."""
+    """Return the code and the message of a refusal by YouTube or Drive, or blanks for any other answer."""
     try:
         error = response.json()["error"]
-        return str((error.get("errors") or [{}])[0].get("reason", ""))[:80], str(error.get("message", ""))[:300]
+        first_detail = (error.get("errors") or [{}])[0]
+        return str(first_detail.get("reason", ""))[:80], str(error.get("message", ""))[:300]
     except (ValueError, LookupError, TypeError, AttributeError, OSError):
         return "", ""

@@ -1,8 +1,9 @@
-"""Renders with the user's own program. docs/renderers.md has the protocol."""
+"""The `command` renderer, which runs the user's own program. docs/renderers.md has the protocol."""
 
 import json
+import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,7 +13,10 @@ from core.adapters import AdapterContext
 from core.model.content import Content, MadeFrom, split_list
 from core.model.failures import Invalid, Misconfigured, Transient
 from core.process import run_program
-from creator.renderers.base import CreatorSettings, Job, Output, Renderer
+from creator.renderers.base import CreatorSettings, Job, Output, Renderer, RendererCheck
+
+# JSON can spell a NUL or half a surrogate pair, which no database or platform takes.
+_NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
 
 
 class CommandRendererSettings(CreatorSettings):
@@ -33,7 +37,7 @@ class CommandRendererSettings(CreatorSettings):
     def secret_names(self) -> frozenset[str]:
         return frozenset(self.pass_env)
 
-    def checks(self, context: AdapterContext) -> Iterator[tuple[str, Callable[[], str]]]:
+    def checks(self, context: AdapterContext) -> Iterator[RendererCheck]:
         def find_program() -> str:
             program = self.command[0]
             if not shutil.which(context.folder / program if "/" in program else program):
@@ -45,20 +49,22 @@ class CommandRendererSettings(CreatorSettings):
 
 class CommandRenderer:
     def __init__(self, settings: CommandRendererSettings, context: AdapterContext) -> None:
-        self._settings, self._context = settings, context
+        self._settings = settings
+        self._context = context
 
     def render(self, job: Job) -> Output:
         answer = self._run(job)
         return Output(
-            file=self._path(answer, "file") or _written(job.output),
+            file=self._named_path(answer, "file") or _require_written(job.output),
             title=_text(answer.get("title"), "title"),
             description=_text(answer.get("description"), "description"),
             tags=_tags(answer.get("tags")),
-            thumbnail=self._path(answer, "thumbnail"),
-            subtitles=self._path(answer, "subtitles"),
+            thumbnail=self._named_path(answer, "thumbnail"),
+            subtitles=self._named_path(answer, "subtitles"),
         )
 
     def _run(self, job: Job) -> dict[str, Any]:
+        """Run the program, and return the JSON object that it printed last, or an empty one."""
         settings, context = self._settings, self._context
         request = {
             "row_id": job.row_id,
@@ -79,8 +85,10 @@ class CommandRenderer:
             return finished.answer() or {}
         raise Transient(f"The render program failed ({finished.complaint()})")
 
-    def _path(self, answer: dict[str, Any], key: str) -> Path | None:
-        if not (name := _text(answer.get(key), key)):
+    def _named_path(self, answer: dict[str, Any], key: str) -> Path | None:
+        """Return the existing path that the answer has under that key, or None if it names none."""
+        name = _text(answer.get(key), key)
+        if not name:
             return None
         path = self._context.folder / name
         try:
@@ -92,7 +100,7 @@ class CommandRenderer:
         return path
 
 
-def _written(output: Path) -> Path:
+def _require_written(output: Path) -> Path:
     if not output.exists():
         raise Transient("The render program exited 0, but wrote nothing at `output` and named no other `file`.")
     return output
@@ -101,8 +109,7 @@ def _written(output: Path) -> Path:
 def _text(value: object, key: str) -> str:
     if value is None:
         return ""
-    # JSON can spell a NUL or half a surrogate pair, which no database or platform takes.
-    if not isinstance(value, str) or any(c == "\0" or "\ud800" <= c <= "\udfff" for c in value):
+    if not isinstance(value, str) or _NOT_TEXT.search(value):
         raise Invalid(f"The render program's `{key}` should be text, not {json.dumps(value)[:80]}.")
     return value.strip()
 

@@ -1,4 +1,4 @@
-"""A row whose `file` cell names finished media needs no render."""
+"""The fetching of finished media that a row names in its `file` cell, which takes the place of a render."""
 
 from typing import Literal
 
@@ -25,10 +25,12 @@ class _NoRenderer:
 
 
 class FileRenderer:
-    """Fetches the `file` cell. Rows without one go to `otherwise`."""
+    """A renderer that fetches the `file` cell, and hands rows without one to `otherwise`."""
 
     def __init__(self, settings: CreatorSettings, context: AdapterContext, otherwise: Renderer) -> None:
-        self._settings, self._context, self._otherwise = settings, context, otherwise
+        self._settings = settings
+        self._context = context
+        self._otherwise = otherwise
 
     def render(self, job: Job) -> Output:
         cell = job.content.file.strip()

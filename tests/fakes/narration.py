@@ -23,7 +23,7 @@ OPERATIONS = {
     "/v1/audio/speech": "speak",
     f"/v1/text-to-speech/{VOICE_ID}/with-timestamps": "speak_timed",
     "/v1/images/generations": "paint",
-    "/videos/search": "clips",
+    "/v1/videos/search": "clips",
     "/v1/search": "photos",
     "/file": "file",
     "/v1/models": "models",

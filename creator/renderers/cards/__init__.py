@@ -1,4 +1,4 @@
-"""Makes a video of the row's title and description, with no account and no system program."""
+"""The `cards` renderer, which makes a video of the row's title and description with no account or other program."""
 
 from typing import Literal
 
@@ -21,9 +21,11 @@ class CardsSettings(CreatorSettings):
 
 class CardsRenderer:
     def __init__(self, settings: CardsSettings, context: AdapterContext) -> None:
-        self._settings, self._context = settings, context
+        self._settings = settings
+        self._context = context
 
     def render(self, job: Job) -> Output:
+        # Importing these here keeps PyAV and Pillow out of a pass that finds nothing to do.
         from creator.renderers.cards.design import design
         from creator.renderers.cards.video import encode
 

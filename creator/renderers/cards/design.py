@@ -18,10 +18,13 @@ _MARGIN = 112
 _TEXT_WIDTH = WIDTH - 2 * _MARGIN
 _TITLE_SIZES = (116, 100, 88, 76, 66, 56)
 _TITLE_HEIGHT = 400
-_BODY_SIZE, _BODY_LEADING, _BODY_LINES = 48, 64, 6
-# More than the cards can show; what lies beyond is never measured.
-_TITLE_CHARACTERS, _BODY_CHARACTERS = 400, 4000
-_READ_PER_SECOND = 17
+_BODY_SIZE = 48
+_BODY_LEADING = 64
+_BODY_LINES = 6
+# These are more than the cards can show. What lies beyond them is never measured.
+_TITLE_CHARACTERS = 400
+_BODY_CHARACTERS = 4000
+_LETTERS_READ_PER_SECOND = 17
 _INK = "#fbfaf7"
 # The dark corner, the light corner, and the accent.
 _PALETTES = (
@@ -41,11 +44,14 @@ class Card:
 
 @dataclass(frozen=True)
 class Deck:
+    """The cards in order, and the empty backdrop through which one fades into the next."""
+
     backdrop: Image.Image
     cards: list[Card]
 
 
 def design(title: str, description: str, font: Path | None) -> Deck:
+    """Draw the cards. The title chooses their colours, so the same row always looks the same."""
     title = " ".join(drawable(title[:_TITLE_CHARACTERS], font).split())
     if not title:
         raise Invalid("has nothing that a card can show, since emoji are left out. Add some words.", cell=Column.TITLE)
@@ -59,28 +65,27 @@ def design(title: str, description: str, font: Path | None) -> Deck:
     for number, lines in enumerate(pages):
         picture = _page_frame(backdrop, title, title_font, accent, number, len(pages))
         top = (HEIGHT - len(lines) * _BODY_LEADING) // 2 + 12
-        _write(picture, lines, body_font, top, _BODY_LEADING, _INK)
+        _write_lines(picture, lines, body_font, top, _BODY_LEADING, _INK)
         cards.append(Card(picture, _reading_time(" ".join(lines))))
     return Deck(backdrop, cards)
 
 
 def _reading_time(text: str) -> float:
-    return max(4.0, 1.5 + breadth(text) / _READ_PER_SECOND)
+    return max(4.0, 1.5 + breadth(text) / _LETTERS_READ_PER_SECOND)
 
 
 def _backdrop(dark: str, light: str, accent: str) -> Image.Image:
-    """A glow and rings that spread from the lower right corner."""
+    """Draw a glow and rings that spread from the lower right corner."""
     small = Image.new("L", (64, 36))
     distances = (((x - 62) ** 2 + (y - 38) ** 2) ** 0.5 for y in range(36) for x in range(64))
     small.putdata([round(255 * max(0, 1 - distance / 76) ** 1.3) for distance in distances])
     picture = ImageOps.colorize(small.resize((WIDTH, HEIGHT), Image.Resampling.BICUBIC), dark, light)
-    # Drawn at twice the size, because Pillow's circles have jagged edges.
+    # The rings are drawn at twice the size, because Pillow's circles have jagged edges.
     rings = Image.new("L", (2 * WIDTH, 2 * HEIGHT))
     draw = ImageDraw.Draw(rings)
+    centre = 2 * WIDTH - 110, 2 * HEIGHT - 40
     for step, radius in enumerate((1000, 760, 540, 340, 170)):
-        draw.circle(
-            (2 * WIDTH - 110, 2 * HEIGHT - 40), radius, fill=2 + step * step * 2, outline=18 + step * 14, width=3
-        )
+        draw.circle(centre, radius, fill=2 + step * step * 2, outline=18 + step * 14, width=3)
     picture.paste(accent, mask=rings.reduce(2))
     return picture
 
@@ -90,22 +95,26 @@ def _title_card(backdrop: Image.Image, title: str, path: Path, accent: str) -> I
     leading = _leading(font)
     top = (HEIGHT - len(lines) * leading) // 2 + 8
     picture = backdrop.copy()
-    _bar(picture, WIDTH - _MARGIN - 96 if right_to_left(title) else _MARGIN, top - 40, 96, 10, accent)
-    _write(picture, lines, font, top, leading, _INK)
+    bar_left = WIDTH - _MARGIN - 96 if right_to_left(title) else _MARGIN
+    _draw_bar(picture, bar_left, top - 40, width=96, height=10, colour=accent)
+    _write_lines(picture, lines, font, top, leading, _INK)
     return picture
 
 
 def _title_lines(title: str, path: Path) -> tuple[ImageFont.FreeTypeFont, list[str]]:
-    """The largest size at which the title fits with its words whole, in lines of about equal length."""
+    """Return the largest font at which the title fits with its words whole, and its lines of about equal length."""
     for size in _TITLE_SIZES:
         font = ImageFont.truetype(path, size)
-        fits, room = _within(font, _TEXT_WIDTH), _TITLE_HEIGHT // _leading(font)
+        fits = _within(font, _TEXT_WIDTH)
+        most_lines = _TITLE_HEIGHT // _leading(font)
         lines = wrap(title, fits)
-        whole = all(fits(word) or unicodedata.east_asian_width(word[-1]) in "WF" for word in title.split())
-        if len(lines) <= room and whole:
+        # Chinese and Japanese have no spaces, and may be broken anywhere.
+        words_are_whole = all(fits(word) or unicodedata.east_asian_width(word[-1]) in "WF" for word in title.split())
+        if len(lines) <= most_lines and words_are_whole:
             break
-    if len(lines) > room:
-        return font, [*lines[: room - 1], with_ellipsis(lines[room - 1], fits)]
+    if len(lines) > most_lines:
+        return font, [*lines[: most_lines - 1], with_ellipsis(lines[most_lines - 1], fits)]
+    # Narrowing the lines for as long as none is added evens them out.
     for width in range(_TEXT_WIDTH - 60, _TEXT_WIDTH // 2, -60):
         narrower = wrap(title, _within(font, width))
         if len(narrower) > len(lines) or " ".join(narrower) != title:
@@ -116,7 +125,9 @@ def _title_lines(title: str, path: Path) -> tuple[ImageFont.FreeTypeFont, list[s
 
 def _pages(body: str, font: ImageFont.FreeTypeFont) -> list[list[str]]:
     fits = _within(font, _TEXT_WIDTH)
-    paragraphs = [[line for typed in part.split("\n") for line in wrap(typed, fits)] for part in body.split("\n\n")]
+    paragraphs = []
+    for paragraph in body.split("\n\n"):
+        paragraphs.append([line for typed_line in paragraph.split("\n") for line in wrap(typed_line, fits)])
     pages = paginate(paragraphs, _BODY_LINES)
     if len(pages) > MAX_PAGES:
         pages = pages[:MAX_PAGES]
@@ -125,22 +136,26 @@ def _pages(body: str, font: ImageFont.FreeTypeFont) -> list[list[str]]:
 
 
 def _page_frame(backdrop: Image.Image, title: str, path: Path, accent: str, number: int, count: int) -> Image.Image:
-    """The title as a running head, and a mark for each page."""
-    picture, font = backdrop.copy(), ImageFont.truetype(path, 34)
+    """Draw the title as a running head, and a mark for each page with that of page `number` lit."""
+    picture = backdrop.copy()
+    font = ImageFont.truetype(path, 34)
     fits = _within(font, _TEXT_WIDTH)
-    _write(picture, [title if fits(title) else with_ellipsis(title[:120], fits)], font, 84, 44, accent)
-    for page in range(count if count > 1 else 0):
-        _bar(picture, _MARGIN + page * 48, HEIGHT - 92, 36, 6, accent, strength=255 if page == number else 64)
+    head = title if fits(title) else with_ellipsis(title[:120], fits)
+    _write_lines(picture, [head], font, top=84, leading=44, colour=accent)
+    if count > 1:
+        for page in range(count):
+            strength = 255 if page == number else 64
+            _draw_bar(picture, _MARGIN + page * 48, HEIGHT - 92, width=36, height=6, colour=accent, strength=strength)
     return picture
 
 
-def _bar(picture: Image.Image, x: int, y: int, width: int, height: int, colour: str, strength: int = 255) -> None:
+def _draw_bar(picture: Image.Image, x: int, y: int, width: int, height: int, colour: str, strength: int = 255) -> None:
     mask = Image.new("L", (4 * width, 4 * height))
     ImageDraw.Draw(mask).rounded_rectangle((0, 0, 4 * width - 1, 4 * height - 1), 2 * height, fill=strength)
     picture.paste(colour, (x, y), mask.reduce(4))
 
 
-def _write(
+def _write_lines(
     picture: Image.Image, lines: list[str], font: ImageFont.FreeTypeFont, top: int, leading: int, colour: str
 ) -> None:
     draw = ImageDraw.Draw(picture)
@@ -150,6 +165,7 @@ def _write(
 
 
 def _leading(font: ImageFont.FreeTypeFont) -> int:
+    """Return the distance from one line of the title to the next."""
     return round(font.size * 1.12)
 
 

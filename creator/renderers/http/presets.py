@@ -63,18 +63,23 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 
 def with_preset(table: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the user's table, completed from the preset that it names."""
     name = table.get("preset")
     if name is None:
         return dict(table)
     if not isinstance(name, str) or name not in PRESETS:
         raise ValueError(f"`preset` should be one of {', '.join(PRESETS)}")
-    preset: dict[str, Any] = PRESETS[name] | (_fal_paths(table.get("start")) if name == "fal" else {})
-    added = {key: preset[key] | own for key, own in table.items() if type(own) is type(preset.get(key)) is dict}
-    return preset | dict(table) | added
+    completed = dict(PRESETS[name])
+    if name == "fal":
+        completed |= _fal_paths(table.get("start"))
+    for key, own in table.items():
+        both_are_tables = isinstance(own, dict) and isinstance(completed.get(key), dict)
+        completed[key] = completed[key] | own if both_are_tables else own
+    return completed
 
 
 def _fal_paths(start: object) -> dict[str, str]:
-    """A job is started at the model's whole path, and followed at its first two parts."""
+    """Return `poll` and `result`. A job is started at the model's whole path, and followed at its first two parts."""
     if not isinstance(start, str):
         raise ValueError('`start` should be the path of a fal.ai model, such as "/fal-ai/veo3/fast"')
     app = "/".join(start.partition("?")[0].split("/")[:3])

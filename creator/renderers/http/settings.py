@@ -12,7 +12,7 @@ from core.settings import PositiveDuration, Section
 from creator.renderers.http.presets import with_preset
 from creator.renderers.http.templates import ROW_NAMES, fill, require_known
 
-_PLACEHOLDERS = {"headers": ("key",), "start": ROW_NAMES, "body": ROW_NAMES, "poll": ("id",), "result": ("id",)}
+_ALLOWED_PLACEHOLDERS = {"headers": ("key",), "start": ROW_NAMES, "body": ROW_NAMES, "poll": ("id",), "result": ("id",)}
 
 
 def _check_expression(text: str) -> str:
@@ -36,6 +36,8 @@ ServicePath = Annotated[str, AfterValidator(_check_path)]
 
 
 class JobServiceSettings(Section):
+    """A render service's address and calls. docs/renderers.md explains each key."""
+
     preset: str | None = None
     url: ServiceUrl
     key_env: KeyVariable = "SHEETCAST_RENDER_KEY"
@@ -69,10 +71,10 @@ class JobServiceSettings(Section):
     def _apply_preset(cls, table: Any) -> Any:
         return with_preset(table) if isinstance(table, Mapping) else table
 
-    @field_validator(*_PLACEHOLDERS)
+    @field_validator(*_ALLOWED_PLACEHOLDERS)
     @classmethod
     def _check_placeholders(cls, template: Any, info: ValidationInfo) -> Any:
-        require_known(template, _PLACEHOLDERS[str(info.field_name)])
+        require_known(template, _ALLOWED_PLACEHOLDERS[str(info.field_name)])
         return template
 
     @model_validator(mode="after")

@@ -1,4 +1,4 @@
-"""Shots, captions and sound as one MP4, in one pass."""
+"""The writing of shots, captions and sound into one MP4, in one pass."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -24,20 +24,21 @@ AUDIO_BIT_RATE = 192_000
 # The platforms want the index first and no edit list. Without the negative offsets the picture would then be late.
 _MP4 = {"movflags": "+faststart+negative_cts_offsets", "use_editlist": "0"}
 _MOST_THREADS = 8
-"""Each holds frames of its own."""
+"""Each thread of the encoder holds frames of its own, so more would take too much memory."""
 _BT709 = 1
 
 
 def assemble(
     shots: Sequence[Shot], size: Size, font: Path, music: Path | None, output: Path, progress: Progress
 ) -> None:
+    """Write the video at `output`, reporting each frame to `progress`."""
     total = sum(shot.frames for shot in shots)
     try:
         with av.open(f"file:{output.absolute()}", "w", format="mp4", options=_MP4) as container:
-            video = _video_stream(container, size)
+            video = _add_video_stream(container, size)
             audio = container.add_stream("aac", rate=SAMPLE_RATE, layout="stereo")
             audio.bit_rate = AUDIO_BIT_RATE
-            frames = zip(_pictures(shots, size, font), sound_track(shots, music), strict=True)
+            frames = zip(_captioned_frames(shots, size, font), sound_track(shots, music), strict=True)
             for done, (picture, sound) in enumerate(frames, 1):
                 picture.pict_type = PictureType.NONE  # Or x264 would copy a clip's choice of key frames.
                 container.mux([*video.encode(picture), *audio.encode(sound)])
@@ -47,18 +48,21 @@ def assemble(
         raise Transient(f"The video can't be written ({error.strerror}).") from error
 
 
-def _video_stream(container: OutputContainer, size: Size) -> av.VideoStream:
+def _add_video_stream(container: OutputContainer, size: Size) -> av.VideoStream:
     video = container.add_stream("libx264", rate=FPS, options=X264)
-    (video.width, video.height), video.pix_fmt = size, "yuv420p"
+    video.width, video.height = size
+    video.pix_fmt = "yuv420p"
     context = video.codec_context
     context.colorspace = context.color_primaries = context.color_trc = _BT709
-    context.thread_type, context.thread_count = "FRAME", min(_MOST_THREADS, (os.cpu_count() or 1) + 1)
+    context.thread_type = "FRAME"
+    context.thread_count = min(_MOST_THREADS, (os.cpu_count() or 1) + 1)
     return video
 
 
-def _pictures(shots: Sequence[Shot], size: Size, font: Path) -> Iterator[av.VideoFrame]:
+def _captioned_frames(shots: Sequence[Shot], size: Size, font: Path) -> Iterator[av.VideoFrame]:
     band = caption_band(size)
-    scenes = (footage(shot.picture, size, shot.frames, backwards=n % 2 == 1) for n, shot in enumerate(shots))
+    # Every other still drifts the other way.
+    scenes = (footage(shot.picture, size, shot.frames, backwards=number % 2 == 1) for number, shot in enumerate(shots))
     words = (repeat(as_frame(picture), frames) for picture, frames in captions(shots, band, font))
     overlay = f"overlay={band.left}:{band.top}"
     return filtered([overlay], numbered(chain.from_iterable(scenes)), numbered(chain.from_iterable(words)))

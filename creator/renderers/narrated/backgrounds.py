@@ -21,35 +21,45 @@ _SMOOTHING = 2
 """Shapes are drawn this much larger, because Pillow's have jagged edges."""
 
 
-def background(size: Size, video: str, scene: int) -> Image.Image:
-    """The same arguments give the same picture, and no two scenes in a row share their colours."""
+def background(size: Size, topic: str, scene: int) -> Image.Image:
+    """Draw a scene's picture. The same arguments give the same one, and no two scenes in a row share their colours."""
     width, height = size
-    top, horizon, sun, far, near = _PALETTES[(random.Random(video).randrange(len(_PALETTES)) + scene) % len(_PALETTES)]
-    chance = random.Random(f"{video} {scene}")
+    first_palette = random.Random(topic).randrange(len(_PALETTES))
+    top, horizon, sun, far, near = _PALETTES[(first_palette + scene) % len(_PALETTES)]
+    chance = random.Random(f"{topic} {scene}")
+
     picture = Image.new("RGB", size, horizon)
-    picture.paste(ImageOps.colorize(Image.linear_gradient("L"), top, horizon).resize((width, round(0.53 * height))))
-    centre = width * chance.uniform(0.3, 0.7), height * chance.uniform(0.25, 0.34)
-    picture.paste(sun, mask=_sun(size, centre, min(size) * chance.uniform(0.09, 0.13)))
+    sky = ImageOps.colorize(Image.linear_gradient("L"), top, horizon)
+    picture.paste(sky.resize((width, round(0.53 * height))))
+    sun_centre = width * chance.uniform(0.3, 0.7), height * chance.uniform(0.25, 0.34)
+    sun_radius = min(size) * chance.uniform(0.09, 0.13)
+    picture.paste(sun, mask=_sun_mask(size, sun_centre, sun_radius))
     for number in range(_HILLS):
         nearness = number / (_HILLS - 1)
-        ridge = _ridge(size, 0.45 + 0.39 * nearness**1.25, chance)
-        picture.paste(_between(far, near, nearness**0.8), mask=ridge)
+        hill = _hill_mask(size, 0.45 + 0.39 * nearness**1.25, chance)
+        picture.paste(_colour_between(far, near, nearness**0.8), mask=hill)
     return picture
 
 
-def _sun(size: Size, centre: tuple[float, float], radius: float) -> Image.Image:
-    mask = Image.new("L", (_SMOOTHING * size[0], _SMOOTHING * size[1]))
+def _sun_mask(size: Size, centre: tuple[float, float], radius: float) -> Image.Image:
+    """Return a disc with three ever fainter rings around it."""
+    width, height = (_SMOOTHING * side for side in size)
+    large_centre = [_SMOOTHING * coordinate for coordinate in centre]
+    mask = Image.new("L", (width, height))
     for spread, strength in ((3.6, 9), (2.6, 20), (1.7, 40), (1, 255)):
-        ImageDraw.Draw(mask).circle([_SMOOTHING * at for at in centre], _SMOOTHING * radius * spread, strength)
+        ImageDraw.Draw(mask).circle(large_centre, _SMOOTHING * radius * spread, strength)
     return mask.reduce(_SMOOTHING)
 
 
-def _ridge(size: Size, level: float, chance: random.Random) -> Image.Image:
+def _hill_mask(size: Size, level: float, chance: random.Random) -> Image.Image:
+    """Return all that is below a crest of three waves. `level` is its place from the top, as a share of the height."""
     width, height = (_SMOOTHING * side for side in size)
     unit = min(width, height)
-    waves = [
-        (unit * 0.05 / n**1.4, n * chance.uniform(3.5, 5.5) / unit, chance.uniform(0, math.tau)) for n in (1, 2, 4)
-    ]
+    waves = []
+    for harmonic in (1, 2, 4):
+        rise = unit * 0.05 / harmonic**1.4
+        rate = harmonic * chance.uniform(3.5, 5.5) / unit
+        waves.append((rise, rate, chance.uniform(0, math.tau)))
     crest = [
         (x, level * height + sum(rise * math.sin(rate * x + phase) for rise, rate, phase in waves))
         for x in range(0, width + 8, 8)
@@ -59,6 +69,6 @@ def _ridge(size: Size, level: float, chance: random.Random) -> Image.Image:
     return mask.reduce(_SMOOTHING)
 
 
-def _between(one: str, other: str, share: float) -> tuple[int, ...]:
+def _colour_between(one: str, other: str, share: float) -> tuple[int, ...]:
     pairs = zip(ImageColor.getrgb(one), ImageColor.getrgb(other), strict=True)
     return tuple(round(start + (end - start) * share) for start, end in pairs)

@@ -1,4 +1,4 @@
-"""Grouping timed words into what is read at once: a caption, or a line of the subtitles."""
+"""Timed words grouped into what is read at once: a caption, or a line of the subtitles."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,34 +7,45 @@ from itertools import pairwise
 from creator.renderers.narrated.timeline import Shot, TimedWord
 from creator.renderers.text.layout import breadth
 
-_CLOSERS = "\"'”’»)] "
-_SENTENCE_ENDS, _CLAUSE_ENDS = tuple(".!?…。！？؟।"), tuple(",;:—–、，；：،")
+_CLOSING_MARKS = "\"'”’»)] "
+_SENTENCE_ENDS = tuple(".!?…。！？؟।")
+_CLAUSE_ENDS = tuple(",;:—–、，；：،")
 _ABBREVIATION = re.compile(r"\W*([A-Z]|Mrs?|Ms|Dr|St|Mt|Prof|vs|(\w\.)+\w)\. ")
-_SUBTITLE_WIDTH = 42
+_LETTERS_IN_A_SUBTITLE = 42
+# SubRip has no way to escape what players take for markup.
+_WITHOUT_MARKUP = str.maketrans("<>{}", "‹›()")
 
 
-def phrases(words: Sequence[TimedWord], width: int) -> Iterator[Sequence[TimedWord]]:
-    """Runs of at most `width` letters and of about equal length, none of which crosses a comma or a full stop."""
+def phrases(words: Sequence[TimedWord], most_letters: int) -> Iterator[Sequence[TimedWord]]:
+    """Yield phrases of about equal length and at most so many letters. None crosses a comma or a full stop."""
     for clause in _clauses(words):
-        count = len(_filled(clause, width))
-        yield from next(runs for limit in range(width + 1) if len(runs := _filled(clause, limit)) == count)
+        fewest = len(_fill_phrases(clause, most_letters))
+        # The lowest limit that needs no more phrases gives the most even ones.
+        for limit in range(most_letters + 1):
+            filled = _fill_phrases(clause, limit)
+            if len(filled) == fewest:
+                yield from filled
+                break
 
 
 def subtitles(shots: Sequence[Shot]) -> str:
-    """As SubRip."""
-    lines = (line for shot in shots for line in phrases(shot.words, _SUBTITLE_WIDTH))
-    return "".join(
-        f"{number}\n{_stamp(line[0].start)} --> {_stamp(max(line[-1].end, line[0].start + 0.01))}\n{_plain(line)}\n\n"
-        for number, line in enumerate(lines, 1)
-    )
+    """Return the text of a SubRip file."""
+    lines = (line for shot in shots for line in phrases(shot.words, _LETTERS_IN_A_SUBTITLE))
+    cues = []
+    for number, line in enumerate(lines, 1):
+        start = line[0].start
+        end = max(line[-1].end, start + 0.01)
+        text = _text(line).translate(_WITHOUT_MARKUP)
+        cues.append(f"{number}\n{_timestamp(start)} --> {_timestamp(end)}\n{text}\n\n")
+    return "".join(cues)
 
 
 def ends_sentence(word: str) -> bool:
-    return word.rstrip(_CLOSERS).endswith(_SENTENCE_ENDS) and not _ABBREVIATION.fullmatch(word)
+    return word.rstrip(_CLOSING_MARKS).endswith(_SENTENCE_ENDS) and not _ABBREVIATION.fullmatch(word)
 
 
 def ends_clause(word: str) -> bool:
-    return ends_sentence(word) or word.rstrip(_CLOSERS).endswith(_CLAUSE_ENDS)
+    return ends_sentence(word) or word.rstrip(_CLOSING_MARKS).endswith(_CLAUSE_ENDS)
 
 
 def _clauses(words: Sequence[TimedWord]) -> Iterator[Sequence[TimedWord]]:
@@ -42,21 +53,21 @@ def _clauses(words: Sequence[TimedWord]) -> Iterator[Sequence[TimedWord]]:
     return (words[start:end] for start, end in pairwise([0, *ends]))
 
 
-def _filled(words: Sequence[TimedWord], width: int) -> list[list[TimedWord]]:
-    runs: list[list[TimedWord]] = []
+def _fill_phrases(words: Sequence[TimedWord], most_letters: int) -> list[list[TimedWord]]:
+    """Put as many words in each phrase as it has room for."""
+    filled: list[list[TimedWord]] = []
     for word in words:
-        if runs and breadth("".join(each.text for each in (*runs[-1], word)).strip()) <= width:
-            runs[-1].append(word)
+        if filled and breadth(_text([*filled[-1], word])) <= most_letters:
+            filled[-1].append(word)
         else:
-            runs.append([word])
-    return runs
+            filled.append([word])
+    return filled
 
 
-def _plain(line: Sequence[TimedWord]) -> str:
-    # SubRip has no way to escape what players take for markup.
-    return "".join(word.text for word in line).strip().translate(str.maketrans("<>{}", "‹›()"))
+def _text(words: Sequence[TimedWord]) -> str:
+    return "".join(word.text for word in words).strip()
 
 
-def _stamp(seconds: float) -> str:
+def _timestamp(seconds: float) -> str:
     whole, milliseconds = divmod(round(seconds * 1000), 1000)
     return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02},{milliseconds:03}"

@@ -1,112 +1,163 @@
 """The sources of pictures, by `kind`. A scene for which a service has nothing gets a drawn background."""
 
+import base64
+import logging
+import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from core.clock import Clock
+from core.model.failures import Invalid, Transient
 from creator.pipeline import Job, Step, StepResult
 from creator.renderers.narrated.backgrounds import background
 from creator.renderers.narrated.folders import choose_pictures, own_pictures
-from creator.renderers.narrated.painter import Painter
+from creator.renderers.narrated.footage import require_showable
 from creator.renderers.narrated.pexels import Credit, Pexels
 from creator.renderers.narrated.script import Scene
-from creator.renderers.narrated.service import NarrationService
+from creator.renderers.narrated.service import NarrationService, RefusedByService
 from creator.renderers.narrated.settings import VideoSettings
 from creator.renderers.narrated.stages import Stages
-from creator.renderers.narrated.timeline import Size, Speech
+from creator.renderers.narrated.timeline import Size, Speech, orientation
 
-Found = tuple[list[Path], list[Credit]]
+log = logging.getLogger("sheetcast")
+_PAINTED_SIZES = {"square": "1024x1024", "portrait": "1024x1536", "landscape": "1536x1024"}
 
 
-class Pictures(Protocol):
-    def find(self, job: Job, scenes: Sequence[Scene], speeches: Sequence[Speech], stages: Stages) -> Found:
-        """A picture or a clip for each scene, and those who must be credited."""
+class ScenePictures(NamedTuple):
+    """A picture or a clip for each scene, and the people who must be credited for them."""
+
+    files: list[Path]
+    credits: Sequence[Credit] = ()
+
+
+class PictureSource(Protocol):
+    def find(self, job: Job, scenes: Sequence[Scene], speeches: Sequence[Speech], stages: Stages) -> ScenePictures: ...
 
     def check(self) -> str:
-        """Pays for nothing."""
+        """Say what was found, for `doctor`, and pay for nothing."""
 
 
-def open_pictures(video: VideoSettings, clock: Clock) -> Pictures:
+def open_pictures(video: VideoSettings, clock: Clock) -> PictureSource:
     settings = video.pictures
     if settings.path:
-        return _Own(settings.path)
-    if settings.kind == "plain":
-        return _Plain(video.size)
-    return (_Stock if settings.kind == "pexels" else _Painted)(NarrationService(settings, clock), video.size)
+        return _OwnPictures(settings.path)
+    if settings.kind == "pexels":
+        return _StockPictures(NarrationService(settings, clock), video.size)
+    if settings.kind == "openai":
+        return _PaintedPictures(NarrationService(settings, clock), video.size)
+    return _DrawnPictures(video.size)
 
 
-class _Plain:
+class _DrawnPictures:
     def __init__(self, size: Size) -> None:
         self._size = size
 
-    def find(self, job: Job, scenes: Sequence[Scene], speeches: Sequence[Speech], stages: Stages) -> Found:
-        return stages.each("Drawing", lambda number: _drawn(job, number, self._size), range(len(scenes))), []
+    def find(self, job: Job, scenes: Sequence[Scene], speeches: Sequence[Speech], stages: Stages) -> ScenePictures:
+        def picture(number: int) -> Path:
+            return _draw_background(job, number, self._size)
+
+        return ScenePictures(stages.each("Drawing", picture, range(len(scenes))))
 
     def check(self) -> str:
         return "drawn backgrounds"
 
 
-class _Own:
+class _OwnPictures:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def find(self, job: Job, scenes: Sequence[Scene], speeches: Sequence[Speech], stages: Stages) -> Found:
-        return choose_pictures(self._folder, scenes, job.content.topic), []
+    def find(self, job: Job, scenes: Sequence[Scene], speeches: Sequence[Speech], stages: Stages) -> ScenePictures:
+        return ScenePictures(choose_pictures(self._folder, scenes, job.content.topic))
 
     def check(self) -> str:
         return f"{len(own_pictures(self._folder)):,} files"
 
 
-class _Painted:
+class _PaintedPictures:
+    """Pictures from a server that is compatible with OpenAI's images."""
+
     def __init__(self, service: NarrationService, size: Size) -> None:
-        self._service, self._size, self._painter = service, size, Painter(service, size)
+        self._service = service
+        self._size = size
 
-    def find(self, job: Job, scenes: Sequence[Scene], speeches: Sequence[Speech], stages: Stages) -> Found:
+    def find(self, job: Job, scenes: Sequence[Scene], speeches: Sequence[Speech], stages: Stages) -> ScenePictures:
         def picture(number: int) -> Path:
-            request = self._painter.request(scenes[number], job.content.topic)
+            request = self._request(scenes[number], job.content.topic)
+            painted = job.step("picture", request, lambda step: self._paint(request, step.folder))
+            return painted.file or _draw_background(job, number, self._size)
 
-            def paint(step: Step) -> StepResult:
-                file = self._painter.paint(request, step.folder)
-                return StepResult(file=file, used="1 picture" if file else "")
-
-            return job.step("picture", request, paint).file or _drawn(job, number, self._size)
-
-        return stages.each("Painting", picture, range(len(scenes)), at_once=4), []
+        return ScenePictures(stages.each("Painting", picture, range(len(scenes)), at_once=4))
 
     def check(self) -> str:
         return self._service.check_model()
 
+    def _request(self, scene: Scene, topic: str) -> dict[str, str]:
+        subject = scene.show or f"{topic}: {scene.say}"
+        return {
+            "model": self._service.settings.model or "",
+            "prompt": f"{subject}\n\nOne striking picture of this, with its subject in the middle and no lettering.",
+            "size": _PAINTED_SIZES[orientation(self._size)],
+        }
 
-class _Stock:
+    def _paint(self, request: dict[str, str], folder: Path) -> StepResult:
+        """Have one picture painted. The result has no file if the service won't paint this subject."""
+        try:
+            reply = self._service.post("/images/generations", request)
+        except RefusedByService as refused:
+            if not re.search("moderation|safety|content_policy", refused.raw):
+                raise
+            log.warning("A scene gets a drawn background. %s", refused)
+            return StepResult()
+        try:
+            painted = reply["data"][0]
+            if painted.get("b64_json"):
+                file = folder / "picture.png"
+                file.write_bytes(base64.b64decode(painted["b64_json"]))
+            else:
+                file = self._service.download(painted["url"], folder)
+            require_showable(file)
+        except (LookupError, TypeError, AttributeError, ValueError, Invalid) as error:
+            raise Transient(f"The answer of {self._service.host} holds no picture that can be used.") from error
+        return StepResult(file=file, used="1 picture")
+
+
+class _StockPictures:
     def __init__(self, service: NarrationService, size: Size) -> None:
-        self._size, self._pexels = size, Pexels(service, size)
+        self._size = size
+        self._pexels = Pexels(service, size)
 
-    def find(self, job: Job, scenes: Sequence[Scene], speeches: Sequence[Speech], stages: Stages) -> Found:
+    def find(self, job: Job, scenes: Sequence[Scene], speeches: Sequence[Speech], stages: Stages) -> ScenePictures:
         credits: list[Credit] = []
-        asked = Counter[str]()
+        # Scenes with the same query get different pictures, so they must be different steps.
+        times_asked = Counter[str]()
 
         def picture(number: int) -> Path:
-            queries = list(dict.fromkeys(filter(None, (scenes[number].show, job.content.topic))))
-            asked[queries[0]] += 1
+            queries = [query for query in dict.fromkeys([scenes[number].show, job.content.topic]) if query]
+            times_asked[queries[0]] += 1
 
             def fetch(step: Step) -> StepResult:
                 found = self._pexels.find(queries, speeches[number].seconds, credits, step.folder)
-                return StepResult(found[1], found[0], "1 file from Pexels") if found else StepResult()
+                if not found:
+                    return StepResult()
+                file, credit = found
+                return StepResult(credit, file, used="1 file from Pexels")
 
-            kept = job.step("picture", [queries, asked[queries[0]], self._size], fetch)
-            credits.extend([Credit(*kept.data)] if kept.data else [])
-            return kept.file or _drawn(job, number, self._size)
+            fetched = job.step("picture", [queries, times_asked[queries[0]], self._size], fetch)
+            if fetched.data:
+                credits.append(Credit(*fetched.data))
+            return fetched.file or _draw_background(job, number, self._size)
 
-        # One at a time, so that each scene knows what the earlier ones took.
-        return stages.each("Finding pictures", picture, range(len(scenes))), credits
+        # They are fetched one at a time, so that each scene knows what the earlier ones took.
+        files = stages.each("Finding pictures", picture, range(len(scenes)))
+        return ScenePictures(files, credits)
 
     def check(self) -> str:
         return self._pexels.check()
 
 
-def _drawn(job: Job, scene: int, size: Size) -> Path:
+def _draw_background(job: Job, scene: int, size: Size) -> Path:
     file = job.output.parent / f"background-{scene}.png"
     background(size, job.content.topic, scene).save(file, compress_level=1)
     return file

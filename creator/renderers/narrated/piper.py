@@ -20,42 +20,48 @@ from creator.renderers.narrated.timing import Span, by_pauses, by_units, listen,
 from creator.renderers.narrated.voices import NoSuchVoice
 
 log = logging.getLogger("sheetcast")
-_PUBLISHED = re.compile(r"([a-z]{2,3})[_-]([a-z]{2})-(\w+)-(x_low|low|medium|high)", re.IGNORECASE)
-_OWN = re.compile(r"\w[\w-]{0,99}")
-_LARGEST_MODEL = 1 << 30
+_PUBLISHED_NAME = re.compile(r"([a-z]{2,3})[_-]([a-z]{2})-(\w+)-(x_low|low|medium|high)", re.IGNORECASE)
+_PLAIN_NAME = re.compile(r"\w[\w-]{0,99}")
+_LARGEST_MODEL_BYTES = 1 << 30
 _BETWEEN_SENTENCES_SECONDS = 0.2
-# It would say "asterisk", and take what stands between double brackets for phonemes.
+# Piper would say "asterisk", and take what stands between double brackets for phonemes.
 _UNSPOKEN = str.maketrans("*[]", "   ")
 
 
 class Piper:
     at_once = 1
-    """It uses every core as it is."""
+    """Piper uses every core as it is."""
 
     def __init__(self, settings: VoiceSettings, folder: Path) -> None:
-        self._settings, self._folder, self._voices = settings, folder, folder / "voices"
-        self._loaded: dict[str, Any] = {}
+        self._settings = settings
+        self._folder = folder
+        self._voices_folder = folder / "voices"
+        self._loaded_models: dict[str, Any] = {}
 
     def speak(self, text: str, voice: str, folder: Path) -> Speech:
         _require_piper()
         from piper import SynthesisConfig
 
-        file, words = folder / "speech.wav", written_words(text)
-        model = self._loaded[voice] = self._loaded.get(voice) or _load(self._model(voice))
+        if voice not in self._loaded_models:
+            self._loaded_models[voice] = _load(self._model_file(voice))
+        model = self._loaded_models[voice]
         config = SynthesisConfig(length_scale=model.config.length_scale / self._settings.speed)
         sentences = list(model.synthesize(text.translate(_UNSPOKEN), config, include_alignments=True))
-        # The words that it speaks are not those written ("1984" is three), but their phonemes add up.
-        weights = [_count_sounds(model.phonemize(word.translate(_UNSPOKEN))) for word in words]
         if not sentences:
             raise Invalid(f"The voice {voice} can't say {text[:60]!r}.")
-        sounds = _write(sentences, file)
+        file = folder / "speech.wav"
+        sounds = _write_wav(sentences, file)
         seconds, spans = listen(file)
-        timed = sounds and all(sentence.phoneme_alignments for sentence in sentences)
-        return Speech(file, seconds, by_units(words, weights, sounds, spans) if timed else by_pauses(words, spans))
+        words = written_words(text)
+        if not (sounds and all(sentence.phoneme_alignments for sentence in sentences)):
+            return Speech(file, seconds, by_pauses(words, spans))
+        # The words that Piper speaks are not those written ("1984" is three), but their phonemes add up.
+        sounds_in_words = [_count_sounds(model.phonemize(word.translate(_UNSPOKEN))) for word in words]
+        return Speech(file, seconds, by_units(words, sounds_in_words, sounds, spans))
 
     def check(self) -> str:
         _require_piper()
-        path, link = self._source(self._settings.voice)
+        path, link = self._locate(self._settings.voice)
         if path.is_file():
             _load(path)
             return f"Piper, with {path.name}"
@@ -63,28 +69,36 @@ class Piper:
             self._fetch(f"{link}.json", Path(scratch, "voice.json"))
         return f"Piper; the first render downloads {path.name}"
 
-    def _source(self, voice: str) -> tuple[Path, str]:
-        """The model's file and, if that is missing, where to get it. Only the settings may give a path."""
+    def _locate(self, voice: str) -> tuple[Path, str]:
+        """Return the model's file and, if that is missing, the link to get it from.
+
+        Only the settings may give a path. A cell gives a name.
+        """
         if voice == self._settings.voice and voice.endswith(".onnx"):
-            if not (path := self._folder / Path(voice).expanduser()).is_file():
+            path = self._folder / Path(voice).expanduser()
+            if not path.is_file():
                 raise NoSuchVoice(f"There is no file {path}.")
             return path, ""
-        if _OWN.fullmatch(voice) and (path := self._voices / f"{voice}.onnx").is_file():
-            return path, ""
-        if not _OWN.fullmatch(voice) or not (parts := _PUBLISHED.fullmatch(voice)):
+        is_plain_name = _PLAIN_NAME.fullmatch(voice)
+        own = self._voices_folder / f"{voice}.onnx"
+        if is_plain_name and own.is_file():
+            return own, ""
+        parts = _PUBLISHED_NAME.fullmatch(voice)
+        if not (is_plain_name and parts):
             raise NoSuchVoice("The name of a Piper voice reads like en_GB-cori-high: language, speaker and quality.")
-        language, speaker, quality = parts[1].lower(), parts[3], parts[4].lower()
-        locale = f"{language}_{parts[2].upper()}"
+        language, country, speaker, quality = parts[1].lower(), parts[2].upper(), parts[3], parts[4].lower()
+        locale = f"{language}_{country}"
         name = f"{locale}-{speaker}-{quality}.onnx"
-        return self._voices / name, f"{self._settings.address}/{language}/{locale}/{speaker}/{quality}/{name}"
+        return self._voices_folder / name, f"{self._settings.address}/{language}/{locale}/{speaker}/{quality}/{name}"
 
-    def _model(self, voice: str) -> Path:
-        path, link = self._source(voice)
+    def _model_file(self, voice: str) -> Path:
+        """Return the voice's model, which is downloaded whole or not at all if it is missing."""
+        path, link = self._locate(voice)
         if path.is_file():
             return path
-        log.info("Downloading the voice %s into %s, once.", path.stem, self._voices)
-        self._voices.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".download-", dir=self._voices) as scratch:
+        log.info("Downloading the voice %s into %s, once.", path.stem, self._voices_folder)
+        self._voices_folder.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".download-", dir=self._voices_folder) as scratch:
             model, config = Path(scratch, path.name), Path(scratch, f"{path.name}.json")
             self._fetch(f"{link}.json", config)
             self._fetch(link, model)
@@ -95,15 +109,17 @@ class Piper:
             # The model goes last: where it is, both files are whole.
             for file in (config, model):
                 flush(file)
-                file.replace(self._voices / file.name)
+                file.replace(self._voices_folder / file.name)
         return path
 
     def _fetch(self, link: str, target: Path) -> None:
         with PlainSession() as session, follow(link, lambda url: send(session, "GET", url, stream=True)) as response:
-            if (status := response.status_code) != 200:
-                words = f"{self._settings.address} answers HTTP {status} for it."
-                raise Transient(f"The voice can't be downloaded: {words}") if is_passing(status) else NoSuchVoice(words)
-            save(response, target, _LARGEST_MODEL, no_progress)
+            if response.status_code != 200:
+                reason = f"{self._settings.address} answers HTTP {response.status_code} for it."
+                if is_passing(response.status_code):
+                    raise Transient(f"The voice can't be downloaded: {reason}")
+                raise NoSuchVoice(reason)
+            save(response, target, _LARGEST_MODEL_BYTES, no_progress)
 
 
 def _require_piper() -> None:
@@ -123,19 +139,25 @@ def _load(path: Path) -> Any:
         raise NeedsPerson(f"{path} and {path.name}.json beside it should be a Piper voice: {error}"[:500]) from error
 
 
-def _write(sentences: list[Any], file: Path) -> list[Span]:
-    """Returns when each phoneme is heard."""
-    rate, sounds = sentences[0].sample_rate, []
-    with wave.open(str(file), "wb") as sound:
-        sound.setparams((1, 2, rate, 0, "NONE", ""))
+def _write_wav(sentences: list[Any], file: Path) -> list[Span]:
+    """Write the sentences with a short silence between them, and return when each phoneme is heard."""
+    rate = sentences[0].sample_rate
+    silence = bytes(2 * round(rate * _BETWEEN_SENTENCES_SECONDS))
+    sounds = []
+    with wave.open(str(file), "wb") as wav:
+        wav.setnchannels(1)
+        wav.setsampwidth(2)
+        wav.setframerate(rate)
         for number, sentence in enumerate(sentences):
-            sound.writeframes(bytes(2 * round(rate * _BETWEEN_SENTENCES_SECONDS) if number else 0))
-            start = sound.tell() / rate
-            for each in sentence.phoneme_alignments or ():
-                end = start + int(each.num_samples) / rate
-                sounds += [(start, end)] if _is_sound(each.phoneme) else []
+            if number > 0:
+                wav.writeframes(silence)
+            start = wav.tell() / rate
+            for alignment in sentence.phoneme_alignments or ():
+                end = start + int(alignment.num_samples) / rate
+                if _is_sound(alignment.phoneme):
+                    sounds.append((start, end))
                 start = end
-            sound.writeframes(sentence.audio_int16_bytes)
+            wav.writeframes(sentence.audio_int16_bytes)
     return sounds
 
 
@@ -144,5 +166,5 @@ def _count_sounds(sentences: list[list[str]]) -> int:
 
 
 def _is_sound(phoneme: str) -> bool:
-    """Not a space, punctuation, or a mark of stress or length: a word has other marks when it stands alone."""
+    """Tell a sound from a space, punctuation, or a mark of stress or length, which vary when a word stands alone."""
     return unicodedata.category(phoneme[0]) in ("Ll", "Lo")

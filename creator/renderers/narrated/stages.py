@@ -16,17 +16,24 @@ Made = TypeVar("Made")
 
 
 class Stages:
+    """The runner of a render's parts, such as "Voicing" and "Assembling"."""
+
     def __init__(self, job: Job, deadline: Deadline) -> None:
-        self._job, self._deadline = job, deadline
+        self._job = job
+        self._deadline = deadline
 
     @contextmanager
     def progress(self, label: str) -> Iterator[Progress]:
+        """Show one part's progress. Reporting it raises `TimedOut` once the time is up."""
         self._deadline.check()
         with self._job.meter(f"  {label}") as progress:
             yield self._deadline.watching(progress)
 
     def each(self, label: str, make: Callable[[Item], Made], items: Sequence[Item], at_once: int = 1) -> list[Made]:
-        """After a failure no further call starts. Those in flight are paid for, so they finish and are kept."""
+        """Return what `make` gives for each item, in order.
+
+        After a failure no further call starts. Calls in flight are paid for, so they finish and are kept.
+        """
         stopped = threading.Event()
 
         def unless_stopped(item: Item) -> Made | None:

@@ -4,28 +4,35 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 FPS = 30
 SAMPLE_RATE = 48_000
 SAMPLES_PER_FRAME = SAMPLE_RATE // FPS
-_PAUSE_SECONDS, _CLOSING_SECONDS = 0.2, 0.7
+_SECONDS_BETWEEN_SCENES = 0.2
+_SECONDS_AFTER_LAST_SCENE = 0.7
 
 Size = tuple[int, int]
+"""A width and a height in pixels."""
 
 
 class TimedWord(NamedTuple):
+    """A word of the script, with the seconds at which it starts and ends."""
+
     text: str
-    """With the space that follows it, if there is one."""
+    """The word, with the space that follows it if there is one."""
     start: float
     end: float
 
 
 @dataclass(frozen=True)
 class Speech:
+    """One scene as the voice spoke it."""
+
     file: Path
     seconds: float
     words: list[TimedWord]
+    """The words, timed from the start of the file."""
 
 
 @dataclass(frozen=True)
@@ -36,14 +43,23 @@ class Shot:
     speech: Path
     frames: int
     words: list[TimedWord]
-    """Timed from the start of the video."""
+    """The words, timed from the start of the video."""
 
 
 def lay_out(speeches: Sequence[Speech], pictures: Sequence[Path]) -> Iterator[Shot]:
-    start = 0
+    """Put the scenes one after another, each with a short rest after its speech."""
+    first_frame = 0
     for number, (speech, picture) in enumerate(zip(speeches, pictures, strict=True), 1):
-        rest = _CLOSING_SECONDS if number == len(speeches) else _PAUSE_SECONDS
-        frames, offset = math.ceil((speech.seconds + rest) * FPS), start / FPS
+        rest = _SECONDS_AFTER_LAST_SCENE if number == len(speeches) else _SECONDS_BETWEEN_SCENES
+        frames = math.ceil((speech.seconds + rest) * FPS)
+        offset = first_frame / FPS
         words = [TimedWord(word.text, word.start + offset, word.end + offset) for word in speech.words]
         yield Shot(picture, speech.file, frames, words)
-        start += frames
+        first_frame += frames
+
+
+def orientation(size: Size) -> Literal["square", "portrait", "landscape"]:
+    width, height = size
+    if width == height:
+        return "square"
+    return "portrait" if width < height else "landscape"

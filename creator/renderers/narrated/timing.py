@@ -13,25 +13,33 @@ from creator.renderers.narrated.timeline import TimedWord
 from creator.renderers.text.layout import breadth, wrap
 
 Span = tuple[float, float]
+"""The seconds at which a stretch of sound starts and ends."""
+_Anchor = tuple[int, int]
+"""The numbers of a word and of a span that start together."""
 
-_RATE, _WINDOW_SECONDS = 24_000, 0.01
-"""At a lower rate, an s would pass for a pause."""
+_LISTENING_RATE = 24_000
+"""At a lower sample rate, an s would pass for a pause."""
+_WINDOW_SECONDS = 0.01
+_SHORTEST_SPEECH_SECONDS = 0.05
 _SHORTEST_PAUSE_SECONDS = 0.12
-_QUIET = 1 / 30
-"""Of the loudest moment."""
-_SILENT = 30
-"""Of 32,767."""
-_PULL = 1
+_CLEAR_PAUSE_SECONDS = 0.2
+"""No silence within a word lasts this long."""
+_QUIET_SHARE = 1 / 30
+"""A moment is quiet if it is below this share of the loudest one."""
+_SILENT_LEVEL = 30
+"""A file is silent if no sample reaches this, out of 32,767."""
+_WEIGHT_OF_PAUSE = 1
 """How much a second of pause at a comma or a full stop outweighs an uneven pace."""
 _FARTHEST_SECONDS = 2
 """How far from where an even pace would put it a pause is looked for."""
-_CLEAR_PAUSE_SECONDS = 0.2
-"""Longer than any silence within a word."""
-_LONGEST_WORD, _UNSPACED_WORD = 24, 3
+_LONGEST_WORD = 24
+_LONGEST_PIECE_WITHOUT_SPACES = 3
+_LETTERS_IN_A_SPOKEN_DIGIT = 5
+_ROUNDING = 1e-6
 
 
 def written_words(text: str) -> list[str]:
-    """Each with the space after it. Text that has no spaces is cut into short pieces."""
+    """Return the words, each with the space after it. Text that has no spaces is cut into short pieces."""
     words = []
     for word in text.split():
         *pieces, last = wrap(word, _is_one_word)
@@ -39,90 +47,129 @@ def written_words(text: str) -> list[str]:
     return words
 
 
-def spread(words: Sequence[str], weights: Sequence[float], spans: Sequence[Span]) -> list[TimedWord]:
-    """Shares the spans out among the words by weight. The time between two spans belongs to no word's share."""
-    elapsed = list(accumulate((end - start for start, end in spans), initial=0.0))
-    scale = elapsed[-1] / (sum(weights) or 1)
-
-    def moment(share: float, number: int) -> float:
-        number = min(max(number, 1), len(spans)) - 1
-        return spans[number][0] + share - elapsed[number]
-
-    shares = pairwise(accumulate((weight * scale for weight in weights), initial=0.0))
-    timed = []
-    for word, (first, last) in zip(words, shares, strict=True):
-        # Rounding must not put a word's start before the pause that it follows, nor its end after the next.
-        start = moment(first, bisect_right(elapsed, first + 1e-6))
-        timed.append(TimedWord(word, start, max(start, moment(last, bisect_left(elapsed, last - 1e-6)))))
-    return timed
+def listen(path: Path) -> tuple[float, list[Span]]:
+    """Return how long the sound lasts, which its header may misstate, and the stretches between its pauses."""
+    samples_in_window = round(_LISTENING_RATE * _WINDOW_SECONDS)
+    levels = []
+    for window in filtered([f"asetnsamples={samples_in_window}"], resampled(path, "s16", _LISTENING_RATE, "mono")):
+        samples = array("h", bytes(window.planes[0])[: 2 * window.samples])
+        levels.append(max(map(abs, samples)))
+    seconds, loudest = len(levels) * _WINDOW_SECONDS, max(levels, default=0)
+    if loudest < _SILENT_LEVEL or seconds < _SHORTEST_SPEECH_SECONDS:
+        raise Invalid(f"{path.name} is silent, or too short to be speech.")
+    spans: list[Span] = []
+    for number, level in enumerate(levels):
+        if level <= loudest * _QUIET_SHARE:
+            continue
+        start = number * _WINDOW_SECONDS
+        end = start + _WINDOW_SECONDS
+        if spans and start - spans[-1][1] < _SHORTEST_PAUSE_SECONDS:
+            start, _ = spans.pop()
+        spans.append((start, end))
+    return seconds, spans
 
 
 def by_units(
-    words: Sequence[str], weights: Sequence[int], units: Sequence[Span], spans: Sequence[Span]
+    words: Sequence[str], units_in_words: Sequence[int], units: Sequence[Span], spans: Sequence[Span]
 ) -> list[TimedWord]:
-    """For a voice that tells when each letter or phoneme is spoken. A word's weight is how many it should have."""
-    scale, timed = len(units) / (sum(weights) or 1), list[TimedWord]()
-    edges = (round(count * scale) for count in accumulate(weights, initial=0))
-    pauses = [(one[1], other[0]) for one, other in pairwise(spans) if other[0] - one[1] >= _CLEAR_PAUSE_SECONDS]
-    for word, (first, last) in zip(words, pairwise(edges), strict=True):
+    """Time the words for a voice that tells when each unit, a letter or a phoneme, is spoken.
+
+    `units_in_words` has how many each word should have. If they don't add up, the units are shared out in proportion.
+    """
+    scale = len(units) / (sum(units_in_words) or 1)
+    edges = (round(count * scale) for count in accumulate(units_in_words, initial=0))
+    gaps = ((end, next_start) for (_, end), (next_start, _) in pairwise(spans))
+    pauses = [(since, until) for since, until in gaps if until - since >= _CLEAR_PAUSE_SECONDS]
+    timed: list[TimedWord] = []
+    for word, (first, after_last) in zip(words, pairwise(edges), strict=True):
         start = units[first][0] if first < len(units) else units[-1][1]
-        end = units[last - 1][1] if last > first else start
+        end = units[after_last - 1][1] if after_last > first else start
         if timed and ends_clause(timed[-1].text):
-            # A voice may count a comma's pause as part of the next word.
-            start = next(
-                (until for since, until in pauses if since - _CLEAR_PAUSE_SECONDS < start < until < end), start
-            )
+            start = _start_after_pause(start, end, pauses)
         timed.append(TimedWord(word, start, end))
     return timed
 
 
+def _start_after_pause(start: float, end: float, pauses: Sequence[Span]) -> float:
+    """Return when a word is first heard. A voice may count a comma's pause as part of the word after it."""
+    for since, until in pauses:
+        if since - _CLEAR_PAUSE_SECONDS < start < until < end:
+            return until
+    return start
+
+
 def by_pauses(words: Sequence[str], spans: Sequence[Span]) -> list[TimedWord]:
-    """For a voice that tells nothing: pauses are matched with punctuation, and between them words go by length."""
+    """Time the words for a voice that tells nothing: match pauses with punctuation, and between them go by length."""
     weights = [_length_aloud(word) for word in words]
     timed: list[TimedWord] = []
-    for (first, first_span), (last, last_span) in pairwise(_matched(words, weights, spans)):
-        timed += spread(words[first:last], weights[first:last], spans[first_span:last_span])
+    for (word, span), (next_word, next_span) in pairwise(_best_anchors(words, weights, spans)):
+        timed += spread(words[word:next_word], weights[word:next_word], spans[span:next_span])
     return timed
 
 
-def _matched(words: Sequence[str], weights: Sequence[float], spans: Sequence[Span]) -> list[tuple[int, int]]:
-    """Pairs of a word and a span that start together: those with the longest pauses and the most even pace."""
-    said = list(accumulate(weights, initial=0.0))
-    heard = list(accumulate((end - start for start, end in spans), initial=0.0))
-    pace = heard[-1] / said[-1]
-    breaks = [number for number in range(1, len(words)) if ends_clause(words[number - 1])]
-    every = product(breaks, range(1, len(spans)))
-    pairs = [(word, span) for word, span in every if abs(pace * said[word] - heard[span]) < _FARTHEST_SECONDS]
-    pairs.append((len(words), len(spans)))
-    best = {(0, 0): (0.0, [(0, 0)])}
-    for word, span in pairs:
+def spread(words: Sequence[str], weights: Sequence[float], spans: Sequence[Span]) -> list[TimedWord]:
+    """Share the spans out among the words by weight. The time between two spans belongs to no word's share."""
+    heard_before = _seconds_heard_before(spans)
+    scale = heard_before[-1] / (sum(weights) or 1)
+
+    def moment(heard: float, spans_begun: int) -> float:
+        """Turn seconds of sound into seconds of the file, pauses included."""
+        span = min(max(spans_begun, 1), len(spans)) - 1
+        return spans[span][0] + heard - heard_before[span]
+
+    shares = pairwise(accumulate((weight * scale for weight in weights), initial=0.0))
+    timed = []
+    for word, (since, until) in zip(words, shares, strict=True):
+        # Rounding must not put a word's start before the pause that it follows, nor its end after the next.
+        start = moment(since, bisect_right(heard_before, since + _ROUNDING))
+        end = moment(until, bisect_left(heard_before, until - _ROUNDING))
+        timed.append(TimedWord(word, start, max(start, end)))
+    return timed
+
+
+def _best_anchors(words: Sequence[str], weights: Sequence[float], spans: Sequence[Span]) -> list[_Anchor]:
+    """Choose which clauses start after which pauses, from the start of the speech to its end.
+
+    This is a shortest path through the possible anchors. An uneven pace adds to its cost, and a long pause lowers it.
+    """
+    said_before = list(accumulate(weights, initial=0.0))
+    heard_before = _seconds_heard_before(spans)
+    pace = heard_before[-1] / said_before[-1]
+    clause_starts = [number for number in range(1, len(words)) if ends_clause(words[number - 1])]
+    end = len(words), len(spans)
+    possible = [
+        (word, span)
+        for word, span in product(clause_starts, range(1, len(spans)))
+        if abs(pace * said_before[word] - heard_before[span]) < _FARTHEST_SECONDS
+    ]
+    cheapest_to = {(0, 0): (0.0, [(0, 0)])}
+    for word, span in [*possible, end]:
         pause = spans[span][0] - spans[span - 1][1] if span < len(spans) else 0
         ways = []
-        for (earlier_word, earlier_span), (cost, path) in best.items():
+        for (earlier_word, earlier_span), (cost, path) in cheapest_to.items():
             if earlier_word < word and earlier_span < span:
-                expected, taken = pace * (said[word] - said[earlier_word]), heard[span] - heard[earlier_span]
-                ways.append((cost + (taken - expected) ** 2 / (taken + expected) - _PULL * pause, path))
+                expected = pace * (said_before[word] - said_before[earlier_word])
+                taken = heard_before[span] - heard_before[earlier_span]
+                unevenness = (taken - expected) ** 2 / (taken + expected)
+                ways.append((cost + unevenness - _WEIGHT_OF_PAUSE * pause, path))
         cost, path = min(ways)
-        best[word, span] = cost, [*path, (word, span)]
-    return best[pairs[-1]][1]
+        cheapest_to[word, span] = cost, [*path, (word, span)]
+    _, path = cheapest_to[end]
+    return path
 
 
-def listen(path: Path) -> tuple[float, list[Span]]:
-    """How long the sound lasts, which its header may misstate, and the stretches between its pauses."""
-    windows = filtered([f"asetnsamples={round(_RATE * _WINDOW_SECONDS)}"], resampled(path, "s16", _RATE, "mono"))
-    levels = [max(map(abs, array("h", bytes(window.planes[0])[: 2 * window.samples]))) for window in windows]
-    if (loudest := max(levels, default=0)) < _SILENT:
-        raise Invalid(f"{path.name} is silent.")
-    spans: list[Span] = []
-    for start in (number * _WINDOW_SECONDS for number, level in enumerate(levels) if level > loudest * _QUIET):
-        goes_on = spans and start - spans[-1][1] < _SHORTEST_PAUSE_SECONDS
-        spans.append((spans.pop()[0] if goes_on else start, start + _WINDOW_SECONDS))
-    return len(levels) * _WINDOW_SECONDS, spans
+def _seconds_heard_before(spans: Sequence[Span]) -> list[float]:
+    """Return the seconds of sound before each span, and lastly those of all the spans."""
+    return list(accumulate((end - start for start, end in spans), initial=0.0))
 
 
 def _is_one_word(text: str) -> bool:
-    return len(text) <= (_UNSPACED_WORD if breadth(text) > len(text) else _LONGEST_WORD)
+    has_wide_characters = breadth(text) > len(text)
+    return len(text) <= (_LONGEST_PIECE_WITHOUT_SPACES if has_wide_characters else _LONGEST_WORD)
 
 
 def _length_aloud(word: str) -> int:
-    return 1 + sum(5 if character.isdigit() else character.isalpha() for character in word)
+    """Estimate how long a word takes to say, in letters."""
+    letters = sum(character.isalpha() for character in word)
+    digits = sum(character.isdigit() for character in word)
+    return 1 + letters + _LETTERS_IN_A_SPOKEN_DIGIT * digits

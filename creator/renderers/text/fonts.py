@@ -1,4 +1,4 @@
-"""Finds a font that has every character of a text, so that no box is ever published in place of one."""
+"""The choice of a font that has every character of a text, so that no box is ever published in place of one."""
 
 import re
 import unicodedata
@@ -32,29 +32,36 @@ _IN_NO_FONT = "\U0010ffff"
 
 
 def drawable(text: str, chosen: Path | None) -> str:
-    """`text` without emoji, invisible characters, and ornaments that the font lacks."""
+    """Return the text without emoji, invisible characters, and ornaments that the font lacks."""
     text = _EMOJI.sub("", unicodedata.normalize("NFC", text))
     text = "\n".join(" ".join(line.split()) for line in text.splitlines())
-    kinds = {character: unicodedata.category(character) for character in set(text) - {"\n", *_JOINERS}}
-    dropped = {character for character, kind in kinds.items() if kind in ("Cc", "Cf", "Cs")}
-    dropped |= _lacking(_first_choice(chosen, "Regular"), {c for c, kind in kinds.items() if kind == "So"})
-    return _LOOSE_JOINERS.sub("", "".join(character for character in text if character not in dropped)).strip()
+    characters = set(text) - {"\n", *_JOINERS}
+    invisible = {character for character in characters if unicodedata.category(character) in ("Cc", "Cf", "Cs")}
+    ornaments = {character for character in characters if unicodedata.category(character) == "So"}
+    dropped = invisible | _missing_from(_first_choice(chosen, "Regular"), ornaments)
+    kept = "".join(character for character in text if character not in dropped)
+    return _LOOSE_JOINERS.sub("", kept).strip()
 
 
 def font_for(text: str, what: str, chosen: Path | None, weight: Weight) -> Path:
+    """Return the chosen or bundled font, or else an installed one that has every character of the text.
+
+    `what` names the text in a message, as in "the title".
+    """
     if _NEEDS_SHAPING.search(text) and not features.check("raqm"):
         raise Invalid(f"The letters of {what} can't be drawn until the FriBiDi library (libfribidi) is installed.")
     needed = {character for character in text if not character.isspace() and character not in _JOINERS}
-    first = _first_choice(chosen, weight)
-    if not (lacking := _lacking(first, needed)):
-        return first
+    first_choice = _first_choice(chosen, weight)
+    missing = _missing_from(first_choice, needed)
+    if not missing:
+        return first_choice
     for path in _fallbacks(weight):
         with suppress(OSError):
-            # One character first: it rules most fonts out cheaply.
-            if not _lacking(path, {max(lacking)}) and not _lacking(path, needed):
+            # Trying one character first rules most fonts out cheaply.
+            if not _missing_from(path, {max(missing)}) and not _missing_from(path, needed):
                 return path
     raise Invalid(
-        f"No font here has all the characters of {what}, such as {' '.join(sorted(lacking)[:5])}. "
+        f"No font here has all the characters of {what}, such as {' '.join(sorted(missing)[:5])}. "
         "Set `font` in [creator] to a font file that has them."
     )
 
@@ -74,10 +81,13 @@ def _bundled(weight: Weight) -> Path:
 
 
 def _fallbacks(weight: Weight) -> Iterator[Path]:
+    """Yield the fonts to try, starting with those that look most like the bundled one."""
+
     def unlikeness(path: Path) -> tuple[bool, bool, bool, int]:
         name = path.stem.lower()
-        odd = bool(re.search("italic|oblique|mono|condensed|narrow|light|thin|black", name))
-        return odd, "sans" not in name, ("bold" in name) == (weight == "Regular"), len(name)
+        has_odd_style = bool(re.search("italic|oblique|mono|condensed|narrow|light|thin|black", name))
+        has_wrong_weight = ("bold" in name) == (weight == "Regular")
+        return has_odd_style, "sans" not in name, has_wrong_weight, len(name)
 
     yield _bundled(weight)
     yield from sorted(_installed(SYSTEM_FOLDERS), key=unlikeness)
@@ -90,8 +100,8 @@ def _installed(folders: tuple[str, ...]) -> list[Path]:
     return sorted(path for path in paths if "lastresort" not in path.name.lower())
 
 
-def _lacking(path: Path, characters: set[str]) -> set[str]:
-    """A font draws the same box for every character that it lacks."""
+def _missing_from(path: Path, characters: set[str]) -> set[str]:
+    """Return the characters that the font lacks. A font draws the same box for each of them."""
     font = ImageFont.truetype(path, 24, layout_engine=ImageFont.Layout.BASIC)
 
     def shape(character: str) -> tuple[object, bytes]:

@@ -6,8 +6,7 @@ from core.model.content import Content
 from core.model.failures import Invalid, Transient
 from creator.renderers.base import Output
 from creator.renderers.narrated.pexels import Credit, credit_texts
-from creator.renderers.narrated.repair import with_words
-from creator.renderers.narrated.script import Scene, VideoScript, from_cell, without_emphasis
+from creator.renderers.narrated.script import Scene, VideoScript, from_cell, with_words_that_fit, without_emphasis
 from creator.renderers.narrated.service import NarrationService
 from creator.renderers.narrated.writer import Writer, as_script
 from tests.fakes.narration import completion, script
@@ -93,7 +92,7 @@ def repaired(cells, written, credits=()):
         text = row.title + row.description + "".join(row.tags)
         return "<" not in text and len(row.title) <= 20 and len(row.description) <= 80 and len(row.tags) <= 2
 
-    return cells.completed(with_words(Output(None), written, credit_texts(credits), takes))
+    return cells.completed(with_words_that_fit(Output(None), written, credit_texts(credits), takes))
 
 
 def test_words_that_a_lane_refuses_are_cut_where_it_hurts_least():
