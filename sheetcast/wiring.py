@@ -190,7 +190,7 @@ class App:
     def fetcher(self) -> Fetcher:
         sheet, media = self.settings.sheet, self.settings.media
         drive = (lambda: self.sheet_account) if sheet.credentials or sheet.spreadsheet else None
-        return Fetcher(media.inbox, drive, media.max_size)
+        return Fetcher(media.inbox, drive, media.max_size, self.clock)
 
     @cached_property
     def adapters(self) -> AdapterContext:

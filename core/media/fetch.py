@@ -7,16 +7,20 @@ import os
 import re
 import unicodedata
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from core.clock import Clock
 from core.media import drive as drive_links
 from core.media.addresses import url_problem
 from core.media.hashing import files_in
 from core.media.names import require_within
 from core.model.content import Progress, no_progress
 from core.model.failures import Invalid
+from core.remote.deadline import Deadline, current_deadline
 
 if TYPE_CHECKING:
     from core.remote.google import GoogleAccount
@@ -27,12 +31,17 @@ _BARE_LINK = re.compile(r"(?:www\.[\w.-]+|(?:drive|docs)\.google\.com|dropbox\.c
 _DIRECTION_MARKS = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 _WRAPPED = re.compile("[\"'`<\u2018\u201c\u201e\xab](.+)[\"'`>\u2019\u201c\u201d\xbb]", re.DOTALL)
 
+# Outside a render, which has a `timeout` of its own, these end a download however slowly its bytes come.
+_TIME_FOR_MEDIA = timedelta(minutes=30)
+_TIME_FOR_A_SMALL_FILE = timedelta(minutes=5)
+
 
 class Fetcher:
     """`drive` gives the account that reads Drive links; None if there are no Google credentials."""
 
-    def __init__(self, inbox: Path, drive: Callable[[], GoogleAccount] | None, max_bytes: int) -> None:
+    def __init__(self, inbox: Path, drive: Callable[[], GoogleAccount] | None, max_bytes: int, clock: Clock) -> None:
         self._inbox, self._drive, self._max_bytes = inbox, drive, max_bytes
+        self._clock = clock
 
     def problem(self, cell: str) -> str | None:
         """Why the cell can't be used, as a phrase to follow the column's name. Uses no network."""
@@ -55,11 +64,12 @@ class Fetcher:
             path = self._in_inbox(cell)
             require_within(sum(facts.st_size for facts in _stat_all(path).values()), limit)
             return path
-        if self._drive and drive_links.is_drive_link(cell) and (file := drive_links.linked_file(cell)):
-            return drive_links.download(self._drive(), file, into, limit, progress)
         from core.media.download import follow, save_link
 
-        return save_link(follow(_direct(cell)), into, limit, progress)
+        with self._deadline(_TIME_FOR_MEDIA if max_bytes is None else _TIME_FOR_A_SMALL_FILE):
+            if self._drive and drive_links.is_drive_link(cell) and (file := drive_links.linked_file(cell)):
+                return drive_links.download(self._drive(), file, into, limit, progress)
+            return save_link(follow(_direct(cell)), into, limit, progress)
 
     def version(self, cell: str) -> str:
         """Changes when the file or folder behind the cell is replaced; empty for a web link. Fails as `fetch` does.
@@ -73,8 +83,13 @@ class Fetcher:
             listing = [(name, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns) for name, facts in files]
             return hashlib.sha256(ascii(listing).encode()).hexdigest()[:32]
         if self._drive and drive_links.is_drive_link(cell) and (file := drive_links.linked_file(cell)):
-            return drive_links.version(self._drive(), file)
+            with self._deadline(_TIME_FOR_A_SMALL_FILE):
+                return drive_links.version(self._drive(), file)
         return ""
+
+    def _deadline(self, time_allowed: timedelta) -> AbstractContextManager[object]:
+        """Return a deadline for a download, unless the caller has set one."""
+        return nullcontext() if current_deadline() else Deadline(self._clock, time_allowed, "The download")
 
     def _usable(self, cell: str) -> str:
         if problem := self.problem(cell):

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from core.clock import Clock
 from core.media.fetch import Fetcher
 from core.model.columns import Column, Word
 from core.model.failures import Invalid
@@ -194,7 +195,7 @@ NUMBERS = st.none() | st.floats() | st.floats(0, 200_000)
 @settings(max_examples=300, derandomize=True, database=None, deadline=None)
 @given(ANY_TEXT, NUMBERS, ANY_TEXT)
 def test_any_text_in_any_column_is_read_or_refused(tmp_path_factory, text, number, other):
-    fetcher = Fetcher(tmp_path_factory.getbasetemp() / "inbox", None, 1000)
+    fetcher = Fetcher(tmp_path_factory.getbasetemp() / "inbox", None, 1000, Clock())
     cell, dated = CellDetails(text, number=number, formula=other), {"publish_at": ["2027-04-03 15:00"]}
     for header in (*Column, "Date", "Time", "Video URL", "Platforms", "Review", f"x {other}"):
         sheet = sheet_of(dated | {header: [cell]})

@@ -7,7 +7,8 @@ from core.media import addresses, download
 from core.media.fetch import Fetcher
 from core.model.failures import Invalid, NeedsPerson, Transient
 from core.remote.google import SHEET_SCOPES, GoogleAccount
-from tests.core.media.web import PRIVATE, PUBLIC, public_site, serve
+from tests.core.media.web import PRIVATE, PUBLIC, SlowLineClock, public_site, serve
+from tests.support.clock import FakeClock
 
 ROBOT = "robot@example.iam.gserviceaccount.com"
 
@@ -24,7 +25,7 @@ def fetcher(tmp_path):
     (tmp_path / "inbox" / "book" / "one.mp3").write_bytes(b"chapter")
     (tmp_path / "private.mp4").write_bytes(b"private")
     (tmp_path / "inbox" / "link.mp4").symlink_to(tmp_path / "private.mp4")
-    return Fetcher(tmp_path / "inbox", None, 1000)
+    return Fetcher(tmp_path / "inbox", None, 1000, FakeClock())
 
 
 @pytest.fixture
@@ -41,7 +42,7 @@ def drive(tmp_path, monkeypatch):
     with serve() as site:
         site.answer("/token", {"access_token": "token", "expires_in": 3600})
         account = GoogleAccount(tmp_path / "google.json", SHEET_SCOPES, site.url, "sheetcast login")
-        site.fetcher = Fetcher(tmp_path / "inbox", lambda: account, 1000)
+        site.fetcher = Fetcher(tmp_path / "inbox", lambda: account, 1000, FakeClock())
         yield site
 
 
@@ -167,6 +168,14 @@ def test_every_form_of_drive_link(drive, into, link):
     for request in drive.seen[1:]:
         assert request.headers["X-Goog-Drive-Resource-Keys"] == "1a-B_c/0-k"
         assert "supportsAllDrives=true" in request.path
+
+
+def test_a_download_ends_at_its_deadline_though_bytes_keep_coming(site, tmp_path, into):
+    site.answer("/cover.png", bytes(1 << 20))
+    fetcher = Fetcher(tmp_path / "inbox", None, 1 << 30, SlowLineClock())
+    with pytest.raises(Transient, match="timed out after 300 s"):
+        fetcher.fetch(f"{site.url}/cover.png", into, max_bytes=2 << 20)
+    assert not list(into.iterdir())
 
 
 def test_a_shortcut_leads_to_its_target(drive, into):

@@ -6,7 +6,7 @@ import json
 import socket
 import ssl
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -16,8 +16,17 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from core.media import addresses
+from tests.support.clock import FakeClock
 
 PUBLIC, PRIVATE = "127.0.0.1", "::1"
+
+
+class SlowLineClock(FakeClock):
+    """A minute passes at each look, so that every block of an answer seems to take one."""
+
+    def now(self):
+        self.advance(minutes=1)
+        return self.time
 
 
 @dataclass
@@ -57,7 +66,8 @@ class Handler(BaseHTTPRequestHandler):
             if value is not None:
                 self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(body)
+        with suppress(OSError):  # The reader may have given up.
+            self.wfile.write(body)
 
     do_POST = do_GET
 

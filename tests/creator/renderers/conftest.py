@@ -42,7 +42,7 @@ class Bench(Clock, NoRecords):
 
     def render(self, table, topic="Moss", *, feedback="", **cells):
         tools = AdapterContext(
-            self.folder, self, Fetcher(self.folder / "inbox", None, 5000), frozenset({"HIDDEN"}), 5000, None
+            self.folder, self, Fetcher(self.folder / "inbox", None, 5000, self), frozenset({"HIDDEN"}), 5000, None
         )
         output = Path(tempfile.mkdtemp(dir=self.folder)) / "out.mp4"
         content = Content(topic, **cells).completed(None)
