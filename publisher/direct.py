@@ -53,6 +53,8 @@ class DirectDriver(Driver[DirectLane]):
         self.intent = self.intents.amend(self.intent, handle=keep, steps={_DRAFTED_FOR: digest})
         if draft.stage is Stage.REJECTED:
             raise Invalid(draft.detail, raw=draft.raw)
+        if draft.stage is Stage.MISSING and draft.detail and self.sends >= TRIES:
+            raise Transient(draft.detail, raw=draft.raw)
         return self.still_processing(draft) if keep else None
 
     def _draft(self, item: Item, file: Path) -> str:

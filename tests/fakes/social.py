@@ -20,7 +20,7 @@ _LINKS = {
 
 @dataclass(eq=False)
 class Job:
-    """`ending` is `live`, `rejected`, `hidden` (live, and reported as an error) or `inbox`."""
+    """`ending` is `live`, `rejected`, `hidden` (live, and reported as an error), `inbox` or `retryable`."""
 
     text: str
     video: bytes = field(repr=False)
@@ -109,8 +109,13 @@ class UploadPost(Service):
     def _publish(self, call):
         form, key = _form(call), call.headers["Idempotency-Key"]
         if key not in self._keys or self._now() - self._keys[key] > timedelta(hours=24):
+            text = form["title"]
+            if longest := {"facebook": 255, "linkedin": 400}.get(self.platform):
+                if len(text.encode("utf-16-le")) > 2 * longest:
+                    raise Refusal(400, "", "The title is too long.")
+                text = form.get("description", text)
             self._keys[key] = self._now()
-            self.requests[form["request_id"]] = self._start(form["title"], form.pop("video"), form)
+            self.requests[form["request_id"]] = self._start(text, form.pop("video"), form)
         return {"success": True, "request_id": form["request_id"]}
 
     def _status(self, call):
@@ -122,7 +127,8 @@ class UploadPost(Service):
             "live": ("completed", {"post_url": link, "platform_post_id": job.id}),
             "deleted": ("completed", {"post_url": link, "platform_post_id": job.id}),
             "inbox": ("completed", {"post_url": "Sent to the app", "fallback_to_inbox": True}),
-            "rejected": ("failed", {"success": False, "error_message": "Too many posts today."}),
+            "rejected": ("failed", {"success": False, "status": "failed", "error_message": "Too many posts today."}),
+            "retryable": ("failed", {"success": False, "status": "retryable", "error_message": "It timed out."}),
             "hidden": ("failed", None),
         }[job.state]
         results = [] if result is None else [{"platform": job.fields["platform[]"], "success": True, **result}]
@@ -174,6 +180,8 @@ class Blotato(Service):
 
     def _publish(self, call):
         content, target = call.body["post"]["content"], call.body["post"]["target"]
+        if self.platform == "instagram" and content["text"].count("#") > 5:
+            raise Refusal(422, "", "Too many hashtags.")
         (address,) = content["mediaUrls"]
         job = self._start(content["text"], self._files[address], target | {"media": address})
         return Answer.of({"postSubmissionId": job.id}, 201)
@@ -216,9 +224,18 @@ class Postiz(Service):
     def __init__(self, cloud):
         super().__init__(cloud)
         self._files, self._posts, self.links_to_profile = {}, {}, False
+        self.is_business = False
+
+    def delete_queued(self):
+        """Do as a person does on Postiz's own page, which also stops the jobs."""
+        self._posts = {name: job for name, job in self._posts.items() if not job or job.state != "working"}
+        self.jobs = [job for job in self.jobs if job.state != "working"]
 
     def _account(self, call):
-        return [{"id": self.account, "identifier": f"{self.platform}-page", "profile": "garden", "disabled": False}]
+        identifier = {"linkedin": "linkedin-page"}.get(self.platform, self.platform)
+        if self.is_business:
+            identifier = "tiktok-business"
+        return [{"id": self.account, "identifier": identifier, "profile": "garden", "disabled": False}]
 
     def _upload(self, call):
         self._files[name := self._new_id()] = _form(call)["file"]
@@ -231,6 +248,8 @@ class Postiz(Service):
         if call.body["type"] == "now":
             text = html.unescape("\n".join(re.findall("<p>([^<]*)</p>", value["content"])))
             job = self._start(text, self._files[value["image"][0]["id"]], post["settings"])
+            if self.is_business:
+                del job.fields["privacy_level"]
         self._posts[post_id] = job
         return Answer.of([{"postId": post_id}], 201)
 
@@ -250,7 +269,9 @@ class Postiz(Service):
         return {"posts": [{"id": n, **(shown(job) if job else {"state": "DRAFT"})} for n, job in self._posts.items()]}
 
     def _counts(self, call, post_id):
-        figures = {"Views": self.views, "Likes": 2, "Comments": 1}
+        views = "Views" if self.platform in ("tiktok", "instagram") else "Impressions"
+        likes = "Reactions" if self.platform == "facebook" else "Likes"
+        figures = {views: self.views, likes: 2, "Comments": 1}
         return [{"label": label, "data": [{"total": str(total)}]} for label, total in figures.items()]
 
 
@@ -272,6 +293,7 @@ class Instagram(Service):
     def __init__(self, cloud):
         super().__init__(cloud)
         self._cloud, self.containers, self.upload_host = cloud, {}, "https://rupload.facebook.com"
+        self.error_subcode = 2207026
 
     def error(self, reply):
         code, _, subcode = (reply.reason or "2").partition("/")
@@ -299,7 +321,8 @@ class Instagram(Service):
 
     def _node(self, call, name):
         if container := self.containers.get(name):
-            return {"status_code": "IN_PROGRESS" if self.slow else container.get("status", "IN_PROGRESS")}
+            state = "IN_PROGRESS" if self.slow else container.get("status", "IN_PROGRESS")
+            return {"status_code": state, "status": f"Error code {self.error_subcode}" if state == "ERROR" else state}
         if job := next((job for job in self.posts if job.id == name), None):
             return {"permalink": job.url}
         if name != self.account:

@@ -1,6 +1,7 @@
-"""Blotato: a signed upload, then a post with no key of ours. Nothing proves that a lost post did not go out."""
+"""The Blotato relay. A post carries no key of ours, so nothing can prove that a lost one did not go out."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -12,23 +13,33 @@ from core.model.posted import Counts
 from core.remote.service_settings import KeyVariable, ServiceUrl
 from publisher.lanes.base import Finding, Item, Outcome, Receipt, Ref, RemoteStatus, Stage, Trace
 from publisher.lanes.protocols import Lane
-from publisher.lanes.social.body import video_body
+from publisher.lanes.social.api import LooseJson, video_body
 from publisher.lanes.social.lane import SocialLane
-from publisher.lanes.social.reply import Reply
+from publisher.lanes.social.platforms import MB, Platform
 from publisher.lanes.social.settings import AccountName, SocialSettings
 
-_TIKTOK_SWITCHES = ("disabledComments", "disabledDuet", "disabledStitch", "isBrandedContent", "isYourBrand")
-_DEFAULTS: dict[str, dict[str, Any]] = {
-    "tiktok": dict.fromkeys((*_TIKTOK_SWITCHES, "isAiGenerated"), False),
+_DEFAULT_FIELDS: dict[str, dict[str, Any]] = {
+    "tiktok": {
+        "disabledComments": False,
+        "disabledDuet": False,
+        "disabledStitch": False,
+        "isBrandedContent": False,
+        "isYourBrand": False,
+        "isAiGenerated": False,
+    },
     "instagram": {"mediaType": "reel"},
     "facebook": {"mediaType": "reel"},
 }
+_LARGEST_FILE = 1000 * MB  # The Starter plan takes 400 MB, but no call says which plan a key has.
+_MOST_INSTAGRAM_HASHTAGS = 5
 _MOST_PAGES = 10
 
 
 class BlotatoSettings(SocialSettings):
-    service, account_key = "Blotato", "account"
+    service = "Blotato"
+    account_key = "account"
     ai_labels: ClassVar = {"tiktok": "isAiGenerated"}
+    privacy_field = "privacyLevel"
     reserved = ("targetType", "isDraft", "scheduledTime", "useNextFreeSlot")
 
     kind: Literal["blotato"]
@@ -41,6 +52,13 @@ class BlotatoSettings(SocialSettings):
         page = self.options.get("pageId")
         return f"blotato:{self.account}:{page}" if page else f"blotato:{self.account}"
 
+    @property
+    def limits(self) -> Platform:
+        limits = super().limits.with_files_up_to(_LARGEST_FILE)
+        if self.platform == "instagram":
+            return replace(limits, most_hashtags=_MOST_INSTAGRAM_HASHTAGS)
+        return limits
+
     def authorization(self, key: str) -> Mapping[str, str]:
         return {"blotato-api-key": key}
 
@@ -51,22 +69,26 @@ class BlotatoSettings(SocialSettings):
 class BlotatoLane(SocialLane[BlotatoSettings]):
     @property
     def _target(self) -> str:
+        """Blotato's name for the lane's platform."""
         return "twitter" if self.settings.platform == "x" else self.settings.platform
 
     def check_account(self) -> str:
-        account, items = self.settings.account, self.api.ask("/users/me/accounts")["items"]
-        here = (each for each in items if each["platform"].text == self._target)
-        names = {each["id"].text: each["username"].text or each["fullname"].text for each in here}
-        if account not in names:
+        names = {
+            account["id"].text: account["username"].text or account["fullname"].text
+            for account in self.api.ask("/users/me/accounts")["items"]
+            if account["platform"].text == self._target
+        }
+        chosen = self.settings.account
+        if chosen not in names:
             raise self.not_connected(names)
         if self._target == "facebook" and not self.settings.options.get("pageId"):
-            pages = self.api.ask(f"/users/me/accounts/{account}/subaccounts")["items"]
+            pages = self.api.ask(f"/users/me/accounts/{chosen}/subaccounts")["items"]
             choices = ", or ".join(f'pageId = "{page["id"].text}" ({page["name"].text})' for page in pages)
             raise NeedsPerson(f"Put the Facebook Page in the lane's `options`: {choices or 'pageId'}.")
-        return f"posts to {self.platform} as {names[account]}, through Blotato"
+        return f"posts to {self.platform} as {names[chosen]}, through Blotato"
 
     def draft(self, item: Item, file: Path, progress: Progress) -> str:
-        """The handle is the video's address, which no other post has."""
+        """Upload the video and return its address, which no other post has."""
         place = self.api.call("POST", "/media/uploads", json={"filename": f"{item.key}.mp4"})
         if not place["publicUrl"].text:
             raise Transient("Blotato gave no place for the video.")
@@ -75,14 +97,18 @@ class BlotatoLane(SocialLane[BlotatoSettings]):
         return place["publicUrl"].text
 
     def post(self, item: Item, file: Path, handle: str, time_left: timedelta) -> Receipt:
-        settings = self.settings
-        target = settings.fields(item.post, _DEFAULTS.get(settings.platform, {}), "privacyLevel")
-        content = {"text": item.post.description, "mediaUrls": [handle], "platform": self._target}
-        post = {"accountId": settings.account, "content": content, "target": target | {"targetType": self._target}}
-        reply = self.api.publish("/posts", time_left, json={"post": post})
-        return self.receipt(reply["postSubmissionId"], reply)
+        fields = self.settings.fields(item.post, _DEFAULT_FIELDS.get(self.settings.platform, {}))
+        post = {
+            "accountId": self.settings.account,
+            "content": {"text": item.post.description, "mediaUrls": [handle], "platform": self._target},
+            "target": {**fields, "targetType": self._target},
+        }
+        answer = self.api.publish("/posts", time_left, json={"post": post})
+        return self.receipt(answer["postSubmissionId"], answer)
 
-    def _listed(self, sent_at: datetime) -> Iterator[Reply]:
+    def _posts_around(self, sent_at: datetime | None) -> Iterator[LooseJson]:
+        if sent_at is None:
+            return
         query = {
             "since": (sent_at - timedelta(hours=1)).isoformat(),
             "until": (sent_at + timedelta(days=2)).isoformat(),
@@ -95,31 +121,39 @@ class BlotatoLane(SocialLane[BlotatoSettings]):
             query["cursor"] = page["cursor"].text
 
     def find_post(self, trace: Trace) -> Finding:
-        for post in self._listed(trace.sealed_at) if trace.handle and trace.sealed_at else ():
-            state = post["state"]
-            if trace.handle in post["mediaUrls"].texts and state["type"].text == "published" and state["postUrl"].link:
-                receipt = Receipt(state["postUrl"].link, state["postUrl"].link, post.raw)
+        posts = self._posts_around(trace.sealed_at) if trace.handle else ()
+        for post in posts:
+            has_our_upload = trace.handle in post["mediaUrls"].texts
+            link = post["state"]["postUrl"].link
+            if has_our_upload and link and post["state"]["type"].text == "published":
+                receipt = Receipt(link, link, post.raw)
                 return Finding(Outcome.ARRIVED, "Blotato lists a post of this very upload.", post.raw, receipt)
         return Finding(Outcome.UNKNOWN, f"Blotato can't tell whether it went out. Look for it on {self.platform}.")
 
     def follow(self, ref: Ref) -> RemoteStatus:
-        reply = self.api.ask(f"/posts/{ref.id}")
-        status, link = reply["status"].text, reply["publicUrl"].link
+        answer = self.api.ask(f"/posts/{ref.id}")
+        status = answer["status"].text
         if status == "failed":
-            why = reply["errorMessage"].text[:400]
-            return self.doubtful(ref, reply, f"Blotato reports an error ({why}), and it may be out all the same.")
+            why = answer["errorMessage"].text[:400]
+            return self.doubtful(ref, answer, f"Blotato reports an error ({why}), and it may be out all the same.")
+        if status == "scheduled":
+            return self.queued(ref, answer, "To stop it, delete it in Blotato.")
+        if status != "published":
+            return self.in_progress(ref, answer)
+        link = answer["publicUrl"].link
         # With no link, a public TikTok post can't be told from one that went to the app's inbox.
-        if status == "published" and (link or self._target != "tiktok" or self.is_private(ref)):
-            return RemoteStatus(ref.id, Stage.LIVE, raw=reply.raw, url=link)
-        if status == "published":
-            return self.doubtful(ref, reply, "Blotato gives no link to it, so it may be in the TikTok app's inbox.")
-        return self.working(ref, reply)
+        if self._target == "tiktok" and not link and not self.is_private(ref):
+            return self.doubtful(ref, answer, "Blotato gives no link to it, so it may be in the TikTok app's inbox.")
+        return RemoteStatus(ref.id, Stage.LIVE, raw=answer.raw, url=link)
 
     def count(self, ref: Ref) -> Counts:
-        """Figures are kept under the id in the list, which is not the submission's."""
-        listed = self._listed(ref.sealed_at) if ref.sealed_at and ref.url else ()
-        if not (post := next((post for post in listed if post["state"]["postUrl"].text == ref.url), None)):
+        if not ref.url or self._target == "linkedin":  # Blotato has no figures for LinkedIn.
             return Counts()
-        metrics = self.api.ask(f"/posts/{post['id'].text}/analytics")["metrics"]
-        views, comments = metrics["viewsCount"] or metrics["playsCount"], metrics["commentsCount"]
-        return Counts(views.count, metrics["likesCount"].count, (comments or metrics["repliesCount"]).count)
+        # Figures are kept under the post's id in the list, which is not the id that sending it gave.
+        for post in self._posts_around(ref.sealed_at):
+            if post["state"]["postUrl"].text == ref.url:
+                metrics = self.api.ask(f"/posts/{post['id'].text}/analytics")["metrics"]
+                views = metrics["viewsCount"] or metrics["playsCount"]
+                comments = metrics["commentsCount"] or metrics["repliesCount"]
+                return Counts(views.count, metrics["likesCount"].count, comments.count)
+        return Counts()

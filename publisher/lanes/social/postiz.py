@@ -1,4 +1,4 @@
-"""Postiz: a draft has its id before anything is public, and its state then shows what became of it."""
+"""The Postiz relay. A draft has its id before anything is public, and its state then shows what became of it."""
 
 import html
 import json
@@ -15,26 +15,45 @@ from core.model.posted import Counts
 from core.remote.service_settings import KeyVariable, ServiceUrl
 from publisher.lanes.base import Finding, Item, Outcome, Receipt, Ref, RemoteStatus, Stage, Trace
 from publisher.lanes.protocols import Lane
-from publisher.lanes.social.body import video_body
+from publisher.lanes.social.api import LooseJson, video_body
 from publisher.lanes.social.lane import SocialLane, is_link
-from publisher.lanes.social.platforms import PLATFORMS, Platform
-from publisher.lanes.social.reply import Reply
+from publisher.lanes.social.platforms import FACEBOOK_PAGE_VIDEO, PLATFORMS, Platform, utf16_length, x_length
 from publisher.lanes.social.settings import AccountName, SocialSettings
 
-_DEFAULTS: dict[str, dict[str, Any]] = {
-    "tiktok": dict.fromkeys(("duet", "stitch", "comment"), True)
-    | dict.fromkeys(("brand_content_toggle", "brand_organic_toggle"), False)
-    | {"autoAddMusic": "no", "content_posting_method": "DIRECT_POST"},
+_DEFAULT_FIELDS: dict[str, dict[str, Any]] = {
+    "tiktok": {
+        "duet": True,
+        "stitch": True,
+        "comment": True,
+        "brand_content_toggle": False,
+        "brand_organic_toggle": False,
+        "autoAddMusic": "no",
+        "content_posting_method": "DIRECT_POST",
+    },
     "instagram": {"post_type": "post"},
     "x": {"who_can_reply_post": "everyone"},
 }
-_LARGEST_FILE, _TIKTOK_TEXT = 1 << 30, 2000
-_AROUND = timedelta(days=7)
+_LARGEST_FILE = 1 << 30
+# Postiz lists posts by date alone, and dates them by its own clock.
+_LISTING_MARGIN = timedelta(days=7)
+
+
+def _length_on_x(text: str) -> int:
+    """Count a text for X as Postiz does, for which a long link counts in full."""
+    return max(x_length(text), utf16_length(text))
+
+
+_LIMITS = PLATFORMS | {
+    "tiktok": replace(PLATFORMS["tiktok"], longest_text=2000),
+    "facebook": FACEBOOK_PAGE_VIDEO,
+    "x": replace(PLATFORMS["x"], text_length=_length_on_x),
+}
 
 
 class PostizSettings(SocialSettings):
-    service, account_key = "Postiz", "integration"
-    ai_labels: ClassVar = {"tiktok": "video_made_with_ai"}
+    service = "Postiz"
+    account_key = "integration"
+    ai_labels: ClassVar = {"tiktok": "video_made_with_ai", "x": "made_with_ai"}
     reserved = ("content_posting_method", "__type")
 
     kind: Literal["postiz"]
@@ -48,9 +67,7 @@ class PostizSettings(SocialSettings):
 
     @property
     def limits(self) -> Platform:
-        limits = PLATFORMS[self.platform]
-        text = _TIKTOK_TEXT if self.platform == "tiktok" else limits.text
-        return replace(limits, text=text, size=min(limits.size or _LARGEST_FILE, _LARGEST_FILE))
+        return _LIMITS[self.platform].with_files_up_to(_LARGEST_FILE)
 
     def authorization(self, key: str) -> Mapping[str, str]:
         return {"Authorization": key}
@@ -61,49 +78,66 @@ class PostizSettings(SocialSettings):
 
 class PostizLane(SocialLane[PostizSettings]):
     def check_account(self) -> str:
-        settings, every = self.settings, self.api.ask("/integrations")
-        here = (each for each in every if each["identifier"].text.partition("-")[0] == settings.platform)
-        names = {each["id"].text: each["profile"].text or each["name"].text for each in here}
-        if settings.integration not in names:
-            raise self.not_connected(names)
-        if every.where("id", settings.integration)["disabled"]:
+        channel = self._channel(self.settings.privacy)
+        return f"posts to {self.platform} as {_name_of(channel)}, through Postiz"
+
+    def _channel(self, privacy: str) -> LooseJson:
+        """Return the lane's channel, or raise `NeedsPerson` if it can't take a post with this privacy."""
+        settings = self.settings
+        # An identifier is the platform's name, at times with a suffix, as in linkedin-page.
+        channels = {
+            channel["id"].text: channel
+            for channel in self.api.ask("/integrations")
+            if channel["identifier"].text.partition("-")[0] == settings.platform
+        }
+        if settings.integration not in channels:
+            raise self.not_connected({key: _name_of(channel) for key, channel in channels.items()})
+        channel = channels[settings.integration]
+        if channel["disabled"]:
             raise NeedsPerson(f"The {self.platform} channel is disabled in Postiz. Enable it there.")
-        return f"posts to {self.platform} as {names[settings.integration]}, through Postiz"
+        # A tiktok-business channel accepts a privacy and drops it. No other variant is known to keep it.
+        if settings.limits_audience(privacy) and channel["identifier"].text != "tiktok":
+            raise self.ignores_privacy("Connect the account in Postiz as TikTok and not as TikTok Business")
+        return channel
 
     def draft(self, item: Item, file: Path, progress: Progress) -> str:
-        """Each try makes a new one, since sending any but a fresh draft could post twice."""
+        """Upload the video and save a new draft. Sending any but a fresh draft could post twice."""
+        if self.settings.limits_audience(item.post.privacy):
+            # Asked again for each such post, since a reconnect can change a channel's kind and keep its id.
+            self._channel(item.post.privacy)
         with video_body(file, progress, "file") as body:
             media = self.api.call("POST", "/upload", data=body)
-        value = {"image": [{"id": media["id"].text, "path": media["path"].text}]}
-        saved = self.api.call("POST", "/posts", json=self._request("draft", item, value))
-        if not (post_id := self._id_in(saved).text):
+        attached = {"image": [{"id": media["id"].text, "path": media["path"].text}]}
+        saved = self.api.call("POST", "/posts", json=self._request("draft", item, attached))
+        post_id = _post_id(saved).text
+        if not post_id:
             raise Transient("Postiz gave the draft no id.", raw=saved.raw)
-        return json.dumps({"id": post_id, **value})
+        return json.dumps({"id": post_id, **attached})
 
     def post(self, item: Item, file: Path, handle: str, time_left: timedelta) -> Receipt:
-        reply = self.api.publish("/posts", time_left, json=self._request("now", item, json.loads(handle)))
-        return self.receipt(self._id_in(reply), reply)
+        answer = self.api.publish("/posts", time_left, json=self._request("now", item, json.loads(handle)))
+        return self.receipt(_post_id(answer), answer)
 
-    def _request(self, kind: str, item: Item, value: Mapping[str, Any]) -> dict[str, Any]:
+    def _request(self, kind: Literal["draft", "now"], item: Item, draft: Mapping[str, Any]) -> dict[str, Any]:
         settings = self.settings
+        # Postiz reads the text as HTML, and gives it back whole only if it is in paragraphs.
         content = "".join(f"<p>{html.escape(line, quote=False)}</p>" for line in item.post.description.splitlines())
         post = {
             "integration": {"id": settings.integration},
-            "value": [{**value, "content": content}],
-            "settings": settings.fields(item.post, _DEFAULTS.get(settings.platform, {}), "privacy_level"),
+            "value": [{**draft, "content": content}],
+            "settings": settings.fields(item.post, _DEFAULT_FIELDS.get(settings.platform, {})),
         }
         return {"type": kind, "date": self.clock.now().isoformat(), "shortLink": False, "tags": [], "posts": [post]}
 
-    def _id_in(self, reply: Reply) -> Reply:
-        return next(iter(reply), Reply())["postId"]
-
-    def _listed(self, post_id: str, sent_at: datetime | None) -> Reply:
+    def _listed(self, post_id: str, sent_at: datetime | None) -> LooseJson:
         now = self.clock.now()
-        window = {"startDate": ((sent_at or now) - _AROUND).isoformat(), "endDate": (now + _AROUND).isoformat()}
-        return self.api.ask("/posts", **window)["posts"].where("id", post_id)
+        start = (sent_at or now) - _LISTING_MARGIN
+        end = now + _LISTING_MARGIN
+        posts = self.api.ask("/posts", startDate=start.isoformat(), endDate=end.isoformat())["posts"]
+        return posts.where("id", post_id)
 
     def find_post(self, trace: Trace) -> Finding:
-        post = self._listed(json.loads(trace.handle)["id"], trace.sealed_at) if trace.handle else Reply()
+        post = self._listed(json.loads(trace.handle)["id"], trace.sealed_at) if trace.handle else LooseJson()
         if post["state"].text == "DRAFT":
             return Finding(Outcome.NEVER_ARRIVED, "It is still a draft in Postiz.", post.raw)
         if post["state"].text:
@@ -112,18 +146,37 @@ class PostizLane(SocialLane[PostizSettings]):
 
     def follow(self, ref: Ref) -> RemoteStatus:
         post = self._listed(ref.id, ref.sealed_at)
-        if post["state"].text == "ERROR":
+        state = post["state"].text
+        if state == "QUEUE":  # Postiz never loses one: it posts it when its worker is back.
+            return self.queued(ref, post, "Check that Postiz is running. To stop the post, delete it in Postiz.")
+        if state == "ERROR":
             why = "Postiz reports an error, which its own page explains, and it may be out all the same."
             return self.doubtful(ref, post, why)
-        if post["state"].text != "PUBLISHED":
-            return self.working(ref, post)
+        if state != "PUBLISHED":
+            return self.not_listed(ref, post)
         if self.settings.platform == "tiktok" and post["releaseId"].text == "missing":
             return self.in_inbox(ref, post)
-        # It may be the link to the profile.
         link = post["releaseURL"].link
-        return RemoteStatus(ref.id, Stage.LIVE, raw=post.raw, url=link if self.settings.limits.is_post(link) else "")
+        if not self.settings.limits.is_post(link):  # Postiz may give the profile's link.
+            link = ""
+        return RemoteStatus(ref.id, Stage.LIVE, raw=post.raw, url=link)
 
     def count(self, ref: Ref) -> Counts:
-        figures = Reply() if is_link(ref) else self.api.ask(f"/analytics/post/{ref.id}", date="30")
-        latest = {each["label"].text: day["total"].count for each in figures for day in each["data"]}
-        return Counts(latest.get("Views"), latest.get("Likes"), latest.get("Comments", latest.get("Replies")))
+        if is_link(ref):
+            return Counts()
+        figures = self.api.ask(f"/analytics/post/{ref.id}", date="30")
+        latest = {figure["label"].text: day["total"].count for figure in figures for day in figure["data"]}
+        # The labels differ by platform.
+        return Counts(
+            views=latest.get("Views", latest.get("Impressions")),
+            likes=latest.get("Likes", latest.get("Reactions")),
+            comments=latest.get("Comments", latest.get("Replies")),
+        )
+
+
+def _name_of(channel: LooseJson) -> str:
+    return channel["profile"].text or channel["name"].text
+
+
+def _post_id(saved: LooseJson) -> LooseJson:
+    return next(iter(saved), LooseJson())["postId"]

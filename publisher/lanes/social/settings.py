@@ -1,4 +1,4 @@
-"""The keys that these lanes share, and how a row becomes a post."""
+"""The settings that the relays and Instagram share, and the way in which a row becomes a post."""
 
 from abc import abstractmethod
 from collections.abc import Collection, Mapping
@@ -17,39 +17,50 @@ from core.remote.service_settings import KeyVariable, ServiceUrl, require_safe_f
 from core.settings import PositiveDuration
 from publisher.lanes.base import Post
 from publisher.lanes.settings import LaneSettings, wrong_kind, wrong_privacy
-from publisher.lanes.social.platforms import PLATFORMS, Platform, text_of
+from publisher.lanes.social.platforms import PLATFORMS, Platform
 
 NOT_CHOSEN = "not-chosen"
+"""The account of a lane that names none yet, so that `doctor` can open the lane and list the choices."""
+_EVERYONE = "PUBLIC_TO_EVERYONE"
 
 
-def _account(value: object) -> str:
+def _check_account(value: object) -> str:
     if type(value) not in (str, int) or not str(value).strip():
         raise ValueError("should name the account; leave it out, and `sheetcast doctor` lists them")
     return str(value).strip()
 
 
-def _platform(value: object) -> str:
+def _check_platform(value: object) -> str:
     name = str(value).strip().casefold()
-    if (name := "x" if name == "twitter" else name) not in PLATFORMS:
+    if name == "twitter":
+        return "x"
+    if name not in PLATFORMS:
         raise ValueError(f"should be one of: {', '.join(PLATFORMS)}")
     return name
 
 
-AccountName = Annotated[str, BeforeValidator(_account), Field(description="`sheetcast doctor` lists the accounts")]
-PlatformName = Annotated[str, BeforeValidator(_platform), Field(description=f"one of {', '.join(PLATFORMS)}")]
+AccountName = Annotated[
+    str, BeforeValidator(_check_account), Field(description="`sheetcast doctor` lists the accounts")
+]
+PlatformName = Annotated[str, BeforeValidator(_check_platform), Field(description=f"one of {', '.join(PLATFORMS)}")]
 
 
 class SocialSettings(LaneSettings):
+    """The settings of a lane to one account on one platform. Each service fills in the class variables."""
+
     staged = False
     cells = (*TEXT, Column.PRIVACY, Column.SYNTHETIC_MEDIA)
 
     service: ClassVar[str]
+    """The service's name, as messages give it."""
     account_key: ClassVar[str]
     """The setting that names the account."""
     ai_labels: ClassVar[Mapping[str, str]]
     """The field for the AI label, by platform, where the service has one."""
+    privacy_field: ClassVar[str] = "privacy_level"
+    """The field that says who may see a post on TikTok."""
     reserved: ClassVar[Collection[str]]
-    """Fields that would change what goes out, where or when, or would publish nothing."""
+    """The fields that `options` may not have, since they change what goes out, where or when, or publish nothing."""
 
     platform: PlatformName
     privacy: Literal["public", "private"] = Field(description='"public" or, on TikTok, "private"')
@@ -65,8 +76,8 @@ class SocialSettings(LaneSettings):
         require_safe_for_a_key(self.url)
         if self.privacy not in self.limits.privacies:
             raise ValueError(f'{self.limits.name} has no private posts, so `privacy` should be "public"')
-        if self.synthetic_media and not self._may_carry_synthetic:
-            raise ValueError(f"{self._no_label}. Remove `synthetic_media`, or set `allow_unlabelled = true`")
+        if self.synthetic_media and not self._takes_synthetic_media:
+            raise ValueError(f"{self._why_no_label}. Remove `synthetic_media`, or set `allow_unlabelled = true`")
         if taken := [name for name in self.options if name in self.reserved]:
             raise ValueError(f"`options` can't have {', '.join(taken)}: that is sheetcast's to decide")
         return self
@@ -77,11 +88,12 @@ class SocialSettings(LaneSettings):
 
     @property
     def limits(self) -> Platform:
+        """The platform's limits, together with any that the service adds."""
         return PLATFORMS[self.platform]
 
     @abstractmethod
     def authorization(self, key: str) -> Mapping[str, str]:
-        """The header that carries the key."""
+        """Return the header that carries the key."""
 
     def secret_variables(self) -> Collection[str]:
         return (self.key_env,)
@@ -90,33 +102,44 @@ class SocialSettings(LaneSettings):
         return replace(super().rules(name), owns_link=self.limits.is_post)
 
     def fit(self, content: Content, media: Media | None) -> Post | Problem:
-        limits, text = self.limits, text_of(content)
         is_synthetic = self.synthetic_media if content.synthetic_media is None else content.synthetic_media
-        if is_synthetic and not self._may_carry_synthetic:
+        if is_synthetic and not self._takes_synthetic_media:
             advice = "Leave this lane out of the row's lanes, or have `allow_unlabelled = true` set for it."
-            return Problem(Column.SYNTHETIC_MEDIA, f"asks for an AI label, and {self._no_label}. {advice}")
-        return (
+            return Problem(Column.SYNTHETIC_MEDIA, f"asks for an AI label, and {self._why_no_label}. {advice}")
+        limits = self.limits
+        text = limits.text_of(content)
+        problem = (
             wrong_kind(media, ["video"])
             or wrong_privacy(content.privacy, limits.privacies)
             or limits.text_problem(text, content)
             or limits.media_problem(media)
-            or Post(content.title, text, privacy=content.privacy or self.privacy, synthetic_media=is_synthetic)
         )
+        if problem:
+            return problem
+        return Post(content.title, text, privacy=content.privacy or self.privacy, synthetic_media=is_synthetic)
 
-    def fields(self, post: Post, defaults: Mapping[str, Any], privacy_field: str = "") -> dict[str, Any]:
-        """`options` over the defaults. They can narrow who sees a public row, and never undo what a row asks for."""
+    def fields(self, post: Post, defaults: Mapping[str, Any]) -> dict[str, Any]:
+        """Return a post's further fields. `options` may narrow who sees a public row, but never undo a row's wish."""
         fields = {**defaults, **self.options}
         if self.platform == "tiktok":
-            is_public = post.privacy == "public"
-            fields[privacy_field] = fields.get(privacy_field, "PUBLIC_TO_EVERYONE") if is_public else "SELF_ONLY"
+            fields[self.privacy_field] = self._tiktok_audience(post.privacy)
         if post.synthetic_media and self.platform in self.ai_labels:
             fields[self.ai_labels[self.platform]] = True
         return fields
 
+    def limits_audience(self, privacy: str) -> bool:
+        """Tell whether a post with this privacy is meant for fewer people than everyone."""
+        return self.platform == "tiktok" and self._tiktok_audience(privacy) != _EVERYONE
+
+    def _tiktok_audience(self, privacy: str) -> JsonValue:
+        if privacy == "public":
+            return self.options.get(self.privacy_field, _EVERYONE)
+        return "SELF_ONLY"
+
     @property
-    def _may_carry_synthetic(self) -> bool:
+    def _takes_synthetic_media(self) -> bool:
         return self.allow_unlabelled or self.platform in self.ai_labels
 
     @property
-    def _no_label(self) -> str:
+    def _why_no_label(self) -> str:
         return f"{self.service} can set no AI label on {self.limits.name}"

@@ -1,8 +1,7 @@
-"""Upload-Post: one call uploads and publishes, under an id of ours that it can be asked about."""
+"""The Upload-Post relay. One call uploads and publishes, under an id of ours that it can be asked about later."""
 
 import hashlib
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -10,31 +9,34 @@ from typing import Any, ClassVar, Literal
 from core.adapters import AdapterContext
 from core.clock import Clock
 from core.model.columns import Column
-from core.model.content import Progress
+from core.model.content import Progress, no_progress
 from core.model.failures import Failure, Invalid, NeedsPerson, Transient
 from core.model.posted import TEXT, Cells, Counts
 from core.remote.service_settings import KeyVariable, ServiceUrl
 from core.settings import PositiveDuration
 from publisher.lanes.base import Files, Finding, Item, Outcome, OwnTracks, Receipt, Ref, RemoteStatus, Stage, Trace
 from publisher.lanes.protocols import Lane, Removable, Searchable, last_attempt
-from publisher.lanes.social.api import Api
-from publisher.lanes.social.body import video_body
+from publisher.lanes.social.api import LooseJson, SocialApi, video_body
 from publisher.lanes.social.lane import SocialLane, is_link
-from publisher.lanes.social.reply import Reply
+from publisher.lanes.social.platforms import FACEBOOK_PAGE_VIDEO, Platform
 from publisher.lanes.social.settings import AccountName, SocialSettings
 
-_DEFAULTS: dict[str, dict[str, Any]] = {
+_DEFAULT_FIELDS: dict[str, dict[str, Any]] = {
     "tiktok": {"post_mode": "DIRECT_POST", "disable_inbox_fallback": True},
     "instagram": {"media_type": "REELS"},
 }
 _PAGE_FIELDS = {"facebook": "facebook_page_id", "linkedin": "target_linkedin_page_id"}
+# On these platforms `title` is only a title, and the post's text goes in `description`.
+_LONGEST_TITLES = {"facebook": 255, "linkedin": 400}
 _EDITED_FIELDS = {"facebook": "message", "linkedin": "commentary"}
 _CAN_DELETE = ("facebook", "x", "linkedin")
-_KEY_LASTS = timedelta(hours=24)
+_UNFINISHED_RESULTS = ("pending", "queued", "processing", "in_progress", "retryable")
+_IDEMPOTENCY_KEY_LASTS = timedelta(hours=24)
 
 
 class UploadPostSettings(SocialSettings):
-    service, account_key = "Upload-Post", "profile"
+    service = "Upload-Post"
+    account_key = "profile"
     ai_labels: ClassVar = {
         "tiktok": "is_aigc",
         "instagram": "is_ai_generated",
@@ -42,8 +44,10 @@ class UploadPostSettings(SocialSettings):
         "x": "made_with_ai",
     }
     reserved = (
-        *("user", "platform[]", "video", "title", "tiktok_title", "instagram_title", "x_title", "request_id"),
-        *("async_upload", "scheduled_date", "add_to_queue", "post_mode", "tiktok_upload_to_draft", "video_state"),
+        *("user", "platform[]", "video", "request_id", "async_upload"),
+        *("title", "tiktok_title", "instagram_title", "x_title"),
+        *("description", "facebook_description", "linkedin_description"),
+        *("scheduled_date", "add_to_queue", "post_mode", "tiktok_upload_to_draft", "video_state"),
     )
 
     kind: Literal["upload-post"]
@@ -55,11 +59,18 @@ class UploadPostSettings(SocialSettings):
 
     @property
     def page(self) -> dict[str, Any]:
+        """The option that names the Facebook or LinkedIn page, if there is one."""
         return {name: value for name, value in self.options.items() if name == _PAGE_FIELDS.get(self.platform)}
 
     @property
     def destination(self) -> str:
         return ":".join(["upload-post", self.profile, self.platform, *map(str, self.page.values())])
+
+    @property
+    def limits(self) -> Platform:
+        if self.platform == "facebook" and self.options.get("facebook_media_type") == "VIDEO":
+            return FACEBOOK_PAGE_VIDEO
+        return super().limits
 
     def authorization(self, key: str) -> Mapping[str, str]:
         return {"Authorization": f"Apikey {key}"}
@@ -68,122 +79,149 @@ class UploadPostSettings(SocialSettings):
         return UploadPostLane(self, context.clock)
 
 
-class _NotFound(NeedsPerson):
-    """Upload-Post's own word. Any other 404 may be a proxy's."""
+class _NoSuchJob(NeedsPerson):
+    """Upload-Post itself says that it has no such job. Any other 404 may be a proxy's."""
 
 
-class _Api(Api):
-    def refusal(self, status: int, reply: Reply, wait: timedelta) -> Failure:
-        failure = super().refusal(status, reply, wait)
-        if status == 404 and reply["status"].text == "not_found":
-            return _NotFound(str(failure), raw=reply.raw)
-        if status == 400 and (reply["error_code"].text.startswith("account_") or reply["invalid_platforms"]):
-            return NeedsPerson(f"{failure} Connect the account again in Upload-Post.", raw=reply.raw)
+class _UploadPostApi(SocialApi):
+    def refusal(self, status: int, answer: LooseJson, wait: timedelta) -> Failure:
+        failure = super().refusal(status, answer, wait)
+        if status == 404 and answer["status"].text == "not_found":
+            return _NoSuchJob(str(failure), raw=answer.raw)
+        code = answer["error_code"].text
+        is_about_the_account = code.startswith("account_") or answer["invalid_platforms"]
+        if status == 400 and is_about_the_account:
+            return NeedsPerson(f"{failure} Connect the account again in Upload-Post.", raw=answer.raw)
+        if status == 400 and code == "tiktok_privacy_unavailable":
+            return NeedsPerson(f"{failure} Change the row's privacy, or the account's in TikTok.", raw=answer.raw)
         return failure
 
 
 class UploadPostLane(SocialLane[UploadPostSettings], Searchable, Removable):
     def __init__(self, settings: UploadPostSettings, clock: Clock) -> None:
-        super().__init__(settings, clock, _Api)
-        self._honours_privacy = False
-        may_delete = settings.may_delete and settings.platform in _CAN_DELETE
-        self.editable = TEXT * (settings.platform in _EDITED_FIELDS) + (Column.PRIVACY,) * may_delete
+        super().__init__(settings, clock, _UploadPostApi)
+        editable: list[Column] = []
+        if settings.platform in _EDITED_FIELDS:
+            editable += TEXT
+        if settings.may_delete and settings.platform in _CAN_DELETE:
+            editable.append(Column.PRIVACY)
+        self.editable = editable
 
     def check_account(self) -> str:
-        settings, profiles = self.settings, self.api.ask("/uploadposts/users")["profiles"]
-        accounts = {each["username"].text: each["social_accounts"][settings.platform] for each in profiles}
-        names = {name: a["handle"].text or a["display_name"].text or name for name, a in accounts.items() if a}
-        if settings.profile not in names:
-            raise self.not_connected(names)
+        account = self._account(self.settings.privacy)
+        if self.settings.platform == "facebook" and not self.settings.page:
+            raise NeedsPerson("Put the Facebook Page's id in the lane's `options`, as facebook_page_id.")
+        return f"posts to {self.platform} as {_name_of(account, self.settings.profile)}, through Upload-Post"
+
+    def _account(self, privacy: str) -> LooseJson:
+        """Return the lane's account, or raise `NeedsPerson` if it can't take a post with this privacy."""
+        settings = self.settings
+        accounts = {}
+        for profile in self.api.ask("/uploadposts/users")["profiles"]:
+            if connected := profile["social_accounts"][settings.platform]:
+                accounts[profile["username"].text] = connected
+        if settings.profile not in accounts:
+            raise self.not_connected({name: _name_of(account, name) for name, account in accounts.items()})
         account = accounts[settings.profile]
         if account["reauth_required"]:
             raise NeedsPerson(f"The sign-in to {self.platform} has ended. Connect the account again in Upload-Post.")
-        if settings.platform == "facebook" and not settings.page:
-            raise NeedsPerson("Put the Facebook Page's id in the lane's `options`, as facebook_page_id.")
-        self._honours_privacy = "video_privacy" in account["capabilities"].texts
-        self._require_privacy(settings.privacy == "private" or "privacy_level" in settings.options)
-        return f"posts to {self.platform} as {names[settings.profile]}, through Upload-Post"
-
-    def _require_privacy(self, is_needed: bool) -> None:
-        if is_needed and not self._honours_privacy:
-            raise NeedsPerson(
-                "This connection to TikTok can't post privately: it would go out public, so it is not sent. "
-                "Connect the account again in Upload-Post, or make the privacy public."
-            )
+        if settings.limits_audience(privacy) and "video_privacy" not in account["capabilities"].texts:
+            raise self.ignores_privacy("Connect the account again in Upload-Post")
+        return account
 
     def draft(self, item: Item, file: Path, progress: Progress) -> str:
-        self._require_privacy(item.post.privacy == "private")
+        """Return the id that the post will have. Upload-Post has no drafts."""
+        if self.settings.limits_audience(item.post.privacy):
+            self._account(item.post.privacy)
         return self._request_id(item.key)
 
     def _request_id(self, key: str) -> str:
-        """Two lanes can share a key to Upload-Post, which would take one row's second post for a repeat."""
-        return f"{key}-{hashlib.sha256(self.settings.destination.encode()).hexdigest()[:8]}"
+        # Two lanes can share an API key, and Upload-Post would take one row's second post for a repeat.
+        destination = hashlib.sha256(self.settings.destination.encode()).hexdigest()[:8]
+        return f"{key}-{destination}"
 
     def post(self, item: Item, file: Path, handle: str, time_left: timedelta) -> Receipt:
-        settings, deadline = self.settings, self.clock.now() + time_left
+        settings = self.settings
+        form = {
+            **settings.fields(item.post, _DEFAULT_FIELDS.get(settings.platform, {})),
+            **self._text_fields(item.post.description),
+            "user": settings.profile,
+            "platform[]": settings.platform,
+            "async_upload": True,
+            "request_id": handle,
+        }
+        with video_body(file, no_progress, "video", form) as body:
+            answer = self.api.publish("/upload", time_left, data=body, headers={"Idempotency-Key": handle})
+        return Receipt(answer["request_id"].text or handle, "", answer.raw)
 
-        def keep_time(done: int, total: int) -> None:
-            if self.clock.now() >= deadline:
-                raise Transient("The upload took longer than the lane's `timeout`, and was broken off.")
+    def _text_fields(self, text: str) -> dict[str, str]:
+        longest_title = _LONGEST_TITLES.get(self.settings.platform)
+        if longest_title is None:
+            return {"title": text}
+        # The first line is the row's title, unless a caption has taken its place. An emoji is reported to count
+        # extra, so the line is measured in bytes.
+        first_line = text.strip().partition("\n")[0]
+        title = first_line.encode()[:longest_title].decode(errors="ignore")
+        return {"title": title, "description": text}
 
-        form = settings.fields(item.post, _DEFAULTS.get(settings.platform, {}), "privacy_level")
-        form |= {"user": settings.profile, "platform[]": settings.platform, "title": item.post.description}
-        with video_body(file, keep_time, "video", form | {"async_upload": True, "request_id": handle}) as body:
-            reply = self.api.publish("/upload", time_left, data=body, headers={"Idempotency-Key": handle})
-        return Receipt(reply["request_id"].text or handle, "", reply.raw)
-
-    def _job(self, request_id: str) -> Reply | None:
+    def _job(self, request_id: str) -> LooseJson:
+        """Return Upload-Post's record of a request, which is empty if it says that it has none."""
         try:
             job = self.api.ask("/uploadposts/status", request_id=request_id)
-        except _NotFound:
-            return None
+        except _NoSuchJob:
+            return LooseJson()
         if not job["status"].text:
             raise Transient("Upload-Post's answer has no status.", raw=job.raw)
-        return None if job["status"].text == "not_found" else job
+        return LooseJson() if job["status"].text == "not_found" else job
 
     def find_post(self, trace: Trace) -> Finding:
-        if job := self._job(request_id := self._request_id(trace.key)):
+        request_id = self._request_id(trace.key)
+        if job := self._job(request_id):
             return Finding(Outcome.ARRIVED, "Upload-Post has it.", job.raw, Receipt(request_id, "", job.raw))
-        # Nobody says how long a status is kept.
-        if trace.sealed_at and self.clock.now() - trace.sealed_at < _KEY_LASTS:
+        # Nobody says how long a status is kept, so its absence is proof only while the key makes a repeat safe.
+        if trace.sealed_at and self.clock.now() - trace.sealed_at < _IDEMPOTENCY_KEY_LASTS:
             return Finding(Outcome.NEVER_ARRIVED, "Upload-Post never got it.")
         return Finding(Outcome.UNKNOWN, f"Upload-Post has no record of it by now. Look for it on {self.platform}.")
 
     def find(self, markers: Collection[str], sought: Collection[str]) -> list[RemoteStatus]:
         def look(key: str) -> RemoteStatus:
             ref = Ref(self._request_id(key))
-            return self._status(ref, job) if (job := self._job(ref.id)) else RemoteStatus(ref.id, Stage.MISSING)
+            job = self._job(ref.id)
+            return self._status(ref, job) if job else RemoteStatus(ref.id, Stage.MISSING)
 
-        return [status for marker in sought if (status := last_attempt(marker, look))]
+        found = (last_attempt(marker, look) for marker in sought)
+        return [status for status in found if status]
 
     def follow(self, ref: Ref) -> RemoteStatus:
-        return self._status(ref, self._job(ref.id) or Reply())
+        job = self._job(ref.id)
+        return self._status(ref, job) if job else self.not_listed(ref, job)
 
-    def _status(self, ref: Ref, job: Reply) -> RemoteStatus:
-        # A result says `success` while it is only queued, so the job's status comes first.
-        if job["status"].text not in ("completed", "failed"):
-            return self.working(ref, job)
+    def _status(self, ref: Ref, job: LooseJson) -> RemoteStatus:
         result = job["results"].where("platform", self.settings.platform)
-        link = result["post_url"].link
+        # A result says `success` while it is only queued, and a job says `failed` while a retry is still to come.
+        if job["status"].text not in ("completed", "failed") or result["status"].text in _UNFINISHED_RESULTS:
+            return self.in_progress(ref, job)
+        why = (result["error_message"] or result["error_code"] or result["message"]).text[:400]
+        if result["status"].text == "failed":
+            return RemoteStatus(ref.id, Stage.REJECTED, f"{self.platform} did not take it: {why}", job.raw)
         if result["success"].value is False:
-            why = result["error_message"].text or result["error_code"].text or result["message"].text
-            return RemoteStatus(ref.id, Stage.REJECTED, f"{self.platform} did not take it: {why[:400]}", job.raw)
-        if result["fallback_to_inbox"] or (not link and "inbox" in result["post_url"].text.casefold()):
+            return self.doubtful(ref, job, f"Upload-Post reports an error ({why}), and it may be out all the same.")
+        link = result["post_url"].link
+        names_the_inbox = not link and "inbox" in result["post_url"].text.casefold()
+        if result["fallback_to_inbox"] or names_the_inbox:
             return self.in_inbox(ref, job)
         if job["status"].text == "failed" or not result["success"]:
             return self.doubtful(ref, job, "Upload-Post lost track of it, and it may be out all the same.")
-        status = RemoteStatus(ref.id, Stage.LIVE, raw=job.raw, url=link)
         if link or self.is_private(ref) or self.is_overdue(ref):
-            return status
-        return replace(
-            status, stage=Stage.PROCESSING, detail=f"It is out, and {self.platform} has yet to give its link."
-        )
+            return RemoteStatus(ref.id, Stage.LIVE, raw=job.raw, url=link)
+        detail = f"It is out, and {self.platform} has yet to give its link."
+        return RemoteStatus(ref.id, Stage.PROCESSING, detail, job.raw)
 
     def count(self, ref: Ref) -> Counts:
         if is_link(ref):
             return Counts()
-        reply = self.api.ask(f"/uploadposts/post-analytics/{ref.id}")
-        metrics = reply["platforms"][self.settings.platform]["post_metrics"]
+        answer = self.api.ask(f"/uploadposts/post-analytics/{ref.id}")
+        metrics = answer["platforms"][self.settings.platform]["post_metrics"]
         return Counts(metrics["views"].count, metrics["likes"].count, metrics["comments"].count)
 
     def edit(self, ref: Ref, item: Item, was: Cells, files: Files, tracks: OwnTracks) -> None:
@@ -195,11 +233,17 @@ class UploadPostLane(SocialLane[UploadPostSettings], Searchable, Removable):
     def take_down(self, ref: Ref) -> None:
         self._change(ref, "unpublish", {})
 
-    def _change(self, ref: Ref, how: str, fields: Mapping[str, str]) -> None:
-        settings, job = self.settings, None if is_link(ref) else self._job(ref.id)
-        if not (post_id := (job or Reply())["results"].where("platform", settings.platform)["platform_post_id"].text):
+    def _change(self, ref: Ref, verb: str, fields: Mapping[str, str]) -> None:
+        settings = self.settings
+        job = LooseJson() if is_link(ref) else self._job(ref.id)
+        post_id = job["results"].where("platform", settings.platform)["platform_post_id"].text
+        if not post_id:
             raise Invalid(f"Upload-Post doesn't know this post, so change it on {self.platform}.")
         post = {"platform": settings.platform, "user": settings.profile, "post_id": post_id, **settings.page}
-        reply = self.api.call("POST", f"/uploadposts/posts/{how}", json={**post, **fields})
-        if not reply["success"]:
-            raise Invalid(f"Upload-Post says: {(reply['message'] or reply['error']).text[:400]}", raw=reply.raw)
+        answer = self.api.call("POST", f"/uploadposts/posts/{verb}", json={**post, **fields})
+        if not answer["success"]:
+            raise Invalid(f"Upload-Post says: {(answer['message'] or answer['error']).text[:400]}", raw=answer.raw)
+
+
+def _name_of(account: LooseJson, profile: str) -> str:
+    return account["handle"].text or account["display_name"].text or profile

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from core.model.failures import Transient
-from core.remote import http
+from core.remote import service
 from core.remote.google import GoogleAccount
 from publisher.lanes import command, folder
 from tests.publisher.lanes.store import LANE, Store
@@ -101,7 +101,7 @@ class Command(Kind):
 
 
 class UploadPost(Kind):
-    name, calls = "upload-post", ((http, "send"),)
+    name, calls = "upload-post", ((service, "send"),)
 
     def __init__(self, project, monkeypatch):
         super().__init__(project, monkeypatch)

@@ -22,9 +22,9 @@ def update(project, **cells):
     assert project.status("Moss") == "used"
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_views_are_counted(social, kind):
-    project, _ = social(kind)
+@pytest.mark.parametrize(("kind", "platform"), [*((kind, None) for kind in KINDS), ("postiz", "facebook")])
+def test_views_are_counted(social, kind, platform):
+    project, _ = social(kind, platform=platform)
     project.cycle(2)
     assert counts(project, "t1") == [Counts(7, 2, 1)]
 

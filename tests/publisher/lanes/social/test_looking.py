@@ -40,7 +40,7 @@ def test_the_right_account_on_another_platform_is_the_wrong_one(social, kind):
 def test_a_missing_or_garbled_key_names_its_variable(social, monkeypatch, key):
     project, service = social("postiz")
     monkeypatch.setenv(service.variable, key)
-    assert diagnosis(project).startswith(f"FIX Set {service.variable}")
+    assert diagnosis(project).startswith(f"FIX Set the environment variable {service.variable}")
 
 
 def test_facebook_needs_its_page(social):

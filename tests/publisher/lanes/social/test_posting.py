@@ -1,9 +1,14 @@
+from datetime import timedelta
+
 import pytest
 
-from core.model.failures import Misconfigured, NeedsPerson
+from core.model.failures import Misconfigured, NeedsPerson, Unknown
 from core.model.states import IntentState
+from publisher.lanes.social.api import SocialApi
+from publisher.lanes.social.blotato import BlotatoSettings
+from tests.core.media.web import SlowLineClock, serve
 from tests.fakes.cloud import Drop, Reply
-from tests.publisher.scenes import lose_ledger, rebuild, resolve
+from tests.publisher.scenes import lose_ledger, once_after, rebuild, resolve
 from tests.support.social import KINDS
 
 RELAYS = KINDS[:3]
@@ -41,15 +46,97 @@ def test_accepted_is_not_out(social, kind):
 
 
 @pytest.mark.parametrize("kind", RELAYS)
-def test_a_post_that_a_relay_never_finishes_is_told_and_still_settles_itself(social, kind):
+def test_a_post_that_stays_queued_is_told_is_never_sent_again_and_settles_itself(social, kind):
     project, service = social(kind)
     service.slow = True
     project.cycle()
     later(project, hours=2)
     assert is_uncertain(project)
+    with pytest.raises(NeedsPerson, match="would go out twice"):
+        resolve(project, "t1", retry=True)
+    with pytest.raises(NeedsPerson, match="still queued"):
+        resolve(project, "t1", drop=True)
     service.finish()
     project.cycle()
     assert (project.status("Moss"), len(service.jobs)) == ("used", 1)
+
+
+def test_postizs_queue_is_believed_until_a_person_deletes_the_post_there(social):
+    project, service = social("postiz")
+    service.slow = True
+    project.cycle()
+    later(project, days=5)
+    with pytest.raises(NeedsPerson, match="delete it in Postiz"):
+        resolve(project, "t1", retry=True)
+    service.delete_queued()
+    service.finish()
+    resolve(project, "t1", retry=True)
+    project.cycle(2)
+    assert (project.status("Moss"), len(service.posts)) == ("used", 1)
+
+
+def test_a_post_that_blotato_calls_in_progress_for_days_can_be_given_up(social):
+    project, service = social("blotato")
+    service.slow = True
+    project.cycle()
+    later(project, days=4)
+    resolve(project, "t1", drop=True)
+    assert project.intent("t1").state is IntentState.DROPPED
+
+
+def test_a_failure_that_upload_post_will_retry_fails_no_row_and_is_not_sent_again(social):
+    project, service = social("upload-post")
+    service.ending = "retryable"
+    project.cycle()
+    later(project, hours=2)
+    with pytest.raises(NeedsPerson, match="would go out twice"):
+        resolve(project, "t1", retry=True)
+    assert project.status("Moss") == "claimed"
+    service.jobs[0].state = "live"
+    project.cycle()
+    assert (project.status("Moss"), len(service.jobs)) == ("used", 1)
+
+
+def test_a_long_text_reaches_facebook_whole_under_a_short_title(social):
+    text = "🌿" * 200 + "\nSoft."
+    page = {"options": {"facebook_page_id": "7"}}
+    project, service = social("upload-post", platform="facebook", caption=[text], lane=page)
+    project.publish()
+    assert [(post.text, post.fields["title"]) for post in service.posts] == [(text, "🌿" * 63)]
+
+
+def test_a_postiz_channel_that_became_a_business_one_in_mid_pass_gets_no_private_row(social):
+    project, service = social("postiz", "Fern", "Moss", privacy=["", "private"])
+    once_after(project, "postiz.save", lambda: setattr(service, "is_business", True))
+    project.cycle()
+    assert [post.title for post in service.posts] == ["Fern"]
+    assert "can't post privately" in project.row("Moss")["note"]
+
+
+def test_a_proxy_that_refuses_the_size_is_explained(social):
+    project, service = social("postiz")
+    service.error = lambda reply: "<h1>413</h1>"
+    project.cloud.fail("postiz.upload", Reply(413))
+    project.publish()
+    assert "too large for the server in front of Postiz" in project.row("Moss")["note"]
+
+
+@pytest.mark.parametrize("code", ["-1/2207032", "-2/2207003"])
+def test_instagrams_negative_codes_pass(social, code):
+    project, service = social("instagram")
+    project.cloud.fail("instagram.open", Reply(400, code))
+    project.publish()
+    assert len(service.posts) == 1
+
+
+@pytest.mark.parametrize(("subcode", "status"), [(2207053, "used"), (2207026, "failed")])
+def test_a_container_that_fails_is_made_again_only_after_a_passing_error(social, subcode, status):
+    project, service = social("instagram")
+    service.ending, service.error_subcode = "rejected", subcode
+    project.publish()
+    service.ending = "live"
+    project.cycle()
+    assert project.status("Moss") == status
 
 
 @pytest.mark.parametrize("kind", RELAYS)
@@ -132,6 +219,17 @@ def test_an_upload_that_outlasts_the_timeout_is_broken_off_and_needs_no_person(s
     assert (project.intent("t1").state, service.jobs) == (IntentState.PENDING, [])
     project.cycle(2)
     assert project.status("Moss") == "used"
+
+
+def test_an_answer_that_trickles_in_past_the_timeout_leaves_the_post_in_doubt(monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setenv("SHEETCAST_BLOTATO_KEY", "key")
+    with serve() as site:
+        site.answer("/posts", {"postSubmissionId": "1", "padding": " " * (1 << 20)})
+        table = {"kind": "blotato", "slots": "asap", "privacy": "public", "platform": "x", "account": 1}
+        api = SocialApi(BlotatoSettings.model_validate(table | {"url": site.url}), SlowLineClock())
+        with pytest.raises(Unknown, match="timed out after 300 s"):
+            api.publish("/posts", timedelta(minutes=5), json={})
 
 
 def test_two_lanes_with_one_upload_post_key_each_get_their_post(social, monkeypatch):

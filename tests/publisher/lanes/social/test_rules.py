@@ -8,7 +8,7 @@ from core.model.content import Content, Media
 from core.model.problem import Problem
 from publisher.lanes import LANES
 from publisher.lanes.base import Post
-from publisher.lanes.social.platforms import PLATFORMS, text_of
+from publisher.lanes.social.platforms import PLATFORMS, x_length
 
 REEL = Media("key", "hash", 5_000_000, "video", 30, 1080, 1920)
 MOSS = Content("Moss", "Moss")
@@ -20,6 +20,7 @@ def lane(platform="tiktok", kind="upload-post", **more):
 
 
 def test_the_text_is_the_caption_or_else_title_description_and_hashtags():
+    text_of = PLATFORMS["tiktok"].text_of
     content = Content("t", "Moss", "Soft. #Green", tags=("green", "damp places", "#a #b", "हिन्दी", "!", "A"))
     assert text_of(content) == "Moss\n\nSoft. #Green\n\n#dampplaces #a #b #हिन्दी"
     assert text_of(replace(content, caption="Just this")) == "Just this"
@@ -33,17 +34,57 @@ def test_the_text_is_the_caption_or_else_title_description_and_hashtags():
         (lane(kind="postiz"), "m" * 2000),
         (lane("x"), "苔" * 140),
         (lane("x"), "https://example.com/" + "long" * 100 + " " + "m" * 256),
+        (lane("x", "postiz"), "https://example.com/" + "long" * 20 + " " + "m" * 179),
+        (lane("x", "postiz"), "苔" * 140),
     ],
-    ids=["letters", "emoji", "postiz", "wide", "link"],
+    ids=["letters", "emoji", "postiz", "wide", "link", "link on postiz", "wide on postiz"],
 )
 def test_text_is_counted_as_the_platform_counts_it(settings, most):
     assert settings.fit(replace(MOSS, caption=most), None).description == most
     assert settings.fit(replace(MOSS, caption=most + "m"), None).cell is Column.CAPTION
 
 
-def test_too_many_hashtags_name_the_cells_that_they_came_from():
-    problem = lane("instagram").fit(replace(MOSS, tags=tuple(f"tag{n}" for n in range(31))), None)
-    assert "title, description and tags together have 31 hashtags" in problem.text
+@pytest.mark.parametrize(
+    ("text", "length"),
+    [
+        ("moss.org", 23),
+        ("See moss.org/a/very/long/path/to/a/page.", 28),
+        ("(https://moss.org)", 25),
+        ("moss.garden", 23),
+        ("kim@moss.org, 3.5 cm, e.g. this", 31),
+        ("\U0001f468\u200d\U0001f469\u200d\U0001f467", 2),
+        ("\U0001f1ef\U0001f1f5\U0001f44d\U0001f3fd\u2764\ufe0f", 6),
+    ],
+)
+def test_x_counts_bare_domains_as_links_and_a_joined_emoji_as_one(text, length):
+    assert x_length(text) == length
+
+
+@pytest.mark.parametrize(("written", "added"), [("", "#a #b #c #d #e"), ("#x #y #a", "#b #c"), ("#x " * 6, "")])
+def test_tags_become_hashtags_on_instagram_until_there_are_five(written, added):
+    post = lane("instagram").fit(replace(MOSS, description=written, tags=tuple("abcdefgh")), None)
+    assert post.description.split() == ["Moss", *written.split(), *added.split()]
+
+
+@pytest.mark.parametrize(("kind", "most"), [("upload-post", 30), ("blotato", 5)])
+def test_too_many_typed_hashtags_name_the_cells_that_they_came_from(kind, most):
+    settings = lane("instagram", kind)
+    assert isinstance(settings.fit(replace(MOSS, caption="#a " * most), None), Post)
+    assert settings.fit(replace(MOSS, caption="#a " * (most + 1)), None).cell is Column.CAPTION
+    problem = settings.fit(replace(MOSS, description="#a " * (most + 1)), None)
+    assert f"title, description and tags together have {most + 1} hashtags" in problem.text
+
+
+@pytest.mark.parametrize("rate", [23.976, 30, 60.04])
+def test_the_usual_frame_rates_suit_every_platform(rate):
+    assert all(isinstance(lane(name).fit(MOSS, replace(REEL, frame_rate=rate)), Post) for name in PLATFORMS)
+
+
+@pytest.mark.parametrize(
+    "settings", [lane("facebook", "postiz"), lane("facebook", options={"facebook_media_type": "VIDEO"})]
+)
+def test_a_facebook_video_that_is_no_reel_may_be_long_and_wide(settings):
+    assert isinstance(settings.fit(MOSS, replace(REEL, duration=3600, width=1920, height=1080)), Post)
 
 
 @pytest.mark.parametrize(
@@ -55,6 +96,10 @@ def test_too_many_hashtags_name_the_cells_that_they_came_from():
         ("instagram", {"width": 3840, "height": 2160}, "1920 at most"),
         ("facebook", {"width": 1920, "height": 1080}, "9:16"),
         ("tiktok", {"width": 320}, "360 pixels"),
+        ("tiktok", {"frame_rate": 15}, "15 frames a second, and TikTok takes 23 to 60"),
+        ("instagram", {"frame_rate": 120}, "23 to 60"),
+        ("facebook", {"frame_rate": 23}, "24 to 60"),
+        ("x", {"frame_rate": 120}, "60 at most"),
         ("x", {"kind": "audio"}, "takes a video"),
     ],
 )
@@ -71,9 +116,9 @@ def test_only_tiktok_takes_a_private_row_and_none_an_unlisted_one(platform):
 
 def test_options_cannot_make_a_private_row_public_or_take_its_label_off():
     settings = lane(options={"privacy_level": "FOLLOWER_OF_CREATOR", "is_aigc": False})
-    private = settings.fields(Post(privacy="private", synthetic_media=True), {}, "privacy_level")
+    private = settings.fields(Post(privacy="private", synthetic_media=True), {})
     assert private == {"privacy_level": "SELF_ONLY", "is_aigc": True}
-    assert settings.fields(Post(privacy="public"), {}, "privacy_level")["privacy_level"] == "FOLLOWER_OF_CREATOR"
+    assert settings.fields(Post(privacy="public"), {})["privacy_level"] == "FOLLOWER_OF_CREATOR"
 
 
 def test_an_ai_label_that_cannot_be_set_is_not_dropped_in_silence():
@@ -125,7 +170,8 @@ def test_a_posts_link_is_told_from_a_profiles(platform, post, profile):
         (lane("tiktok"), 2200, 3, 600, 4_000_000_000),
         (lane("tiktok", "postiz"), 2000, 3, 600, 1 << 30),
         (lane("instagram"), 2200, 3, 900, 300_000_000),
-        (lane("facebook", "postiz"), 63_206, 3, 90, 1 << 30),
+        (lane("facebook", "postiz"), 63_206, 1, 14_400, 1 << 30),
+        (lane("facebook", "blotato"), 63_206, 3, 90, 1_000_000_000),
         (lane("x"), 280, 0.5, 140, 512_000_000),
         (lane("linkedin"), 3000, 3, 1800, 500_000_000),
     ],
@@ -145,7 +191,7 @@ def test_instagram_takes_twenty_mentions():
 
 @pytest.mark.parametrize(
     ("kind", "labelled"),
-    [("upload-post", set(PLATFORMS) - {"linkedin"}), ("postiz", {"tiktok"}), ("blotato", {"tiktok"})],
+    [("upload-post", set(PLATFORMS) - {"linkedin"}), ("postiz", {"tiktok", "x"}), ("blotato", {"tiktok"})],
 )
 def test_where_each_relay_can_set_the_ai_label(kind, labelled):
     synthetic = replace(MOSS, synthetic_media=True)
