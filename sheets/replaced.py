@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from core.ledger import Ledger
 from core.media.fetch import Fetcher
-from core.media.hashing import fingerprint
+from core.media.files import fingerprint
 from core.media.store import MediaStore
 from core.model.columns import Word
 from core.model.failures import Invalid, LeaseLost, NeedsPerson, Transient, Wait

@@ -14,7 +14,7 @@ import requests
 
 from core.media import addresses
 from core.media.backends import disk_failure
-from core.media.names import require_within, safe_suffix
+from core.media.files import require_within, safe_suffix
 from core.model.content import Progress
 from core.model.failures import Invalid, Transient
 from core.remote.http import DeadlineAdapter, PlainSession, is_passing, send

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qs, urlsplit
 
-from core.media.names import require_within
+from core.media.files import require_within
 from core.model.content import Progress
 from core.model.failures import Invalid, NeedsPerson, Transient
 

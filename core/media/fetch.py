@@ -16,8 +16,7 @@ from urllib.parse import urlsplit
 from core.clock import Clock
 from core.media import drive as drive_links
 from core.media.addresses import url_problem
-from core.media.hashing import files_in
-from core.media.names import require_within
+from core.media.files import files_in, require_within
 from core.model.content import Progress, no_progress
 from core.model.failures import Invalid
 from core.remote.deadline import Deadline, current_deadline

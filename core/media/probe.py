@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from core.media.hashing import files_in
+from core.media.files import files_in
 from core.model.content import MediaKind
 from core.model.failures import Invalid
 

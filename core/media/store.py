@@ -1,16 +1,19 @@
 """Rendered media, kept by hash until it has gone out."""
 
+import fcntl
+import os
 import re
 import shutil
+import tempfile
+import time
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
-from core.media import hashing
+from core.media import files
 from core.media.backends import Backend, BucketBackend, FolderBackend, disk_failure
-from core.media.names import SUFFIX, safe_suffix, size_in_words
-from core.media.scratch import is_scratch, scratch_in, sweep_scratch
+from core.media.files import SUFFIX, safe_suffix, size_in_words
 from core.model.content import Media, MediaKind
 from core.model.failures import Invalid, NeedsPerson, Transient
 
@@ -99,9 +102,9 @@ class MediaStore:
                     removed += 1
         return removed
 
-    def _stage(self, path: Path, staged: Path, kind: MediaKind) -> hashing.Fingerprint:
+    def _stage(self, path: Path, staged: Path, kind: MediaKind) -> files.Fingerprint:
         if path.is_dir():
-            return hashing.pack(path, staged)
+            return files.pack(path, staged)
         if not path.is_file():
             raise Invalid(f"There is no file {path.name}.")
         # Through a link, someone else could still change it.
@@ -109,9 +112,9 @@ class MediaStore:
             is_scratch(path, self._backend.scratch_parent) and not path.is_symlink() and path.stat().st_nlink == 1
         )
         if ours_alone and kind in ("video", "audio"):
-            return hashing.fingerprint(path.replace(staged))
+            return files.fingerprint(path.replace(staged))
         with path.open("rb") as source, staged.open("wb") as target:
-            return hashing.copy(source, target)
+            return files.copy(source, target)
 
     def _verified(self, media: Media, scratch: Path) -> Path:
         path = self._backend.local_copy(media.key, scratch) if _KEY.fullmatch(media.key) else None
@@ -119,8 +122,8 @@ class MediaStore:
             raise MediaMissing(f"The stored {media.kind} is missing from where sheetcast keeps it.")
         if media.key.endswith(_PACKED):
             archive, path = path, scratch / media.sha256
-            hashing.unpack(archive, path)
-        sha256, size = hashing.fingerprint(path)
+            files.unpack(archive, path)
+        sha256, size = files.fingerprint(path)
         if size != media.size:
             raise Invalid(f"The stored {media.kind} has changed: its size is {size:,} bytes, not {media.size:,}.")
         if sha256 != media.sha256:
@@ -133,3 +136,44 @@ class MediaStore:
             yield
         except OSError as error:
             raise disk_failure(error, self._backend.scratch_parent) from error
+
+
+_PREFIX = ".sheetcast-scratch-"
+_NAME = re.compile(re.escape(_PREFIX) + r"[a-z0-9_]{8}")
+# A folder is made a moment before it is locked.
+_GRACE_SECONDS = 60
+
+
+@contextmanager
+def scratch_in(parent: Path) -> Iterator[Path]:
+    parent.mkdir(parents=True, exist_ok=True)
+    holder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
+    try:
+        with (holder / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            (holder / "work").mkdir()
+            yield holder / "work"
+    finally:
+        shutil.rmtree(holder, ignore_errors=True)
+
+
+def is_scratch(path: Path, parent: Path) -> bool:
+    real, base = path.resolve(), parent.resolve()
+    return base in real.parents and bool(_NAME.fullmatch(real.relative_to(base).parts[0]))
+
+
+def sweep_scratch(parent: Path) -> None:
+    """Remove what killed processes left behind."""
+    for holder in parent.glob(f"{_PREFIX}*"):
+        # An error means that it is locked, gone already, or another user's.
+        with suppress(OSError):
+            if not _NAME.fullmatch(holder.name) or holder.is_symlink():
+                continue
+            if time.time() - holder.stat().st_mtime > _GRACE_SECONDS:
+                with open(holder / "lock", "a", opener=_without_following) as lock:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                shutil.rmtree(holder)
+
+
+def _without_following(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NOFOLLOW, 0o600)

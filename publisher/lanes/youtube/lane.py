@@ -14,12 +14,13 @@ from core.model.rehearsal import Observation
 from core.remote.google import GoogleAccount
 from publisher.lanes.base import Files, Finding, Item, Outcome, OwnTracks, Receipt, Ref, RemoteStatus, Stage, Trace
 from publisher.lanes.protocols import Auditable, Countable, Rehearsable, Searchable, StagedLane
-from publisher.lanes.youtube import pictures, rehearsal, rules
+from publisher.lanes.youtube import rehearsal, rules
 from publisher.lanes.youtube.api import Json, YouTubeApi, resource
-from publisher.lanes.youtube.extras import Playlists, set_thumbnail
+from publisher.lanes.youtube.playlists import Playlists
 from publisher.lanes.youtube.rules import watch_url
 from publisher.lanes.youtube.settings import NO_CHANNEL, YouTubeSettings
 from publisher.lanes.youtube.subtitles import Subtitles, check_tracks
+from publisher.lanes.youtube.thumbnails import middle_frame, set_thumbnail
 from publisher.lanes.youtube.upload import Uploader
 from publisher.lanes.youtube.video import (
     comparable,
@@ -129,7 +130,7 @@ class YouTubeLane(StagedLane, Searchable, Auditable, Countable, Rehearsable):
             if picture := files(Column.THUMBNAIL):
                 set_thumbnail(self._api, ref.id, picture.read_bytes())
             elif media := files(Column.FILE):
-                set_thumbnail(self._api, ref.id, pictures.middle_frame(media))
+                set_thumbnail(self._api, ref.id, middle_frame(media))
             else:
                 raise Invalid("YouTube lets no program take a thumbnail off. Pick another in YouTube Studio.")
         elif Column.SUBTITLES in was:

@@ -11,7 +11,7 @@ from pathlib import Path
 import fsspec
 import pytest
 
-from core.media import hashing, store
+from core.media import files, store
 from core.media.store import MediaStore
 from core.model.content import Media
 from core.model.failures import Invalid, Misconfigured, NeedsPerson, Transient
@@ -89,7 +89,7 @@ def test_a_folder_is_hashed_by_names_and_contents(place, tmp_path):
     media = media_store.put(tmp_path / "one", "folder")
     assert media.size == 10 and media == media_store.put(tmp_path / "two", "folder")
     with media_store.checked(media) as path:
-        assert hashing.files_in(path) == ["audio/1.mp3", "苔.txt"]
+        assert files.files_in(path) == ["audio/1.mp3", "苔.txt"]
     (tmp_path / "two/苔.txt").rename(tmp_path / "two/moss.txt")
     assert media_store.put(tmp_path / "two", "folder").sha256 != media.sha256
     files.pipe_file(f"{root}/{media.key}", b"scrap")
@@ -135,7 +135,7 @@ def test_a_full_disk_leaves_no_half_file(tmp_path, monkeypatch):
         target.write(source.read(2))
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(hashing, "copy", half)
+    monkeypatch.setattr(files, "copy", half)
     with pytest.raises(NeedsPerson, match="No space"):
         MediaStore("media", tmp_path).put(written(tmp_path / "a.mp4"), "video")
     assert not list((tmp_path / "media").iterdir())

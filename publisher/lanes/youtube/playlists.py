@@ -6,22 +6,10 @@ from contextlib import suppress
 from functools import cached_property
 
 from core.model.failures import Invalid
-from publisher.lanes.youtube import pictures
-from publisher.lanes.youtube.api import Json, YouTubeApi, media_body, resource
+from publisher.lanes.youtube.api import Json, YouTubeApi, resource
 
-_IMAGES = {b"\xff\xd8\xff": "image/jpeg", b"\x89PNG": "image/png"}
 _PLAYLIST_LINK = re.compile(r"[?&]list=([\w-]+)|/playlist/([\w-]+)", re.ASCII)
 _PLAYLIST_ID = re.compile(r"(?:PL|UU|FL|OL)[\w-]{11,}", re.ASCII)
-
-
-def set_thumbnail(api: YouTubeApi, video_id: str, data: bytes) -> None:
-    """As it is where YouTube takes that, and otherwise as a small JPEG."""
-    if mime_type := next((name for magic, name in _IMAGES.items() if data.startswith(magic)), None):
-        response = api.send(resource("thumbnails").set(videoId=video_id, media_body=media_body(data, mime_type)))
-        if response.status_code not in (400, 413):
-            api.json_of(response)
-            return
-    api.call(resource("thumbnails").set(videoId=video_id, media_body=media_body(pictures.as_jpeg(data), "image/jpeg")))
 
 
 class Playlists:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from core.media.probe import open_media
 from core.model.failures import Invalid
+from publisher.lanes.youtube.api import YouTubeApi, media_body, resource
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -13,6 +14,17 @@ if TYPE_CHECKING:
 # Named, since Pillow would hand some other formats to outside programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
 _LONGEST_SIDE = 1280
+_IMAGES = {b"\xff\xd8\xff": "image/jpeg", b"\x89PNG": "image/png"}
+
+
+def set_thumbnail(api: YouTubeApi, video_id: str, data: bytes) -> None:
+    """As it is where YouTube takes that, and otherwise as a small JPEG."""
+    if mime_type := next((name for magic, name in _IMAGES.items() if data.startswith(magic)), None):
+        response = api.send(resource("thumbnails").set(videoId=video_id, media_body=media_body(data, mime_type)))
+        if response.status_code not in (400, 413):
+            api.json_of(response)
+            return
+    api.call(resource("thumbnails").set(videoId=video_id, media_body=media_body(as_jpeg(data), "image/jpeg")))
 
 
 def as_jpeg(data: bytes) -> bytes:

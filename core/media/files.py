@@ -2,8 +2,9 @@
 
 import hashlib
 import os
+import re
 import zipfile
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO
 
 from core.model.failures import Invalid
@@ -64,3 +65,24 @@ def copy(source: IO[bytes], target: IO[bytes]) -> Fingerprint:
 def _manifest(entries: dict[str, Fingerprint]) -> Fingerprint:
     lines = (os.fsencode(f"{sha256} {size} {name}\0") for name, (sha256, size) in sorted(entries.items()))
     return hashlib.sha256(b"".join(lines)).hexdigest(), sum(size for _, size in entries.values())
+
+
+SUFFIX = r"\.[a-z0-9]{1,8}"
+
+
+def safe_suffix(name: str) -> str:
+    """Such as `.mp4`; empty if the name has none that is safe in a path or a key."""
+    suffix = PurePosixPath(name).suffix.lower()
+    return suffix if re.fullmatch(SUFFIX, suffix) else ""
+
+
+def size_in_words(size: int) -> str:
+    for unit, shift in (("GiB", 30), ("MiB", 20), ("KiB", 10)):
+        if size >= 1 << shift:
+            return f"{size / (1 << shift):.4g} {unit}"
+    return f"{size} bytes"
+
+
+def require_within(size: int, max_bytes: int) -> None:
+    if size > max_bytes:
+        raise Invalid(f"The file is larger than the limit of {size_in_words(max_bytes)}.")
