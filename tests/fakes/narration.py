@@ -24,6 +24,7 @@ OPERATIONS = {
     f"/v1/text-to-speech/{VOICE_ID}/with-timestamps": "speak_timed",
     "/v1/images/generations": "paint",
     "/v1/videos/search": "clips",
+    "/videos/search": "old_clips",
     "/v1/search": "photos",
     "/file": "file",
     "/v1/models": "models",
@@ -58,6 +59,15 @@ def speech(text, level=8000, hertz=400):
     for character, start in zip(text, times, strict=False):
         for n in range(round(start * RATE), round((start + LETTER) * RATE)) if character.isalnum() else ():
             samples[n] = round(level * math.sin(math.tau * hertz * n / RATE))
+    return _wav(samples)
+
+
+def click():
+    """A WAV file of one sample."""
+    return _wav(array("h", [8000]))
+
+
+def _wav(samples):
     with wave.open(file := io.BytesIO(), "wb") as sound:
         sound.setparams((1, 2, RATE, 0, "NONE", ""))
         sound.writeframes(samples)
@@ -94,6 +104,7 @@ class Narration:
 
     def __init__(self, url):
         self.url, self.calls, self.hook = url, [], lambda call: None
+        self.other_voices = []
         self.script = script({"red wall": "Moss has no roots.", "blue rain": "So it drinks the rain, leaf by leaf."})
 
     def asked(self, operation):
@@ -137,6 +148,8 @@ class Narration:
             ]
         }
 
+    _old_clips = _clips
+
     def _photos(self, asked):
         sizes = {"width": 48, "height": 72, "src": {"original": f"{self.url}/file"}}
         return {"photos": [{"url": f"photo/{c}{n}", "photographer": "A <b>", **sizes} for c, n in self._hits(asked)]}
@@ -148,7 +161,13 @@ class Narration:
         return {"data": [{"id": "model:latest"}]}
 
     def _voices(self, asked):
-        return {"voices": [self._voice(asked)]}
+        """Answer with one page of the voices that match `search`."""
+        others = [{"voice_id": f"{number:020}", "name": name} for number, name in enumerate(self.other_voices)]
+        found = [voice for voice in (*others, self._voice(asked)) if asked.get("search", "") in voice["name"].lower()]
+        start = int(asked.get("next_page_token", 0))
+        end = start + min(int(asked.get("page_size", 10)), 100)
+        has_more = end < len(found)
+        return {"voices": found[start:end], "has_more": has_more, "next_page_token": str(end) if has_more else None}
 
     def _voice(self, asked):
         return {"voice_id": VOICE_ID, "name": "Calm - for stories"}

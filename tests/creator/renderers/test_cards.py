@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from core.media.probe import probe
 from core.model.failures import Invalid, NeedsPerson, Transient
-from creator.renderers.cards.design import HEIGHT, MAX_PAGES, WIDTH, design
+from creator.renderers.cards.design import HEIGHT, MAX_PAGES, WIDTH, _reading_time, design
 from creator.renderers.text import fonts
 
 CARDS = {"renderer": "cards"}
@@ -17,6 +17,17 @@ CARDS = {"renderer": "cards"}
 @pytest.fixture(autouse=True)
 def no_system_fonts(monkeypatch):
     monkeypatch.setattr(fonts, "SYSTEM_FOLDERS", ())
+
+
+@pytest.fixture(autouse=True)
+def brief_cards(monkeypatch):
+    """Encoding seconds of 720p is most of these tests' work, and a few frames show the same."""
+    monkeypatch.setattr("creator.renderers.cards.design._reading_time", lambda text: 0.125)
+    monkeypatch.setattr("creator.renderers.cards.video._FADE_FRAMES", 2)
+
+
+def test_a_card_stays_long_enough_to_be_read():
+    assert [_reading_time(text) for text in ("Moss", "m" * 170)] == [4, 11.5]
 
 
 def test_cards_make_a_real_video(bench):

@@ -23,6 +23,7 @@ def test_a_bad_cell_is_named(bench, cell, words):
 def test_importing_the_renderers_loads_no_heavy_library():
     code = (
         "import sys, creator.renderers, core.media.store, core.media.probe; "
+        "[creator.renderers.RENDERERS[kind] for kind in creator.renderers.RENDERERS]; "
         "print(*{'av', 'PIL', 'jmespath', 'requests', 'fsspec'} & set(sys.modules))"
     )
     assert not subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[3]).strip()

@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from core.model.columns import Column
 from core.model.content import Content, MadeFrom
-from core.model.failures import Failure, Invalid, LeaseLost, NeedsPerson, Throttled, Transient
+from core.model.failures import Failure, Invalid, LeaseLost, NeedsPerson, Throttled, Transient, Wait
 from core.remote.http import Unreached
 from tests.core.media.web import public_site, serve
 from tests.support.clip import clip
@@ -225,6 +225,7 @@ def test_feedback_goes_where_a_template_asks_for_it(bench, service):
         (None, Transient),
         ((500, b""), Transient),
         ((429, b""), Throttled),
+        ((429, b"", {"Retry-After": 600}), Wait),
         ((422, {"error": f"{KEY} https://a.test/b?signature=x"}), Invalid),
         ((401, {"error": f"bad key {KEY}"}), NeedsPerson),
         ((404, b""), NeedsPerson),

@@ -1,6 +1,15 @@
 import pytest
 
+from creator.renderers.narrated import captions, renderer
 from tests.fakes import narration
+
+
+@pytest.fixture
+def no_assembly(monkeypatch):
+    """Put a ready clip in place of the assembled video, for tests that never look at its pictures."""
+    ready = narration.clip(*["red"] * 10)
+    monkeypatch.setattr(renderer, "assemble", lambda shots, size, font, music, output, _: output.write_bytes(ready))
+    monkeypatch.setattr(captions, "_THUMBNAIL_LONGER_SIDE", 128)
 
 
 @pytest.fixture

@@ -1,14 +1,18 @@
+import gc
 import io
 from itertools import pairwise
+from weakref import WeakSet
 
 import av
 import pytest
+from av.filter import Graph
 from PIL import Image, ImageChops
 
 from core.model.failures import Invalid
+from creator.renderers.narrated import filters
 from creator.renderers.narrated.assemble import assemble
 from creator.renderers.narrated.captions import caption_band, captions
-from creator.renderers.narrated.footage import first_picture, footage
+from creator.renderers.narrated.footage import first_picture, footage, numbered
 from creator.renderers.narrated.phrases import phrases, subtitles
 from creator.renderers.narrated.timeline import FPS, Shot, Speech, TimedWord, lay_out
 from creator.renderers.narrated.timing import by_pauses, listen, spread, written_words
@@ -99,9 +103,23 @@ def test_a_phone_s_photos_and_clips_are_turned_upright(tmp_path):
         assert [colour(picture, at) for at in ((2, 2), (45, 2), (2, 93))] == ["red", "red", "blue"]
 
 
-def test_a_short_clip_keeps_its_pace_and_starts_again(tmp_path):
-    frames = footage(saved(tmp_path / "a", clip("red", "blue", rate=10)), (32, 32), 9)
-    assert [colour(frame.to_image()) for frame in frames] == ["red"] * 3 + ["blue"] * 3 + ["red"] * 3
+@pytest.mark.parametrize("each", [3, 6], ids=["kept in memory", "opened again"])
+def test_a_short_clip_keeps_its_pace_and_starts_again(tmp_path, each):
+    frames = footage(saved(tmp_path / "a", clip("red", "blue", rate=FPS // each)), (32, 32), 3 * each)
+    assert [colour(frame.to_image()) for frame in frames] == ["red"] * each + ["blue"] * each + ["red"] * each
+
+
+def test_the_filter_graphs_of_finished_scenes_do_not_pile_up(monkeypatch):
+    """Left to itself, the garbage collector may not come to them for many videos."""
+    graphs = WeakSet()
+    monkeypatch.setattr(filters, "Graph", lambda: graphs.add(graph := Graph()) or graph)
+    gc.disable()
+    try:
+        for _ in range(5):
+            list(filters.filtered(["null"], numbered([av.VideoFrame(1080, 1920, "yuv420p")])))
+        assert len(graphs) <= 3
+    finally:
+        gc.enable()
 
 
 @pytest.mark.parametrize("data", [b"words", photo(halves((300, 300)))[:-300], speech("hi")], ids=range(3))

@@ -1,9 +1,11 @@
-"""With the real ledger, media store and passes."""
+"""What is paid for, with the real ledger, media store and passes."""
 
+import hashlib
 import json
 
 import pytest
 
+from creator.pipeline import Job
 from tests.fakes.narration import completion, script
 from tests.support.project import topics
 
@@ -11,7 +13,7 @@ EIGHT = script({f"red {n}": f"No {n}." for n in range(8)})
 
 
 @pytest.fixture
-def narrate(start, table):
+def narrate(start, table, no_assembly):
     def begin(rows, **keys):
         project = start(rows)
         project.table["creator"] = table(**keys)
@@ -68,3 +70,40 @@ def test_a_changed_script_voice_or_language_waits_for_redo_or_keep(narrate, serv
     assert project.cycle().uploaded() == [] and cell in project.row("Moss")["note"]
     project.type("Moss", "status", "keep")
     assert (project.cycle().public(), len(services.asked("speak"))) == (["Moss"], 1)
+
+
+def test_a_retired_model_stops_rendering_and_fails_no_row(narrate, services):
+    retired = 400, {"error": {"code": "invalid_value", "param": "model"}}
+    services.hook = lambda call: call.operation == "paint" and retired
+    project = narrate(topics("Moss", "Ferns"), pictures="openai").cycle(3)
+    assert [project.status(topic) for topic in ("Moss", "Ferns")] == ["unused", "unused"]
+    assert project.told("no such model") and len(services.asked("write")) == 1
+
+
+@pytest.mark.parametrize(
+    ("keys", "feedback", "digests"),
+    [
+        ({"pictures": "openai", "brief": "For children"}, "Shorter", "53d2805b 3b6841bf afebef5d bff22d6d c0efd7ba"),
+        (
+            {"pictures": "pexels", "voice": "elevenlabs", "shape": "wide"},
+            "",
+            "137db1fb add6762f ee3b8198 2337e934 d3b8b119",
+        ),
+    ],
+    ids=["openai", "elevenlabs and pexels"],
+)
+def test_steps_keep_the_keys_of_release_0_2_0(
+    bench, table, services, no_assembly, monkeypatch, keys, feedback, digests
+):
+    """Under any other key, a render that an upgrade cut off would be paid for again."""
+    seen, real_step = set(), Job.step
+
+    def step(job, name, inputs, run):
+        text = json.dumps(inputs, sort_keys=True).replace(services.url, "URL")
+        seen.add((name, hashlib.sha256(text.encode()).hexdigest()[:8]))
+        return real_step(job, name, inputs, run)
+
+    monkeypatch.setattr(Job, "step", step)
+    bench.previous = lambda name: {"title": "Old"}
+    bench.render(table(**keys), feedback=feedback, language="de")
+    assert seen == set(zip(["script", "voice", "voice", "picture", "picture"], digests.split(), strict=True))

@@ -4,9 +4,11 @@ from types import SimpleNamespace
 import pytest
 from PIL import Image
 
-from core.model.failures import Invalid, NeedsPerson, Transient
+from core.model.failures import Invalid, NeedsPerson, Transient, Wait
+from core.remote import http
+from core.remote.deadline import current_deadline
 from creator.renderers.text import fonts
-from tests.fakes.narration import clip, photo, script, speech
+from tests.fakes.narration import VOICE_ID, click, clip, photo, script, speech
 from tests.support.watching import colours, pictures
 
 SHORT = {"script": "Hi."}
@@ -26,7 +28,7 @@ def test_a_topic_becomes_a_video_and_each_key_goes_to_its_own_service(bench, tab
     }
 
 
-def test_the_row_s_own_script_and_voice_under_headers_as_typed(bench, table, services):
+def test_the_row_s_own_script_and_voice_under_headers_as_typed(bench, table, services, no_assembly):
     bench.render(table(), fields={" Script: ": "**Moss** 🌱 is\told.\n...\n", "VOICE": "high "})
     assert [(asked["input"], asked["voice"]) for asked in services.asked("speak")] == [("Moss is old.", "high")]
     assert not services.asked("write")
@@ -54,13 +56,13 @@ def test_a_wrong_voice_stops_its_row_but_in_the_settings_all_rows(bench, table, 
         bench.render(settings, fields=SHORT)
 
 
-def test_elevenlabs_is_asked_by_a_voice_s_name_and_times_the_words(bench, table, services):
+def test_elevenlabs_is_asked_by_a_voice_s_name_and_times_the_words(bench, table, services, no_assembly):
     output = bench.render(table(voice="elevenlabs"), fields={"script": "In 1984, yes."})
     assert "00:00:00,100 --> 00:00:00,620\nIn 1984,\n\n2\n00:00:00,660 --> " in output.subtitles.read_text()
     assert {call.headers["xi-api-key"] for call in services.calls} == {"voice-secret"}
 
 
-@pytest.mark.parametrize("sound", [b"<html>", speech("...")], ids=["no sound", "silence"])
+@pytest.mark.parametrize("sound", [b"<html>", speech("..."), click()], ids=["no sound", "silence", "one sample"])
 def test_speech_that_can_t_be_heard_is_never_used(bench, table, services, sound):
     services.hook = lambda call: sound
     with pytest.raises(Transient, match="voice's answer"):
@@ -106,6 +108,61 @@ def test_missing_music_is_told_before_anything_is_paid(bench, table, services):
     with pytest.raises(NeedsPerson, match="`music`"):
         bench.render(table(music="nowhere"))
     assert not services.calls
+
+
+def test_music_of_one_sample_is_named_before_anything_is_paid(bench, table, services, tmp_path):
+    (tmp_path / "music").mkdir()
+    (tmp_path / "music/click.wav").write_bytes(click())
+    with pytest.raises(NeedsPerson, match=r"click\.wav is too short"):
+        bench.render(table(music="music"))
+    assert not services.calls
+
+
+def test_a_voice_s_error_under_http_200_is_not_taken_for_speech(bench, table, services):
+    services.hook = lambda call: (200, {"error": {"code": 429}}, {"Retry-After": "60"})
+    with pytest.raises(Wait):
+        bench.render(table(), fields=SHORT)
+
+
+def test_an_elevenlabs_voice_is_found_on_a_later_page(bench, table, services, no_assembly):
+    services.other_voices = [f"Calm {number}" for number in range(250)]
+    bench.render(table(voice="elevenlabs"), fields=SHORT)
+    assert (len(services.asked("voices")), len(services.asked("speak_timed"))) == (3, 1)
+
+
+def test_a_key_that_may_only_speak_needs_the_voice_s_id(bench, table, services, tmp_path, no_assembly):
+    services.hook = lambda call: "voice" in call.operation and (401, {"detail": {"status": "missing_permissions"}})
+    settings = table(voice="elevenlabs")
+    with pytest.raises(NeedsPerson, match="give the voice's id"):
+        bench.render(settings, fields=SHORT)
+    settings["narrated"]["voice"]["voice"] = VOICE_ID
+    checks = dict(bench.settings(settings).checks(SimpleNamespace(clock=bench, folder=tmp_path)))
+    assert "no permission" in checks["voice"]()
+    assert bench.render(settings, fields=SHORT).file.exists()
+
+
+def test_a_cell_s_voice_that_the_plan_lacks_stops_only_its_row(bench, table, services):
+    services.hook = lambda call: (402, {"detail": {"code": "paid_plan_required", "message": "No library voices."}})
+    with pytest.raises(Invalid, match=r"voice cell.*No library voices"):
+        bench.render(table(voice="elevenlabs"), fields=SHORT | {"voice": VOICE_ID})
+
+
+def test_clips_are_searched_at_the_old_path_where_the_new_one_is_unknown(bench, table, services, no_assembly):
+    services.hook = lambda call: call.operation == "clips" and (404, b"")
+    assert "red filmer" in bench.render(table(pictures="pexels"), "Red", fields=SHORT).credits
+
+
+def test_the_time_out_reaches_calls_that_are_made_in_other_threads(bench, table, services):
+    def take_an_hour(call):
+        bench.sleep(3600)
+        return 200, b"RIFF", {"Content-Length": 999}
+
+    services.hook = take_an_hour
+    deadlines = []
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(Transient, match="timed out"):
+        patch.setattr(http, "current_deadline", lambda: deadlines.append(current_deadline()) or deadlines[-1])
+        bench.render(table(), fields=SHORT)
+    assert deadlines and all(deadlines)
 
 
 def test_the_time_out_holds(bench, table):

@@ -4,6 +4,7 @@ import pytest
 from pydantic import ValidationError
 
 from core.model.failures import Invalid, NeedsPerson, Transient, Wait
+from core.remote.deadline import Deadline
 from creator.renderers.narrated.service import NarrationService
 
 
@@ -29,8 +30,25 @@ def ask(bench, table):
         ((200, b"<html>"), Transient, "not JSON", 1),
         ((429, b""), Wait, "fewer calls", 8),
         ((429, b"", {"Retry-After": "3600"}), Wait, "fewer calls", 1),
+        ((409, b""), Transient, "trouble", 3),
+        ((200, {"error": {"code": 429}}, {"Retry-After": "60"}), Wait, "fewer calls", 1),
+        ((200, [{"error": {"code": "429"}}]), Wait, "fewer calls", 8),
+        ((200, {"choices": [{"error": {"code": "rate_limit_exceeded"}}]}), Wait, "fewer calls", 8),
+        ((200, {"error": {"code": "invalid_api_key"}}), NeedsPerson, "refuses the key", 1),
+        ((200, {"error": {"code": "model_not_found"}}), NeedsPerson, "no such model", 1),
+        ((200, {"error": "Something broke"}), Transient, "trouble", 3),
+        ((400, {"error": {"code": "invalid_value", "param": "model"}}), NeedsPerson, "no such model", 1),
+        ((400, {"error": {"message": "a/b is not a valid model ID"}}), NeedsPerson, "no such model", 1),
+        ((403, {"error": {"code": "model_not_found"}}), NeedsPerson, "no such model", 1),
+        ((400, {"error": {"code": "invalid_value", "param": "size"}}), NeedsPerson, "can't do what is asked", 1),
+        ((400, [{"error": {"code": 400, "status": "FAILED_PRECONDITION"}}]), NeedsPerson, "region", 1),
+        ((403, {"error": {"code": "unsupported_country_region_territory"}}), NeedsPerson, "region", 1),
+        ((400, {"error": {"message": "The prompt is too long for this model"}}), Invalid, "too long", 1),
+        ((401, {"detail": {"status": "invalid_api_key"}}), NeedsPerson, "refuses the key", 1),
+        ((401, {"detail": {"status": "missing_permissions"}}), NeedsPerson, "lacks a permission", 1),
+        ((401, {"detail": {"status": "detected_unusual_activity"}}), NeedsPerson, "detected_unusual_activity", 1),
     ],
-    ids=range(12),
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_failure_is_classed_by_what_must_happen_next(ask, services, answer, failure, words, calls):
     services.hook = lambda call: answer
@@ -43,6 +61,23 @@ def test_a_plain_429_is_waited_out(ask, services, bench):
     services.hook = lambda call: len(services.calls) < 4 and (429, b"", {"Retry-After": "7"})
     began = bench.now()
     assert "choices" in ask() and bench.now() - began == timedelta(seconds=21)
+
+
+def test_a_429_is_not_waited_out_beyond_the_deadline(ask, services, bench):
+    services.hook = lambda call: (429, b"", {"Retry-After": "7"})
+    with pytest.raises(Wait), Deadline(bench, timedelta(seconds=10), "The render"):
+        ask()
+    assert len(services.calls) == 2
+
+
+def test_an_announced_end_of_a_model_is_named(bench, table):
+    def notice(**keys):
+        video = bench.settings(table(**keys)).narrated
+        return video.voice.end_date_notice + video.pictures.end_date_notice
+
+    assert notice() == ""
+    assert "2027-01-06" in notice(voice={"kind": "openai", "model": "any", "voice": "any"})
+    assert "2027-02-10" in notice(pictures={"kind": "openai", "model": "gpt-image-2"})
 
 
 def test_with_no_key_none_is_sent_and_a_refusal_names_the_variable(ask, services, monkeypatch):
