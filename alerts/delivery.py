@@ -46,6 +46,7 @@ class Console:
 
 def deliver(ledger: Ledger, channel: Callable[[], Channel], wording: Callable[[], Wording], preview: Preview) -> bool:
     """Returns False if the chat would not take something, which is left for the next pass."""
+    ledger.refresh_problems(None)
     if not ledger.outbox.due():
         return True
     all_sent = True

@@ -28,6 +28,10 @@ PHRASES = {
         "Rendering has stopped",
         "No topic is lost, and finished videos still go out. It carries on by itself once an operator has mended this.",
     ),
+    Kind.RENDER_LIMIT: Phrases(
+        "No more videos are rendered for now",
+        "The note on each says what it waits for. Deal with that, or type {hold} in its {status} cell to make room.",
+    ),
     Kind.QUEUE_LOW: Phrases("Fewer than three days of topics are left", "/calendar shows the gaps. " + _ADD),
     Kind.QUEUE_EMPTY: Phrases("Queue empty: no topic is left to render", "Finished videos still go out. " + _ADD),
     Kind.ROW_HELD: Phrases("Held in the sheet", "Other rows go on meanwhile."),

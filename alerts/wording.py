@@ -122,4 +122,8 @@ def _detail(alert: Alert) -> str:
     if alert.kind is Kind.SLOTS_MISSED:
         count = alert.facts["count"]
         return f"{count} slot{'s' * (count != 1)} missed: {', '.join(alert.facts['slots'])}."
-    return str(alert.facts.get("reason", ""))
+    reason = str(alert.facts.get("reason", ""))
+    if due := alert.facts.get("due"):
+        videos = "1 video" if due == 1 else f"{due:,} videos"
+        return f"{reason}\nWhen it is mended, {videos} will go out at once."
+    return reason

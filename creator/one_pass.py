@@ -3,8 +3,8 @@
 import logging
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from itertools import islice
 
+from core.ledger.topics import MAX_PICKUPS
 from core.model.alert import Alert, Kind
 from core.model.content import Render
 from core.model.failures import (
@@ -17,6 +17,7 @@ from core.model.failures import (
     Transient,
     Wait,
 )
+from core.model.health import FILES, RENDERER, Condition
 from core.model.records import Topic
 from core.model.report import Report
 from core.model.states import TopicState
@@ -25,28 +26,32 @@ from core.queue.buffer import next_claims
 from core.queue.sources import sources
 from core.queue.state import Queue
 from core.queue.verdict import Verdict
-from creator.outage import FailureStreak
 from creator.render import CreatorContext, Pickup, render
 from sheets.replaced import redo_if_replaced
 
 log = logging.getLogger("sheetcast")
 # Renders that end within this of each other share one commit and one write to the sheet.
 _BATCH_SECONDS = 5
-_RENDERS = "renders"
+_KILLED = "sheetcast was killed while it rendered this row. The video may need more memory than the machine has."
 
 
 class CreatorPass:
-    def __init__(self, context: CreatorContext, limit: int | None = None, pool: Executor | None = None) -> None:
-        self._context, self._ledger, self._sheet, self._limit = context, context.ledger, context.sheet, limit
+    """One pass, which renders at most `most` rows."""
+
+    def __init__(self, context: CreatorContext, most: int | None = None, pool: Executor | None = None) -> None:
+        self._context, self._ledger, self._sheet, self._most = context, context.ledger, context.sheet, most
         self._pool = pool or ThreadPoolExecutor(context.settings.workers)
+        self._limit = context.ledger.failure_limit(context.settings_hash)
         self._running: dict[Future[Render], Pickup] = {}
         self._tried: set[str] = set()
-        self._streak = FailureStreak()
-        self._halted = False
+        self._has_worked: set[str] = set()
+        """The parts that have made a video in this pass."""
+        self._is_halted = False
+        self._is_sheet_behind = False
         self.report = Report()
 
     def run(self) -> Queue:
-        """Returns the queue as the pass left it."""
+        """Render until the buffers are full, and return the queue as the pass left it."""
         try:
             return self._work()
         except Failure:
@@ -62,80 +67,110 @@ class CreatorPass:
 
     def _work(self) -> Queue:
         context, sheet = self._context, self._sheet
+        self._limit.lift_if_settings_changed([RENDERER, FILES])
         for verdict in sheet.sync().queue.open.values():
             redo_if_replaced(verdict, context.fetcher, context.store, self._ledger, sheet)
-        queue, is_shown = sheet.latest().queue, True
+        queue = sheet.latest().queue
         while True:
-            if (claimed := self._claim(queue)) or not is_shown:
+            claimed = self._claim(queue)
+            if claimed or self._is_sheet_behind:
                 queue = self._write(claimed)
-                is_shown = all([self._start(topic, queue) for topic in claimed])  # noqa: C419
+                for topic in claimed:
+                    self._start(topic, queue)
             elif self._running:
                 self._collect()
                 # Judging the last read again lets the next claims share a write with the renders that have ended.
-                is_shown = not sheet.is_fresh() or len(self._tried) == self._limit
-                queue = (sheet.sync() if is_shown else sheet.judge_again()).queue
+                self._is_sheet_behind = sheet.is_fresh() and len(self._tried) != self._most
+                queue = (sheet.judge_again() if self._is_sheet_behind else sheet.sync()).queue
             else:
+                has_stopped = any(self._limit.has_stopped(part) for part in {row.rendered_by for row in queue.waiting})
+                self.report.trouble |= has_stopped
                 return queue
 
     def _claim(self, queue: Queue) -> list[Topic]:
-        room = self._context.settings.workers - len(self._running)
-        if self._limit is not None:
-            room = min(room, self._limit - len(self._tried))
         claimed: list[Topic] = []
-        # Another Creator may have been quicker with some.
-        while not self._halted and (chosen := self._choose(queue, room - len(claimed))):
-            try:
-                self._context.store.require_space()
-            except (NeedsPerson, Transient, Misconfigured) as failure:
-                self._halt(failure)
-                break
+        while chosen := self._choose(queue, claimed):
             self._tried.update(verdict.row_id for verdict in chosen)
             with self._ledger.transaction():
-                won = [
-                    topic for verdict in chosen if verdict.claim and (topic := self._ledger.topics.claim(verdict.claim))
-                ]
+                won = [topic for topic in map(self._take, chosen) if topic]
             claimed += won
             if len(won) == len(chosen):
                 break
-            queue = self._sheet.judge_again().queue
+            queue = self._sheet.judge_again().queue  # Another Creator was quicker with some.
         return claimed
 
-    def _choose(self, queue: Queue, room: int) -> list[Verdict]:
-        now = self._context.clock.now()
-        if room <= 0 or queue.paused or not self._streak.is_suspicious:
-            return list(islice(next_claims(queue, now, self._tried), max(0, room)))
-        if self._running:
+    def _choose(self, queue: Queue, claimed: list[Topic]) -> list[Verdict]:
+        """Return the next rows to claim, as many as there are idle workers for."""
+        in_hand = [*claimed, *(pickup.topic for pickup in self._running.values())]
+        room = self._context.settings.workers - len(in_hand)
+        if self._most is not None:
+            room = min(room, self._most - len(self._tried))
+        if room <= 0 or self._is_halted or any(map(_is_on_its_last_pickup, in_hand)):
             return []
-        untried = (v for v in queue.waiting if v.row_id not in self._tried and v.claimable_at and v.claimable_at <= now)
-        if trial := self._streak.trial_among(untried):
-            return [trial]
-        self._declare_outage()
-        return []
+        chosen: list[Verdict] = []
+        for verdict in next_claims(queue, self._context.clock.now(), self._tried):
+            is_alone = verdict.topic is not None and _is_on_its_last_pickup(verdict.topic)
+            if is_alone and (chosen or in_hand):
+                break
+            if not (chosen or self._has_space()):
+                break
+            if self._limit.may_begin(verdict.rendered_by):
+                chosen.append(verdict)
+            if len(chosen) == room or (chosen and is_alone):
+                break
+        return chosen
+
+    def _has_space(self) -> bool:
+        try:
+            self._context.store.require_space()
+        except (NeedsPerson, Transient, Misconfigured) as failure:
+            self._halt(failure)
+        return not self._is_halted
+
+    def _take(self, verdict: Verdict) -> Topic | None:
+        """Claim the row. If its last holder was killed, that spends a pickup first, which may be its last."""
+        assert verdict.claim
+        part, topics = verdict.rendered_by, self._ledger.topics
+        # On a part that has stopped, the fault is known not to be the row's.
+        if verdict.topic and verdict.topic.has_lapsed and not self._limit.has_stopped(part):
+            with suppress(LeaseLost):
+                after = topics.fail_pickup(verdict.topic, _KILLED, mine=False)
+                if after.state is TopicState.FAILED:
+                    self._tell_of_failure(after)
+                    self._limit.record_failure(part, after.row_id, f"{after.topic[:80]}. {_KILLED}")
+                    self._is_sheet_behind = True
+        if (topic := topics.claim(verdict.claim)) is None:
+            self._limit.give_back_try(part)
+        return topic
 
     def _write(self, claimed: list[Topic]) -> Queue:
-        """Nothing is rendered until the sheet says that it is claimed."""
+        """Bring the sheet up to date. Nothing is rendered until it says that the row is claimed."""
         try:
-            return self._sheet.sync().queue
+            queue = self._sheet.sync().queue
         except Failure:
             for topic in claimed:
                 with suppress(LeaseLost, LedgerUnavailable):
-                    self._ledger.topics.give_back(topic, "Given back, since the sheet could not be written.")
+                    self._give_back(topic, "Given back, since the sheet could not be written.")
             raise
+        self._is_sheet_behind = False
+        return queue
 
-    def _start(self, topic: Topic, queue: Queue) -> bool:
-        """Returns False if it was given back instead."""
+    def _start(self, topic: Topic, queue: Queue) -> None:
         verdict = queue.open.get(topic.row_id)
         row = verdict.row if verdict and verdict.content else None
-        being_typed = row and queue.policy.settle and row.fingerprint != topic.fingerprint and not row.recomputed
-        if not (verdict and row and row.content) or (row.topic, row.file) != (topic.topic, topic.file) or being_typed:
+        if verdict is None or row is None or row.content is None or _has_changed(verdict, topic, queue):
             with suppress(LeaseLost):
-                self._ledger.topics.give_back(topic, "Given back, since its row changed as it was claimed.")
-            return False
+                self._give_back(topic, "Given back, since its row changed as it was claimed.")
+            return
         log.info("Claimed %s: %s", row.id, row.topic[:80])
         made_from = sources(row, row.content.completed(None), queue.policy.made_from)
         pickup = Pickup(topic, row.content, list(verdict.lanes.values()), made_from, queue.names)
         self._running[self._pool.submit(render, self._context, pickup)] = pickup
-        return True
+
+    def _give_back(self, topic: Topic, why: str) -> None:
+        self._is_sheet_behind = True
+        self._ledger.topics.give_back(topic, why)
+        self._limit.give_back_try(topic.rendered_by)
 
     def _collect(self) -> None:
         wait(self._running, return_when=FIRST_COMPLETED)
@@ -153,9 +188,8 @@ class CreatorPass:
         except (Transient, Invalid) as failure:
             self._reset(pickup, failure)
         except (NeedsPerson, Wait, Misconfigured) as failure:
-            with self._ledger.transaction():
-                self._ledger.topics.give_back(pickup.topic, f"Given back. {failure}")
-                self._halt(failure)
+            self._give_back(pickup.topic, f"Given back. {failure}")
+            self._halt(failure)
         except Failure:
             raise
         except Exception as error:
@@ -163,42 +197,68 @@ class CreatorPass:
             log.exception("The renderer failed in a way that was not foreseen.")
             self._reset(pickup, Transient(f"{type(error).__name__}: {error}"[:500]))
         else:
-            self._hand_over(pickup, made)
+            self._hand_over(pickup.topic, made)
 
-    def _hand_over(self, pickup: Pickup, made: Render) -> None:
-        self._streak, ledger = FailureStreak(renderer_works=True), self._ledger
-        with ledger.transaction():
-            ledger.handover.hand_over(pickup.topic, made)
-            if not self._halted:
-                ledger.outbox.clear([Kind.RENDER_OUTAGE], _RENDERS)
-        log.info("Rendered %s (%s bytes)", pickup.topic.row_id, f"{made.media.size:,}")
+    def _hand_over(self, topic: Topic, made: Render) -> None:
+        self._ledger.handover.hand_over(topic, made)
+        if not self._is_halted:
+            self._ledger.health.record_working(RENDERER, Condition.STOPPED)
+        self._limit.record_success(topic.rendered_by)
+        self._has_worked.add(topic.rendered_by)
+        log.info("Rendered %s (%s bytes)", topic.row_id, f"{made.media.size:,}")
         self.report.done += 1
 
-    def _reset(self, pickup: Pickup, failure: Failure) -> None:
-        ledger, topic = self._ledger, pickup.topic
+    def _reset(self, pickup: Pickup, failure: Transient | Invalid) -> None:
+        topic, part = pickup.topic, pickup.topic.rendered_by
         log.error("The render of %s failed. %s", topic.row_id, failure)
         self.report.trouble = True
         reason = failure.problem.worded(pickup.names) if isinstance(failure, Invalid) else str(failure)
-        with ledger.transaction():
-            if self._halted and isinstance(failure, Transient):
-                ledger.topics.give_back(topic, f"Given back in an outage. {failure}")
-                return
-            after = ledger.topics.fail_pickup(topic, reason, failure.raw)
-            kind = Kind.TOPIC_FAILED if after.state is TopicState.FAILED else Kind.RENDER_FAILED
-            facts = {"topic": topic.topic[:200], "reason": reason, "version": after.version}
-            ledger.outbox.add(Alert(kind, facts, topic.row_id))
-            if isinstance(failure, Transient):
-                self._streak.add(topic, failure)
-            if self._streak.is_outage:
-                self._declare_outage()
+        # A file that is missing or doesn't play costs nothing to try, and is plainly the row's own fault.
+        is_the_rows = part == FILES and isinstance(failure, Invalid)
+        is_outage = not is_the_rows and (self._limit.has_stopped(part) or self._is_halted)
+        if is_outage:
+            self._ledger.topics.give_back(topic, f"Given back in an outage. {reason}")
+        else:
+            self._tell_of_failure(self._ledger.topics.fail_pickup(topic, reason, failure.raw))
+        if is_the_rows:
+            self._limit.give_back_try(part)
+        elif is_outage or not self._has_failed_on_its_own(topic):
+            self._count_against_the_part(topic, reason, spent_a_pickup=not is_outage)
 
-    def _declare_outage(self) -> None:
-        with self._ledger.transaction():
-            self._ledger.topics.refund_pickups(self._streak.row_ids)
-            self._ledger.outbox.withdraw(Kind.RENDER_FAILED, self._streak.row_ids)
-            self._halt(self._streak.as_failure())
+    def _has_failed_on_its_own(self, topic: Topic) -> bool:
+        """Say whether the row's earlier failures were its own, so that another says nothing about the renderer."""
+        return topic.pickups > 0 or (topic.failed_at is not None and topic.rendered_by in self._has_worked)
+
+    def _count_against_the_part(self, topic: Topic, reason: str, *, spent_a_pickup: bool) -> None:
+        if not self._is_halted:
+            self._ledger.health.record_working(RENDERER, Condition.STOPPED)  # It got as far as trying.
+        trouble = self._limit.record_failure(topic.rendered_by, topic.row_id, f"{topic.topic[:80]}. {reason}")
+        if trouble.is_serious and spent_a_pickup:
+            log.error("Rendering has stopped, since one row after another has failed.")
+            self._ledger.topics.refund_pickups(trouble.rows)
+            self._ledger.outbox.withdraw(Kind.RENDER_FAILED, trouble.rows)
+
+    def _tell_of_failure(self, topic: Topic) -> None:
+        self.report.trouble = True
+        kind = Kind.TOPIC_FAILED if topic.state is TopicState.FAILED else Kind.RENDER_FAILED
+        facts = {"topic": topic.topic[:200], "reason": topic.reason, "version": topic.version}
+        self._ledger.outbox.add(Alert(kind, facts, topic.row_id))
 
     def _halt(self, failure: Failure) -> None:
         log.error("Rendering has stopped for this pass. %s", failure)
-        self._halted = self.report.trouble = True
-        self._ledger.outbox.add(Alert(Kind.RENDER_OUTAGE, {"reason": str(failure)}, about=_RENDERS))
+        self._is_halted = self._is_sheet_behind = self.report.trouble = True
+        self._ledger.health.record_stop(RENDERER, str(failure))
+
+
+def _is_on_its_last_pickup(topic: Topic) -> bool:
+    """Such a row is rendered alone, so that it can't fail for good because another got the Creator killed."""
+    spent = topic.pickups + 1 if topic.has_lapsed else topic.pickups
+    return spent >= MAX_PICKUPS - 1
+
+
+def _has_changed(verdict: Verdict, topic: Topic, queue: Queue) -> bool:
+    """Say whether the row is no longer as it was claimed, or someone seems to be typing in it."""
+    row = verdict.row
+    assert row
+    is_being_typed = bool(queue.policy.settle) and row.fingerprint != topic.fingerprint and not row.recomputed
+    return is_being_typed or (row.topic, row.file) != (topic.topic, topic.file)

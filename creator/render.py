@@ -38,6 +38,7 @@ class CreatorContext:
     settings: CreatorSettings
     clock: Clock
     meter: Meter = no_meter
+    settings_hash: str = ""
 
 
 @dataclass(frozen=True)

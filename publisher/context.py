@@ -65,6 +65,7 @@ class PublisherContext:
     clock: Clock
     meter: Meter = no_meter
     announce: bool = False
+    settings_hash: str = ""
 
 
 def one_per_destination(lanes: Iterable[ConfiguredLane]) -> list[ConfiguredLane]:

@@ -1,7 +1,7 @@
 """After the release: applying an editor's `update`, and counting views. All of it is safe to repeat."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -30,11 +30,15 @@ _IN_ONE_CALL = 50
 _COUNTED = Moment("counted {}", None)
 
 
-def apply_updates(context: PublisherContext, lane: ConfiguredLane, binding: Binding, names: Names) -> bool:
-    """Returns whether all went through. Raises what stops the whole lane, as `deliver` does."""
+def apply_updates(
+    context: PublisherContext, lane: ConfiguredLane, binding: Binding, names: Names, row_ids: Collection[str]
+) -> bool:
+    """Apply these rows' updates, and say whether all went through. Raise what stops the lane, as `deliver` does."""
     ledger, all_well = context.ledger, True
-    waiting = {each.row_id: each.cells for each in ledger.followups.waiting() if each.destination == lane.destination}
-    for intent in ledger.intents.of(list(waiting)):
+    here = (update for update in ledger.followups.waiting() if update.destination == lane.destination)
+    waiting = {update.row_id: update.cells for update in here if update.row_id in row_ids}
+    intents = ledger.intents.of(list(waiting))
+    for intent in sorted(intents, key=lambda intent: waiting[intent.row_id][Column.PRIVACY] != "private"):
         if intent.destination == lane.destination and (held := ledger.intents.acquire(intent)):
             try:
                 all_well &= _Update(context, lane, binding, names, held).apply(waiting[intent.row_id])

@@ -1,36 +1,36 @@
 """One Publisher pass: read the sheet, ask the planner, do what it says until it says nothing new, write the sheet."""
 
 import logging
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from core.clock import TRIES
-from core.model.alert import Alert, Kind
-from core.model.failures import Failure, Misconfigured, NeedsPerson, Transient, Wait
-from core.model.lanes import LaneWait
+from core.model.failures import Failure, LeaseLost, Misconfigured, NeedsPerson, Transient, Wait
+from core.model.health import Condition, Trouble
+from core.model.posted import Update
 from core.model.problem import unforeseen
+from core.model.records import STALL, Intent
 from core.model.report import Report
-from core.model.states import IntentState
-from core.queue.plan import Action, Goal, next_actions
+from core.model.states import IntentState, IntentTrouble
+from core.queue.plan import Action, Attempts, Goal, next_actions
 from core.queue.state import LaneState
-from publisher import followups, lane_trouble
-from publisher.batch import look_for_unrecorded
+from publisher import followups
 from publisher.context import ConfiguredLane, PublisherContext
 from publisher.direct import DirectDriver
+from publisher.missed_slots import report_missed_slots
 from publisher.permit import Permit
 from publisher.recheck import Recheck
-from publisher.send import STALL, Result
+from publisher.send import QUICK_TRIES, Result
 from publisher.staged import StagedDriver
 from sheets.replaced import redo_if_replaced
 
 log = logging.getLogger("sheetcast")
 
 _SHOW_PROGRESS_EVERY = timedelta(seconds=30)
-_FIRST_POLL, _LONGEST_POLL = timedelta(seconds=0.5), timedelta(seconds=15)
+_FIRST_POLL = timedelta(seconds=0.5)
+_LONGEST_POLL = timedelta(seconds=15)
+_WAITS = (Condition.WAITING, Condition.UPLOADS_WAITING)
 
 
 class _Poll(NamedTuple):
@@ -42,46 +42,59 @@ class _Poll(NamedTuple):
 
 
 class PublisherPass:
-    """With `only_requests`, nothing is released by the timetable."""
+    """One pass over these lanes. With `only_requests`, nothing is released by the timetable."""
 
     def __init__(self, context: PublisherContext, lanes: Sequence[ConfiguredLane], *, only_requests: bool = False):
         self._context, self._ledger, self._clock = context, context.ledger, context.clock
-        self._lanes, self._only_requests = {lane.name: lane for lane in lanes}, only_requests
+        self._lanes = {lane.name: lane for lane in lanes}
+        self._only_requests = only_requests
+        self._limit = context.ledger.failure_limit(context.settings_hash)
+        self._limit.lift_if_settings_changed(lane.destination for lane in lanes)
         self._recheck = Recheck(context.sheet, context.ledger, context.clock)
-        self._shown_at, self._changed = self._clock.now(), False
-        self._tried: set[tuple[Goal, int]] = set()
-        self._passed_over: set[int] = set()
+        self._attempts = Attempts()
+        self._updates_tried: list[Update] = []
         self._polls: dict[tuple[Goal, int], _Poll] = {}
-        self._stopped: set[str] = set()
-        self._no_uploads: set[str] = set()
-        self._setbacks_in_a_row = Counter[str]()
-        self._unforeseen: dict[str, Alert] = {}
+        self._waiting: set[str] = set()
+        """The destinations whose quota is spent."""
+        self._shown_at = self._clock.now()
+        self._is_sheet_behind = False
         self.report = Report()
 
     def run(self, then_at: datetime | None = None) -> Report:
-        """With `then_at`, it gets ready, waits for that moment and goes over the lanes again."""
+        """Do all that is due. With `then_at`, also get ready, wait for that moment and go over the lanes again."""
         self._for_each_lane(self._check_if_troubled)
-        self._for_each_lane(self._check_broken_batch)
         self._work()
-        self._for_each_lane(self._apply_updates)
         if then_at:
             self._for_each_lane(self._warm_up)
             self._clock.sleep(max(0, (then_at - self._clock.now()).total_seconds()))
             self._recheck.fresh()
-            self._tried.clear()
-            self._changed = True
+            self._attempts.tried.clear()
+            self._is_sheet_behind = True
             self._work()
-        self._recheck.end_batches()
-        self._account_for_lanes()
-        if self._changed:
+        self._for_each_lane(self._record_if_mended)
+        return self._finish()
+
+    def apply_updates_only(self) -> Report:
+        """Begin no upload, so that a take-down need not wait for the lane's own Publisher to finish a long one."""
+        self._for_each_lane(self._apply_updates)
+        return self._finish()
+
+    def _finish(self) -> Report:
+        queue = self._recheck.queue
+        for lane in queue.lanes.values():
+            report_missed_slots(self._ledger, queue, lane, self._clock.now())
+        if self._is_sheet_behind:
             self._recheck.sync()
         return self.report
 
     def _work(self) -> None:
         while True:
+            self._for_each_lane(self._apply_updates)
             if actions := self._plan():
                 for action in actions:
                     self._apply(action)
+                    # A take-down that is typed during a long batch goes before the rest of it.
+                    self._for_each_lane(self._apply_updates)
             elif self._polls:
                 self._await_processing()
             else:
@@ -89,117 +102,172 @@ class PublisherPass:
             self._recheck.judge_again()
 
     def _plan(self) -> list[Action]:
-        queue, now, actions = self._recheck.queue, self._clock.now(), list[Action]()
-        finished = {intent_id for _, intent_id in self._tried}
+        queue, now = self._recheck.queue, self._clock.now()
+        self._attempts.no_uploads = self._waiting | self._limit.stopped
+        actions: list[Action] = []
         for lane in self._working_lanes():
-            if lane.destination in self._no_uploads:
-                lane = replace(lane, wait=LaneWait(0, now + STALL, True, ""))
-            planned = next_actions(queue, lane, now, skip=self._passed_over, finished=finished)
-            if self._only_requests:
-                requested = {request.key for request in lane.requests}
-                planned = [a for a in planned if a.goal is Goal.FINISH or (a.slot and a.slot.key in requested)]
-            actions += planned
-        untried = [action for action in actions if (action.goal, action.intent.id) not in self._tried]
+            planned = next_actions(queue, lane, now, self._attempts)
+            actions += [action for action in planned if self._is_asked_for(action)]
         # What has lost its turn while it was being processed is no longer waited for.
-        in_plan = {(action.goal, action.intent.id) for action in actions}
+        in_plan = {action.key for action in actions}
         self._polls = {key: poll for key, poll in self._polls.items() if key in in_plan}
+        untried = [action for action in actions if action.key not in self._attempts.tried]
         return sorted(untried, key=lambda action: action.goal.value)
 
+    def _is_asked_for(self, action: Action) -> bool:
+        if not self._only_requests or action.goal is Goal.FINISH:
+            return True
+        return action.slot is not None and any(request.key == action.slot.key for request in action.lane.requests)
+
     def _apply(self, action: Action) -> None:
-        lane, intent, key = action.lane, action.intent, (action.goal, action.intent.id)
-        self._tried.add(key)
-        poll = self._polls.pop(key, None)
-        barred = intent.state is IntentState.PENDING and lane.destination in self._no_uploads
-        if barred or lane.destination in self._stopped:
+        destination = action.lane.destination
+        if destination in self._attempts.stopped:
             return
         # Another worker may have filled the slot since the plan was made, and an upload for nothing costs quota.
-        if action.slot and not self._ledger.releases.is_free(lane.destination, action.slot):
+        if action.slot and not self._ledger.releases.is_free(destination, action.slot):
+            self._attempts.tried.add(action.key)
+            self._polls.pop(action.key, None)
             return
-        with self._contained(lane, action):
-            begins = action.goal is not Goal.FINISH
-            # A switch that was interrupted may not have happened. It is still looked into, and steps back if so.
-            could_go_out = begins or intent.state is IntentState.RELEASING
-            if poll is None and could_go_out and self._is_replaced(action) and begins:
+        begins = action.intent.state is IntentState.PENDING and action.intent.id not in self._attempts.begun
+        if begins:
+            if destination in self._waiting or not self._limit.may_begin(destination):
                 return
-            configured, permit = self._lanes[lane.name], Permit(self._recheck, action, self._passed_over)
-            driver = (StagedDriver if lane.rules.staged else DirectDriver)(self._context, configured, intent, permit)
-            result, after = driver.deliver(), driver.intent
-            self._changed |= after.state is not intent.state or after.reason != intent.reason
-            self._count(action, result, after.reason)
-            if result is Result.PROCESSING and action.goal is not Goal.FINISH:
-                self._come_back(action, poll)
-        if self._changed and self._clock.now() - self._shown_at >= _SHOW_PROGRESS_EVERY:
+            self._attempts.begun.add(action.intent.id)
+        self._attempts.tried.add(action.key)
+        with self._contained(action.lane):
+            self._deliver(action, begins=begins)
+        if self._is_sheet_behind and self._clock.now() - self._shown_at >= _SHOW_PROGRESS_EVERY:
             self._recheck.sync()
-            self._shown_at, self._changed = self._clock.now(), False
+            self._shown_at, self._is_sheet_behind = self._clock.now(), False
 
-    def _count(self, action: Action, result: Result, reason: str) -> None:
-        self.report.done += result is Result.OUT
+    def _deliver(self, action: Action, *, begins: bool) -> None:
+        lane, before = action.lane, action.intent
+        poll = self._polls.pop(action.key, None)
+        permit = Permit(self._recheck, action, self._attempts)
+        driver_class = StagedDriver if lane.rules.staged else DirectDriver
+        driver = driver_class(self._context, self._lanes[lane.name], before, permit)
+        result = Result.PARKED
+        try:
+            if poll is not None or not self._is_set_aside_for_a_new_file(action):
+                result = driver.deliver()
+        except Failure:
+            raise
+        except Exception as error:  # It may be this item's alone, so the next has its turn.
+            log.exception("%s met something that was not foreseen.", lane.name)
+            driver.intent, driver.has_failed, result = self._mark_unforeseen(before, error), True, Result.BLOCKED
+        finally:
+            cost_nothing = driver.intent.state is IntentState.PENDING and not driver.has_failed
+            if begins and cost_nothing and result is not Result.PROCESSING:
+                self._limit.give_back_try(lane.destination)
+                self._attempts.begun.discard(before.id)
+        after = driver.intent
+        if (after.state, after.reason, after.trouble) != (before.state, before.reason, before.trouble):
+            self._is_sheet_behind = True
+        self._count(action, result)
+        self._record_health(action, after, has_failed=driver.has_failed)
+        if result is Result.PROCESSING and action.goal is not Goal.FINISH:
+            self._come_back(action, poll)
+
+    def _is_set_aside_for_a_new_file(self, action: Action) -> bool:
+        """Have a row whose file has been replaced fetched again, and say whether the action is off."""
+        context, begins = self._context, action.goal is not Goal.FINISH
+        # A switch that was interrupted may not have happened. It is still looked into, and steps back if so.
+        if not (begins or action.intent.state is IntentState.RELEASING):
+            return False
+        is_replaced = self._recheck.guarded(
+            lambda: redo_if_replaced(action.verdict, context.fetcher, context.store, self._ledger, context.sheet)
+        )
+        return is_replaced and begins
+
+    def _mark_unforeseen(self, intent: Intent, error: Exception) -> Intent:
+        with suppress(LeaseLost), self._ledger.handover.holding(intent) as held:
+            return self._ledger.intents.set_back(held, unforeseen(error).text, trouble=IntentTrouble.STALLED)
+        return intent
+
+    def _count(self, action: Action, result: Result) -> None:
+        if result is Result.OUT:
+            self.report.done += 1
         self.report.trouble |= result in (Result.SET_BACK, Result.BLOCKED)
         self.report.under_way |= result is Result.BUSY
         # The first item in line keeps its turn, unless it is held or blocked.
         if result is Result.BLOCKED or (result is Result.PARKED and action.goal is Goal.RELEASE):
-            self._passed_over.add(action.intent.id)
-        name = action.lane.name
-        self._setbacks_in_a_row[name] = self._setbacks_in_a_row[name] + 1 if result is Result.SET_BACK else 0
-        if self._setbacks_in_a_row[name] >= TRIES and action.goal is not Goal.FINISH:
-            raise Transient(f"{TRIES} videos in a row did not go through. They are tried again. {reason}")
+            self._attempts.passed_over.add(action.intent.id)
 
-    def _is_replaced(self, action: Action) -> bool:
-        context = self._context
-        return self._recheck.guarded(
-            lambda: redo_if_replaced(action.verdict, context.fetcher, context.store, self._ledger, context.sheet)
-        )
+    def _record_health(self, action: Action, after: Intent, *, has_failed: bool) -> None:
+        before, destination = action.intent, action.lane.destination
+        if has_failed:
+            # An item that has long been in trouble of its own says nothing new about the lane.
+            is_old_news = before.trouble is not None or before.has_stalled(self._clock.now())
+            is_the_one_try = before.id in self._attempts.begun and self._limit.has_stopped(destination)
+            if is_the_one_try or not is_old_news or after.state is IntentState.FAILED:
+                why = f"{action.verdict.name[:80]}. {after.reason}"
+                if self._limit.record_failure(destination, before.row_id, why).is_serious:
+                    log.error("%s has stopped, since one video after another did not go through.", action.lane.name)
+                    self._is_sheet_behind = True
+        elif after.state is not before.state and after.state in (IntentState.VERIFIED, IntentState.RELEASED):
+            with self._ledger.transaction():
+                ended = self._limit.record_success(destination)
+                if ended and ended.is_serious:
+                    self._ledger.intents.excuse(destination, ended.rows)
 
     def _come_back(self, action: Action, last: _Poll | None) -> None:
         now = self._clock.now()
         deadline = last.deadline if last else now + self._lanes[action.lane.name].settings.processing_timeout
         pause = min(last.pause * 2, _LONGEST_POLL) if last else _FIRST_POLL
         if now < deadline:
-            self._polls[action.goal, action.intent.id] = _Poll(min(now + pause, deadline), pause, deadline)
+            self._polls[action.key] = _Poll(min(now + pause, deadline), pause, deadline)
         else:
             self.report.under_way = True
 
     def _await_processing(self) -> None:
-        """Only when no lane has anything else to do."""
+        """Sleep until the next look at a platform. It is called only when no lane has anything else to do."""
         soonest = min(poll.at for poll in self._polls.values())
         self._clock.sleep(min(max(timedelta(0), soonest - self._clock.now()), _LONGEST_POLL).total_seconds())
         until = max(soonest, self._clock.now())
-        self._tried -= {key for key, poll in self._polls.items() if poll.at <= until}
+        self._attempts.tried -= {key for key, poll in self._polls.items() if poll.at <= until}
 
     @contextmanager
-    def _contained(self, lane: LaneState, action: Action | None = None) -> Iterator[None]:
-        """A lane's trouble stops that lane alone. The sheet's and the ledger's end the pass."""
+    def _contained(self, lane: LaneState) -> Iterator[None]:
+        """Let a lane's trouble stop that lane alone. The sheet's and the ledger's end the pass."""
         try:
             yield
             return
         except Wait as wait:
-            lane_trouble.begin_wait(self._ledger, lane, wait, self._clock.now())
-            (self._no_uploads if wait.uploads_only else self._stopped).add(lane.destination)
+            log.error("%s: %s", lane.name, wait)
+            self._begin_wait(lane.destination, wait)
         except (NeedsPerson, Misconfigured, Transient) as failure:
-            lane_trouble.tell(self._ledger, lane, Kind.LANE_STOPPED, str(failure))
-            self._stopped.add(lane.destination)
+            log.error("%s: %s", lane.name, failure)
+            self._stop(lane.destination, str(failure))
         except Failure:
             raise
         except Exception as error:
             log.exception("%s met something that was not foreseen.", lane.name)
-            self._note_unforeseen(lane, action, error)
-        self._changed = self.report.trouble = True
+            self._stop(lane.destination, unforeseen(error).text)
+        self._is_sheet_behind = self.report.trouble = True
 
-    def _note_unforeseen(self, lane: LaneState, action: Action | None, error: Exception) -> None:
-        """It may be this item's alone, so the next has its turn. A few in a row are the lane's."""
-        facts = {"lane": lane.name, "topic": action.verdict.name[:200] if action else ""}
-        row_id, reason = action.intent.row_id if action else "", unforeseen(error).text
-        alert = Alert(Kind.UNFORESEEN, facts | {"reason": reason}, row_id, f"{lane.name} {row_id}")
-        self._ledger.outbox.add(self._unforeseen.setdefault(alert.about or "", alert))
-        self._setbacks_in_a_row[lane.name] += 1
-        if action:
-            self._passed_over.add(action.intent.id)
-        if action is None or self._setbacks_in_a_row[lane.name] >= TRIES:
-            self._stopped.add(lane.destination)
+    def _stop(self, destination: str, reason: str) -> None:
+        self._ledger.health.record_stop(destination, reason)
+        self._attempts.stopped.add(destination)
+
+    def _begin_wait(self, destination: str, wait: Wait) -> None:
+        now, health = self._clock.now(), self._ledger.health
+        condition = Condition.UPLOADS_WAITING if wait.uploads_only else Condition.WAITING
+        with health.changing(destination, condition) as earlier:
+            tries = earlier.tries + 1
+            until = now if tries <= QUICK_TRIES else min(now + STALL, wait.until or now + STALL)
+            health.record_working(destination, *_WAITS)
+            health.put(Trouble(destination, condition, str(wait), tries, until))
+        self._keep_waiting(destination, condition)
+
+    def _keep_waiting(self, destination: str, condition: Condition) -> None:
+        self._waiting.add(destination)
+        self._attempts.begun.clear()
+        if condition is Condition.WAITING:
+            self._attempts.stopped.add(destination)
 
     def _working_lanes(self) -> Iterator[LaneState]:
         lanes = (self._recheck.queue.lanes[name] for name in self._lanes)
-        return (lane for lane in lanes if lane.destination not in self._stopped)
+        return (lane for lane in lanes if lane.destination not in self._attempts.stopped)
 
     def _for_each_lane(self, work: Callable[[LaneState], None]) -> None:
         for lane in self._working_lanes():
@@ -207,44 +275,38 @@ class PublisherPass:
                 work(lane)
 
     def _check_if_troubled(self, lane: LaneState) -> None:
-        if wait := lane.active_wait(self._clock.now()):
+        if lane.trouble(Condition.FAILING):
+            self.report.trouble |= lane.is_waiting(Condition.FAILING, self._clock.now())
+        wait = lane.trouble(*_WAITS)
+        if wait and wait.is_waiting(self._clock.now()):
             log.warning("%s is waiting. %s", lane.name, wait.reason)
             self.report.trouble = True
-            (self._no_uploads if wait.uploads_only else self._stopped).add(lane.destination)
-        if lane.troubled and lane.destination not in self._stopped:
+            self._keep_waiting(lane.destination, wait.condition)
+        if lane.trouble(Condition.STOPPED, *_WAITS) and lane.destination not in self._attempts.stopped:
             self._lanes[lane.name].signed_in(self._clock)
 
-    def _check_broken_batch(self, lane: LaneState) -> None:
-        if look_for_unrecorded(self._context, self._lanes[lane.name], self._recheck.binding):
-            self._recheck.sync()
+    def _record_if_mended(self, lane: LaneState) -> None:
+        """Record that a lane which got through the pass needs nobody, and has its quota back."""
+        ended = (Condition.STOPPED,) if lane.destination in self._waiting else (Condition.STOPPED, *_WAITS)
+        if lane.trouble(*ended):
+            self._ledger.health.record_working(lane.destination, *ended)
+            self._is_sheet_behind = True
 
     def _apply_updates(self, lane: LaneState) -> None:
-        queue, configured = self._recheck.queue, self._lanes[lane.name]
-        # Of lanes that share a destination, one is enough.
-        first = next(name for name in self._lanes if queue.lanes[name].destination == lane.destination)
-        if lane.name == first and any(update.destination == lane.destination for update in queue.updates):
-            self._changed = True
-            self.report.trouble |= not followups.apply_updates(
-                self._context, configured, self._recheck.binding, queue.names
-            )
+        queue = self._recheck.queue
+        waiting = [update for update in queue.updates if update.destination == lane.destination]
+        new = [update for update in waiting if update not in self._updates_tried]
+        if not new or lane.is_waiting(Condition.WAITING, self._clock.now()):
+            return
+        self._updates_tried += new
+        self._is_sheet_behind = True
+        configured, row_ids = self._lanes[lane.name], {update.row_id for update in new}
+        if not followups.apply_updates(self._context, configured, self._recheck.binding, queue.names, row_ids):
+            self.report.trouble = True
 
     def _warm_up(self, lane: LaneState) -> None:
-        """So that at the slot only the switch is left to do."""
+        """Get ready, so that at the slot only the switch is left to do."""
         intents = (verdict.intent_on(lane.destination) for verdict in self._recheck.queue.open.values())
         if any(intent and intent.state is IntentState.VERIFIED for intent in intents):
             self._lanes[lane.name].signed_in(self._clock)
             self._recheck.vouch()
-
-    def _account_for_lanes(self) -> None:
-        ledger, queue = self._ledger, self._recheck.queue
-        for lane in self._working_lanes():
-            if lane.troubled or lane.wait:
-                lane_trouble.all_clear(ledger, lane, uploads_wait=lane.destination in self._no_uploads)
-                self._changed |= lane.destination not in self._no_uploads
-        for alert in ledger.outbox.open_problems([Kind.UNFORESEEN]):
-            name = alert.facts.get("lane")
-            if name and (name in self._lanes or name not in queue.lanes) and alert.about not in self._unforeseen:
-                ledger.outbox.clear([Kind.UNFORESEEN], alert.about or "")
-        lane_trouble.clear_former_lanes(ledger, queue)
-        for lane in queue.lanes.values():
-            lane_trouble.report_missed_slots(ledger, queue, lane, self._clock.now())

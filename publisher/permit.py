@@ -1,13 +1,11 @@
 """What the sheet allows one intent at this moment. Nothing is uploaded or released without asking here."""
 
-from collections.abc import Collection
-
 from core.model.columns import Column
 from core.model.content import Render
 from core.model.lanes import Slot
 from core.queue.lineup import day_of
 from core.queue.links import given_link
-from core.queue.plan import Action, Goal, slot_of
+from core.queue.plan import Action, Attempts, Goal, slot_of
 from core.queue.state import longest_pause
 from core.queue.verdict import RowAction, Verdict
 from publisher.recheck import Recheck
@@ -16,9 +14,9 @@ from publisher.recheck import Recheck
 class Permit:
     """A driver asks again before each step, since editors don't wait. Only `cleared` may cost a call."""
 
-    def __init__(self, recheck: Recheck, action: Action, skip: Collection[int]) -> None:
+    def __init__(self, recheck: Recheck, action: Action, attempts: Attempts) -> None:
         self.recheck, self.goal = recheck, action.goal
-        self._lane, self._intent, self._skip = action.lane, action.intent, skip
+        self._lane, self._intent, self._attempts = action.lane, action.intent, attempts
 
     @property
     def last_read(self) -> Verdict | None:
@@ -42,7 +40,7 @@ class Permit:
         if self.goal is not Goal.RELEASE:
             return None
         queue, now = self.recheck.queue, self.recheck.clock.now()
-        return slot_of(queue, queue.lanes[self._lane.name], self._intent, now, self._skip)
+        return slot_of(queue, queue.lanes[self._lane.name], self._intent, now, self._attempts)
 
     def is_paused(self) -> bool:
         return longest_pause(self.recheck.ledger.memos.pauses(), self._lane.rules, self._lane.siblings) is not None

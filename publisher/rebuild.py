@@ -6,16 +6,16 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from core.clock import retry
 from core.ledger import Ledger
 from core.ledger.memos import PAUSES
-from core.model.alert import Kind
 from core.model.columns import Column, Word
 from core.model.failures import Misconfigured, NeedsPerson
 from core.model.lanes import Pause, Routing
 from core.model.records import Binding, Claim
-from core.model.states import IntentState, TopicState
+from core.model.states import IntentState, IntentTrouble, TopicState
 from publisher import reconcile
 from publisher.context import ConfiguredLane, PublisherContext, one_per_destination
 from publisher.lanes.base import Ref, RemoteStatus, Stage
@@ -175,6 +175,6 @@ def _doubt(context: PublisherContext, claim: Claim, lane: ConfiguredLane) -> boo
         if intent.state not in (IntentState.PENDING, IntentState.UNCERTAIN):
             return False
         why = "sheetcast's records of it were lost, and it was not found on the platform."
-        context.ledger.intents.move(intent, IntentState.UNCERTAIN, why, handle=None, sealed_at=context.clock.now())
-        reconcile.tell(context.ledger, Kind.UNCERTAIN, intent, why)
+        doubt: dict[str, Any] = {"handle": None, "sealed_at": context.clock.now(), "reason": f"Uncertain. {why}"}
+        context.ledger.intents.move(intent, IntentState.UNCERTAIN, why, trouble=IntentTrouble.UNCERTAIN, **doubt)
         return True

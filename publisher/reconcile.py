@@ -6,12 +6,10 @@ from core.clock import retry
 from core.ledger import Ledger
 from core.model.alert import Alert, Kind
 from core.model.records import Binding, Intent
-from core.model.states import IntentState
+from core.model.states import IntentState, IntentTrouble
 from publisher.context import ConfiguredLane, PublisherContext
 from publisher.lanes.base import Finding, Outcome, Receipt, RemoteStatus, Stage, Trace, operation_key
 from publisher.lanes.protocols import Searchable
-
-_ITEM_PROBLEMS = (Kind.UNCERTAIN, Kind.STALLED)
 
 
 def inspect(
@@ -46,23 +44,21 @@ def apply(ledger: Ledger, intent: Intent, finding: Finding) -> Intent:
     """Record what was found. The intent stays uncertain unless the finding proves something."""
     with ledger.transaction():
         if finding.outcome is Outcome.UNKNOWN:
-            ledger.outbox.clear([Kind.STALLED], str(intent.id))
-            tell(ledger, Kind.UNCERTAIN, intent, finding.reading)
-            return ledger.intents.set_back(intent, f"Uncertain. {finding.reading}", finding.raw)
+            reason = f"Uncertain. {finding.reading}"
+            return ledger.intents.set_back(intent, reason, finding.raw, trouble=IntentTrouble.UNCERTAIN)
         if finding.receipt:
             return record_receipt(ledger, intent, finding.receipt, finding.reading)
-        ledger.outbox.clear([Kind.UNCERTAIN], str(intent.id))
         if finding.outcome is Outcome.NEVER_ARRIVED:
             return ledger.intents.start_over(intent, finding.reading, finding.raw)
+        if intent.trouble is IntentTrouble.UNCERTAIN:  # The upload is known to be unfinished, and can go on.
+            return ledger.intents.amend(intent, trouble=None)
         return intent
 
 
 def record_receipt(ledger: Ledger, intent: Intent, receipt: Receipt, reading: str) -> Intent:
     with ledger.transaction():
         saved = ledger.intents.record_receipt(intent, receipt.id, receipt.url, receipt.raw, reading)
-        if saved.remote_id == receipt.id:
-            clear_problems(ledger, intent)
-        else:
+        if saved.remote_id != receipt.id:
             tell(ledger, Kind.SECOND_ID, intent, receipt.url or receipt.id)
         return saved
 
@@ -70,9 +66,4 @@ def record_receipt(ledger: Ledger, intent: Intent, receipt: Receipt, reading: st
 def tell(ledger: Ledger, kind: Kind, intent: Intent, reason: str) -> None:
     topic = ledger.topics.get(intent.row_id)
     facts = {"topic": topic.topic[:200] if topic else "", "lane": intent.lane, "reason": reason}
-    about = str(intent.id) if kind in _ITEM_PROBLEMS else None
-    ledger.outbox.add(Alert(kind, {**facts, "intent": intent.id}, intent.row_id, about))
-
-
-def clear_problems(ledger: Ledger, intent: Intent) -> None:
-    ledger.outbox.clear(_ITEM_PROBLEMS, str(intent.id))
+    ledger.outbox.add(Alert(kind, {**facts, "intent": intent.id}, intent.row_id))

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from core.clock import retry
 from core.ledger import Ledger
+from core.ledger.intents import UNTROUBLED
 from core.model.columns import Column, Word
 from core.model.failures import Invalid, LeaseLost, Misconfigured, NeedsPerson, Transient, Wait
 from core.model.lanes import Routing
@@ -114,7 +115,6 @@ def resolve_by_drop(ledger: Ledger, destination: str, row_id: str, why: str = "D
     with _unsettled(ledger, destination, row_id) as intent, ledger.transaction():
         if intent.state is not IntentState.DROPPED:
             ledger.topics.enter_known(row_id)
-            reconcile.clear_problems(ledger, intent)
             ledger.intents.close(intent, IntentState.DROPPED, why)
     return f"{row_id} is dropped on {intent.lane}. Whatever reached the platform stays there."
 
@@ -163,7 +163,6 @@ def record_found(context: PublisherContext, intent: Intent, status: RemoteStatus
     if intent.state is IntentState.RELEASED:
         return
     topic = ledger.topics.enter_known(intent.row_id)
-    reconcile.clear_problems(ledger, intent)
     if not _fits(intent, status):
         successor = ledger.handover.replace(intent, topic, f"Set aside for {status.id}.")
         with ledger.handover.holding(successor) as held:
@@ -243,9 +242,8 @@ def _check_gone(context: PublisherContext, lane: ConfiguredLane, binding: Bindin
 def _send_again(ledger: Ledger, intent: Intent) -> None:
     with ledger.transaction():
         topic = ledger.topics.enter_known(intent.row_id)
-        reconcile.clear_problems(ledger, intent)
         if intent.state is IntentState.UNCERTAIN and not intent.remote_id:
-            ledger.intents.start_over(intent, _SEND_AGAIN)
+            ledger.intents.amend(ledger.intents.start_over(intent, _SEND_AGAIN), **UNTROUBLED)
         else:
             ledger.handover.replace(intent, topic, _SEND_AGAIN)
         ledger.intents.settle_topic(intent.row_id)

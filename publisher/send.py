@@ -8,7 +8,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from datetime import timedelta
 from enum import Enum, auto
 from typing import Generic, TypeVar, cast
 
@@ -18,18 +17,18 @@ from core.model.alert import Kind
 from core.model.columns import Column, Word
 from core.model.failures import Failure, Invalid, LeaseLost, LedgerUnavailable, NeedsPerson, Transient, Unknown, Wait
 from core.model.lanes import Slot
-from core.model.records import Intent
-from core.model.states import IntentState
+from core.model.records import STALL, Intent
+from core.model.states import IntentState, IntentTrouble
+from core.queue.plan import Goal
 from publisher import reconcile
 from publisher.context import ConfiguredLane, PublisherContext, ref_of
+from publisher.edits import CannotFetch
 from publisher.lanes.base import Item, Outcome, Receipt, Ref, RemoteStatus, Stage
-from publisher.lanes.protocols import Lane, Searchable
+from publisher.lanes.protocols import Lane
 from publisher.permit import Permit
 
 log = logging.getLogger("sheetcast")
 L = TypeVar("L", bound=Lane)
-STALL = timedelta(hours=1)
-"""An item in trouble for this long stops holding up its lane, and a person is told."""
 QUICK_TRIES = 5
 """Passes that try again at once. After these it is once an hour, because a switch or an opening costs quota."""
 _MOST_STEPS = 25
@@ -54,6 +53,8 @@ class Driver(ABC, Generic[L]):
         self.context, self.lane, self.intent, self.permit, self.recheck = context, lane, intent, permit, permit.recheck
         self.ledger, self.intents, self.clock = context.ledger, context.ledger.intents, context.clock
         self.sends = 0
+        self.has_failed = False
+        """The platform failed the item, refused it or left it in doubt, which counts against the lane."""
 
     @abstractmethod
     def next_step(self) -> Result | None: ...
@@ -64,7 +65,12 @@ class Driver(ABC, Generic[L]):
             return Result.BUSY
         self.intent = held
         try:
-            return self._advance()
+            if held.trouble is IntentTrouble.UNCERTAIN and not held.is_in_doubt(self.clock.now()):
+                self.intent = self.intents.amend(held, trouble=None)
+            result = self._advance()
+            is_in_doubt = self.intent.state is IntentState.UNCERTAIN and self.intent.trouble is IntentTrouble.UNCERTAIN
+            self.has_failed |= is_in_doubt and (self.sends > 0 or held.trouble is not IntentTrouble.UNCERTAIN)
+            return result
         except LeaseLost as lost:
             log.info("%s", lost)
             return Result.BUSY
@@ -89,12 +95,14 @@ class Driver(ABC, Generic[L]):
         except Invalid as refusal:
             return self._refused(refusal)
         except Transient as failure:
+            self.has_failed = self.sends > 0 or self.permit.goal is not Goal.FINISH
             self.set_back(failure, tell=self.stalled)
             return Result.BLOCKED if self.stalled else Result.SET_BACK
         except NeedsPerson as failure:
             # If the account is still in order, the trouble is this item's alone.
             self.lane.checked = False
             self.lane.signed_in(self.clock)
+            self.has_failed = not isinstance(failure, CannotFetch)
             self.set_back(failure, tell=True, slow_down=True)
             return Result.BLOCKED
 
@@ -104,7 +112,7 @@ class Driver(ABC, Generic[L]):
 
     @property
     def stalled(self) -> bool:
-        return self.intent.stalled_at is not None and self.clock.now() - self.intent.stalled_at >= STALL
+        return self.intent.has_stalled(self.clock.now())
 
     @property
     def ref(self) -> Ref:
@@ -119,7 +127,7 @@ class Driver(ABC, Generic[L]):
         return item if isinstance(item, Item) else None
 
     def raise_counter(self) -> None:
-        self.recheck.sealed(self.intent, searchable=isinstance(self.lane.adapter, Searchable))
+        self.recheck.raise_counter()
 
     def free_slot(self) -> Slot | None:
         slot = self.permit.slot()
@@ -178,7 +186,6 @@ class Driver(ABC, Generic[L]):
         # What is only now found to be out keeps the stamp of its slot: a store's review may have taken days.
         at = now if just_now else None if self.intent.going_out else min(status.at or now, now)
         with self.ledger.transaction():
-            reconcile.clear_problems(self.ledger, self.intent)
             self.intent = self.intents.release(self.intent, status.url, at, status.metadata, status.raw)
             if self.context.announce:
                 link = self.intent.url if self.intent.url.startswith("http") else ""
@@ -195,16 +202,14 @@ class Driver(ABC, Generic[L]):
             level = logging.INFO if quiet else logging.WARNING
             log.log(level, "%s on %s: %s", self.intent.row_id, self.lane.name, failure)
         rest = self.clock.now() + STALL if slow_down and self.intent.setbacks >= QUICK_TRIES else None
-        with self.ledger.transaction():
-            self.intent = self.intents.set_back(self.intent, str(failure), failure.raw, not_before=rest)
-            if tell:
-                reconcile.tell(self.ledger, Kind.STALLED, self.intent, str(failure))
+        trouble = IntentTrouble.STALLED if tell else None
+        self.intent = self.intents.set_back(self.intent, str(failure), failure.raw, trouble=trouble, not_before=rest)
 
     def _refused(self, refusal: Invalid) -> Result:
         reason = refusal.problem.worded(self.recheck.queue.names)
         log.error("%s on %s: %s", self.intent.row_id, self.lane.name, reason)
+        self.has_failed = True
         with self.ledger.transaction():
             self.intent = self.intents.close(self.intent, IntentState.FAILED, reason, refusal.raw, reason=reason)
-            reconcile.clear_problems(self.ledger, self.intent)
             reconcile.tell(self.ledger, Kind.REFUSED, self.intent, reason)
         return Result.BLOCKED

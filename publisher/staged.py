@@ -80,9 +80,7 @@ class StagedDriver(Driver[StagedLane]):
         if (status := self.look()).stage in (Stage.PROCESSING, Stage.MISSING):
             return self.still_processing(status)
         if not self.concluded(status):
-            with self.ledger.transaction():
-                reconcile.clear_problems(self.ledger, self.intent)
-                self.intent = self.intents.verify(self.intent, status.raw)
+            self.intent = self.intents.verify(self.intent, status.raw)
             log.info("%s is on %s, checked and not yet public.", self.intent.row_id, self.lane.name)
         return None
 
@@ -142,9 +140,7 @@ class StagedDriver(Driver[StagedLane]):
         if self.concluded(status := self.look()):
             return None
         if status.stage is Stage.READY and not self.permit.is_paused():
-            with self.ledger.transaction():
-                reconcile.clear_problems(self.ledger, self.intent)
-                self.intent = self.intents.step_back(self.intent)
+            self.intent = self.intents.step_back(self.intent)
         return Result.PARKED
 
     def _changes(self, item: Item, *, with_extras: bool) -> list[Cells]:

@@ -1,6 +1,8 @@
 """Reading `sheetcast.toml`. A wrong setting is named, with what would be right."""
 
 import difflib
+import hashlib
+import json
 import os
 import re
 import tomllib
@@ -110,6 +112,8 @@ class Settings:
     watch: WatchSettings
     run: RunSettings
     endpoints: Endpoints
+    hash: str
+    """It changes when any setting does, which gives a part that has stopped a fresh start."""
 
     @property
     def folder(self) -> Path:
@@ -145,7 +149,7 @@ def load(path: Path, *, finding_channel: bool = False) -> Settings:
 
 def parse(table: Mapping[str, Any], path: Path) -> Settings:
     reader = _Reader(path)
-    known = [name for name in Settings.__annotations__ if name != "path"]
+    known = [name for name in Settings.__annotations__ if name not in ("path", "hash")]
     reader.problems += [f"{name}: {_unknown(name, known)}" for name in table if name not in known]
     sections = {"sheet": SheetSettings, "ledger": LedgerSettings, "media": MediaSettings, "telegram": TelegramSettings}
     sections |= {"watch": WatchSettings, "run": RunSettings, "endpoints": Endpoints}
@@ -172,7 +176,8 @@ def parse(table: Mapping[str, Any], path: Path) -> Settings:
     zone = reader.zone(table.get("timezone"), needed=any(lane.slots for lane in lanes.values()))
     if reader.problems:
         raise Misconfigured("\n  ".join([f"{path.name} needs correcting:", *reader.problems]))
-    return Settings(path=path, timezone=zone, default_lanes=default, lanes=lanes, **values)
+    digest = hashlib.sha256(json.dumps(table, sort_keys=True, default=str).encode()).hexdigest()[:16]
+    return Settings(path=path, timezone=zone, default_lanes=default, lanes=lanes, hash=digest, **values)
 
 
 class _Reader:

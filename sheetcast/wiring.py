@@ -202,13 +202,23 @@ class App:
         settings = self.settings
         renderer = build_renderer(settings.creator, self.adapters)
         return CreatorContext(
-            self.ledger, self.sheet, self.store, self.fetcher, renderer, settings.creator, self.clock, self.meter
+            self.ledger,
+            self.sheet,
+            self.store,
+            self.fetcher,
+            renderer,
+            settings.creator,
+            self.clock,
+            self.meter,
+            settings.hash,
         )
 
     @cached_property
     def publisher(self) -> PublisherContext:
         announce = bool(self.settings.telegram.announce and self.settings.telegram.chat)
-        return PublisherContext(self.ledger, self.sheet, self.store, self.fetcher, self.clock, self.meter, announce)
+        return PublisherContext(
+            self.ledger, self.sheet, self.store, self.fetcher, self.clock, self.meter, announce, self.settings.hash
+        )
 
     def require_token(self) -> str:
         if TOKEN.fullmatch(token := self.settings.telegram_token() or ""):

@@ -16,6 +16,10 @@ LOOK_AHEAD = 500
 """Rows examined of each kind that waits. The rest have their turn as the queue moves."""
 EDITED = Memo[list[str]]("edited", [])
 """Ids of the used rows that are still examined, since they may differ from what went out."""
+NOTED = Memo[list[str]]("noted rows", [])
+"""Ids of the rows whose note asks for something. They are examined whatever their status, so that it goes in time."""
+UNAPPROVED = Memo[list[str]]("unapproved rows", [])
+"""Ids of the rendered rows that wait for approval. A tick that comes back with an old version is not for this take."""
 _ARCHIVE_PART = 4
 
 

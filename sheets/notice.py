@@ -18,7 +18,7 @@ from core.queue.updates import NOTED_FOR
 from sheets.borrowed_links import with_borrowed_links
 from sheets.cells.rows import Row, Sheet
 from sheets.column_memory import record_columns
-from sheets.examined import EDITED, keep_examining
+from sheets.examined import EDITED, UNAPPROVED, keep_examining
 from sheets.read import MAX_ROW_ID
 
 _ABOVE_HEADER = Memo[list[str] | None]("above the header", None)
@@ -78,7 +78,7 @@ def notice(
         restored,
         back=[old for old in earlier.values() if not old.in_sheet],
         columns=columns,
-        unapproved={alert.row_id for alert in ledger.outbox.open_problems([Kind.APPROVAL])} if restored else (),
+        unapproved=set(ledger.memos.get(UNAPPROVED)) if restored else (),
     )
     return Noticed(changes, remember(changes, settles_at))
 

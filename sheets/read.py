@@ -4,19 +4,18 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from core.ledger import Ledger
-from core.ledger.memos import LANE_WAIT
-from core.model.alert import Alert, Kind
 from core.model.columns import AT_REST, Column, Word
 from core.model.content import Content
 from core.model.failures import Invalid
+from core.model.health import Trouble
 from core.model.lanes import EARLY_STAMP, LaneRules, Pause, Request
 from core.model.memory import Remembered
 from core.model.problem import Problem, unforeseen
 from core.model.records import Binding, Intent, Topic
-from core.model.states import TopicState
+from core.model.states import IntentTrouble, TopicState
 from core.queue.facts import Known, LaneCell, Policy, RowFacts
 from core.queue.forecast import hold_overbooked
 from core.queue.notes import Notes
@@ -24,13 +23,11 @@ from core.queue.rows import judge_rows
 from core.queue.series import order_series
 from core.queue.state import LaneState, Queue, is_for, longest_pause
 from sheets.cells.rows import Row, Sheet
-from sheets.examined import EDITED, kinds_of
+from sheets.examined import EDITED, NOTED, kinds_of
 
 log = logging.getLogger("sheetcast")
 
 MAX_ROW_ID = 100
-LANE_PROBLEMS = (Kind.LANE_STOPPED, Kind.LANE_WAITING)
-_LONGEST_WAIT = timedelta(hours=2)
 
 CheckSource = Callable[[Content], Problem | None]
 """Why a row could not be rendered or fetched."""
@@ -46,8 +43,6 @@ class Reading:
     read_at: datetime
     remarked: Collection[str] = ()
     """Ids of the rows that a person has been told of, or that are out and edited."""
-    doubted: Collection[str] = ()
-    """Ids of the rows in doubt that were not examined."""
 
     def row(self, row_id: str) -> Row | None:
         """The row with this id. Where ids repeat, only if the ledger can tell which is meant."""
@@ -71,17 +66,17 @@ class QueueReader:
         ledger, now, unsaved = self._ledger, self._ledger.db.clock.now(), unsaved or {}
         with ledger.transaction(writing=False):
             topics = {topic.row_id: topic for topic in ledger.topics.active()}
-            problems, pauses = ledger.outbox.open_problems(), ledger.memos.pauses()
+            noted, pauses = set(ledger.memos.get(NOTED)), ledger.memos.pauses()
             doubted = ledger.memory.doubted() - unsaved.keys() | {key for key, new in unsaved.items() if new.doubt}
             edited = set(ledger.memos.get(EDITED))
-        remarked = {row_id for alert in problems for row_id in _rows_of(alert)} | edited
+        remarked = noted | edited
         rows = [row for row in kinds_of(sheet).examined(topics.keys() | remarked, doubted) if row.id]
         facts = [self._facts(sheet, row, topics.get(row.id), row.id in edited) for row in rows]
         with ledger.transaction(writing=False):
             known = self._known(sheet, facts, unsaved)
-            requests = ledger.releases.open_requests()
+            requests, health = ledger.releases.open_requests(), ledger.health.all()
             lanes = {
-                name: self._lane(lane, now, pauses, requests, problems)
+                name: self._lane(lane, now, pauses, requests, health)
                 for name, lane in self.policy.routing.lanes.items()
             }
         notes = Notes(sheet.names)
@@ -90,9 +85,22 @@ class QueueReader:
             hold_overbooked(lane, verdicts, notes, now)
         order_series(verdicts, self.policy.routing, notes)
         unexamined, in_doubt = kinds_of(sheet).left_waiting(rows, doubted)
-        stalled = {alert.facts["intent"] for alert in problems if alert.kind is Kind.STALLED}
-        queue = Queue(verdicts, lanes, self.policy, sheet.names, pauses, stalled, unexamined, known.updates)
-        return Reading(sheet, binding, queue, read_at, remarked, in_doubt)
+        intents = (intent for of_a_row in known.intents.values() for intent in of_a_row)
+        stalled = {intent.id for intent in intents if intent.trouble is IntentTrouble.STALLED}
+        queue = Queue(
+            verdicts,
+            lanes,
+            self.policy,
+            sheet.names,
+            pauses,
+            stalled,
+            unexamined,
+            known.updates,
+            health,
+            in_doubt,
+            sheet.zone,
+        )
+        return Reading(sheet, binding, queue, read_at, remarked)
 
     def _facts(self, sheet: Sheet, row: Row, topic: Topic | None, edited: bool) -> RowFacts:
         if row.at not in sheet.facts:
@@ -156,7 +164,7 @@ class QueueReader:
         return Known(topics, intents, memory, sayings, same_media, numbers, ledger.followups.waiting())
 
     def _lane(
-        self, lane: LaneRules, now: datetime, pauses: list[Pause], requests: list[Request], problems: list[Alert]
+        self, lane: LaneRules, now: datetime, pauses: list[Pause], requests: list[Request], health: list[Trouble]
     ) -> LaneState:
         timetable, siblings = self.policy.timetables[lane.name], self.policy.routing.siblings(lane)
         counted = timetable.day_of(now - lane.catch_up).start - EARLY_STAMP
@@ -164,9 +172,6 @@ class QueueReader:
         stamps = (
             self._ledger.releases.since(lane.destination, counted) if lane.max_per_day or not timetable.asap else []
         )
-        wait = self._ledger.memos.get(LANE_WAIT, lane.destination)
-        if wait and wait.until > now + _LONGEST_WAIT:  # Set by a clock that was ahead.
-            wait = wait._replace(until=now)
         return LaneState(
             lane,
             timetable,
@@ -178,13 +183,8 @@ class QueueReader:
                 if is_for(lane, siblings, r.lane, r.destination) and r.destination == lane.destination
             ],
             longest_pause(pauses, lane, siblings),
-            wait,
-            any(alert.kind in LANE_PROBLEMS and alert.about == lane.destination for alert in problems),
+            [trouble for trouble in health if trouble.part == lane.destination],
         )
-
-
-def _rows_of(alert: Alert) -> Sequence[str]:
-    return [alert.row_id] if alert.kind is Kind.ROW_HELD else alert.facts["ids"] if alert.kind is Kind.CONFIRM else ()
 
 
 def _computed(sheet: Sheet, row: Row) -> Problem | None:

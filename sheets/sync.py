@@ -7,13 +7,13 @@ from datetime import timedelta
 from core.clock import Clock
 from core.ledger import Ledger
 from core.ledger.memos import AGENDA, Moment
-from core.model.alert import Alert, Kind
 from core.model.columns import AT_REST, OURS, Column, Word
 from core.model.failures import Misconfigured, NeedsPerson, Transient
+from core.model.health import SHEET
 from core.model.memory import Remembered
 from core.model.records import Binding
 from core.queue.plan import agenda
-from sheets.apply import apply_row_actions, note_problems
+from sheets.apply import apply_row_actions, remember_rows_to_examine
 from sheets.cells.rows import Row, Sheet
 from sheets.column_memory import recall_columns
 from sheets.examined import EDITED, LOOK_AHEAD, kinds_of
@@ -112,7 +112,7 @@ class SheetSync:
         try:
             return self.session.exclusively(work)
         except (Transient, NeedsPerson, Misconfigured) as failure:
-            self._ledger.outbox.add(Alert(Kind.SHEET_TROUBLE, {"reason": str(failure)}, about="sheet"))
+            self._ledger.health.record_stop(SHEET, str(failure))
             raise
 
     def _rounds(self, always_write: bool) -> Reading:
@@ -129,8 +129,9 @@ class SheetSync:
             # A worker that froze has a stale reading, and its late write has set the counter back. It starts again.
             with self.session.still_exclusive():
                 ledger.topics.mark_mirrored(shown)
-                note_problems(reading, ledger)
-                ledger.outbox.clear([Kind.SHEET_TROUBLE], "sheet")
+                remember_rows_to_examine(reading.queue, ledger)
+                ledger.health.record_working(SHEET)
+                ledger.refresh_problems(reading.queue)
                 ledger.memos.update(AGENDA, agenda(reading.queue, self._clock.now()))
             self._written, self._unsaved = cells, {}
             if (whole and not (number < 2 and _brings_rows_to_claim(reading, ids))) or number == _ROUNDS - 1:

@@ -8,6 +8,7 @@ from core.clock import Clock
 from core.ledger.database import Database, is_locked, open_engine
 from core.ledger.followups import Followups
 from core.ledger.handover import Handover
+from core.ledger.health import FailureLimit, Health
 from core.ledger.history import History
 from core.ledger.intents import Intents
 from core.ledger.journals import Journals
@@ -18,8 +19,11 @@ from core.ledger.outbox import Outbox
 from core.ledger.releases import Releases
 from core.ledger.render_steps import RenderSteps
 from core.ledger.topics import Topics
+from core.model.alert import Kind
 from core.model.failures import LedgerUnavailable, LedgerUnusable
 from core.model.records import Topic
+from core.open_problems import KNOWN_WITHOUT_THE_SHEET, Troubles, open_problems
+from core.queue.state import Queue
 
 
 class Ledger:
@@ -32,6 +36,7 @@ class Ledger:
         self.handover = Handover(db, self.topics, self.intents, self.releases)
         self.followups = Followups(db, self.history)
         self.memory = RowMemory(db)
+        self.health = Health(db)
         self.outbox = Outbox(db)
         self.leases = Leases(db)
         self.memos = Memos(db)
@@ -54,6 +59,22 @@ class Ledger:
 
     def steps_of(self, claimed: Topic) -> RenderSteps:
         return RenderSteps(self.db, self.history, self.topics, claimed)
+
+    def failure_limit(self, settings_hash: str) -> FailureLimit:
+        return FailureLimit(self.health, self.db, settings_hash)
+
+    def troubles(self) -> Troubles:
+        with self.transaction(writing=False):
+            intents = self.intents.in_trouble()
+            topics = self.topics.among([intent.row_id for intent in intents])
+            return Troubles(self.health.all(), intents, {topic.row_id: topic.topic for topic in topics})
+
+    def refresh_problems(self, queue: Queue | None) -> None:
+        """Make the outbox show the problems that are open now. With no queue, those of the rows stand as they are."""
+        with self.db.transaction() as connection:
+            self.db.one_at_a_time(connection, "open problems")
+            current = open_problems(self.troubles(), queue, self.db.clock.now())
+            self.outbox.show_only(current, KNOWN_WITHOUT_THE_SHEET if queue is None else tuple(Kind))
 
     def transaction(self, *, writing: bool = True) -> AbstractContextManager[object]:
         """Everything inside commits together or not at all. Never call out to a service from inside."""

@@ -16,10 +16,10 @@ from core.model.failures import LeaseLost
 from core.model.lanes import Slot
 from core.model.posted import Cells
 from core.model.records import Intent
-from core.model.states import INTENT_MOVES, OPEN_INTENTS, IntentState, TopicState, topic_state_after
+from core.model.states import INTENT_MOVES, OPEN_INTENTS, IntentState, IntentTrouble, TopicState, topic_state_after
 
 _FIELDS = [column for column in intents.c if column.name not in ("retired_as", "holder", "lease_until")]
-UNTROUBLED: dict[str, Any] = {"reason": "", "setbacks": 0, "stalled_at": None, "not_before": None}
+UNTROUBLED: dict[str, Any] = {"reason": "", "setbacks": 0, "stalled_at": None, "not_before": None, "trouble": None}
 _WITHOUT_ID = intents.c.state.in_(OPEN_INTENTS) & intents.c.remote_id.is_(None)
 _CURRENT = intents.c.state != IntentState.SUPERSEDED
 _THIS = intents.c.id == bindparam("was_id")
@@ -28,7 +28,7 @@ _ADD = insert(intents).values(state=IntentState.PENDING).inline()
 
 def _intent(row: AnyRow) -> Intent:
     fields = dict(zip(row._fields, row, strict=True))
-    fields.update(state=IntentState(row.state))
+    fields.update(state=IntentState(row.state), trouble=row.trouble and IntentTrouble(row.trouble))
     return Intent(**fields)
 
 
@@ -58,6 +58,15 @@ class Intents:
         """Those that are out with one of these files, or may yet go out."""
         live = intents.c.state.in_((*OPEN_INTENTS, IntentState.RELEASED))
         return [intent for batch in batches(hashes) for intent in self._where(live, intents.c.media_sha256.in_(batch))]
+
+    def in_trouble(self) -> list[Intent]:
+        """Return the open intents that a person should know of."""
+        return [intent for intent in self._where(intents.c.trouble.in_(list(IntentTrouble))) if intent.is_open]
+
+    def excuse(self, destination: str, row_ids: Sequence[str]) -> None:
+        """Record that these rows stalled because of their destination, which works again."""
+        stalled = (intents.c.trouble == IntentTrouble.STALLED) & (intents.c.destination == destination)
+        self._db.change(update(intents).where(stalled, intents.c.row_id.in_(row_ids)).values(trouble=None))
 
     def owner_of(self, destination: str, remote_id: str) -> str | None:
         """The row whose current intent has this id. Where a link stands for the id, its link will do."""
@@ -170,11 +179,22 @@ class Intents:
                 self._releases.confirm(intent, at)
             return released
 
-    def set_back(self, intent: Intent, reason: str, raw: str = "", *, not_before: datetime | None = None) -> Intent:
-        """It could not go on this time. The same reason is kept as evidence once, not on every pass."""
+    def set_back(
+        self,
+        intent: Intent,
+        reason: str,
+        raw: str = "",
+        *,
+        trouble: IntentTrouble | None = None,
+        not_before: datetime | None = None,
+    ) -> Intent:
+        """Record that it could not go on this time. The same reason is kept as evidence once, not on every pass."""
         values = {"setbacks": intent.setbacks + 1, "stalled_at": intent.stalled_at or self._db.clock.now()}
+        # While a doubt is open it is the greater trouble, whatever else goes wrong.
+        is_in_doubt = intent.state is IntentState.UNCERTAIN and intent.trouble is IntentTrouble.UNCERTAIN
+        trouble = intent.trouble if is_in_doubt else trouble or intent.trouble
         reading = reason if reason != intent.reason else ""
-        return self.amend(intent, reading, raw, reason=reason, not_before=not_before, **values)
+        return self.amend(intent, reading, raw, reason=reason, trouble=trouble, not_before=not_before, **values)
 
     def close(self, intent: Intent, to: IntentState, reading: str, raw: str = "", **values: Any) -> Intent:
         """A move that may finish the topic too."""
@@ -201,6 +221,8 @@ class Intents:
         values |= {"was_id": intent.id, "was_state": intent.state, "state": to}
         if to is IntentState.SUPERSEDED:
             values["retired_as"] = intent.attempt
+        if to not in OPEN_INTENTS:
+            values["trouble"] = None
         if to is not intent.state:
             values.setdefault("changed_at", self._db.clock.now())
         with self._db.transaction() as connection:

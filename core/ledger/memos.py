@@ -9,7 +9,7 @@ from sqlalchemy import bindparam, delete, select
 
 from core.ledger.database import Database
 from core.ledger.schema import memos
-from core.model.lanes import LaneWait, LaneWork, Pause
+from core.model.lanes import LaneWork, Pause
 from core.model.records import Binding
 
 T = TypeVar("T")
@@ -38,8 +38,6 @@ class Memo(Generic[T]):
 Moment = Memo[datetime | None]
 BINDING = Memo[Binding | None]("binding", None)
 PAUSES = Memo[list[Pause]]("pauses", [])
-LANE_WAIT = Memo[LaneWait | None]("wait {}", None)
-"""For each destination."""
 AGENDA = Memo[dict[str, LaneWork]]("agenda", {})
 
 

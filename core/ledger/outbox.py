@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Any
 
 from sqlalchemy import bindparam, delete, exists, false, insert, select, update
 
@@ -13,7 +12,6 @@ from core.model.alert import Alert, Kind
 REMIND_AFTER = timedelta(days=1)
 # Long enough for the sheet to catch up; if it can't, the alert goes anyway.
 _RESET_PATIENCE = timedelta(minutes=10)
-_CLEAR = delete(alerts).where(alerts.c.kind.in_(bindparam("kinds")), alerts.c.about == bindparam("subject"))
 # A range, since for IS NOT NULL SQLite would read every alert that was ever sent.
 _OPEN = select(alerts).where(alerts.c.due_at >= datetime.fromtimestamp(0, UTC), alerts.c.about.is_not(None))
 _UNSHOWN = exists().where(topics.c.row_id == alerts.c.row_id, topics.c.mirrored == false())
@@ -29,32 +27,33 @@ class Outbox:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def add(self, alert: Alert) -> None:
-        """An open problem that is already known only has its facts brought up to date."""
+    def add(self, event: Alert) -> None:
+        """Store something that has happened, in the transaction that records it. A lasting problem is never added."""
+        assert event.about is None
+        self._insert(event)
+
+    def show_only(self, problems: Sequence[Alert], kinds: Sequence[Kind]) -> None:
+        """Make these the only open problems of these kinds. One that lasts keeps its id, which its buttons name."""
+        current = {(alert.kind, alert.about): alert for alert in problems}
+        with self._db.transaction():
+            ended = []
+            for old in self.open_problems(kinds):
+                new = current.get((old.kind, old.about))
+                if new is None or new.asks_more_than(old):
+                    ended.append(old.id)
+                    continue
+                del current[old.kind, old.about]
+                if new.facts != old.facts:
+                    self._db.change(update(alerts).where(alerts.c.id == old.id).values(facts=dict(new.facts)))
+            for batch in batches(ended):
+                self._db.change(delete(alerts).where(alerts.c.id.in_(batch)))
+            for alert in current.values():
+                self._insert(alert)
+
+    def _insert(self, alert: Alert) -> None:
         now = self._db.clock.now()
-        values: dict[str, Any] = {"kind": alert.kind, "about": alert.about, "row_id": alert.row_id}
-        values |= {"facts": dict(alert.facts), "raised_at": now, "due_at": now}
-        if alert.about is None:
-            self._db.change(insert(alerts), **values)
-        else:
-            new = self._db.upsert(alerts).values(values)
-            self._db.change(
-                new.on_conflict_do_update(index_elements=["kind", "about"], set_={"facts": values["facts"]})
-            )
-
-    def clear(self, kinds: Sequence[Kind], about: str) -> None:
-        self._db.change(_CLEAR, kinds=list(kinds), subject=about)
-
-    def replace_problems(self, kinds: Sequence[Kind], current: Sequence[Alert]) -> None:
-        """Make these the only open problems of their kinds."""
-        known = {(alert.kind, alert.about): alert for alert in self.open_problems(kinds)}
-        changed = [a for a in current if (old := known.pop((a.kind, a.about), None)) is None or old.facts != a.facts]
-        if changed or known:
-            with self._db.transaction():
-                for alert in changed:
-                    self.add(alert)
-                for batch in batches([alert.id for alert in known.values()]):
-                    self._db.change(delete(alerts).where(alerts.c.id.in_(batch)))
+        names = {"kind": alert.kind, "about": alert.about, "row_id": alert.row_id}
+        self._db.change(insert(alerts), facts=dict(alert.facts), raised_at=now, due_at=now, **names)
 
     def open_problems(self, kinds: Sequence[Kind] = tuple(Kind)) -> list[Alert]:
         rows = self._db.rows(_OPEN)

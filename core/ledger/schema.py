@@ -23,7 +23,7 @@ from sqlalchemy import (
 
 from core.model.states import IntentState, TopicState
 
-REVISION = "0004"
+REVISION = "0005"
 
 
 class Moment(TypeDecorator[datetime]):
@@ -122,6 +122,7 @@ intents = Table(
     Column("setbacks", Integer, nullable=False, default=0),
     Column("stalled_at", Moment),
     Column("not_before", Moment),
+    Column("trouble", Text, index=True),
     Column("changed_at", Moment, nullable=False),
     Column("holder", Text, index=True),
     Column("lease_until", Double, nullable=False, default=0),
@@ -232,6 +233,18 @@ alerts = Table(
     UniqueConstraint("kind", "about", name="told_once"),
     # Buttons in old messages name alerts by id, so an id is never used twice.
     sqlite_autoincrement=True,
+)
+
+health = Table(
+    "health",
+    metadata,
+    Column("part", Text, primary_key=True),
+    Column("condition", Text, primary_key=True),
+    Column("reason", Prose, nullable=False),
+    Column("tries", Integer, nullable=False),
+    Column("until", Moment),
+    Column("rows", JSON, nullable=False),
+    Column("settings", JSON, nullable=False),
 )
 
 locks = Table(

@@ -43,7 +43,12 @@ def _topic(row: AnyRow) -> Topic:
 class Topics:
     def __init__(self, db: Database, history: History) -> None:
         self._db, self._history = db, history
-        self._columns = (*_FIELDS, (topics.c.lease_until > db.lease_now).label("leased"))
+        has_lapsed = topics.c.holder.is_not(None) & (topics.c.lease_until <= db.lease_now)
+        self._columns = (
+            *_FIELDS,
+            (topics.c.lease_until > db.lease_now).label("leased"),
+            has_lapsed.label("has_lapsed"),
+        )
 
     def get(self, row_id: str, *, lock: bool = False) -> Topic | None:
         """With `lock`, others who would change the topic or close an intent of it wait for this transaction."""
@@ -150,11 +155,12 @@ class Topics:
         """Back to waiting, at no cost."""
         self.move(topic, TopicState.WAITING, why, mine=True)
 
-    def fail_pickup(self, topic: Topic, reason: str, raw: str) -> Topic:
+    def fail_pickup(self, topic: Topic, reason: str, raw: str = "", *, mine: bool = True) -> Topic:
+        """Spend one of the topic's pickups. Without `mine`, it is the pickup of a holder whose lease has lapsed."""
         pickups = topic.pickups + 1
         state = TopicState.FAILED if pickups >= MAX_PICKUPS else TopicState.WAITING
         values = {"pickups": pickups, "failed_at": self._db.clock.now(), "reason": reason}
-        return self.move(topic, state, f"The render failed: {reason}", raw, mine=True, **values)
+        return self.move(topic, state, f"The render failed: {reason}", raw, mine=mine, **values)
 
     def refund_pickups(self, row_ids: Sequence[str]) -> None:
         spent = topics.c.row_id.in_(row_ids) & (topics.c.state == TopicState.WAITING) & (topics.c.pickups > 0)

@@ -10,6 +10,7 @@ class Kind(StrEnum):
     RENDER_FAILED = "render_failed"
     TOPIC_FAILED = "topic_failed"
     RENDER_OUTAGE = "render_outage"
+    RENDER_LIMIT = "render_limit"
     QUEUE_LOW = "queue_low"
     QUEUE_EMPTY = "queue_empty"
     ROW_HELD = "row_held"
@@ -44,9 +45,17 @@ class Alert:
     facts: Mapping[str, Any] = field(default_factory=dict)
     row_id: str = ""
     about: str | None = None
-    """Names an open problem, which is told once and then daily until it is cleared. None for an event."""
+    """Names an open problem, which is told once and then daily until it ends. None for an event."""
     id: int = 0
     reminder: bool = False
+
+    def asks_more_than(self, earlier: "Alert") -> bool:
+        """Say whether this question is about rows that the earlier one was not. A yes covers only what was shown."""
+        if self.kind is not Kind.CONFIRM:
+            return False
+        ids, count = self.facts["ids"], self.facts["count"]
+        lists_them_all = len(ids) == count
+        return bool(count > earlier.facts["count"] or (lists_them_all and not set(ids) <= set(earlier.facts["ids"])))
 
 
 def row_name(topic: str, number: int | None, row_id: str) -> str:

@@ -90,15 +90,6 @@ class Pause(NamedTuple):
     until: datetime | None = None
 
 
-class LaneWait(NamedTuple):
-    """A destination's quota or limit is spent."""
-
-    tries: int
-    until: datetime
-    uploads_only: bool
-    reason: str
-
-
 class LaneWork(NamedTuple):
     """What `run` needs to know to start a process in time."""
 

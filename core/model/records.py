@@ -3,14 +3,19 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from core.model.content import Media, Render
-from core.model.states import OPEN_INTENTS, IntentState, TopicState
+from core.model.health import FILES, RENDERER
+from core.model.states import OPEN_INTENTS, IntentState, IntentTrouble, TopicState
 
 MARKER_PREFIX = "sc-"
 MARKER_LENGTH = len(MARKER_PREFIX) + 12
+STALL = timedelta(hours=1)
+"""An item in trouble for this long stops holding up its lane, and a person is told."""
+# A relay that stays broken proves each doubt false and causes the next at once. That is one problem, told once.
+_BETWEEN_TWO_DOUBTS = timedelta(minutes=10)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +58,13 @@ class Topic:
     feedback: str = ""
     """The text given with the last redo."""
     redos: int = 0
+    has_lapsed: bool = False
+    """Its lease ran out without being given up, so its holder was killed or frozen."""
+
+    @property
+    def rendered_by(self) -> str:
+        """Return the part, in the sense of `core.model.health`, that makes its video."""
+        return FILES if self.file else RENDERER
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +110,15 @@ class Intent:
     stalled_at: datetime | None
     not_before: datetime | None
     changed_at: datetime
+    trouble: IntentTrouble | None = None
+
+    def is_in_doubt(self, now: datetime) -> bool:
+        """Say whether a person has an open doubt about it to settle."""
+        is_disproved = self.state is IntentState.PENDING and now - self.changed_at >= _BETWEEN_TWO_DOUBTS
+        return self.trouble is IntentTrouble.UNCERTAIN and not is_disproved
+
+    def has_stalled(self, now: datetime) -> bool:
+        return self.stalled_at is not None and now - self.stalled_at >= STALL
 
     @property
     def is_open(self) -> bool:

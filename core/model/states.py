@@ -36,6 +36,15 @@ class IntentState(StrEnum):
     """A person asked for another attempt, which has an intent of its own."""
 
 
+class IntentTrouble(StrEnum):
+    """What a person should know about an intent that is still open."""
+
+    UNCERTAIN = "uncertain"
+    """We have looked, and can't tell whether it arrived."""
+    STALLED = "stalled"
+    """It needs a person, or has not gone through for an hour."""
+
+
 T, I = TopicState, IntentState  # noqa: E741
 
 TOPIC_MOVES: dict[TopicState, set[TopicState]] = {

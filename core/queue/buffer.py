@@ -1,57 +1,168 @@
-"""Which rows to claim next. A lane's buffer is the next few rows that can go out on it, rendered or not."""
+"""Which rows to claim next.
+
+A lane's buffer is the next few rows that can go out on it, rendered or not. Besides that, a lane has a limit of twice
+its buffer on videos that are rendered and not out, so that one which releases nothing doesn't get the sheet rendered.
+"""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime, timedelta
+from enum import IntEnum
+from typing import NamedTuple
 
+from core.model.health import FILES, RENDERER, Condition, serious_trouble
 from core.model.problem import Code
 from core.queue.lineup import day_of
 from core.queue.state import LaneState, Queue
 from core.queue.verdict import Verdict
 
 DATED_LEAD = timedelta(days=2)
-"""A row with a date of its own can't wait for room in a buffer once that date is this near."""
+"""A row with a date of its own can't wait for room once that date is this near."""
+
+
+class Line(IntEnum):
+    """What a row waits for on a lane. Each line has a buffer of its own, and they get room in this order."""
+
+    NEAR_DATE = 0
+    SLOT = 1
+    APPROVAL = 2
+    LATER_DATE = 3
+    STUCK = 4
+    """The row is rendered, and can't go out as things stand."""
+
+
+class Shortage(NamedTuple):
+    """A lane has nothing for its next slot, because videos that can't go out have used up its limit."""
+
+    lane: LaneState
+    rendered: Sequence[Verdict]
+    next_row: Verdict
 
 
 def next_claims(queue: Queue, now: datetime, skip: Collection[str] = ()) -> Iterator[Verdict]:
-    """In sheet order, except that rows due soon go first and those dated later go last."""
+    """Yield the rows to claim, those for the coming slots first and otherwise in sheet order."""
     if queue.paused:
         return
-    # Rows that wait for an approval or a date have buffers of their own, so that they keep no others out.
-    filled = Counter[tuple[str, str]]()
-    rows = [(row, lanes) for row in queue.verdicts if (lanes := _drawing_lanes(queue, row))]
-    for row, lanes in sorted(rows, key=lambda pair: _order(pair[0], pair[1], now)):
-        if row.claimable_at and row.row_id in skip:
-            continue
-        buffers = {(lane.name, _waits_for(row, lane)): lane.rules.buffer or queue.policy.buffer for lane in lanes}
-        # One lane with room is enough, so a blocked lane starves no other.
-        has_room = any(filled[buffer] < size for buffer, size in buffers.items())
-        filled.update(buffers.keys())
-        wanted = has_room or _is_urgent(row, lanes, now) or row.is_open
-        if wanted and row.claimable_at and row.claimable_at <= now:
+    stopped = filter(None, (serious_trouble(queue.health, part, Condition.FAILING) for part in (RENDERER, FILES)))
+    waiting, suspects = set[str](), set[str]()
+    for trouble in stopped:
+        suspects.update(trouble.rows_to_pass_over)
+        if trouble.is_waiting(now):
+            waiting.add(trouble.part)
+    if all(row.row_id in suspects for row in queue.waiting):
+        suspects.clear()
+    for row, has_room in _Buffers(queue, now).candidates({*skip, *suspects}):
+        if has_room and row.rendered_by not in waiting:
             yield row
+
+
+def shortages(queue: Queue, now: datetime) -> list[Shortage]:
+    buffers, found = _Buffers(queue, now), dict[str, Shortage]()
+    for row, has_room in buffers.candidates(skip=()) if buffers.is_any_lane_full else ():
+        for lane in () if has_room else _drawing_lanes(queue, row):
+            line, rendered = _line(queue, row, lane, now), buffers.rendered[lane.name]
+            if line is not Line.LATER_DATE and all(other > line for other in rendered.values()):
+                found.setdefault(lane.name, Shortage(lane, list(rendered), row))
+    return list(found.values())
+
+
+class _Buffers:
+    """The room on each lane, as rows are given their places one by one."""
+
+    def __init__(self, queue: Queue, now: datetime) -> None:
+        self._queue, self._now = queue, now
+        self.rendered = {name: dict(_rendered_for(queue, lane, now)) for name, lane in queue.lanes.items()}
+        """For each lane, the videos that count toward its limit, each with its line."""
+        self._rendered = Counter((name, line) for name, rows in self.rendered.items() for line in rows.values())
+        self._rendered_behind = self._rendered.copy()
+        self._placed = Counter[tuple[str, Line]]()
+
+    @property
+    def is_any_lane_full(self) -> bool:
+        return any(len(self.rendered[name]) >= 2 * self._size(lane) for name, lane in self._queue.lanes.items())
+
+    def candidates(self, skip: Collection[str]) -> Iterator[tuple[Verdict, bool]]:
+        """Yield each row that is in a buffer and could be claimed, with whether the limit leaves room for it."""
+        for row, lines in self._in_order():
+            if row.claimable_at and row.row_id in skip:
+                continue
+            places = [(lane.name, line) for lane, line in lines]
+            wanting = [(lane, line) for lane, line in lines if self._is_in_buffer(lane, line) or row.is_open]
+            self._placed.update(places)
+            if row.is_open:
+                self._rendered_behind.subtract(places)
+            if not wanting or not row.claimable_at or row.claimable_at > self._now:
+                continue
+            # One lane with room is enough, so a blocked lane starves no other.
+            has_room = row.is_open or any(self._is_within_limit(row, lane, line) for lane, line in wanting)
+            if has_room and not row.is_open:
+                self._rendered.update(places)
+            yield row, has_room
+
+    def _in_order(self) -> list[tuple[Verdict, list[tuple[LaneState, Line]]]]:
+        queue, now = self._queue, self._now
+        rows = [
+            (row, [(lane, _line(queue, row, lane, now)) for lane in _drawing_lanes(queue, row)])
+            for row in queue.verdicts
+        ]
+
+        def order(row: Verdict, lines: list[tuple[LaneState, Line]]) -> tuple[Line, int]:
+            day = day_of(row, lines[0][0])
+            return min(line for _, line in lines), day.toordinal() if day else 0
+
+        return sorted((pair for pair in rows if pair[1]), key=lambda pair: order(*pair))
+
+    def _size(self, lane: LaneState) -> int:
+        return lane.rules.buffer or self._queue.policy.buffer
+
+    def _is_in_buffer(self, lane: LaneState, line: Line) -> bool:
+        return line is Line.NEAR_DATE or self._placed[lane.name, line] < self._size(lane)
+
+    def _is_within_limit(self, row: Verdict, lane: LaneState, line: Line) -> bool:
+        if line is Line.NEAR_DATE:
+            return True
+        counts = {each: self._rendered[lane.name, each] for each in Line if each is not Line.NEAR_DATE}
+        # Videos that stand behind it in its line were overtaken by an editor, unless its own render failed.
+        if not (row.topic and row.topic.failed_at):
+            counts[line] -= max(0, self._rendered_behind[lane.name, line])
+        # A row that is dated later can be rendered later, so it leaves a whole buffer's room to the slots.
+        if line is Line.LATER_DATE and sum(counts.values()) - counts[Line.SLOT] >= self._size(lane):
+            return False
+        return sum(counts.values()) < 2 * self._size(lane)
+
+
+def _rendered_for(queue: Queue, lane: LaneState, now: datetime) -> Iterator[tuple[Verdict, Line]]:
+    """Yield the videos that are made, or being made, for this lane and are not out. An editor's hold doesn't count."""
+    for row in queue.open.values():
+        assert row.topic
+        intent = row.intent_on(lane.destination)
+        named = row.lanes.get(lane.destination)
+        if row.content:
+            is_for_it = named is lane.rules
+        else:
+            is_for_it = row.topic.lanes.get(lane.destination) == lane.name and row.to_mend is not None
+        if is_for_it and (intent is None or intent.is_open):
+            line = _line(queue, row, lane, now)
+            if line is not Line.NEAR_DATE:
+                yield row, line
+
+
+def _can_go_out(queue: Queue, row: Verdict, lane: LaneState) -> bool:
+    intent = row.intent_on(lane.destination)
+    is_stalled = intent is not None and intent.id in queue.stalled
+    return row.is_queued_on(lane.rules) and row.code_on(lane.destination) is not Code.SERIES and not is_stalled
 
 
 def _drawing_lanes(queue: Queue, row: Verdict) -> list[LaneState]:
     """An `asap` lane empties its buffer at once, so it draws only the rows that no timetable paces."""
-    lanes = [
-        queue.lanes[lane.name]
-        for destination, lane in row.lanes.items()
-        if row.is_queued_on(lane) and row.code_on(destination) is not Code.SERIES
-        if not ((intent := row.intent_on(destination)) and intent.id in queue.stalled)
-    ]
+    named = (queue.lanes[lane.name] for lane in row.lanes.values())
+    lanes = [lane for lane in named if _can_go_out(queue, row, lane)]
     return [lane for lane in lanes if not lane.timetable.asap] or lanes
 
 
-def _order(row: Verdict, lanes: list[LaneState], now: datetime) -> tuple[bool, int]:
-    day = day_of(row, lanes[0])
-    return not _is_urgent(row, lanes, now), day.toordinal() if day else 0
-
-
-def _waits_for(row: Verdict, lane: LaneState) -> str:
-    return "approval" if row.code_on(lane.destination) is Code.APPROVAL else "its date" if row.is_dated else "a slot"
-
-
-def _is_urgent(row: Verdict, lanes: list[LaneState], now: datetime) -> bool:
-    day = day_of(row, lanes[0])
-    return day is not None and lanes[0].timetable.day(day).start - now <= DATED_LEAD
+def _line(queue: Queue, row: Verdict, lane: LaneState, now: datetime) -> Line:
+    if not _can_go_out(queue, row, lane):
+        return Line.STUCK
+    if day := day_of(row, lane):
+        return Line.NEAR_DATE if lane.timetable.day(day).start - now <= DATED_LEAD else Line.LATER_DATE
+    return Line.APPROVAL if row.code_on(lane.destination) is Code.APPROVAL else Line.SLOT

@@ -33,6 +33,12 @@ def releases_ahead(queue: Queue, now: datetime) -> list[Turn]:
     return sorted(turns, key=lambda turn: max(turn.at or now, now))
 
 
+def due_releases(queue: Queue, lane: LaneState, now: datetime) -> int:
+    """Count the videos that would go out on this lane at once if nothing were wrong with it."""
+    turns = takewhile(lambda turn: (turn.at or now) <= now, lineup(lane, queue.verdicts, now))
+    return sum(turn.slot is not None for turn in turns)
+
+
 def runs_low(queue: Queue, lane: LaneState, now: datetime) -> bool:
     return not queue.unexamined and any(turn.state is State.EMPTY for turn in _until(queue, lane, now, now + LOW_WATER))
 

@@ -1,23 +1,24 @@
 """The planner: what the Creator and the Publisher are to do now. It only advises: the ledger decides who gets what."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import Enum, auto
 from itertools import islice
 from typing import NamedTuple
 
+from core.model.health import Condition
 from core.model.lanes import LaneWork, Slot
 from core.model.records import Intent
 from core.model.states import IntentState
 from core.queue.approvals import unapproved_turns
 from core.queue.buffer import next_claims
-from core.queue.lineup import State, Turn, lineup
+from core.queue.lineup import State, lineup
 from core.queue.state import LaneState, Queue
 from core.queue.verdict import Verdict
 
 CREATOR = ""
-"""Its name in an agenda."""
+"""The Creator's name in an agenda, which no lane can have."""
 _UNSETTLED = (IntentState.EXECUTING, IntentState.UNCERTAIN, IntentState.RELEASING)
 # Enough to get past the turns of a large batch that are all due now.
 _TURNS_TO_A_WAKE = 5000
@@ -28,7 +29,7 @@ class Goal(Enum):
     FINISH = auto()
     """Settle what has been begun, and begin nothing."""
     STAGE = auto()
-    """Get it onto the platform, not public."""
+    """Get the video onto the platform, not public."""
 
 
 class Action(NamedTuple):
@@ -38,82 +39,119 @@ class Action(NamedTuple):
     intent: Intent
     slot: Slot | None = None
 
+    @property
+    def key(self) -> tuple[Goal, int]:
+        """Return what this action is known by when the plan is made again."""
+        return self.goal, self.intent.id
 
-def next_actions(
-    queue: Queue, lane: LaneState, now: datetime, *, skip: Collection[int] = (), finished: Collection[int] = ()
-) -> list[Action]:
-    """What the Publisher is to do on one lane, due releases first.
 
-    Intents in `skip` lose their turn, and those in `finished` have been looked into already.
-    """
-    wait = lane.active_wait(now)
-    if wait and not wait.uploads_only:
+@dataclass
+class Attempts:
+    """What a pass has met so far, which the planner takes into account. The sets hold intents' ids or destinations."""
+
+    tried: set[tuple[Goal, int]] = field(default_factory=set)
+    passed_over: set[int] = field(default_factory=set)
+    """The intents that lose their turn, since they can't go in this pass."""
+    begun: set[int] = field(default_factory=set)
+    """The intents that were allowed to begin. One that is a stopped lane's single try may still be seen through."""
+    stopped: set[str] = field(default_factory=set)
+    """The destinations on which nothing more is done."""
+    no_uploads: set[str] = field(default_factory=set)
+    """The destinations on which nothing new is sent."""
+
+
+def next_actions(queue: Queue, lane: LaneState, now: datetime, attempts: Attempts | None = None) -> list[Action]:
+    """Return what the Publisher is to do on one lane, with due releases first."""
+    attempts = attempts or Attempts()
+    if lane.destination in attempts.stopped or lane.is_waiting(Condition.WAITING, now):
         return []
+    looked_into = {intent_id for _, intent_id in attempts.tried}
     begun = [
         Action(Goal.FINISH, lane, verdict, intent)
         for verdict, intent in _open_intents(queue, lane)
-        if intent.state in (*_UNSETTLED, IntentState.SUBMITTED) and not intent.leased and intent.id not in finished
+        if intent.state in (*_UNSETTLED, IntentState.SUBMITTED)
+        if not intent.leased and intent.id not in looked_into
     ]
     # What a crash left behind may be first in line, so it is settled before a turn is given to anything else.
     if unsettled := [action for action in begun if action.intent.state in _UNSETTLED]:
         return unsettled
-    turns = list(_turns(queue, lane, now, skip))
+    turns = list(_due_turns(queue.verdicts, lane, now, attempts))
     in_turn = {action.intent.id for action in turns}
     return [*turns, *(action for action in begun if action.intent.id not in in_turn)]
 
 
-def slot_of(queue: Queue, lane: LaneState, intent: Intent, now: datetime, skip: Collection[int]) -> Slot | None:
-    """The slot that the plan gives this intent at this moment. An upload can outlast the plan that began it."""
+def slot_of(queue: Queue, lane: LaneState, intent: Intent, now: datetime, attempts: Attempts) -> Slot | None:
+    """Return the slot that the plan gives this intent at this moment. An upload can outlast the plan that began it."""
+    rows = queue.verdicts
     if lane.timetable.asap and not (lane.rules.max_per_day or lane.requests):
         # No row competes with another here, so a large batch is not lined up again for each of its rows.
         own = queue.open.get(intent.row_id)
-        queue = replace(queue, verdicts=[own] if own else [])
-    return next((action.slot for action in _turns(queue, lane, now, skip) if action.intent.id == intent.id), None)
+        rows = [own] if own else []
+    turns = _due_turns(rows, lane, now, attempts)
+    return next((action.slot for action in turns if action.intent.id == intent.id), None)
 
 
 def agenda(queue: Queue, now: datetime) -> dict[str, LaneWork]:
-    """For the Creator and each lane: what is due, and when there may next be something."""
+    """Return what is due for the Creator and each lane, and when there may next be something."""
     # A render that has failed waits for the next regular pass, or its tries would be spent in moments.
     claims = [verdict.row_id for verdict in next_claims(queue, now) if not (verdict.topic and verdict.topic.failed_at)]
-    settling = (at for verdict in queue.waiting if (at := verdict.claimable_at) and at > now)
-    work = {CREATOR: LaneWork(claims, min(settling, default=None))}
+    settling = (verdict.claimable_at for verdict in queue.waiting)
+    work = {CREATOR: LaneWork(claims, min((at for at in settling if at and at > now), default=None))}
     for lane in queue.lanes.values():
         due = [f"{action.goal.name} {action.intent.id}" for action in next_actions(queue, lane, now)]
         due += [f"UPDATE {update.row_id}" for update in queue.updates if update.destination == lane.destination]
-        work[lane.name] = LaneWork(due + ["check"] * lane.troubled, _wake_at(queue, lane, now))
+        if lane.trouble():
+            due.append("check")
+        work[lane.name] = LaneWork(due, _wake_at(queue, lane, now))
     return work
 
 
-def _turns(queue: Queue, lane: LaneState, now: datetime, skip: Collection[int]) -> Iterator[Action]:
-    """Releases that are due, then what is to be staged."""
-    no_uploads = lane.active_wait(now) is not None
-    resting = {
-        intent.id
-        for _, intent in _open_intents(queue, lane)
-        if intent.state is IntentState.PENDING and (no_uploads or (intent.not_before and now < intent.not_before))
-    }
-    horizon, next_slot_staged = now + _staging_time(lane), False
-    for turn in lineup(lane, queue.verdicts, now, {*skip, *resting}):
+def _due_turns(rows: Sequence[Verdict], lane: LaneState, now: datetime, attempts: Attempts) -> Iterator[Action]:
+    """Yield the releases that are due, and then what is to be staged."""
+    intents = (row.intent_on(lane.destination) for row in rows)
+    resting = _resting([intent for intent in intents if intent], lane, now, attempts)
+    horizon = now + _staging_time(lane)
+    is_next_slot_staged = False
+    for turn in lineup(lane, rows, now, attempts.passed_over | resting):
         if turn.at and turn.at > horizon:
             return
-        if turn.verdict is None or not (intent := turn.verdict.intent_on(lane.destination)):
+        verdict = turn.verdict
+        intent = verdict.intent_on(lane.destination) if verdict else None
+        if verdict is None or intent is None:
             continue
+        is_ready_early = turn.state is State.READY and turn.at is not None and turn.at > now
         if turn.slot:
-            yield Action(Goal.RELEASE, lane, turn.verdict, intent, turn.slot)
-        elif (
-            turn.state is State.READY and turn.at and turn.at > now and (turn.verdict.is_dated or not next_slot_staged)
-        ):
-            next_slot_staged |= not turn.verdict.is_dated
-            if intent.state is not IntentState.VERIFIED and turn.verdict.may_go(lane.destination):
-                yield Action(Goal.STAGE, lane, turn.verdict, intent)
+            yield Action(Goal.RELEASE, lane, verdict, intent, turn.slot)
+        elif is_ready_early and (verdict.is_dated or not is_next_slot_staged):
+            is_next_slot_staged = is_next_slot_staged or not verdict.is_dated
+            if intent.state is not IntentState.VERIFIED and verdict.may_go(lane.destination):
+                yield Action(Goal.STAGE, lane, verdict, intent)
+
+
+def _resting(intents: Sequence[Intent], lane: LaneState, now: datetime, attempts: Attempts) -> set[int]:
+    """Return the ids of the intents of which nothing has been sent, and which may not begin now."""
+    unsent = [intent for intent in intents if intent.state is IntentState.PENDING]
+    if lane.is_waiting(Condition.UPLOADS_WAITING, now):
+        return {intent.id for intent in unsent}
+    resting = {intent.id for intent in unsent if intent.not_before and now < intent.not_before}
+    new = {intent.id for intent in unsent} - attempts.begun
+    if lane.destination in attempts.no_uploads or lane.is_waiting(Condition.FAILING, now):
+        return resting | new
+    failing = lane.trouble(Condition.FAILING)
+    left_out = failing.rows_to_pass_over if failing else ()
+    # As anywhere else, an item gives up its turn only when it has been in trouble for an hour.
+    suspects = {intent.id for intent in unsent if intent.row_id in left_out and intent.has_stalled(now)}
+    return resting | suspects if new - suspects else resting
 
 
 def _wake_at(queue: Queue, lane: LaneState, now: datetime) -> datetime | None:
     """An empty slot counts too: a row may have been approved for it since the sheet was read."""
-    turns: Iterator[Turn] = islice(lineup(lane, queue.verdicts, now, queue.stalled), _TURNS_TO_A_WAKE)
+    turns = islice(lineup(lane, queue.verdicts, now, queue.stalled), _TURNS_TO_A_WAKE)
     coming = next((turn.at for turn in turns if turn.at and turn.at > now), None)
     reminder = next((moment for moment, _ in unapproved_turns(queue, lane, now) if moment > now), None)
-    moments = [reminder, coming, coming and coming - _staging_time(lane), lane.wait and lane.wait.until]
+    moments = [reminder, *(trouble.until for trouble in lane.health)]
+    if coming:
+        moments += [coming, coming - _staging_time(lane)]
     return min((moment for moment in moments if moment and moment > now), default=None)
 
 
@@ -123,9 +161,6 @@ def _staging_time(lane: LaneState) -> timedelta:
 
 def _open_intents(queue: Queue, lane: LaneState) -> Iterator[tuple[Verdict, Intent]]:
     for verdict in queue.open.values():
-        if (
-            (intent := verdict.intent_on(lane.destination))
-            and intent.is_open
-            and queue.lane_of(verdict, intent) is lane
-        ):
+        intent = verdict.intent_on(lane.destination)
+        if intent and intent.is_open and queue.lane_of(verdict, intent) is lane:
             yield verdict, intent

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime, tzinfo
 from functools import cached_property
 
 from core.model.columns import Names
-from core.model.lanes import LaneRules, LaneWait, Pause, Request, Slot, Stamp
+from core.model.health import Condition, Trouble, serious_trouble
+from core.model.lanes import LaneRules, Pause, Request, Slot, Stamp
 from core.model.posted import Update
 from core.model.records import Intent
 from core.queue.facts import Policy
@@ -24,9 +25,8 @@ class LaneState:
     """The recent ones that count for this lane."""
     requests: Sequence[Request] = ()
     pause: Pause | None = None
-    wait: LaneWait | None = None
-    troubled: bool = False
-    """A person has been told that it has stopped or is waiting."""
+    health: Sequence[Trouble] = ()
+    """What is wrong with its destination."""
 
     @property
     def name(self) -> str:
@@ -42,8 +42,12 @@ class LaneState:
     def is_paused(self, moment: datetime) -> bool:
         return self.pause is not None and (self.pause.until is None or moment < self.pause.until)
 
-    def active_wait(self, now: datetime) -> LaneWait | None:
-        return self.wait if self.wait and now < self.wait.until else None
+    def trouble(self, *conditions: Condition) -> Trouble | None:
+        return serious_trouble(self.health, self.destination, *conditions)
+
+    def is_waiting(self, condition: Condition, now: datetime) -> bool:
+        trouble = self.trouble(condition)
+        return trouble is not None and trouble.is_waiting(now)
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,11 @@ class Queue:
     unexamined: int = 0
     """Waiting rows beyond the look-ahead."""
     updates: Sequence[Update] = ()
+    health: Sequence[Trouble] = ()
+    unexamined_in_doubt: Collection[str] = ()
+    """The ids of the rows that look like an accident, and were too many to examine."""
+    zone: tzinfo = UTC
+    """The sheet's time zone."""
 
     @cached_property
     def open(self) -> dict[str, Verdict]:

@@ -7,6 +7,7 @@ from enum import Enum, auto
 
 from core.model.columns import Word
 from core.model.content import Content
+from core.model.health import FILES, RENDERER
 from core.model.lanes import LaneRules
 from core.model.posted import Cells
 from core.model.problem import Code, Problem
@@ -69,6 +70,11 @@ class Verdict:
     @property
     def is_rendered(self) -> bool:
         return self.topic is not None and self.topic.state is TopicState.RENDERED and self.action is not RowAction.REDO
+
+    @property
+    def rendered_by(self) -> str:
+        """Return the part, in the sense of `core.model.health`, that makes its video."""
+        return FILES if self.row and self.row.file else RENDERER
 
     @property
     def is_dated(self) -> bool:

@@ -9,8 +9,8 @@ from alerts import subjects
 from alerts.telegram import Incoming
 from alerts.text import parts
 from core.ledger.memos import Memo
-from core.model.alert import Alert, Kind
 from core.model.failures import Failure, Invalid, LedgerUnavailable, NeedsPerson, Transient
+from core.model.health import BOT
 from sheetcast.bot import buttons, commands
 from sheetcast.bot.reply import NotUnderstood, Reply
 from sheetcast.steering.find import NoSingleRow
@@ -64,9 +64,9 @@ def _updates(app: App, offset: int | None, seconds: int) -> list[Incoming]:
     try:
         updates = app.telegram.poll(offset, seconds)
     except NeedsPerson as failure:
-        app.ledger.outbox.add(Alert(Kind.BOT_UNREAD, {"reason": str(failure)}, about="bot"))
+        app.ledger.health.record_stop(BOT, str(failure))
         raise
-    app.ledger.outbox.clear([Kind.BOT_UNREAD], "bot")
+    app.ledger.health.record_working(BOT)
     return updates
 
 

@@ -8,7 +8,7 @@ from core.model.failures import Misconfigured
 from core.model.lanes import Request
 from core.model.report import Report
 from core.queue.forecast import releases_ahead
-from core.queue.plan import Goal, next_actions
+from core.queue.plan import Attempts, Goal, next_actions
 from publisher.context import ConfiguredLane
 from sheetcast.running import passes
 from sheetcast.terminal import say
@@ -68,8 +68,8 @@ def _dry_run(app: App, lanes: list[ConfiguredLane], at_once: bool) -> None:
         begun = [action for action in next_actions(queue, lane, now) if action.goal is Goal.FINISH]
         for _, _, verdict, intent, _ in begun:
             say(f"{lane.name}: would look into {verdict.name} ({verdict.row_id}): {STATE_WORDS[intent.state]}.")
-        finished, requested = {action.intent.id for action in begun}, {request.key for request in lane.requests}
-        actions = next_actions(queue, lane, now, skip=queue.stalled, finished=finished)
+        finished, requested = {action.key for action in begun}, {request.key for request in lane.requests}
+        actions = next_actions(queue, lane, now, Attempts(finished, passed_over=set(queue.stalled)))
         due = [a.verdict for a in actions if a.slot and (a.slot.key in requested or not at_once)]
         for verdict in due:
             say(f"{lane.name}: would release {verdict.name} ({verdict.row_id}).")

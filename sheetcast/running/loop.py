@@ -13,8 +13,8 @@ import schedule
 from core.interrupts import Stopped
 from core.ledger.memos import AGENDA
 from core.ledger.wrong_clock import check_clock
-from core.model.alert import Alert, Kind
 from core.model.failures import Failure, LedgerUnavailable, Misconfigured
+from core.model.health import SETTINGS
 from core.queue.plan import CREATOR
 from sheetcast import bot, settings
 from sheetcast.running.delivery import deliver_alerts
@@ -105,7 +105,7 @@ class Loop:
         try:
             current = settings.load(app.settings.path)
         except Misconfigured as wrong:
-            app.ledger.outbox.add(Alert(Kind.WRONG_SETTINGS, {"reason": str(wrong)}, about="settings"))
+            app.ledger.health.record_stop(SETTINGS, str(wrong))
             deliver_alerts(app)
             return
         if current != app.settings:

@@ -10,12 +10,11 @@ from datetime import datetime, timedelta
 
 from core.ledger.memos import Moment
 from core.ledger.wrong_clock import check_clock
-from core.model.alert import Alert, Kind
+from core.model import health
 from core.model.failures import Failure, LedgerUnavailable, Misconfigured, NeedsPerson, Transient
 from core.model.lanes import Request
 from core.model.problem import unforeseen
 from core.model.report import Report
-from core.queue import forecast
 from core.queue.state import LaneState, Queue, longest_pause
 from publisher.context import ConfiguredLane
 from sheetcast.running.delivery import deliver_alerts
@@ -44,14 +43,14 @@ def alerting(app: App, name: str) -> Iterator[None]:
         raise
     except Exception as error:
         log.exception("The pass met something that was not foreseen.")
-        app.ledger.outbox.add(Alert(Kind.UNFORESEEN, {"reason": unforeseen(error).text}, about=name))
+        app.ledger.health.record_stop(health.PASS + name, unforeseen(error).text)
         deliver_alerts(app)
         raise NeedsPerson(unforeseen(error).text) from error
     with app.ledger.transaction():
-        app.ledger.outbox.clear([Kind.UNFORESEEN], name)
-        app.ledger.outbox.clear([Kind.WRONG_SETTINGS], "settings")
+        app.ledger.health.record_working(health.PASS + name)
+        app.ledger.health.record_working(health.SETTINGS)
         if not app.settings.telegram.operators:  # Nothing polls the bot any more, to find it mended.
-            app.ledger.outbox.clear([Kind.BOT_UNREAD], "bot")
+            app.ledger.health.record_working(health.BOT)
         app.ledger.memos.put(LAST_PASS, app.clock.now())
     if deliver_alerts(app):
         _ping(app.settings.watch.heartbeat)
@@ -62,21 +61,20 @@ def create(app: App, limit: int | None = None, pool: Executor | None = None) -> 
 
     with alerting(app, "create"):
         creator = CreatorPass(app.creator, limit, pool)
-        told_before = app.ledger.outbox.open_problems([Kind.QUEUE_EMPTY])
         queue = creator.run()
-        _warn_of_supply(app, queue, outdated=told_before if creator.report.done else [])
         return _with_held_rows(creator.report, queue)
 
 
 def publish(
     app: App, lanes: list[ConfiguredLane], *, now: bool = False, key: str | None = None, then_at: datetime | None = None
 ) -> Report:
-    """With no lanes it only looks: the sheet is brought up to date, and `run` learns which lanes have work."""
+    """Run one Publisher pass. With no lanes it uploads nothing: it applies updates, and tells `run` what is due."""
     from publisher.one_pass import PublisherPass
 
     with alerting(app, "publish"):
         request = _request(app, lanes[0], key) if now else None
-        report = PublisherPass(app.publisher, lanes, only_requests=now).run(then_at)
+        publisher = PublisherPass(app.publisher, lanes or app.chosen_lanes(None), only_requests=now)
+        report = publisher.run(then_at) if lanes else publisher.apply_updates_only()
         if request and not report.done:
             _explain_no_release(app, lanes[0].name, request, report)
         _sweep_media(app)
@@ -120,20 +118,6 @@ def _with_held_rows(report: Report, queue: Queue) -> Report:
         log.warning("%d row(s) are held; the note on each says why.", held)
     report.trouble |= bool(held)
     return report
-
-
-def _warn_of_supply(app: App, queue: Queue, *, outdated: list[Alert]) -> None:
-    """`outdated` is a "queue empty" from before this pass found topics: the queue has run empty anew."""
-    outbox, now = app.ledger.outbox, app.clock.now()
-    if queue.waiting or queue.unexamined:
-        low = [lane for lane in queue.lanes.values() if forecast.runs_low(queue, lane, now)]
-        current = [Alert(Kind.QUEUE_LOW, {"lane": lane.name}, about=lane.name) for lane in low]
-    else:
-        current = [Alert(Kind.QUEUE_EMPTY, about="queue")]
-    with app.ledger.transaction():
-        if any(outbox.get(alert.id) for alert in outdated):
-            outbox.clear([Kind.QUEUE_EMPTY], "queue")
-        outbox.replace_problems([Kind.QUEUE_LOW, Kind.QUEUE_EMPTY], current)
 
 
 def _sweep_media(app: App) -> None:

@@ -26,10 +26,10 @@ def confirm(app: App, question: int | None = None) -> str:
     if not asked or (question is not None and app.ledger.outbox.get(question) is None):
         return "No row is waiting for that confirmation."
     with app.ledger.transaction():
-        app.ledger.memory.confirm([*asked, *reading.doubted])
+        app.ledger.memory.confirm([*asked, *reading.queue.unexamined_in_doubt])
         app.ledger.memos.forget(LOST_COLUMNS)
     app.sheet.sync()
-    count = len(asked) + len(reading.doubted)
+    count = len(asked) + len(reading.queue.unexamined_in_doubt)
     return "Confirmed: " + ("the row goes out in its turn." if count == 1 else f"{count:,} rows go out in their turn.")
 
 

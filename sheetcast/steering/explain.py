@@ -5,19 +5,21 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 
-from core.model.alert import Kind, row_name
+from core.model.alert import row_name
 from core.model.columns import Column, Names, Word
 from core.model.failures import Invalid
+from core.model.health import RENDERER, serious_trouble
 from core.model.problem import Code
 from core.model.records import Intent
 from core.model.states import IntentState, TopicState
+from core.open_problems import trouble_in_words
 from core.queue.lineup import State, day_of, lineup
 from core.queue.notes import Notes, quoted, said_once
 from core.queue.state import LaneState, Queue
 from core.queue.verdict import Verdict
 from sheetcast.wiring import App
 from sheets.cells.rows import Row
-from sheets.read import LANE_PROBLEMS, Reading
+from sheets.read import Reading
 from sheets.views.renders import when
 
 _TURNS_AHEAD = 3000
@@ -121,7 +123,7 @@ def _not_examined(reading: Reading, row: Row) -> Iterator[str]:
     except Invalid as invalid:
         yield invalid.problem.worded(names)
         return
-    if row.id in reading.doubted:
+    if row.id in reading.queue.unexamined_in_doubt:
         yield "It is held with other rows, since it looks like an accident in the sheet. /status says what to do."
     elif sheet.links(row):
         yield f"Its {names[Column.URL]} cell has a link, so it is not published. Clear that cell if it should be."
@@ -167,8 +169,8 @@ def _render(app: App, queue: Queue, verdict: Verdict) -> Iterator[str]:
             at = settles_at.astimezone(app.settings.timezone)
             yield f"It was edited a moment ago. In case someone is still typing, it is left alone until {at:%H:%M}."
         yield "It is queued, and is rendered when its turn is near."
-        for outage in app.ledger.outbox.open_problems([Kind.RENDER_OUTAGE]):
-            yield f"Rendering has stopped until an operator mends this: {outage.facts['reason']}"
+        if trouble := serious_trouble(queue.health, verdict.rendered_by) or serious_trouble(queue.health, RENDERER):
+            yield f"Rendering has stopped until an operator mends this: {trouble_in_words(trouble)}"
 
 
 def _on_lane(app: App, queue: Queue, verdict: Verdict, lane: LaneState, now: datetime) -> Iterator[str]:
@@ -181,6 +183,5 @@ def _on_lane(app: App, queue: Queue, verdict: Verdict, lane: LaneState, now: dat
         yield " ".join(filter(None, (intent.reason[:400], meaning(intent, queue.names))))
     if verdict.is_queued_on(lane.rules) and not (problem and problem.code is Code.SERIES):
         yield f"{'Once approved, it' if problem else 'It'} goes out {goes_out(queue, verdict, lane, now)}."
-    for trouble in app.ledger.outbox.open_problems(LANE_PROBLEMS) if is_named and lane.troubled else ():
-        if trouble.about == lane.destination:
-            yield f"But nothing can be released there at the moment. {trouble.facts['reason']}"
+    if is_named and (trouble := lane.trouble()):
+        yield f"But nothing can be released there at the moment. {trouble_in_words(trouble)}"

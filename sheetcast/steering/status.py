@@ -6,6 +6,7 @@ from typing import Any
 from core.model.columns import Column, Names, Word
 from core.model.failures import Misconfigured, NeedsPerson, Transient
 from core.model.lists import abridged
+from core.open_problems import open_problems
 from core.queue.verdict import Verdict
 from sheetcast.running.passes import LAST_PASS
 from sheetcast.steering import explain
@@ -37,7 +38,8 @@ def overview(app: App) -> dict[str, Any]:
     names = queue.names if queue else Names()
     lines = (line for verdict in verdicts.values() for line in queue_lines(verdict, outlook, names, zone))
     words = Counter(row.word for row in reading.sheet.rows) if reading else {}
-    needs = [str(need) for need in renders.needs_a_person(queue, ledger.outbox.open_problems())]
+    problems = open_problems(ledger.troubles(), queue, app.clock.now()) if queue else ledger.outbox.open_problems()
+    needs = [str(need) for need in renders.needs_a_person(queue, problems)]
     if reading and not reading.binding.ledger and app.table.live:
         needs.append("The sheet is not set up yet. Run `sheetcast setup`.")
     pauses = ledger.memos.pauses()

@@ -8,6 +8,7 @@ from datetime import datetime, tzinfo
 
 from core.ledger import Ledger
 from core.ledger.memos import Memo
+from core.open_problems import open_problems
 from core.queue.state import Queue
 from sheets.cells.columns import Grid
 from sheets.tables.base import Snapshot
@@ -31,7 +32,7 @@ def our_tabs(ledger: Ledger, queue: Queue, snapshot: Snapshot, now: datetime, zo
     with ledger.transaction(writing=False):
         topics = ledger.topics.recently_changed(MAX_RECENT)
         intents = ledger.intents.of([topic.row_id for topic in topics])
-        problems, shown = ledger.outbox.open_problems(), ledger.memos.get(SHOWN)
+        problems, shown = open_problems(ledger.troubles(), queue, now), ledger.memos.get(SHOWN)
         releases = ledger.followups.published()
     recent = [(topic, [intent for intent in intents if intent.row_id == topic.row_id]) for topic in topics]
     grids = {

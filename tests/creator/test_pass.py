@@ -45,7 +45,7 @@ def test_rows_waiting_for_approval_or_a_date_do_not_keep_the_others_out(start):
 
     project.create()
 
-    assert project.renderer.rendered == ["Tonight", "Unticked", "Plain"]
+    assert project.renderer.rendered == ["Tonight", "Plain", "Unticked"]
 
 
 def test_nothing_is_rendered_if_the_claim_cannot_be_written(start):
@@ -115,10 +115,12 @@ def test_an_outage_stops_the_pass_and_fails_no_topic(start, workers):
     assert len(project.renderer.rendered) == max(3, workers)
     for _ in range(12):
         project.create()
+    assert len(project.renderer.rendered) == max(3, workers) + 1
 
     assert {row["status"] for row in project.rows()} == {"unused"}
     assert len(project.chat.texts) == len(project.told("Rendering has stopped")) == 1
     project.renderer.during = lambda job: None
+    project.clock.advance(minutes=5)
     assert project.cycle().public() == list("ABCDEFGH")
 
 

@@ -98,7 +98,7 @@ REMOVALS = {
     "a fresh read before a release": Removal(
         "on hold", patch.object(SheetSync, "is_fresh", lambda _: True), Mix(["freeze"], ["hold"], **_ON_YOUTUBE)
     ),
-    "the alert outbox": Removal("stuck", _without(Outbox, "add"), Mix(["reject"], **_IN_THE_STORE)),
+    "the alert outbox": Removal("stuck", _without(Outbox, "_insert"), Mix(["reject"], **_IN_THE_STORE)),
     "the counter raised after the checkpoint": Removal(
         _TWICE, _without(Driver, "raise_counter"), Mix(["crash"], loses_ledger=True, **_IN_THE_STORE)
     ),

@@ -29,10 +29,10 @@ def test_an_unforeseen_fault_stops_one_lane_and_is_told_until_it_ends(start, mon
     project.create()
     monkeypatch.setattr("publisher.lanes.youtube.lane.YouTubeLane.check_account", lambda _: [][0])
     assert project.publish().trouble and delivered(project) == ["moss"]
-    assert "main" in project.told("unexpected")[0]
+    assert "main" in project.told("did not foresee")[0]
     monkeypatch.undo()
     project.publish(), project.clock.advance(days=2), project.publish()
-    assert project.public() == ["Moss"] and len(project.told("unexpected")) == 1
+    assert project.public() == ["Moss"] and len(project.told("did not foresee")) == 1
 
 
 def test_an_unforeseen_fault_in_one_row_holds_that_row(start, monkeypatch):

@@ -126,7 +126,7 @@ def test_a_move_that_died_half_way_is_finished_by_the_next(tmp_path, postgres, m
     source = Ledger.open("sqlite:///old.db", tmp_path, Clock(), LEASE)
     target = Ledger.open(postgres.new_database(), tmp_path, Clock(), LEASE)
     rendered(source)
-    source.outbox.add(Alert(Kind.QUEUE_EMPTY, about="queue"))
+    source.outbox.show_only([Alert(Kind.QUEUE_EMPTY, about="queue")], [Kind.QUEUE_EMPTY])
     source.leases.free()
 
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):

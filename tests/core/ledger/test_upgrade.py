@@ -11,7 +11,7 @@ from sqlalchemy import MetaData, insert, select
 
 from core.ledger import Ledger, migrations
 from core.ledger.database import Database, open_engine
-from core.ledger.memos import LANE_WAIT
+from core.model.health import Condition, Trouble
 from core.model.lanes import Day, Pause, Slot
 from core.model.states import IntentState
 from tests.core.ledger.samples import LEASE
@@ -58,7 +58,9 @@ FILLED = {
     "events": [{"id": 1, "row_id": "t1", "at": NOW, "lane": "main", "reading": "Released.", "raw": "{}"}],
     "alerts": [
         {"id": 1, "kind": "uncertain", "about": "2", "row_id": "t2", "facts": {"topic": "Topic 2", "intent": 2}}
-        | {"raised_at": NOW, "due_at": NOW, "reminder": False}
+        | {"raised_at": NOW, "due_at": NOW, "reminder": False},
+        {"id": 2, "kind": "uncertain", "about": "1", "row_id": "t1", "facts": {"topic": "Topic 1", "intent": 1}}
+        | {"raised_at": NOW, "due_at": NOW, "reminder": False},
     ],
     "memos": [
         {"key": key, "value": value}
@@ -88,16 +90,21 @@ def test_every_value_is_still_there_and_means_the_same(ledger):
         (new := MetaData()).reflect(connection)
         for name, rows in FILLED.items():
             stored = connection.execute(select(new.tables[name])).mappings().all()
-            for row in (row for row in rows if row.get("key") != "paused"):
+            for row in (row for row in rows if row.get("key") not in ("paused", f"wait {CHANNEL}")):
                 assert any(row.items() <= {**kept}.items() for kept in stored), json.dumps(row, default=str)
 
     assert [t.render.tags for t in ledger.topics.active()] == [("moss",)] * 2
     assert [i.state for i in ledger.intents.of(["t2", "t3"])] == [IntentState.UNCERTAIN, IntentState.VERIFIED]
     assert (ledger.memos.binding().counter, ledger.memos.pauses()) == (7, [Pause()])
-    assert ledger.memos.get(LANE_WAIT, CHANNEL) == (6, MONDAY, True, "Quota.")
+    assert ledger.health.all() == [Trouble(CHANNEL, Condition.UPLOADS_WAITING, "Quota.", 6, MONDAY, [], [])]
     assert [saying.row_id for saying in ledger.memory.said(["print 1"])["print 1"]] == ["t1"]
     assert [request.key for request in ledger.releases.open_requests()] == ["now open"]
     assert ledger.releases.unfinished_request("main") == "now open"
     assert not ledger.releases.is_free(CHANNEL, Slot("new", MONDAY, "long", ["main"]))
     today = Day(MONDAY, MONDAY + timedelta(days=1))
     assert [ledger.releases.is_free(CHANNEL, Slot("new", day=today, max_per_day=n)) for n in (2, 3)] == [False, True]
+
+
+def test_an_open_alert_keeps_its_id_and_one_whose_intent_is_closed_goes(ledger):
+    ledger.refresh_problems(None)
+    assert [(alert.id, alert.about) for alert in ledger.outbox.open_problems()] == [(1, "2")]

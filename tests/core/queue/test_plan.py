@@ -67,6 +67,7 @@ def test_an_outage_changes_no_order(start):
     project.renderer.during = fail
     project.cycle(3)
     project.renderer.during = lambda job: None
+    project.clock.advance(minutes=5)
     assert in_order(project.cycle(2)) == list("ABCDEF")
 
 
@@ -93,7 +94,7 @@ def test_a_batch_on_an_asap_lane_is_not_lined_up_again_for_each_release(tmp_path
     monkeypatch.setattr(Verdict, "is_queued_on", lambda row, lane: asked.append(row) or is_queued_on(row, lane))
     project.publish()
     assert project.public() == sorted(names)
-    assert len(asked) < 2 * len(names) ** 2  # Each release asks for its slot three times.
+    assert len(asked) < 5 * len(names) ** 2  # The sheet is written for each release, which looks at every row.
 
 
 def test_renders_whose_files_are_gone_fill_no_buffer(start):

@@ -1,51 +1,18 @@
-"""What a person is told of a lane as a whole: that it has stopped or waits, and the slots that it has missed."""
+"""Telling a person of the slots that a lane has missed."""
 
 import logging
 from datetime import datetime, timedelta
 
 from core.ledger import Ledger
-from core.ledger.memos import LANE_WAIT, PAUSES, Moment
+from core.ledger.memos import PAUSES, Moment
 from core.model.alert import Alert, Kind
-from core.model.failures import Wait
-from core.model.lanes import EARLY_STAMP, LaneWait
+from core.model.lanes import EARLY_STAMP
 from core.queue.forecast import missed_slots
-from core.queue.notes import listed
 from core.queue.state import LaneState, Queue, longest_pause
-from publisher.send import QUICK_TRIES, STALL
-from sheets.read import LANE_PROBLEMS
 
 log = logging.getLogger("sheetcast")
 _SLOTS_SEEN = Moment("slots seen {}", None)
 _MISSED_LOOK_BACK = timedelta(days=31)
-
-
-def tell(ledger: Ledger, lane: LaneState, kind: Kind, reason: str) -> None:
-    """The trouble is the account's, so it is that of every lane that goes there."""
-    names = listed(sorted({lane.name, *lane.siblings}))
-    log.error("%s: %s", names, reason)
-    ledger.outbox.add(Alert(kind, {"lane": names, "reason": reason}, about=lane.destination))
-
-
-def begin_wait(ledger: Ledger, lane: LaneState, wait: Wait, now: datetime) -> None:
-    with ledger.transaction():
-        tries = 1 + (earlier.tries if (earlier := ledger.memos.get(LANE_WAIT, lane.destination)) else 0)
-        until = now if tries <= QUICK_TRIES else min(now + STALL, wait.until or now + STALL)
-        ledger.memos.put(LANE_WAIT, LaneWait(tries, until, wait.uploads_only, str(wait)), lane.destination)
-        tell(ledger, lane, Kind.LANE_WAITING, str(wait))
-
-
-def all_clear(ledger: Ledger, lane: LaneState, *, uploads_wait: bool) -> None:
-    with ledger.transaction():
-        ledger.outbox.clear([Kind.LANE_STOPPED] if uploads_wait else LANE_PROBLEMS, lane.destination)
-        if not uploads_wait:
-            ledger.memos.forget(LANE_WAIT, lane.destination)
-
-
-def clear_former_lanes(ledger: Ledger, queue: Queue) -> None:
-    """No pass comes by a destination that has left the settings, so its alert would be repeated for ever."""
-    for alert in ledger.outbox.open_problems(LANE_PROBLEMS):
-        if alert.about and not queue.policy.routing.serving(alert.about):
-            ledger.outbox.clear([alert.kind], alert.about)
 
 
 def report_missed_slots(ledger: Ledger, queue: Queue, lane: LaneState, now: datetime) -> None:

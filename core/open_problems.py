@@ -1,0 +1,204 @@
+"""The problems that are open now, derived from the state. Nothing clears one by hand, so each ends with its cause."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import takewhile
+
+from core.model import health
+from core.model.alert import Alert, Kind
+from core.model.health import Condition, Trouble, serious_trouble
+from core.model.lists import abridged
+from core.model.problem import Code
+from core.model.records import Intent
+from core.model.states import IntentTrouble, TopicState
+from core.queue import forecast
+from core.queue.approvals import unapproved_turns
+from core.queue.buffer import shortages
+from core.queue.notes import listed
+from core.queue.state import LaneState, Queue
+from core.queue.verdict import Verdict
+
+_ALERTS_OF_PARTS = {
+    health.SHEET: Kind.SHEET_TROUBLE,
+    health.BOT: Kind.BOT_UNREAD,
+    health.SETTINGS: Kind.WRONG_SETTINGS,
+    health.CLOCK: Kind.WRONG_CLOCK,
+}
+KNOWN_WITHOUT_THE_SHEET = (*_ALERTS_OF_PARTS.values(), Kind.UNFORESEEN, Kind.UNCERTAIN)
+"""While the sheet can't be read, problems of other kinds stand as they were last seen."""
+_ROWS_NAMED = 15
+
+
+@dataclass(frozen=True)
+class Troubles:
+    """What the ledger records as being wrong."""
+
+    parts: Sequence[Trouble]
+    intents: Sequence[Intent]
+    """The open intents that a person should know of."""
+    topics: Mapping[str, str]
+    """The words of their topics, by row id."""
+
+
+def open_problems(troubles: Troubles, queue: Queue | None, now: datetime) -> list[Alert]:
+    """Return every open problem. With no queue, they are those of the kinds in `KNOWN_WITHOUT_THE_SHEET`."""
+    problems = [*_of_parts(troubles, now), *_uncertain_items(troubles, now)]
+    if queue is None:
+        return problems
+    problems += _of_rendering(troubles, queue)
+    problems += _of_destinations(troubles, queue, now)
+    problems += _stalled_items(troubles, queue)
+    problems += _of_rows(queue, now)
+    problems += _approvals_due(queue, now)
+    problems += _of_supply(queue, now)
+    return problems
+
+
+def _of_parts(troubles: Troubles, now: datetime) -> Iterator[Alert]:
+    for trouble in troubles.parts:
+        facts = {"reason": trouble.reason}
+        has_ended = trouble.until is not None and trouble.until <= now
+        if trouble.part in _ALERTS_OF_PARTS and not has_ended:
+            yield Alert(_ALERTS_OF_PARTS[trouble.part], facts, about=trouble.part)
+        elif trouble.part.startswith(health.PASS):
+            yield Alert(Kind.UNFORESEEN, facts, about=trouble.part.removeprefix(health.PASS))
+
+
+def _about_intent(kind: Kind, intent: Intent, troubles: Troubles) -> Alert:
+    facts = {
+        "topic": troubles.topics.get(intent.row_id, "")[:200],
+        "lane": intent.lane,
+        "reason": intent.reason.removeprefix("Uncertain. "),
+        "intent": intent.id,
+    }
+    return Alert(kind, facts, intent.row_id, about=str(intent.id))
+
+
+def _uncertain_items(troubles: Troubles, now: datetime) -> Iterator[Alert]:
+    for intent in troubles.intents:
+        if intent.is_in_doubt(now):
+            yield _about_intent(Kind.UNCERTAIN, intent, troubles)
+
+
+def _stalled_items(troubles: Troubles, queue: Queue) -> Iterator[Alert]:
+    """Leave out an item whose row no longer asks for it, and one that its stopped lane's alert speaks for."""
+    for intent in troubles.intents:
+        verdict = queue.open.get(intent.row_id)
+        is_wanted = bool(verdict and verdict.content and intent.destination in verdict.lanes)
+        failing = serious_trouble(troubles.parts, intent.destination, Condition.FAILING)
+        is_the_lanes = failing is not None and intent.row_id in failing.rows and not intent.in_flight
+        if intent.trouble is IntentTrouble.STALLED and (is_wanted or intent.in_flight) and not is_the_lanes:
+            yield _about_intent(Kind.STALLED, intent, troubles)
+
+
+def _of_rendering(troubles: Troubles, queue: Queue) -> Iterator[Alert]:
+    """Trouble with rendering is a problem only while there is something to render."""
+    parts = {verdict.rendered_by for verdict in _still_to_render(queue)}
+    found = [serious_trouble(troubles.parts, health.RENDERER, Condition.STOPPED)] if parts else []
+    found += [serious_trouble(troubles.parts, part, Condition.FAILING) for part in sorted(parts)]
+    if trouble := next(filter(None, found), None):
+        yield Alert(Kind.RENDER_OUTAGE, {"reason": trouble_in_words(trouble)}, about="renders")
+
+
+def _still_to_render(queue: Queue) -> list[Verdict]:
+    rendering = (row for row in queue.open.values() if row.topic and row.topic.state is TopicState.RENDERING)
+    return [*queue.waiting, *rendering]
+
+
+def trouble_in_words(trouble: Trouble) -> str:
+    if trouble.condition is not Condition.FAILING:
+        return trouble.reason
+    return (
+        "Three topics or more have failed one after another, so sheetcast now tries one at a time, less and less "
+        f"often. The last was {trouble.reason}"
+    )
+
+
+def _of_destinations(troubles: Troubles, queue: Queue, now: datetime) -> Iterator[Alert]:
+    """The trouble is the account's, so one alert names every lane that goes there."""
+    for destination in dict.fromkeys(lane.destination for lane in queue.lanes.values()):
+        lanes = [lane for lane in queue.lanes.values() if lane.destination == destination]
+        names = listed(sorted(lane.name for lane in lanes))
+        stopped = serious_trouble(troubles.parts, destination, Condition.STOPPED)
+        if not stopped and any(destination in verdict.lanes for verdict in queue.verdicts):
+            stopped = serious_trouble(troubles.parts, destination, Condition.FAILING)
+        if stopped:
+            due = sum(forecast.due_releases(queue, lane, now) for lane in lanes)
+            facts = {"lane": names, "reason": trouble_in_words(stopped), "due": due}
+            yield Alert(Kind.LANE_STOPPED, facts, about=destination)
+        if waiting := serious_trouble(troubles.parts, destination, Condition.WAITING, Condition.UPLOADS_WAITING):
+            yield Alert(Kind.LANE_WAITING, {"lane": names, "reason": waiting.reason}, about=destination)
+
+
+def _of_rows(queue: Queue, now: datetime) -> Iterator[Alert]:
+    asked = []
+    for verdict in queue.verdicts:
+        facts = {"topic": verdict.name[:200], "row": verdict.row.number if verdict.row else 0}
+        problem = verdict.to_mend
+        if problem and problem.code is Code.CONFIRM:
+            asked.append(verdict)
+        elif problem:
+            row_id = verdict.row_id[:100]
+            reason = problem.worded(queue.names) + _deadline(queue, verdict, now)
+            yield Alert(Kind.ROW_HELD, facts | {"reason": reason}, row_id, f"{row_id} {verdict.name[:100]}")
+        if verdict.needs_approval and verdict.is_rendered and verdict.topic and verdict.topic.render:
+            take = verdict.topic.take
+            yield Alert(Kind.APPROVAL, facts | {"take": take}, verdict.row_id, f"{verdict.row_id} {take}")
+    if asked:
+        yield _question(queue, asked)
+
+
+def _deadline(queue: Queue, verdict: Verdict, now: datetime) -> str:
+    at = verdict.row.content.publish_at if verdict.row and verdict.row.content else None
+    if at is None or at <= now:
+        return ""
+    return f" Do that before {at.astimezone(queue.zone):%a %d %b %Y %H:%M}, when it is due."
+
+
+def _question(queue: Queue, asked: list[Verdict]) -> Alert:
+    """Ask about all the rows in doubt at once."""
+    count = len(asked) + len(queue.unexamined_in_doubt)
+    named = [f"- {verdict.name[:60]} (row {verdict.row.number})" for verdict in asked[:_ROWS_NAMED] if verdict.row]
+    first = asked[0].to_mend.worded(queue.names) if asked[0].to_mend else ""
+    last_line = f"The note on the first says: {first}" if count > 1 else first
+    reason = "\n".join([*abridged(named, _ROWS_NAMED, of=count), last_line])
+    facts = {"count": count, "ids": [verdict.row_id for verdict in asked], "reason": reason}
+    return Alert(Kind.CONFIRM, facts, about="rows")
+
+
+def _approvals_due(queue: Queue, now: datetime) -> Iterator[Alert]:
+    """Give one alert for a row and a time, however many lanes share it."""
+    lanes: dict[tuple[Verdict, datetime], list[LaneState]] = {}
+    for lane in queue.lanes.values():
+        for _, turn in takewhile(lambda pair: pair[0] <= now, unapproved_turns(queue, lane, now)):
+            if turn.verdict and turn.at:
+                lanes.setdefault((turn.verdict, turn.at), []).append(lane)
+    for (verdict, at), sharing in lanes.items():
+        assert verdict.topic
+        local = at.astimezone(sharing[0].timetable.zone)
+        lost = "It will miss that time" if verdict.is_dated else "That slot stays empty"
+        facts = {
+            "topic": verdict.name[:200],
+            "lane": ", ".join(lane.name for lane in sharing),
+            "take": verdict.topic.take,
+            "reason": f"It is due at {local:%H:%M on %a %d %b}. {lost} unless it is approved.",
+        }
+        yield Alert(Kind.APPROVAL_DUE, facts, verdict.row_id, f"{verdict.row_id} {at.timestamp():.0f}")
+
+
+def _of_supply(queue: Queue, now: datetime) -> Iterator[Alert]:
+    if not (_still_to_render(queue) or queue.unexamined):
+        yield Alert(Kind.QUEUE_EMPTY, about="queue")
+        return
+    for lane, rendered, next_row in shortages(queue, now):
+        if not lane.trouble():  # Its own alert says what to do.
+            names = abridged([verdict.name[:60] for verdict in rendered], 6)
+            reason = (
+                f"{len(rendered)} videos are rendered and can't go out yet: {'; '.join(names)}. "
+                f"So {next_row.name[:60]} is not rendered, and nothing is ready to go out next."
+            )
+            yield Alert(Kind.RENDER_LIMIT, {"lane": lane.name, "reason": reason}, about=lane.name)
+    for lane in queue.lanes.values():
+        if forecast.runs_low(queue, lane, now):
+            yield Alert(Kind.QUEUE_LOW, {"lane": lane.name}, about=lane.name)
