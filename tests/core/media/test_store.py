@@ -12,6 +12,7 @@ import fsspec
 import pytest
 
 from core.media import files, store
+from core.media.files import files_in
 from core.media.store import MediaStore
 from core.model.content import Media
 from core.model.failures import Invalid, Misconfigured, NeedsPerson, Transient
@@ -46,9 +47,9 @@ def place(request, tmp_path):
     """A store, and a way to reach its files behind its back."""
     if request.param == "folder":
         return MediaStore("media", tmp_path), fsspec.filesystem("file"), str(tmp_path / "media")
-    files, bucket = request.getfixturevalue("s3"), uuid.uuid4().hex
-    files.mkdir(bucket)
-    return MediaStore(f"s3://{bucket}/renders/", tmp_path), files, f"{bucket}/renders"
+    storage, bucket = request.getfixturevalue("s3"), uuid.uuid4().hex
+    storage.mkdir(bucket)
+    return MediaStore(f"s3://{bucket}/renders/", tmp_path), storage, f"{bucket}/renders"
 
 
 def written(path, content=b"video"):
@@ -74,37 +75,37 @@ def test_a_file_is_copied_and_keyed_by_hash(place, tmp_path):
     ("content", "words"), [(b"vid", "size is 3 bytes"), (b"VIDEO", "changed or damaged"), (None, "missing")]
 )
 def test_damage_is_named_and_storing_again_repairs_it(place, tmp_path, content, words):
-    (media_store, files, root), source = place, written(tmp_path / "a.mp4")
+    (media_store, storage, root), source = place, written(tmp_path / "a.mp4")
     media = media_store.put(source, "video")
-    files.pipe_file(f"{root}/{media.key}", content) if content else files.rm_file(f"{root}/{media.key}")
+    storage.pipe_file(f"{root}/{media.key}", content) if content else storage.rm_file(f"{root}/{media.key}")
     with pytest.raises(Invalid, match=words):
         read(media_store, media)
     assert read(media_store, media_store.put(source, "video")) == b"video"
 
 
 def test_a_folder_is_hashed_by_names_and_contents(place, tmp_path):
-    media_store, files, root = place
+    media_store, storage, root = place
     for name in ("one", "two"):
         written(tmp_path / name / "苔.txt"), written(tmp_path / name / "audio/1.mp3")
     media = media_store.put(tmp_path / "one", "folder")
     assert media.size == 10 and media == media_store.put(tmp_path / "two", "folder")
     with media_store.checked(media) as path:
-        assert files.files_in(path) == ["audio/1.mp3", "苔.txt"]
+        assert files_in(path) == ["audio/1.mp3", "苔.txt"]
     (tmp_path / "two/苔.txt").rename(tmp_path / "two/moss.txt")
     assert media_store.put(tmp_path / "two", "folder").sha256 != media.sha256
-    files.pipe_file(f"{root}/{media.key}", b"scrap")
+    storage.pipe_file(f"{root}/{media.key}", b"scrap")
     with pytest.raises(Invalid, match="damaged"):
         read(media_store, media)
 
 
 def test_sweep_takes_only_our_old_unneeded_media(place, tmp_path):
-    media_store, files, root = place
+    media_store, storage, root = place
     assert media_store.sweep([], datetime.now(UTC)) == 0
     needed, spare = (media_store.put(written(tmp_path / "a.mp4", content), "video") for content in (b"1", b"2"))
-    files.pipe_file(f"{root}/holiday.mp4", b"theirs")
+    storage.pipe_file(f"{root}/holiday.mp4", b"theirs")
     assert media_store.sweep([], datetime.now(UTC) - HOUR) == 0
     assert media_store.sweep([needed.key], datetime.now(UTC) + HOUR) == 1
-    assert [files.exists(f"{root}/{name}") for name in (needed.key, "holiday.mp4", spare.key)] == [True, True, False]
+    assert [storage.exists(f"{root}/{name}") for name in (needed.key, "holiday.mp4", spare.key)] == [True, True, False]
 
 
 def test_storing_again_makes_media_young(tmp_path):
