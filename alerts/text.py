@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from core.model.lists import abridged
+from core.wording.common import abridged
 
 MAX_TEXT = 4000
 MAX_CAPTION = 1000

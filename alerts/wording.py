@@ -9,8 +9,9 @@ from alerts.buttons import Action, Buttons, Press
 from alerts.kinds import PHRASES
 from alerts.text import MAX_CAPTION, bulleted, fit, parts, units
 from alerts.watch import report
-from core.model.alert import Alert, Kind, row_name
+from core.model.alert import Alert, Kind
 from core.model.columns import Column, Names, Word
+from core.wording.common import row_name
 
 _SINGLY = 3
 """More alerts of one kind than this make one summary."""

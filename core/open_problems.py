@@ -8,16 +8,15 @@ from itertools import takewhile
 from core.model import health
 from core.model.alert import Alert, Kind
 from core.model.health import Condition, Trouble, serious_trouble
-from core.model.lists import abridged
 from core.model.problem import Code
 from core.model.records import Intent
 from core.model.states import IntentTrouble, TopicState
 from core.queue import forecast
 from core.queue.approvals import unapproved_turns
 from core.queue.buffer import shortages
-from core.queue.notes import listed
 from core.queue.state import LaneState, Queue
 from core.queue.verdict import Verdict
+from core.wording.common import abridged, listed
 
 _ALERTS_OF_PARTS = {
     health.SHEET: Kind.SHEET_TROUBLE,

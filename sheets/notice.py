@@ -9,12 +9,12 @@ from core.ledger import Ledger
 from core.ledger.memos import Memo
 from core.model.alert import Alert, Kind
 from core.model.columns import Column, Word
-from core.model.lists import abridged
 from core.model.memory import Remembered
 from core.model.states import IntentState, TopicState
 from core.queue.links import posts_in
 from core.queue.memory import Changes, ColumnChanges, Sighting, marked_used, remember
 from core.queue.updates import NOTED_FOR
+from core.wording.common import abridged
 from sheets.borrowed_links import with_borrowed_links
 from sheets.cells.rows import Row, Sheet
 from sheets.column_memory import record_columns

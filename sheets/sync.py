@@ -13,6 +13,7 @@ from core.model.health import SHEET
 from core.model.memory import Remembered
 from core.model.records import Binding
 from core.queue.plan import agenda
+from core.wording.common import when
 from sheets.apply import apply_row_actions, remember_rows_to_examine
 from sheets.cells.rows import Row, Sheet
 from sheets.column_memory import recall_columns
@@ -23,7 +24,7 @@ from sheets.safe import binding as guard
 from sheets.safe.session import SheetSession
 from sheets.setup import adopt_ready_file, restore_columns
 from sheets.tables.base import MAX_ROWS, TABS, CellWrites, Change, Snapshot, Stale
-from sheets.views.renders import LAST_PASS_ROW, when
+from sheets.views.renders import LAST_PASS_ROW
 from sheets.views.tabs import RENDERS, SHOWN, our_tabs
 from sheets.write import differences, new_ids
 

@@ -56,9 +56,3 @@ class Alert:
         ids, count = self.facts["ids"], self.facts["count"]
         lists_them_all = len(ids) == count
         return bool(count > earlier.facts["count"] or (lists_them_all and not set(ids) <= set(earlier.facts["ids"])))
-
-
-def row_name(topic: str, number: int | None, row_id: str) -> str:
-    """How every message names a row: `Moss (row 2, id t1)`."""
-    where = ", ".join([f"row {number}"] * bool(number) + [f"id {row_id}"] * bool(row_id))
-    return f"{' '.join(topic.split())} ({where})".lstrip()

@@ -1,6 +1,6 @@
 """What editors read in a row's note, in their sheet's own headers and status words. Each says what to do next."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from core.model.columns import Column, Names, Word
 from core.model.memory import Doubt, Remembered
@@ -9,6 +9,7 @@ from core.model.records import Intent, Topic
 from core.model.states import IntentState
 from core.queue.sources import headers_of
 from core.queue.verdict import Verdict
+from core.wording.common import listed, quoted, said_once
 
 _LONGEST_REASON = 400
 _WHY = {
@@ -17,23 +18,6 @@ _WHY = {
     Doubt.COLUMN_LOST: "A column for approval, privacy, time, series, lanes or file was removed or renamed. "
     "If that was a slip, put it back. Otherwise this row would go out without it.",
 }
-
-
-def quoted(text: str) -> str:
-    return f'"{text[:60]}"'
-
-
-def listed(items: Sequence[object]) -> str:
-    *others, last = map(str, items)
-    return f"{', '.join(others)} and {last}" if others else last
-
-
-def said_once(by_lane: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
-    """Each text once, after the names of all the lanes that it is about."""
-    lanes: dict[str, list[str]] = {}
-    for lane, text in by_lane:
-        lanes.setdefault(text, []).append(lane)
-    return [(listed(names), text) for text, names in lanes.items() if text]
 
 
 class Notes:

@@ -6,7 +6,7 @@ from dataclasses import asdict
 import typer
 
 from core.model.failures import Misconfigured
-from core.model.lists import abridged
+from core.wording.common import abridged
 from publisher import audit as auditing
 from sheetcast.running.findings import amiss, not_ours
 from sheetcast.terminal import can_ask, printable, say

@@ -4,9 +4,9 @@ import json
 from datetime import datetime
 
 from core.model.failures import Misconfigured
+from core.wording.common import when
 from sheetcast.terminal import say
 from sheetcast.wiring import App
-from sheets.views.renders import when
 
 _COMING = 5
 

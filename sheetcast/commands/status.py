@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from core.model.alert import row_name
+from core.wording.common import row_name
 from sheetcast.steering import status as views
 from sheetcast.terminal import printable, say
 from sheetcast.wiring import App

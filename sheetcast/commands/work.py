@@ -9,11 +9,12 @@ from core.model.lanes import Request
 from core.model.report import Report
 from core.queue.forecast import releases_ahead
 from core.queue.plan import Attempts, Goal, next_actions
+from core.wording.common import when
 from publisher.context import ConfiguredLane
 from sheetcast.running import passes
 from sheetcast.terminal import say
 from sheetcast.wiring import App
-from sheets.views.renders import STATE_WORDS, when
+from sheets.views.renders import STATE_WORDS
 
 log = logging.getLogger("sheetcast")
 

@@ -12,8 +12,8 @@ from core.model.alert import Alert
 from core.model.columns import Column, Names, Word
 from core.model.content import Media
 from core.model.failures import Invalid, Misconfigured, NeedsPerson, Transient
-from core.queue.notes import said_once
 from core.queue.state import Queue
+from core.wording.common import said_once
 from sheetcast.steering.explain import goes_out
 from sheetcast.wiring import App
 from sheets.cells.columns import Words

@@ -8,9 +8,9 @@ from core.ledger.memos import Memo
 from core.model.columns import Column, Word
 from core.model.failures import Misconfigured, NeedsPerson, Transient, Wait
 from core.model.states import IntentState, TopicState
-from core.queue.notes import said_once
 from core.queue.state import Queue
 from core.queue.verdict import Verdict
+from core.wording.common import said_once
 from publisher.audit import Findings, Remark, audit, auditable
 from sheetcast.wiring import App
 from sheets.apply import FOREIGN_CLAIMS

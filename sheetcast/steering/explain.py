@@ -5,7 +5,6 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 
-from core.model.alert import row_name
 from core.model.columns import Column, Names, Word
 from core.model.failures import Invalid
 from core.model.health import RENDERER, serious_trouble
@@ -14,13 +13,13 @@ from core.model.records import Intent
 from core.model.states import IntentState, TopicState
 from core.open_problems import trouble_in_words
 from core.queue.lineup import State, day_of, lineup
-from core.queue.notes import Notes, quoted, said_once
+from core.queue.notes import Notes
 from core.queue.state import LaneState, Queue
 from core.queue.verdict import Verdict
+from core.wording.common import quoted, row_name, said_once, when
 from sheetcast.wiring import App
 from sheets.cells.rows import Row
 from sheets.read import Reading
-from sheets.views.renders import when
 
 _TURNS_AHEAD = 3000
 _MEANINGS = {

@@ -12,9 +12,10 @@ from core.model.lanes import Pause
 from core.queue.forecast import releases_ahead
 from core.queue.lineup import day_of
 from core.queue.state import Queue, is_for
+from core.wording.common import when
 from sheetcast.wiring import App
 from sheets.cells.dates import Unreadable, read_coming
-from sheets.views.renders import called, pauses_in_words, when
+from sheets.views.renders import called, pauses_in_words
 
 
 def pause(app: App, lane: str | None = None, until: datetime | None = None) -> str:

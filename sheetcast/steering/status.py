@@ -5,16 +5,16 @@ from typing import Any
 
 from core.model.columns import Column, Names, Word
 from core.model.failures import Misconfigured, NeedsPerson, Transient
-from core.model.lists import abridged
 from core.open_problems import open_problems
 from core.queue.verdict import Verdict
+from core.wording.common import abridged, when
 from sheetcast.running.passes import LAST_PASS
 from sheetcast.steering import explain
 from sheetcast.steering.find import find_row
 from sheetcast.wiring import App
 from sheets.read import Reading
 from sheets.views import renders
-from sheets.views.renders import HEADER, STATE_WORDS, Outlook, queue_lines, when, why_held
+from sheets.views.renders import HEADER, STATE_WORDS, Outlook, queue_lines, why_held
 
 _RECENT, _NEEDS_SHOWN = 5, 10
 

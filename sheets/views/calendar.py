@@ -8,9 +8,9 @@ from typing import NamedTuple
 from core.queue import forecast
 from core.queue.lineup import State
 from core.queue.state import Queue
+from core.wording.common import when
 from sheets.cells.columns import Grid
 from sheets.examined import LOOK_AHEAD
-from sheets.views.renders import when
 
 DAYS = 14
 MAX_LINES = 1000

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import tzinfo
 
 from core.ledger.followups import Published
+from core.wording.common import when
 from sheets.cells.columns import Grid
-from sheets.views.renders import when
 
 HEADER = ["row_id", "topic", "lane", "time", "link", "views", "likes", "comments"]
 

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from typing import NamedTuple
 
-from core.model.alert import Alert, Kind, row_name
+from core.model.alert import Alert, Kind
 from core.model.columns import Names, Word
 from core.model.lanes import Pause
-from core.model.lists import abridged
 from core.model.records import Intent, Topic
 from core.model.states import OPEN_TOPICS, IntentState, TopicState
 from core.queue import forecast
 from core.queue.lineup import State, Turn
-from core.queue.notes import Notes, listed, said_once
+from core.queue.notes import Notes
 from core.queue.state import Queue
 from core.queue.verdict import Verdict
+from core.wording.common import abridged, listed, row_name, said_once, when
 from sheets.cells.columns import Grid
 
 MAX_OPEN = 1000
@@ -58,10 +58,6 @@ class Need(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.subject}: {self.what}"
-
-
-def when(moment: datetime | None, zone: tzinfo) -> str:
-    return f"{moment.astimezone(zone):%a %d %b %Y %H:%M}" if moment else ""
 
 
 def outlook(queue: Queue, now: datetime) -> Outlook:

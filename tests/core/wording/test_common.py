@@ -1,4 +1,4 @@
-from core.model.lists import abridged
+from core.wording.common import abridged
 
 
 def test_what_is_left_out_is_counted():

@@ -1,0 +1,51 @@
+"""The small forms that all sentences share: names of rows, lists, counts and times."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime, tzinfo
+
+
+def when(moment: datetime | None, zone: tzinfo) -> str:
+    """Return a time such as `Mon 04 Jan 2027 09:00`, or nothing for no time."""
+    return f"{moment.astimezone(zone):%a %d %b %Y %H:%M}" if moment else ""
+
+
+def row_name(topic: str, number: int | None, row_id: str) -> str:
+    """Return the name by which every message calls a row, such as `Moss (row 2, id t1)`."""
+    places = []
+    if number:
+        places.append(f"row {number}")
+    if row_id:
+        places.append(f"id {row_id}")
+    return f"{' '.join(topic.split())} ({', '.join(places)})".lstrip()
+
+
+def quoted(text: str) -> str:
+    return f'"{text[:60]}"'
+
+
+def count(number: int, noun: str) -> str:
+    """Return a count such as `1 row` or `1,200 rows`."""
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def listed(items: Sequence[object]) -> str:
+    """Return a list such as `main, shorts and copy`."""
+    *others, last = map(str, items)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def abridged(lines: Sequence[str], most: int, *, of: int | None = None) -> list[str]:
+    """Return the first `most` lines, and one that counts the rest. `of` is the total, if not all are given."""
+    shown = list(lines[:most])
+    left_out = (len(lines) if of is None else of) - len(shown)
+    if left_out > 0:
+        shown.append(f"and {left_out:,} more")
+    return shown
+
+
+def said_once(by_lane: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Return each text once, after the names of all the lanes that it is about. Empty texts are left out."""
+    lanes: dict[str, list[str]] = {}
+    for lane, text in by_lane:
+        lanes.setdefault(text, []).append(lane)
+    return [(listed(names), text) for text, names in lanes.items() if text]
