@@ -147,7 +147,7 @@ def _set_own_aside(ledger: Ledger, lane: ConfiguredLane, row_id: str, pair: Dupl
     elif intent.state is IntentState.RELEASED and topic and topic.state is TopicState.DONE:
         with ledger.handover.holding(intent) as held:
             ledger.intents.amend(held, why, url=link)
-        ledger.topics.mark_unmirrored([row_id])
+        ledger.topics.mark_not_shown([row_id])
     else:
         ledger.history.add(row_id, why, lane=lane.name)
 

@@ -120,7 +120,7 @@ def _recover(
             ledger.intents.settle_topic(row.id)
             # A finished row keeps its links: stores are not asked about it, so the ledger lacks theirs.
             if row.word is Word.USED and sheet.text(row, Column.URL):
-                ledger.topics.mark_mirrored(ledger.topics.among([row.id]))
+                ledger.topics.mark_shown(ledger.topics.among([row.id]))
     return counts
 
 

@@ -123,7 +123,7 @@ def record_edits(ledger: Ledger, changes: Changes) -> bool:
 def _has_old_claims(ledger: Ledger, sheet: Sheet) -> bool:
     """A row says claimed again after we wrote used, as in an old copy of a file that is saved over it."""
     topics = ledger.topics.among([row.id for row in sheet.rows if row.word is Word.CLAIMED])
-    return any(topic.state is TopicState.DONE and topic.mirrored for topic in topics)
+    return any(topic.state is TopicState.DONE and topic.shown_in_sheet for topic in topics)
 
 
 def _listed(topics: Sequence[str]) -> str:

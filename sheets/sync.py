@@ -129,7 +129,7 @@ class SheetSync:
                 continue
             # A worker that froze has a stale reading, and its late write has set the counter back. It starts again.
             with self.session.still_exclusive():
-                ledger.topics.mark_mirrored(shown)
+                ledger.topics.mark_shown(shown)
                 remember_rows_to_examine(reading.queue, ledger)
                 ledger.health.record_working(SHEET)
                 ledger.refresh_problems(reading.queue)

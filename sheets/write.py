@@ -47,7 +47,7 @@ def differences(reading: Reading, limit: int) -> Differences:
             if len(cells) == limit:
                 return Differences(cells, shown, False)
             cells[row.at] = differing
-        if verdict.topic and not verdict.topic.mirrored:
+        if verdict.topic and not verdict.topic.shown_in_sheet:
             shown.append(verdict.topic)
     return Differences(cells, shown, True)
 
@@ -55,7 +55,7 @@ def differences(reading: Reading, limit: int) -> Differences:
 def _has_say_on_note(verdict: Verdict, remarked: bool) -> bool:
     """A row that is left alone keeps the note that it has, unless that was a remark that no longer holds."""
     assert verdict.row
-    if remarked or (verdict.topic and not verdict.topic.mirrored):
+    if remarked or (verdict.topic and not verdict.topic.shown_in_sheet):
         return True
     if verdict.problem:
         return verdict.problem.code is not Code.STOPPED

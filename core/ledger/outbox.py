@@ -14,7 +14,7 @@ REMIND_AFTER = timedelta(days=1)
 _RESET_PATIENCE = timedelta(minutes=10)
 # A range, since for IS NOT NULL SQLite would read every alert that was ever sent.
 _OPEN = select(alerts).where(alerts.c.due_at >= datetime.fromtimestamp(0, UTC), alerts.c.about.is_not(None))
-_UNSHOWN = exists().where(topics.c.row_id == alerts.c.row_id, topics.c.mirrored == false())
+_UNSHOWN = exists().where(topics.c.row_id == alerts.c.row_id, topics.c.shown_in_sheet == false())
 _EARLY = (alerts.c.kind == Kind.RENDER_FAILED) & (alerts.c.raised_at > bindparam("patient_since")) & _UNSHOWN
 _DUE = select(alerts).where(alerts.c.due_at <= bindparam("now"), ~_EARLY)
 

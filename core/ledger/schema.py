@@ -65,7 +65,7 @@ topics = Table(
     Column("lanes", JSON, nullable=False),
     Column("state", Text, nullable=False, index=True),
     Column("version", Integer, nullable=False, default=0),
-    Column("mirrored", Boolean, nullable=False, default=False, index=True),
+    Column("shown_in_sheet", Boolean, nullable=False, default=False, index=True),
     Column("pickups", Integer, nullable=False, default=0),
     Column("failed_at", Moment),
     Column("reason", Prose, nullable=False, default=""),

@@ -20,7 +20,7 @@ MAX_PICKUPS = 3
 _FIELDS = [column for column in topics.c if column.name not in ("holder", "lease_until")]
 _NAMED = topics.c.row_id.in_(bindparam("row_ids"))
 _UNCHANGED = tuple_(topics.c.row_id, topics.c.version).in_(bindparam("versions"))
-_MARK_MIRRORED = update(topics).where(_NAMED, _UNCHANGED).values(mirrored=True)
+_MARK_SHOWN = update(topics).where(_NAMED, _UNCHANGED).values(shown_in_sheet=True)
 
 
 def _render(stored: dict[str, Any] | None) -> Render | None:
@@ -71,7 +71,7 @@ class Topics:
 
     @cached_property
     def _active(self) -> Any:
-        return select(*self._columns).where(topics.c.state.in_(OPEN_TOPICS) | (topics.c.mirrored == false()))
+        return select(*self._columns).where(topics.c.state.in_(OPEN_TOPICS) | (topics.c.shown_in_sheet == false()))
 
     def recently_changed(self, limit: int) -> list[Topic]:
         return [_topic(row) for row in self._db.rows(self._recent, most=limit)]
@@ -170,14 +170,14 @@ class Topics:
         same_take = (topics.c.row_id == row_id) & (topics.c.take == take) & (topics.c.state == TopicState.RENDERED)
         return bool(self._db.change(update(topics).where(same_take).values(approved=True)))
 
-    def mark_mirrored(self, shown: Sequence[Topic]) -> None:
+    def mark_shown(self, shown: Sequence[Topic]) -> None:
         for batch in batches([(topic.row_id, topic.version) for topic in shown]):
-            self._db.change(_MARK_MIRRORED, row_ids=[row_id for row_id, _ in batch], versions=batch)
+            self._db.change(_MARK_SHOWN, row_ids=[row_id for row_id, _ in batch], versions=batch)
 
-    def mark_unmirrored(self, row_ids: Sequence[str]) -> None:
+    def mark_not_shown(self, row_ids: Sequence[str]) -> None:
         """What the sheet shows for these may be a late write of ours, not an editor's word."""
         for batch in batches(row_ids):
-            self._db.change(update(topics).where(topics.c.row_id.in_(batch)).values(mirrored=False))
+            self._db.change(update(topics).where(topics.c.row_id.in_(batch)).values(shown_in_sheet=False))
 
     def count_by_state(self) -> dict[str, int]:
         return {row[0]: row[1] for row in self._db.rows(select(topics.c.state, func.count()).group_by(topics.c.state))}
@@ -208,12 +208,12 @@ class Topics:
     def _move_if(self, lease: ColumnElement[bool]) -> Any:
         as_read = (topics.c.row_id == bindparam("was_row_id")) & (topics.c.version == bindparam("was_version"))
         statement = update(topics).where(as_read, lease)
-        return statement.values(version=topics.c.version + 1, mirrored=False, **self._db.freed).returning(
+        return statement.values(version=topics.c.version + 1, shown_in_sheet=False, **self._db.freed).returning(
             *self._columns
         )
 
     def _changed(self) -> dict[str, Any]:
-        return {"version": topics.c.version + 1, "mirrored": False, "changed_at": self._db.clock.now()}
+        return {"version": topics.c.version + 1, "shown_in_sheet": False, "changed_at": self._db.clock.now()}
 
     def _where(self, condition: ColumnElement[bool]) -> list[Topic]:
         return [_topic(row) for row in self._db.rows(select(*self._columns).where(condition))]

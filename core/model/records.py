@@ -41,7 +41,7 @@ class Topic:
     lanes: Mapping[str, str]
     state: TopicState
     version: int
-    mirrored: bool
+    shown_in_sheet: bool
     """The sheet has shown this state, so a different word there now is an editor's."""
     leased: bool
     pickups: int

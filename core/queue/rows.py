@@ -94,7 +94,7 @@ class _Rules:
         if past and past.doubt and row.word is Word.USED:
             verdict.problem = self._notes.doubted(past, marked_used=True)
         elif topic and state is TopicState.DONE:
-            verdict.status = Word.USED if not topic.mirrored and is_same_topic(row.topic, topic.topic) else None
+            verdict.status = Word.USED if not topic.shown_in_sheet and is_same_topic(row.topic, topic.topic) else None
         elif topic and row.word is Word.USED and posts_in(unexplained(row.url, verdict.intents, self._policy.routing)):
             verdict.problem = self._notes.has_link
         else:
@@ -104,7 +104,7 @@ class _Rules:
 
     def _waiting(self, verdict: Verdict, row: RowFacts) -> None:
         topic, word, past = verdict.topic, row.word, self._known.memory.get(row.id)
-        if topic and not topic.mirrored and word in _WRITTEN_BY_US:
+        if topic and not topic.shown_in_sheet and word in _WRITTEN_BY_US:
             verdict.status = word = Word.UNUSED
         if word in (Word.KEEP, Word.UPDATE) and past and past.used:
             verdict.status = Word.USED
@@ -115,7 +115,7 @@ class _Rules:
         elif word is Word.REDO:
             # Claimed only once this write has cleared the approval.
             verdict.status, verdict.clear_approval = Word.UNUSED, True
-            verdict.action = RowAction.REDO if topic and topic.mirrored else None
+            verdict.action = RowAction.REDO if topic and topic.shown_in_sheet else None
             self._keep_its_place(verdict, row)
         elif word is Word.KEEP and row.content and _private_time(row.content):
             verdict.status, verdict.action = Word.UNUSED, RowAction.KEEP_PRIVATE
@@ -150,7 +150,7 @@ class _Rules:
             verdict.action, verdict.problem = RowAction.REDO, self._notes.redo_waits
             self._keep_its_place(verdict, row)
             return
-        if row.word is Word.FAILED and topic.mirrored:
+        if row.word is Word.FAILED and topic.shown_in_sheet:
             raise _held(self._notes.stopped(row.status))
         # A word typed before the row can be read must still be there when it can.
         verdict.status = None if row.word is Word.KEEP and row.problem else Word.CLAIMED
@@ -168,7 +168,7 @@ class _Rules:
             self._route(verdict, row, content, self._lanes.follow(verdict, row, topic))
 
     def _failed(self, verdict: Verdict, row: RowFacts, topic: Topic) -> None:
-        asked_again = row.word is Word.UNUSED and topic.mirrored and not verdict.intents
+        asked_again = row.word is Word.UNUSED and topic.shown_in_sheet and not verdict.intents
         if row.word is Word.REDO or asked_again:
             verdict.action = RowAction.REDO
         elif row.word is Word.KEEP and _any_refused(verdict):
@@ -203,7 +203,7 @@ class _Rules:
             (as_used or row.word is Word.CLAIMED) and is_same_topic(row.topic, topic.topic)
         ):
             verdict.status = Word.USED
-            verdict.problem = self._notes.already_out if topic.mirrored or row.word is Word.REDO else None
+            verdict.problem = self._notes.already_out if topic.shown_in_sheet or row.word is Word.REDO else None
         else:
             verdict.problem = self._notes.reused_id(topic, out=True)
 

@@ -42,6 +42,7 @@ def stamp(slot, intent_id=None):
 
 BINDING = {"ledger": "l1", "sheet": "s#gid=0", "seed": "s", "counter": 7, "nonce": "n", "under_way": []}
 WAIT = {"tries": 6, "until": MONDAY.isoformat(), "uploads_only": True, "reason": "Quota."}
+RENAMED = {"mirrored": "shown_in_sheet"}
 FILLED = {
     "topics": [topic(1, "done"), topic(2, "rendered"), topic(3, "rendered"), topic(4, "failed"), topic(5, "closed")],
     "intents": [
@@ -91,7 +92,8 @@ def test_every_value_is_still_there_and_means_the_same(ledger):
         for name, rows in FILLED.items():
             stored = connection.execute(select(new.tables[name])).mappings().all()
             for row in (row for row in rows if row.get("key") not in ("paused", f"wait {CHANNEL}")):
-                assert any(row.items() <= {**kept}.items() for kept in stored), json.dumps(row, default=str)
+                renamed = {RENAMED.get(column, column): value for column, value in row.items()}
+                assert any(renamed.items() <= {**kept}.items() for kept in stored), json.dumps(row, default=str)
 
     assert [t.render.tags for t in ledger.topics.active()] == [("moss",)] * 2
     assert [i.state for i in ledger.intents.of(["t2", "t3"])] == [IntentState.UNCERTAIN, IntentState.VERIFIED]

@@ -24,6 +24,17 @@ memos = sa.table("memos", sa.column("key"), sa.column("value", sa.JSON()))
 
 
 def upgrade() -> None:
+    _rename_columns()
+    _keep_trouble_with_its_cause()
+
+
+def _rename_columns() -> None:
+    op.drop_index("ix_topics_mirrored", "topics")
+    op.alter_column("topics", "mirrored", new_column_name="shown_in_sheet")
+    op.create_index("ix_topics_shown_in_sheet", "topics", ["shown_in_sheet"])
+
+
+def _keep_trouble_with_its_cause() -> None:
     health = op.create_table(
         "health",
         sa.Column("part", sa.Text(), primary_key=True),
