@@ -2,13 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
-from functools import cache
-from typing import TypeVar
 
-T = TypeVar("T")
 _MARKS = "\xad\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
-"""Left at the ends of pasted text. Inside it, some scripts need them."""
+"""Invisible marks that pasting leaves at the ends of a text. Inside it, some scripts need them."""
 _SPACES = " \t\r\n\xa0\u2009\u202f\u3000"
 _UNSEEN = re.compile(
     "[\xad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\u2800\u3164\ufe00-\ufe0f\ufeff\uffa0"
@@ -19,16 +15,18 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 def visible(text: str) -> str:
-    """The text, trimmed; empty if none of it shows."""
+    """Return the text trimmed and without control characters, or an empty text if none of it shows."""
     text = re.sub("\r\n?|[\v\f]", "\n", _CONTROLS.sub("", text)).strip().strip(_SPACES + _MARKS)
     return text if _UNSEEN.sub("", text).strip() else ""
 
 
 def plain_word(text: str) -> str:
+    """Return the text in lower case, with single spaces and without characters that don't show."""
     return " ".join(_UNSEEN.sub("", unicodedata.normalize("NFKC", text)).casefold().split())
 
 
 def plain_header(text: str) -> str:
+    """Return what a header is compared by: `Publish at:` gives `publish_at`."""
     return re.sub(r"[\s_\-]+", "_", plain_word(text)).strip("_:*?") if text else ""
 
 
@@ -36,23 +34,11 @@ def unaccented(text: str) -> str:
     return _ACCENTS.sub("", unicodedata.normalize("NFD", plain_word(text)))
 
 
-def key(text: str) -> str:
-    """What a word is looked up by: `Não listado.` and `nao_listado` have one key. A question mark counts."""
+def lookup_key(text: str) -> str:
+    """Return what a word is looked up by: `Não listado.` and `nao_listado` have one key. A question mark counts."""
     return re.sub(r"[\s_\-\u2010-\u2015.,;:!/&'\"\u2018-\u201e]+", "", unaccented(text[:200]))
 
 
-def letters(text: str) -> str:
-    """As `key`, and without emoji or other signs."""
-    return re.sub(r"\W+", "", key(text))
-
-
-@cache
-def keys(items: str) -> frozenset[str]:
-    """Of a list in the vocabulary."""
-    return frozenset(key(item) for item in items.split(","))
-
-
-def look_up(text: str, lists: Mapping[T, str]) -> T | None:
-    """Which of the vocabulary's lists has this word, with or without an emoji beside it."""
-    forms = (key(text), letters(text))
-    return next((meaning for meaning, items in lists.items() if not keys(items).isdisjoint(forms)), None)
+def letters_only(text: str) -> str:
+    """Return the lookup key without emoji or other signs."""
+    return re.sub(r"\W+", "", lookup_key(text))

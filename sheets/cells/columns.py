@@ -1,4 +1,4 @@
-"""Finding the header and our columns by name, and reading status words."""
+"""The grid of a tab: finding its header and our columns by name, and reading its status words."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -9,64 +9,103 @@ from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
-from core.model.columns import Column, Word
+from core.model.columns import OURS, Column, Names, Word
 from core.model.failures import Misconfigured
-from core.model.text import key, letters, plain_header, plain_word
+from core.model.text import letters_only, lookup_key, plain_header, plain_word
+from core.wording import cells as wording
 from sheets.cells import values
 
 Grid = list[list[str]]
+"""The texts of a tab, by row and then column. Both count from 0."""
+MAX_CELL = 50_000
+"""The most characters in a cell, which is Google's own limit."""
 HEADER_WITHIN = 30
-"""Title rows and blank rows may stand above the header."""
+"""The number of rows at the top in which the header is looked for first. Title rows and blank rows may precede it."""
 _LONGEST_HEADER = 200
 _ASKS_FOR_SOMETHING = (Word.UNUSED, Word.REDO, Word.KEEP, Word.UPDATE)
 
 
+class Row(NamedTuple):
+    """A row of the grid that holds a topic."""
+
+    at: int
+    """The row's place in the grid."""
+    id: str
+    topic: str
+    word: Word
+    cells: list[str]
+
+
 def letter(index: int) -> str:
-    return (letter(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
+    """Return a column's letters as a spreadsheet shows them: A for 0, and AA for 26."""
+    last = chr(ord("A") + index % 26)
+    return last if index < 26 else letter(index // 26 - 1) + last
 
 
 def cell_at(cells: Sequence[str], index: int | None) -> str:
-    """Rows are ragged: what lies past the end is empty."""
+    """Return one cell of a row. Rows differ in length, and what lies past the end is empty."""
     return cells[index] if index is not None and index < len(cells) else ""
 
 
+def as_shown(value: str | bool) -> str:
+    """Return the text that a cell shows once this value is written to it. A bool is a checkbox."""
+    return str(value).upper() if isinstance(value, bool) else value
+
+
+def patched(grid: Grid, cells: Mapping[int, Mapping[int, str | bool]]) -> Grid:
+    """Return a copy of the grid as it reads once these values, given by row and then column, are written."""
+    grid = list(grid)
+    for row, written in cells.items():
+        width = max(len(grid[row]), max(written) + 1)
+        grid[row] = [as_shown(written.get(at, cell_at(grid[row], at))) for at in range(width)]
+    return grid
+
+
 class Words:
+    """The status words of one sheet. `theirs` has the editors' own spellings for any of ours."""
+
     def __init__(self, theirs: Mapping[Any, Sequence[str]]) -> None:
         self._written = {word: theirs.get(word, [word.value])[0] for word in Word}
         self._meanings = {"": Word.UNUSED} | {word.value: word for word in Word}
         self._meanings |= {plain_word(text): Word(ours) for ours, texts in theirs.items() for text in texts}
-        self._seen: dict[str, Word] = {}
-        self._near: dict[str, Word | None] = {}
+        # A sheet has few different statuses and many rows, so each answer is kept.
+        self._read: dict[str, Word] = {}
+        self._meant: dict[str, Word | None] = {}
 
     def meaning(self, text: str) -> Word:
-        if text not in self._seen:
-            self._seen[text] = self._meanings.get(plain_word(text)) or self._but_for_punctuation(text)
-        return self._seen[text]
+        """Return what a status cell means. A word that we don't know holds its row."""
+        if text not in self._read:
+            self._read[text] = self._meanings.get(plain_word(text)) or self._meaning_without_punctuation(text)
+        return self._read[text]
 
-    def near(self, text: str) -> Word | None:
-        """For a word that we don't know: the request that it may stand for. Other words leave a row alone anyway."""
-        if text not in self._near:
-            self._near[text] = self._nearest(text)
-        return self._near[text]
+    def probably_meant(self, text: str) -> Word | None:
+        """Return the request that an unknown word may stand for. Other words would leave a row alone anyway."""
+        if text not in self._meant:
+            self._meant[text] = self._nearest_request(text)
+        return self._meant[text]
 
     def spelling(self, word: Word) -> str:
+        """Return the text that sheetcast writes for a word."""
         return self._written[word]
 
-    def _but_for_punctuation(self, text: str) -> Word:
-        plain = key(text)
-        alike = {word for spelling, word in self._meanings.items() if plain and key(spelling) == plain}
+    def _meaning_without_punctuation(self, text: str) -> Word:
+        typed = lookup_key(text)
+        alike = {word for spelling, word in self._meanings.items() if typed and lookup_key(spelling) == typed}
         return alike.pop() if len(alike) == 1 else Word.HOLD
 
-    def _nearest(self, text: str) -> Word | None:
-        if not 2 < len(typed := letters(text)) < 30:
+    def _nearest_request(self, text: str) -> Word | None:
+        typed = letters_only(text)
+        if not 2 < len(typed) < 30:
             return None
-        if common := values.status(text):
-            return common if common in _ASKS_FOR_SOMETHING else None
-        asking = ((letters(known), word) for known, word in self._meanings.items() if word in _ASKS_FOR_SOMETHING)
-        return next((word for known, word in asking if _is_slip(typed, known)), None)
+        if common_meaning := values.status(text):
+            return common_meaning if common_meaning in _ASKS_FOR_SOMETHING else None
+        for spelling, word in self._meanings.items():
+            if word in _ASKS_FOR_SOMETHING and _is_typo(typed, letters_only(spelling)):
+                return word
+        return None
 
 
-def _is_slip(typed: str, meant: str) -> bool:
+def _is_typo(typed: str, meant: str) -> bool:
     return sorted(typed) == sorted(meant) or SequenceMatcher(None, typed, meant).ratio() >= 0.8
 
 
@@ -82,6 +121,7 @@ class ReadingContext:
     """The editors' own words in a `lanes` cell, each with the lanes that it stands for."""
 
     def lanes(self, text: str) -> tuple[str, ...]:
+        """Return the lanes that a `lanes` cell names."""
         named = values.lanes(text, {**self.platforms, **dict.fromkeys(self.lane_words, "")})
         return tuple(dict.fromkeys(lane for name in named for lane in self.lane_words.get(name, [name])))
 
@@ -94,26 +134,48 @@ class LaneUrl(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
+    """Where the header and each column are, in one read of the sheet."""
+
     header_row: int
     header: Sequence[str]
     at: Mapping[Column, int]
+    """The place of each of our columns that the sheet has."""
     unknown: Sequence[int] = ()
-    """The named columns that the settings neither map nor ignore."""
+    """The places of the named columns that the settings neither map nor ignore."""
     context: ReadingContext = field(default_factory=ReadingContext)
     lane_urls: Mapping[LaneUrl, int] = field(default_factory=dict)
 
     def place(self, column: Column | LaneUrl) -> int | None:
         return self.lane_urls.get(column) if isinstance(column, LaneUrl) else self.at.get(column)
 
+    def text(self, row: Row, column: Column | LaneUrl) -> str:
+        """Return a cell's text, trimmed. It is empty if the sheet has no such column."""
+        return cell_at(row.cells, self.place(column)).strip()
+
     def name(self, column: Column) -> str:
-        """As the editors know it."""
+        """Return the header by which the editors know a column."""
         return self.header[self.at[column]].strip() if column in self.at else column.value
+
+    def names(self, words: Words) -> Names:
+        return Names({column: self.name(column) for column in self.at}, {word: words.spelling(word) for word in Word})
+
+    def editors_columns(self) -> dict[str, int]:
+        """Return the places of the columns that we don't write, by header. A repeated header gets its letter."""
+        ours = {*map(self.place, OURS), *self.lane_urls.values()}
+        places: dict[str, int] = {}
+        for index, text in enumerate(self.header):
+            name = text.strip()
+            if name and index not in ours:
+                places[f"{name} ({letter(index)})" if name in places else name] = index
+        return places
 
 
 class Headers:
-    """What each column is called in this sheet."""
+    """What each column is called in this sheet. `theirs` has the editors' own header for any of our columns."""
 
-    def __init__(self, theirs: Mapping[Column, str], ignore: Iterable[str] = (), context: ReadingContext | None = None):
+    def __init__(
+        self, theirs: Mapping[Column, str], ignore: Iterable[str] = (), context: ReadingContext | None = None
+    ) -> None:
         self.names = {column: theirs.get(column, column.value) for column in Column}
         self.context = context or ReadingContext()
         ignored = set(map(plain_header, ignore))
@@ -121,22 +183,19 @@ class Headers:
         self._columns |= {plain_header(name): column for column, name in theirs.items()}
         # Whoever gave our column another header has decided about the one with our own.
         self._settled = ignored | set(theirs)
-        platforms = self.context.platforms
-        by_header = {plain_header(f"{lane} url"): LaneUrl(lane) for lane in platforms}
-        # "YouTube Link" is left to be `url`, which `adopt` reads.
-        by_header |= {plain_header(f"{lane} link"): LaneUrl(lane) for lane in platforms if platforms[lane] != "youtube"}
-        self._lane_urls = {header: column for header, column in by_header.items() if header not in ignored}
+        lane_urls = _lane_url_headers(self.context.platforms)
+        self._lane_urls = {header: column for header, column in lane_urls.items() if header not in ignored}
 
     def __contains__(self, header: str) -> bool:
         return plain_header(header[:_LONGEST_HEADER]) in self._columns
 
     def score(self, cells: Sequence[str]) -> int:
-        """How many columns this row names, or 0 if the topic is not among them."""
+        """Return how many of our columns this row names, or 0 if the topic is not among them."""
         named = {self._columns.get(plain_header(cell)) for cell in cells if len(cell) < _LONGEST_HEADER} - {None}
         return len(named) if Column.TOPIC in named else 0
 
     def find_row(self, grid: Iterable[Sequence[str]]) -> int | None:
-        """Near the top, unless a sort has taken the header along with the rows."""
+        """Return the header's row. It is near the top, unless a sort has taken it along with the other rows."""
         rows = iter(grid)
         top = list(islice(rows, HEADER_WITHIN))
         scores = [self.score(cells) for cells in top]
@@ -149,27 +208,35 @@ class Headers:
         return scores.index(max(scores)) if any(scores) else None
 
     def layout(self, grid: Grid) -> Layout:
+        """Find the header and the columns, or raise `Misconfigured`."""
         row = self.find_row(grid)
         if row is None:
-            raise Misconfigured(
-                f"The sheet has no column headed {self.names[Column.TOPIC]!r}. "
-                "Put the header back, or run `sheetcast setup` to say which column holds the topics."
-            )
+            raise Misconfigured(wording.no_topic_column(self.names[Column.TOPIC]))
         return self.layout_at(grid, row)
 
     def layout_at(self, grid: Grid, row: int) -> Layout:
+        """Find the columns, taking this row for the header."""
         at: dict[Column, int] = {}
         lane_urls: dict[LaneUrl, int] = {}
         unknown = []
         for index, text in enumerate(grid[row]):
-            if not (column := self._columns.get(plain := plain_header(text))):
-                if plain in self._lane_urls:
-                    lane_urls.setdefault(self._lane_urls[plain], index)
-                elif plain and plain not in self._settled:
-                    unknown.append(index)
-            elif at.setdefault(column, index) != index:
-                raise Misconfigured(
-                    f"Columns {letter(at[column])} and {letter(index)} are both headed {text.strip()!r}. "
-                    "Rename one; nothing is written until then."
-                )
+            header = plain_header(text)
+            if column := self._columns.get(header):
+                if column in at:
+                    raise Misconfigured(wording.repeated_header(text.strip(), letter(at[column]), letter(index)))
+                at[column] = index
+            elif header in self._lane_urls:
+                lane_urls.setdefault(self._lane_urls[header], index)
+            elif header and header not in self._settled:
+                unknown.append(index)
         return Layout(row, grid[row], at, unknown, self.context, lane_urls)
+
+
+def _lane_url_headers(platforms: Mapping[str, str]) -> dict[str, LaneUrl]:
+    headers = {}
+    for lane, platform in platforms.items():
+        headers[plain_header(f"{lane} url")] = LaneUrl(lane)
+        # "YouTube Link" is left to be `url`, which `adopt` reads.
+        if platform != "youtube":
+            headers[plain_header(f"{lane} link")] = LaneUrl(lane)
+    return headers

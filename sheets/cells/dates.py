@@ -1,19 +1,20 @@
 """Reading dates, times of day and time zones. What has two readings is refused with `Unreadable`."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from core.model.text import keys, unaccented
+from core.model.text import unaccented
+from core.wording import cells as wording
 from sheets import vocabulary
 
 _SERIAL_ZERO = datetime(1899, 12, 30)  # noqa: DTZ001
 _YEARS = range(2000, 2200)
 _LONGEST = 80
-_NO_DATE = "is not an unambiguous date. Write it like 2027-04-03 15:00."
 _CLOCK = (
     r"(?P<hour>\d\d?)(?:(?:[:.\-]| ?h ?)(?P<minute>\d\d)(?:[:.\-](?P<second>\d\d)(?:\.\d+)?)?)?"
     r" ?(?P<unit>[ap]\.? ?m\.?|h|hrs?|hs|uhr)?"
@@ -35,14 +36,15 @@ _DATES = tuple(
 _DAY_AND_MONTH = re.compile(
     r"\d\d?(?:st|nd|rd|th|\.)? [a-z]{3,}|^[a-z]{3,} \d\d?(?:st|nd|rd|th)?(?![\d:])(?! [a-z]{3})"
 )
+_NUMERIC_DATE = re.compile(r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})")
 
 
 class Unreadable(ValueError):
-    """Its text follows the cell's own, and says what to type."""
+    """A text is no date, time or zone. The message goes on from the text itself, and says what to type."""
 
 
 class When(NamedTuple):
-    """As much as a cell says."""
+    """As much of a moment as one cell gives."""
 
     day: date | None = None
     clock: time | None = None
@@ -50,178 +52,230 @@ class When(NamedTuple):
 
 
 def read_when(text: str, serial: float | None, zone: tzinfo) -> When:
-    """A date, a time of day or both. `serial` is a date cell's number, and `zone` the sheet's."""
-    if serial is not None and (shown := _from_serial(serial, text)):
-        return shown
+    """Read a date, a time of day or both. `serial` is a date cell's number, and `zone` is the sheet's."""
+    if serial is not None and (from_serial := _from_serial(serial, text)):
+        return from_serial
     if len(text) > _LONGEST:
-        raise Unreadable(_NO_DATE)
-    rest, named = split_zone(text, zone)
-    if named is None:
-        rest, named = _split_offset(rest)
+        raise Unreadable(wording.NO_DATE)
+    rest, named_zone = split_zone(text, zone)
+    if named_zone is None:
+        rest, named_zone = _split_offset(rest)
     try:
         day, rest = _split_day(_plain(rest))
-        clock = _clock(rest) if rest else None
+        clock = _read_clock(rest) if rest else None
     except ValueError:
-        raise Unreadable(_NO_DATE) from None
+        raise Unreadable(wording.NO_DATE) from None
     if day is None and clock is None:
-        raise Unreadable(_NO_DATE)
-    return When(day, clock, named)
+        raise Unreadable(wording.NO_DATE)
+    return When(day, clock, named_zone)
 
 
 def read_coming(text: str, today: date, zone: tzinfo) -> When:
-    """As `read_when`, and also `tomorrow`, `Monday` or `6 January` as the next such day. Not for cells, which stay."""
-    first, _, rest = _plain(text[:_LONGEST]).removeprefix("next ").partition(" ")
-    weekdays = _numbers(first, vocabulary.WEEKDAYS) if len(first) > 2 else []
+    """Read what `read_when` does, and also `tomorrow`, `Monday` or `6 January` as the next such day.
+
+    This is not for cells, where the same words would mean another day next week.
+    """
     with suppress(Unreadable):
         return read_when(text, None, zone)
-    if first == "tomorrow" or len(weekdays) == 1:
-        ahead = (weekdays[0] - today.isoweekday() - 1) % 7 + 1 if weekdays else 1
+    plain = _plain(text[:_LONGEST])
+    first_word, _, rest = plain.removeprefix("next ").partition(" ")
+    if day := _next_day_called(first_word, today):
         with suppress(Unreadable):
-            return read_when(f"{today + timedelta(days=ahead)} {rest}", None, zone)
-    if found := _DAY_AND_MONTH.search(_plain(text[:_LONGEST])):
+            return read_when(f"{day} {rest}", None, zone)
+    if found := _DAY_AND_MONTH.search(plain):
         for year in (today.year, today.year + 1):
             with suppress(Unreadable):
-                said = read_when(found.string.replace(found[0], f"{found[0]} {year}", 1), None, zone)
-                if said.day and said.day >= today:
-                    return said
-    raise Unreadable(_NO_DATE)
+                when = read_when(plain.replace(found[0], f"{found[0]} {year}", 1), None, zone)
+                if when.day and when.day >= today:
+                    return when
+    raise Unreadable(wording.NO_DATE)
 
 
-def split_zone(text: str, own: tzinfo) -> tuple[str, tzinfo | None]:
-    """The text without the time zone that it names, and that zone. `own` is the sheet's."""
+def split_zone(text: str, sheet_zone: tzinfo) -> tuple[str, tzinfo | None]:
+    """Return the text without the time zone that it names, and that zone."""
     if found := _PLACE.search(text):
         try:
             return text.replace(found[0], " "), ZoneInfo(found[0])
         except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise Unreadable(f"names {found[0][:40]}, which is no time zone. Write it like Europe/Berlin.") from None
+            raise Unreadable(wording.unknown_place(found[0])) from None
     if found := _UTC.search(text):
         return text.replace(found[0], " "), _offset(found) if found["sign"] else UTC
-    if not (found := _abbreviation(text)):
+    found = _find_zone_abbreviation(text)
+    if not found:
         return text, None
-    if found[0].upper() not in _abbreviations(own):
-        raise Unreadable(
-            f"names the time zone {found[0]}, but the sheet's is {own}. "
-            "Name it in full, like Asia/Kolkata or UTC+05:30, or give the sheet that time zone."
-        )
-    return f"{text[: found.start()]} {text[found.end() :]}", own
+    if found[0].upper() not in _abbreviations_of(sheet_zone):
+        raise Unreadable(wording.foreign_zone_abbreviation(found[0], str(sheet_zone)))
+    return _cut_out(found), sheet_zone
 
 
-def read_zone(text: str, own: tzinfo) -> tzinfo:
-    _, zone = split_zone(f"UTC{text}" if text.startswith(("+", "-")) else text[:_LONGEST], own)
+def read_zone(text: str, sheet_zone: tzinfo) -> tzinfo:
+    """Read a cell that holds only a time zone."""
+    _, zone = split_zone(f"UTC{text}" if text.startswith(("+", "-")) else text[:_LONGEST], sheet_zone)
     if zone is None:
-        raise Unreadable(f"says {text[:40]!r}, which is no time zone. Write it like Europe/Berlin or UTC+05:30.")
+        raise Unreadable(wording.no_time_zone(text))
     return zone
 
 
-def without_zone(header: str) -> str:
-    header = _UTC.sub(" ", _PLACE.sub(" ", header))
-    return f"{header[: found.start()]} {header[found.end() :]}" if (found := _abbreviation(header)) else header
+def without_zone(text: str) -> str:
+    """Return the text without anything that looks like a time zone, whether or not that can be read."""
+    text = _UTC.sub(" ", _PLACE.sub(" ", text))
+    found = _find_zone_abbreviation(text)
+    return _cut_out(found) if found else text
 
 
 def looks_like_date(text: str) -> bool:
-    """Also one that can't be read for certain."""
-    numeric = re.search(r"\d[-/.]\d\d?[-/.]\d", text[:_LONGEST])
-    return len(text) <= _LONGEST and bool(numeric or any(pattern.search(_plain(text)) for pattern in _DATES))
+    """Return whether the text has a date in it, even one that can't be read for certain."""
+    if len(text) > _LONGEST:
+        return False
+    return bool(re.search(r"\d[-/.]\d\d?[-/.]\d", text)) or any(pattern.search(_plain(text)) for pattern in _DATES)
 
 
 def looks_like_clock(text: str) -> bool:
-    with suppress(ValueError):
-        return len(text) <= _LONGEST and bool(_clock(_plain(without_zone(text))))
-    return False
+    if len(text) > _LONGEST:
+        return False
+    try:
+        _read_clock(_plain(without_zone(text)))
+    except ValueError:
+        return False
+    return True
 
 
 def is_to_come(text: str, now: datetime) -> bool:
-    """Whichever way round its day and month are meant."""
-    either_way = re.sub(
-        r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})", lambda m: "{}-{}-{}".format(m[3], *sorted(map(int, m.group(1, 2)))), text
-    )
-    with suppress(Unreadable):
-        day, clock, zone = read_when(either_way, None, now.tzinfo or UTC)
-        return day is not None and datetime.combine(day, clock or time(), zone or now.tzinfo) > now
-    return False
+    """Return whether the text is a date in the future, whichever way round its day and month are meant."""
+    if found := _NUMERIC_DATE.match(text):
+        smaller, larger = sorted((int(found[1]), int(found[2])))
+        text = f"{found[3]}-{smaller}-{larger}{text[found.end() :]}"  # The earlier of its two readings.
+    try:
+        day, clock, zone = read_when(text, None, now.tzinfo or UTC)
+    except Unreadable:
+        return False
+    return day is not None and datetime.combine(day, clock or time(), zone or now.tzinfo) > now
 
 
 def _plain(text: str) -> str:
+    """Return the text in lower case, without accents and without the words and signs between a date's parts."""
     words = re.sub(r"[,@()]|(?<=\d)[t_](?=\d)", " ", unaccented(text).replace("-feira", "")).split()
-    return " ".join(word for word in words if word not in keys(vocabulary.BETWEEN_DATE_PARTS))
+    return " ".join(word for word in words if word not in vocabulary.keys("between_date_parts"))
 
 
-def _abbreviation(text: str) -> re.Match[str] | None:
+def _cut_out(found: re.Match[str]) -> str:
+    return f"{found.string[: found.start()]} {found.string[found.end() :]}"
+
+
+def _next_day_called(word: str, today: date) -> date | None:
+    if word == "tomorrow":
+        return today + timedelta(days=1)
+    weekdays = _numbers_beginning(word, vocabulary.weekdays()) if len(word) > 2 else set()
+    if len(weekdays) != 1:
+        return None
+    days_ahead = (weekdays.pop() - today.isoweekday()) % 7 or 7
+    return today + timedelta(days=days_ahead)
+
+
+def _find_zone_abbreviation(text: str) -> re.Match[str] | None:
     words = list(re.finditer("[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]+", text))
     # Between two words, "et" is French.
-    zones = (word for word in words if word[0].casefold() != "et" or word is words[-1])
-    return next((word for word in zones if word[0].casefold() in keys(vocabulary.ZONES)), None)
+    candidates = (word for word in words if word[0].casefold() != "et" or word is words[-1])
+    return next((word for word in candidates if word[0].casefold() in vocabulary.keys("zones")), None)
 
 
 def _from_serial(serial: float, text: str) -> When | None:
-    """None for a number that is no date, such as a time of day, which its text shows best."""
-    with suppress(ValueError, OverflowError):
+    """Read a date cell's number. Return None if it is no date, such as a time of day, which its text shows best."""
+    try:
         moment = _SERIAL_ZERO + timedelta(seconds=round(serial * 86400))
-        if moment.year in _YEARS:
-            return When(moment.date(), moment.time() if moment.time() != time() or ":" in text else None)
-    return None
+    except (ValueError, OverflowError):
+        return None
+    if moment.year not in _YEARS:
+        return None
+    has_time = moment.time() != time() or ":" in text
+    return When(moment.date(), moment.time() if has_time else None)
 
 
 def _split_offset(text: str) -> tuple[str, tzinfo | None]:
-    if not (found := _BARE_OFFSET.search(text)):
+    """Return the text without an offset such as `+05:00` at its end, and that offset as a zone."""
+    found = _BARE_OFFSET.search(text)
+    if not found:
         return text, None
     could_be_a_span = found["sign"] != "+" and int(found["hours"]) > int(found["hour"])
-    if could_be_a_span and not (found["seconds"] or re.search(r"\dT\d", text)):
-        raise Unreadable(_NO_DATE)
+    is_machine_written = found["seconds"] or re.search(r"\dT\d", text)
+    if could_be_a_span and not is_machine_written:
+        raise Unreadable(wording.NO_DATE)
     return text[: found.end("clock")], _offset(found)
 
 
 def _offset(found: re.Match[str]) -> tzinfo:
+    is_east = found["sign"] == "+"
     offset = timedelta(hours=int(found["hours"]), minutes=int(found["minutes"] or 0))
-    if offset > timedelta(hours=14 if found["sign"] == "+" else 12):
-        raise Unreadable(_NO_DATE)
-    return timezone(offset if found["sign"] == "+" else -offset)
+    if offset > timedelta(hours=14 if is_east else 12):
+        raise Unreadable(wording.NO_DATE)
+    return timezone(offset if is_east else -offset)
 
 
 @cache
-def _abbreviations(zone: tzinfo) -> set[str]:
+def _abbreviations_of(zone: tzinfo) -> set[str]:
+    """Return the zone's abbreviations for winter, for summer and for the whole year, such as EST, EDT and ET."""
     names = {zone.tzname(datetime(2027, month, 1)) or "" for month in (1, 7)}  # noqa: DTZ001
     names |= {re.sub("[SD]T$", "T", name) for name in names}
-    return names | ({"MEZ", "MESZ"} if "CET" in names else set())
+    if "CET" in names:
+        names |= {"MEZ", "MESZ"}
+    return names
 
 
 def _split_day(text: str) -> tuple[date | None, str]:
-    """The date in the text, and the rest of it. A weekday before the date must be that date's."""
+    """Return the date in the text and the rest of the text, or raise `ValueError`.
+
+    A weekday before the date is taken out only if it is that date's. Any other is left in the rest, which then
+    can't be read.
+    """
     found = next(filter(None, (pattern.search(text) for pattern in _DATES)), None)
     if not found:
         return None, text
-    parts, before = found.groupdict(), text[: found.start()]
+    before, after = text[: found.start()], text[found.end() :]
     if before[-1:].isdigit():
         raise ValueError
+    day = _date_from(found.groupdict())
+    weekday = re.search(r"(?<![\w.])([a-z]{2,})\.? ?$", before)
+    if weekday and day.isoweekday() in _numbers_beginning(weekday[1], vocabulary.weekdays()):
+        before = before[: weekday.start()]
+    return day, f"{before} {after}".strip(" -")
+
+
+def _date_from(parts: Mapping[str, str]) -> date:
+    """Return the date that one of `_DATES` has matched, or raise `ValueError` if there is none or there are two."""
     year, day = int(parts["year"]), int(parts["day"])
-    if other := int(parts.get("either") or 0):
-        if day != other and max(day, other) <= 12:
-            raise ValueError
-        month, day = sorted((day, other))
-    else:
-        name = parts.get("month") or "0"
-        (month,) = [int(name)] if name.isdecimal() else _numbers(name, vocabulary.MONTHS)
-    result = date(year, month, day)
-    if weekday := re.search(r"(?<![\w.])([a-z]{2,})\.? ?$", before):
-        named = _numbers(weekday[1], vocabulary.WEEKDAYS)
-        before = before[: weekday.start()] if result.isoweekday() in named else before
     if year not in _YEARS:
         raise ValueError
-    return result, f"{before} {text[found.end() :]}".strip(" -")
+    if "either" in parts:
+        smaller, larger = sorted((day, int(parts["either"])))
+        if smaller != larger and larger <= 12:
+            raise ValueError
+        return date(year, smaller, larger)
+    if parts["month"].isdecimal():
+        return date(year, int(parts["month"]), day)
+    months = _numbers_beginning(parts["month"], vocabulary.months())
+    if len(months) != 1:
+        raise ValueError
+    return date(year, months.pop(), day)
 
 
-def _numbers(word: str, names: tuple[str, ...]) -> list[int]:
-    """Which months or weekdays begin so, counted from 1."""
-    return [number for number, items in enumerate(names, 1) if any(name.startswith(word) for name in keys(items))]
+def _numbers_beginning(start: str, numbers: Mapping[str, int]) -> set[int]:
+    """Return the numbers of the months or weekdays that have a name with this start."""
+    return {number for name, number in numbers.items() if name.startswith(start)}
 
 
-def _clock(text: str) -> time:
+def _read_clock(text: str) -> time:
+    """Read a time of day, or raise `ValueError`. A bare number is none."""
     found = re.fullmatch(_CLOCK, text, re.ASCII)
-    if not (found and (found["minute"] or found["unit"])):
+    if not found or not (found["minute"] or found["unit"]):
         raise ValueError
-    hour, half = int(found["hour"]), (found["unit"] or "")[:1]
-    if (half == "a" and hour > 12) or (half == "p" and hour == 0):
-        raise ValueError
-    if half in ("a", "p") and hour <= 12:
-        hour = hour % 12 + 12 * (half == "p")
+    hour, unit = int(found["hour"]), found["unit"] or ""
+    if unit.startswith("a"):
+        if hour > 12:
+            raise ValueError
+        hour %= 12
+    elif unit.startswith("p"):
+        if hour == 0:
+            raise ValueError
+        if hour < 12:
+            hour += 12
     return time(hour, int(found["minute"] or 0), int(found["second"] or 0))

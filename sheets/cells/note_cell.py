@@ -2,7 +2,7 @@
 
 import re
 
-from sheets.tables.base import MAX_CELL
+from sheets.cells.columns import MAX_CELL
 
 _START, _END = "[sheetcast] ", " [end]"
 # Without its end mark, ours runs to the end of its line.
@@ -15,12 +15,13 @@ def has_our_part(cell: str) -> bool:
 
 
 def with_our_part(cell: str, ours: str) -> str:
-    """The whole cell, with our part replaced, or taken out if `ours` is empty."""
+    """Return the whole cell with our part replaced, or taken out if `ours` is empty."""
     old = _OURS.search(cell)
     if not old and not ours:
         return cell
     before, after = (cell[: old.start()], cell[old.end() :]) if old else (cell, "")
     # A renderer's error may hold anything, and one such cell would have every later write or read refused.
-    room = MAX_CELL - len(before) - len(after) - len(_START + _END) - 2
+    room = MAX_CELL - len(before) - len(after) - len(f" {_START}{_END} ")
     text = _UNPRINTABLE.sub("", ours).replace(_END, " (end)")[: max(0, room)].strip()
-    return " ".join(filter(None, (before.rstrip(), text and _START + text + _END, after.lstrip())))
+    marked = f"{_START}{text}{_END}" if text else ""
+    return " ".join(filter(None, (before.rstrip(), marked, after.lstrip())))

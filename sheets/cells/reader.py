@@ -1,212 +1,221 @@
 """What the editors' cells of a row mean."""
 
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, tzinfo
-from functools import cached_property
-from typing import TYPE_CHECKING
 
-from core.model.columns import OURS, Column, Word
+from core.model.columns import COLUMNS, OURS, Column, Word
 from core.model.content import Content
 from core.model.failures import Invalid
 from core.model.problem import Problem
 from core.model.text import plain_header, visible
+from core.wording import cells as wording
 from sheets.cells import dates, values
-from sheets.cells.columns import LaneUrl
+from sheets.cells.columns import LaneUrl, Layout, Row, Words, cell_at
+from sheets.cells.details import CellDetails, Details
 
-if TYPE_CHECKING:
-    from sheets.cells.rows import Row, Sheet
-    from sheets.recognise.unmapped import Unmapped
+RowCheck = Callable[[Row], None]
+"""A function that raises `Invalid` for a row that must wait."""
 
-LINKED = (Column.FILE, Column.THUMBNAIL, Column.SUBTITLES, Column.PLAYLIST, Column.URL)
-_TICKED = (Column.APPROVED, Column.MADE_FOR_KIDS, Column.SYNTHETIC_MEDIA)
 _UNFINISHED_FORMULA = re.compile(
     r"#(N/[AD]|NV|[¡¿]?(REF|VALUE|VALOR|VALEUR|WERT|BEZUG|NAME|NOM|NOME|NOMBRE|DIV/0|NUM|NULL|ERROR|SPILL|CALC)[!?])"
     r"|(Loading|Cargando|Carregando|Chargement|Wird geladen) ?(\.\.\.|…)",
     re.IGNORECASE,
 )
+_PICTURE_FORMULA = re.compile(r"=.*\bIMAGE\s*\(", re.IGNORECASE | re.DOTALL)
 
 
 class CellReader:
-    def __init__(self, sheet: "Sheet") -> None:
-        self._sheet = sheet
+    """Reads the rows of one sheet. `check_row` may hold a row for what stands in columns that we don't read."""
 
-    def content(self, row: "Row") -> Content:
-        """Raises `Invalid`, naming the cell or column, for a row that must wait."""
-        at = self._sheet.layout.at
-        texts = {column: visible(self._sheet.text(row, column)) for column in at if column not in OURS}
-        # A fence or a rule comes along with a list that was pasted from a chat.
-        if not texts[Column.TOPIC].strip("`-=_*~| "):
-            raise Invalid("has no words in it. Type a topic, or delete the row.", cell=Column.TOPIC)
-        for column, shown in texts.items():
-            if _UNFINISHED_FORMULA.fullmatch(shown):
-                raise Invalid(f"shows {shown}. The row goes ahead once its formula gives a value.", cell=column)
-        if self._sheet.layout.unknown:
-            self._unmapped.require_no_doubt(row)
+    def __init__(self, layout: Layout, words: Words, zone: tzinfo, details: Details, check_row: RowCheck) -> None:
+        self._layout, self._words, self._zone = layout, words, zone
+        self._details, self._check_row = details, check_row
+        self.names = layout.names(words)
+        self.editors_columns = layout.editors_columns()
+        self._url_holds_ids = plain_header(layout.name(Column.URL)).endswith("id")
+        self._with_hidden_details: list[Column | LaneUrl] = [
+            *(column for column in layout.at if COLUMNS[column].type.hides_details),
+            *layout.lane_urls,
+        ]
 
-        def text(column: Column) -> str:
-            return texts.get(column, "")
+    def content(self, row: Row) -> Content:
+        """Return what the row says. Raise `Invalid`, naming the cell or the column, if the row must wait."""
+        self._require_finished_cells(row)
+        self._check_row(row)
+        publish_at, publish_on = self._moment_or_day(row)
+        filled = {
+            spec.fills: spec.type.read(self._cell(row, column))
+            for column, spec in COLUMNS.items()
+            if spec.fills and column in self._layout.at
+        }
+        filled.setdefault("description", filled.get("caption", ""))
+        return Content(row.topic, publish_at=publish_at, publish_on=publish_on, fields=self.fields(row), **filled)
 
-        publish_at, publish_on = self._when(row)
-        return Content(
-            topic=row.topic,
-            title=" ".join(text(Column.TITLE).split()),
-            description=text(Column.DESCRIPTION if Column.DESCRIPTION in at else Column.CAPTION),
-            caption=text(Column.CAPTION),
-            tags=values.tags(text(Column.TAGS)),
-            file=self._media(row, Column.FILE),
-            thumbnail=self._media(row, Column.THUMBNAIL),
-            subtitles=self._media(row, Column.SUBTITLES),
-            playlists=self._playlists(row),
-            privacy=values.privacy_under(self._sheet.layout.name(Column.PRIVACY), self._value(row, Column.PRIVACY)),
-            category=self._value(row, Column.CATEGORY),
-            language=self._language(row),
-            made_for_kids=self._answer(row, Column.MADE_FOR_KIDS),
-            synthetic_media=self._answer(row, Column.SYNTHETIC_MEDIA),
-            publish_at=publish_at,
-            publish_on=publish_on,
-            series=" ".join(self._value(row, Column.SERIES).split()),
-            lanes=self.lanes(row),
-            fields=self._sheet.fields(row),
-        )
+    def fields(self, row: Row) -> dict[str, str]:
+        """Return the text of every cell that sheetcast doesn't write, by its header."""
+        return {name: cell_at(row.cells, index).strip() for name, index in self.editors_columns.items()}
 
-    def status_problem(self, row: "Row") -> Problem | None:
-        """For a status that holds the row, though it may have been meant as one of our words."""
-        text, names = self._sheet.text(row, Column.STATUS), self._sheet.names
-        if row.word is not Word.HOLD or not (meant := self._sheet.words.near(text)):
+    def status_problem(self, row: Row) -> Problem | None:
+        """Return a problem if the status holds the row, though it may have been meant as one of our words."""
+        if row.word is not Word.HOLD:
             return None
-        return Problem(
-            Column.STATUS,
-            f"says {visible(text)[:40]!r}, which sheetcast doesn't know, so the row is left alone. "
-            f"Type {names[meant]} if you meant that, or {names[Word.HOLD]} to keep it back.",
-        )
+        text = self._layout.text(row, Column.STATUS)
+        meant = self._words.probably_meant(text)
+        if meant is None:
+            return None
+        return Problem(Column.STATUS, wording.unknown_status(visible(text), meant, self.names))
 
-    def lanes(self, row: "Row") -> tuple[str, ...]:
-        return self._sheet.layout.context.lanes(visible(self._sheet.text(row, Column.LANES)))
+    def lanes(self, row: Row) -> tuple[str, ...]:
+        return self._cell(row, Column.LANES).as_lanes()
 
-    def link(self, row: "Row", column: Column | LaneUrl) -> str:
-        """The target of a chip, a label or a formula, else the text."""
-        text, details = visible(self._sheet.text(row, column)), self._sheet.details(row, column)
-        link = details.link or values.formula_link(details.formula)
+    def link(self, row: Row, column: Column | LaneUrl) -> str:
+        """Return the address behind a chip, a label or a formula, or else the cell's text."""
+        details = self.details(row, column)
+        text = visible(self._layout.text(row, column))
         if column is Column.URL and self._url_holds_ids and values.is_video_id(text):
             return f"https://youtu.be/{text}"
-        # Sheets takes a bare name like intro.mov for a web address.
-        if not link or "://" in text or link.rstrip("/") == f"http://{text}":
-            return values.formula_link(text) or text
-        return link
+        return _link_or_text(text, details)
 
-    def is_approved(self, row: "Row") -> bool:
-        ticked = self._sheet.details(row, Column.APPROVED).ticked
-        return values.is_approval(self._sheet.text(row, Column.APPROVED)) if ticked is None else ticked
+    def is_approved(self, row: Row) -> bool:
+        ticked = self.details(row, Column.APPROVED).ticked
+        return values.is_approval(self._layout.text(row, Column.APPROVED)) if ticked is None else ticked
 
-    def needs_details(self, row: "Row") -> bool:
-        """Whether a decision on this row could turn on something that its text doesn't show."""
-        sheet = self._sheet
-        texts = ((column, sheet.text(row, column)) for column in self._may_hide_something)
-        unsure = [
-            column
-            for column, text in texts
-            # A picture that a formula shows has no text.
-            if (text or column is Column.THUMBNAIL) and "://" not in text and text not in ("TRUE", "FALSE")
-        ]
-        return bool(row.id) and not all(sheet.has_details(row, column) for column in (Column.ROW_ID, *unsure))
+    def details(self, row: Row, column: Column | LaneUrl) -> CellDetails:
+        """Return a cell's details, or only its text if they have not been read."""
+        text = self._layout.text(row, column)
+        return self._details.of(row.id, column, text) or CellDetails(text)
 
-    @cached_property
-    def _may_hide_something(self) -> list[Column | LaneUrl]:
-        columns = (*LINKED, *_TICKED, Column.PUBLISH_AT, Column.PUBLISH_TIME)
-        return [*(column for column in columns if column in self._sheet.layout.at), *self._sheet.layout.lane_urls]
+    def has_details(self, row: Row, column: Column | LaneUrl) -> bool:
+        return self._details.of(row.id, column, self._layout.text(row, column)) is not None
 
-    @cached_property
-    def _url_holds_ids(self) -> bool:
-        return plain_header(self._sheet.layout.name(Column.URL)).endswith("id")
+    def needs_details(self, row: Row) -> bool:
+        """Return whether a decision on this row could turn on something that its text doesn't show."""
+        if not row.id:
+            return False
+        unclear = [column for column in self._with_hidden_details if not self._text_says_all(row, column)]
+        return not all(self.has_details(row, column) for column in (Column.ROW_ID, *unclear))
 
-    @cached_property
-    def _unmapped(self) -> "Unmapped":
-        from sheets.recognise.unmapped import Unmapped
+    def _text_says_all(self, row: Row, column: Column | LaneUrl) -> bool:
+        text = self._layout.text(row, column)
+        if not text:
+            return column is not Column.THUMBNAIL  # A picture that a formula shows has no text.
+        return "://" in text or text in ("TRUE", "FALSE")
 
-        return Unmapped(self._sheet)
+    def _cell(self, row: Row, column: Column) -> "_Cell":
+        return _Cell(column, self._layout.text(row, column), self.details(row, column), self._layout)
 
-    def _value(self, row: "Row", column: Column) -> str:
-        """Of a cell in which a dash or `n/a` can only mean nothing."""
-        text = self._sheet.text(row, column)
-        return "" if not text or values.is_nothing(text) else visible(text)
+    def _require_finished_cells(self, row: Row) -> None:
+        texts = {column: visible(self._layout.text(row, column)) for column in self._layout.at if column not in OURS}
+        # A fence or a rule comes along with a list that was pasted from a chat.
+        if not texts[Column.TOPIC].strip("`-=_*~| "):
+            raise Invalid(wording.NO_WORDS, cell=Column.TOPIC)
+        for column, text in texts.items():
+            if _UNFINISHED_FORMULA.fullmatch(text):
+                raise Invalid(wording.unfinished_formula(text), cell=column)
 
-    def _media(self, row: "Row", column: Column) -> str:
-        if column not in self._sheet.layout.at:
-            return ""
-        link = self.link(row, column)
-        if not link and re.match(r"=.*\bIMAGE\s*\(", self._sheet.details(row, column).formula, re.I | re.S):
-            raise Invalid("shows a picture whose address can't be seen. Put its link there instead.", cell=column)
-        # A row with no file gets a render, which someone who typed "tbd" is not asking for.
-        return "" if column is not Column.FILE and values.is_nothing(link) else link
+    def _moment_or_day(self, row: Row) -> tuple[datetime | None, date | None]:
+        """Return the moment at which the row is to go out, or else the day, from its date and time cells together."""
+        in_date_cell = self._read_when(row, Column.PUBLISH_AT)
+        in_time_cell = self._read_when(row, Column.PUBLISH_TIME)
+        if in_time_cell.clock is not None and in_date_cell.clock == time():
+            in_date_cell = in_date_cell._replace(clock=None)  # A date that is shown with 00:00 has no time of its own.
+        days = {when.day for when in (in_date_cell, in_time_cell) if when.day is not None}
+        clocks = {when.clock for when in (in_date_cell, in_time_cell) if when.clock is not None}
+        if len(days) > 1 or len(clocks) > 1:
+            raise Invalid(wording.time_disagrees_with_date(self.names), cell=Column.PUBLISH_TIME)
+        if not clocks:
+            return None, next(iter(days), None)
+        if not days:
+            cell = Column.PUBLISH_AT if Column.PUBLISH_AT in self._layout.at else Column.PUBLISH_TIME
+            raise Invalid(wording.TIME_WITHOUT_DATE, cell=cell)
+        zone = in_time_cell.zone or in_date_cell.zone or self._zone_of_row(row)
+        return datetime.combine(days.pop(), clocks.pop(), zone).astimezone(UTC), None
 
-    def _playlists(self, row: "Row") -> tuple[str, ...]:
-        if not (text := self._value(row, Column.PLAYLIST)):
-            return ()
-        typed, linked = values.playlists(text), values.playlists(self.link(row, Column.PLAYLIST))
+    def _read_when(self, row: Row, column: Column) -> dates.When:
+        if column not in self._layout.at:
+            return dates.When()
+        text = visible(self._layout.text(row, column))
+        if not text.strip("-–—"):
+            return dates.When()
+        try:
+            return dates.read_when(text, self.details(row, column).number, self._zone)
+        except dates.Unreadable as why:
+            raise Invalid(wording.unreadable_date(text, str(why)), cell=column) from None
+
+    def _zone_of_row(self, row: Row) -> tzinfo:
+        """Return the zone in the row's `timezone` cell, else the one that a header names, else the sheet's."""
+        cell = self._cell(row, Column.TIMEZONE)
+        if not cell.is_nothing():
+            try:
+                return dates.read_zone(cell.text(), self._zone)
+            except dates.Unreadable as why:
+                raise Invalid(str(why), cell=Column.TIMEZONE) from None
+        for header in map(self._layout.name, (Column.PUBLISH_TIME, Column.PUBLISH_AT)):
+            try:
+                _, zone = dates.split_zone(header, self._zone)
+            except dates.Unreadable as why:
+                raise Invalid(wording.unreadable_header(header, str(why))) from None
+            if zone:
+                return zone
+        return self._zone
+
+
+@dataclass(slots=True)
+class _Cell:
+    """One cell of one row. It is the `TypedCell` that a column's type reads its value from."""
+
+    column: Column
+    typed: str
+    details: CellDetails
+    layout: Layout
+
+    def text(self) -> str:
+        return visible(self.typed) if self.typed else ""
+
+    def is_nothing(self) -> bool:
+        return not self.text() or values.is_nothing(self.typed)
+
+    def as_answer(self) -> bool:
+        if self.details.ticked is not None:
+            return self.details.ticked
+        answer = values.answer(self.text())
+        if answer is None:
+            raise Invalid(wording.not_yes_or_no(self.text()), cell=self.column)
+        return answer
+
+    def as_lanes(self) -> tuple[str, ...]:
+        return self.layout.context.lanes(self.text())
+
+    def as_language(self) -> str:
+        code = values.language(self.text())
+        if code is None:
+            raise Invalid(wording.unknown_language(self.text()), cell=self.column)
+        return code
+
+    def as_media(self, *, may_say_nothing: bool) -> str:
+        link = _link_or_text(self.text(), self.details)
+        if not link and _PICTURE_FORMULA.match(self.details.formula):
+            raise Invalid(wording.PICTURE_WITHOUT_ADDRESS, cell=self.column)
+        return "" if may_say_nothing and values.is_nothing(link) else link
+
+    def as_playlists(self) -> tuple[str, ...]:
+        text = self.text()
+        typed, linked = values.playlists(text), values.playlists(_link_or_text(text, self.details))
         # Where only some of the names are links, the names say more.
         return linked if len(linked) >= len(typed) or values.formula_link(text) else typed
 
-    def _language(self, row: "Row") -> str:
-        if not (text := self._value(row, Column.LANGUAGE)):
-            return ""
-        if code := values.language(text):
-            return code
-        raise Invalid(
-            f"says {text[:40]!r}, which is no language that sheetcast knows. Type a code such as en or pt-BR. "
-            "If the column is your own, add it to ignore under [sheet] in the settings.",
-            cell=Column.LANGUAGE,
-        )
+    def as_privacy(self) -> str:
+        return values.privacy_under(self.layout.name(self.column), self.text())
 
-    def _answer(self, row: "Row", column: Column) -> bool | None:
-        if not (text := self._value(row, column)):
-            return None
-        ticked = self._sheet.details(row, column).ticked
-        if (answer := values.answer(text) if ticked is None else ticked) is None:
-            raise Invalid(f"says {text[:40]!r}. Type yes or no.", cell=column)
-        return answer
+    def as_tags(self) -> tuple[str, ...]:
+        return values.tags(self.text())
 
-    def _when(self, row: "Row") -> tuple[datetime | None, date | None]:
-        """The moment, or else the day."""
-        first, second = (self._timing(row, column) for column in (Column.PUBLISH_AT, Column.PUBLISH_TIME))
-        if not any((*first, *second)):
-            return None, None
-        # A date that is shown with 00:00 has no time of its own.
-        clocks = {second.clock, None if second.clock and first.clock == time() else first.clock} - {None}
-        days = {first.day, second.day} - {None}
-        if len(days) > 1 or len(clocks) > 1:
-            other = self._sheet.names[Column.PUBLISH_AT]
-            raise Invalid(
-                f"disagrees with the {other} cell. Keep the date there and the time here.", cell=Column.PUBLISH_TIME
-            )
-        day, clock = next(iter(days), None), next(iter(clocks), None)
-        if day is None:
-            cell = Column.PUBLISH_AT if Column.PUBLISH_AT in self._sheet.layout.at else Column.PUBLISH_TIME
-            raise Invalid("needs a date, since the row has a time. Write it like 2027-04-03.", cell=cell)
-        if clock is None:
-            return None, day
-        zone = second.zone or first.zone or self._zone_of_row(row)
-        return datetime.combine(day, clock, zone).astimezone(UTC), None
 
-    def _timing(self, row: "Row", column: Column) -> dates.When:
-        if not (text := self._sheet.text(row, column)) or not (text := visible(text)).strip("-–—"):
-            return dates.When()
-        try:
-            return dates.read_when(text, self._sheet.details(row, column).number, self._sheet.zone)
-        except dates.Unreadable as why:
-            raise Invalid(f"({text[:40]}) {why}", cell=column) from None
-
-    def _zone_of_row(self, row: "Row") -> tzinfo:
-        """Its `timezone` cell's, else the one that a header names, else the sheet's."""
-        sheet = self._sheet
-        if text := self._value(row, Column.TIMEZONE):
-            try:
-                return dates.read_zone(text, sheet.zone)
-            except dates.Unreadable as why:
-                raise Invalid(str(why), cell=Column.TIMEZONE) from None
-        for header in map(sheet.layout.name, (Column.PUBLISH_TIME, Column.PUBLISH_AT)):
-            try:
-                if zone := dates.split_zone(header, sheet.zone)[1]:
-                    return zone
-            except dates.Unreadable as why:
-                raise Invalid(f"The header {header} {why}") from None
-        return sheet.zone
+def _link_or_text(text: str, details: CellDetails) -> str:
+    link = details.link or values.formula_link(details.formula)
+    # Sheets takes a bare name like intro.mov for a web address.
+    if not link or "://" in text or link.rstrip("/") == f"http://{text}":
+        return values.formula_link(text) or text
+    return link

@@ -1,97 +1,85 @@
 """Holding the rows that a column would change, until someone says whether it is one of ours."""
 
-import json
+from collections.abc import Sequence
+from datetime import tzinfo
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING
 
-from core.model.columns import Column, Word
+from core.model.cell_types import LaneNames, Privacy, Tick
+from core.model.columns import AT_REST, COLUMNS, Column, Word
 from core.model.failures import Invalid
-from core.model.text import key, visible
+from core.model.text import lookup_key, visible
+from core.wording import cells as wording
 from sheets.cells import values
-from sheets.cells.columns import cell_at
+from sheets.cells.columns import Layout, Row, Words, cell_at
 from sheets.recognise.guesses import Guess, Guesser
 
-if TYPE_CHECKING:
-    from sheets.cells.rows import Row, Sheet
-
 _ROWS_SAMPLED = 1000
-_SAYS = {
-    Column.URL: "where a video has already gone out",
-    Column.STATUS: "whether a row is still to go out",
-    Column.APPROVED: "whether a row is approved",
-    Column.PRIVACY: "who may see a video",
-    Column.FILE: "which file goes out",
-    Column.LANES: "where a video goes",
-    Column.PUBLISH_AT: "when a video goes out",
-    Column.PUBLISH_TIME: "at what time a video goes out",
-    Column.MADE_FOR_KIDS: "whether a video is made for kids",
-    Column.SYNTHETIC_MEDIA: "whether a video needs the AI label",
-}
+_LONGEST_COMPARED = 200
+"""A lookup key is made of no more characters than this, so longer texts with one key may still differ."""
 
 
-class Unmapped:
-    def __init__(self, sheet: "Sheet") -> None:
-        self._sheet = sheet
+class UnmappedColumnCheck:
+    """A check of single rows against the columns that seem to be ours, and that the settings don't mention."""
 
-    def require_no_doubt(self, row: "Row") -> None:
+    def __init__(self, rows: Sequence[Row], layout: Layout, words: Words, zone: tzinfo) -> None:
+        self._rows, self._layout, self._words, self._zone = rows, layout, words, zone
+
+    def __call__(self, row: Row) -> None:
+        """Raise `Invalid` if the row would go out differently, were one of those columns read as ours."""
         for guess in self._guesses:
             text = visible(cell_at(row.cells, guess.at))
-            if (guess.whole or self._guesser.fits(guess.meaning, text)) and self._would_change(row, guess, text):
-                raise Invalid(f"{what_it_seems(guess)}. {self._for_editors(guess)}{ways_out(guess)}")
+            applies = guess.is_whole_column or self._guesser.fits(guess.meaning, text)
+            if applies and self._would_change(row, guess, text):
+                for_this_row = wording.how_to_settle_a_row(guess.column, self._layout.names(self._words))
+                raise Invalid(f"{what_it_seems(guess)}. {for_this_row} {ways_out(guess)}")
 
     @cached_property
     def _guesser(self) -> Guesser:
-        rows, left_alone = self._sheet.rows, (Word.USED, Word.HOLD)
-        waiting = islice((row.cells for row in rows if row.word not in left_alone), _ROWS_SAMPLED)
-        others = (row.cells for row in rows[:_ROWS_SAMPLED] if row.word in left_alone)
-        return Guesser(self._sheet.layout, [*waiting, *others], self._sheet.zone)
+        waiting = islice((row.cells for row in self._rows if row.word not in AT_REST), _ROWS_SAMPLED)
+        others = (row.cells for row in self._rows[:_ROWS_SAMPLED] if row.word in AT_REST)
+        return Guesser(self._layout, [*waiting, *others], self._zone)
 
     @cached_property
     def _guesses(self) -> list[Guess]:
-        found = self._guesser.guesses() if self._sheet.layout.unknown else []
-        return [guess for guess in found if guess.meaning.column is not Column.TOPIC]
+        if not self._layout.unknown:
+            return []
+        return [guess for guess in self._guesser.guesses() if guess.column is not Column.TOPIC]
 
-    def _would_change(self, row: "Row", guess: Guess, text: str) -> bool:
-        sheet, column = self._sheet, guess.meaning.column
-        ours, is_out = sheet.text(row, column), row.word in (Word.USED, Word.UPDATE)
-        if column is Column.APPROVED:
+    def _would_change(self, row: Row, guess: Guess, text: str) -> bool:
+        is_out = row.word in (Word.USED, Word.UPDATE)
+        if guess.column is Column.APPROVED:
             return not (is_out or values.is_approval(text))
-        if values.is_nothing(text) or text == ours:
+        in_our_column = self._layout.text(row, guess.column)
+        if values.is_nothing(text) or text == in_our_column:
             return False
-        match column:
-            case Column.STATUS | Column.URL:
-                waits = values.status(text) is Word.UNUSED or sheet.words.meaning(text) is Word.UNUSED
-                return not (is_out or waits or values.answer(text) is False)
-            case Column.MADE_FOR_KIDS | Column.SYNTHETIC_MEDIA:
-                return values.answer(text) not in (False, values.answer(ours) or False)
-            case Column.PRIVACY:
-                return values.privacy_under(guess.header, text) not in ("", values.privacy(ours))
-            case Column.LANES:
-                context = sheet.layout.context
-                chosen = sheet.cells.lanes(row) or context.default_lanes
-                return set(context.lanes(text)) != set(chosen)
-        return key(text) != key(ours) or len(text) > 200
+        if guess.column in (Column.STATUS, Column.URL):
+            return not (is_out or self._says_not_yet_out(text))
+        return self._says_otherwise(guess, text, in_our_column)
 
-    def _for_editors(self, guess: Guess) -> str:
-        column, names = guess.meaning.column, self._sheet.names
-        if column in (Column.STATUS, Column.URL):
-            return f"If this one is out, type {names[Word.USED]} in {names[Column.STATUS]}; if not, clear that cell. "
-        if column is Column.APPROVED:
-            return "The row goes ahead once that cell says yes. "
-        if column in self._sheet.layout.at:
-            return f"If it does, move what it says to the {names[column]} cell. "
-        return f"If it does, change its header to {column}. "
+    def _says_not_yet_out(self, text: str) -> bool:
+        return Word.UNUSED in (values.status(text), self._words.meaning(text)) or values.answer(text) is False
+
+    def _says_otherwise(self, guess: Guess, text: str, in_our_column: str) -> bool:
+        match COLUMNS[guess.column].type:
+            case Tick():
+                answer = values.answer(text)
+                # Only a no, or a yes that our column gives too, is sure to change nothing.
+                return not (answer is False or (answer and values.answer(in_our_column)))
+            case Privacy():
+                return values.privacy_under(guess.header, text) not in ("", values.privacy(in_our_column))
+            case LaneNames():
+                context = self._layout.context
+                chosen = context.lanes(visible(in_our_column)) or context.default_lanes
+                return set(context.lanes(text)) != set(chosen)
+        return lookup_key(text) != lookup_key(in_our_column) or len(text) > _LONGEST_COMPARED
 
 
 def what_it_seems(guess: Guess) -> str:
-    column = guess.meaning.column
-    says = _SAYS.get(column) or f"a video's {column}"
-    return f"The {guess.header} column seems to say {says}, but sheetcast is not set to read it"
+    return wording.what_a_column_seems(guess.header, guess.column)
 
 
 def ways_out(guess: Guess) -> str:
-    header = json.dumps(guess.header, ensure_ascii=False)
-    mapping = f"{guess.meaning.column} = {header} to columns, or " * guess.meaning.proposed
-    zone = " Times count as the sheet's, unless the header names a zone like Asia/Kolkata." * guess.may_name_a_place
-    return f"To settle it for all rows, under [sheet] in the settings add {mapping}{header} to ignore.{zone}"
+    return wording.how_to_settle_a_column(
+        guess.header, guess.column, can_be_mapped=guess.meaning.proposed, may_name_a_place=guess.may_name_a_place
+    )

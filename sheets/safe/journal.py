@@ -10,9 +10,9 @@ from functools import cached_property
 
 from core.clock import Clock
 from core.ledger import Ledger
-from sheets.cells.columns import Grid, Headers
+from sheets.cells.columns import Grid, Headers, patched
 from sheets.safe.misplaced import Damage, find_damage
-from sheets.safe.writes import Texts, Write, patched
+from sheets.safe.writes import Texts, Write
 
 LATEST_LANDING = timedelta(hours=1)
 _LAST_SEEN = "seen"

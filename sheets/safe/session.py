@@ -16,6 +16,7 @@ from core.model.failures import LeaseLost, Misconfigured, NeedsPerson, Throttled
 from sheets.cells.columns import Grid, Headers, Layout, Words
 from sheets.cells.details import Details
 from sheets.cells.rows import Row, Sheet
+from sheets.recognise.unmapped import UnmappedColumnCheck
 from sheets.safe.journal import WriteJournal
 from sheets.safe.writes import Texts, Write
 from sheets.tables.base import CellWrites, Change, Snapshot, Stale, Table
@@ -125,7 +126,7 @@ class SheetSession:
 
     def sheet(self, snapshot: Snapshot) -> Sheet:
         layout = self.headers.layout(snapshot.grid)
-        return Sheet(snapshot.grid, layout, self.words, snapshot.zone or self.zone, self._details)
+        return Sheet(snapshot.grid, layout, self.words, snapshot.zone or self.zone, self._details, UnmappedColumnCheck)
 
     def read_details(self, sheet: Sheet, rows: Sequence[Row]) -> None:
         """Learn these rows' links, dates and formulas. They are matched by id, since rows may have moved."""

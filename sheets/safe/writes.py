@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from core.model.columns import Column
-from sheets.cells.columns import Grid, Layout, cell_at
+from sheets.cells.columns import Grid, Layout, as_shown, cell_at
 from sheets.tables.base import CellWrites
 
 Texts = dict[int, dict[int, str]]
@@ -34,7 +34,7 @@ class Write:
             column = layout.at[Column.WRITE_TOKEN]
             # The column's own header must stay, and shows as well as a token where the write went.
             values[column] = layout.header[column] if row == layout.header_row else f"{token}.{row}"
-        written = {row: {column: shown(value) for column, value in values.items()} for row, values in cells.items()}
+        written = {row: {column: as_shown(value) for column, value in values.items()} for row, values in cells.items()}
         return cls.laid_out(token, grid, layout, written)
 
     @classmethod
@@ -62,14 +62,3 @@ class Write:
 
     def before(self, row: int | None) -> list[str]:
         return self.grid[row] if row is not None and row < len(self.grid) else []
-
-
-def patched(grid: Grid, cells: Texts) -> Grid:
-    grid = list(grid)
-    for row, values in cells.items():
-        grid[row] = [values.get(at, cell_at(grid[row], at)) for at in range(max(len(grid[row]), max(values) + 1))]
-    return grid
-
-
-def shown(value: str | bool) -> str:
-    return str(value).upper() if isinstance(value, bool) else value

@@ -3,15 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from core.model.failures import Transient
 from core.model.records import Binding
 from sheets.cells.columns import Grid, Layout, Words
+from sheets.cells.details import CellDetails
 
 MAX_ROWS = 200_000
-MAX_CELL = 50_000
-"""Characters; Google's own limit."""
 RENDERS_HEADER_ROW = 6
 TABS = ("Calendar", "Published")
 """Our tabs other than Renders. Each has its header in its first row."""
@@ -33,18 +32,6 @@ class Snapshot:
     zone: tzinfo | None = None
     tabs: frozenset[str] = frozenset()
     """Those of `TABS` that exist."""
-
-
-class CellDetails(NamedTuple):
-    """What a cell holds beyond the text that it shows."""
-
-    text: str
-    computed: bool = False
-    link: str = ""
-    """Several have spaces between them."""
-    number: float | None = None
-    ticked: bool | None = None
-    formula: str = ""
 
 
 @dataclass

@@ -14,7 +14,8 @@ from core.files import replace_file
 from core.model.failures import Misconfigured, NeedsPerson
 from core.model.records import Binding
 from sheets.cells.columns import Headers, Layout, Words
-from sheets.tables.base import TABS, CellDetails, Change, Snapshot, Stale
+from sheets.cells.details import CellDetails
+from sheets.tables.base import TABS, Change, Snapshot, Stale
 from sheets.tables.csv_text import CsvText, as_csv
 
 log = logging.getLogger("sheetcast")

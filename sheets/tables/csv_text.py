@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from core.model.failures import NeedsPerson
-from sheets.cells.columns import HEADER_WITHIN, Grid, Headers
-from sheets.tables.base import MAX_CELL, MAX_ROWS, CellWrites
+from sheets.cells.columns import HEADER_WITHIN, MAX_CELL, Grid, Headers
+from sheets.tables.base import MAX_ROWS, CellWrites
 
 _SEPARATORS = ",;\t|"
 MAX_COLUMNS = 18_278

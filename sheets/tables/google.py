@@ -21,8 +21,9 @@ from core.model.records import Binding
 from core.remote.google import GoogleAccount
 from core.remote.http import is_passing
 from sheets.cells.columns import Grid, Layout, Words, letter
+from sheets.cells.details import CellDetails
 from sheets.tables import google_looks as looks
-from sheets.tables.base import MAX_ROWS, TABS, CellDetails, CellWrites, Change, Snapshot, Stale
+from sheets.tables.base import MAX_ROWS, TABS, CellWrites, Change, Snapshot, Stale
 
 Json = dict[str, Any]
 _SHOWN = "sheets(properties.sheetId,data(startRow,rowData.values.formattedValue))"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from core.model.columns import Column, Word
+from core.wording.cells import HEADER_NOTES
 from sheets.cells.columns import Grid, Layout, Words
 from sheets.tables.base import RENDERS_HEADER_ROW
 
@@ -22,20 +23,6 @@ _COLOURS = {
     Word.UPDATE: (0.81, 0.89, 0.95),
 }
 _WIDE = ("topic", "title", "link", "reason", "note")
-_NOTES = {
-    Column.TOPIC: "What the video is about. It is the only cell that a row needs.",
-    Column.ROW_ID: "Filled in by sheetcast; it is how a row is recognised. Clear it in a row that you copy.",
-    Column.STATUS: (
-        "{unused} or blank: waiting. {claimed}: on its way. {used}: out. {failed}: see the note.\n"
-        "Type {hold} to stop a row, {redo} to render it again, {keep} to release the render as it is, "
-        "{update} to send your edits to a video that is out."
-    ),
-    Column.URL: "Where it went out. A row with a link here counts as {used}.",
-    Column.NOTE: "Why a row is waiting, and what to do next.",
-    Column.APPROVED: "Only ticked rows go out.",
-    Column.PUBLISH_AT: "A date and time to go out at, instead of the next slot.",
-    Column.WRITE_TOKEN: "sheetcast marks its writes here. Leave it hidden.",
-}
 
 
 def for_topics(tab: int, current: Json, layout: Layout, words: Words, *, checkboxes: bool) -> list[Json]:
@@ -66,7 +53,7 @@ def for_topics(tab: int, current: Json, layout: Layout, words: Words, *, checkbo
     if not size.get("frozenRowCount"):
         frozen = {"sheetId": tab, "gridProperties": {"frozenRowCount": layout.header_row + 1}}
         requests.append({"updateSheetProperties": {"properties": frozen, "fields": "gridProperties.frozenRowCount"}})
-    for column, note in _NOTES.items():
+    for column, note in HEADER_NOTES.items():
         if column in layout.at and "note" not in cell(0, column):
             start = {"sheetId": tab, "rowIndex": layout.header_row, "columnIndex": layout.at[column]}
             noted = {"note": note.format_map({word.value: words.spelling(word) for word in Word})}

@@ -7,9 +7,9 @@ import pytest
 from core.model.columns import Column
 from core.model.failures import Invalid
 from sheets.cells.columns import Headers, ReadingContext, Words
-from sheets.cells.details import Details
+from sheets.cells.details import CellDetails, Details
 from sheets.cells.rows import Sheet
-from sheets.tables.base import CellDetails
+from sheets.recognise.unmapped import UnmappedColumnCheck
 
 NOW = datetime(2027, 1, 4, 8, tzinfo=UTC)
 CONTEXT = ReadingContext({"main": "youtube", "shade": "folder", "clips": "tiktok"}, ["main"], lambda: NOW)
@@ -29,7 +29,7 @@ def sheet_of(cells, *, zone=UTC, words=None, **settings):
     grid = [list(cells), *([cell.text for cell in row] for row in rows)]
     layout, details = headers(**settings).layout(grid), Details()
     details.learn(layout, rows)
-    return Sheet(grid, layout, Words(words or {}), zone, details)
+    return Sheet(grid, layout, Words(words or {}), zone, details, UnmappedColumnCheck)
 
 
 def content(cells, **settings):

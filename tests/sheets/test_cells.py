@@ -10,8 +10,8 @@ from core.clock import Clock
 from core.media.fetch import Fetcher
 from core.model.columns import Column, Word
 from core.model.failures import Invalid
+from sheets.cells.details import CellDetails
 from sheets.recognise.proposals import propose
-from sheets.tables.base import CellDetails
 from tests.fakes.workbook import Cell
 from tests.sheets.grids import content, headers, refusal, sheet_of
 from tests.sheets.helpers import cycle_despite_failures, sync

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from sheets.cells.dates import Unreadable, read_coming
-from sheets.tables.base import CellDetails
+from sheets.cells.details import CellDetails
 from tests.sheets.grids import content, refusal
 
 BERLIN = ZoneInfo("Europe/Berlin")

@@ -1,7 +1,7 @@
 import pytest
 
+from sheets.cells.columns import MAX_CELL
 from sheets.cells.note_cell import with_our_part
-from sheets.tables.base import MAX_CELL
 
 
 @pytest.mark.parametrize(

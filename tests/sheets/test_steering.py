@@ -3,7 +3,7 @@
 import pytest
 
 from core.model.failures import Transient
-from sheets.tables.base import MAX_CELL
+from sheets.cells.columns import MAX_CELL
 from tests.fakes.workbook import Cell
 from tests.sheets.helpers import renders, sync
 from tests.support.project import topics

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.model.failures import Misconfigured, NeedsPerson, Transient
-from sheets.cells.columns import Headers
+from sheets.cells.columns import MAX_CELL, Headers
 from sheets.tables import csv as csv_table
 from sheets.tables import csv_text
-from sheets.tables.base import MAX_CELL, Change
+from sheets.tables.base import Change
 from sheets.tables.csv import CsvTable
 from sheets.tables.csv_text import CsvText
 from tests.support.project import Project

@@ -13,7 +13,8 @@ from core.model.failures import Misconfigured, NeedsPerson, Throttled, Transient
 from core.remote.google import GoogleAccount
 from sheetcast.steering import controls
 from sheets import setup
-from sheets.tables.base import CellDetails, Stale
+from sheets.cells.details import CellDetails
+from sheets.tables.base import Stale
 from sheets.tables.google import GoogleTable
 from tests.fakes.wire import parse_mask
 from tests.sheets.helpers import READ, WRITE
