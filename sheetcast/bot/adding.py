@@ -7,15 +7,15 @@ from alerts import subjects
 from alerts.telegram import Incoming
 from alerts.text import bulleted
 from core.model.text import visible
+from sheetcast.bot.answer import Answer, NotUnderstood
 from sheetcast.bot.lanes import lane_called
-from sheetcast.bot.reply import NotUnderstood, Reply
 from sheetcast.steering import controls, explain
 from sheetcast.wiring import App
 
 MAX_TOPIC = 2000
 
 
-def add(app: App, incoming: Incoming, words: str) -> Reply:
+def add(app: App, incoming: Incoming, words: str) -> Answer:
     lane, rest = _split_lane(app, words)
     topics = [topic for line in rest.splitlines() if (topic := visible(re.sub(r"^\s*[-*•–]\s+", "", line)))]
     if not topics or max(map(len, topics)) > MAX_TOPIC:
@@ -25,14 +25,14 @@ def add(app: App, incoming: Incoming, words: str) -> Reply:
     reading = controls.add_topics(app, dict(zip(ids, topics, strict=True)), lane)
     added = "Added" + f" for {lane}" * bool(lane)
     if len(ids) == 1:
-        return Reply(controls.told(app, ids[0], added), about=subjects.Subject(ids[0]))
+        return Answer(controls.told(app, ids[0], added), about=subjects.Subject(ids[0]))
     lines = []
     for row in filter(None, map(reading.row, ids)):
         problem = verdict.to_mend if (verdict := explain.verdict_of(reading, row)) else None
         lines.append(
             explain.name_of(reading, row) + (f" Held: {problem.worded(reading.queue.names)}" if problem else "")
         )
-    return Reply("\n".join([f"{added} ({len(ids)}):", *bulleted(lines, 30)]))
+    return Answer("\n".join([f"{added} ({len(ids)}):", *bulleted(lines, 30)]))
 
 
 def _split_lane(app: App, words: str) -> tuple[str | None, str]:

@@ -12,7 +12,7 @@ from core.model.columns import Word
 from core.model.records import Intent
 from core.model.states import IntentState
 from publisher import repair
-from sheetcast.bot.reply import Reply
+from sheetcast.bot.answer import Answer
 from sheetcast.running.delivery import wording
 from sheetcast.steering import controls
 from sheetcast.wiring import App
@@ -28,7 +28,7 @@ _QUESTIONS = {
 _NOT_OURS = "That button did nothing: it belongs to another project, or is from before an upgrade or a rebuild."
 
 
-def press(app: App, incoming: Incoming) -> Reply:
+def press(app: App, incoming: Incoming) -> Answer:
     pressed = read_press(incoming.text)
     alert = app.ledger.outbox.get(pressed.alert_id) if pressed else None
     if pressed is None or pressed.ledger != app.ledger.memos.ledger_id():
@@ -40,16 +40,16 @@ def press(app: App, incoming: Incoming) -> Reply:
             and _is_open(app, alert)
         ):
             app.ledger.outbox.ask_again(alert)
-            return Reply(f"{_NOT_OURS} A request that is still open here follows, with new buttons.")
-        return Reply(f"{_NOT_OURS} /status says what needs a person now.")
+            return Answer(f"{_NOT_OURS} A request that is still open here follows, with new buttons.")
+        return Answer(f"{_NOT_OURS} /status says what needs a person now.")
     if alert is None:
-        return Reply(controls.SETTLED)
+        return Answer(controls.SETTLED)
     if pressed.action in _QUESTIONS:
         app.sheet.fresh()
         (question, yes, confirmed), words = _QUESTIONS[pressed.action], wording(app)
-        return Reply(question.format(words.row(alert)), [words.button(yes, confirmed, alert)])
+        return Answer(question.format(words.row(alert)), [words.button(yes, confirmed, alert)])
     about = subject_now(alert.row_id, app.ledger.topics.get(alert.row_id)) if alert.row_id else None
-    return Reply(_act(app, pressed.action, alert), about=about)
+    return Answer(_act(app, pressed.action, alert), about=about)
 
 
 def _act(app: App, action: Action, alert: Alert) -> str:

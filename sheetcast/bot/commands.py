@@ -6,7 +6,7 @@ from typing import NamedTuple
 from alerts import subjects
 from alerts.telegram import Incoming
 from sheetcast.bot import adding, lanes, rows
-from sheetcast.bot.reply import NotUnderstood, Reply
+from sheetcast.bot.answer import Answer, NotUnderstood
 from sheetcast.steering import status
 from sheetcast.wiring import App
 from sheets.views.calendar import calendar_text
@@ -15,24 +15,24 @@ from sheets.views.renders import outlook
 
 class _Command(NamedTuple):
     meaning: str
-    run: Callable[[App, Incoming, str], Reply]
+    run: Callable[[App, Incoming, str], Answer]
     for_anyone: bool = False
 
 
-def _status(app: App, incoming: Incoming, words: str) -> Reply:
-    return rows.why(app, incoming, words) if words else Reply(status.as_text(status.overview(app)))
+def _status(app: App, incoming: Incoming, words: str) -> Answer:
+    return rows.why(app, incoming, words) if words else Answer(status.as_text(status.overview(app)))
 
 
-def _next(app: App, incoming: Incoming, words: str) -> Reply:
+def _next(app: App, incoming: Incoming, words: str) -> Answer:
     if words:
         raise NotUnderstood("Send /next alone. For one row, send /why and words from its topic.")
     coming = outlook(app.sheet.peek().queue, app.clock.now()).next_releases
-    return Reply("\n".join(coming) or "Nothing is ready to go out. /status says what is waiting.")
+    return Answer("\n".join(coming) or "Nothing is ready to go out. /status says what is waiting.")
 
 
-def _calendar(app: App, incoming: Incoming, words: str) -> Reply:
+def _calendar(app: App, incoming: Incoming, words: str) -> Answer:
     lane = lanes.named(app, words, "/calendar")
-    return Reply(calendar_text(app.sheet.peek().queue, app.clock.now(), app.settings.timezone, lane))
+    return Answer(calendar_text(app.sheet.peek().queue, app.clock.now(), app.settings.timezone, lane))
 
 
 _COMMANDS = {
@@ -52,22 +52,22 @@ _COMMANDS = {
 MENU = {name: command.meaning for name, command in _COMMANDS.items()}
 
 
-def obey(app: App, incoming: Incoming, is_operator: bool) -> Reply:
+def obey(app: App, incoming: Incoming, is_operator: bool) -> Answer:
     """For a message from an operator, or from anyone in our chat."""
     if not incoming.text.startswith("/"):
-        return _hint(app, incoming) if is_operator and incoming.is_new_text else Reply()
+        return _hint(app, incoming) if is_operator and incoming.is_new_text else Answer()
     first = incoming.text.split(maxsplit=1)[0]
     name, _, addressee = first[1:].casefold().partition("@")
     if addressee and f"@{addressee}" != app.telegram.name().casefold():
-        return Reply()
+        return Answer()
     if not (incoming.in_our_chat or incoming.is_private):
-        return Reply("Others here would read the answer. Send that in the project's chat, or to me alone.")
+        return Answer("Others here would read the answer. Send that in the project's chat, or to me alone.")
     if not incoming.is_new_text:
         raise NotUnderstood("I act on no edit, and take no file. Send the command as a new message.")
     if (command := _COMMANDS.get(name)) is None:
         unknown = [f"There is no command /{name[:30]}."] * (name not in ("start", "help"))
         mine = (f"/{key}: {each.meaning}" for key, each in _COMMANDS.items() if is_operator or each.for_anyone)
-        return Reply(
+        return Answer(
             "\n".join([*unknown, *mine, "WORDS come from a row's topic. Or reply to a message about the row."])
         )
     if is_operator or command.for_anyone:
@@ -81,10 +81,10 @@ def obey(app: App, incoming: Incoming, is_operator: bool) -> Reply:
     raise NotUnderstood(f"Only operators can use /{name}. Ask one of them, or make the change in the sheet.")
 
 
-def _hint(app: App, incoming: Incoming) -> Reply:
+def _hint(app: App, incoming: Incoming) -> Answer:
     """Someone who writes under a preview, or to the bot alone, may think that the bot acts on it."""
     about = subjects.recall(app.ledger, incoming.reply_to)
     topic = app.ledger.topics.get(about.row_id) if about and about.is_preview else None
     if not (about and topic and topic.render and topic.take == about.take):
-        return Reply("I act only on commands, which /help lists." if incoming.is_private else "")
-    return Reply("If that was meant for me, reply with /approve, or with /redo and what to change.", about=about)
+        return Answer("I act only on commands, which /help lists." if incoming.is_private else "")
+    return Answer("If that was meant for me, reply with /approve, or with /redo and what to change.", about=about)

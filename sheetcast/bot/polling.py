@@ -12,7 +12,7 @@ from core.ledger.memos import Memo
 from core.model.failures import Failure, Invalid, LedgerUnavailable, NeedsPerson, Transient
 from core.model.health import BOT
 from sheetcast.bot import buttons, commands
-from sheetcast.bot.reply import NotUnderstood, Reply
+from sheetcast.bot.answer import Answer, NotUnderstood
 from sheetcast.steering.find import NoSingleRow
 from sheetcast.wiring import App
 
@@ -70,23 +70,23 @@ def _updates(app: App, offset: int | None, seconds: int) -> list[Incoming]:
     return updates
 
 
-def _carry_out(app: App, incoming: Incoming, *, is_operator: bool) -> Reply:
+def _carry_out(app: App, incoming: Incoming, *, is_operator: bool) -> Answer:
     app.start_afresh()
     try:
         return buttons.press(app, incoming) if incoming.press_id else commands.obey(app, incoming, is_operator)
     except (NotUnderstood, NoSingleRow, Invalid) as refusal:
-        return Reply(f"Nothing was changed. {refusal}")
+        return Answer(f"Nothing was changed. {refusal}")
     except LedgerUnavailable:
         raise
     except (Failure, OSError) as failure:
-        return Reply(f"That did not go through. {failure}")
+        return Answer(f"That did not go through. {failure}")
     except Exception:
         # Left unconfirmed, it would come back with every poll, ahead of everything else.
         log.exception("The bot could not carry out an update.")
-        return Reply("That did not go through, for a reason that sheetcast did not foresee. Its log has the details.")
+        return Answer("That did not go through, for a reason that sheetcast did not foresee. Its log has the details.")
 
 
-def _answer(app: App, incoming: Incoming, reply: Reply) -> None:
+def _answer(app: App, incoming: Incoming, reply: Answer) -> None:
     """The work is done: an answer that can't be sent is no reason to do it again."""
     if incoming.press_id:
         _acknowledge(app, incoming, reply.text.partition("\n")[0])

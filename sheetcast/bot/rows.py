@@ -6,7 +6,7 @@ from alerts import subjects
 from alerts.subjects import Subject
 from alerts.telegram import Incoming
 from core.model.alert import Kind
-from sheetcast.bot.reply import NotUnderstood, Reply
+from sheetcast.bot.answer import Answer, NotUnderstood
 from sheetcast.steering import controls, explain
 from sheetcast.steering.find import NoSingleRow, find_row
 from sheetcast.wiring import App
@@ -14,25 +14,25 @@ from sheets.cells.rows import Row
 from sheets.read import Reading
 
 
-def why(app: App, incoming: Incoming, words: str) -> Reply:
+def why(app: App, incoming: Incoming, words: str) -> Answer:
     reading = app.sheet.peek()
     try:
         row = _row_meant(app, reading, incoming, words)
     except (NoSingleRow, NotUnderstood) as unclear:
-        return Reply(str(unclear))
+        return Answer(str(unclear))
     about = subjects.subject_now(row.id, app.ledger.topics.get(row.id)) if reading.row(row.id) is row else None
-    return Reply(f"{explain.name_of(reading, row)}\n{explain.why(app, reading, row)}", about=about)
+    return Answer(f"{explain.name_of(reading, row)}\n{explain.why(app, reading, row)}", about=about)
 
 
-def hold(app: App, incoming: Incoming, words: str) -> Reply:
+def hold(app: App, incoming: Incoming, words: str) -> Answer:
     return _on_row(app, incoming, words, lambda about: controls.hold(app, about.row_id))
 
 
-def unhold(app: App, incoming: Incoming, words: str) -> Reply:
+def unhold(app: App, incoming: Incoming, words: str) -> Answer:
     return _on_row(app, incoming, words, lambda about: controls.unhold(app, about.row_id))
 
 
-def approve(app: App, incoming: Incoming, words: str) -> Reply:
+def approve(app: App, incoming: Incoming, words: str) -> Answer:
     def act(about: Subject) -> str:
         asked = app.ledger.outbox.open_problems([Kind.APPROVAL])
         alert = next((a for a in asked if (a.row_id, a.facts["take"]) == (about.row_id, about.take)), None)
@@ -44,7 +44,7 @@ def approve(app: App, incoming: Incoming, words: str) -> Reply:
     return _on_row(app, incoming, words, act)
 
 
-def redo(app: App, incoming: Incoming, words: str) -> Reply:
+def redo(app: App, incoming: Incoming, words: str) -> Answer:
     """In a reply, the words say what to change."""
     naming, feedback = ("", words.strip()) if incoming.reply_to else (words, "")
     try:
@@ -53,7 +53,7 @@ def redo(app: App, incoming: Incoming, words: str) -> Reply:
         raise NotUnderstood(f"{unclear}\nTo say what to change, send it as a reply to the preview.") from None
 
 
-def _on_row(app: App, incoming: Incoming, words: str, act: Callable[[Subject], str]) -> Reply:
+def _on_row(app: App, incoming: Incoming, words: str, act: Callable[[Subject], str]) -> Answer:
     """What a command is about is recorded first, so that if it comes again it can't reach a later take."""
     if (about := subjects.recall(app.ledger, incoming.message)) is None:
         app.sheet.sync()
@@ -71,7 +71,7 @@ def _on_row(app: App, incoming: Incoming, words: str, act: Callable[[Subject], s
                 "Reply with the command alone, or send it as a new message."
             )
         subjects.remember(app.ledger, incoming.message, about := about._replace(is_preview=False))
-    return Reply(act(about), about=about)
+    return Answer(act(about), about=about)
 
 
 def _row_meant(app: App, reading: Reading, incoming: Incoming, words: str) -> Row:

@@ -6,7 +6,7 @@ from alerts.buttons import Buttons
 from alerts.subjects import Subject
 
 
-class Reply(NamedTuple):
+class Answer(NamedTuple):
     text: str = ""
     buttons: Buttons = ()
     about: Subject | None = None
