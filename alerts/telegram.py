@@ -1,12 +1,13 @@
-"""Telegram, called plainly. The library's own errors may hold the token, so their text is never passed on whole."""
+"""Telegram, behind plain blocking calls. The library's errors may hold the token, so their text is masked."""
 
 import asyncio
 import logging
 import re
 import warnings
 from collections.abc import Callable, Coroutine, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,7 +25,13 @@ T = TypeVar("T")
 log = logging.getLogger("sheetcast")
 SHARED_IDS = frozenset({1087968824, 136817688, 777000})
 """Anonymous admins, people who write as a channel, and a linked channel's posts. Each id is the same in every group."""
-_NO_THREAD = re.compile("thread not found|topic_(closed|deleted)", re.IGNORECASE)
+MOST_UPDATES = 100
+"""One poll returns no more than this."""
+_MAX_MESSAGE = 4096
+_MAX_ACKNOWLEDGEMENT = 190
+_LOWEST_BASIC_GROUP_ID = -999_999_999_999
+_LONG_AGO = datetime.fromtimestamp(0, UTC)
+_THREAD_IS_GONE = re.compile("thread not found|topic_(closed|deleted)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -35,16 +42,18 @@ class Incoming:
     chat: int = 0
     chat_name: str = ""
     user: int = 0
-    """0 for someone who writes anonymously or as a channel, and so can't be an operator."""
+    """The sender's id, or 0 for someone who writes anonymously or as a channel, and so can't be an operator."""
     text: str = ""
-    """For a press, the button's data."""
+    """The message's words, or for a press the button's data."""
     message_id: int = 0
+    message_date: datetime = _LONG_AGO
+    """The time at which the message was sent. For a press, that is the message which carries the button."""
     press_id: str | None = None
     in_our_chat: bool = False
     thread: int | None = None
     reply_to: MessageId | None = None
     is_new_text: bool = False
-    """Neither an edit of an earlier message nor the words under a file."""
+    """The text is neither an edit of an earlier message nor the words under a file."""
 
     @property
     def message(self) -> MessageId:
@@ -55,14 +64,20 @@ class Incoming:
         return self.chat == self.user
 
 
-class _Moved(NeedsPerson):
+class _ChatMoved(NeedsPerson):
+    """The group has become a supergroup, which has another id."""
+
     def __init__(self, chat: int) -> None:
         super().__init__(f"The group has a new id. Put this under [telegram]: chat = {chat}")
         self.chat = chat
 
 
 class Telegram:
-    """`on_moved` is told the chat's new id when a group becomes a supergroup."""
+    """The bot, and the project's chat.
+
+    A group that becomes a supergroup gets a new id. Any process may be the first to learn of it, so they share it
+    through `save_new_id` and `load_new_id`.
+    """
 
     def __init__(
         self,
@@ -71,14 +86,19 @@ class Telegram:
         chat: int | str,
         thread: int | None,
         clock: Clock,
-        on_moved: Callable[[int], None],
+        *,
+        load_new_id: Callable[[], int | None] = lambda: None,
+        save_new_id: Callable[[int], None] = lambda chat: None,
     ) -> None:
-        self._token, self.chat, self._thread, self._clock, self._on_moved = token, chat, thread, clock, on_moved
+        self._token, self._thread, self._clock = token, thread, clock
+        self._load_new_id, self._save_new_id = load_new_id, save_new_id
+        self._chat_in_settings = chat
+        self.chat = load_new_id() or chat
+        self.bot_id = token.partition(":")[0]
         address = f"{(endpoint or 'https://api.telegram.org').rstrip('/')}/bot"
         client = HTTPXRequest()  # One serves polls and sends alike, since calls never overlap.
         self._bot = telegram.Bot(token, base_url=address, request=client, get_updates_request=client)
         self._runner = asyncio.Runner()
-        self.bot_id = token.partition(":")[0]
 
     def send(
         self,
@@ -90,35 +110,22 @@ class Telegram:
         chat: int | None = None,
         thread: int | None = None,
     ) -> MessageId:
-        keys = [telegram.InlineKeyboardButton(label, callback_data=data) for label, data in buttons]
-        rows = [keys] if len(keys) <= 2 else [[key] for key in keys]
-
-        def call() -> Coroutine[Any, Any, telegram.Message]:
-            options: dict[str, Any] = {"chat_id": chat or self.chat, "disable_notification": quiet or None}
-            options["message_thread_id"] = thread or (self._thread if options["chat_id"] == self.chat else None)
-            options["reply_markup"] = telegram.InlineKeyboardMarkup(rows) if keys else None
-            if video:
-                send = self._bot.send_video if video.suffix == ".mp4" else self._bot.send_document
-                upload = telegram.InputFile(video.read_bytes(), filename=f"preview{video.suffix}")
-                return send(
-                    options.pop("chat_id"),
-                    upload,
-                    caption=fit(text, MAX_CAPTION),
-                    write_timeout=180,
-                    read_timeout=60,
-                    **options,
-                )
-            return self._bot.send_message(text=fit(text, 4096), disable_web_page_preview=True, **options)
-
+        """Send a message to the project's chat, or to `chat`. With a video, the text is its caption."""
+        target = chat or self.chat
+        options = {
+            "message_thread_id": thread or (self._thread if target == self.chat else None),
+            "disable_notification": quiet or None,
+            "reply_markup": _keyboard(buttons),
+        }
         try:
-            sent = self._call(call)
-        except _Moved as moved:
-            # Only the alerts' own chat is remembered: an operator may have written from another group.
-            if chat in (None, self.chat):
-                self._move(moved.chat)
+            sent = self._call(lambda: self._send_request(target, text, video, options))
+        except _ChatMoved as moved:
+            # An operator may have written from another group, whose move must not take the alerts there.
+            if target == self.chat:
+                self._follow_move(moved.chat)
             return self.send(text, buttons, video, quiet=quiet, chat=moved.chat)
         except Invalid as refusal:
-            if not ((thread or self._thread) and _NO_THREAD.search(str(refusal))):
+            if not (options["message_thread_id"] and _THREAD_IS_GONE.search(str(refusal))):
                 raise
             if thread is None:
                 log.warning("The forum topic in [telegram] thread is closed or gone, so messages go to the chat.")
@@ -127,15 +134,18 @@ class Telegram:
         return MessageId(sent.chat_id, sent.message_id)
 
     def poll(self, offset: int | None, seconds: int) -> list[Incoming]:
-        """Asking with an offset confirms everything before it."""
+        """Return the updates from `offset` on, waiting up to `seconds` for one. That confirms all those before it."""
         kinds = ["message", "edited_message", "callback_query"]
-        updates = self._call(lambda: self._bot.get_updates(offset, timeout=seconds, allowed_updates=kinds))
-        return [self._incoming(update) for update in updates]
+        updates = self._call(lambda: self._bot.get_updates(offset, MOST_UPDATES, seconds, allowed_updates=kinds))
+        chats = [update.effective_chat for update in updates if update.effective_chat]
+        if any(chat.type == chat.SUPERGROUP and not self._is_ours(chat) for chat in chats):
+            self._look_for_move()
+        return [self._read_update(update) for update in updates]
 
     def acknowledge(self, press: Incoming, text: str) -> None:
-        self._call(lambda: self._bot.answer_callback_query(press.press_id or "", fit(text, 190)))
+        self._call(lambda: self._bot.answer_callback_query(press.press_id or "", fit(text, _MAX_ACKNOWLEDGEMENT)))
 
-    def offer(self, commands: Mapping[str, str]) -> None:
+    def set_menu(self, commands: Mapping[str, str]) -> None:
         self._call(lambda: self._bot.set_my_commands(list(commands.items())))
 
     def name(self) -> str:
@@ -151,46 +161,72 @@ class Telegram:
         self._runner.run(self._bot.request.shutdown())
         self._runner.close()
 
-    def _move(self, chat: int) -> None:
-        self.chat = chat
-        self._on_moved(chat)
+    def _send_request(
+        self, chat: int | str, text: str, video: Path | None, options: Mapping[str, Any]
+    ) -> Coroutine[Any, Any, telegram.Message]:
+        if video is None:
+            return self._bot.send_message(chat, fit(text, _MAX_MESSAGE), disable_web_page_preview=True, **options)
+        send_file = self._bot.send_video if video.suffix == ".mp4" else self._bot.send_document
+        upload = telegram.InputFile(video.read_bytes(), filename=f"preview{video.suffix}")
+        return send_file(chat, upload, caption=fit(text, MAX_CAPTION), write_timeout=180, read_timeout=60, **options)
 
-    def _incoming(self, update: telegram.Update) -> Incoming:
+    def _is_ours(self, chat: telegram.Chat) -> bool:
+        """Say whether this is the project's chat. What was written there before it moved still counts."""
+        ours = {str(self.chat).casefold(), str(self._chat_in_settings).casefold()}
+        return str(chat.id) in ours or f"@{chat.username}".casefold() in ours
+
+    def _look_for_move(self) -> None:
+        """Find out whether our group has become a supergroup. Telegram's notice of that lasts only a day."""
+        self.chat = self._load_new_id() or self.chat
+        is_basic_group = isinstance(self.chat, int) and _LOWEST_BASIC_GROUP_ID <= self.chat < 0
+        if not is_basic_group or self.chat != self._chat_in_settings:
+            return
+        with suppress(Invalid, NeedsPerson):
+            try:
+                # A write to the old id is refused with the new one, and this write leaves nothing in the chat.
+                self._call(lambda: self._bot.send_chat_action(self.chat, "typing"))
+            except _ChatMoved as moved:
+                self._follow_move(moved.chat)
+
+    def _follow_move(self, new_id: int) -> None:
+        self._save_new_id(new_id)
+        self.chat = new_id
+
+    def _read_update(self, update: telegram.Update) -> Incoming:
         press, chat, user = update.callback_query, update.effective_chat, update.effective_user
         message = press.message if press else update.message or update.edited_message
         if not (message and chat and user):
             return Incoming(update.update_id)
-        ours = str(self.chat).casefold() in (str(chat.id), f"@{chat.username}".casefold())
-        if ours and (moved := getattr(message, "migrate_to_chat_id", None)):
-            self._move(moved)
-        replied = update.message and update.message.reply_to_message
+        in_our_chat = self._is_ours(chat)
+        if in_our_chat and update.message and update.message.migrate_to_chat_id:
+            self._follow_move(update.message.migrate_to_chat_id)
         return Incoming(
             update.update_id,
-            chat.id,
-            chat.effective_name or str(chat.id),
-            0 if user.id in SHARED_IDS else user.id,
-            (press.data if press else getattr(message, "text", "") or getattr(message, "caption", "")) or "",
-            message.message_id,
-            press.id if press else None,
-            ours,
-            getattr(message, "message_thread_id", None) if getattr(message, "is_topic_message", False) else None,
-            # In a forum topic, every message that answers no other answers the one that opened it.
-            MessageId(chat.id, replied.message_id) if replied and not replied.forum_topic_created else None,
-            bool(update.message and update.message.text),
+            chat=chat.id,
+            chat_name=chat.effective_name or str(chat.id),
+            user=0 if user.id in SHARED_IDS else user.id,
+            text=_text_of(update),
+            message_id=message.message_id,
+            message_date=message.date,
+            press_id=press.id if press else None,
+            in_our_chat=in_our_chat,
+            thread=_forum_topic_of(message),
+            reply_to=_message_replied_to(update),
+            is_new_text=bool(update.message and update.message.text),
         )
 
     def _call(self, request: Callable[[], Coroutine[Any, Any, T]]) -> T:
-        def once() -> T:
+        def call_once() -> T:
             try:
                 return self._runner.run(request())
             except error.TelegramError as failure:
-                raise self._classified(failure) from None
+                raise self._classify(failure) from None
 
-        # After any other fault a message may have arrived.
-        return retry(once, self._clock, on=Throttled)
+        # Only a throttled call is repeated. After any other fault a message may have arrived.
+        return retry(call_once, self._clock, on=Throttled)
 
-    def _classified(self, failure: error.TelegramError) -> Exception:
-        said = failure.message.replace(self._token, "***")[:200]
+    def _classify(self, failure: error.TelegramError) -> Exception:
+        reason = failure.message.replace(self._token, "***")[:200]
         match failure:
             case error.RetryAfter():
                 with warnings.catch_warnings(action="ignore"):  # Its type is changing, and reading it says so.
@@ -198,15 +234,44 @@ class Telegram:
                 seconds = wait.total_seconds() if isinstance(wait, timedelta) else wait
                 return Throttled("Telegram asks for fewer messages.", retry_after=seconds)
             case error.ChatMigrated():
-                return _Moved(failure.new_chat_id)
+                return _ChatMoved(failure.new_chat_id)
             case error.InvalidToken():
                 return NeedsPerson("Telegram refused the bot's token. Copy it again from @BotFather.")
             case error.Forbidden():
-                return NeedsPerson(f"The bot may not write to the chat ({said}). Add it again, or unblock it.")
+                return NeedsPerson(f"The bot may not write to the chat ({reason}). Add it again, or unblock it.")
             case error.Conflict():
                 return NeedsPerson(
                     "Something else reads this bot: a webhook or another program. See `sheetcast doctor`."
                 )
             case error.BadRequest():
-                return Invalid(f"Telegram refused it ({said}).")
-        return Transient(f"Telegram did not answer ({said}).")
+                return Invalid(f"Telegram refused it ({reason}).")
+        return Transient(f"Telegram did not answer ({reason}).")
+
+
+def _keyboard(buttons: Buttons) -> telegram.InlineKeyboardMarkup | None:
+    """Put one or two buttons side by side, and more than two under each other."""
+    keys = [telegram.InlineKeyboardButton(label, callback_data=data) for label, data in buttons]
+    if not keys:
+        return None
+    return telegram.InlineKeyboardMarkup([keys] if len(keys) <= 2 else [[key] for key in keys])
+
+
+def _text_of(update: telegram.Update) -> str:
+    if update.callback_query:
+        return update.callback_query.data or ""
+    message = update.effective_message
+    return (message.text or message.caption or "") if message else ""
+
+
+def _forum_topic_of(message: telegram.MaybeInaccessibleMessage) -> int | None:
+    if isinstance(message, telegram.Message) and message.is_topic_message:
+        return message.message_thread_id
+    return None
+
+
+def _message_replied_to(update: telegram.Update) -> MessageId | None:
+    replied = update.message.reply_to_message if update.message else None
+    # In a forum topic, every message that answers no other answers the one that opened the topic.
+    if update.message is None or replied is None or replied.forum_topic_created:
+        return None
+    return MessageId(update.message.chat_id, replied.message_id)

@@ -5,7 +5,7 @@ import gc
 import os
 import sys
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import ExitStack, closing
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
@@ -38,50 +38,61 @@ class Existing(StrEnum):
     USED = "used"
 
 
-def _finish(command: Callable[[], int]) -> NoReturn:
+def _run_and_exit(command: Callable[[], int], *, unattended: bool = False) -> NoReturn:
+    """Run a command, and turn its end into an exit code. What an `unattended` one prints is only a log."""
     import logging
 
     from core.interrupts import Stopped, stop_on_signals
     from core.model.failures import Failure, Misconfigured
-    from sheetcast.terminal import clear_bars, start_logging
+    from sheetcast import terminal
 
-    start_logging()
+    log = logging.getLogger("sheetcast")
+    output = terminal.set_up_output()
     try:
         with stop_on_signals():
-            raise typer.Exit(command())
+            code = command()
     except (Failure, OSError) as failure:
-        logging.getLogger("sheetcast").error("%s", failure)
+        log.error("%s", failure)
         raise typer.Exit(2 if isinstance(failure, Misconfigured) else 1) from None
     except Stopped:
-        clear_bars()
-        logging.getLogger("sheetcast").warning("Stopped. The next pass carries on from here.")
+        terminal.clear_bars()
+        log.warning("Stopped. The next pass carries on from here.")
         os._exit(1)  # The leases are freed; a render's thread is not waited for.
+    output.flush()
+    if output.failure and not unattended:
+        log.error("The output could not be written: %s", output.failure)
+        code = max(code, 1)
+    raise typer.Exit(code)
 
 
 def _with_app(
     context: Context,
     command: "Callable[[App], int]",
     *,
-    ledger: bool = True,
-    day_one: bool = False,
+    holds_leases: bool = True,
+    finding_channel: bool = False,
     unattended: bool = False,
 ) -> NoReturn:
+    """Load the settings and run a command on them.
+
+    With `holds_leases` the ledger is opened first, and leases are renewed until the command ends. With
+    `finding_channel` a lane may still lack its account's id. An `unattended` command tells the chat of a lost ledger.
+    """
+
     def run() -> int:
         from sheetcast import settings, terminal
         from sheetcast.running.last_resort import telling_if_the_ledger_fails
         from sheetcast.wiring import App
 
-        app = App(
-            settings.load(context.obj, finding_channel=day_one),
-            meter=terminal.meter(),
-            under_run=terminal.is_under_run(),
-        )
-        if not ledger:
-            return command(app)
-        with telling_if_the_ledger_fails(app) if unattended else nullcontext(), app.working():
+        loaded = settings.load(context.obj, finding_channel=finding_channel)
+        app = App(loaded, meter=terminal.meter(), under_run=terminal.is_under_run())
+        with ExitStack() as stack:
+            if unattended:
+                stack.enter_context(telling_if_the_ledger_fails(app))
+            stack.enter_context(app.working() if holds_leases else closing(app))
             return command(app)
 
-    _finish(run)
+    _run_and_exit(run, unattended=unattended)
 
 
 def _print_version(asked: bool) -> None:
@@ -112,7 +123,7 @@ def init(
     """Write starter settings that run as they are."""
     from sheetcast.commands import init as command
 
-    _finish(lambda: command.init(folder, google=google, narrated=narrated, sheet=sheet, timezone=timezone))
+    _run_and_exit(lambda: command.init(folder, google=google, narrated=narrated, sheet=sheet, timezone=timezone))
 
 
 @cli.command()
@@ -126,7 +137,12 @@ def login(
     """Sign in to Google."""
     from sheetcast.commands import login as command
 
-    _with_app(context, lambda app: command.login(app, lane, sheet, client, no_browser), ledger=False, day_one=True)
+    _with_app(
+        context,
+        lambda app: command.login(app, lane, sheet, client, no_browser),
+        holds_leases=False,
+        finding_channel=True,
+    )
 
 
 @cli.command()
@@ -139,7 +155,12 @@ def doctor(
     from sheetcast.commands import doctor as command
     from sheetcast.commands.doctor_live import rehearse
 
-    _with_app(context, (lambda app: rehearse(app, yes=yes)) if live else command.doctor, ledger=False, day_one=True)
+    _with_app(
+        context,
+        (lambda app: rehearse(app, yes=yes)) if live else command.doctor,
+        holds_leases=False,
+        finding_channel=True,
+    )
 
 
 @cli.command()
@@ -165,7 +186,7 @@ def preview(
     """Render one topic to a file, leaving the sheet and the ledger alone."""
     from sheetcast.commands import preview as command
 
-    _with_app(context, lambda app: command.preview(app, topic, cell or [], output), ledger=False)
+    _with_app(context, lambda app: command.preview(app, topic, cell or [], output), holds_leases=False)
 
 
 @cli.command()
@@ -213,7 +234,7 @@ def run(context: Context, once: Annotated[bool, Option("--once", help="One round
     """Run the passes and the bot on a schedule."""
     from sheetcast.commands import work
 
-    _with_app(context, lambda app: work.run(app, once), unattended=True)
+    _with_app(context, lambda app: work.run(app, once), holds_leases=False, unattended=True)
 
 
 @cli.command(context_settings=_DASHED_IDS)
@@ -246,7 +267,7 @@ def slots(
     """The due and coming slots, by the clock alone."""
     from sheetcast.commands import slots as command
 
-    _with_app(context, lambda app: command.slots(app, lane, at, as_json), ledger=False)
+    _with_app(context, lambda app: command.slots(app, lane, at, as_json), holds_leases=False)
 
 
 @cli.command()
@@ -343,7 +364,7 @@ def move_ledger(context: Context, url: Annotated[str, Argument(envvar="SHEETCAST
     """Move the ledger whole into an empty database."""
     from sheetcast.commands import move_ledger as command
 
-    _with_app(context, lambda app: command.move(app, url), ledger=False)
+    _with_app(context, lambda app: command.move(app, url), holds_leases=False)
 
 
 def main() -> None:

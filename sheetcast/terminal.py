@@ -8,7 +8,8 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
 
 from core.model.content import Progress
 from core.model.report import Meter, no_meter
@@ -17,13 +18,13 @@ if TYPE_CHECKING:
     from rich.progress import Progress as Bars
 
 UNDER_RUN = "SHEETCAST_UNDER_RUN"
-"""Set for the passes that `run` starts by itself."""
+"""This environment variable is set for the passes that `run` starts on its schedule."""
 _SECRET = re.compile(r"(?<=bot)\d{5,}:[\w-]+|(?<=upload_id=)[\w-]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def printable(text: str) -> str:
-    """A cell's text must not be able to steer the terminal."""
+    """Replace control characters, so that a cell's text can't steer the terminal."""
     return _CONTROL.sub("?", text)
 
 
@@ -31,24 +32,53 @@ def say(text: str = "") -> None:
     print(printable(text), flush=True)
 
 
-class _Lines(logging.Handler):
+class ForgivingStream:
+    """Standard output or error that drops what it can't write, so that a full disk or a closed pipe stops no work."""
+
+    def __init__(self, stream: TextIO | None) -> None:
+        # Python gives None for a stream that was closed when the process started.
+        self._stream = stream or Path(os.devnull).open("w")  # noqa: SIM115
+        self.failure: OSError | None = None
+        if isinstance(self._stream, io.TextIOWrapper):
+            self._stream.reconfigure(errors="backslashreplace")
+
+    def write(self, text: str) -> int:
+        try:
+            self._stream.write(text)
+        except OSError as failure:
+            self.failure = failure
+        return len(text)
+
+    def flush(self) -> None:
+        try:
+            self._stream.flush()
+        except OSError as failure:
+            self.failure = failure
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+class _LogLines(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        # Looked up each time, so that a line goes above the bars while they are showing.
+        # The stream is looked up each time, so that a line goes above the bars while they are showing.
         print(printable(_SECRET.sub("***", self.format(record))), file=sys.stderr, flush=True)
 
 
-def start_logging() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    handler = _Lines()
+def set_up_output() -> ForgivingStream:
+    """Start the log, and make both standard streams forgiving for whoever writes to them. Returns standard output."""
+    output = ForgivingStream(sys.stdout)
+    sys.stdout, sys.stderr = output, ForgivingStream(sys.stderr)
+    handler = _LogLines()
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     # Libraries stay quiet below errors: httpx, for one, logs the bot's token at INFO.
     logging.basicConfig(handlers=[handler], level=logging.ERROR, force=True)
     logging.getLogger("sheetcast").setLevel(logging.INFO)
+    return output
 
 
 def can_ask() -> bool:
+    """Say whether a person is at the terminal to answer a question."""
     return sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
 
 
@@ -57,21 +87,19 @@ def is_under_run() -> bool:
 
 
 def meter() -> Meter:
-    # One process's bars would rub out the lines of those beside it.
-    wanted = (
-        sys.stderr.isatty()
-        and os.environ.get("TERM") != "dumb"
-        and not (is_under_run() or os.environ.get("SHEETCAST_NO_BARS"))
-    )
-    return _meter.bar if wanted else no_meter
+    """Return what shows progress: bars on a terminal, and otherwise nothing."""
+    can_draw = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+    # Under `run`, one process's bars would rub out the lines of those beside it.
+    is_unwanted = is_under_run() or os.environ.get("SHEETCAST_NO_BARS")
+    return _display.bar if can_draw and not is_unwanted else no_meter
 
 
 def clear_bars() -> None:
-    """Before an abrupt exit, which would leave them showing and the cursor hidden."""
-    _meter.clear()
+    """Remove the bars before an abrupt exit, which would leave them showing and the cursor hidden."""
+    _display.clear()
 
 
-class _Meter:
+class _BarDisplay:
     """One display for all the threads that have a bar."""
 
     def __init__(self) -> None:
@@ -106,4 +134,4 @@ class _Meter:
                 self._bars.stop()
 
 
-_meter = _Meter()
+_display = _BarDisplay()

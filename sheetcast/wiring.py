@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from alerts.delivery import Channel, Console
 from core.adapters import AdapterContext
@@ -49,14 +49,17 @@ _BUCKET_KEYS = {
 
 
 class App:
+    """The parts of one project, as its settings describe them. Whoever makes an App closes it."""
+
     def __init__(
         self, settings: Settings, clock: Clock | None = None, meter: Meter = no_meter, *, under_run: bool = False
     ) -> None:
         self.settings, self.clock, self.meter, self.under_run = settings, clock or Clock(), meter, under_run
+        self._google_accounts: list[GoogleAccount] = []
 
     @contextmanager
     def working(self) -> Iterator[None]:
-        """Leases are renewed inside, and freed at the end."""
+        """Renew this worker's leases inside the block. At its end, free them and close everything."""
         try:
             with self.ledger.leases.kept_alive():
                 yield
@@ -64,14 +67,18 @@ class App:
             self.close()
 
     def close(self) -> None:
+        """Close every connection. A part that is used afterwards is opened again."""
+        self.start_afresh()
         for name in ("telegram", "ledger"):
             if part := self.__dict__.pop(name, None):
                 part.close()
 
     def start_afresh(self) -> None:
         """Forget what was learnt of the sheet and the accounts, as a new command would, and read sign-ins anew."""
-        for name in ("sheet_account", "table", "sheet", "lanes", "fetcher", "adapters", "publisher"):
+        for name in ("sheet_account", "table", "sheet", "lanes", "fetcher", "adapters", "creator", "publisher"):
             self.__dict__.pop(name, None)
+        while self._google_accounts:
+            self._google_accounts.pop().close()
 
     def open_ledger(self, url: str) -> Ledger:
         return Ledger.open(url, self.settings.folder, self.clock, self.settings.ledger.lease)
@@ -80,17 +87,24 @@ class App:
     def ledger(self) -> Ledger:
         ledger = self.open_ledger(self.settings.ledger.url)
         if place := ledger.memos.get(MOVED):
+            ledger.close()
             raise Misconfigured(f"This ledger has moved to {place}. Put that in [ledger] url.")
         return ledger
 
     def google(self, credentials: Path, lane: str | None) -> GoogleAccount:
-        """The account of a lane, or with None the sheet's."""
+        """Return the Google account of a lane, or with None the sheet's."""
         from core.remote.google import SHEET_SCOPES, GoogleAccount
 
-        option = " --sheet" if lane is None else f" --lane {lane}" * (len(self.settings.lanes) > 1)
+        login = "sheetcast login"
+        if lane is None:
+            login += " --sheet"
+        elif len(self.settings.lanes) > 1:
+            login += f" --lane {lane}"
         sign_in = self.settings.lanes[lane].google_sign_in() if lane else None
         scopes = sign_in.scopes if sign_in else SHEET_SCOPES
-        return GoogleAccount(credentials, scopes, self.settings.endpoints.google, f"sheetcast login{option}")
+        account = GoogleAccount(credentials, scopes, self.settings.endpoints.google, login)
+        self._google_accounts.append(account)
+        return account
 
     @cached_property
     def sheet_account(self) -> GoogleAccount:
@@ -133,7 +147,7 @@ class App:
         return SheetSync(session, self.ledger, self.clock, QueueReader(self.ledger, policy, self._check_source))
 
     def last_reading(self) -> Reading | None:
-        """It costs no call, and can't fail."""
+        """Return the sheet as it was last read, if it has been. That costs no call, and can't fail."""
         return self.sheet.last if "sheet" in self.__dict__ else None
 
     def _check_source(self, content: Content) -> Problem | None:
@@ -164,12 +178,13 @@ class App:
         }
 
     def chosen_lanes(self, name: str | None) -> list[ConfiguredLane]:
-        """The named lane, or all of them."""
+        """Return the named lane, or with None all of them."""
         if name is not None and name not in self.lanes:
             raise Misconfigured(f"There is no lane {name!r}. There are: {', '.join(self.lanes)}.")
         return [each for each in self.lanes.values() if name in (None, each.name)]
 
     def lane(self, name: str | None) -> ConfiguredLane:
+        """Return the named lane, or with None the only one."""
         chosen = self.chosen_lanes(name)
         if len(chosen) > 1:
             raise Misconfigured(f"Say which lane with --lane: {', '.join(self.lanes)}.")
@@ -177,7 +192,7 @@ class App:
 
     @cached_property
     def _secret_variables(self) -> frozenset[str]:
-        """Each reaches only the programs whose `pass_env` names it."""
+        """Name the environment variables that reach only the programs whose `pass_env` lists them."""
         lanes = (name for lane in self.settings.lanes.values() for name in lane.secret_variables())
         bucket = _BUCKET_KEYS.get(self.settings.media.url.partition("://")[0], ())
         return self.settings.creator.secret_names() | {*lanes, *bucket}
@@ -225,21 +240,23 @@ class App:
             return token
         file = self.settings.telegram.token_file
         where = f"Save it in {file.name}, or set" if file else "Set"
-        form = ", and nothing else: digits, a colon, then letters" * bool(token)
+        form = ", and nothing else: digits, a colon, then letters" if token else ""
         raise Misconfigured(f"Telegram needs the bot's token from @BotFather{form}. {where} {TOKEN_VARIABLE}.")
 
     @cached_property
     def telegram(self) -> Telegram:
         chat, memos = self.settings.telegram.chat, self.ledger.memos
         return self.open_telegram(
-            memos.get(_CHAT_MOVED, chat) or chat or "", lambda new: memos.put(_CHAT_MOVED, new, chat)
+            load_new_id=lambda: memos.get(_CHAT_MOVED, chat),
+            save_new_id=lambda new_id: memos.put(_CHAT_MOVED, new_id, chat),
         )
 
-    def open_telegram(self, chat: int | str, on_moved: Callable[[int], None]) -> Telegram:
+    def open_telegram(self, **options: Any) -> Telegram:
+        """Open a connection that the caller closes. Without `options` it needs no ledger."""
         from alerts.telegram import Telegram
 
-        endpoint, thread = self.settings.endpoints.telegram, self.settings.telegram.thread
-        return Telegram(self.require_token(), endpoint, chat, thread, self.clock, on_moved)
+        chat, thread = self.settings.telegram.chat or "", self.settings.telegram.thread
+        return Telegram(self.require_token(), self.settings.endpoints.telegram, chat, thread, self.clock, **options)
 
     def channel(self) -> Channel:
         return self.telegram if self.settings.telegram.chat else Console()

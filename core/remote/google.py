@@ -56,6 +56,11 @@ class GoogleAccount:
             session.mount(scheme, BlockwiseAdapter())
         return session
 
+    def close(self) -> None:
+        """Close the connections, if any were opened."""
+        if "session" in vars(self):
+            self.session.close()
+
     def _routed(self, url: str) -> str:
         return _GOOGLE_HOST.sub(self._endpoint.rstrip("/"), url) if self._endpoint else url
 

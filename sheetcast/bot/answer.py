@@ -1,17 +1,24 @@
-"""What the bot answers."""
+"""What a command or a press of a button ends in: an answer, or a refusal."""
 
+from datetime import timedelta
 from typing import NamedTuple
 
 from alerts.buttons import Buttons
 from alerts.subjects import Subject
 
+LAPSE_HOURS = 3
+LAPSES_AFTER = timedelta(hours=LAPSE_HOURS)
+"""A command or press that lets a video out is refused after this long. One that keeps a video back never is."""
+
 
 class Answer(NamedTuple):
+    """A message back to the sender. With no text, nothing is sent."""
+
     text: str = ""
     buttons: Buttons = ()
     about: Subject | None = None
-    """Set if a reply to it can act on one row."""
+    """The row that a reply to this answer would act on."""
 
 
-class NotUnderstood(Exception):
-    """Nothing was done. Its text says what to send instead."""
+class NotCarriedOut(Exception):
+    """Nothing was done. The text says why, and what to send instead."""

@@ -11,45 +11,63 @@ from core.model.alert import Alert, Kind
 from core.model.columns import Word
 from core.model.records import Intent
 from core.model.states import IntentState
+from core.wording import bot as wording
 from publisher import repair
-from sheetcast.bot.answer import Answer
-from sheetcast.running.delivery import wording
+from sheetcast.bot.answer import LAPSE_HOURS, Answer, NotCarriedOut
+from sheetcast.running.delivery import wording as alert_wording
 from sheetcast.steering import controls
 from sheetcast.wiring import App
 from sheets.apply import FOREIGN_CLAIMS
 from sheets.cells.rows import Row
 from sheets.read import Reading
 
-_ANSWERED, _ANSWERS_KEPT = Memo[list[int]]("answered alerts", []), 200
-_QUESTIONS = {
-    Action.ASK_RETRY: ("Send {} again? If it did arrive, there will be two.", "Yes, send it again", Action.RETRY),
-    Action.ASK_DROP: ("Give {} up? Whatever reached the platform stays there.", "Yes, drop it", Action.DROP),
-}
-_NOT_OURS = "That button did nothing: it belongs to another project, or is from before an upgrade or a rebuild."
+_ANSWERED = Memo[list[int]]("answered alerts", [])
+_ANSWERS_KEPT = 200
+# These let a video out. Redo and Drop keep one back, so they count however old they are.
+_LAPSING = {Action.APPROVE, Action.CONFIRM, Action.KEEP, Action.RETRY, Action.UNCLAIM}
 
 
-def press(app: App, incoming: Incoming) -> Answer:
+def lapses(incoming: Incoming) -> bool:
+    """Say whether this press counts only while it is recent."""
+    pressed = read_press(incoming.text)
+    return pressed is not None and pressed.action in _LAPSING
+
+
+def press(app: App, incoming: Incoming, *, has_lapsed: bool) -> Answer:
+    """Carry out an operator's press of a button."""
     pressed = read_press(incoming.text)
     alert = app.ledger.outbox.get(pressed.alert_id) if pressed else None
     if pressed is None or pressed.ledger != app.ledger.memos.ledger_id():
-        if (
-            incoming.in_our_chat
-            and alert
-            and alert.kind in PHRASES
-            and PHRASES[alert.kind].buttons
-            and _is_open(app, alert)
-        ):
-            app.ledger.outbox.ask_again(alert)
-            return Answer(f"{_NOT_OURS} A request that is still open here follows, with new buttons.")
-        return Answer(f"{_NOT_OURS} /status says what needs a person now.")
+        return _refuse_foreign_button(app, incoming, alert)
     if alert is None:
         return Answer(controls.SETTLED)
-    if pressed.action in _QUESTIONS:
-        app.sheet.fresh()
-        (question, yes, confirmed), words = _QUESTIONS[pressed.action], wording(app)
-        return Answer(question.format(words.row(alert)), [words.button(yes, confirmed, alert)])
+    if has_lapsed:
+        raise NotCarriedOut(wording.press_has_lapsed(alert_wording(app).row(alert), LAPSE_HOURS))
+    if pressed.action in (Action.ASK_RETRY, Action.ASK_DROP):
+        return _ask_to_confirm(app, pressed.action, alert)
     about = subject_now(alert.row_id, app.ledger.topics.get(alert.row_id)) if alert.row_id else None
     return Answer(_act(app, pressed.action, alert), about=about)
+
+
+def _refuse_foreign_button(app: App, incoming: Incoming, alert: Alert | None) -> Answer:
+    """Answer a button from another ledger. Our alert with its number may be the one meant, so that is sent again."""
+    if alert is None or not incoming.in_our_chat:
+        return Answer(wording.FOREIGN_BUTTON)
+    has_buttons = alert.kind in PHRASES and PHRASES[alert.kind].buttons
+    if not (has_buttons and _is_open(app, alert)):
+        return Answer(wording.FOREIGN_BUTTON)
+    app.ledger.outbox.ask_again(alert)
+    return Answer(wording.FOREIGN_BUTTON_AND_NEW_REQUEST)
+
+
+def _ask_to_confirm(app: App, action: Action, alert: Alert) -> Answer:
+    app.sheet.fresh()  # The question gives the row's number as it is now.
+    words = alert_wording(app)
+    if action is Action.ASK_RETRY:
+        yes = words.button(wording.YES_SEND_AGAIN, Action.RETRY, alert)
+        return Answer(wording.ask_whether_to_send_again(words.row(alert)), [yes])
+    yes = words.button(wording.YES_DROP, Action.DROP, alert)
+    return Answer(wording.ask_whether_to_drop(words.row(alert)), [yes])
 
 
 def _act(app: App, action: Action, alert: Alert) -> str:
@@ -59,16 +77,23 @@ def _act(app: App, action: Action, alert: Alert) -> str:
         return controls.approve(app, alert.row_id, alert.facts["take"])
     if action in (Action.RETRY, Action.DROP):
         return _resolve(app, action, alert)
+    return _type_status(app, action, alert)
 
-    def is_as_told(reading: Reading, row: Row) -> bool:
-        verdict = reading.queue.verdict_on(row.id)
-        return _is_open(app, alert) and (action is not Action.UNCLAIM or bool(verdict and verdict.is_foreign_claim))
 
-    reply = controls.type_status(
-        app, alert.row_id, Word.UNUSED if action is Action.UNCLAIM else Word(action), is_as_told
-    )
+def _type_status(app: App, action: Action, alert: Alert) -> str:
+    """Type the button's word into the row's status, if the row is still as the alert described it."""
+
+    def is_unchanged(reading: Reading, row: Row) -> bool:
+        if action is Action.UNCLAIM:
+            verdict = reading.queue.verdict_on(row.id)
+            if not (verdict and verdict.is_foreign_claim):
+                return False
+        return _is_open(app, alert)
+
+    word = Word.UNUSED if action is Action.UNCLAIM else Word(action)
+    outcome = controls.type_status(app, alert.row_id, word, is_unchanged)
     app.ledger.memos.put(_ANSWERED, [*app.ledger.memos.get(_ANSWERED)[-_ANSWERS_KEPT:], alert.id])
-    return reply
+    return outcome
 
 
 def _resolve(app: App, action: Action, alert: Alert) -> str:
@@ -78,15 +103,15 @@ def _resolve(app: App, action: Action, alert: Alert) -> str:
         return controls.SETTLED
     binding = app.sheet.sync().binding
     if action is Action.RETRY:
-        reply = repair.resolve_by_retry(app.publisher, lane, binding, alert.row_id)
+        outcome = repair.resolve_by_retry(app.publisher, lane, binding, alert.row_id)
     else:
-        reply = repair.drop_unless_queued(app.publisher, lane, binding, alert.row_id)
+        outcome = repair.drop_unless_queued(app.publisher, lane, binding, alert.row_id)
     app.sheet.sync()
-    return f"{wording(app).row(alert)}\n{reply}"
+    return f"{alert_wording(app).row(alert)}\n{outcome}"
 
 
 def _is_open(app: App, alert: Alert) -> bool:
-    """Whether what it asked about is still as it said."""
+    """Say whether what the alert asked about is still as the alert described it."""
     topic = app.ledger.topics.get(alert.row_id)
     match alert.kind:
         case Kind.STUCK_CLAIM:
@@ -104,4 +129,5 @@ def _is_open(app: App, alert: Alert) -> bool:
 
 
 def _intent(app: App, alert: Alert) -> Intent | None:
-    return next((i for i in app.ledger.intents.of([alert.row_id]) if i.id == alert.facts.get("intent")), None)
+    intents = app.ledger.intents.of([alert.row_id])
+    return next((intent for intent in intents if intent.id == alert.facts.get("intent")), None)

@@ -9,43 +9,48 @@ from alerts.telegram import Incoming
 from core.model.failures import Misconfigured
 from core.model.lanes import Request
 from core.queue.lineup import lineup
-from sheetcast.bot.answer import Answer, NotUnderstood
+from core.wording import bot as wording
+from sheetcast.bot.answer import Answer, NotCarriedOut
 from sheetcast.running.passes import daily_limit
 from sheetcast.steering import controls, pauses
 from sheetcast.wiring import App
 from sheets.views.renders import called
 
+_UNTIL = re.compile(r"(?:^|\s)(?:until|till)\b", re.IGNORECASE)
 
-def lane_called(app: App, words: str) -> str | None:
+
+def find_lane(app: App, words: str) -> str | None:
+    """Return the name of the lane that these words spell, in any case."""
     return next((name for name in app.lanes if name.casefold() == words.strip().casefold()), None)
 
 
-def named(app: App, words: str, command: str, *, more: str = "") -> str | None:
-    """The lane, or None if there are no words. Any others are refused."""
-    if (lane := lane_called(app, words)) or not words.strip():
-        return lane
-    usage = f"Send {command} alone, or with a lane: {', '.join(app.lanes)}.{more}"
-    raise NotUnderstood(f'I don\'t understand "{words.strip()[:60]}". {usage}')
+def optional_lane(app: App, words: str, command: str) -> str | None:
+    """Return the lane that follows a command, or None if nothing does. Any other words are refused."""
+    lane = find_lane(app, words)
+    if lane is None and words.strip():
+        raise NotCarriedOut(wording.not_a_lane(words.strip(), command, app.lanes))
+    return lane
 
 
 def pause(app: App, incoming: Incoming, words: str) -> Answer:
-    which, *end = re.split(r"(?:^|\s)(?:until|till)\b", words, maxsplit=1, flags=re.IGNORECASE)
-    lane = named(app, which, "/pause", more=' To set an end, add "until" and a date. For one row, use /hold.')
+    lane_words, *end = _UNTIL.split(words, maxsplit=1)
+    lane = optional_lane(app, lane_words, "pause")
     try:
         until = pauses.read_end(app, end[0].strip()) if end else None
     except Misconfigured as unclear:
-        raise NotUnderstood(str(unclear)) from None
+        raise NotCarriedOut(str(unclear)) from None
     return Answer(pauses.pause(app, lane, until))
 
 
 def resume(app: App, incoming: Incoming, words: str) -> Answer:
-    return Answer(pauses.resume(app, named(app, words, "/resume", more=" To resume later, send /pause until DATE.")))
+    return Answer(pauses.resume(app, optional_lane(app, words, "resume")))
 
 
 def publish(app: App, incoming: Incoming, words: str) -> Answer:
-    name = named(app, words, "/publish", more=" It releases the next video in line, which /next shows.")
+    """Ask for the next video in line to be released. The message is the request's key, so it is met only once."""
+    name = optional_lane(app, words, "publish")
     if not name and len(app.lanes) > 1:
-        raise NotUnderstood(f"Say which lane: {', '.join(f'/publish {name}' for name in app.lanes)}")
+        raise NotCarriedOut(wording.which_lane_to_publish(app.lanes))
     chosen, now = app.lane(name), app.clock.now()
     key = f"bot {app.telegram.bot_id} {incoming.chat} {incoming.message_id}"
     if app.ledger.releases.is_met(key):
@@ -53,7 +58,7 @@ def publish(app: App, incoming: Incoming, words: str) -> Answer:
     queue = app.sheet.peek().queue
     lane, request = queue.lanes[chosen.name], Request(key, chosen.destination, chosen.name, None)
     if lane.is_paused(now):
-        return Answer(f"{lane.name} is paused. Send /resume first.")
+        return Answer(wording.lane_is_paused(lane.name))
     if reached := daily_limit(app, lane, key):
         return Answer(reached)
     requests = lane.requests if any(other.key == key for other in lane.requests) else [*lane.requests, request]
@@ -61,12 +66,10 @@ def publish(app: App, incoming: Incoming, words: str) -> Answer:
         lambda turn: turn.slot, lineup(replace(lane, requests=requests), queue.verdicts, now, queue.stalled)
     )
     if not (verdict := next((turn.verdict for turn in turns if turn.slot and turn.slot.key == key), None)):
-        return Answer(f"Nothing {'else ' * bool(lane.requests)}is ready to go out. /status says what is waiting.")
+        return Answer(wording.NOTHING_ELSE_IS_READY if lane.requests else wording.NOTHING_IS_READY)
     replied = subjects.recall(app.ledger, incoming.reply_to)
     row = called(verdict)
     if replied and replied.row_id != verdict.row_id:
-        raise NotUnderstood(
-            f"/publish releases the next in line, and that is another video: {row}. Move your row above it."
-        )
+        raise NotCarriedOut(wording.another_row_is_next(row))
     app.ledger.releases.request(request._replace(row_id=verdict.row_id))
-    return Answer(f"Releasing on {lane.name}: {row}", about=subjects.subject_now(verdict.row_id, verdict.topic))
+    return Answer(wording.releasing(lane.name, row), about=subjects.subject_now(verdict.row_id, verdict.topic))

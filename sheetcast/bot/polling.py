@@ -1,4 +1,4 @@
-"""Reading updates, one process at a time, and answering each."""
+"""Reading Telegram's updates, one process at a time, and answering each."""
 
 import logging
 from contextlib import suppress
@@ -6,13 +6,14 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from alerts import subjects
-from alerts.telegram import Incoming
+from alerts.telegram import MOST_UPDATES, Incoming
 from alerts.text import parts
-from core.ledger.memos import Memo
+from core.ledger.memos import Memo, Moment
 from core.model.failures import Failure, Invalid, LedgerUnavailable, NeedsPerson, Transient
 from core.model.health import BOT
+from core.wording import bot as wording
 from sheetcast.bot import buttons, commands
-from sheetcast.bot.answer import Answer, NotUnderstood
+from sheetcast.bot.answer import LAPSES_AFTER, Answer, NotCarriedOut
 from sheetcast.steering.find import NoSingleRow
 from sheetcast.wiring import App
 
@@ -29,6 +30,8 @@ class _ReadTo(NamedTuple):
 
 
 _READ_TO = Memo[_ReadTo | None]("bot {}", None)
+_CAUGHT_UP = Moment("caught up with bot {}", None)
+"""Every update from before this time has been carried out."""
 
 
 def is_wanted(app: App) -> bool:
@@ -36,31 +39,32 @@ def is_wanted(app: App) -> bool:
 
 
 def poll(app: App, seconds: int = 0) -> int | None:
-    """Returns how many of the operators' updates it answered, or None if another process is polling."""
-    telegram, memos, handled = app.telegram, app.ledger.memos, 0
+    """Wait up to `seconds` for updates, and carry them out.
+
+    Returns how many of the operators' updates were answered, or None if another process is polling.
+    """
+    bot_id, memos, answered = app.telegram.bot_id, app.ledger.memos, 0
     with app.ledger.leases.lock(_LOCK) as held:
         if not held:
             return None
-        read = memos.get(_READ_TO, telegram.bot_id)
-        offset = read.offset if read and abs(app.clock.now() - read.at) < _OFFSET_LIFE else None
-        for incoming in _updates(app, offset, seconds):
+        began, read_to = app.clock.now(), memos.get(_READ_TO, bot_id)
+        offset = read_to.offset if read_to and abs(began - read_to.at) < _OFFSET_LIFE else None
+        updates = _fetch_updates(app, offset, seconds)
+        for incoming in updates:
             if offset is not None and incoming.update_id < offset:
                 continue
             app.ledger.leases.fence(_LOCK)
-            is_operator = incoming.user in app.settings.telegram.operators
-            if incoming.press_id and not is_operator:
-                _acknowledge(app, incoming, "Only operators can do this.")
-            elif is_operator or incoming.in_our_chat:
-                reply = _carry_out(app, incoming, is_operator=is_operator)
-                _answer(app, incoming, reply)
-                handled += bool(is_operator and reply.text)
+            if _handle(app, incoming):
+                answered += 1
             offset = incoming.update_id + 1
-            memos.put(_READ_TO, _ReadTo(offset, app.clock.now()), telegram.bot_id)
-    return handled
+            memos.put(_READ_TO, _ReadTo(offset, app.clock.now()), bot_id)
+        if len(updates) < MOST_UPDATES:
+            memos.put(_CAUGHT_UP, began, bot_id)
+    return answered
 
 
-def _updates(app: App, offset: int | None, seconds: int) -> list[Incoming]:
-    """A bot that can't be read can often still write, and whoever sends /pause must learn that nobody heard."""
+def _fetch_updates(app: App, offset: int | None, seconds: int) -> list[Incoming]:
+    """Ask Telegram for updates, and raise an alert if it refuses: whoever sends /pause must learn that nobody heard."""
     try:
         updates = app.telegram.poll(offset, seconds)
     except NeedsPerson as failure:
@@ -70,38 +74,68 @@ def _updates(app: App, offset: int | None, seconds: int) -> list[Incoming]:
     return updates
 
 
+def _handle(app: App, incoming: Incoming) -> bool:
+    """Carry out one update and answer it. Returns whether an operator got an answer."""
+    is_operator = incoming.user in app.settings.telegram.operators
+    if incoming.press_id and not is_operator:
+        _acknowledge(app, incoming, wording.BUTTON_IS_FOR_OPERATORS)
+        return False
+    if not (is_operator or incoming.in_our_chat):
+        return False
+    answer = _carry_out(app, incoming, is_operator=is_operator)
+    _send_answer(app, incoming, answer)
+    return is_operator and bool(answer.text)
+
+
 def _carry_out(app: App, incoming: Incoming, *, is_operator: bool) -> Answer:
     app.start_afresh()
     try:
-        return buttons.press(app, incoming) if incoming.press_id else commands.obey(app, incoming, is_operator)
-    except (NotUnderstood, NoSingleRow, Invalid) as refusal:
-        return Answer(f"Nothing was changed. {refusal}")
+        if incoming.press_id:
+            has_lapsed = buttons.lapses(incoming) and not _is_recent_press(app, incoming)
+            return buttons.press(app, incoming, has_lapsed=has_lapsed)
+        return commands.run_command(app, incoming, is_operator)
+    except (NotCarriedOut, NoSingleRow, Invalid) as refusal:
+        return Answer(wording.nothing_was_changed(refusal))
     except LedgerUnavailable:
-        raise
+        raise  # The update stays unconfirmed, and is carried out when the ledger is back.
     except (Failure, OSError) as failure:
-        return Answer(f"That did not go through. {failure}")
+        return Answer(wording.did_not_go_through(failure))
     except Exception:
         # Left unconfirmed, it would come back with every poll, ahead of everything else.
         log.exception("The bot could not carry out an update.")
-        return Answer("That did not go through, for a reason that sheetcast did not foresee. Its log has the details.")
+        return Answer(wording.FAILED_UNFORESEEN)
 
 
-def _answer(app: App, incoming: Incoming, reply: Answer) -> None:
-    """The work is done: an answer that can't be sent is no reason to do it again."""
+def _is_recent_press(app: App, press: Incoming) -> bool:
+    """Say whether a press is surely too young to have lapsed. Telegram does not say when it was made."""
+    # It came after its button was sent, and after the last poll that left nothing unread.
+    caught_up = app.ledger.memos.past(_CAUGHT_UP, app.telegram.bot_id)
+    earliest = max(press.message_date, caught_up or press.message_date)
+    if app.clock.now() - earliest <= LAPSES_AFTER:
+        return True
+    # Telegram accepts the acknowledgement of a press only for a short while.
+    return _acknowledge(app, press, "")
+
+
+def _send_answer(app: App, incoming: Incoming, answer: Answer) -> None:
+    """Send the answer if Telegram will take it. The work is done, and a lost answer is no reason to do it again."""
     if incoming.press_id:
-        _acknowledge(app, incoming, reply.text.partition("\n")[0])
-    texts = parts(reply.text)
+        _acknowledge(app, incoming, answer.text.partition("\n")[0])
+    texts = parts(answer.text)
     if len(texts) > _MOST_PARTS:
-        texts[_MOST_PARTS:] = ["The rest is too long for a chat. It is in the sheet."]
+        texts[_MOST_PARTS:] = [wording.REST_IS_TOO_LONG]
     try:
         for text in texts:
-            sent = app.telegram.send(text, reply.buttons, chat=incoming.chat, thread=incoming.thread)
-            if reply.about:
-                subjects.remember(app.ledger, sent, reply.about)
+            sent = app.telegram.send(text, answer.buttons, chat=incoming.chat, thread=incoming.thread)
+            if answer.about:
+                subjects.remember(app.ledger, sent, answer.about)
     except (Transient, Invalid, NeedsPerson) as failure:
         log.warning("The bot's answer was not sent. %s", failure)
 
 
-def _acknowledge(app: App, press: Incoming, text: str) -> None:
+def _acknowledge(app: App, press: Incoming, text: str) -> bool:
+    """Stop the button's spinner, and show the text above the chat. Returns whether Telegram accepted that."""
     with suppress(Transient, Invalid, NeedsPerson):
         app.telegram.acknowledge(press, text)
+        return True
+    return False

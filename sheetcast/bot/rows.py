@@ -1,85 +1,140 @@
-"""The commands about one row, which is named by words or by the message that they answer."""
+"""The commands about rows. A row is named by words from it, or by the message that the command replies to."""
 
-from collections.abc import Callable
+import hashlib
+import re
 
 from alerts import subjects
 from alerts.subjects import Subject
 from alerts.telegram import Incoming
+from alerts.text import bulleted
 from core.model.alert import Kind
-from sheetcast.bot.answer import Answer, NotUnderstood
+from core.model.text import visible
+from core.wording import bot as wording
+from sheetcast.bot.answer import Answer, NotCarriedOut
+from sheetcast.bot.lanes import find_lane
 from sheetcast.steering import controls, explain
 from sheetcast.steering.find import NoSingleRow, find_row
 from sheetcast.wiring import App
 from sheets.cells.rows import Row
 from sheets.read import Reading
 
+MAX_TOPIC = 2000
+_MOST_ROWS_LISTED = 30
+_BULLET = re.compile(r"^\s*[-*•–]\s+")
+
 
 def why(app: App, incoming: Incoming, words: str) -> Answer:
     reading = app.sheet.peek()
     try:
         row = _row_meant(app, reading, incoming, words)
-    except (NoSingleRow, NotUnderstood) as unclear:
+    except (NoSingleRow, NotCarriedOut) as unclear:
         return Answer(str(unclear))
-    about = subjects.subject_now(row.id, app.ledger.topics.get(row.id)) if reading.row(row.id) is row else None
+    has_own_id = reading.row(row.id) is row
+    about = subjects.subject_now(row.id, app.ledger.topics.get(row.id)) if has_own_id else None
     return Answer(f"{explain.name_of(reading, row)}\n{explain.why(app, reading, row)}", about=about)
 
 
 def hold(app: App, incoming: Incoming, words: str) -> Answer:
-    return _on_row(app, incoming, words, lambda about: controls.hold(app, about.row_id))
+    about = _subject_of_command(app, incoming, words)
+    return Answer(controls.hold(app, about.row_id), about=about)
 
 
 def unhold(app: App, incoming: Incoming, words: str) -> Answer:
-    return _on_row(app, incoming, words, lambda about: controls.unhold(app, about.row_id))
+    about = _subject_of_command(app, incoming, words)
+    return Answer(controls.unhold(app, about.row_id), about=about)
 
 
 def approve(app: App, incoming: Incoming, words: str) -> Answer:
-    def act(about: Subject) -> str:
-        asked = app.ledger.outbox.open_problems([Kind.APPROVAL])
-        alert = next((a for a in asked if (a.row_id, a.facts["take"]) == (about.row_id, about.take)), None)
-        if alert and not subjects.was_shown(app.ledger, about, incoming.message):
-            app.ledger.outbox.ask_again(alert)
-            raise NotUnderstood("Its latest take had not been shown here. Its preview follows; approve it there.")
-        return controls.approve(app, about.row_id, about.take)
-
-    return _on_row(app, incoming, words, act)
+    """Approve a take, unless its preview had not been sent when the command was written."""
+    about = _subject_of_command(app, incoming, words)
+    for request in app.ledger.outbox.open_problems([Kind.APPROVAL]):
+        is_for_this_take = request.row_id == about.row_id and request.facts["take"] == about.take
+        if is_for_this_take and not subjects.was_shown(app.ledger, about, incoming.message):
+            app.ledger.outbox.ask_again(request)
+            raise NotCarriedOut(wording.TAKE_NOT_YET_SHOWN)
+    return Answer(controls.approve(app, about.row_id, about.take), about=about)
 
 
 def redo(app: App, incoming: Incoming, words: str) -> Answer:
-    """In a reply, the words say what to change."""
-    naming, feedback = ("", words.strip()) if incoming.reply_to else (words, "")
+    """Have a row rendered again. In a reply the words say what to change, and otherwise they name the row."""
+    row_words, feedback = ("", words.strip()) if incoming.reply_to else (words, "")
     try:
-        return _on_row(app, incoming, naming, lambda about: controls.redo(app, about, feedback))
+        about = _subject_of_command(app, incoming, row_words)
     except NoSingleRow as unclear:
-        raise NotUnderstood(f"{unclear}\nTo say what to change, send it as a reply to the preview.") from None
+        raise NotCarriedOut(wording.feedback_needs_a_reply(unclear)) from None
+    return Answer(controls.redo(app, about, feedback), about=about)
 
 
-def _on_row(app: App, incoming: Incoming, words: str, act: Callable[[Subject], str]) -> Answer:
-    """What a command is about is recorded first, so that if it comes again it can't reach a later take."""
-    if (about := subjects.recall(app.ledger, incoming.message)) is None:
-        app.sheet.sync()
-        reading = app.sheet.judge_again()
-        row = _row_meant(app, reading, incoming, words)
-        if reading.row(row.id) is not row:
-            raise NotUnderstood(
-                f"{explain.name_of(reading, row)} shares its id with another row. Change it in the sheet."
-            )
-        about = subjects.recall(app.ledger, incoming.reply_to)
-        about = about or subjects.subject_now(row.id, app.ledger.topics.get(row.id))
-        if about.row_id != row.id:  # "/approve great" under one preview must not approve "Great Lakes".
-            raise NotUnderstood(
-                f"Your words fit {explain.name_of(reading, row)}, and you replied to a message about another row. "
-                "Reply with the command alone, or send it as a new message."
-            )
-        subjects.remember(app.ledger, incoming.message, about := about._replace(is_preview=False))
-    return Answer(act(about), about=about)
+def _subject_of_command(app: App, incoming: Incoming, words: str) -> Subject:
+    """Find the row and take that a command is about, and record them: if it comes again it can't reach a later take."""
+    if recorded := subjects.recall(app.ledger, incoming.message):
+        return recorded
+    app.sheet.sync()
+    reading = app.sheet.judge_again()
+    row = _row_meant(app, reading, incoming, words)
+    if reading.row(row.id) is not row:
+        raise NotCarriedOut(wording.row_shares_its_id(explain.name_of(reading, row)))
+    about = subjects.recall(app.ledger, incoming.reply_to)
+    if about is None:
+        about = subjects.subject_now(row.id, app.ledger.topics.get(row.id))
+    elif about.row_id != row.id:  # "/approve great" under one preview must not approve "Great Lakes".
+        raise NotCarriedOut(wording.words_fit_another_row(explain.name_of(reading, row)))
+    about = about._replace(is_preview=False)
+    subjects.remember(app.ledger, incoming.message, about)
+    return about
 
 
 def _row_meant(app: App, reading: Reading, incoming: Incoming, words: str) -> Row:
     if words.strip():
         return find_row(reading, words)
-    if (about := subjects.recall(app.ledger, incoming.reply_to)) is None:
-        unknown = "I can't tell which row that message is about. " * bool(incoming.reply_to)
-        raise NotUnderstood(f"{unknown}Add words from the row's topic, or reply to a message of mine about that row.")
-    if (row := reading.row(about.row_id)) is None:
-        raise NotUnderstood("The row that the message is about has been deleted, or shares its id with another.")
+    about = subjects.recall(app.ledger, incoming.reply_to)
+    if about is None:
+        raise NotCarriedOut(wording.REPLY_NAMES_NO_ROW if incoming.reply_to else wording.NO_ROW_NAMED)
+    row = reading.row(about.row_id)
+    if row is None:
+        raise NotCarriedOut(wording.ROW_IS_GONE)
     return row
+
+
+def add(app: App, incoming: Incoming, words: str) -> Answer:
+    """Add a row for each line of the message."""
+    lane, text = _split_off_lane(app, words)
+    lines = (visible(_BULLET.sub("", line)) for line in text.splitlines())
+    topics = [line for line in lines if line]
+    if not topics or max(map(len, topics)) > MAX_TOPIC:
+        raise NotCarriedOut(wording.how_to_add(MAX_TOPIC))
+    by_id = {_id_of_new_row(app, incoming, position): topic for position, topic in enumerate(topics)}
+    reading = controls.add_topics(app, by_id, lane)
+    if len(by_id) == 1:
+        (row_id,) = by_id
+        return Answer(controls.told(app, row_id, wording.added(lane)), about=Subject(row_id))
+    added = [_describe_new_row(reading, row) for row in map(reading.row, by_id) if row]
+    return Answer("\n".join([f"{wording.added(lane)} ({len(by_id)}):", *bulleted(added, _MOST_ROWS_LISTED)]))
+
+
+def _split_off_lane(app: App, words: str) -> tuple[str | None, str]:
+    """Return the lane and the topics. A lane, or one of `lane_words`, stands beside /add, alone or before a colon."""
+    first_line, _, below = words.partition("\n")
+    name, _, beside = first_line.partition(":")
+    lane_words = (word for word in app.settings.sheet.lane_words if word.casefold() == name.strip().casefold())
+    if lane := find_lane(app, name) or next(lane_words, None):
+        return lane, f"{beside}\n{below}"
+    leading_lane = find_lane(app, first_line.partition(" ")[0])
+    if leading_lane and len(app.lanes) > 1:
+        raise NotCarriedOut(wording.lane_or_topic(leading_lane))
+    return None, words
+
+
+def _id_of_new_row(app: App, incoming: Incoming, position: int) -> str:
+    """Derive the id from the message, so that a message which comes twice finds the rows that it made."""
+    source = f"{app.telegram.bot_id} {incoming.chat} {incoming.message_id}"
+    if position:
+        source += f" {position}"
+    return "tg" + hashlib.sha256(source.encode()).hexdigest()[:10]
+
+
+def _describe_new_row(reading: Reading, row: Row) -> str:
+    name, verdict = explain.name_of(reading, row), explain.verdict_of(reading, row)
+    if verdict and verdict.to_mend:
+        return wording.added_but_held(name, verdict.to_mend.worded(reading.queue.names))
+    return name

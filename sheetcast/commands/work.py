@@ -50,6 +50,8 @@ def run(app: App, once: bool) -> int:
 
     if app.settings.telegram.chat:
         app.require_token()
+    # A ledger that can't be opened ends `run` here, at its start. One that goes away later is waited for.
+    app.ledger.memos.binding()
     if once:
         return loop.run_once(app)
     loop.Loop(app).run()

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from datetime import timedelta
 
 from core.model.failures import Failure, LedgerUnavailable, LedgerUnusable
+from core.wording import bot as wording
 from sheetcast.wiring import App
 
 log = logging.getLogger("sheetcast")
@@ -15,6 +16,7 @@ _REMIND_AFTER = timedelta(days=1)
 
 @contextmanager
 def telling_if_the_ledger_fails(app: App) -> Iterator[None]:
+    """Tell the chat if the work inside ends for lack of the ledger, and let the failure go on."""
     try:
         yield
     except (LedgerUnavailable, LedgerUnusable) as failure:
@@ -26,14 +28,13 @@ def telling_if_the_ledger_fails(app: App) -> Iterator[None]:
 
 
 def _tell_once_a_day(app: App, failure: Failure) -> None:
-    """A file's date stands in for the ledger's memory. The file is empty, so a full disk has room for it."""
-    chat, note, now = app.settings.telegram.chat, app.settings.folder / ".ledger-down", app.clock.now().timestamp()
-    if not chat or (note.exists() and abs(now - note.stat().st_mtime) < _REMIND_AFTER.total_seconds()):
+    """Send the message, and keep its time as the date of a file. The file is empty, so a full disk has room for it."""
+    if not app.settings.telegram.chat:
         return
-    with closing(app.open_telegram(chat, lambda _: None)) as telegram:
-        telegram.send(
-            "Nothing is rendered or released, because sheetcast can't use its ledger (its record of what went out). "
-            f"Whoever runs it should look at the database and the free disk space.\n{failure}"
-        )
-    note.touch()
-    os.utime(note, (now, now))
+    marker, now = app.settings.folder / ".ledger-down", app.clock.now().timestamp()
+    if marker.exists() and abs(now - marker.stat().st_mtime) < _REMIND_AFTER.total_seconds():
+        return
+    with closing(app.open_telegram()) as telegram:
+        telegram.send(wording.ledger_is_down(failure))
+    marker.touch()
+    os.utime(marker, (now, now))

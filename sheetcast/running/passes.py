@@ -18,6 +18,7 @@ from core.model.report import Report
 from core.queue.state import LaneState, Queue, longest_pause
 from publisher.context import ConfiguredLane
 from sheetcast.running.delivery import deliver_alerts
+from sheetcast.running.subprocesses import is_a_pass_being_killed
 from sheetcast.wiring import App
 
 log = logging.getLogger("sheetcast")
@@ -52,7 +53,7 @@ def alerting(app: App, name: str) -> Iterator[None]:
         if not app.settings.telegram.operators:  # Nothing polls the bot any more, to find it mended.
             app.ledger.health.record_working(health.BOT)
         app.ledger.memos.put(LAST_PASS, app.clock.now())
-    if deliver_alerts(app):
+    if deliver_alerts(app) and not is_a_pass_being_killed(app.ledger):
         _ping(app.settings.watch.heartbeat)
 
 

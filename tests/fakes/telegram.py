@@ -5,6 +5,7 @@ import json
 import re
 import threading
 from dataclasses import dataclass, field
+from datetime import timedelta
 from http import HTTPStatus
 
 from tests.fakes.wire import Answer, Refusal, multipart
@@ -12,6 +13,7 @@ from tests.fakes.wire import Answer, Refusal, multipart
 BOT = {"id": 424242, "is_bot": True, "first_name": "Sheetcast", "username": "sheetcast_test_bot"}
 ANONYMOUS_ADMIN, AS_A_CHANNEL = 1087968824, 136817688
 LONGEST_POLL = 0.2
+PRESS_ANSWERABLE_FOR = timedelta(seconds=15)
 _TAG = re.compile(r"</?(?:b|strong|i|em|u|ins|s|strike|del|a|code|pre|blockquote|span|tg-spoiler)(?: [^<>]*)?>")
 
 
@@ -31,6 +33,7 @@ class Message:
     file: Attachment | None = None
     thread: int | None = None
     quiet: bool = False
+    date: int = 0
 
 
 def _bad(message):
@@ -106,11 +109,13 @@ class Telegram:
         self.lost_threads = {}
         """Forum topics that take no message, each with the words of its refusal."""
         self._updates, self._confirmed, self._again, self._last_id = [], 0, False, 0
+        self._unanswered_presses = {}
         methods = [
             ("getMe", False, lambda form: BOT),
             ("getChat", False, self._get_chat),
             ("getWebhookInfo", False, self._webhook_info),
             ("getUpdates", False, self._get_updates),
+            ("sendChatAction", False, lambda form: True),
             ("sendMessage", True, self._send_message),
             ("sendVideo", True, lambda form: self._send_file(form, "video")),
             ("sendDocument", True, lambda form: self._send_file(form, "document")),
@@ -134,6 +139,7 @@ class Telegram:
     def press(self, message, label, user):
         with self._arrived:
             query = {"id": str(self._next_id()), "from": _user(user), "chat_instance": str(message.chat)}
+            self._unanswered_presses[query["id"]] = self._cloud.now()
             self._push(callback_query=query | {"message": self._sent(message), "data": message.buttons[label]})
 
     def redeliver(self):
@@ -167,7 +173,7 @@ class Telegram:
 
     def _sent(self, message):
         words = {"caption" if message.file else "text": message.text}
-        return self._envelope(message.id, message.chat) | {"from": BOT} | words
+        return self._envelope(message.id, message.chat) | {"from": BOT, "date": message.date} | words
 
     def _get_chat(self, form):
         gifts = ("unlimited_gifts", "limited_gifts", "unique_gifts", "premium_subscription", "gifts_from_channels")
@@ -205,10 +211,14 @@ class Telegram:
         if thread in self.lost_threads:
             raise _bad(self.lost_threads[thread])
         quiet = form.get("disable_notification") in (True, "true")
-        self.messages.append(Message(self._next_id(), _chat_id(form), text, _buttons(form), file, thread, quiet))
+        date = int(self._cloud.now().timestamp())
+        self.messages.append(Message(self._next_id(), _chat_id(form), text, _buttons(form), file, thread, quiet, date))
         return self._sent(self.messages[-1])
 
     def _answer(self, form):
+        pressed_at = self._unanswered_presses.pop(str(form["callback_query_id"]), None)
+        if pressed_at is None or self._cloud.now() - pressed_at > PRESS_ANSWERABLE_FOR:
+            raise _bad("query is too old and response timeout expired or query ID is invalid")
         self.answers.append(_displayed(form, "text", 200))
         return True
 

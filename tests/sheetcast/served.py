@@ -44,6 +44,8 @@ def command(*arguments, capsys, clock=None):
         patch.setattr(sys, "argv", ["sheetcast", *map(str, arguments)])
         patch.setattr("core.interrupts.stop_on_signals", nullcontext)
         patch.setattr("sheetcast.wiring.App", lambda settings, **options: App(settings, clock, **options))
+        patch.setattr(sys, "stdout", sys.stdout)
+        patch.setattr(sys, "stderr", sys.stderr)
         patch.setattr(logging.root, "handlers", [])
         patch.setattr(logging.root, "level", logging.root.level)
         cli.main()

@@ -1,5 +1,6 @@
 """Whole commands in real processes, on the real clock."""
 
+import errno
 import os
 import signal
 import subprocess
@@ -8,6 +9,7 @@ import time
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from types import SimpleNamespace
 
 from core.clock import Clock
 from tests.fakes.cloud import Reply
@@ -90,6 +92,27 @@ def test_the_starter_releases_videos_as_it_is(tmp_path):
     ended = finish(tmp_path, "run", "--once")
     assert ended.returncode == 0 and "\x1b" not in ended.stderr
     assert len(list(tmp_path.glob("published/*.mp4"))) == 2
+
+
+def test_a_log_that_cannot_be_written_stops_no_pass(serve):
+    project = real(serve, topics("Moss"), telegram={})
+    reading_end, closed_pipe = os.pipe()
+    os.close(reading_end)
+    with os.fdopen(closed_pipe, "wb") as log:
+        ended = subprocess.run([*SHEETCAST, "create"], cwd=project.folder, stdout=log, stderr=log, timeout=120)
+    assert ended.returncode == 0 and project.intent("t1")
+
+
+def test_output_that_is_lost_fails_only_a_command_that_is_run_for_it(serve, monkeypatch):
+    def full_disk(text):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    project = serve(topics("Moss"))
+    monkeypatch.setattr(sys, "stdout", SimpleNamespace(write=full_disk, flush=lambda: None, isatty=lambda: False))
+    assert project.run("watch").code == 0 and project.sent("week")
+    for command in (["status"], ["status", "--json"]):
+        ended = project.run(*command)
+        assert ended.code == 1 and "No space left" in ended.err
 
 
 def test_one_round_polls_creates_and_publishes_in_any_locale(serve):

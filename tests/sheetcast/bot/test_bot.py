@@ -72,6 +72,70 @@ def test_our_chat_is_known_again_after_it_has_become_a_supergroup(serve):
     assert "Moss" in project.poll()[0].text
 
 
+def test_a_move_is_followed_with_no_notice_of_it_and_what_was_said_before_it_counts(serve):
+    project = serve(topics("Moss"))
+    project.telegram.say(CHAT, OPERATOR, "/hold moss")
+    project.telegram.migrated[CHAT] = -1005
+    project.telegram.say(-1005, OPERATOR, "/pause")
+    assert [(answer.chat, answer.text[:4]) for answer in project.poll()] == [(-1005, "Held"), (-1005, "Paus")]
+    project.telegram.say(-1005, OPERATOR, "/resume")
+    assert project.poll()[0].text == "Resumed." and len(project.calls("sendChatAction")) == 1
+
+
+def test_a_listening_bot_follows_a_move_that_a_pass_has_learnt_of(serve):
+    project = serve(topics())
+    with project.worker() as listening:
+        bot.poll(listening)
+        project.telegram.migrated[CHAT] = -1005
+        project.create()
+        project.telegram.say(-1005, OPERATOR, "/pause")
+        bot.poll(listening)
+    assert project.sent("Paused") and not project.calls("sendChatAction")
+
+
+def test_an_old_command_counts_unless_it_would_let_a_video_out(serve):
+    project = serve(topics("Moss", "Fern", "Ivy"), lane=LATER | {"approval": True})
+    project.cycle()
+    counting, lapsing = ["/hold moss", "/redo ivy", "/add Oak", "/pause"], ["/unhold moss", "/approve fern"]
+    lapsing += ["/resume", "/publish"]
+    for text in counting + lapsing:
+        project.telegram.say(CHAT, OPERATOR, text)
+    project.clock.advance(hours=3, minutes=1)
+    answers = [answer.text for answer in project.poll()]
+    assert [answer.split()[0] for answer in answers[:4]] == ["Held:", "To", "Added:", "Paused:"]
+    assert all(text.split()[0] in a and "lapsed" in a for text, a in zip(lapsing, answers[4:], strict=True))
+    assert project.status("Moss") == "hold" and "Paused" in project.ask("/status")
+
+    project.telegram.say(CHAT, OPERATOR, "/resume")
+    project.clock.advance(hours=2, minutes=59)
+    assert project.poll()[0].text == "Resumed."
+
+
+@pytest.mark.parametrize(
+    ("label", "hours_unheard", "hours_since_press", "answer"),
+    [
+        ("Approve", 20, 19, "lapsed"),
+        ("Approve", 20, 0, "Approved"),
+        ("Approve", 2, 1, "Approved"),
+        ("Redo", 20, 19, "Set to redo"),
+    ],
+)
+def test_a_press_that_may_be_old_lapses_if_it_would_let_a_video_out(
+    serve, label, hours_unheard, hours_since_press, answer
+):
+    project = serve(topics("Moss"), lane={"approval": True})
+    (request,) = project.cycle().sent("Ready for approval")
+    project.clock.advance(days=2)
+    project.poll()
+    project.clock.advance(hours=hours_unheard - hours_since_press)
+    project.telegram.press(request, label, OPERATOR)
+    project.clock.advance(hours=hours_since_press)
+    (said,) = project.poll()
+    assert answer in said.text
+    project.publish()
+    assert bool(project.public()) == (answer == "Approved")
+
+
 @pytest.mark.parametrize(
     "text",
     ["/resume after the wedding", "/pause Moss", "/pause until soon", "/pause until 2020-01-01", "/publish Moss"],

@@ -1,34 +1,47 @@
 """When `run` starts a Publisher, and how a signal is taken."""
 
+import gc
 import signal
+import threading
 from collections import Counter
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 import tomlkit
 
 from core import interrupts
+from core.ledger.database import Database
 from core.model.alert import Kind
-from core.model.failures import Misconfigured
+from core.model.failures import LedgerUnavailable, Misconfigured
 from sheetcast import settings
 from sheetcast.running import loop, passes
+from tests.sheetcast.served import CHAT, OPERATOR
 from tests.support.project import Inline, topics
+
+OPEN_FILES = Path("/proc/self/fd")
 
 
 def save(project):
     (project.folder / "sheetcast.toml").write_text(tomlkit.dumps(project.table))
 
 
-def run_until(project, monkeypatch, minute, at=None):
-    """Each process is a pass in this one, which ends at once. `at` maps times to what an editor does then."""
+def run_until(project, monkeypatch, minute, at=None, kills=lambda job: False):
+    """Each process is a pass in this one, which ends at once. `at` maps times to what an editor does then.
+
+    A pass for which `kills` is true dies at its start.
+    """
     started = []
 
     def run_pass(job):
-        job.wanted, (command, *options) = False, job.arguments
+        job.is_wanted, (command, *options) = False, job.arguments
         started.append((f"{project.clock.now():%H:%M:%S}", *job.arguments))
-        with suppress(Misconfigured), project.worker(under_run=True) as app:
+        if kills(job):
+            job.process = SimpleNamespace(poll=lambda: -signal.SIGKILL)
+            return
+        with suppress(Misconfigured, LedgerUnavailable), project.worker(under_run=True) as app:
             settings.load(app.settings.path)
             if command == "create":
                 passes.create(app, pool=Inline())
@@ -48,7 +61,7 @@ def run_until(project, monkeypatch, minute, at=None):
     save(project)
     scheduler = loop.schedule.Scheduler()
     monkeypatch.setattr(loop.schedule, "Scheduler", lambda: scheduler)
-    monkeypatch.setattr(loop.Subprocess, "start", run_pass)
+    monkeypatch.setattr(loop.PassProcess, "start", run_pass)
     with project.worker() as app:
         monkeypatch.setattr(loop, "time", SimpleNamespace(sleep=tick))
         loop.Loop(app).run()
@@ -110,6 +123,108 @@ def test_settings_that_are_spoilt_meanwhile_are_told_of_once(start, monkeypatch)
     assert len(project.told("sheetcast.toml can't be read")) == 1
     with project.worker() as app:
         assert not app.ledger.outbox.open_problems([Kind.WRONG_SETTINGS])
+
+
+@pytest.fixture
+def pings(monkeypatch):
+    """The calls that would fetch the heartbeat's address."""
+    calls = []
+    monkeypatch.setattr(passes, "_ping", calls.append)
+    return calls
+
+
+def test_a_pass_that_is_killed_each_round_is_told_once_and_stops_the_heartbeat(start, monkeypatch, pings):
+    project, counts = start(topics("Moss"), run={"every": "1m"}), []
+    moments = dict.fromkeys(["08:00:30", "08:03:30"], lambda: counts.append(len(pings)))
+    run_until(project, monkeypatch, 6, moments, kills=lambda job: job.name == "create" and len(counts) < 2)
+    assert len(project.told("renders videos was killed")) == 1
+    assert counts[0] == counts[1] < len(pings) and project.public() == ["Moss"]
+
+
+def test_a_killed_publisher_of_a_slot_is_started_again_and_the_heartbeat_resumes(start, monkeypatch, pings):
+    project = start(topics("Moss"), run={"every": "1m"}, lane={"slots": ["08:02"], "stage_ahead": "0s"})
+    run_until(project, monkeypatch, 5, {"08:03:30": pings.clear}, kills=lambda job: "--then-at" in job.arguments)
+    assert len(project.told("releases videos was killed")) == 1 and project.public() == ["Moss"] and pings
+
+
+def test_under_cron_a_week_of_kills_is_told_once_and_a_later_one_anew(start, monkeypatch):
+    project = start(topics())
+
+    def start_pass(job, under_run):
+        return SimpleNamespace(wait=lambda: -signal.SIGKILL if job.name == "publish" else 0)
+
+    monkeypatch.setattr(loop.PassProcess, "start", start_pass)
+    told = []
+    for days in (0, 1, 1, 1, 1, 1, 1, 3):
+        project.clock.advance(days=days)
+        with project.worker() as app:
+            assert loop.run_once(app) == 1
+        told.append(len(project.told("was killed")))
+    assert told == [1, 1, 1, 1, 1, 1, 1, 2]
+
+
+@pytest.fixture
+def ledger_outage(monkeypatch):
+    """While `is_on` is set, no transaction begins."""
+    outage, transaction = SimpleNamespace(is_on=False), Database.transaction
+
+    @contextmanager
+    def unless_away(db, **options):
+        if outage.is_on:
+            raise LedgerUnavailable("The ledger did not answer.")
+        with transaction(db, **options) as connection:
+            yield connection
+
+    monkeypatch.setattr(Database, "transaction", unless_away)
+    return outage
+
+
+def test_the_loop_outlives_the_ledgers_absence_and_logs_it_once(start, monkeypatch, ledger_outage, caplog):
+    project = start(topics("Moss"), run={"every": "1m"}, lane={"slots": ["08:02"]})
+    moments = {
+        "08:00:30": lambda: setattr(ledger_outage, "is_on", True),
+        "08:03:30": lambda: setattr(ledger_outage, "is_on", False),
+    }
+    run_until(project, monkeypatch, 5, moments)
+    assert project.public() == ["Moss"]
+    assert caplog.messages.count("The ledger did not answer.") == 2  # For the agenda, and for recording the exits.
+
+
+def test_the_bot_answers_again_after_it_could_not_give_up_its_lease(serve, ledger_url, ledger_outage):
+    project = serve(topics(), ledger_url=ledger_url)
+    with project.worker() as app:
+        listener = loop.BotListener(app, after_command=lambda: None)
+        listener._app = app
+        project.telegram.say(CHAT, OPERATOR, "/pause")
+        project.cloud.hook = lambda call, phase: setattr(ledger_outage, "is_on", call.name == "getUpdates")
+        with pytest.raises(LedgerUnavailable):
+            listener.poll()
+        project.cloud.hook, ledger_outage.is_on = None, False
+        assert [listener.poll(), listener.poll()] == [False, True]
+    assert len(project.sent("Paused")) == 1
+
+
+@pytest.mark.skipif(not OPEN_FILES.is_dir(), reason="needs /proc")
+def test_changes_to_the_settings_leave_no_file_connection_or_thread_open(serve):
+    project, in_use = serve(topics()), []
+    gc.disable()  # What only the collector would close counts as left open.
+    try:
+        with project.worker() as app:
+            running = loop.Loop(app)
+            for minutes in range(1, 6):
+                project.configure(run={"every": f"{minutes}m"})
+                project.save()
+                running._follow_settings()
+                running._follow_agenda()
+                project.telegram.say(CHAT, OPERATOR, "/next")
+                running._listener.poll()
+                in_use.append((len(list(OPEN_FILES.iterdir())), threading.active_count()))
+            running._app.close()
+            running._listener._app.close()
+    finally:
+        gc.enable()
+    # The fake closes its end of a connection in its own time, so a little may come and go.
+    assert all(last - first < 4 for first, last in zip(in_use[0], in_use[-1], strict=True)), in_use
 
 
 @pytest.fixture

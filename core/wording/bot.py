@@ -1,0 +1,183 @@
+"""What the bot answers, and the two messages that `run` itself has to send."""
+
+from collections.abc import Iterable, Mapping
+
+# The commands
+
+COMMANDS = {
+    "why": "When a row goes out, or what it waits for: /why WORDS",
+    "next": "The next releases",
+    "calendar": "The next two weeks",
+    "status": "What is waiting, and what needs a person",
+    "add": "Add topics, one a line",
+    "hold": "Stop a row: /hold WORDS",
+    "unhold": "Let it go ahead: /unhold WORDS",
+    "approve": "Approve a video: /approve WORDS",
+    "redo": "Render again. In reply to a preview, add what to change",
+    "publish": "Release one video now",
+    "pause": "Stop everything or a lane: /pause [LANE] [until DATE]",
+    "resume": "Carry on: /resume [LANE]",
+}
+NOT_IN_THIS_CHAT = "Others here would read the answer. Send that in the project's chat, or to me alone."
+NOT_A_NEW_MESSAGE = "I act on no edit, and take no file. Send the command as a new message."
+ONLY_COMMANDS = "I act only on commands, which /help lists."
+HINT_UNDER_A_PREVIEW = "If that was meant for me, reply with /approve, or with /redo and what to change."
+REST_IS_TOO_LONG = "The rest is too long for a chat. It is in the sheet."
+FAILED_UNFORESEEN = "That did not go through, for a reason that sheetcast did not foresee. Its log has the details."
+
+
+def list_of_commands(commands: Mapping[str, str], unknown: str | None = None) -> str:
+    """List the commands with their meanings. `unknown` is what was sent in place of one."""
+    lines = [] if unknown is None else [f"There is no command /{unknown[:30]}."]
+    lines += [f"/{name}: {meaning}" for name, meaning in commands.items()]
+    lines.append("WORDS come from a row's topic. Or reply to a message about the row.")
+    return "\n".join(lines)
+
+
+def only_for_operators(command: str) -> str:
+    return f"Only operators can use /{command}. Ask one of them, or make the change in the sheet."
+
+
+def sender_is_anonymous(command: str) -> str:
+    return (
+        f"Only operators can use /{command}, and you write as the group or a channel, so I can't tell who you are. "
+        "Turn off Remain anonymous in your admin rights, or send it as yourself."
+    )
+
+
+def command_has_lapsed(command: str, hours: int) -> str:
+    return (
+        f"Your /{command} reached me more than {hours} hours after you sent it, so it has lapsed. "
+        "If you still want it, send it again."
+    )
+
+
+def nothing_was_changed(reason: object) -> str:
+    return f"Nothing was changed. {reason}"
+
+
+def did_not_go_through(reason: object) -> str:
+    return f"That did not go through. {reason}"
+
+
+# Rows
+
+NEXT_TAKES_NO_WORDS = "Send /next alone. For one row, send /why and words from its topic."
+TAKE_NOT_YET_SHOWN = "Its latest take had not been shown here. Its preview follows; approve it there."
+NO_ROW_NAMED = "Add words from the row's topic, or reply to a message of mine about that row."
+REPLY_NAMES_NO_ROW = f"I can't tell which row that message is about. {NO_ROW_NAMED}"
+ROW_IS_GONE = "The row that the message is about has been deleted, or shares its id with another."
+
+
+def feedback_needs_a_reply(reason: object) -> str:
+    return f"{reason}\nTo say what to change, send it as a reply to the preview."
+
+
+def row_shares_its_id(row: str) -> str:
+    return f"{row} shares its id with another row. Change it in the sheet."
+
+
+def words_fit_another_row(row: str) -> str:
+    return (
+        f"Your words fit {row}, and you replied to a message about another row. "
+        "Reply with the command alone, or send it as a new message."
+    )
+
+
+def how_to_add(longest: int) -> str:
+    return f"Send /add and then the topics, one a line, each of at most {longest:,} characters."
+
+
+def lane_or_topic(lane: str) -> str:
+    return (
+        f"Is {lane} the lane, or part of the topic? For the lane, put a colon after it: /add {lane}: TOPIC. "
+        "Otherwise put the topic on a new line under /add."
+    )
+
+
+def added(lane: str | None) -> str:
+    return f"Added for {lane}" if lane else "Added"
+
+
+def added_but_held(row: str, reason: str) -> str:
+    return f"{row} Held: {reason}"
+
+
+# Lanes
+
+NOTHING_IS_READY = "Nothing is ready to go out. /status says what is waiting."
+NOTHING_ELSE_IS_READY = "Nothing else is ready to go out. /status says what is waiting."
+_MORE_ABOUT_COMMAND = {
+    "pause": ' To set an end, add "until" and a date. For one row, use /hold.',
+    "resume": " To resume later, send /pause until DATE.",
+    "publish": " It releases the next video in line, which /next shows.",
+}
+
+
+def not_a_lane(words: str, command: str, lanes: Iterable[str]) -> str:
+    usage = f"Send /{command} alone, or with a lane: {', '.join(lanes)}."
+    return f'I don\'t understand "{words[:60]}". {usage}{_MORE_ABOUT_COMMAND.get(command, "")}'
+
+
+def which_lane_to_publish(lanes: Iterable[str]) -> str:
+    return "Say which lane: " + ", ".join(f"/publish {lane}" for lane in lanes)
+
+
+def lane_is_paused(lane: str) -> str:
+    return f"{lane} is paused. Send /resume first."
+
+
+def another_row_is_next(row: str) -> str:
+    return f"/publish releases the next in line, and that is another video: {row}. Move your row above it."
+
+
+def releasing(lane: str, row: str) -> str:
+    return f"Releasing on {lane}: {row}"
+
+
+# Buttons
+
+BUTTON_IS_FOR_OPERATORS = "Only operators can do this."
+_FOREIGN_BUTTON = "That button did nothing: it belongs to another project, or is from before an upgrade or a rebuild."
+FOREIGN_BUTTON = f"{_FOREIGN_BUTTON} /status says what needs a person now."
+FOREIGN_BUTTON_AND_NEW_REQUEST = f"{_FOREIGN_BUTTON} A request that is still open here follows, with new buttons."
+YES_SEND_AGAIN = "Yes, send it again"
+YES_DROP = "Yes, drop it"
+REHEARSAL = "This is sheetcast's rehearsal. The button changes nothing; while sheetcast runs, a press is answered."
+REHEARSAL_BUTTON = "Try me"
+
+
+def ask_whether_to_send_again(row: str) -> str:
+    return f"Send {row} again? If it did arrive, there will be two."
+
+
+def ask_whether_to_drop(row: str) -> str:
+    return f"Give {row} up? Whatever reached the platform stays there."
+
+
+def press_has_lapsed(row: str, hours: int) -> str:
+    button = f"the button for {row}" if row else "a button"
+    return (
+        f"Someone pressed {button} while I was not listening, perhaps more than {hours} hours ago, so it has lapsed. "
+        "If you still want it, press it again."
+    )
+
+
+# Trouble that no pass can tell of
+
+_WORK_OF_PASS = {"create": "renders videos", "publish": "releases videos", "watch": "makes the weekly report"}
+
+
+def pass_was_killed(command: str, signal_number: int) -> str:
+    return (
+        f"The part of sheetcast that {_WORK_OF_PASS[command]} was killed before it had finished. "
+        "If that goes on, you won't be told each time. "
+        f"Whoever runs it should see whether the machine ran out of memory (signal {signal_number})."
+    )
+
+
+def ledger_is_down(reason: object) -> str:
+    return (
+        "Nothing is rendered or released, because sheetcast can't use its ledger (its record of what went out). "
+        f"Whoever runs it should look at the database and the free disk space.\n{reason}"
+    )
