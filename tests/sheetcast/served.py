@@ -11,11 +11,11 @@ import pytest
 import tomlkit
 from cryptography.hazmat.primitives import serialization
 
+from core.clock import Clock
 from core.ledger.memos import Memos
 from core.model.failures import Transient
 from sheetcast import bot, cli
 from sheetcast.settings import TOKEN_VARIABLE
-from sheetcast.wiring import App
 from tests.support.project import ROBOT, Crash, Project
 
 CHAT, OPERATOR, STRANGER = -1001, 7, 666
@@ -43,7 +43,7 @@ def command(*arguments, capsys, clock=None):
     with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as ended:
         patch.setattr(sys, "argv", ["sheetcast", *map(str, arguments)])
         patch.setattr("core.interrupts.stop_on_signals", nullcontext)
-        patch.setattr("sheetcast.wiring.App", lambda settings, **options: App(settings, clock, **options))
+        patch.setattr("sheetcast.wiring.Clock", lambda: clock or Clock())
         patch.setattr(sys, "stdout", sys.stdout)
         patch.setattr(sys, "stderr", sys.stderr)
         patch.setattr(logging.root, "handlers", [])

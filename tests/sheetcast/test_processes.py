@@ -109,7 +109,7 @@ def test_output_that_is_lost_fails_only_a_command_that_is_run_for_it(serve, monk
 
     project = serve(topics("Moss"))
     monkeypatch.setattr(sys, "stdout", SimpleNamespace(write=full_disk, flush=lambda: None, isatty=lambda: False))
-    assert project.run("watch").code == 0 and project.sent("week")
+    assert project.run("watch").code == 0 and project.sent("Week")
     for command in (["status"], ["status", "--json"]):
         ended = project.run(*command)
         assert ended.code == 1 and "No space left" in ended.err
