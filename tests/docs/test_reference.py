@@ -68,7 +68,7 @@ def test_status_words():
 def test_top_level_settings():
     tables = {name.strip("[]") for name in listed("reference.md#the-other-tables", "table")}
     documented = listed("reference.md#settings", "key") | tables | {"sheet", "creator", "lanes"}
-    assert documented == settings.Settings.__annotations__.keys() - {"path"}
+    assert documented == settings.Settings.__annotations__.keys() - {"path", "hash"}
 
 
 def test_sheet_settings():
