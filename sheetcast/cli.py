@@ -244,7 +244,7 @@ def status(
     as_json: AsJson = False,
 ) -> None:
     """The overview, or one row's whole story."""
-    from sheetcast.commands import status as command
+    from sheetcast.commands import show as command
 
     _with_app(context, lambda app: command.status(app, " ".join(words or ()), as_json))
 
@@ -252,7 +252,7 @@ def status(
 @cli.command()
 def calendar(context: Context, lane: Lane = None, as_json: AsJson = False) -> None:
     """What goes out in the next 14 days, and the gaps."""
-    from sheetcast.commands import calendar as command
+    from sheetcast.commands import show as command
 
     _with_app(context, lambda app: command.calendar(app, lane, as_json))
 
@@ -265,7 +265,7 @@ def slots(
     as_json: AsJson = False,
 ) -> None:
     """The due and coming slots, by the clock alone."""
-    from sheetcast.commands import slots as command
+    from sheetcast.commands import show as command
 
     _with_app(context, lambda app: command.slots(app, lane, at, as_json), holds_leases=False)
 
@@ -277,33 +277,33 @@ def pause(
     until: Annotated[str | None, Option(metavar="DATE", help="End by itself then, such as 2027-04-03 15:00.")] = None,
 ) -> None:
     """Stop rendering and releasing, or only releasing on one lane."""
-    from sheetcast.commands import steer
+    from sheetcast.commands import work
 
-    _with_app(context, lambda app: steer.pause(app, lane, until))
+    _with_app(context, lambda app: work.pause(app, lane, until))
 
 
 @cli.command()
 def resume(context: Context, lane: Lane = None) -> None:
     """Carry on after a pause."""
-    from sheetcast.commands import steer
+    from sheetcast.commands import work
 
-    _with_app(context, lambda app: steer.resume(app, lane))
+    _with_app(context, lambda app: work.resume(app, lane))
 
 
 @cli.command()
 def confirm(context: Context) -> None:
     """Publish the rows that were held because they look like an accident."""
-    from sheetcast.commands import steer
+    from sheetcast.commands import work
 
-    _with_app(context, steer.confirm)
+    _with_app(context, work.confirm)
 
 
 @cli.command(context_settings=_DASHED_IDS)
 def approve(context: Context, row_id: str) -> None:
     """Approve a rendered topic."""
-    from sheetcast.commands import steer
+    from sheetcast.commands import work
 
-    _with_app(context, lambda app: steer.approve(app, row_id))
+    _with_app(context, lambda app: work.approve(app, row_id))
 
 
 @cli.command()
@@ -316,7 +316,7 @@ def audit(
     yes: Annotated[bool, Option("--yes", help="With --fix: confirm every proposal.")] = False,
 ) -> None:
     """Compare the channel with the ledger."""
-    from sheetcast.commands import audit as command
+    from sheetcast.commands import repair as command
 
     _with_app(context, lambda app: command.audit(app, lane, as_json=as_json, fix=fix, retitle=retitle, yes=yes))
 
@@ -330,7 +330,7 @@ def adopt(
     lane: Lane = None,
 ) -> None:
     """Record a video that went up another way."""
-    from sheetcast.commands import adopt as command
+    from sheetcast.commands import repair as command
 
     _with_app(context, lambda app: command.adopt(app, lane, row_id, remote_id, everything))
 
@@ -346,7 +346,7 @@ def resolve(
     lane: Lane = None,
 ) -> None:
     """Settle an uncertain item, or acknowledge a deleted video."""
-    from sheetcast.commands import resolve as command
+    from sheetcast.commands import repair as command
 
     _with_app(context, lambda app: command.resolve(app, lane, row_id, remote_id, retry=retry, drop=drop, gone=gone))
 
@@ -354,7 +354,7 @@ def resolve(
 @cli.command()
 def rebuild(context: Context) -> None:
     """Make this ledger the sheet's ledger."""
-    from sheetcast.commands import rebuild as command
+    from sheetcast.commands import repair as command
 
     _with_app(context, command.rebuild)
 
@@ -362,9 +362,9 @@ def rebuild(context: Context) -> None:
 @cli.command("move-ledger")
 def move_ledger(context: Context, url: Annotated[str, Argument(envvar="SHEETCAST_NEW_LEDGER_URL")]) -> None:
     """Move the ledger whole into an empty database."""
-    from sheetcast.commands import move_ledger as command
+    from sheetcast.commands import repair as command
 
-    _with_app(context, lambda app: command.move(app, url), holds_leases=False)
+    _with_app(context, lambda app: command.move_ledger(app, url), holds_leases=False)
 
 
 def main() -> None:

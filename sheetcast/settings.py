@@ -1,4 +1,4 @@
-"""Reading `sheetcast.toml`. A wrong setting is named, with what would be right."""
+"""Reading and changing `sheetcast.toml`. A wrong setting is named, with what would be right."""
 
 import difflib
 import hashlib
@@ -6,7 +6,7 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -18,6 +18,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ByteSize, Field, ValidationError
 from pydantic.fields import FieldInfo
 
+from core.files import replace_file
 from core.model.failures import Misconfigured
 from core.queue.timetable import as_cron
 from core.settings import Duration, LocalPath, PositiveDuration, Section
@@ -256,3 +257,30 @@ def _clashes(lanes: Mapping[str, LaneSettings], default: list[str]) -> Iterator[
             )
         if "," in name or first.setdefault(name.casefold(), name) != name:
             yield f"lanes.{name}: should have a name without commas, and that differs by more than case"
+
+
+def update_file(path: Path, table: Sequence[str], values: Mapping[str, Any]) -> None:
+    """Set values in one table, keeping the person's comments and layout. A mapping is merged into what is there."""
+    import tomlkit
+
+    document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
+    section: Any = document
+    for name in table:
+        section = section[name]
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            section.setdefault(key, tomlkit.inline_table()).update(value)
+        else:
+            section[key] = value
+    replace_file(path, tomlkit.dumps(document).encode())
+
+
+def as_line(key: str, value: Mapping[str, Any] | list[str]) -> str:
+    """Write one setting as a line that a person can copy into the file."""
+    import tomlkit
+
+    if not isinstance(value, Mapping):
+        return f"{key} = {tomlkit.item(value).as_string()}"
+    table = tomlkit.inline_table()
+    table.update(value)
+    return f"{key} = {table.as_string()}"

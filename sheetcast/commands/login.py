@@ -9,7 +9,7 @@ from core.clock import retry
 from core.model.failures import Misconfigured
 from core.remote.consent import sign_in
 from core.remote.google import SHEET_SCOPES
-from sheetcast import settings_file
+from sheetcast.settings import update_file
 from sheetcast.terminal import can_ask, say
 from sheetcast.wiring import App
 
@@ -45,7 +45,7 @@ def login(app: App, lane: str | None, for_sheet: bool, client: Path | None, no_b
 def _confirm_account(app: App, name: str) -> None:
     adapter = app.lanes[name].adapter
     if found := retry(adapter.found_settings, app.clock):
-        settings_file.update(app.settings.path, ["lanes", name], dict(found))
+        update_file(app.settings.path, ["lanes", name], dict(found))
         say(f"Written to {app.settings.path.name}: {', '.join(f'{key} = {found[key]}' for key in found)}")
         adapter = app.settings.lanes[name].model_copy(update=found).open(name, app.adapters)
     say(f"{name}: {retry(adapter.check_account, app.clock)}")

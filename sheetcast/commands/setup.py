@@ -8,7 +8,7 @@ import typer
 
 from core.model.columns import Column, Word
 from core.model.failures import Misconfigured
-from sheetcast import settings, settings_file
+from sheetcast import settings
 from sheetcast.terminal import can_ask, say
 from sheetcast.wiring import App
 from sheets import setup as sheet_setup
@@ -103,7 +103,7 @@ def _refuse_to_republish(
             f"Nothing was changed: {count:,} row(s) would be published that seem to have gone out, going by "
             f"{' and '.join(repr(proposal.columns[column]) for column in doubted)}. "
             "If they have, confirm the proposal. "
-            f"If not, say so under [sheet]: {settings_file.as_line('ignore', [proposal.columns[c] for c in doubted])}"
+            f"If not, say so under [sheet]: {settings.as_line('ignore', [proposal.columns[c] for c in doubted])}"
         )
 
 
@@ -119,7 +119,7 @@ def _agree(app: App, proposal: Proposal, *, dry_run: bool, accept: bool) -> bool
     values = {key: value for key, value in values.items() if value}
     if values:
         say("This sheet has its own headers or words. Proposed for [sheet] in the settings:")
-        say("\n".join(f"  {settings_file.as_line(key, value)}" for key, value in values.items()))
+        say("\n".join(f"  {settings.as_line(key, value)}" for key, value in values.items()))
     for guess in proposal.unsure_columns:
         say(f"{what_it_seems(guess)}. The rows that it would change are held. {ways_out(guess)}")
     for word in proposal.unsure_words:
@@ -130,7 +130,7 @@ def _agree(app: App, proposal: Proposal, *, dry_run: bool, accept: bool) -> bool
     if dry_run or not (accept or (can_ask() and typer.confirm("Is that right?"))):
         say("To confirm, run `sheetcast setup --accept`, or copy the lines that are right into the settings.\n")
         return False
-    settings_file.update(app.settings.path, ["sheet"], values)
+    settings.update_file(app.settings.path, ["sheet"], values)
     say(f"Written to {app.settings.path.name}.\n")
     return True
 
@@ -187,5 +187,5 @@ def _describe_lanes(plan: sheet_setup.SetupPlan) -> None:
     if idle := [lane for lane in project.platforms if not any(lane in route for route in routes.values())]:
         say(
             f"No waiting row goes to {', '.join(idle)}. Name lanes in the rows' lanes column, or say under [sheet] "
-            f"what your own words there stand for, such as: {settings_file.as_line('lane_words', {'WORD': idle})}"
+            f"what your own words there stand for, such as: {settings.as_line('lane_words', {'WORD': idle})}"
         )

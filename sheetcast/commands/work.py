@@ -1,4 +1,4 @@
-"""`create`, `publish`, `watch` and `run`."""
+"""The commands that do the work (`create`, `publish`, `watch`, `run`), and those that steer it as the bot does."""
 
 import logging
 from dataclasses import replace
@@ -12,6 +12,7 @@ from core.queue.plan import Attempts, Goal, next_actions
 from core.wording.common import when
 from publisher.context import ConfiguredLane
 from sheetcast.running import passes
+from sheetcast.steering import controls, pauses
 from sheetcast.terminal import say
 from sheetcast.wiring import App
 from sheets.views.renders import STATE_WORDS
@@ -80,3 +81,25 @@ def _dry_run(app: App, lanes: list[ConfiguredLane], at_once: bool) -> None:
             turns = (turn for turn in releases_ahead(queue, now) if turn.lane.name == lane.name and turn.at)
             later = (f" Next: {t.verdict.name}, {when(t.at, lane.timetable.zone)}." for t in turns if t.verdict)
             say(f"{lane.name}: would release nothing.{' Paused.' * lane.is_paused(now)}{next(later, '')}")
+
+
+def pause(app: App, lane: str | None, until: str | None) -> int:
+    say(pauses.pause(app, lane, None if until is None else pauses.read_end(app, until)))
+    return 0
+
+
+def resume(app: App, lane: str | None) -> int:
+    say(pauses.resume(app, lane))
+    return 0
+
+
+def confirm(app: App) -> int:
+    say(controls.confirm(app))
+    return 0
+
+
+def approve(app: App, row_id: str) -> int:
+    if app.sheet.peek().row(row_id) is None:
+        raise Misconfigured(f"No single row has the id {row_id!r}. `sheetcast status WORDS` gives a row's id.")
+    say(controls.approve(app, row_id))
+    return 0

@@ -1,17 +1,31 @@
-"""The one alert that can't go through the outbox: that the ledger, which holds the outbox, is down."""
+"""Trouble that a pass can't record by itself: the ledger is down, or the pass was killed."""
 
 import logging
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
+from core.ledger import Ledger
+from core.ledger.memos import Memo
+from core.model.alert import Alert, Kind
 from core.model.failures import Failure, LedgerUnavailable, LedgerUnusable
 from core.wording import bot as wording
 from sheetcast.wiring import App
 
 log = logging.getLogger("sheetcast")
 _REMIND_AFTER = timedelta(days=1)
+# Longer than a day, so that a pass which cron starts daily, and which is killed each time, is still one trouble.
+_KILL_REMEMBERED_FOR = timedelta(hours=25)
+
+
+class _LastKill(NamedTuple):
+    at: datetime
+    has_finished_since: bool = False
+
+
+_KILLS = Memo[dict[str, _LastKill]]("killed passes", {})
 
 
 @contextmanager
@@ -38,3 +52,36 @@ def _tell_once_a_day(app: App, failure: Failure) -> None:
         telegram.send(wording.ledger_is_down(failure))
     marker.touch()
     os.utime(marker, (now, now))
+
+
+def record_exit(ledger: Ledger, name: str, code: int) -> bool:
+    """Record how the pass with this name ended, since one that was killed can't. Returns whether there is a new alert.
+
+    A person is told of the first kill, and not again until that pass has gone a day without one.
+    """
+    was_killed = code < 0
+    if not was_killed and name not in _recent_kills(ledger):
+        return False
+    with ledger.transaction():
+        ledger.memos.lock(_KILLS)
+        kills = _recent_kills(ledger)
+        is_news = was_killed and name not in kills
+        if was_killed:
+            log.warning("`%s` was killed by signal %d.", name, -code)
+            kills[name] = _LastKill(ledger.db.clock.now())
+        elif name in kills:
+            kills[name] = kills[name]._replace(has_finished_since=True)
+        ledger.memos.update(_KILLS, kills)
+        if is_news:
+            ledger.outbox.add(Alert(Kind.UNFORESEEN, {"reason": wording.pass_was_killed(name.split()[0], -code)}))
+    return is_news
+
+
+def is_a_pass_being_killed(ledger: Ledger) -> bool:
+    """Say whether some pass was killed, and has not run to its end since."""
+    return any(not kill.has_finished_since for kill in _recent_kills(ledger).values())
+
+
+def _recent_kills(ledger: Ledger) -> dict[str, _LastKill]:
+    now = ledger.db.clock.now()
+    return {name: kill for name, kill in ledger.memos.get(_KILLS).items() if abs(now - kill.at) < _KILL_REMEMBERED_FOR}

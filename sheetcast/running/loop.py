@@ -23,7 +23,8 @@ from core.model.health import SETTINGS
 from core.queue.plan import CREATOR
 from sheetcast import bot, settings
 from sheetcast.running.delivery import deliver_alerts
-from sheetcast.running.subprocesses import PassProcess, record_exit, stop_all
+from sheetcast.running.last_resort import record_exit
+from sheetcast.running.subprocesses import PassProcess, stop_all
 from sheetcast.wiring import App
 
 T = TypeVar("T")

@@ -18,7 +18,7 @@ from core.model.report import Report
 from core.queue.state import LaneState, Queue, longest_pause
 from publisher.context import ConfiguredLane
 from sheetcast.running.delivery import deliver_alerts
-from sheetcast.running.subprocesses import is_a_pass_being_killed
+from sheetcast.running.last_resort import is_a_pass_being_killed
 from sheetcast.wiring import App
 
 log = logging.getLogger("sheetcast")

@@ -1,33 +1,15 @@
-"""The passes as child processes: starting them, stopping them, and noticing one that was killed."""
+"""The passes as child processes: starting and stopping them."""
 
-import logging
 import os
 import subprocess
 import sys
 import time
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
 
 from core.interrupts import GRACE_SECONDS, hold_off
-from core.ledger import Ledger
-from core.ledger.memos import Memo
-from core.model.alert import Alert, Kind
-from core.wording import bot as wording
 from sheetcast.terminal import UNDER_RUN
-
-log = logging.getLogger("sheetcast")
-# Longer than a day, so that a pass which cron starts daily, and which is killed each time, is still one trouble.
-_KILL_REMEMBERED_FOR = timedelta(hours=25)
-
-
-class _LastKill(NamedTuple):
-    at: datetime
-    has_finished_since: bool = False
-
-
-_KILLS = Memo[dict[str, _LastKill]]("killed passes", {})
 
 
 class PassProcess:
@@ -75,36 +57,3 @@ def stop_all(passes: Iterable[PassProcess]) -> None:
             process.wait(max(0, deadline - time.monotonic()))
         except subprocess.TimeoutExpired:
             process.kill()
-
-
-def record_exit(ledger: Ledger, name: str, code: int) -> bool:
-    """Record how the pass with this name ended, since one that was killed can't. Returns whether there is a new alert.
-
-    A person is told of the first kill, and not again until that pass has gone a day without one.
-    """
-    was_killed = code < 0
-    if not was_killed and name not in _recent_kills(ledger):
-        return False
-    with ledger.transaction():
-        ledger.memos.lock(_KILLS)
-        kills = _recent_kills(ledger)
-        is_news = was_killed and name not in kills
-        if was_killed:
-            log.warning("`%s` was killed by signal %d.", name, -code)
-            kills[name] = _LastKill(ledger.db.clock.now())
-        elif name in kills:
-            kills[name] = kills[name]._replace(has_finished_since=True)
-        ledger.memos.update(_KILLS, kills)
-        if is_news:
-            ledger.outbox.add(Alert(Kind.UNFORESEEN, {"reason": wording.pass_was_killed(name.split()[0], -code)}))
-    return is_news
-
-
-def is_a_pass_being_killed(ledger: Ledger) -> bool:
-    """Say whether some pass was killed, and has not run to its end since."""
-    return any(not kill.has_finished_since for kill in _recent_kills(ledger).values())
-
-
-def _recent_kills(ledger: Ledger) -> dict[str, _LastKill]:
-    now = ledger.db.clock.now()
-    return {name: kill for name, kill in ledger.memos.get(_KILLS).items() if abs(now - kill.at) < _KILL_REMEMBERED_FOR}

@@ -5,7 +5,7 @@ import hashlib
 import pytest
 
 from publisher.rebuild import rebuild
-from sheetcast.commands import adopt, resolve
+from sheetcast.commands import repair as repair_commands
 from tests.drill.timetable import Lane
 from tests.drill.world import Scene, world_on
 from tests.fakes.cloud import Drop, Reply
@@ -117,7 +117,7 @@ def test_an_upload_for_a_lane_that_is_no_longer_named_keeps_no_other_from_its_re
     project.type("Moss", "lanes", "copy")
     lose_the_ledger_and_rebuild(project)
     with project.worker() as app:
-        resolve.resolve(app, "copy", "t1", None, retry=True, drop=False)
+        repair_commands.resolve(app, "copy", "t1", None, retry=True, drop=False)
     project.create()
     project.clock.go_to(20)
     project.publish()
@@ -131,7 +131,7 @@ def test_rebuild_does_not_take_an_adopted_link_for_the_end_of_the_other_lanes(st
     if rendered:
         project.create()
     with project.worker() as app:
-        adopt.adopt(app, "main", "t1", project.channel.add_video("Moss").id, False)
+        repair_commands.adopt(app, "main", "t1", project.channel.add_video("Moss").id, False)
     lose_the_ledger_and_rebuild(project)
     assert project.cycle().status("Moss") == "claimed" and project.uploaded() == ["Moss"]
 

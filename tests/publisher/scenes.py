@@ -1,9 +1,7 @@
 """Situations that several of the Publisher's tests start from."""
 
 from core.model.states import IntentState
-from sheetcast.commands import adopt as adopt_command
-from sheetcast.commands import rebuild as rebuild_command
-from sheetcast.commands import resolve as resolve_command
+from sheetcast.commands import repair as repair_commands
 from sheetcast.running import passes
 from sheetcast.steering import pauses
 from tests.fakes.cloud import Drop
@@ -81,17 +79,17 @@ def delivered(project, pattern="*.mp4"):
 
 def adopt(project, row_id=None, remote_id=None, lane=None):
     with project.worker() as app:
-        return adopt_command.adopt(app, lane, row_id, remote_id, row_id is None)
+        return repair_commands.adopt(app, lane, row_id, remote_id, row_id is None)
 
 
 def resolve(project, row_id, remote_id=None, *, retry=False, drop=False, lane=None):
     with project.worker() as app:
-        return resolve_command.resolve(app, lane, row_id, remote_id, retry=retry, drop=drop)
+        return repair_commands.resolve(app, lane, row_id, remote_id, retry=retry, drop=drop)
 
 
 def rebuild(project):
     with project.worker() as app:
-        return rebuild_command.rebuild(app)
+        return repair_commands.rebuild(app)
 
 
 def lose_ledger(project):

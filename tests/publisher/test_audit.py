@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from sheetcast.commands import audit as audit_command
+from sheetcast.commands import repair as repair_commands
 from tests.publisher.scenes import die_at, link, publish_at, video
 from tests.support.project import topics
 
 
 def fixing(app, *, retitle=False, yes=True):
-    return audit_command.audit(app, None, as_json=False, fix=True, retitle=retitle, yes=yes)
+    return repair_commands.audit(app, None, as_json=False, fix=True, retitle=retitle, yes=yes)
 
 
 def fix(project, **options):
@@ -25,7 +25,7 @@ def audit(capsys):
     def run(project):
         capsys.readouterr()
         with project.worker() as app:
-            code = audit_command.audit(app, None, as_json=True, fix=False, retitle=False, yes=False)
+            code = repair_commands.audit(app, None, as_json=True, fix=False, retitle=False, yes=False)
         found = json.loads(capsys.readouterr().out)["main"]
         lists = {name: items for name, items in found.items() if isinstance(items, list) and items}
         return code, {

@@ -5,8 +5,7 @@ import pytest
 from core.model.failures import NeedsPerson
 from core.model.posted import Counts
 from publisher import followups
-from sheetcast.commands import audit as audit_command
-from sheetcast.commands import resolve as resolve_command
+from sheetcast.commands import repair as repair_commands
 from tests.fakes.cloud import Reply
 from tests.fakes.sheets import Cell
 from tests.publisher.scenes import FOLDER, PNG, adopt, die_at, publish_at, put_in_inbox, set_paused, video
@@ -27,7 +26,7 @@ def update(project, **cells):
 
 def audit(project):
     with project.worker() as app:
-        return audit_command.audit(app, None, as_json=False, fix=False, retitle=False, yes=False)
+        return repair_commands.audit(app, None, as_json=False, fix=False, retitle=False, yes=False)
 
 
 @pytest.fixture
@@ -143,7 +142,7 @@ def test_an_adopted_video_takes_the_filled_cells_but_is_never_shown_more_widely(
 def test_only_a_video_that_is_gone_can_be_acknowledged_and_it_is_not_sent_again(out):
     def acknowledge():
         with out.worker() as app:
-            resolve_command.resolve(app, None, "t1", None, retry=False, drop=False, gone=True)
+            repair_commands.resolve(app, None, "t1", None, retry=False, drop=False, gone=True)
 
     with pytest.raises(NeedsPerson, match="still there"):
         acknowledge()

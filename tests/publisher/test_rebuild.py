@@ -10,7 +10,7 @@ from core.model.failures import NeedsPerson
 from core.model.lanes import Request
 from core.model.states import IntentState
 from publisher import rebuild as rebuilding
-from sheetcast.commands import rebuild as rebuild_command
+from sheetcast.commands import repair as repair_commands
 from sheetcast.steering import pauses
 from tests.publisher.scenes import FOLDER, delivered, die_at, link, lose_ledger, publish_at, rebuild, resolve, video
 from tests.support.project import Crash, Project, topics
@@ -204,13 +204,13 @@ def test_a_rebuild_that_dies_leaves_a_ledger_that_refuses_and_can_be_rebuilt(run
 
     mishap(running)
     if where == "searching":
-        die_at(running, "playlistItems.list", doing=rebuild_command.rebuild)
+        die_at(running, "playlistItems.list", doing=repair_commands.rebuild)
     else:
         with running.crashing() as app, monkeypatch.context() as patch:
             patch.setattr(
                 *((rebuilding, "_latest_pauses") if where == "recording" else (app.sheet.session, "write")), die
             )
-            rebuild_command.rebuild(app)
+            repair_commands.rebuild(app)
     assert_refuses(running)
     rebuild(running)
     running.cycle()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sheetcast.commands import audit
+from sheetcast.commands import repair as repair_commands
 from tests.fakes.cloud import Reply
 from tests.publisher.scenes import adopt, link, lose_ledger, make_uncertain, rebuild, resolve
 from tests.support.project import topics
@@ -17,7 +17,7 @@ def shared(start):
 
 def test_the_channel_is_audited_once(shared, capsys):
     with shared.cycle().worker() as app:
-        assert audit.audit(app, None, as_json=False, fix=False, retitle=False, yes=False) == 0
+        assert repair_commands.audit(app, None, as_json=False, fix=False, retitle=False, yes=False) == 0
     assert capsys.readouterr().out == "main: 2 videos on the channel, all as the ledger has them.\n"
 
 

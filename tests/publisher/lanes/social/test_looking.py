@@ -5,7 +5,7 @@ import pytest
 from core.model.failures import NeedsPerson
 from core.model.states import IntentState
 from publisher.lanes import LANES
-from sheetcast.commands import audit as audit_command
+from sheetcast.commands import repair as repair_commands
 from tests.publisher.scenes import lose_ledger, rebuild
 from tests.support.social import KINDS
 
@@ -51,7 +51,7 @@ def test_facebook_needs_its_page(social):
 def test_audit_and_rebuild_say_what_they_cannot_know(social, capsys):
     project, _ = social("blotato")
     with project.worker() as app:
-        assert audit_command.audit(app, None, as_json=False, fix=False, retitle=False, yes=False) == 0
+        assert repair_commands.audit(app, None, as_json=False, fix=False, retitle=False, yes=False) == 0
     assert "main: not compared" in capsys.readouterr().out
     rebuild(project)
     assert "main can't be searched" in capsys.readouterr().out

@@ -1,16 +1,19 @@
-"""`status`: the overview, or one row's story. It changes nothing."""
+"""`status`, `calendar` and `slots`: the commands that only show how things stand, and change nothing."""
 
 import json
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from core.wording.common import row_name
+from core.model.failures import Misconfigured
+from core.wording.common import row_name, when
 from sheetcast.steering import status as views
 from sheetcast.terminal import printable, say
 from sheetcast.wiring import App
+from sheets.views.calendar import calendar_text, entries
 
 _QUEUE_SHOWN = 30
+_SLOTS_SHOWN = 5
 _COLOURS = {"out": "green", "uncertain": "red", "refused": "red", "render failed": "red", "rendering": "yellow"}
 
 
@@ -65,3 +68,39 @@ def _print_table(header: Sequence[str] | None, rows: Sequence[Sequence[str]]) ->
         table.add_row(*(Text(printable(cell), style=_COLOURS.get(cell, "")) for cell in row))
     console = Console()
     (console if console.is_terminal else Console(width=max(console.width, 160))).print(table)
+
+
+def calendar(app: App, lane: str | None, as_json: bool) -> int:
+    names = [chosen.name for chosen in app.chosen_lanes(lane)]
+    queue, now, zone = app.sheet.peek().queue, app.clock.now(), app.settings.timezone
+    if as_json:
+        coming = (entry for entry in entries(queue, now) if entry.lane in names)
+        print(json.dumps([e._asdict() | {"at": e.at.astimezone(zone).isoformat()} for e in coming], indent=2))
+    else:
+        say(calendar_text(queue, now, zone, lane))
+    return 0
+
+
+def slots(app: App, lane: str | None, at: str | None, as_json: bool) -> int:
+    zone = app.settings.timezone
+    try:
+        now = datetime.fromisoformat(at) if at else app.clock.now()
+    except ValueError:
+        now = None
+    if now is None or not 1970 <= now.year < 3000:
+        raise Misconfigured("--at should be a time such as 2027-04-03T15:00 or 2027-04-03T13:00Z.")
+    now, found = now if now.tzinfo else now.replace(tzinfo=zone), {}
+    for each in app.chosen_lanes(lane):
+        due, coming = each.timetable.due(now), each.timetable.coming(now, _SLOTS_SHOWN)
+        found[each.name] = {
+            "due": due and due.astimezone(zone).isoformat(),
+            "next": [slot.astimezone(zone).isoformat() for slot in coming],
+        }
+        if not as_json and each.timetable.asap:
+            say(f"{each.name}: releases as soon as it can")
+        elif not as_json:
+            say(f"{each.name} ({zone})\n  due:  {when(due, zone) or 'none'}")
+            say("  next: " + "\n        ".join(when(slot, zone) for slot in coming))
+    if as_json:
+        print(json.dumps(found, indent=2))
+    return 0
