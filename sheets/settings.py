@@ -51,6 +51,12 @@ class SheetSettings(Section):
     def _unambiguous(self) -> Self:
         if (self.spreadsheet is None) == (self.file is None):
             raise ValueError('needs either spreadsheet = "ID or URL" or file = "topics.csv"')
+        self._check_columns()
+        self._check_ignore()
+        self._check_words()
+        return self
+
+    def _check_columns(self) -> None:
         if Column.WRITE_TOKEN in self.columns:
             raise ValueError("can't rename the column sheetcast")
         theirs = [plain_header(header) for header in self.columns.values()]
@@ -59,12 +65,17 @@ class SheetSettings(Section):
         for column in OURS:
             if column not in self.columns and column in theirs:
                 raise ValueError(f"columns gives the header {column.value!r} another use, so {column} needs one too")
+
+    def _check_ignore(self) -> None:
+        theirs = [plain_header(header) for header in self.columns.values()]
         needed = [column for column in (Column.TOPIC, *OURS) if column not in self.columns]
         for header in self.ignore:
             if plain_header(header) in (*theirs, *needed):
                 raise ValueError(
                     f"ignore lists {header!r}, which is in use: give that column another header in columns"
                 )
+
+    def _check_words(self) -> None:
         meanings = {"": "unused"}
         for ours, spellings in self.words.items():
             for spelling in map(plain_word, spellings):
@@ -73,4 +84,3 @@ class SheetSettings(Section):
         for word in Word:
             if word not in self.words and meanings.get(word, word) != word:
                 raise ValueError(f"words uses {word.value!r} for {meanings[word]}, so it needs a word for {word} too")
-        return self

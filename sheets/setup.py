@@ -9,9 +9,10 @@ from core.ledger import Ledger
 from core.ledger.memos import Memo
 from core.model.columns import OURS, Column, Word
 from core.model.failures import Failure, Misconfigured
+from core.wording import cells as wording
 from sheets.cells.columns import cell_at
 from sheets.cells.rows import Row, Sheet
-from sheets.safe import binding as guard
+from sheets.safe import binding
 from sheets.safe.session import SheetSession
 from sheets.tables.base import CellWrites, Change, Snapshot, Stale
 
@@ -26,65 +27,80 @@ class SetupPlan:
 
     sheet: Sheet
     added: dict[Column, int]
+    """The columns to add, with their places."""
     existing: Word | None
-    """What the rows already there become, where the status column is new."""
+    """The status that the rows already there get. It is None unless the status column is new."""
     statuses: Counter[str]
+    """How many rows have each status, where the sheet has that column already."""
     with_link: int
+    """How many rows count as used only because they have a link."""
     waiting: list[Row]
+    """The rows that would go out."""
 
 
 def plan_setup(
     session: SheetSession, snapshot: Snapshot, *, existing: Word, approval: bool, unfinished: bool = False
 ) -> SetupPlan:
+    """Work out what `set_up` would do. With `unfinished`, the status column counts as new though it is there."""
     sheet = session.sheet(snapshot)
-    wanted = [
-        *([Column.APPROVED] if approval and session.headers.names[Column.APPROVED] in session.headers else []),
-        *(c for c in OURS if c is not Column.WRITE_TOKEN or session.table.live),
-    ]
-    added = _places(sheet, [column for column in wanted if column not in sheet.layout.at])
+    added = _places_at_the_right(sheet, _missing_columns(session, sheet, approval=approval))
     unused = [row for row in sheet.rows if row.word is Word.UNUSED or unfinished]
     unlinked = [row for row in unused if not sheet.links(row)]
-    new_status = existing if Column.STATUS in added or unfinished else None
-    statuses = Counter(sheet.text(row, Column.STATUS) for row in sheet.rows) if new_status is None else Counter()
-    waiting = unlinked if new_status in (None, Word.UNUSED) else []
-    return SetupPlan(sheet, added, new_status, statuses, len(unused) - len(unlinked), waiting)
+    with_link = len(unused) - len(unlinked)
+    if Column.STATUS in added or unfinished:
+        return SetupPlan(sheet, added, existing, Counter(), with_link, unlinked if existing is Word.UNUSED else [])
+    statuses = Counter(sheet.text(row, Column.STATUS) for row in sheet.rows)
+    return SetupPlan(sheet, added, None, statuses, with_link, unlinked)
+
+
+def _missing_columns(session: SheetSession, sheet: Sheet, *, approval: bool) -> list[Column]:
+    wanted = [column for column in OURS if column is not Column.WRITE_TOKEN or session.table.live]
+    approved_is_read = session.headers.names[Column.APPROVED] in session.headers
+    if approval and approved_is_read:
+        wanted.insert(0, Column.APPROVED)
+    return [column for column in wanted if column not in sheet.layout.at]
 
 
 def is_unfinished(ledger: Ledger, snapshot: Snapshot) -> bool:
-    """An earlier setup added the status column, and stopped before it had checked it."""
+    """Return whether an earlier setup added the status column, and stopped before it had checked it."""
     return snapshot.binding is None and bool(ledger.memos.get(_UNCHECKED))
 
 
 def set_up(session: SheetSession, ledger: Ledger, *, existing: Word, approval: bool) -> None:
+    """Add our columns, and bind the sheet to the ledger. After a crash, running it again carries on."""
+
     def work() -> None:
-        snapshot = _add_columns(session, ledger, lambda read: guard.check(ledger, read), existing, approval)
+        snapshot = _add_columns(session, ledger, lambda read: binding.check(ledger, read), existing, approval)
         if snapshot.binding is None:
-            bound = guard.create(ledger, snapshot, lasting_name=session.table.live)
+            bound = binding.create(ledger, snapshot, lasting_name=session.table.live)
             session.write(snapshot.grid, session.headers.layout(snapshot.grid), Change(binding=bound))
 
     session.exclusively(work)
 
 
 def prepare_for_rebuild(session: SheetSession, ledger: Ledger, check: Callable[[Snapshot], object]) -> None:
-    """A sheet that was restored to before `setup` gets our columns again. `check` may refuse the sheet."""
-    if session.exclusively(lambda: session.read(check)).binding is None:
-        session.exclusively(lambda: _add_columns(session, ledger, check, Word.HOLD, False))
+    """Give our columns back to a sheet that was restored to before `setup`. `check` may refuse the sheet."""
+    snapshot = session.exclusively(lambda: session.read(check))
+    if snapshot.binding is None:
+        session.exclusively(lambda: _add_columns(session, ledger, check, existing=Word.HOLD, approval=False))
         apply_formatting(session)
 
 
 def _add_columns(
     session: SheetSession, ledger: Ledger, check: Callable[[Snapshot], object], existing: Word, approval: bool
 ) -> Snapshot:
-    """One write adds the columns and the old rows' statuses. Rows may move under it, so it is read back."""
+    """Add the columns and the old rows' statuses in one write. Rows may move under it, so it is read back."""
     new_status = False
     for _ in range(_ROUNDS):
         snapshot = session.read(check)
         unfinished = new_status or is_unfinished(ledger, snapshot)
         plan = plan_setup(session, snapshot, existing=existing, approval=approval, unfinished=unfinished)
-        sheet, cells = plan.sheet, _headers(session, plan.sheet, plan.added)
-        if new_status := plan.existing is not None:
+        sheet, cells = plan.sheet, _header_cells(session, plan.sheet, plan.added)
+        new_status = plan.existing is not None
+        if new_status:
             ledger.memos.put(_UNCHECKED, True)
-            cells |= _old_rows(sheet, {**sheet.layout.at, **plan.added}[Column.STATUS], existing)
+            places = {**sheet.layout.at, **plan.added}
+            cells |= _statuses_to_write(sheet, places[Column.STATUS], existing)
         if not cells:
             ledger.memos.forget(_UNCHECKED)
             return snapshot
@@ -92,8 +108,8 @@ def _add_columns(
     raise Stale("The sheet's rows keep moving. Run `sheetcast setup` again when nobody is editing.")
 
 
-def _old_rows(sheet: Sheet, column: int, existing: Word) -> CellWrites:
-    """The statuses still to be written. A word that setup can't have written is an editor's, and stays."""
+def _statuses_to_write(sheet: Sheet, column: int, existing: Word) -> CellWrites:
+    """Return the statuses still to be written. A word that setup can't have written is an editor's, and stays."""
     spelling, cells = sheet.words.spelling, CellWrites()
     ours = {"", *map(spelling, (Word.UNUSED, Word.USED, Word.HOLD))}
     for row in sheet.rows:
@@ -104,7 +120,7 @@ def _old_rows(sheet: Sheet, column: int, existing: Word) -> CellWrites:
 
 
 def apply_formatting(session: SheetSession) -> None:
-    """Looks are no reason to stop: a merged or protected cell can forbid them."""
+    """Add the drop-down, colours and notes. A merged or protected cell can forbid that, which is no reason to stop."""
 
     def work() -> None:
         sheet = session.sheet(session.table.read())
@@ -120,10 +136,10 @@ def apply_formatting(session: SheetSession) -> None:
 
 
 def adopt_ready_file(session: SheetSession, ledger: Ledger, snapshot: Snapshot) -> bool:
-    """A CSV file that already has all our columns, as the starter does, needs no `setup`."""
+    """Bind a CSV file that has all our columns, as the starter does, without `setup`. Return whether it was bound."""
     if session.table.live or plan_setup(session, snapshot, existing=Word.HOLD, approval=False).added:
         return False
-    bound = guard.create(ledger, snapshot, lasting_name=False)
+    bound = binding.create(ledger, snapshot, lasting_name=False)
     return session.write(snapshot.grid, session.headers.layout(snapshot.grid), Change(binding=bound))
 
 
@@ -131,22 +147,22 @@ def restore_columns(session: SheetSession, sheet: Sheet, missing: Sequence[Colum
     """Put back a column that holds nothing we can't do without. Ids and statuses are never guessed."""
     for column in (Column.ROW_ID, Column.STATUS):
         if column in missing:
-            raise Misconfigured(
-                f"The sheet no longer has a column headed {session.headers.names[column]!r}. "
-                "Put the header back (File > Version history has it), or name the new one under [sheet] columns."
-            )
-    session.write(sheet.grid, sheet.layout, Change(_headers(session, sheet, _places(sheet, missing))))
+            raise Misconfigured(wording.lost_column(session.headers.names[column]))
+    session.write(sheet.grid, sheet.layout, Change(_header_cells(session, sheet, _places_at_the_right(sheet, missing))))
     apply_formatting(session)
 
 
-def _places(sheet: Sheet, columns: Sequence[Column]) -> dict[Column, int]:
+def _places_at_the_right(sheet: Sheet, columns: Sequence[Column]) -> dict[Column, int]:
+    """Return places for new columns, beyond the last one that has anything in any row."""
     width = 0
     for cells in sheet.grid:
-        width = next((at + 1 for at in range(len(cells) - 1, width - 1, -1) if cell_at(cells, at)), width)
+        for at in range(width, len(cells)):
+            if cells[at]:
+                width = at + 1
     return {column: width + offset for offset, column in enumerate(columns)}
 
 
-def _headers(session: SheetSession, sheet: Sheet, added: dict[Column, int]) -> CellWrites:
-    return (
-        {sheet.layout.header_row: {at: session.headers.names[column] for column, at in added.items()}} if added else {}
-    )
+def _header_cells(session: SheetSession, sheet: Sheet, added: dict[Column, int]) -> CellWrites:
+    if not added:
+        return {}
+    return {sheet.layout.header_row: {at: session.headers.names[column] for column, at in added.items()}}

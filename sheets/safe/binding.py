@@ -15,20 +15,23 @@ _NONCES_KEPT = 50
 _MAX_UNDER_WAY = 2500  # As many as fit in one cell.
 
 
-class _Counted(NamedTuple):
+class _CounterHistory(NamedTuple):
     """What the sheet's counter has been seen to say."""
 
     last: int
     highest: int
     never_seen: list[int]
-    """Sent in writes that got no answer, and that may yet arrive."""
+    """Counts that were sent in writes that got no answer, and that may yet arrive."""
 
 
 NONCES = Memo[dict[str, str]]("nonces", {})
-_COUNTED = Memo[_Counted | None]("counter seen", None)
+"""The random text that this ledger wrote with each recent count. A copy of the ledger would write another."""
+_COUNTER_HISTORY = Memo[_CounterHistory | None]("counter seen", None)
 
 
 class WrongLedger(NeedsPerson):
+    """The ledger and the sheet don't belong together, or the ledger is out of date."""
+
     def __init__(self, why: str) -> None:
         super().__init__(
             f"{why} Going on could publish a topic twice, so nothing was done. If sheetcast has moved to another "
@@ -38,7 +41,7 @@ class WrongLedger(NeedsPerson):
 
 
 def check(ledger: Ledger, snapshot: Snapshot) -> Binding | None:
-    """The ledger's binding, or None if the two are still to be bound. Raises `WrongLedger` for any other pair."""
+    """Return the ledger's binding, or None if the two are still to be bound. Raise `WrongLedger` for a wrong pair."""
     ours, theirs = ledger.memos.binding(), snapshot.binding
     if ours is None:
         if theirs or snapshot.has_renders:
@@ -64,34 +67,44 @@ def check(ledger: Ledger, snapshot: Snapshot) -> Binding | None:
 
 
 def is_other_tab(ours: Binding, snapshot: Snapshot) -> bool:
-    spreadsheet, is_tab, _ = ours.sheet.partition("#gid=")
-    return bool(is_tab) and ours.sheet != snapshot.identity and snapshot.identity.startswith(spreadsheet + is_tab)
+    """Return whether the sheet that was read is in the bound spreadsheet, but on another tab."""
+    spreadsheet, separator, _ = ours.sheet.partition("#gid=")
+    if not separator or ours.sheet == snapshot.identity:
+        return False
+    return snapshot.identity.startswith(spreadsheet + separator)
 
 
 def went_back(ledger: Ledger, theirs: Binding | None) -> bool:
-    """Whether the sheet has just gone back to a count that it had before, as a version from its history does."""
-    seen = ledger.memos.get(_COUNTED)
+    """Return whether the sheet has just gone back to an earlier count, as a version from its history does."""
+    seen = ledger.memos.get(_COUNTER_HISTORY)
     if not (seen and theirs):
         return False
     return theirs.counter < seen.highest and theirs.counter not in (seen.last, *seen.never_seen)
 
 
 def note_counter(ledger: Ledger, theirs: Binding | None) -> None:
-    if theirs:
-        count = theirs.counter
-        seen = ledger.memos.get(_COUNTED) or _Counted(count, count, [])
-        skipped = [*seen.never_seen, *range(max(seen.highest + 1, count - _NONCES_KEPT), count)][-_NONCES_KEPT:]
-        ledger.memos.update(_COUNTED, _Counted(count, max(count, seen.highest), skipped))
+    """Remember the count that the sheet shows, for `went_back`."""
+    if theirs is None:
+        return
+    count = theirs.counter
+    seen = ledger.memos.get(_COUNTER_HISTORY) or _CounterHistory(count, count, [])
+    skipped = range(max(seen.highest + 1, count - _NONCES_KEPT), count)
+    never_seen = [*seen.never_seen, *skipped][-_NONCES_KEPT:]
+    ledger.memos.update(_COUNTER_HISTORY, _CounterHistory(count, max(count, seen.highest), never_seen))
 
 
 def require(ledger: Ledger, snapshot: Snapshot) -> Binding:
+    """Return the binding as `check` does, but refuse a sheet that has not been set up."""
     if binding := check(ledger, snapshot):
         return binding
     raise Misconfigured("This sheet has not been set up yet. Run `sheetcast setup`.")
 
 
 def create(ledger: Ledger, snapshot: Snapshot, *, lasting_name: bool) -> Binding:
-    """The binding of a new pair. A file's name is too common to derive markers from."""
+    """Return the binding of a new pair, recorded in the ledger.
+
+    Markers are derived from the sheet's identity if it has a `lasting_name`. A file's name is too common for that.
+    """
     if unwritten := ledger.memos.binding():
         return unwritten
     seed = snapshot.identity if lasting_name else secrets.token_hex(16)
@@ -99,7 +112,10 @@ def create(ledger: Ledger, snapshot: Snapshot, *, lasting_name: bool) -> Binding
 
 
 def raise_counter(ledger: Ledger, under_way: Sequence[str]) -> Binding:
-    """The sheet's next copy. `under_way` is row ids, those likeliest to be sent first."""
+    """Count one more write, and return the binding to write to the sheet.
+
+    `under_way` has the ids of the rows that may go out next, the likeliest first.
+    """
     with ledger.transaction():
         ledger.memos.lock(BINDING)
         binding = ledger.memos.binding()
@@ -109,7 +125,7 @@ def raise_counter(ledger: Ledger, under_way: Sequence[str]) -> Binding:
 
 
 def record(ledger: Ledger, binding: Binding) -> Binding:
-    """The ledger first, the sheet second: a ledger may be ahead of its sheet, never behind."""
+    """Store a binding in the ledger, before the sheet gets it. A ledger may be ahead of its sheet, never behind."""
     with ledger.transaction():
         nonces = ledger.memos.get(NONCES) | {str(binding.counter): binding.nonce}
         ledger.memos.put(NONCES, dict(list(nonces.items())[-_NONCES_KEPT:]))

@@ -14,16 +14,17 @@ _NO_COLUMN = sys.maxsize
 
 
 def header_row(saved: Write, grid: Grid, written: set[str]) -> int | None:
-    """The row that has most of the saved header's names. One that a write may have put there counts for less."""
+    """Return the row with most of the saved header's names. A name that was also `written` counts for less."""
     damaged = saved.cells.get(saved.header_row, {})
     names = {name for at, name in enumerate(saved.grid[saved.header_row]) if name and at not in damaged}
     found = (names.intersection(cells) for cells in grid[:HEADER_WITHIN])
-    shared = [(len(each - written), len(each)) for each in found]
-    return shared.index(best) if any(best := max(shared, default=(0, 0))) else None
+    scores = [(len(in_row - written), len(in_row)) for in_row in found]
+    best = max(scores, default=(0, 0))
+    return scores.index(best) if any(best) else None
 
 
 def column_moves(saved: Write, grid: Grid, header: list[str], doubtful: set[str]) -> dict[int, int]:
-    """Each saved column's place now. A `doubtful` name may have been put in the header by a write."""
+    """Return each saved column's place now. A `doubtful` name may have been put in the header by a write."""
     old, owed = saved.grid[saved.header_row], saved.cells.get(saved.header_row, {})
     doubtful = doubtful | {cell_at(old, was) for was in owed}
     places = defaultdict(list)
@@ -37,14 +38,20 @@ def column_moves(saved: Write, grid: Grid, header: list[str], doubtful: set[str]
         return {cell_at(cells, column) for cells in (grid if now else saved.grid)} - {""}
 
     def likeness(was: int, now: int) -> int:
-        """Texts that it has kept count most. Then its name, and how much of what is gone a write can explain."""
+        """Score two columns as one: most by the texts kept, then by the name, then by what a write can explain."""
         before, after = texts(was, now=False), texts(now, now=True)
         kept = before & after if was == saved.at.get(Column.WRITE_TOKEN) else (before & after) - doubtful
         name, names = cell_at(header, now), {cell_at(old, was), owed.get(was)}
-        fit = 1 if name in names else 0 if name in doubtful else -1
+        if name in names:
+            name_score = 8
+        elif name in doubtful:
+            name_score = 0
+        else:
+            name_score = -8
         explained = min(2, len(before - after), len(after & doubtful))
         # Of two that fit alike, it is the editors' own that they have deleted.
-        return 16 * len(kept - names) + 8 * fit + 3 * (was in saved.at.values()) + explained
+        ours_score = 3 if was in saved.at.values() else 0
+        return 16 * len(kept - names) + name_score + ours_score + explained
 
     # A column whose header was renamed, hit or never there still lies in the gap after its named neighbour.
     old_width, new_width = max(map(len, saved.grid)), max(map(len, grid))
@@ -57,18 +64,24 @@ def column_moves(saved: Write, grid: Grid, header: list[str], doubtful: set[str]
 
 
 def _paired_in_order(old: list[int], new: list[int], likeness: Callable[[int, int], int]) -> dict[int, int]:
-    """As many pairs as there can be, no two crossing, and of those the most alike in sum."""
+    """Return as many pairs as there can be with no two crossing, choosing those that are most alike in sum."""
+    # best[n] is the score and the pairs for the old columns so far and the first n new ones.
     best: list[tuple[int, dict[int, int]]] = [(0, {})] * (len(new) + 1)
     for was in old:
-        before, best = best, best[:1]
+        previous, best = best, best[:1]
         for at, now in enumerate(new):
-            paired = before[at][0] + likeness(was, now), before[at][1] | {was: now}
-            best.append(max(best[-1], before[at + 1], paired, key=lambda pairs: (len(pairs[1]), pairs[0])))
+            score, pairs = previous[at]
+            with_this_pair = score + likeness(was, now), pairs | {was: now}
+            choices = best[-1], previous[at + 1], with_this_pair
+            best.append(max(choices, key=lambda choice: (len(choice[1]), choice[0])))
     return best[-1][1]
 
 
 class RowMoves:
-    """Which saved row each changed or damaged row is. `hits` has the columns that a new write may have hit."""
+    """Finds which saved row each changed or damaged row is.
+
+    `columns` has each saved column's place now, and `hits` has the columns of each row that a write may have hit.
+    """
 
     def __init__(self, saved: Write, grid: Grid, columns: Mapping[int, int], hits: Mapping[int, Collection[int]]):
         self._saved, self._id, self._topic = saved, saved.at.get(Column.ROW_ID, _NO_COLUMN), saved.at[Column.TOPIC]
@@ -79,32 +92,44 @@ class RowMoves:
             unchanged[tuple(cell_at(cells, was) for was in columns)].append(at)
         self._unchanged: dict[int, int] = {}
         self._changed: dict[int, dict[int, str]] = {}
-        """The cells that can be trusted, by their saved columns."""
+        """For each changed row, the cells that can be trusted, by their saved columns."""
         for row, cells in enumerate(grid):
-            if row not in hits and (same := unchanged.get(tuple(cell_at(cells, now) for now in columns.values()))):
+            same = unchanged.get(tuple(cell_at(cells, now) for now in columns.values()))
+            if same and row not in hits:
                 self._unchanged[row] = same.pop()
             else:
                 hit = hits.get(row, ())
                 self._changed[row] = {was: cell_at(cells, now) for was, now in columns.items() if now not in hit}
         self._missing = set(range(len(saved.grid))) - {saved.header_row, *self._unchanged.values()}
+        """The saved rows that have not been found yet."""
 
     def originals(self, aimed: Mapping[int, int]) -> dict[int, int]:
-        """By id, else by topic, else by the other cells. Of equal rows, the one `aimed` at. A new row has none."""
+        """Return the saved place of each row that has changed or is owed a repair. A new row has none.
+
+        A row is known by its id, else by its topic, else by its other cells. Among equal saved rows, it is taken for
+        the one that its write was `aimed` at.
+        """
         found = {row: at for row, at in self._unchanged.items() if at in self._saved.cells}
         fullest_first = sorted(self._changed, key=lambda row: -sum(map(bool, self._changed[row].values())))
-        for pool in (self._by_id, self._by_topic, self._by_other_cells):
-            for row in (row for row in fullest_first if row not in found):
-                cells, meant = self._changed[row], aimed.get(row)
-                ranked = ((self._likeness(at, cells), at == meant, -at) for at in pool(cells, meant))
-                if best := max(ranked, default=None):
-                    at = found[row] = -best[-1]
-                    # Under another topic it may be a copy, and the row itself is still to be found.
-                    if cells.get(self._topic) in (None, cell_at(self._saved.grid[at], self._topic)):
-                        self._missing.discard(at)
+        for find_candidates in (self._by_id, self._by_topic, self._by_other_cells):
+            for row in fullest_first:
+                if row in found:
+                    continue
+                cells, aimed_at = self._changed[row], aimed.get(row)
+                if candidates := find_candidates(cells, aimed_at):
+                    found[row] = self._take_likeliest(candidates, cells, aimed_at)
         return found
 
+    def _take_likeliest(self, candidates: list[int], cells: Mapping[int, str], aimed: int | None) -> int:
+        likeliest = max(candidates, key=lambda at: (self._likeness(at, cells), at == aimed, -at))
+        # Under another topic it may be a copy, and the row itself is still to be found.
+        if cells.get(self._topic) in (None, cell_at(self._saved.grid[likeliest], self._topic)):
+            self._missing.discard(likeliest)
+        return likeliest
+
     def _by_id(self, cells: Mapping[int, str], _aimed: int | None) -> list[int]:
-        return self._with_id.get(row_id, []) if (row_id := cells.get(self._id)) else []
+        row_id = cells.get(self._id)
+        return self._with_id.get(row_id, []) if row_id else []
 
     def _by_topic(self, cells: Mapping[int, str], _aimed: int | None) -> list[int]:
         topic = cells.get(self._topic)

@@ -25,47 +25,53 @@ class Stale(Transient):
 
 @dataclass(frozen=True)
 class Snapshot:
+    """One read of the Topics tab, with what is known of the tabs beside it."""
+
     grid: Grid
     identity: str
+    """The spreadsheet and the tab, or the file's name."""
     binding: Binding | None
     has_renders: bool
     zone: tzinfo | None = None
     tabs: frozenset[str] = frozenset()
-    """Those of `TABS` that exist."""
+    """The names in `TABS` of the tabs that exist."""
 
 
 @dataclass
 class Change:
+    """Everything that one write changes."""
+
     cells: CellWrites = field(default_factory=dict)
     binding: Binding | None = None
     renders: Grid | None = None
+    """The whole of the Renders tab, if it is to be rewritten."""
     insert_row: int | None = None
-    """A blank row for each row of `cells` is inserted here before they are written."""
+    """The place where a blank row is inserted for each row of `cells`, before they are written."""
     tabs: Mapping[str, Grid] = field(default_factory=dict)
-    """Any of `TABS`, each to be rewritten whole."""
+    """The tabs among `TABS` that are to be rewritten, each with its whole grid."""
 
 
 class Table(Protocol):
     live: bool
-    """People edit it while we write, so a write can land on another row; and its cells hold more than text."""
+    """Whether people edit the table while we write, so that a write can miss its row, and cells hold more than text."""
 
     @property
     def calls(self) -> int:
-        """How many it has made that count against a quota."""
+        """The number of calls made so far that count against a quota."""
 
     def read(self) -> Snapshot: ...
 
     def read_details(self, rows: Sequence[int], last_column: int) -> Iterable[list[CellDetails]]:
-        """These rows, and maybe their neighbours, as they stand now."""
+        """Return these rows, and maybe their neighbours, as they stand now."""
 
     def write(self, change: Change, echo: Sequence[int] = ()) -> Mapping[int, list[str]]:
-        """All or nothing. A live table returns the `echo` rows as the write left them.
+        """Make the whole change or none of it. A live table returns the `echo` rows as the write left them.
 
         After `Throttled`, `NeedsPerson` or `Misconfigured` nothing was written. Otherwise it may have been, or yet be.
         """
 
     def apply_formatting(self, layout: Layout, words: Words, *, checkboxes: bool) -> None:
-        """Make it pleasant to work in, keeping what the editors have set. Repeatable.
+        """Make the tab pleasant to work in, keeping what the editors have set. This is safe to repeat.
 
         `checkboxes` says that the approved column is empty, and so may be given them.
         """

@@ -20,16 +20,18 @@ from sheets.tables.csv_text import CsvText, as_csv
 
 log = logging.getLogger("sheetcast")
 MAX_BYTES = 100 << 20
-_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 class CsvTable:
+    """A `Table` in a file. `encoding` is that of a file without a byte order mark."""
+
     live = False
     calls = 0
 
     def __init__(self, path: Path, encoding: str, headers: Headers) -> None:
-        self._path, self._unmarked, self._headers = path, encoding, headers
-        self._binding = path.with_name(f"{path.name}.sheetcast")
+        self._path, self._default_encoding, self._headers = path, encoding, headers
+        self._binding_path = path.with_name(f"{path.name}.sheetcast")
         self._bytes = b""
         self._text = CsvText([], [], ",")
 
@@ -38,11 +40,11 @@ class CsvTable:
         if data != self._bytes:
             self._text, self._bytes = self._parse(data), data
         try:
-            binding = Binding(**json.loads(self._binding.read_bytes()))
+            binding = Binding(**json.loads(self._binding_path.read_bytes()))
         except (FileNotFoundError, ValueError, TypeError):
             binding = None
-        tabs = frozenset(name for name in TABS if self._tab(name).exists())
-        return Snapshot(self._text.grid, self._path.name, binding, self._tab("Renders").exists(), tabs=tabs)
+        tabs = frozenset(name for name in TABS if self._tab_path(name).exists())
+        return Snapshot(self._text.grid, self._path.name, binding, self._tab_path("Renders").exists(), tabs=tabs)
 
     def read_details(self, rows: Sequence[int], last_column: int) -> list[list[CellDetails]]:
         return [[CellDetails(text) for text in self._text.grid[row]] for row in rows]
@@ -51,9 +53,9 @@ class CsvTable:
         if change.cells:
             self._rewrite(self._text.changed(change.cells, change.insert_row))
         if change.binding:
-            _save(self._binding, json.dumps(asdict(change.binding)).encode())
-        files = {} if change.renders is None else {self._tab("Renders"): change.renders}
-        files |= {self._own_tab(name, grid[0] if grid else ()): grid for name, grid in change.tabs.items()}
+            _save(self._binding_path, json.dumps(asdict(change.binding)).encode())
+        files = {} if change.renders is None else {self._tab_path("Renders"): change.renders}
+        files |= {self._free_tab_path(name, grid[0] if grid else ()): grid for name, grid in change.tabs.items()}
         for file, grid in files.items():
             try:
                 _save(file, as_csv(grid, self._text.separator).encode("utf-8-sig"))
@@ -62,14 +64,14 @@ class CsvTable:
         return {}
 
     def apply_formatting(self, layout: Layout, words: Words, *, checkboxes: bool) -> None:
-        """A CSV file has no looks."""
+        """Do nothing, since a CSV file has no formatting."""
 
-    def _tab(self, name: str) -> Path:
+    def _tab_path(self, name: str) -> Path:
         return self._path.with_name(f"{self._path.stem}.{name.lower()}.csv")
 
-    def _own_tab(self, name: str, header: Sequence[str]) -> Path:
-        """`topics.published.csv` may be a person's archive. Theirs is left alone, and ours gets a number."""
-        paths = (self._tab(name if number == 1 else f"{name}-{number}") for number in count(1))
+    def _free_tab_path(self, name: str, header: Sequence[str]) -> Path:
+        """Return the file for one of our tabs. If a person's own file has that name, ours gets a number."""
+        paths = (self._tab_path(name if number == 1 else f"{name}-{number}") for number in count(1))
         return next(path for path in paths if not _is_theirs(path, header))
 
     def _rewrite(self, text: str) -> None:
@@ -92,7 +94,11 @@ class CsvTable:
             raise NeedsPerson(f"{self._path} can't be read: {error.strerror}.") from error
 
     def _encoding(self, data: bytes) -> tuple[bytes, str]:
-        return next(((mark, name) for mark, name in _MARKS.items() if data.startswith(mark)), (b"", self._unmarked))
+        """Return the file's byte order mark, which may be empty, and its encoding."""
+        for mark, name in _BYTE_ORDER_MARKS.items():
+            if data.startswith(mark):
+                return mark, name
+        return b"", self._default_encoding
 
     def _parse(self, data: bytes) -> CsvText:
         mark, encoding = self._encoding(data)
@@ -115,6 +121,7 @@ class CsvTable:
 
 
 def _is_theirs(path: Path, header: Sequence[str]) -> bool:
+    """Return whether something is at this path that doesn't begin with our header."""
     try:
         with path.open(encoding="utf-8", errors="replace") as file:
             return re.findall(r"\w+", file.readline(1000)) != list(header)

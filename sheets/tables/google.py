@@ -22,7 +22,7 @@ from core.remote.google import GoogleAccount
 from core.remote.http import is_passing
 from sheets.cells.columns import Grid, Layout, Words, letter
 from sheets.cells.details import CellDetails
-from sheets.tables import google_looks as looks
+from sheets.tables import google_formatting as formatting
 from sheets.tables.base import MAX_ROWS, TABS, CellWrites, Change, Snapshot, Stale
 
 Json = dict[str, Any]
@@ -35,7 +35,7 @@ _GARBLED = "Google Sheets' answer was cut short, or something else answered. Is 
 _MAX_RANGES = 40  # They travel in the URL.
 
 
-class _Client(HTTPClient):
+class _SheetsClient(HTTPClient):
     """gspread's client, sending through our account: one try, with a time-out."""
 
     def __init__(self, account: GoogleAccount, classify: Callable[[requests.Response], Failure]) -> None:
@@ -48,13 +48,13 @@ class _Client(HTTPClient):
         response = self._account.request(method.upper(), endpoint, params=params, **options)
         if response.status_code != 200:
             raise self._classify(response)
-        # Checked by its ends, since a large reply is not worth parsing twice.
-        if not (options.get("stream") or (response.content[:1], response.content.rstrip()[-1:]) == (b"{", b"}")):
+        # A reply is checked only by its ends, since a large one is not worth parsing twice.
+        if not options.get("stream") and not _looks_like_json(response.content):
             raise Transient(_GARBLED)
         return response
 
     def items(self, endpoint: str, params: Json, path: str) -> Iterator[Json]:
-        """The objects at `path`, one at a time: parsed whole, a wide sheet's cells would take hundreds of MiB."""
+        """Yield the objects at `path` one at a time. Parsed whole, a wide sheet would take hundreds of MiB."""
         import ijson
 
         found = ijson.sendable_list()
@@ -70,14 +70,22 @@ class _Client(HTTPClient):
             raise Transient(_GARBLED) from error
 
 
+def _looks_like_json(body: bytes) -> bool:
+    return body.startswith(b"{") and body.rstrip().endswith(b"}")
+
+
 class GoogleTable:
+    """A `Table` in a Google Sheet."""
+
     live = True
 
     def __init__(self, account: GoogleAccount, spreadsheet: str, tab: str) -> None:
         self._account, self._id, self._title = account, spreadsheet, tab
-        self._client = _Client(account, self._classify)
+        self._client = _SheetsClient(account, self._classify)
         self._tabs: dict[int, Json] = {}
+        """The properties of every tab, by id. It is emptied whenever they must be fetched again."""
         self._tab = -1
+        """The id of the Topics tab, once it has been found."""
         self._zone: tzinfo | None = None
 
     @property
@@ -87,19 +95,21 @@ class GoogleTable:
     def read(self) -> Snapshot:
         self._open()
         # By id, not by title: the tab may be renamed, and another may take its name, at any moment.
-        wanted = [tab for tab in (self._tab, self._ours("binding")) if tab in self._tabs]
+        wanted = [tab for tab in (self._tab, self._our_tab("binding")) if tab in self._tabs]
         body = {"dataFilters": [{"gridRange": {"sheetId": tab}} for tab in wanted]}
         url = SPREADSHEET_URL % self._id + "/values:batchGetByDataFilter"
         reply = self._client.request("post", url, json=body).json()
-        found = {r["dataFilters"][0]["gridRange"].get("sheetId", 0): r["valueRange"] for r in reply["valueRanges"]}
-        topics, stored = found[self._tab], found.get(self._ours("binding"), {}).get("values")
-        self._title = re.sub(r"^'(.*)'$", lambda m: m[1].replace("''", "'"), topics["range"].rpartition("!")[0])
+        by_tab = {
+            part["dataFilters"][0]["gridRange"].get("sheetId", 0): part["valueRange"] for part in reply["valueRanges"]
+        }
+        topics, stored = by_tab[self._tab], by_tab.get(self._our_tab("binding"), {}).get("values")
+        self._title = _title_in(topics["range"])
         grid = topics.get("values", [])
         if len(grid) > MAX_ROWS:
             raise NeedsPerson(f"The tab has more than {MAX_ROWS:,} rows. Move finished rows to another tab.")
         identity = f"{self._id}#gid={self._tab}"
-        tabs = frozenset(name for name in TABS if self._ours(name.lower()) in self._tabs)
-        return Snapshot(grid, identity, _binding(stored), self._ours("renders") in self._tabs, self._zone, tabs)
+        tabs = frozenset(name for name in TABS if self._our_tab(name.lower()) in self._tabs)
+        return Snapshot(grid, identity, _binding(stored), self._our_tab("renders") in self._tabs, self._zone, tabs)
 
     def read_details(self, rows: Sequence[int], last_column: int) -> Iterator[list[CellDetails]]:
         ranges = [self._range(f"A{top + 1}:{letter(last_column)}{bottom + 1}") for top, bottom in _spans(rows)]
@@ -129,10 +139,10 @@ class GoogleTable:
         self._open()
         asked: Json = {
             "ranges": self._range(f"{layout.header_row + 1}:{layout.header_row + 2}"),
-            "fields": looks.FIELDS,
+            "fields": formatting.FIELDS,
         }
         (current,) = self._client.fetch_sheet_metadata(self._id, asked)["sheets"]
-        if missing := looks.for_topics(self._tab, current, layout, words, checkboxes=checkboxes):
+        if missing := formatting.for_topics(self._tab, current, layout, words, checkboxes=checkboxes):
             self._batch({"requests": missing}, "spreadsheetId")
 
     def _batch(self, body: Json, fields: str) -> Any:
@@ -149,24 +159,24 @@ class GoogleTable:
             }
             yield {"insertDimension": {"range": {"sheetId": self._tab, **rows}, "inheritFromBefore": True}}
         if change.cells:
-            yield from self._room(self._tab, 0, 1 + max(max(row) for row in change.cells.values()))
+            yield from self._make_room(self._tab, 0, 1 + max(max(row) for row in change.cells.values()))
             yield from _cell_requests(self._tab, change.cells)
         if change.binding:
-            yield from self._replace(
-                "binding", "sheetcast", [[json.dumps(asdict(change.binding))]], looks.new_hidden_tab
+            yield from self._fill_tab(
+                "binding", "sheetcast", [[json.dumps(asdict(change.binding))]], formatting.new_hidden_tab
             )
         if change.renders is not None:
-            yield from self._replace("renders", "Renders", change.renders, looks.new_renders_tab)
+            yield from self._fill_tab("renders", "Renders", change.renders, formatting.new_renders_tab)
         for name, grid in change.tabs.items():
-            yield from self._replace(name.lower(), name, grid, looks.new_list_tab)
+            yield from self._fill_tab(name.lower(), name, grid, formatting.new_list_tab)
 
-    def _replace(
+    def _fill_tab(
         self, role: str, title: str, grid: Grid, new: Callable[[int, str, Grid], Iterator[Json]]
     ) -> Iterator[Json]:
         """Fill one of our own tabs, adding it first if it is missing."""
-        tab = self._ours(role)
+        tab = self._our_tab(role)
         if tab in self._tabs:
-            yield from self._room(tab, len(grid), max(map(len, grid), default=0))
+            yield from self._make_room(tab, len(grid), max(map(len, grid), default=0))
         else:
             taken = {other["title"].casefold() for other in self._tabs.values()}
             title = f"{title} ({tab})" if title.casefold() in taken else title
@@ -174,28 +184,33 @@ class GoogleTable:
         rows = [{"values": [_cell(text) for text in row]} for row in grid]
         yield {"updateCells": {"range": {"sheetId": tab}, "rows": rows, "fields": "userEnteredValue"}}
 
-    def _room(self, tab: int, rows: int, columns: int) -> Iterator[Json]:
+    def _make_room(self, tab: int, rows: int, columns: int) -> Iterator[Json]:
         size = self._tabs[tab].get("gridProperties", {})
         for dimension, short in (("ROWS", rows - size["rowCount"]), ("COLUMNS", columns - size["columnCount"])):
             if short > 0:
                 yield {"appendDimension": {"sheetId": tab, "dimension": dimension, "length": short}}
 
     def _open(self) -> None:
+        """Fetch the list of tabs and the time zone, unless they are known."""
         if self._tabs:
             return
         book = self._client.fetch_sheet_metadata(self._id, {"fields": "properties.timeZone,sheets.properties"})
         tabs = {sheet["properties"].get("sheetId", 0): sheet["properties"] for sheet in book["sheets"]}
         if self._tab not in tabs:
-            named = [tab for tab in tabs if tabs[tab]["title"].strip().casefold() == self._title.strip().casefold()]
-            renamed = [tab for tab in tabs if _companion(tab, "binding") in tabs]
-            if len(named or renamed) != 1:
-                titles = ", ".join(repr(tab["title"]) for tab in tabs.values() if not tab.get("hidden"))
-                raise Misconfigured(f"The spreadsheet has no tab {self._title!r}. Set [sheet] tab to one of: {titles}.")
-            (self._tab,) = named or renamed
+            self._tab = self._find_topics_tab(tabs)
         self._tabs, self._title, self._zone = tabs, tabs[self._tab]["title"], _zone(book["properties"]["timeZone"])
 
-    def _ours(self, role: str) -> int:
-        return _companion(self._tab, role)
+    def _find_topics_tab(self, tabs: Mapping[int, Json]) -> int:
+        """Return the id of the tab with our title, or else of the one that was bound before it was renamed."""
+        named = [tab for tab in tabs if tabs[tab]["title"].strip().casefold() == self._title.strip().casefold()]
+        found = named or [tab for tab in tabs if _id_of_our_tab(tab, "binding") in tabs]
+        if len(found) != 1:
+            titles = ", ".join(repr(tab["title"]) for tab in tabs.values() if not tab.get("hidden"))
+            raise Misconfigured(f"The spreadsheet has no tab {self._title!r}. Set [sheet] tab to one of: {titles}.")
+        return found[0]
+
+    def _our_tab(self, role: str) -> int:
+        return _id_of_our_tab(self._tab, role)
 
     def _range(self, cells: str) -> str:
         return absolute_range_name(self._title, cells)
@@ -203,34 +218,41 @@ class GoogleTable:
     def _classify(self, response: requests.Response) -> Failure:
         status = response.status_code
         try:
-            said = str(response.json()["error"]["message"])[:400]
+            message = str(response.json()["error"]["message"])[:400]
         except (ValueError, KeyError, TypeError):
-            said = f"HTTP {status}"
+            message = f"HTTP {status}"
         who = self._account.robot_address or "the Google account that you signed in with"
         if status == 429:
             return Throttled("Google Sheets' quota of calls for this minute is spent.")
         if is_passing(status):
-            return Transient(f"Google Sheets is having trouble ({said}).")
-        if "not supported for this document" in said:
+            return Transient(f"Google Sheets is having trouble ({message}).")
+        if "not supported for this document" in message:
             return NeedsPerson(
                 "The sheet is an .xlsx file opened in Drive. Choose File > Save as Google Sheets, "
                 f"share the new one with {who} as an Editor, and put its address in the settings."
             )
-        if "has not been used" in said or "is disabled" in said:
-            return NeedsPerson(f"Enable the Google Sheets API for your Cloud project. Google says: {said}")
+        if "has not been used" in message or "is disabled" in message:
+            return NeedsPerson(f"Enable the Google Sheets API for your Cloud project. Google says: {message}")
         if status in (401, 403):
-            return NeedsPerson(f"The sheet is not shared with {who} as an Editor. Share it. Google says: {said}")
+            return NeedsPerson(f"The sheet is not shared with {who} as an Editor. Share it. Google says: {message}")
         if status == 404:
             return NeedsPerson(f"There is no spreadsheet {self._id}. Check its address, and share it with {who}.")
-        if "protected" in said:
+        if "protected" in message:
             return NeedsPerson(f"A cell that sheetcast must write is protected. Let {who} edit it.")
         self._tabs = {}  # A tab was renamed, resized or deleted.
-        return Stale(f"Google Sheets refused a call: {said}")
+        return Stale(f"Google Sheets refused a call: {message}")
 
 
-def _companion(tab: int, role: str) -> int:
-    """Our tabs are known by id, so they can be renamed, and a tab of the editors' is never taken for one."""
+def _id_of_our_tab(tab: int, role: str) -> int:
+    """Derive the id of one of our tabs from that of Topics. So ours can be renamed, and no other is taken for one."""
     return zlib.crc32(f"sheetcast {role} {tab}".encode()) >> 1
+
+
+def _title_in(cell_range: str) -> str:
+    """Return the tab's title from a range such as `'Ana''s plan'!A1:F9`."""
+    title = cell_range.rpartition("!")[0]
+    quoted = re.fullmatch("'(.*)'", title)
+    return quoted[1].replace("''", "'") if quoted else title
 
 
 def _binding(stored: list[list[str]] | None) -> Binding | None:
@@ -249,12 +271,11 @@ def _zone(name: str) -> tzinfo | None:
 
 
 def _spans(rows: Sequence[int]) -> list[tuple[int, int]]:
-    """A few ranges that cover these rows, parted at the widest gaps."""
+    """Return a few ranges that cover these rows, parted at the widest gaps."""
     rows = sorted(set(rows))
-    gaps = sorted(
-        (at for at in range(1, len(rows)) if rows[at] - rows[at - 1] > 1), key=lambda at: rows[at - 1] - rows[at]
-    )
-    cuts = [0, *sorted(gaps[: _MAX_RANGES - 1]), len(rows)]
+    after_a_gap = [at for at in range(1, len(rows)) if rows[at] - rows[at - 1] > 1]
+    widest_first = sorted(after_a_gap, key=lambda at: rows[at] - rows[at - 1], reverse=True)
+    cuts = [0, *sorted(widest_first[: _MAX_RANGES - 1]), len(rows)]
     return [(rows[start], rows[end - 1]) for start, end in pairwise(cuts)]
 
 
@@ -265,12 +286,15 @@ def _cell(value: str | bool) -> Json:
 
 
 def _cell_requests(tab: int, cells: CellWrites) -> Iterator[Json]:
-    """One request for each unbroken run down a column."""
+    """Yield one request for each unbroken run down a column."""
     runs: list[tuple[int, int, list[Json]]] = []
+    next_in_run = None
     for column, row in sorted((column, row) for row, values in cells.items() for column in values):
-        if not runs or (runs[-1][0], runs[-1][1] + len(runs[-1][2])) != (column, row):
-            runs.append((column, row, []))
-        runs[-1][2].append({"values": [_cell(cells[row][column])]})
+        if (column, row) != next_in_run:
+            run: list[Json] = []
+            runs.append((column, row, run))
+        run.append({"values": [_cell(cells[row][column])]})
+        next_in_run = column, row + 1
     for column, top, rows in runs:
         start = {"sheetId": tab, "rowIndex": top, "columnIndex": column}
         yield {"updateCells": {"start": start, "rows": rows, "fields": "userEnteredValue"}}

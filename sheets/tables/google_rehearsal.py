@@ -18,6 +18,8 @@ _TEXTS = ["=1+1", "007", "1,5", "2027-01-02", "Ünï 苔"]
 
 
 class ScratchTab(GoogleTable):
+    """A tab that is added for the rehearsal, and removed after it."""
+
     def __init__(self, account: GoogleAccount, spreadsheet: str) -> None:
         super().__init__(account, spreadsheet, TITLE)
         self._tab = TAB_ID
@@ -29,7 +31,10 @@ class ScratchTab(GoogleTable):
         size = {"rowCount": 10, "columnCount": len(_TEXTS)}
         add = {"addSheet": {"properties": {"sheetId": TAB_ID, "title": TITLE, "gridProperties": size}}}
         try:
-            self._change(*[remove] * (TAB_ID in tabs), add)
+            if TAB_ID in tabs:
+                self._change(remove, add)
+            else:
+                self._change(add)
             yield from self._text()
             yield from self._checkbox(book["properties"].get("locale", "unknown"))
             yield self._filtered_row()
