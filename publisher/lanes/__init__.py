@@ -1,4 +1,4 @@
-"""Destinations. A new kind is a `StagedLane` or a `DirectLane`, its `LaneSettings`, and a line here."""
+"""The kinds of lane. A new kind needs a `StagedLane` or a `DirectLane`, its `LaneSettings`, and a line here."""
 
 from core.settings import Kinds
 from publisher.lanes.settings import LaneSettings

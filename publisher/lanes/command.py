@@ -1,4 +1,7 @@
-"""A lane that is a program of the user's, for a store with no API. A second click there is a second book."""
+"""A lane that is a program of the user's, for a store with no API.
+
+Such a store takes a second submit for a second item, so nothing is submitted again without the program's proof.
+"""
 
 import json
 from collections.abc import Collection
@@ -20,6 +23,8 @@ from publisher.lanes.settings import LaneSettings, wrong_kind, wrong_privacy
 
 _ERRORS: dict[str, type[Failure]] = {"retry": Transient, "invalid": Invalid, "wait": Wait, "person": NeedsPerson}
 _STAGES = {"processing": Stage.PROCESSING, "live": Stage.LIVE, "rejected": Stage.REJECTED}
+# Secrets are masked in the other fields of an answer. These are compared or sent back, and masking would break them.
+_KEPT_EXACTLY = ("id", "url", "account")
 
 
 class CommandSettings(LaneSettings):
@@ -40,7 +45,9 @@ class CommandSettings(LaneSettings):
 
     def fit(self, content: Content, media: Media | None) -> Post | Problem:
         problem = wrong_kind(media, self.takes) or wrong_privacy(content.privacy, self.privacies)
-        return problem or Post(content.title, content.description, content.tags, content.privacy or self.privacies[0])
+        if problem:
+            return problem
+        return Post(content.title, content.description, content.tags, content.privacy or self.privacies[0])
 
     def secret_variables(self) -> Collection[str]:
         return self.pass_env
@@ -52,12 +59,13 @@ class CommandSettings(LaneSettings):
 class CommandLane(DirectLane, Searchable):
     def __init__(self, settings: CommandSettings, context: AdapterContext) -> None:
         super().__init__(context.clock, settings.timeout)
-        self._settings, self._context = settings, context
+        self._settings = settings
+        self._context = context
 
     def check_account(self) -> str:
         try:
-            account = self._ask("account", {}, needs="account")["account"]
-        except Invalid as error:  # It is about the lane, and must fail no item.
+            account = self._run("account", {}, needs="account")["account"]
+        except Invalid as error:  # The trouble is the lane's, so it must fail no row.
             raise NeedsPerson(str(error), raw=error.raw) from error
         if account != self._settings.account:
             raise NeedsPerson(
@@ -67,15 +75,16 @@ class CommandLane(DirectLane, Searchable):
 
     def draft(self, item: Item, file: Path, progress: Progress) -> str:
         request = {"key": item.key, "row_id": item.row_id, "fields": dict(item.fields), "file": str(file.absolute())}
-        return self._ask("prepare", request | item.post.as_json(), needs="id")["id"]
+        return self._run("prepare", request | item.post.as_json(), needs="id")["id"]
 
     def post(self, item: Item, file: Path, handle: str, time_left: timedelta) -> Receipt:
-        answer = self._ask("submit", {"key": item.key, "id": handle}, needs="id", garbled=Unknown, timeout=time_left)
+        answer = self._run("submit", {"key": item.key, "id": handle}, needs="id", if_unclear=Unknown, timeout=time_left)
         return Receipt(answer["id"], answer.get("url", ""), json.dumps(answer))
 
     def find_post(self, trace: Trace) -> Finding:
         answer = self._inspect(trace.key, trace.handle or "")
-        state, raw = answer["state"], json.dumps(answer)
+        state = answer["state"]
+        raw = json.dumps(answer)
         if state in _STAGES:
             receipt = Receipt(answer.get("id") or trace.handle or trace.key, answer.get("url", ""), raw)
             return Finding(Outcome.ARRIVED, f"The store has it ({state}).", raw, receipt)
@@ -85,46 +94,54 @@ class CommandLane(DirectLane, Searchable):
 
     def look(self, ref: Ref) -> RemoteStatus:
         answer = self._inspect(ref.key, ref.id)
-        stage, detail = _STAGES.get(answer["state"], Stage.MISSING), answer.get("detail", "")
-        said = f"The store says {answer['state'][:40]}" + (f": {detail[:400]}" if detail else ".")
+        state = answer["state"]
+        said = f"The store says {state[:40]}"
+        detail = f"{said}: {answer['detail'][:400]}" if answer.get("detail") else f"{said}."
         found_id = ref.id or answer.get("id") or ref.key
-        return RemoteStatus(found_id, stage, said, json.dumps(answer), answer.get("url", ""), marker=ref.key)
+        stage = _STAGES.get(state, Stage.MISSING)
+        return RemoteStatus(found_id, stage, detail, json.dumps(answer), answer.get("url", ""), marker=ref.key)
 
     def find(self, markers: Collection[str], sought: Collection[str]) -> list[RemoteStatus]:
-        return [status for marker in sought if (status := last_attempt(marker, lambda key: self.look(Ref("", key))))]
+        def look(key: str) -> RemoteStatus:
+            return self.look(Ref("", key))
+
+        found = (last_attempt(marker, look) for marker in sought)
+        return [status for status in found if status]
 
     def _inspect(self, key: str, remote_id: str) -> dict[str, str]:
         try:
-            return self._ask("inspect", {"key": key, "id": remote_id}, needs="state")
-        except Invalid as error:  # A question that was refused is no verdict on the book.
+            return self._run("inspect", {"key": key, "id": remote_id}, needs="state")
+        except Invalid as error:  # A refused question says nothing about the item.
             raise Transient(str(error), raw=error.raw) from error
 
-    def _ask(
+    def _run(
         self,
         verb: str,
         request: dict[str, Any],
         *,
         needs: str,
-        garbled: type[Failure] = Transient,
+        if_unclear: type[Failure] = Transient,
         timeout: timedelta | None = None,
     ) -> dict[str, str]:
-        settings, context = self._settings, self._context
+        """Run the program, and return its answer. Raise `if_unclear` if it fails, or its answer lacks `needs`."""
         finished = run_program(
-            [*settings.command, verb],
+            [*self._settings.command, verb],
             request,
-            cwd=context.folder,
-            timeout=timeout or settings.timeout,
-            hidden_env=context.hidden_env,
-            pass_env=settings.pass_env,
+            cwd=self._context.folder,
+            timeout=timeout or self._settings.timeout,
+            hidden_env=self._context.hidden_env,
+            pass_env=self._settings.pass_env,
         )
-        raw, given = finished.masked(finished.stdout)[-2000:], finished.answer() or {}
-        answer = {name: str(value) for name, value in given.items() if type(value) in (str, int)}
-        answer |= {name: finished.masked(answer[name]) for name in answer.keys() - {"id", "url", "account"}}
-        if answer.get("error") in _ERRORS and finished.code >= 0:
-            raise _ERRORS[answer["error"]](
-                f"The store's `{verb}` says: {answer.get('detail', answer['error'])[:400]}", raw=raw
-            )
-        if finished.code or "error" in answer or not answer.get(needs):
+        raw = finished.masked(finished.stdout)[-2000:]
+        answer = {}
+        for name, value in (finished.answer() or {}).items():
+            if type(value) in (str, int):
+                answer[name] = str(value) if name in _KEPT_EXACTLY else finished.masked(str(value))
+        error = answer.get("error")
+        was_killed = finished.code < 0
+        if error in _ERRORS and not was_killed:
+            raise _ERRORS[error](f"The store's `{verb}` says: {answer.get('detail', error)[:400]}", raw=raw)
+        if finished.code or error is not None or not answer.get(needs):
             ending = finished.complaint() if finished.code else f"its answer has no {needs}"
-            raise garbled(f"The store's `{verb}` did not finish ({ending}).", raw=raw)
+            raise if_unclear(f"The store's `{verb}` did not finish ({ending}).", raw=raw)
         return answer

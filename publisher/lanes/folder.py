@@ -38,7 +38,9 @@ from publisher.lanes.base import (
 from publisher.lanes.protocols import Lane, Searchable, StagedLane
 from publisher.lanes.settings import LaneSettings
 
-_MEDIA, _NAME = "media.part", "name"
+# The files in an item's hidden folder: its media until the release, and the name that the media gets then.
+_MEDIA = "media.part"
+_NAME = "name"
 _EXTRAS = (Column.THUMBNAIL, Column.SUBTITLES)
 
 
@@ -51,7 +53,7 @@ class FolderSettings(LaneSettings):
 
     @property
     def destination(self) -> str:
-        # As written, so that moving the whole project is not a new destination.
+        # The path counts as it is written, so that moving the whole project is not a new destination.
         return f"folder:{os.path.normpath(self.path)}"
 
     def fit(self, content: Content, media: Media | None) -> Post:
@@ -63,7 +65,9 @@ class FolderSettings(LaneSettings):
 
 class FolderLane(StagedLane, Searchable):
     def __init__(self, folder: Path, shown_as: Path) -> None:
-        self._folder, self._staging, self._shown_as = folder, folder / ".sheetcast", shown_as
+        self._folder = folder
+        self._staging = folder / ".sheetcast"
+        self._shown_as = shown_as
 
     def check_account(self) -> str:
         with self._on_disk():
@@ -80,14 +84,10 @@ class FolderLane(StagedLane, Searchable):
                 shutil.rmtree(abandoned, ignore_errors=True)
             with tempfile.TemporaryDirectory(prefix=f".{handle}.", dir=self._staging) as parent:
                 draft = Path(parent, "item")
-                draft.mkdir()
-                (shutil.copytree if file.is_dir() else shutil.copyfile)(file, draft / _MEDIA)
-                (draft / _NAME).write_text(handle + ("" if file.is_dir() else file.suffix), encoding="utf-8")
-                for path in (*draft.rglob("*"), draft):
-                    flush(path)
+                _write_draft(draft, file, handle)
                 seal()
                 try:
-                    # Fails if the item is staged or released already, since its folder is never empty.
+                    # This fails if the item is staged or released already, since its folder is never empty.
                     draft.rename(self._staging / handle)
                     flush(self._staging)
                 except OSError as error:
@@ -102,19 +102,18 @@ class FolderLane(StagedLane, Searchable):
         return Finding(Outcome.ARRIVED, "It is in the folder, ready to go out.", receipt=Receipt(trace.handle, ""))
 
     def look(self, ref: Ref) -> RemoteStatus:
-        remote_id, staged = ref.id, self._staging / ref.id
+        staged = self._staging / ref.id
         with self._on_disk():
             if not (staged / _NAME).exists():
-                by_hand = (self._folder / remote_id).exists()
-                stage = Stage.LIVE if by_hand else Stage.MISSING
-                return RemoteStatus(
-                    remote_id, stage, f"It is not in {self._shown_as}.", url=str(self._shown_as / remote_id)
-                )
-            at, marker = datetime.fromtimestamp(staged.stat().st_mtime, UTC), remote_id[:MARKER_LENGTH]
+                was_put_there_by_hand = (self._folder / ref.id).exists()
+                stage = Stage.LIVE if was_put_there_by_hand else Stage.MISSING
+                return RemoteStatus(ref.id, stage, f"It is not in {self._shown_as}.", url=str(self._shown_as / ref.id))
+            at = datetime.fromtimestamp(staged.stat().st_mtime, UTC)
+            marker = ref.id[:MARKER_LENGTH]
             if (staged / _MEDIA).exists():
-                return RemoteStatus(remote_id, Stage.READY, at=at, marker=marker)
+                return RemoteStatus(ref.id, Stage.READY, at=at, marker=marker)
             url = str(self._shown_as / (staged / _NAME).read_text(encoding="utf-8"))
-            return RemoteStatus(remote_id, Stage.LIVE, url=url, at=at, marker=marker)
+            return RemoteStatus(ref.id, Stage.LIVE, url=url, at=at, marker=marker)
 
     def find(self, markers: Collection[str], sought: Collection[str]) -> list[RemoteStatus]:
         with self._on_disk():
@@ -122,7 +121,7 @@ class FolderLane(StagedLane, Searchable):
             return [self.look(Ref(path.name)) for path in sorted(ours, key=lambda path: path.stat().st_mtime)]
 
     def edit(self, ref: Ref, item: Item, was: Cells, files: Files, tracks: OwnTracks) -> None:
-        """The words are written with the release, so only extras are staged."""
+        """Stage the thumbnail or the subtitles. The words are written only at the release."""
         for extra in was.keys() & _EXTRAS:
             with self._on_disk():
                 for earlier in (self._staging / ref.id).glob(f"{extra}*"):
@@ -131,29 +130,33 @@ class FolderLane(StagedLane, Searchable):
                     replace_file(self._staging / ref.id / (extra + file.suffix), file.read_bytes())
 
     def publish(self, ref: Ref, item: Item, may_go: Callable[[], None]) -> RemoteStatus:
-        staged, post = self._staging / ref.id, item.post
-        about = {"row_id": item.row_id, **post.as_json()}
+        staged = self._staging / ref.id
         with self._on_disk():
-            named = Path((staged / _NAME).read_text(encoding="utf-8"))
+            name = Path((staged / _NAME).read_text(encoding="utf-8"))
             # A release that was cut short keeps its name under any new title, since its extras may stand there.
-            stem = f"{_slug(post.title)}-{item.key}" if named.stem == ref.id else named.stem
-            name = stem + named.suffix
+            is_first_try = name.stem == ref.id
+            stem = f"{_slug(item.post.title)}-{item.key}" if is_first_try else name.stem
             if (staged / _MEDIA).exists():
                 may_go()
-                # The media comes last: whoever sees it can rely on what stands beside it.
-                replace_file(staged / _NAME, name.encode())
-                replace_file(self._folder / f"{stem}.json", json.dumps(about, ensure_ascii=False, indent=2).encode())
-                for extra in _EXTRAS:
-                    for file in staged.glob(f"{extra}*"):
-                        file.replace(self._folder / f"{stem}.{file.name}")
-                with suppress(FileNotFoundError):
-                    (staged / _MEDIA).rename(self._folder / name)
-                flush(self._folder)
-                flush(staged)
+                self._release(staged, item, stem, name.suffix)
         return self.look(ref)
 
+    def _release(self, staged: Path, item: Item, stem: str, suffix: str) -> None:
+        """Move an item into the folder. The media comes last, so whoever sees it can rely on what stands beside it."""
+        name = stem + suffix
+        replace_file(staged / _NAME, name.encode())
+        about = {"row_id": item.row_id, **item.post.as_json()}
+        replace_file(self._folder / f"{stem}.json", json.dumps(about, ensure_ascii=False, indent=2).encode())
+        for extra in _EXTRAS:
+            for file in staged.glob(f"{extra}*"):
+                file.replace(self._folder / f"{stem}.{file.name}")
+        with suppress(FileNotFoundError):
+            (staged / _MEDIA).rename(self._folder / name)
+        flush(self._folder)
+        flush(staged)
+
     def parse_id(self, text: str) -> str:
-        """The name of what stands in the folder, with or without its path."""
+        """Return the name of a file in the folder, which a person may give with or without its path."""
         return super().parse_id(Path(text.strip()).name)
 
     @contextmanager
@@ -164,6 +167,21 @@ class FolderLane(StagedLane, Searchable):
             raise NeedsPerson(f"The folder {self._shown_as} can't be written: {error.strerror}.") from error
 
 
+def _write_draft(draft: Path, media: Path, handle: str) -> None:
+    """Make an item's hidden folder under a temporary name, and see that all of it has reached the disk."""
+    draft.mkdir()
+    if media.is_dir():
+        shutil.copytree(media, draft / _MEDIA)
+        name = handle
+    else:
+        shutil.copyfile(media, draft / _MEDIA)
+        name = handle + media.suffix
+    (draft / _NAME).write_text(name, encoding="utf-8")
+    for path in (*draft.rglob("*"), draft):
+        flush(path)
+
+
 def _slug(title: str) -> str:
+    """Turn a title into the start of a file's name."""
     words = re.sub(r"[\W_]+", "-", title.casefold()).strip("-")
     return words.encode()[:100].decode(errors="ignore") or "video"

@@ -1,4 +1,4 @@
-"""The keys that every lane has, and all that the rest of the product asks of a lane without opening it."""
+"""The settings that every lane has, and all that the rest of sheetcast asks of a lane without opening it."""
 
 from abc import abstractmethod
 from collections.abc import Collection, Mapping
@@ -23,17 +23,19 @@ _KINDS = {"video": "a video", "audio": "audio", "folder": "a folder"}
 
 
 class GoogleSignIn(NamedTuple):
+    """The file that holds a lane's sign-in to Google, and the permissions that it must have."""
+
     file: Path
     scopes: tuple[str, ...]
 
 
 class LaneSettings(Section):
-    """Each kind adds its own keys, and says how it is opened."""
+    """A table under `[lanes]`. Each kind of lane adds its own keys, and says how it is opened."""
 
     staged: ClassVar[bool]
     """Whether `open` gives a `StagedLane`."""
     cells: ClassVar[Collection[Column]] = (Column.TITLE, Column.DESCRIPTION, Column.TAGS, Column.PRIVACY)
-    """Those that go out with a video here."""
+    """The cells that go out with a video on this kind of lane."""
 
     slots: list[str] = Field(description=_SLOTS)
     catch_up: PositiveDuration = timedelta(hours=3)
@@ -45,7 +47,7 @@ class LaneSettings(Section):
 
     @field_validator("slots", mode="before")
     @classmethod
-    def _timetable(cls, value: object) -> object:
+    def _check_slots(cls, value: object) -> object:
         slots = [value] if isinstance(value, str) else value
         if slots == [ASAP]:
             return []
@@ -56,32 +58,39 @@ class LaneSettings(Section):
 
     @property
     @abstractmethod
-    def destination(self) -> str: ...
+    def destination(self) -> str:
+        """The name of the account that this lane posts to. The ledger keeps it, so its form must never change."""
 
     @abstractmethod
     def open(self, name: str, context: AdapterContext) -> Lane:
-        """It calls nothing yet."""
+        """Make the lane, without calling its platform."""
 
     @abstractmethod
     def fit(self, content: Content, media: Media | None) -> Post | Problem:
-        """Pure. The row in this lane's words, or why the platform would refuse it. Before the render, no media."""
+        """Return the row in this lane's words, or the reason why the platform would refuse it.
+
+        This does no I/O. Before the render there is no `media`.
+        """
 
     def secret_variables(self) -> Collection[str]:
-        """Environment variables that are this lane's, and must reach no other program."""
+        """Return the environment variables that are this lane's, and must reach no other program."""
         return ()
 
     def google_sign_in(self) -> GoogleSignIn | None:
-        """What `login` writes for it."""
+        """Return the sign-in that `login` writes for this lane, if it needs one."""
         return None
 
     @classmethod
     def stand_ins(cls, table: Mapping[str, Any]) -> Mapping[str, str]:
-        """Values for the keys that `login` and `doctor` are there to find, where the lane's table lacks them."""
+        """Return placeholders for the missing keys that `login` and `doctor` are there to find."""
         return {}
 
     def rules(self, name: str) -> LaneRules:
+        """Return what the queue needs to know of this lane."""
+
         def check(content: Content, media: Media | None) -> Problem | None:
-            return found if isinstance(found := self.fit(content, media), Problem) else None
+            fitted = self.fit(content, media)
+            return fitted if isinstance(fitted, Problem) else None
 
         return LaneRules(
             name,
@@ -98,6 +107,7 @@ class LaneSettings(Section):
 
 
 def wrong_kind(media: Media | None, takes: Collection[str]) -> Problem | None:
+    """Return a problem if the media is not of a kind that the lane takes."""
     if media is None or media.kind in takes:
         return None
     taken = " or ".join(_KINDS[kind] for kind in takes)
@@ -105,7 +115,8 @@ def wrong_kind(media: Media | None, takes: Collection[str]) -> Problem | None:
 
 
 def wrong_privacy(privacy: str, privacies: Collection[str]) -> Problem | None:
+    """Return a problem if the row asks for a privacy that the lane doesn't have."""
     if not privacy or privacy in privacies:
         return None
-    can = " or ".join(privacies)
-    return Problem(Column.PRIVACY, f"says {privacy[:40]}, and this lane can only publish as {can}. Change it.")
+    choices = " or ".join(privacies)
+    return Problem(Column.PRIVACY, f"says {privacy[:40]}, and this lane can only publish as {choices}. Change it.")

@@ -1,1 +1,1 @@
-"""YouTube: a private upload through a resumable session, then the switch."""
+"""The YouTube lane, which uploads a video in private and makes it public at its slot."""

@@ -1,4 +1,8 @@
-"""YouTube's Data API. Google's client builds each request; we send it, once, since its own transport re-sends."""
+"""Calls to YouTube's Data API, and the meaning of its refusals.
+
+Google's client only builds each request. We send it ourselves, because the client's own transport silently repeats one
+whose reply was lost.
+"""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, time, timedelta
@@ -13,14 +17,24 @@ from core.model.columns import Column
 from core.model.failures import Failure, Invalid, NeedsPerson, Transient, Wait
 from core.remote.google import GoogleAccount, reason_of
 from core.remote.http import asked_wait, is_passing
+from publisher.lanes.youtube.video import Json
 
-Json = dict[str, Any]
-_PAGE = 50
+_PAGE_SIZE = 50
 _LONGEST_RETRY_AFTER = 30
+_NO_CHANNEL = "The signed-in account has no YouTube channel. Run `sheetcast login` and pick the channel."
+# A new video's id can be unknown for a while, so `videoNotFound` is no refusal.
+_PASSING_REASONS = ("videoNotFound", "rateLimitExceeded", "userRateLimitExceeded")
+_CELLS_BY_REASON = {
+    "invalidTitle": Column.TITLE,
+    "invalidDescription": Column.DESCRIPTION,
+    "invalidTags": Column.TAGS,
+    "invalidCategoryId": Column.CATEGORY,
+}
 
 
 @cache
 def resource(name: str) -> Any:
+    """Return the builder of requests for one part of the API, such as "videos"."""
     return getattr(_service(), name)()
 
 
@@ -33,21 +47,27 @@ def _service() -> Any:
 
 
 def media_body(data: bytes, mime_type: str) -> Any:
+    """Wrap a small file, such as a thumbnail, for a request that carries it."""
     from googleapiclient.http import MediaInMemoryUpload
 
     return MediaInMemoryUpload(data, mimetype=mime_type)
 
 
 class YouTubeApi:
+    """The calls of one signed-in account. A `request` is one that `resource` has built."""
+
     def __init__(self, account: GoogleAccount, clock: Clock) -> None:
-        self.account, self.clock = account, clock
+        self.account = account
+        self.clock = clock
 
     def send(self, request: Any, **headers: str) -> requests.Response:
+        """Send the request once, and return the response whatever its status."""
         # The client's own length is that of the body before encoding.
         given = {name: value for name, value in request.headers.items() if name != "content-length"}
         return self.account.request(request.method, request.uri, data=request.body, headers=given | headers)
 
     def call(self, request: Any) -> Json:
+        """Send the request once, and return its answer or raise its refusal."""
         return self.json_of(self.send(request))
 
     def json_of(self, response: requests.Response) -> Json:
@@ -59,50 +79,57 @@ class YouTubeApi:
             raise Transient("YouTube's answer could not be read.", raw=response.text[:2000]) from error
 
     def refusal(self, response: requests.Response, *, uploading: bool = False) -> Failure:
-        """What an error means. Where it is worth trying again, the pause that YouTube asks for is made first."""
-        failure = classify(response, self.clock.now(), uploading=uploading)
-        if isinstance(failure, Transient) and (pause := asked_wait(response)):
+        """Return the failure that an error stands for. If it may pass, first make the pause that YouTube asks for."""
+        failure = _spent_limit(response, self.clock.now(), uploading=uploading) or _other_refusal(response)
+        pause = asked_wait(response)
+        if pause and isinstance(failure, Transient):
             self.clock.sleep(min(pause, _LONGEST_RETRY_AFTER))
         return failure
 
     def read(self, request: Any) -> Json:
+        """Ask a question. A refused question says nothing about a video, so this never raises `Invalid`."""
         try:
             return self.call(request)
-        except Invalid as error:  # A question that was refused is no verdict on a video.
+        except Invalid as error:
             raise Transient(str(error), raw=error.raw) from error
 
     def delete(self, request: Any) -> None:
-        """What is gone already counts as deleted."""
-        if not (response := self.send(request)).ok and response.status_code != 404:
+        """Send a request to delete something, which succeeds if that is gone already."""
+        response = self.send(request)
+        if not response.ok and response.status_code != 404:
             raise self.refusal(response)
 
     def own_channel(self) -> Json:
         items = self.read(resource("channels").list(part="snippet,contentDetails,status", mine=True)).get("items")
         if not items:
-            raise NeedsPerson(NO_CHANNEL_TEXT)
+            raise NeedsPerson(_NO_CHANNEL)
         return dict(items[0])
 
     def videos(self, ids: Sequence[str], part: str = "snippet,status") -> list[Json]:
-        """Those that YouTube shows us; it leaves the others out without a word."""
-        pages = (",".join(ids[start : start + _PAGE]) for start in range(0, len(ids), _PAGE))
-        requests = (resource("videos").list(part=part, id=page) for page in pages)
-        return [video for request in requests for video in self.read(request).get("items", [])]
+        """Return the videos with these ids. YouTube silently leaves out any that this account may not see."""
+        videos = []
+        for start in range(0, len(ids), _PAGE_SIZE):
+            request = resource("videos").list(part=part, id=",".join(ids[start : start + _PAGE_SIZE]))
+            videos += self.read(request).get("items", [])
+        return videos
 
     def pages(self, name: str, **query: object) -> Iterator[list[Json]]:
+        """Yield the items of a listing, a page at a time."""
         token = None
         while True:
             try:
-                page = self.read(resource(name).list(maxResults=_PAGE, pageToken=token, **query))
+                page = self.read(resource(name).list(maxResults=_PAGE_SIZE, pageToken=token, **query))
             except Transient as error:
-                if token is None and "playlistNotFound" in error.raw:  # An empty channel.
+                if token is None and "playlistNotFound" in error.raw:  # An empty channel answers so.
                     return
                 raise
             yield page.get("items", [])
-            if not (token := page.get("nextPageToken")):
+            token = page.get("nextPageToken")
+            if not token:
                 return
 
     def uploads(self, channel: Json, since: datetime | None = None) -> Iterator[Json]:
-        """Our own channel's videos, newest first, until a whole page is older than `since`."""
+        """Yield our own channel's videos, newest first, until a whole page is older than `since`."""
         playlist = channel["contentDetails"]["relatedPlaylists"]["uploads"]
         for items in self.pages("playlistItems", part="snippet,contentDetails", playlistId=playlist):
             # Asked of another channel's video, `fileDetails` would fail the whole call.
@@ -111,43 +138,45 @@ class YouTubeApi:
                 return
 
 
-NO_CHANNEL_TEXT = "The signed-in account has no YouTube channel. Run `sheetcast login` and pick the channel."
-_CELLS = {
-    "invalidTitle": Column.TITLE,
-    "invalidDescription": Column.DESCRIPTION,
-    "invalidTags": Column.TAGS,
-    "invalidCategoryId": Column.CATEGORY,
-}
-
-
-def classify(response: requests.Response, now: datetime, *, uploading: bool = False) -> Failure:
-    status, (reason, message), raw = response.status_code, reason_of(response), response.text[:4000]
-    said = f"{status} {reason}: {message}" if reason else f"HTTP {status}"
+def _spent_limit(response: requests.Response, now: datetime, *, uploading: bool) -> Wait | None:
+    reason, message = reason_of(response)
+    raw = response.text[:4000]
     if reason in ("quotaExceeded", "dailyLimitExceeded"):
-        return Wait("YouTube's daily API quota is spent.", until=_quota_reset(now), raw=raw)
-    if status == 429 and uploading and "per day" in message.casefold():
-        return Wait(
-            "YouTube's daily limit on API uploads is reached.", until=_quota_reset(now), uploads_only=True, raw=raw
-        )
+        return Wait("YouTube's daily API quota is spent.", until=_next_quota_reset(now), raw=raw)
+    if uploading and response.status_code == 429 and "per day" in message.casefold():
+        until = _next_quota_reset(now)
+        return Wait("YouTube's daily limit on API uploads is reached.", until=until, uploads_only=True, raw=raw)
     if reason == "uploadLimitExceeded":
         until = now + timedelta(days=1)
         return Wait("The channel's own daily upload limit is reached.", until=until, uploads_only=True, raw=raw)
+    return None
+
+
+def _next_quota_reset(now: datetime) -> datetime:
+    pacific = ZoneInfo("America/Los_Angeles")
+    return datetime.combine(now.astimezone(pacific).date() + timedelta(days=1), time(), pacific)
+
+
+def _other_refusal(response: requests.Response) -> Failure:
+    status = response.status_code
+    reason, message = reason_of(response)
+    raw = response.text[:4000]
+    said = f"{status} {reason}: {message}" if reason else f"HTTP {status}"
     if reason == "youtubeSignupRequired":
-        return NeedsPerson(NO_CHANNEL_TEXT)
+        return NeedsPerson(_NO_CHANNEL)
     if status == 401 or reason in ("insufficientPermissions", "accessNotConfigured"):
-        return NeedsPerson(
-            f"YouTube refused the sign-in ({said}). Enable the YouTube Data API, and run `sheetcast login`.", raw=raw
-        )
-    # A fresh id can be unknown for a while, so that is no refusal.
-    passing = is_passing(status) or reason in ("videoNotFound", "rateLimitExceeded", "userRateLimitExceeded")
-    passing = passing or status == 409
-    if (passing and reason != "uploadRateLimitExceeded") or not reason:
+        advice = "Enable the YouTube Data API, and run `sheetcast login`."
+        return NeedsPerson(f"YouTube refused the sign-in ({said}). {advice}", raw=raw)
+    if _may_pass(status, reason):
         return Transient(f"YouTube is having trouble ({said}).", raw=raw)
-    if reason in _CELLS:
-        return Invalid(f"was refused by YouTube ({said}). Correct it.", cell=_CELLS[reason], raw=raw)
+    if reason in _CELLS_BY_REASON:
+        return Invalid(f"was refused by YouTube ({said}). Correct it.", cell=_CELLS_BY_REASON[reason], raw=raw)
     return Invalid(f"YouTube refused it ({said}).", raw=raw)
 
 
-def _quota_reset(now: datetime) -> datetime:
-    pacific = ZoneInfo("America/Los_Angeles")
-    return datetime.combine(now.astimezone(pacific).date() + timedelta(days=1), time(), pacific)
+def _may_pass(status: int, reason: str) -> bool:
+    if not reason:  # The answer is not YouTube's own.
+        return True
+    if reason == "uploadRateLimitExceeded":  # The limit on thumbnails lasts too long to keep a release waiting.
+        return False
+    return is_passing(status) or status == 409 or reason in _PASSING_REASONS

@@ -1,7 +1,8 @@
-"""The YouTube lane."""
+"""The calls that the Publisher makes of a YouTube channel."""
 
 import json
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 
@@ -15,45 +16,63 @@ from core.remote.google import GoogleAccount
 from publisher.lanes.base import Files, Finding, Item, Outcome, OwnTracks, Receipt, Ref, RemoteStatus, Stage, Trace
 from publisher.lanes.protocols import Auditable, Countable, Rehearsable, Searchable, StagedLane
 from publisher.lanes.youtube import rehearsal, rules
-from publisher.lanes.youtube.api import Json, YouTubeApi, resource
-from publisher.lanes.youtube.playlists import Playlists
-from publisher.lanes.youtube.rules import watch_url
-from publisher.lanes.youtube.settings import NO_CHANNEL, YouTubeSettings
+from publisher.lanes.youtube.api import YouTubeApi, resource
+from publisher.lanes.youtube.playlists import ChannelPlaylists
 from publisher.lanes.youtube.subtitles import Subtitles, check_tracks
 from publisher.lanes.youtube.thumbnails import middle_frame, set_thumbnail
 from publisher.lanes.youtube.upload import Uploader
 from publisher.lanes.youtube.video import (
-    comparable,
+    Json,
     is_whole,
     privacy_of,
     remote_status,
     snippet_of,
     status_of,
-    updated,
+    update_body,
+    would_change,
 )
 
 # Clocks differ, and a resumed upload may be listed under the time when it began.
 _LISTING_SLACK = timedelta(days=8)
-_UNVERIFIED = {
-    "eligible": "; verify it at youtube.com/verify, or thumbnails and videos over 15 minutes are refused",
-    "disallowed": "; it can't be verified at present, so videos over 15 minutes are refused",
+_WARNINGS_BY_LONG_UPLOADS_STATUS = {
+    "eligible": "verify it at youtube.com/verify, or thumbnails and videos over 15 minutes are refused",
+    "disallowed": "it can't be verified at present, so videos over 15 minutes are refused",
 }
+
+
+@dataclass(frozen=True)
+class ChannelOptions:
+    """The settings that a YouTube lane needs besides those that reach it in each `Post`."""
+
+    channel_id: str | None
+    """The channel that must be signed in, or None before `login` has filled it in."""
+    privacy: str
+    language: str
+    notify_subscribers: bool
+    cells: Collection[Column]
 
 
 class YouTubeLane(StagedLane, Searchable, Auditable, Countable, Rehearsable):
     rehearsal_plan = rehearsal.PLAN
-    editable = YouTubeSettings.cells
 
-    def __init__(self, name: str, settings: YouTubeSettings, account: GoogleAccount, clock: Clock) -> None:
-        self._name, self._settings, self._clock = name, settings, clock
+    def __init__(self, name: str, options: ChannelOptions, account: GoogleAccount, clock: Clock) -> None:
+        self.editable = options.cells
+        self._name = name
+        self._options = options
+        self._clock = clock
         self._api = YouTubeApi(account, clock)
-        self._uploader, self._playlists = Uploader(self._api), Playlists(self._api)
+        self._uploader = Uploader(self._api)
+        self._playlists = ChannelPlaylists(self._api)
         self._channel: Json = {}
 
+    # The account
+
     def check_account(self) -> str:
-        channel, wanted = self._api.own_channel(), self._settings.channel
-        title, actual = channel["snippet"]["title"], channel["id"]
-        if wanted.startswith(NO_CHANNEL):
+        channel = self._api.own_channel()
+        title = channel["snippet"]["title"]
+        actual = channel["id"]
+        wanted = self._options.channel_id
+        if wanted is None:
             raise NeedsPerson(f'If {title} is the one, put this under [lanes.{self._name}]: channel = "{actual}"')
         if actual != wanted:
             raise NeedsPerson(
@@ -64,90 +83,97 @@ class YouTubeLane(StagedLane, Searchable, Auditable, Countable, Rehearsable):
         return f"signed in to {title} ({actual})"
 
     def diagnose(self) -> str:
-        line = self.check_account() + "; its videos stay private" * (self._settings.privacy == "private")
-        return line + _UNVERIFIED.get(self._channel.get("status", {}).get("longUploadsStatus"), "")
+        remarks = [self.check_account()]
+        if self._options.privacy == "private":
+            remarks.append("its videos stay private")
+        long_uploads = self._channel.get("status", {}).get("longUploadsStatus")
+        if long_uploads in _WARNINGS_BY_LONG_UPLOADS_STATUS:
+            remarks.append(_WARNINGS_BY_LONG_UPLOADS_STATUS[long_uploads])
+        return "; ".join(remarks)
 
     def rehearse(self) -> Iterator[Observation]:
-        return rehearsal.Rehearsal(self, self._api).run()
+        return rehearsal.Rehearsal(self, self._api, self.hide).run()
 
     def found_settings(self) -> Mapping[str, str]:
-        return {"channel": self._api.own_channel()["id"]} if self._settings.channel.startswith(NO_CHANNEL) else {}
+        if self._options.channel_id is None:
+            return {"channel": self._api.own_channel()["id"]}
+        return {}
+
+    # Uploading and releasing
 
     def open_upload(self, item: Item, file: Path) -> str:
-        snippet = snippet_of(item, self.editable)
-        status = status_of(item, DETAILS) | {"privacyStatus": "private"}
-        notify = self._settings.notify_subscribers
-        return self._uploader.open({"snippet": snippet, "status": status}, file, notify=notify)
+        video = {
+            "snippet": snippet_of(item, self.editable),
+            "status": status_of(item, DETAILS) | {"privacyStatus": "private"},
+        }
+        return self._uploader.open(video, file, notify=self._options.notify_subscribers)
 
     def upload(self, handle: str, file: Path, seal: Callable[[], None], progress: Progress, *, resume: bool) -> Receipt:
-        return self._uploader.send(handle, file, seal, progress, resume)
+        return self._uploader.send(handle, file, seal, progress, resume=resume)
 
     def inspect(self, trace: Trace) -> Finding:
-        silence = None
+        """Ask the upload's session. If that has expired or is silent, look for the marker on the channel."""
         try:
-            if trace.handle and (finding := self._uploader.ask(trace.handle, trace.size)):
-                return finding
-        except Transient as failure:
-            silence = failure
-        if trace.sealed_at is None and not silence:
+            finding = self._uploader.ask(trace.handle, trace.size) if trace.handle else None
+        except Transient:
+            if found := self._find_on_channel(trace):
+                return found
+            raise
+        if finding:
+            return finding
+        if trace.sealed_at is None:
             return Finding(Outcome.NEVER_ARRIVED, "The upload expired before its last part was sent.", "HTTP 404")
-        if trace.sealed_at and (video := self._by_marker(trace)):
-            receipt = Receipt(video["id"], watch_url(video["id"]), json.dumps(video))
-            return Finding(Outcome.ARRIVED, "It was found on the channel.", receipt.raw, receipt)
-        if silence:
-            raise silence
+        if found := self._find_on_channel(trace):
+            return found
         why = "YouTube never confirmed the upload" if trace.handle else "sheetcast's records of it were lost"
         reading = f"{why}, and the channel doesn't list it so far. Look for it in YouTube Studio, under Content."
         return Finding(Outcome.UNKNOWN, reading, f"No upload has the tag {trace.marker}.")
 
-    def _by_marker(self, trace: Trace) -> Json | None:
-        since = trace.sealed_at - _LISTING_SLACK if trace.sealed_at and not trace.thorough else None
+    def _find_on_channel(self, trace: Trace) -> Finding | None:
+        if trace.sealed_at is None:  # Its last part was never sent, so it can't be there.
+            return None
+        since = None if trace.thorough else trace.sealed_at - _LISTING_SLACK
         for video in self._api.uploads(self._channel, since):
-            ours = trace.marker in video["snippet"].get("tags", []) and video["id"] not in trace.earlier_ids
-            if ours and is_whole(video, trace.size):
-                return video
+            is_ours = trace.marker in video["snippet"].get("tags", []) and video["id"] not in trace.earlier_ids
+            if is_ours and is_whole(video, trace.size):
+                receipt = Receipt(video["id"], rules.watch_url(video["id"]), json.dumps(video))
+                return Finding(Outcome.ARRIVED, "It was found on the channel.", receipt.raw, receipt)
         return None
 
-    def look(self, ref: Ref) -> RemoteStatus:
-        return self._read(ref.id, self._video(ref.id), ref.privacy)
+    def publish(self, ref: Ref, item: Item, may_go: Callable[[], None]) -> RemoteStatus:
+        wanted = item.post.privacy
+        video = self._existing_video(ref.id)
+        before = self._status(ref.id, video, wanted)
+        if before.stage is not Stage.READY:
+            return before
+        may_go()
+        if privacy_of(video) != wanted:
+            cells = [Column.PRIVACY]
+            if item.post.synthetic_media:  # YouTube never shows this declaration, so it is sent again to be sure.
+                cells.append(Column.SYNTHETIC_MEDIA)
+            self._update(video, "status", status_of(item, cells))
+            video = self._wait_for_privacy(ref.id, wanted)
+        return self._status(ref.id, video, wanted, just_published=True)
 
-    def find(self, markers: Collection[str], sought: Collection[str]) -> list[RemoteStatus]:
-        return [status for status in self.everything() if status.marker in markers]
-
-    def everything(self, also: Sequence[str] = ()) -> list[RemoteStatus]:
-        videos = {video["id"]: video for video in self._api.uploads(self._channel)}
-        videos |= {video["id"]: video for video in self._api.videos([key for key in also if key not in videos])}
-        found = [self._read(key, video, "") for key, video in reversed(videos.items()) if is_whole(video, None)]
-        return sorted(found, key=lambda status: status.at or self._clock.now())
-
-    def counts(self, refs: Sequence[Ref]) -> Mapping[str, Counts]:
-        names, videos = ("viewCount", "likeCount", "commentCount"), self._api.videos([r.id for r in refs], "statistics")
-        shown = {video["id"]: video.get("statistics", {}) for video in videos}
-        return {key: Counts(*(int(it[name]) if name in it else None for name in names)) for key, it in shown.items()}
+    # Editing
 
     def edit(self, ref: Ref, item: Item, was: Cells, files: Files, tracks: OwnTracks) -> None:
         if Column.THUMBNAIL in was:
-            if picture := files(Column.THUMBNAIL):
-                set_thumbnail(self._api, ref.id, picture.read_bytes())
-            elif media := files(Column.FILE):
-                set_thumbnail(self._api, ref.id, middle_frame(media))
-            else:
-                raise Invalid("YouTube lets no program take a thumbnail off. Pick another in YouTube Studio.")
+            self._set_thumbnail(ref, files)
         elif Column.SUBTITLES in was:
             self._set_subtitles(ref, item, files, tracks)
         elif Column.PLAYLIST in was:
             self._playlists.set(ref.id, items_of(item.cells[Column.PLAYLIST]), items_of(was[Column.PLAYLIST]))
         else:
-            video = self._existing(ref.id)
-            if comparable(video["snippet"] | (snippet := snippet_of(item, was))) != comparable(video["snippet"]):
-                self._update(video, "snippet", snippet)
-            if status := status_of(item, was):
-                self._update(video, "status", status)
-            if Column.PRIVACY in was and (actual := privacy_of(self._read_back(ref, item))) != item.post.privacy:
-                raise Transient(f"YouTube still has the video as {actual}.")
+            self._set_fields(ref, item, was)
 
-    def check_subtitles(self, ref: Ref) -> None:
-        check_tracks(self._api, ref.id)
+    def _set_thumbnail(self, ref: Ref, files: Files) -> None:
+        if picture := files(Column.THUMBNAIL):
+            set_thumbnail(self._api, ref.id, picture.read_bytes())
+        elif media := files(Column.FILE):
+            set_thumbnail(self._api, ref.id, middle_frame(media))
+        else:
+            raise Invalid("YouTube lets no program take a thumbnail off. Pick another in YouTube Studio.")
 
     def _set_subtitles(self, ref: Ref, item: Item, files: Files, tracks: OwnTracks) -> None:
         # A track from before ids were kept is listed under the row's cell as it was typed, which may be blank.
@@ -160,50 +186,83 @@ class YouTubeLane(StagedLane, Searchable, Auditable, Countable, Rehearsable):
             subtitles.remove()
 
     def _subtitle_language(self, language: str) -> str:
-        return rules.language_code(language or self._settings.language or "en")
+        return rules.language_code(language or self._options.language or "en")
 
-    def publish(self, ref: Ref, item: Item, may_go: Callable[[], None]) -> RemoteStatus:
-        wanted, video = item.post.privacy, self._existing(ref.id)
-        if (before := self._read(ref.id, video, wanted)).stage is not Stage.READY:
-            return before
-        may_go()
-        if privacy_of(video) != wanted:
-            # The disclosure is never read back, so it is sent again.
-            disclosed = [Column.SYNTHETIC_MEDIA] * item.post.synthetic_media
-            self._update(video, "status", status_of(item, [Column.PRIVACY, *disclosed]))
-            video = self._read_back(ref, item)
-        return self._read(ref.id, video, wanted, switched=True)
+    def _set_fields(self, ref: Ref, item: Item, cells: Collection[Column]) -> None:
+        video = self._existing_video(ref.id)
+        snippet = snippet_of(item, cells)
+        if would_change(video["snippet"], snippet):
+            self._update(video, "snippet", snippet)
+        if status := status_of(item, cells):
+            self._update(video, "status", status)
+        if Column.PRIVACY in cells:
+            privacy = privacy_of(self._wait_for_privacy(ref.id, item.post.privacy))
+            if privacy != item.post.privacy:
+                raise Transient(f"YouTube still has the video as {privacy}.")
 
-    def _read_back(self, ref: Ref, item: Item) -> Json:
-        for pause in range(TRIES):
-            self._clock.sleep(pause / 2)
-            if privacy_of(video := self._existing(ref.id)) == item.post.privacy:
-                break
-        return video
+    def check_subtitles(self, ref: Ref) -> None:
+        check_tracks(self._api, ref.id)
 
     def hide(self, remote_id: str) -> None:
-        self._update(self._existing(remote_id), "status", {"privacyStatus": "private"})
+        self._update(self._existing_video(remote_id), "status", {"privacyStatus": "private"})
 
     def retitle(self, remote_id: str, title: str) -> None:
-        self._update(self._existing(remote_id), "snippet", {"title": title[: rules.MAX_TITLE]})
+        self._update(self._existing_video(remote_id), "snippet", {"title": title[: rules.MAX_TITLE]})
+
+    def _update(self, video: Json, part: str, changes: Json) -> None:
+        self._api.call(resource("videos").update(part=part, body=update_body(video, part, changes)))
+
+    # Reading
 
     def parse_id(self, text: str) -> str:
         if video_id := rules.video_id(text):
             return video_id
         raise Misconfigured(f"{text[:80]!r} is neither a video's id nor its link.")
 
+    def look(self, ref: Ref) -> RemoteStatus:
+        return self._status(ref.id, self._video(ref.id), ref.privacy)
+
+    def find(self, markers: Collection[str], sought: Collection[str]) -> list[RemoteStatus]:
+        return [status for status in self.everything() if status.marker in markers]
+
+    def everything(self, also: Sequence[str] = ()) -> list[RemoteStatus]:
+        videos = {video["id"]: video for video in self._api.uploads(self._channel)}
+        unlisted_ids = [video_id for video_id in also if video_id not in videos]
+        videos |= {video["id"]: video for video in self._api.videos(unlisted_ids)}
+        found = [self._status(video["id"], video, "") for video in reversed(videos.values()) if is_whole(video, None)]
+        return sorted(found, key=lambda status: status.at or self._clock.now())
+
+    def counts(self, refs: Sequence[Ref]) -> Mapping[str, Counts]:
+        videos = self._api.videos([ref.id for ref in refs], "statistics")
+        return {video["id"]: _counts(video.get("statistics", {})) for video in videos}
+
     def _video(self, remote_id: str) -> Json | None:
         return next(iter(self._api.videos([remote_id])), None)
 
-    def _existing(self, remote_id: str) -> Json:
+    def _existing_video(self, remote_id: str) -> Json:
         if video := self._video(remote_id):
             return video
         raise Transient(f"YouTube doesn't list the video {remote_id}.")
 
-    def _update(self, video: Json, part: str, changes: Json) -> None:
-        self._api.call(resource("videos").update(part=part, body=updated(video, part, changes)))
+    def _wait_for_privacy(self, remote_id: str, wanted: str) -> Json:
+        """Read the video until it shows this privacy, a few times at most, and return the last reading."""
+        for tries_made in range(TRIES):
+            self._clock.sleep(tries_made / 2)
+            video = self._existing_video(remote_id)
+            if privacy_of(video) == wanted:
+                break
+        return video
 
-    def _read(self, remote_id: str, video: Json | None, privacy: str, *, switched: bool = False) -> RemoteStatus:
-        if video is None or video["snippet"].get("channelId", self._settings.channel) != self._settings.channel:
+    def _status(
+        self, remote_id: str, video: Json | None, wanted_privacy: str, *, just_published: bool = False
+    ) -> RemoteStatus:
+        own_channel = self._options.channel_id
+        if video is None or video["snippet"].get("channelId", own_channel) != own_channel:
             return RemoteStatus(remote_id, Stage.MISSING, f"The channel doesn't list the video {remote_id}.")
-        return remote_status(video, privacy or self._settings.privacy, switched=switched)
+        return remote_status(video, wanted_privacy or self._options.privacy, just_published=just_published)
+
+
+def _counts(statistics: Json) -> Counts:
+    """Read a video's counts. They come as text, and one is absent where likes are hidden or comments are off."""
+    names = ("viewCount", "likeCount", "commentCount")
+    return Counts(*(int(statistics[name]) if name in statistics else None for name in names))

@@ -1,4 +1,4 @@
-"""What YouTube accepts, and what it makes of it. Pure."""
+"""The words, categories and languages that YouTube accepts, and the form of its links. Nothing here does I/O."""
 
 import re
 from collections.abc import Iterable
@@ -9,7 +9,10 @@ from core.model.content import Content
 from core.model.problem import Problem
 from core.model.records import MARKER_LENGTH, MARKER_PREFIX
 
-MAX_TITLE, MAX_DESCRIPTION_BYTES, MAX_TAGS, MAX_TAG = 100, 5000, 500, 100
+MAX_TITLE = 100
+MAX_DESCRIPTION_BYTES = 5000
+_MAX_ALL_TAGS = 500
+_MAX_ONE_TAG = 100
 PRIVACIES = ("public", "unlisted", "private")
 _MARKER = re.compile(rf"{MARKER_PREFIX}[0-9a-f]{{{MARKER_LENGTH - len(MARKER_PREFIX)}}}")
 _CATEGORIES = {
@@ -32,61 +35,87 @@ _CATEGORIES = {
 
 
 def category_id(value: object) -> str:
-    for number, name in _CATEGORIES.items():
-        if _letters(str(value)) in (number, _letters(name), number + _letters(name), _letters(name) + number):
+    """Return the number of a category that is given by its number, its name or both. Raise `ValueError` for others."""
+    given = _comparable(str(value))
+    for number, full_name in _CATEGORIES.items():
+        name = _comparable(full_name)
+        if given in (number, name, number + name, name + number):
             return number
     raise ValueError(f"should be one of these, or its number: {', '.join(_CATEGORIES.values())}")
 
 
 @lru_cache
-def _letters(name: str) -> str:
+def _comparable(name: str) -> str:
     return re.sub(r"\band\b|\W", "", name.casefold())
 
 
 def language_code(text: str) -> str:
+    """Return a language's code as YouTube writes it, such as pt-BR for pt_br. Raise `ValueError` if it is no code."""
     if text and not re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8}){0,2}", text):
         raise ValueError("should be a language's code, such as en, de or pt-BR")
-    language, dash, rest = text.replace("_", "-").partition("-")
-    return language.lower() + dash + (rest.upper() if len(rest) == 2 else rest)
+    language, dash, variant = text.replace("_", "-").partition("-")
+    is_country = len(variant) == 2
+    return language.lower() + dash + (variant.upper() if is_country else variant)
 
 
 def check(content: Content) -> Problem | None:
-    for cell, text in (("title", content.title), ("description", content.description), ("tags", "".join(content.tags))):
+    """Return the reason why YouTube would refuse this title, description or tags."""
+    texts = {Column.TITLE: content.title, Column.DESCRIPTION: content.description, Column.TAGS: "".join(content.tags)}
+    for cell, text in texts.items():
         if "<" in text or ">" in text:
-            return Problem(Column(cell), "needs a text without < or >, which YouTube refuses.")
-    if (length := len(content.title)) > MAX_TITLE:
+            return Problem(cell, "needs a text without < or >, which YouTube refuses.")
+    length = len(content.title)
+    if length > MAX_TITLE:
         return Problem(
             Column.TITLE, f"needs a title of at most {MAX_TITLE} characters; YouTube refuses this one of {length}."
         )
-    if (size := len(content.description.encode())) > MAX_DESCRIPTION_BYTES:
+    size = len(content.description.encode())
+    if size > MAX_DESCRIPTION_BYTES:
         return Problem(
             Column.DESCRIPTION, f"takes {size:,} bytes, and YouTube allows {MAX_DESCRIPTION_BYTES:,}. Shorten it."
         )
-    # A tag with a space is counted with its quotes, and every tag with the comma after it.
-    if (length := sum(len(tag) + 2 * (" " in tag) + 1 for tag in own_tags(content.tags)) + MARKER_LENGTH) > MAX_TAGS:
+    return _check_tags(content.tags)
+
+
+def _check_tags(tags: tuple[str, ...]) -> Problem | None:
+    length = sum(map(_tag_length, own_tags(tags))) + MARKER_LENGTH
+    if length > _MAX_ALL_TAGS:
         return Problem(
             Column.TAGS,
             f"comes to {length} characters as YouTube counts them, a tag of sheetcast's included. "
-            f"It allows {MAX_TAGS}: remove some tags.",
+            f"It allows {_MAX_ALL_TAGS}: remove some tags.",
         )
-    if any(len(tag) > MAX_TAG for tag in content.tags):
+    if any(len(tag) > _MAX_ONE_TAG for tag in tags):
         return Problem(
-            Column.TAGS, f"has a tag of over {MAX_TAG} characters, which YouTube would drop. Put commas between tags."
+            Column.TAGS,
+            f"has a tag of over {_MAX_ONE_TAG} characters, which YouTube would drop. Put commas between tags.",
         )
     return None
 
 
+def _tag_length(tag: str) -> int:
+    """Count a tag as YouTube does: with the comma after it, and in quotes if it has a space."""
+    return len(f'"{tag}",' if " " in tag else f"{tag},")
+
+
 def own_tags(tags: Iterable[str]) -> list[str]:
-    """Without any marker: tags copied from a published video would pass this one off as that."""
+    """Return the tags without any marker. Tags copied from a published video would pass this one off as that."""
     return [tag for tag in tags if not _MARKER.fullmatch(tag)]
 
 
 def kept_tags(tags: Iterable[str]) -> list[str]:
-    """As they come back: trimmed, sorted, and without those that YouTube silently drops."""
-    return sorted({tag for tag in map(str.strip, tags) if len(tag) > 1 or (tag and ord(tag) > 255)})
+    """Return the tags as YouTube gives them back: trimmed, sorted, and without those that it silently drops."""
+    trimmed = {tag.strip() for tag in tags}
+    return sorted(tag for tag in trimmed if not _is_dropped(tag))
+
+
+def _is_dropped(tag: str) -> bool:
+    is_one_latin_character = len(tag) == 1 and ord(tag) <= 255
+    return not tag or is_one_latin_character
 
 
 def marker_in(tags: Iterable[str]) -> str:
+    """Return the tag by which sheetcast knows a video, or a blank if it has none."""
     return next(filter(_MARKER.fullmatch, tags), "")
 
 
@@ -95,6 +124,7 @@ def watch_url(video_id: str) -> str:
 
 
 def video_id(text: str) -> str | None:
+    """Return the id in any form of a video's link, or the text itself if it could be an id."""
     linked = r"(?:youtu\.be/|youtube(?:-nocookie)?\.com/(?:\S*[?&]v=|(?:shorts|live|embed|video)/))([\w-]+)"
     match = re.search(linked, text, re.ASCII) or re.fullmatch(r"([\w-]+)", text.strip(), re.ASCII)
     return match[1] if match else None

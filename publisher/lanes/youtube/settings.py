@@ -17,6 +17,7 @@ from publisher.lanes.settings import GoogleSignIn, LaneSettings, wrong_kind, wro
 from publisher.lanes.youtube import rules
 
 NO_CHANNEL = "UC-filled-in-by-login"
+"""The channel of a lane that names none yet, so that `login` and `doctor` can open the lane and find it."""
 _CHANNEL = "the channel's id, which starts with UC; `sheetcast doctor` finds it"
 _SCOPES = ("https://www.googleapis.com/auth/youtube.force-ssl",)
 
@@ -37,7 +38,7 @@ class YouTubeSettings(LaneSettings):
 
     @field_validator("channel")
     @classmethod
-    def _channel_id(cls, text: str) -> str:
+    def _check_channel(cls, text: str) -> str:
         channel = text.strip().rstrip("/").rpartition("/")[2]
         if not channel.startswith("UC"):
             raise ValueError(f"should be {_CHANNEL}")
@@ -56,7 +57,8 @@ class YouTubeSettings(LaneSettings):
 
     def fit(self, content: Content, media: Media | None) -> Post | Problem:
         problem = wrong_kind(media, ["video"]) or wrong_privacy(content.privacy, rules.PRIVACIES)
-        if problem := problem or rules.check(content):
+        problem = problem or rules.check(content)
+        if problem:
             return problem
         try:
             category = rules.category_id(content.category or self.category)
@@ -67,17 +69,20 @@ class YouTubeSettings(LaneSettings):
         except ValueError as error:
             return Problem(Column.LANGUAGE, f"{error}.")
         return Post(
-            content.title,
-            content.description,
-            tuple(rules.own_tags(content.tags)),
-            content.privacy or self.privacy,
-            category,
-            language,
-            self.made_for_kids if content.made_for_kids is None else content.made_for_kids,
-            self.synthetic_media if content.synthetic_media is None else content.synthetic_media,
+            title=content.title,
+            description=content.description,
+            tags=tuple(rules.own_tags(content.tags)),
+            privacy=content.privacy or self.privacy,
+            category=category,
+            language=language,
+            made_for_kids=self.made_for_kids if content.made_for_kids is None else content.made_for_kids,
+            synthetic_media=self.synthetic_media if content.synthetic_media is None else content.synthetic_media,
         )
 
     def open(self, name: str, context: AdapterContext) -> Lane:
-        from publisher.lanes.youtube.lane import YouTubeLane
+        # Imported here, so that reading the settings loads none of Google's libraries.
+        from publisher.lanes.youtube.lane import ChannelOptions, YouTubeLane
 
-        return YouTubeLane(name, self, context.google(self.credentials, name), context.clock)
+        channel_id = None if self.channel.startswith(NO_CHANNEL) else self.channel
+        options = ChannelOptions(channel_id, self.privacy, self.language, self.notify_subscribers, self.cells)
+        return YouTubeLane(name, options, context.google(self.credentials, name), context.clock)

@@ -11,7 +11,8 @@ from core.clock import TRIES
 from core.model.failures import Invalid, NeedsPerson, Transient, Wait
 from core.remote.google import reason_of
 from publisher.lanes.base import OwnTracks
-from publisher.lanes.youtube.api import Json, YouTubeApi, media_body, resource
+from publisher.lanes.youtube.api import YouTubeApi, media_body, resource
+from publisher.lanes.youtube.video import Json
 
 _LARGEST_FILE = 20 << 20  # Above it YouTube answers with a misleading 503.
 _TRACK_NAME = ""
@@ -34,14 +35,14 @@ class Subtitles:
             self._remove(earlier)
         if own := self._own_track(language):
             track = self._replace(own, text)
-        elif language in self._at_first:
+        elif language in self._tracks_at_start:
             raise Invalid(
                 f"The video already has subtitles in {language} that sheetcast has no record of adding, so they stay. "
                 "To replace them, remove them in YouTube Studio first."
             )
         else:
             track = self._add(language, text)
-        self._note(language, track["id"])
+        self._remember(language, track["id"])
         try:
             _require_readable(self._when_processed(language, track), shown_name)
         except Invalid:
@@ -58,7 +59,7 @@ class Subtitles:
         snippet = {"videoId": self._video_id, "language": language, "name": _TRACK_NAME}
         request = resource("captions").insert(part="snippet", body={"snippet": snippet}, media_body=_as_upload(text))
         was_tried_before = language in self._own_ids
-        self._note(language, _ID_NOT_KNOWN)
+        self._remember(language, _ID_NOT_KNOWN)
         response = self._api.send(request)
         if was_tried_before and reason_of(response)[0] == "captionExists":
             raise Transient("YouTube says that it has the subtitles, but doesn't list them yet.")
@@ -92,13 +93,13 @@ class Subtitles:
         return track
 
     def _own_track(self, language: str) -> Json | None:
-        track = self._at_first.get(language)
+        track = self._tracks_at_start.get(language)
         if track and self._own_ids.get(language) in (track["id"], _ID_NOT_KNOWN):
             return track
         return None
 
     @cached_property
-    def _at_first(self) -> dict[str, Json]:
+    def _tracks_at_start(self) -> dict[str, Json]:
         return self._unnamed_tracks()
 
     def _unnamed_tracks(self) -> dict[str, Json]:
@@ -111,7 +112,7 @@ class Subtitles:
                 tracks[snippet["language"]] = track
         return tracks
 
-    def _note(self, language: str, track_id: str) -> None:
+    def _remember(self, language: str, track_id: str) -> None:
         self._own_ids[language] = track_id
         self._record(self._own_ids)
 

@@ -1,4 +1,4 @@
-"""The resumable upload, with its session opened apart from its first byte so that it can be committed first."""
+"""YouTube's resumable upload. A session is opened before any byte is sent, so that it can be committed first."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -12,12 +12,14 @@ from core.model.content import Progress
 from core.model.failures import Failure, Invalid, NeedsPerson, Transient, Unknown, Wait
 from core.remote.google import reason_of
 from publisher.lanes.base import Finding, Outcome, Receipt
-from publisher.lanes.youtube.api import Json, YouTubeApi, resource
+from publisher.lanes.youtube.api import YouTubeApi, resource
 from publisher.lanes.youtube.rules import watch_url
+from publisher.lanes.youtube.video import Json
 
 CHUNK = 64 << 20
-"""A multiple of 256 KiB. It is streamed, so its size costs no memory."""
+"""The bytes in one request, which must be a multiple of 256 KiB. A chunk is streamed, so it costs no memory."""
 _BLOCK = 1 << 20
+_UNFINISHED = 308
 
 
 @dataclass(frozen=True)
@@ -35,18 +37,22 @@ class _Chunk:
     def __iter__(self) -> Iterator[bytes]:
         position = self.file.seek(self.start)
         while position < self.end:
-            if not (block := self.file.read(min(_BLOCK, self.end - position))):
+            block = self.file.read(min(_BLOCK, self.end - position))
+            if not block:
                 raise Transient("The file shrank while it was being sent.")
             yield block
-            self.report(position := position + len(block))
+            position += len(block)
+            self.report(position)
 
 
 class Uploader:
+    """The uploads of one account. Each is known by its session, which is an address that YouTube gives."""
+
     def __init__(self, api: YouTubeApi) -> None:
         self._api = api
 
     def open(self, body: Json, file: Path, *, notify: bool) -> str:
-        """Returns the session's address. An opening whose reply is lost leaves no video."""
+        """Open a session and return its address. An opening whose reply is lost leaves no video."""
         from googleapiclient.http import MediaInMemoryUpload
 
         media = MediaInMemoryUpload(b"", mimetype="video/*", resumable=True)
@@ -58,22 +64,32 @@ class Uploader:
         if response.ok and "Location" in response.headers:
             return response.headers["Location"]
         failure = self._api.refusal(response, uploading=True)
-        if isinstance(failure, Invalid) and response.status_code == 403:  # About the channel, not this video.
+        if isinstance(failure, Invalid) and response.status_code == 403:  # The channel is refused, not this video.
             raise NeedsPerson(f"{failure} Check the channel's standing in YouTube Studio.", raw=failure.raw)
         raise failure
 
-    def send(self, session: str, file: Path, seal: Callable[[], None], progress: Progress, resume: bool) -> Receipt:
+    def send(self, session: str, file: Path, seal: Callable[[], None], progress: Progress, *, resume: bool) -> Receipt:
+        """Send the file, or with `resume` the rest of it. Raise `Unknown` unless YouTube confirms the video."""
         size = file.stat().st_size
         with file.open("rb") as source:
-            response = self._put(session, f"*/{size}") if resume else None
-            offset = -1
-            while response is None or (response.status_code == 308 and offset < _stored(response) < size):
-                offset = 0 if response is None else _stored(response)
-                end = min(offset + CHUNK, size)
+
+            def send_chunk(start: int) -> requests.Response:
+                end = min(start + CHUNK, size)
                 if end == size:
                     seal()
-                chunk = _Chunk(source, offset, end, lambda sent: progress(sent, size))
-                response = self._put(session, f"{offset}-{end - 1}/{size}", chunk)
+                chunk = _Chunk(source, start, end, lambda sent: progress(sent, size))
+                return self._put(session, f"{start}-{end - 1}/{size}", chunk)
+
+            if resume:
+                response = self._put(session, f"*/{size}")
+                last_start = -1
+            else:
+                response = send_chunk(0)
+                last_start = 0
+            # A chunk of which nothing was stored ends the loop, or it could go on for ever.
+            while response.status_code == _UNFINISHED and last_start < _bytes_stored(response) < size:
+                last_start = _bytes_stored(response)
+                response = send_chunk(last_start)
         if receipt := _receipt(response):
             return receipt
         failure = self._api.refusal(response, uploading=True)
@@ -88,31 +104,35 @@ class Uploader:
             raise Unknown(str(failure), raw=failure.raw) from failure
 
     def ask(self, session: str, size: int | None) -> Finding | None:
-        """What the session knows. None if it has expired, which proves nothing. Any other silence raises."""
+        """Ask a session how far it got. Return None if it has expired, which proves nothing about the video."""
         response = self._api.account.request(
             "PUT", session, data=b"", headers={"Content-Range": f"bytes */{size or '*'}"}
         )
         if receipt := _receipt(response):
             return Finding(Outcome.ARRIVED, "The upload had finished.", receipt.raw, receipt)
-        if response.status_code == 308:
-            return Finding(Outcome.UNFINISHED, f"YouTube has {_stored(response):,} bytes.", "HTTP 308")
+        if response.status_code == _UNFINISHED:
+            return Finding(Outcome.UNFINISHED, f"YouTube has {_bytes_stored(response):,} bytes.", "HTTP 308")
         if response.status_code in (404, 410):
             return None
         failure = self._api.refusal(response, uploading=True)
         # A finished session repeats its last answer. Only a 400 is surely that, and not about this question.
         if response.status_code == 400 and reason_of(response)[0] and isinstance(failure, Invalid | Wait):
             return Finding(Outcome.NEVER_ARRIVED, "YouTube refused the upload.", failure.raw, refusal=failure)
-        raise Transient(str(failure), raw=failure.raw) if isinstance(failure, Invalid) else failure
+        if isinstance(failure, Invalid):
+            raise Transient(str(failure), raw=failure.raw)
+        raise failure
 
 
-def _stored(response: requests.Response) -> int:
+def _bytes_stored(response: requests.Response) -> int:
     last = response.headers.get("Range", "").rpartition("-")[2]
     return int(last) + 1 if last.isdecimal() else 0
 
 
 def _receipt(response: requests.Response) -> Receipt | None:
+    if response.status_code not in (200, 201):
+        return None
     try:
-        video_id = str(json.loads(response.content)["id"]) if response.status_code in (200, 201) else None
+        video_id = str(json.loads(response.content)["id"])
     except (ValueError, KeyError, TypeError):
         return None
     return Receipt(video_id, watch_url(video_id), response.text) if video_id else None

@@ -1,14 +1,15 @@
-"""YouTube's record of a video: what we send in it, and what we read from it. Pure."""
+"""YouTube's record of a video: the fields that we send in it, and what we read from it. Nothing here does I/O."""
 
 import json
 from collections.abc import Collection
 from datetime import datetime
+from typing import Any
 
 from core.model.columns import Column
 from publisher.lanes.base import Item, RemoteStatus, Stage
 from publisher.lanes.youtube import rules
-from publisher.lanes.youtube.api import Json
-from publisher.lanes.youtube.rules import watch_url
+
+Json = dict[str, Any]
 
 # An update replaces the whole part, so whatever may be written must be sent again.
 _WRITABLE = {
@@ -18,6 +19,7 @@ _WRITABLE = {
 
 
 def snippet_of(item: Item, cells: Collection[Column]) -> Json:
+    """Return the fields of a video's `snippet` that come from these cells."""
     post = item.post
     fields: list[tuple[Column, str, object]] = [
         (Column.TITLE, "title", post.title),
@@ -26,11 +28,13 @@ def snippet_of(item: Item, cells: Collection[Column]) -> Json:
         (Column.CATEGORY, "categoryId", post.category),
     ]
     if post.language:
-        fields += [(Column.LANGUAGE, name, post.language) for name in ("defaultLanguage", "defaultAudioLanguage")]
+        fields.append((Column.LANGUAGE, "defaultLanguage", post.language))
+        fields.append((Column.LANGUAGE, "defaultAudioLanguage", post.language))
     return {name: value for cell, name, value in fields if cell in cells}
 
 
 def status_of(item: Item, cells: Collection[Column]) -> Json:
+    """Return the fields of a video's `status` that come from these cells."""
     fields = [
         (Column.PRIVACY, "privacyStatus", item.post.privacy),
         (Column.MADE_FOR_KIDS, "selfDeclaredMadeForKids", item.post.made_for_kids),
@@ -39,50 +43,74 @@ def status_of(item: Item, cells: Collection[Column]) -> Json:
     return {name: value for cell, name, value in fields if cell in cells}
 
 
-def updated(video: Json, part: str, changes: Json) -> Json:
+def update_body(video: Json, part: str, changes: Json) -> Json:
+    """Return the body of an update that makes these changes to one part, and keeps the rest of it."""
     kept = {name: video[part][name] for name in _WRITABLE[part] if name in video[part]}
     return {"id": video["id"], part: kept | changes}
 
 
-def remote_status(video: Json, wanted: str, *, switched: bool) -> RemoteStatus:
-    """`wanted` is the privacy that it is to go out with. A private video counts as out only once `switched`."""
-    remote_id, snippet, status = video["id"], video["snippet"], video["status"]
-    upload, actual = status.get("uploadStatus"), privacy_of(video)
+def would_change(snippet: Json, changes: Json) -> bool:
+    """Tell whether these changes would leave the snippet any different, once YouTube has tidied them."""
+    changed = snippet | changes
+    return changed | _words(changed) != snippet | _words(snippet)
+
+
+def remote_status(video: Json, wanted_privacy: str, *, just_published: bool) -> RemoteStatus:
+    """Return a video's state. One that is meant to be private counts as out only when it is `just_published`."""
+    stage, detail = _stage(video, wanted_privacy, just_published)
+    snippet = video["snippet"]
+    return RemoteStatus(
+        video["id"],
+        stage,
+        detail,
+        raw=json.dumps(video["status"]),
+        url=rules.watch_url(video["id"]),
+        at=datetime.fromisoformat(snippet["publishedAt"]),
+        marker=rules.marker_in(snippet.get("tags", [])),
+        metadata=_words(snippet) | {"privacy": privacy_of(video)},
+        size=_stored_size(video),
+    )
+
+
+def _stage(video: Json, wanted_privacy: str, just_published: bool) -> tuple[Stage, str]:
+    status = video["status"]
+    upload = status.get("uploadStatus")
     if upload in ("failed", "rejected", "deleted"):
         why = status.get("rejectionReason") or status.get("failureReason") or "no reason given"
-        stage, detail = Stage.REJECTED, f"YouTube reports the video {remote_id} as {upload} ({why})."
-    elif actual == "public" or (actual == wanted and (switched or wanted != "private")):
-        stage, detail = Stage.LIVE, ""
-    elif upload == "processed":
-        stage, detail = Stage.READY, f"The video {remote_id} is still {actual}."
-    else:
-        stage, detail = Stage.PROCESSING, "YouTube is still processing it."
-    at, marker = datetime.fromisoformat(snippet["publishedAt"]), rules.marker_in(snippet.get("tags", []))
-    metadata, url = _words(snippet) | {"privacy": actual}, watch_url(remote_id)
-    return RemoteStatus(remote_id, stage, detail, json.dumps(status), url, at, marker, metadata, size=_size(video))
+        return Stage.REJECTED, f"YouTube reports the video {video['id']} as {upload} ({why})."
+    privacy = privacy_of(video)
+    # Every upload starts out private, so that privacy alone doesn't show a release.
+    is_out_as_wanted = privacy == wanted_privacy and (just_published or privacy != "private")
+    if privacy == "public" or is_out_as_wanted:
+        return Stage.LIVE, ""
+    if upload == "processed":
+        return Stage.READY, f"The video {video['id']} is still {privacy}."
+    return Stage.PROCESSING, "YouTube is still processing it."
 
 
 def privacy_of(video: Json) -> str:
     return str(video["status"]["privacyStatus"])
 
 
-def _words(snippet: Json) -> Json:
-    """As YouTube gives them back."""
-    words = {name: snippet.get(name, "").strip() for name in ("title", "description")}
-    return {**words, "tags": rules.kept_tags(snippet.get("tags", []))}
-
-
-def comparable(snippet: Json) -> Json:
-    return snippet | _words(snippet)
-
-
-def is_whole(video: Json, size: int | None) -> bool:
-    """An unfinished or cut-off upload may be listed too, marker and all."""
-    status, stored = video["status"], _size(video)
-    if status.get("failureReason") == "uploadAborted" or (size and stored and stored != size):
+def is_whole(video: Json, size_sent: int | None) -> bool:
+    """Tell whether all of a video arrived. An upload that is unfinished or was cut off may be listed too."""
+    status = video["status"]
+    stored = _stored_size(video)
+    if status.get("failureReason") == "uploadAborted":
         return False
-    return bool(stored) or status.get("uploadStatus") != "uploaded"
+    if stored:
+        return not size_sent or stored == size_sent
+    return bool(status.get("uploadStatus") != "uploaded")
 
 
-def _size(video: Json) -> int | None:
+def _words(snippet: Json) -> Json:
+    """Return the title, description and tags in the form in which YouTube gives them back."""
+    return {
+        "title": snippet.get("title", "").strip(),
+        "description": snippet.get("description", "").strip(),
+        "tags": rules.kept_tags(snippet.get("tags", [])),
+    }
+
+
+def _stored_size(video: Json) -> int | None:
     return int(video.get("fileDetails", {}).get("fileSize") or 0) or None
