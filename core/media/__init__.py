@@ -1,1 +1,1 @@
-"""Rendered files: storing them, checking that they play, and fetching what a cell points at."""
+"""Media files: storing them, checking that they play, repacking them, and fetching those that cells point at."""

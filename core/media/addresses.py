@@ -1,4 +1,4 @@
-"""Which URLs and addresses count as the public internet."""
+"""Telling the public internet from private networks, which a link in a cell must never reach."""
 
 import ipaddress
 import socket
@@ -15,18 +15,28 @@ _PRIVATE = "points at a private network address"
 
 
 def is_public(address: str) -> bool:
+    """Tell whether an IP address is on the public internet."""
     ip = ipaddress.ip_address(address)
     if isinstance(ip, ipaddress.IPv6Address):
-        inner = ipaddress.IPv4Address(int(ip) & 0xFFFFFFFF) if ip in _NAT64 else ip.ipv4_mapped or ip.sixtofour
-        return is_public(str(inner)) if inner else ip in _GLOBAL_UNICAST and ip.is_global
+        if inner := _ipv4_inside(ip):
+            return is_public(str(inner))
+        return ip in _GLOBAL_UNICAST and ip.is_global
     return ip.is_global and not ip.is_multicast and not any(ip in network for network in _SPECIAL)
 
 
+def _ipv4_inside(ip: ipaddress.IPv6Address) -> ipaddress.IPv4Address | None:
+    """Return the IPv4 address that an IPv6 address stands for, if it is of a kind that carries one."""
+    if ip in _NAT64:
+        return ipaddress.IPv4Address(int(ip) & 0xFFFFFFFF)
+    return ip.ipv4_mapped or ip.sixtofour
+
+
 def url_problem(url: str) -> str | None:
-    """What can be told without the network, as a phrase."""
+    """Return what is wrong with a link, as a phrase that follows its name. This uses no network."""
     try:
         parts = urlsplit(url)
-        host, _ = (parts.hostname or "").rstrip("."), parts.port
+        host = (parts.hostname or "").rstrip(".")
+        _ = parts.port  # This raises if the port is no number, as the next line does for a host that is no name.
         host.encode("idna")
     except ValueError:
         return "is not a valid link"
@@ -36,14 +46,15 @@ def url_problem(url: str) -> str | None:
         return "is not a valid link"
     if "@" in parts.netloc:
         return "has a user name or password in it"
-    literal = _literal(host)
-    if host == "localhost" or host.endswith(".localhost") or (literal and not is_public(literal)):
+    address = _as_address(host)
+    is_this_machine = host == "localhost" or host.endswith(".localhost")
+    if is_this_machine or (address and not is_public(address)):
         return _PRIVATE
     return None
 
 
 def public_addresses(host: str) -> list[str]:
-    """The host's addresses, all of them public. Connect to these: a second look-up could give others."""
+    """Return the host's addresses, or raise if any is private. Connect to these: a new look-up could give others."""
     try:
         found = resolve(host)
     except OSError as error:
@@ -58,7 +69,8 @@ def resolve(host: str) -> list[str]:
     return list(dict.fromkeys(str(entry[4][0]) for entry in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)))
 
 
-def _literal(host: str) -> str | None:
+def _as_address(host: str) -> str | None:
+    """Return the IP address that a host spells out, or None if it is a name."""
     with suppress(ValueError):
         return str(ipaddress.ip_address(host))
     # Resolvers also take forms such as 127.1 and 0x7f000001.

@@ -1,4 +1,4 @@
-"""Where the store's files lie: a local folder, or a bucket."""
+"""The places where the media store can keep its files: a local folder, or a bucket."""
 
 import errno
 import os
@@ -11,40 +11,44 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from core.files import flush
-from core.model.failures import Failure, Misconfigured, NeedsPerson, Transient
+from core.media.files import disk_failure
+from core.model.failures import Failure, Misconfigured, Transient
 
-_EXTRAS = {"s3": "s3", "gs": "gcs", "gcs": "gcs"}
+_EXTRAS_BY_SCHEME = {"s3": "s3", "gs": "gcs", "gcs": "gcs"}
 _LINK_SECONDS = 3 * 24 * 3600
 
 
 class Backend(Protocol):
+    """A flat set of files, each under its key."""
+
     @property
-    def scratch_parent(self) -> Path: ...
+    def scratch_parent(self) -> Path:
+        """The local folder in which temporary folders are made."""
 
     def place(self, staged: Path, key: str) -> None:
-        """Keep the scratch file `staged` under `key`: whole or not at all, and over whatever was there."""
+        """Keep the temporary file `staged` under `key`, whole or not at all, and over whatever was there."""
 
     def local_copy(self, key: str, scratch: Path) -> Path | None:
-        """None only if the backend answers and has no such file."""
+        """Return a local path to the file. Return None only if the backend answers and has no such file."""
 
-    def names(self) -> list[str]: ...
+    def names(self) -> list[str]:
+        """Return the names of all its files, which may include some that are not ours."""
 
-    def stored_at(self, key: str) -> datetime | None: ...
+    def stored_at(self, key: str) -> datetime | None:
+        """Return the time when the file was last stored, or None if it is gone."""
 
-    def remove(self, key: str) -> None: ...
+    def remove(self, key: str) -> None:
+        """Delete the file, if it is there."""
 
-    def link(self, key: str) -> str: ...
-
-
-def disk_failure(error: OSError, place: Path) -> Failure:
-    lasting = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.ENOTDIR, errno.EEXIST)
-    return (NeedsPerson if lasting else Transient)(f"Media can't be kept in {place} ({error.strerror}).")
+    def link(self, key: str) -> str:
+        """Return a link or a path at which a person can open the file."""
 
 
 class FolderBackend:
     def __init__(self, root: Path) -> None:
-        # Scratch is on the same file system, so a rename puts a file in place.
-        self._root = self.scratch_parent = root
+        self._root = root
+        # Temporary folders are on the same file system, so that a rename puts a file in place.
+        self.scratch_parent = root
 
     def place(self, staged: Path, key: str) -> None:
         os.utime(staged)
@@ -75,7 +79,7 @@ class BucketBackend:
         self._url = url
         self._scheme, _, path = url.partition("://")
         self._root = path.strip("/")
-        if self._scheme not in _EXTRAS or not self._root:
+        if self._scheme not in _EXTRAS_BY_SCHEME or not self._root:
             raise Misconfigured("`url` in [media] should be a folder, s3://BUCKET/PREFIX or gs://BUCKET/PREFIX.")
 
     @property
@@ -83,50 +87,51 @@ class BucketBackend:
         return Path(tempfile.gettempdir())
 
     def place(self, staged: Path, key: str) -> None:
-        with self._reaching() as files:
-            files.put_file(str(staged), f"{self._root}/{key}")
+        with self._connected() as bucket:
+            bucket.put_file(str(staged), f"{self._root}/{key}")
 
     def local_copy(self, key: str, scratch: Path) -> Path | None:
-        with self._reaching() as files:
+        with self._connected() as bucket:
             try:
-                files.get_file(f"{self._root}/{key}", str(scratch / key))
+                bucket.get_file(f"{self._root}/{key}", str(scratch / key))
             except FileNotFoundError:
                 self._require_bucket()
                 return None
         return scratch / key
 
     def names(self) -> list[str]:
-        with self._reaching() as files:
+        with self._connected() as bucket:
             try:
-                entries = files.ls(self._root, detail=True)
+                entries = bucket.ls(self._root, detail=True)
             except FileNotFoundError:
                 self._require_bucket()
                 return []
         return [entry["name"].rpartition("/")[2] for entry in entries if entry["type"] == "file"]
 
     def stored_at(self, key: str) -> datetime | None:
-        with self._reaching() as files, suppress(FileNotFoundError):
-            stored: datetime = files.modified(f"{self._root}/{key}")
+        with self._connected() as bucket, suppress(FileNotFoundError):
+            stored: datetime = bucket.modified(f"{self._root}/{key}")
             return stored if stored.tzinfo else stored.replace(tzinfo=UTC)
         return None
 
     def remove(self, key: str) -> None:
-        with self._reaching() as files, suppress(FileNotFoundError):
-            files.rm_file(f"{self._root}/{key}")
+        with self._connected() as bucket, suppress(FileNotFoundError):
+            bucket.rm_file(f"{self._root}/{key}")
 
     def link(self, key: str) -> str:
-        with self._reaching() as files:
-            return str(files.sign(f"{self._root}/{key}", expiration=_LINK_SECONDS))
+        with self._connected() as bucket:
+            return str(bucket.sign(f"{self._root}/{key}", expiration=_LINK_SECONDS))
 
     def _require_bucket(self) -> None:
-        """The drivers raise the same error for a missing bucket as for a missing file."""
-        if not self._files.exists(self._root.partition("/")[0]):
+        """Raise if the bucket is missing, for which the drivers give the same error as for a missing file."""
+        if not self._file_system.exists(self._root.partition("/")[0]):
             raise Transient(f"The bucket of {self._url} doesn't exist, or these credentials can't see it.")
 
     @contextmanager
-    def _reaching(self) -> Iterator[Any]:
+    def _connected(self) -> Iterator[Any]:
+        """Yield the bucket's file system, and turn its errors into our own failures."""
         try:
-            yield self._files
+            yield self._file_system
         except Failure:
             raise
         except Exception as error:  # The drivers' errors share no base class.
@@ -136,15 +141,18 @@ class BucketBackend:
             raise Transient(f"The media store {self._url} can't be reached ({reason}).") from error
 
     @cached_property
-    def _files(self) -> Any:
+    def _file_system(self) -> Any:
         import fsspec
 
-        # Left alone, botocore signs links with version 2 in older regions, which newer buckets and R2 refuse.
-        # And s3fs moves a large file in ten parts at once, each with 50 MiB of memory.
-        options = {"config_kwargs": {"signature_version": "s3v4"}, "max_concurrency": 1} if self._scheme == "s3" else {}
+        options: dict[str, Any] = {}
+        if self._scheme == "s3":
+            # Left alone, botocore signs links with version 2 in older regions, which newer buckets and R2 refuse.
+            options["config_kwargs"] = {"signature_version": "s3v4"}
+            # Left alone, s3fs moves a large file in ten parts at once, each with 50 MiB of memory.
+            options["max_concurrency"] = 1
         try:
-            # No caches: other machines change the bucket.
+            # Nothing is cached, because other machines change the bucket.
             return fsspec.filesystem(self._scheme, use_listings_cache=False, skip_instance_cache=True, **options)
         except ImportError as error:
-            extra = _EXTRAS[self._scheme]
+            extra = _EXTRAS_BY_SCHEME[self._scheme]
             raise Misconfigured(f"{self._url} needs sheetcast installed with its `{extra}` extra.") from error

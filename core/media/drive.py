@@ -1,4 +1,4 @@
-"""Google Drive links, read as the sheet's account."""
+"""Reading the files that Google Drive links point at, as the sheet's account."""
 
 from __future__ import annotations
 
@@ -20,12 +20,14 @@ if TYPE_CHECKING:
 _HOSTS = ("drive.google.com", "drive.usercontent.google.com", "docs.google.com")
 _ID = r"[A-Za-z0-9_-]+"
 _FIELDS = "name,mimeType,size,md5Checksum,trashed,shortcutDetails"
-_NATIVE = "application/vnd.google-apps."
+_GOOGLE_TYPE = "application/vnd.google-apps."
 _PASSING_REASONS = ("rateLimitExceeded", "userRateLimitExceeded", "dailyLimitExceeded", "downloadQuotaExceeded")
 
 
 @dataclass(frozen=True, slots=True)
 class DriveFile:
+    """A file in Drive. One that is shared by link may need that link's `resource_key`."""
+
     id: str
     resource_key: str = ""
 
@@ -35,21 +37,30 @@ def is_drive_link(url: str) -> bool:
 
 
 def linked_file(url: str) -> DriveFile | None:
+    """Return the file that a Drive link names, in any of the forms that such a link takes."""
     parts = urlsplit(url)
     query = {name.lower(): values[0] for name, values in parse_qs(parts.query).items()}
-    in_path = re.search(rf"/file(?:/u/\d+)?/d/({_ID})", parts.path)
-    by_query = parts.path.rstrip("/").endswith(("/open", "/uc", "/download"))
-    found = DriveFile(in_path[1] if in_path else query.get("id", "") if by_query else "", query.get("resourcekey", ""))
-    return found if re.fullmatch(_ID, found.id) and re.fullmatch(f"({_ID})?", found.resource_key) else None
+    if in_path := re.search(rf"/file(?:/u/\d+)?/d/({_ID})", parts.path):
+        file_id = in_path[1]
+    elif parts.path.rstrip("/").endswith(("/open", "/uc", "/download")):
+        file_id = query.get("id", "")
+    else:
+        return None
+    resource_key = query.get("resourcekey", "")
+    if re.fullmatch(_ID, file_id) and re.fullmatch(f"({_ID})?", resource_key):
+        return DriveFile(file_id, resource_key)
+    return None
 
 
 def link_problem(url: str) -> str | None:
+    """Return why a Drive link can't be fetched, as a phrase that follows the column's name."""
     if re.search("/folders/|/folderview", urlsplit(url).path):
         return "is a link to a Drive folder, not to a file"
     return None if linked_file(url) else "is a Google link, but not to a file in Drive"
 
 
 def version(account: GoogleAccount, file: DriveFile) -> str:
+    """Return a text that changes when the file's bytes do."""
     file, facts = _uploaded_file(account, file)
     return f"{facts.get('md5Checksum') or file.id} {facts.get('size', '')}"
 
@@ -66,15 +77,18 @@ def download(account: GoogleAccount, file: DriveFile, into: Path, max_bytes: int
 
 
 def _uploaded_file(account: GoogleAccount, file: DriveFile) -> tuple[DriveFile, dict[str, Any]]:
-    """The file itself or a shortcut's target, and what Drive says of it."""
+    """Return the file, or its target if it is a shortcut, together with Drive's facts about it."""
     facts = _describe(account, file)
     if target := facts.get("shortcutDetails"):
         file = DriveFile(target["targetId"], target.get("targetResourceKey", ""))
         facts = _describe(account, file)
     if facts.get("trashed"):
         raise Invalid("The Drive file is in the trash.")
-    if (kind := facts.get("mimeType", "")).startswith(_NATIVE):
-        raise Invalid(f"The Drive link leads to a Google {kind.removeprefix(_NATIVE)}, not to an uploaded file.")
+    kind = facts.get("mimeType", "")
+    if kind.startswith(_GOOGLE_TYPE):
+        raise Invalid(
+            f"The Drive link leads to a Google {kind.removeprefix(_GOOGLE_TYPE)}, not to an uploaded file."
+        )
     return file, facts
 
 

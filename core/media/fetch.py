@@ -1,4 +1,4 @@
-"""What a cell points at. Editors reach the inbox, Drive and the public web, and nothing else."""
+"""Fetching the file that a cell points at. Editors can reach the inbox, Drive and the public web, and nothing else."""
 
 from __future__ import annotations
 
@@ -36,14 +36,19 @@ _TIME_FOR_A_SMALL_FILE = timedelta(minutes=5)
 
 
 class Fetcher:
-    """`drive` gives the account that reads Drive links; None if there are no Google credentials."""
+    """The reader of `file`, `thumbnail` and `subtitles` cells.
+
+    `drive` gives the account that reads Drive links, and is None if there are no Google credentials.
+    """
 
     def __init__(self, inbox: Path, drive: Callable[[], GoogleAccount] | None, max_bytes: int, clock: Clock) -> None:
-        self._inbox, self._drive, self._max_bytes = inbox, drive, max_bytes
+        self._inbox = inbox
+        self._drive = drive
+        self._max_bytes = max_bytes
         self._clock = clock
 
     def problem(self, cell: str) -> str | None:
-        """Why the cell can't be used, as a phrase to follow the column's name. Uses no network."""
+        """Return why the cell can't be used, as a phrase that follows the column's name. This uses no network."""
         cell = _unwrapped(cell)
         if not _LINK.match(cell):
             return self._inbox_problem(cell)
@@ -53,27 +58,33 @@ class Fetcher:
             return problem
         if not drive_links.is_drive_link(cell):
             return None
-        no_account = None if self._drive else "is a Drive link, which needs Google `credentials` in [sheet]"
-        return drive_links.link_problem(cell) or no_account
+        if problem := drive_links.link_problem(cell):
+            return problem
+        return None if self._drive else "is a Drive link, which needs Google `credentials` in [sheet]"
 
     def fetch(self, cell: str, into: Path, *, max_bytes: int | None = None, progress: Progress = no_progress) -> Path:
-        """A link is downloaded to a new file in the folder `into`. What is in the inbox is returned in place."""
-        cell, limit = self._usable(cell), self._max_bytes if max_bytes is None else min(max_bytes, self._max_bytes)
+        """Download a link to a new file in the folder `into`, or return the path of what is in the inbox.
+
+        `max_bytes` is for a small file such as a thumbnail, which also gets less time.
+        """
+        cell = self._usable(cell)
+        limit = self._max_bytes if max_bytes is None else min(max_bytes, self._max_bytes)
         if not _LINK.match(cell):
             path = self._in_inbox(cell)
             require_within(sum(facts.st_size for facts in _stat_all(path).values()), limit)
             return path
         from core.media.download import follow, save_link
 
+        file = _drive_file(cell)
         with self._deadline(_TIME_FOR_MEDIA if max_bytes is None else _TIME_FOR_A_SMALL_FILE):
-            if self._drive and drive_links.is_drive_link(cell) and (file := drive_links.linked_file(cell)):
+            if file and self._drive:
                 return drive_links.download(self._drive(), file, into, limit, progress)
-            return save_link(follow(_direct(cell)), into, limit, progress)
+            return save_link(follow(_download_link(cell)), into, limit, progress)
 
     def version(self, cell: str) -> str:
-        """Changes when the file or folder behind the cell is replaced; empty for a web link. Fails as `fetch` does.
+        """Return a text that changes when the file or folder behind the cell is replaced. It is blank for a web link.
 
-        It can also change for the same bytes, as when a file is copied over itself.
+        It can also change for the same bytes, as when a file is copied over itself. This fails as `fetch` does.
         """
         cell = self._usable(cell)
         if not _LINK.match(cell):
@@ -81,7 +92,8 @@ class Fetcher:
             # A copy can keep a file's size and its time of modification, but not its ctime.
             listing = [(name, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns) for name, facts in files]
             return hashlib.sha256(ascii(listing).encode()).hexdigest()[:32]
-        if self._drive and drive_links.is_drive_link(cell) and (file := drive_links.linked_file(cell)):
+        file = _drive_file(cell)
+        if file and self._drive:
             with self._deadline(_TIME_FOR_A_SMALL_FILE):
                 return drive_links.version(self._drive(), file)
         return ""
@@ -97,10 +109,11 @@ class Fetcher:
 
     def _inbox_problem(self, cell: str) -> str | None:
         try:
-            path, inbox = self._in_inbox(cell), self._inbox.resolve()
+            path = self._in_inbox(cell)
+            inbox = self._inbox.resolve()
             if path == inbox:
                 return "names no file"
-            # Asked first, so that the answer never tells what exists elsewhere.
+            # This is asked first, so that the answer never tells what exists elsewhere.
             if inbox not in path.parents:
                 return "points outside the inbox folder"
             if not (path.is_file() or path.is_dir()):
@@ -110,25 +123,33 @@ class Fetcher:
         return None
 
     def _in_inbox(self, cell: str) -> Path:
-        """Where the cell points, which may be outside the inbox or nowhere."""
-        inbox, slashed = self._inbox.resolve(), cell.replace("\\", "/")
+        """Return the path that the cell names, which may lie outside the inbox or not exist."""
+        inbox = self._inbox.resolve()
+        slashed = cell.replace("\\", "/")
         # A whole path, as copied on the editor's own machine, counts from the inbox's name on.
         _, _, below_inbox = f"/{slashed}".partition(f"/{self._inbox.name}/")
         for name in filter(None, (cell, slashed, below_inbox)):
             path = (inbox / name).resolve()
-            if inbox in path.parents and (found := _spelled_on_disk(inbox, path)):
+            found = _spelled_on_disk(inbox, path) if inbox in path.parents else None
+            if found:
                 return found
         return (inbox / slashed).resolve()
 
 
 def _unwrapped(cell: str) -> str:
+    """Return a pasted path or link without the marks that came with it, and with any missing https://."""
     cell = _DIRECTION_MARKS.sub("", cell).strip()
-    cell = wrapped[1].strip() if (wrapped := _WRAPPED.fullmatch(cell)) else cell
+    if wrapped := _WRAPPED.fullmatch(cell):
+        cell = wrapped[1].strip()
     return f"https://{cell}" if _BARE_LINK.match(cell) else cell
 
 
-def _direct(link: str) -> str:
-    """Dropbox serves a web page unless the link says `dl=1`."""
+def _drive_file(link: str) -> drive_links.DriveFile | None:
+    return drive_links.linked_file(link) if drive_links.is_drive_link(link) else None
+
+
+def _download_link(link: str) -> str:
+    """Return the link to the file itself. Dropbox serves a web page unless its link says `dl=1`."""
     parts = urlsplit(link)
     if parts.hostname not in ("dropbox.com", "www.dropbox.com"):
         return link
@@ -137,7 +158,7 @@ def _direct(link: str) -> str:
 
 
 def _spelled_on_disk(inbox: Path, path: Path) -> Path | None:
-    """The one entry of the inbox that is `path` but for capitals, and for how its accents are encoded."""
+    """Return the one entry of the inbox that differs from `path` only in capitals or in the encoding of accents."""
     if path.exists():
         return path
     folder = _spelled_on_disk(inbox, path.parent) if path != inbox else None
@@ -152,6 +173,8 @@ def _spelled_on_disk(inbox: Path, path: Path) -> Path | None:
 
 def _stat_all(path: Path) -> dict[str, os.stat_result]:
     try:
-        return {name: (path / name).stat() for name in files_in(path)} if path.is_dir() else {"": path.stat()}
+        if path.is_dir():
+            return {name: (path / name).stat() for name in files_in(path)}
+        return {"": path.stat()}
     except OSError as error:
         raise Invalid(f"{path.name} in the inbox can't be read ({error.strerror}).") from error

@@ -1,4 +1,4 @@
-"""Does it play? The start and the end are decoded, so the answer is quick whatever the length."""
+"""Checking that a file plays. Only its start and its end are decoded, so the answer is quick whatever its length."""
 
 from __future__ import annotations
 
@@ -17,11 +17,11 @@ if TYPE_CHECKING:
     from av.container import InputContainer
     from av.stream import Stream
 
-# Formats that hold their own media. Playlists (HLS, DASH, concat) would make FFmpeg open other files and URLs.
+# These formats hold their own media. Playlists (HLS, DASH, concat) would make FFmpeg open other files and URLs.
 _FORMATS = "mov,matroska,avi,mpeg,mpegts,flv,asf,mxf,ogg,mp3,aac,flac,wav,w64,aiff,caf,ac3,eac3"
 _OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "file"}
 _MICROSECONDS = 1_000_000
-# Bounds the work when key frames are far apart.
+# This bounds the work when key frames are far apart.
 _DECODED_PACKETS = 300
 # Headers round a duration, and not every format says how long its last frame lasts.
 _SLACK_SECONDS = 1.0
@@ -29,16 +29,17 @@ _SLACK_SECONDS = 1.0
 
 @dataclass(frozen=True)
 class Probed:
+    """The facts about a file that plays. The width and the height are those that a player shows."""
+
     kind: MediaKind
     duration: float | None = None
     width: int | None = None
-    """As a player shows it."""
     height: int | None = None
     frame_rate: float | None = None
 
 
 def probe(path: Path) -> Probed:
-    """What `path` is, or `Invalid` with the reason why it can't go out."""
+    """Return the facts about a file or folder, or raise `Invalid` with the reason why it can't go out."""
     try:
         if path.is_dir():
             if not any((path / name).stat().st_size for name in files_in(path)):
@@ -56,7 +57,7 @@ def probe(path: Path) -> Probed:
 
 
 def open_media(path: Path) -> InputContainer:
-    """For a file that someone else made: it can't lead FFmpeg to any other."""
+    """Open a file that someone else made, in such a way that it can't lead FFmpeg to any other."""
     import av
 
     return av.open(f"file:{path.absolute()}", "r", container_options=_OPTIONS, metadata_errors="replace")
@@ -70,32 +71,42 @@ def _play(path: Path) -> Probed:
     except av.FFmpegError as error:
         raise Invalid(f"{path.name} doesn't play: it is damaged, or a still image or other kind of file.") from error
     with container:
-        videos = [s for s in container.streams.video if not s.disposition & av.stream.Disposition.attached_pic]
+        # The cover of an audio file is a video stream too.
+        cover = av.stream.Disposition.attached_pic
+        videos = [stream for stream in container.streams.video if not stream.disposition & cover]
         streams: list[Any] = [*videos, *container.streams.audio]
         if not streams:
             raise Invalid(f"{path.name} holds neither video nor sound.")
         try:
-            frames = (frame for packet in container.demux(streams[0]) for frame in packet.decode())
-            first = list(islice(frames, 2))
-            if not first:
-                raise Invalid(f"{path.name} doesn't play: nothing in it can be decoded.")
-            # One picture that is shown while sound plays is a video.
-            if videos and len(first) == 1 and not container.streams.audio:
-                raise Invalid(f"{path.name} is a still image, not a video.")
-            if not _reaches_its_end(container, streams[0]):
-                raise _cut_short(path)
+            first_frame = _decode_start_and_end(path, container, streams[0])
         except av.FFmpegError as error:
             raise Invalid(f"{path.name} doesn't play: it is damaged or truncated ({error.strerror}).") from error
         duration = container.duration / _MICROSECONDS if container.duration else None
         if not videos:
             return Probed("audio", duration)
+        width, height = _shown_size(videos[0], first_frame)
         rate = videos[0].average_rate or videos[0].guessed_rate
-        return Probed("video", duration, *_shown_size(videos[0], first[0]), float(rate) if rate else None)
+        return Probed("video", duration, width, height, float(rate) if rate else None)
+
+
+def _decode_start_and_end(path: Path, container: InputContainer, main: Any) -> Any:
+    """Return the first frame of the `main` stream, or raise `Invalid` if the stream doesn't play to its end."""
+    frames = (frame for packet in container.demux(main) for frame in packet.decode())
+    first_frames = list(islice(frames, 2))
+    if not first_frames:
+        raise Invalid(f"{path.name} doesn't play: nothing in it can be decoded.")
+    # One picture that is shown while sound plays is a video.
+    if main.type == "video" and len(first_frames) == 1 and not container.streams.audio:
+        raise Invalid(f"{path.name} is a still image, not a video.")
+    if not _reaches_its_end(container, main):
+        raise _cut_short(path)
+    return first_frames[0]
 
 
 def _shown_size(stream: Any, frame: Any) -> tuple[int, int]:
-    """Phones store an upright video on its side, and older formats have pixels that are not square."""
-    width, height = round(frame.width * (stream.sample_aspect_ratio or 1)), frame.height
+    # Older formats have pixels that are not square, and phones store an upright video on its side.
+    width = round(frame.width * (stream.sample_aspect_ratio or 1))
+    height = frame.height
     return (height, width) if frame.rotation % 180 == 90 else (width, height)
 
 
@@ -108,19 +119,20 @@ def _reaches_its_end(container: InputContainer, main: Stream) -> bool:
         # A guessed duration gives no end to seek to.
         return True
     container.seek(max(0, container.duration - int(_SLACK_SECONDS * _MICROSECONDS)))
-    end, decoded = 0.0, 0
+    # An MP3 frame leans on the ones before it, so it can't be judged straight after a seek.
+    left_to_decode = 0 if container.format.name == "mp3" else _DECODED_PACKETS
+    end = 0.0
     for packet in container.demux():
         if packet.pts is not None and packet.time_base:
             end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
-        # An MP3 frame leans on the ones before it, so it can't be judged straight after a seek.
-        if packet.stream.index == main.index and decoded < _DECODED_PACKETS and container.format.name != "mp3":
+        if packet.stream.index == main.index and left_to_decode:
             packet.decode()
-            decoded += 1
+            left_to_decode -= 1
     return not exact or end >= container.duration / _MICROSECONDS - _SLACK_SECONDS
 
 
 def _states_its_duration(container: InputContainer, main: Stream) -> bool:
-    """MP4, WAV and AVI are left out: `_promised_size` judges them to the byte."""
+    """Tell whether the header's duration is exact. MP4, WAV and AVI are left to `_promised_size`, which is finer."""
     if container.format.name == "mp3":
         # Only the encoder's own header, which counts the frames, gives an MP3 a start time.
         return bool(main.start_time)
@@ -129,23 +141,31 @@ def _states_its_duration(container: InputContainer, main: Stream) -> bool:
 
 
 def _promised_size(path: Path) -> int:
-    """How many bytes the headers of an MP4, WAV or AVI file say it has at least; 0 for other files."""
+    """Return the least size that the headers of an MP4, WAV or AVI file allow, or 0 for any other file."""
     with path.open("rb") as file:
         head = file.read(8)
         if head.startswith(b"RIFF") and len(head) == 8:
             size = int.from_bytes(head[4:], "little")
             # Writers that can't seek back leave a huge placeholder.
             return size if size < 0x7FFF0000 else 0
-        found = boxes(file, 0, path.stat().st_size) if head[4:] == b"ftyp" else ()
+        if head[4:] != b"ftyp":
+            return 0
+        found = boxes(file, 0, path.stat().st_size)
         return max((end for kind, end in found if kind in (b"mdat", b"moov", b"moof")), default=0)
 
 
 def boxes(file: BinaryIO, start: int, end: int, inside: tuple[bytes, ...] = ()) -> Iterator[tuple[bytes, int]]:
-    """The parts of an MP4 file, each as its kind and where it says that it ends. `inside` is a path to look down."""
+    """Yield the parts of an MP4 file, each as its kind and the offset at which it says that it ends.
+
+    `inside` names nested kinds, outermost first, whose own parts are yielded too.
+    """
     while start + 8 <= end:
         file.seek(start)
         size, kind, long_size = struct.unpack(">I4sQ", file.read(16).ljust(16, b"\0"))
-        header, size = (16, long_size) if size == 1 else (8, size)
+        header = 8
+        if size == 1:  # The real size follows, in 64 bits.
+            header = 16
+            size = long_size
         yield kind, start + size
         if size < header:
             return

@@ -17,8 +17,11 @@ _MOST_UNHIDDEN_SECONDS = 0.25
 
 
 def as_mp4(file: Path, scratch: Callable[[], Path], *, plain: bool) -> Path:
-    """The file itself if it will do, else a copy in `scratch()`. A plain one has its index first and no edit list."""
-    if _will_do(file, plain=plain):
+    """Return the file if it is a suitable MP4, or else a repacked copy in the folder that `scratch` gives.
+
+    A `plain` MP4 has its index first and no edit list.
+    """
+    if _is_suitable(file, plain=plain):
         return file
     import av
 
@@ -34,18 +37,22 @@ def as_mp4(file: Path, scratch: Callable[[], Path], *, plain: bool) -> Path:
     return target
 
 
-def _will_do(file: Path, *, plain: bool) -> bool:
+def _is_suitable(file: Path, *, plain: bool) -> bool:
     with file.open("rb") as data:
         head = data.read(12)
         if head[4:8] != b"ftyp" or head[8:] == b"qt  ":
             return False
-        kinds = [kind for kind, _ in boxes(data, 0, file.stat().st_size, (b"moov", b"trak"))] if plain else []
-    index_last = b"moov" in kinds and b"mdat" in kinds[: kinds.index(b"moov")]
-    return not (index_last or b"edts" in kinds or b"moof" in kinds)
+        if not plain:
+            return True
+        kinds = [kind for kind, _ in boxes(data, 0, file.stat().st_size, (b"moov", b"trak"))]
+    has_index_last = b"moov" in kinds and b"mdat" in kinds[: kinds.index(b"moov")]
+    has_edit_list = b"edts" in kinds
+    is_fragmented = b"moof" in kinds
+    return not (has_index_last or has_edit_list or is_fragmented)
 
 
 def _hides_a_cut(source: InputContainer) -> bool:
-    """A trim made without encoding lives in the edit list, and dropping that would publish what was cut."""
+    """Tell whether the edit list hides a trimmed part, which would be published if the list were dropped."""
     video = source.streams.video[0]
     hidden = sum(packet.duration or 0 for packet in source.demux(video) if packet.is_discard)
     return hidden * (video.time_base or 0) > _MOST_UNHIDDEN_SECONDS

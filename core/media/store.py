@@ -1,4 +1,4 @@
-"""Rendered media, kept by hash until it has gone out."""
+"""The media store, which keeps rendered files by their hash until they have gone out, and its temporary folders."""
 
 import fcntl
 import os
@@ -12,14 +12,18 @@ from datetime import datetime
 from pathlib import Path
 
 from core.media import files
-from core.media.backends import Backend, BucketBackend, FolderBackend, disk_failure
-from core.media.files import SUFFIX, safe_suffix, size_in_words
+from core.media.backends import Backend, BucketBackend, FolderBackend
+from core.media.files import SUFFIX, disk_failure, safe_suffix, size_in_words
 from core.model.content import Media, MediaKind
 from core.model.failures import Invalid, NeedsPerson, Transient
 
 MIN_FREE_BYTES = 1 << 30
 _PACKED = ".folder.zip"
 _KEY = re.compile(rf"[0-9a-f]{{64}}({SUFFIX}|{re.escape(_PACKED)})?")
+_SCRATCH_PREFIX = ".sheetcast-scratch-"
+_SCRATCH_NAME = re.compile(re.escape(_SCRATCH_PREFIX) + r"[a-z0-9_]{8}")
+# A temporary folder is made a moment before it is locked, so a very new one is never swept.
+_SCRATCH_GRACE_SECONDS = 60
 
 
 class MediaMissing(Invalid):
@@ -27,17 +31,20 @@ class MediaMissing(Invalid):
 
 
 class MediaStore:
-    """`url` is a path that starts at `folder`, or s3://... or gs://... Nothing is touched until it is used."""
+    """The store at `url`, which is s3://..., gs://... or a path from `folder`. Nothing is touched until it is used."""
 
     def __init__(self, url: str, folder: Path) -> None:
-        self._backend: Backend = (
-            BucketBackend(url) if "://" in url else FolderBackend((folder / Path(url).expanduser()).absolute())
-        )
+        self._backend: Backend
+        if "://" in url:
+            self._backend = BucketBackend(url)
+        else:
+            self._backend = FolderBackend((folder / Path(url).expanduser()).absolute())
 
     def put(self, path: Path, kind: MediaKind) -> Media:
-        """Store a copy. Video or audio that lies in this store's scratch is moved instead."""
+        """Store a copy. Video or audio that lies in one of this store's temporary folders is moved instead."""
         with self.scratch() as scratch, self._on_disk():
-            staged, suffix = scratch / "staged", _PACKED if path.is_dir() else safe_suffix(path.name)
+            staged = scratch / "staged"
+            suffix = _PACKED if path.is_dir() else safe_suffix(path.name)
             try:
                 sha256, size = self._stage(path, staged, kind)
             except (FileNotFoundError, PermissionError) as error:
@@ -47,7 +54,7 @@ class MediaStore:
 
     @contextmanager
     def checked(self, media: Media) -> Iterator[Path]:
-        """A local path whose size and hash were just verified. It is to be read only, and only inside the block."""
+        """Yield a local path whose size and hash were just verified. It may only be read, and only inside the block."""
         parent = self._backend.scratch_parent
         with ExitStack() as stack:
             try:
@@ -62,14 +69,14 @@ class MediaStore:
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
-        """An empty local folder, removed afterwards."""
+        """Yield an empty local folder, and remove it afterwards."""
         with ExitStack() as stack:
             with self._on_disk():
-                folder = stack.enter_context(scratch_in(self._backend.scratch_parent))
+                folder = stack.enter_context(_scratch_in(self._backend.scratch_parent))
             yield folder
 
     def link(self, media: Media) -> str:
-        """Where a person can watch it: a bucket's signed link, or a path on this machine."""
+        """Return the place where a person can watch it, which is a bucket's signed link or a path on this machine."""
         return self._backend.link(media.key)
 
     def require_space(self) -> None:
@@ -78,7 +85,7 @@ class MediaStore:
         with self._on_disk():
             existing = next(place for place in (parent, *parent.parents) if place.exists())
             if shutil.disk_usage(existing).free < MIN_FREE_BYTES:
-                sweep_scratch(parent)
+                _sweep_scratch(parent)
             free = shutil.disk_usage(existing).free
         if free < MIN_FREE_BYTES:
             raise NeedsPerson(
@@ -87,17 +94,17 @@ class MediaStore:
             )
 
     def sweep(self, needed: Collection[str], older_than: datetime) -> int:
-        """Remove abandoned scratch, and old media whose key isn't `needed`. Returns how many media went."""
-        kept, removed = set(needed), 0
+        """Remove abandoned temporary folders, and old media whose key isn't `needed`. Return how many media went."""
+        needed = set(needed)
+        removed = 0
         with self._on_disk():
-            sweep_scratch(self._backend.scratch_parent)
+            _sweep_scratch(self._backend.scratch_parent)
             for key in self._backend.names():
-                # Its age is read at the last moment: another worker may just have stored it again.
-                if (
-                    _KEY.fullmatch(key)
-                    and key not in kept
-                    and (self._backend.stored_at(key) or older_than) < older_than
-                ):
+                if key in needed or not _KEY.fullmatch(key):
+                    continue
+                # Its age is read at the last moment, since another worker may just have stored it again.
+                stored_at = self._backend.stored_at(key)
+                if stored_at and stored_at < older_than:
                     self._backend.remove(key)
                     removed += 1
         return removed
@@ -107,11 +114,9 @@ class MediaStore:
             return files.pack(path, staged)
         if not path.is_file():
             raise Invalid(f"There is no file {path.name}.")
-        # Through a link, someone else could still change it.
-        ours_alone = (
-            is_scratch(path, self._backend.scratch_parent) and not path.is_symlink() and path.stat().st_nlink == 1
-        )
-        if ours_alone and kind in ("video", "audio"):
+        # A file that is linked from elsewhere is copied, because someone else could still change it.
+        is_linked = path.is_symlink() or path.stat().st_nlink > 1
+        if kind in ("video", "audio") and not is_linked and _is_scratch(path, self._backend.scratch_parent):
             return files.fingerprint(path.replace(staged))
         with path.open("rb") as source, staged.open("wb") as target:
             return files.copy(source, target)
@@ -121,7 +126,8 @@ class MediaStore:
         if path is None:
             raise MediaMissing(f"The stored {media.kind} is missing from where sheetcast keeps it.")
         if media.key.endswith(_PACKED):
-            archive, path = path, scratch / media.sha256
+            archive = path
+            path = scratch / media.sha256
             files.unpack(archive, path)
         sha256, size = files.fingerprint(path)
         if size != media.size:
@@ -138,16 +144,11 @@ class MediaStore:
             raise disk_failure(error, self._backend.scratch_parent) from error
 
 
-_PREFIX = ".sheetcast-scratch-"
-_NAME = re.compile(re.escape(_PREFIX) + r"[a-z0-9_]{8}")
-# A folder is made a moment before it is locked.
-_GRACE_SECONDS = 60
-
-
 @contextmanager
-def scratch_in(parent: Path) -> Iterator[Path]:
+def _scratch_in(parent: Path) -> Iterator[Path]:
+    """Yield a temporary folder. It is locked while in use, so that a sweep can tell whether its owner is alive."""
     parent.mkdir(parents=True, exist_ok=True)
-    holder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
+    holder = Path(tempfile.mkdtemp(prefix=_SCRATCH_PREFIX, dir=parent))
     try:
         with (holder / "lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
@@ -157,19 +158,20 @@ def scratch_in(parent: Path) -> Iterator[Path]:
         shutil.rmtree(holder, ignore_errors=True)
 
 
-def is_scratch(path: Path, parent: Path) -> bool:
-    real, base = path.resolve(), parent.resolve()
-    return base in real.parents and bool(_NAME.fullmatch(real.relative_to(base).parts[0]))
+def _is_scratch(path: Path, parent: Path) -> bool:
+    real = path.resolve()
+    base = parent.resolve()
+    return base in real.parents and bool(_SCRATCH_NAME.fullmatch(real.relative_to(base).parts[0]))
 
 
-def sweep_scratch(parent: Path) -> None:
-    """Remove what killed processes left behind."""
-    for holder in parent.glob(f"{_PREFIX}*"):
+def _sweep_scratch(parent: Path) -> None:
+    """Remove the temporary folders that killed processes left behind."""
+    for holder in parent.glob(f"{_SCRATCH_PREFIX}*"):
         # An error means that it is locked, gone already, or another user's.
         with suppress(OSError):
-            if not _NAME.fullmatch(holder.name) or holder.is_symlink():
+            if not _SCRATCH_NAME.fullmatch(holder.name) or holder.is_symlink():
                 continue
-            if time.time() - holder.stat().st_mtime > _GRACE_SECONDS:
+            if time.time() - holder.stat().st_mtime > _SCRATCH_GRACE_SECONDS:
                 with open(holder / "lock", "a", opener=_without_following) as lock:
                     fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 shutil.rmtree(holder)
