@@ -51,6 +51,7 @@ def test_a_blocked_lane_stops_no_other(start, reply):
     project.cloud.fail("youtube", reply, times=None)
     assert delivered(project.cycle(2)) == list("abcde")
     project.cloud.heal()
+    project.clock.advance(minutes=6)
     assert project.cycle().public() == list("ABCDE")
     assert delivered(project) == list("abcde")
 
