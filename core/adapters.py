@@ -1,4 +1,4 @@
-"""What lanes and renderers are opened with. It has no way to the ledger."""
+"""The context that lanes and renderers are opened with, which gives them no way to the ledger."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,11 +15,12 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class AdapterContext:
     folder: Path
-    """Where the settings file is."""
+    """The folder that holds the settings file."""
     clock: Clock
     fetcher: Fetcher
     hidden_env: frozenset[str]
     """Environment variables that a child program must not inherit."""
     max_bytes: int
+    """The largest file that may be fetched or made."""
     google: Callable[[Path, str], "GoogleAccount"]
-    """The account in a credentials file, for the lane with this name."""
+    """A function that opens the account in a credentials file, for the lane with the given name."""

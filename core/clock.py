@@ -1,4 +1,4 @@
-"""Time, as something handed in, so that tests and the drill can move it. And the one way to try again."""
+"""The clock, which is handed in so that tests and the drill can move it, and retries that wait on it."""
 
 import time
 from collections.abc import Callable
@@ -41,17 +41,17 @@ def retry(
     """
     backoff = wait_exponential(multiplier=wait, max=32 * wait)
 
-    def failure(state: RetryCallState) -> Any:
+    def last_failure(state: RetryCallState) -> Any:
         return state.outcome and state.outcome.exception()
 
-    def is_over(state: RetryCallState) -> bool:
-        allowed = tries if isinstance(tries, int) else tries(failure(state))
-        return state.attempt_number >= allowed or failure(state).retry_after > _LONGEST_ASKED_WAIT
+    def should_give_up(state: RetryCallState) -> bool:
+        allowed = tries if isinstance(tries, int) else tries(last_failure(state))
+        return state.attempt_number >= allowed or last_failure(state).retry_after > _LONGEST_ASKED_WAIT
 
     return Retrying(
         retry=retry_if_exception_type(on),
-        stop=is_over,
-        wait=lambda state: failure(state).retry_after or backoff(state),
+        stop=should_give_up,
+        wait=lambda state: last_failure(state).retry_after or backoff(state),
         sleep=clock.sleep,
         reraise=True,
     )(action)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def replace_file(path: Path, data: bytes, *, mode: int | None = None) -> None:
-    """An existing file keeps its permissions unless `mode` is given. A symlink is followed."""
+    """Write the file in one step, following a symlink. An existing file keeps its permissions unless given `mode`."""
     path = path.resolve()
     if mode is None and path.exists():
         mode = stat.S_IMODE(path.stat().st_mode)

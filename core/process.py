@@ -24,8 +24,9 @@ _SHORTEST_SECRET = 8
 # How soon the program's end is noticed when a child of it keeps its output open.
 _TICK_SECONDS = 0.05
 
-# Leads the program's group and kills it at the time-out, or when our end of its input closes. It is a process of
-# its own, so both hold while we are stopped or dead. It is told the program's id, as that may leave the group.
+# The watchdog leads the program's process group, and kills the group at the time-out or when our end of its input
+# closes. It is a process of its own, so it does both even while we are stopped or dead. It first reads the program's
+# id, since the program may leave the group.
 _WATCHDOG = """
 trap '' HUP INT TERM TSTP TTIN TTOU
 read -r program || kill -s KILL 0
@@ -35,14 +36,14 @@ read -r nothing
 end
 """
 
-_running: set[int] = set()
+_running_groups: set[int] = set()
 # Re-entrant, because a signal handler may call `stop_programs` in a thread that holds it.
-_running_lock = threading.RLock()
+_groups_lock = threading.RLock()
 
 
 @dataclass(frozen=True, slots=True)
 class Finished:
-    """`code` is negative for a signal. Of each output, the last MiB is kept."""
+    """How a program ended, and the last MiB of each of its outputs. `code` is negative if a signal ended it."""
 
     code: int
     timed_out: bool
@@ -51,13 +52,13 @@ class Finished:
     secrets: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     def masked(self, text: str) -> str:
-        """A program that fails often prints its key, and its last words go into the sheet and the chat."""
+        """Replace each secret by its name. A failing program may print its key, and that text reaches the sheet."""
         for name, value in self.secrets.items():
             text = text.replace(value, f"${name}")
         return text
 
     def answer(self) -> dict[str, Any] | None:
-        """The last line of output, if it is a JSON object."""
+        """Return the last line of output, if it is a JSON object."""
         try:
             value = json.loads(self.stdout.rstrip().rpartition("\n")[2])
         except (ValueError, RecursionError):
@@ -65,23 +66,31 @@ class Finished:
         return value if isinstance(value, dict) else None
 
     def complaint(self) -> str:
-        """How it ended and its last words, short enough for a note or an alert."""
+        """Say how the program ended and what it last printed, briefly enough for a note or an alert."""
         if self.timed_out:
             ending = "timed out"
+        elif self.code < 0:
+            ending = f"ended by signal {-self.code}"
         else:
-            ending = f"exit code {self.code}" if self.code >= 0 else f"ended by signal {-self.code}"
-        lines = [line.strip() for line in self.masked(self.stderr.strip() or self.stdout).splitlines() if line.strip()]
-        if not lines:
-            return ending
-        words = lines.pop()
-        if len(words) > _COMPLAINT_CHARACTERS:
-            half = _COMPLAINT_CHARACTERS // 2
-            words = f"{words[:half]} ... {words[-half:]}"
-        for line in reversed(lines[-2:]):
-            if len(line) + len(words) > _COMPLAINT_CHARACTERS:
-                break
-            words = f"{line} | {words}"
-        return f"{ending}: {words}"
+            ending = f"exit code {self.code}"
+        printed = _last_lines(self.masked(self.stderr.strip() or self.stdout))
+        return f"{ending}: {printed}" if printed else ending
+
+
+def _last_lines(output: str) -> str:
+    """Return the last line, shortened if need be, after up to two earlier ones if there is room."""
+    lines = [line.strip() for line in output.splitlines() if line.strip()]
+    if not lines:
+        return ""
+    text = lines.pop()
+    if len(text) > _COMPLAINT_CHARACTERS:
+        half = _COMPLAINT_CHARACTERS // 2
+        text = f"{text[:half]} ... {text[-half:]}"
+    for line in reversed(lines[-2:]):
+        if len(line) + len(text) > _COMPLAINT_CHARACTERS:
+            break
+        text = f"{line} | {text}"
+    return text
 
 
 def run_program(
@@ -105,43 +114,44 @@ def run_program(
         groups = {watchdog.pid, program.pid}
         outputs = {_descriptor(program.stdout): stdout, _descriptor(program.stderr): stderr}
         try:
-            with _running_lock:
-                _running.update(groups)
+            with _groups_lock:
+                _running_groups.update(groups)
             # The watchdog is armed before the request goes, so nothing can be done about it unwatched.
             with suppress(BrokenPipeError):
                 os.write(_descriptor(watchdog.stdin), b"%d\n" % program.pid)
-            _converse(program, payload, outputs, deadline)
+            _exchange(program, payload, outputs, deadline)
         finally:
-            with _running_lock:
+            with _groups_lock:
                 _kill(groups)
-                _running.difference_update(groups)
+                _running_groups.difference_update(groups)
             program.kill()
         for descriptor, kept in outputs.items():
             with suppress(BlockingIOError):
                 _read(descriptor, kept)
     timed_out = program.returncode == -signal.SIGKILL and time.monotonic() >= deadline
-    said, complained = stdout.decode(errors="replace"), stderr.decode(errors="replace")
-    return Finished(program.returncode, timed_out, said, complained, _secrets(env, pass_env))
+    out, err = stdout.decode(errors="replace"), stderr.decode(errors="replace")
+    return Finished(program.returncode, timed_out, out, err, _secrets(env, pass_env))
 
 
 def _environment(hidden: Collection[str], passed: Collection[str]) -> dict[str, str]:
-    """Ours without our secrets and the `hidden` names, except those that are `passed`."""
-    return {
-        name: value
-        for name, value in os.environ.items()
-        if name in passed or not (name.startswith("SHEETCAST_") or name == "PGPASSWORD" or name in hidden)
-    }
+    """Return our environment without sheetcast's own secrets and the `hidden` names, unless they are `passed`."""
+
+    def is_withheld(name: str) -> bool:
+        return name.startswith("SHEETCAST_") or name == "PGPASSWORD" or name in hidden
+
+    return {name: value for name, value in os.environ.items() if name in passed or not is_withheld(name)}
 
 
 def _secrets(env: Mapping[str, str], named: Collection[str]) -> dict[str, str]:
+    """Return the variables to mask in the program's output: the `named` ones, and those that sound secret."""
     chosen = (name for name in env if name in named or _SECRET_NAME.search(name))
     return {name: env[name] for name in chosen if len(env[name]) >= _SHORTEST_SECRET}
 
 
 def stop_programs() -> None:
     """Kill every program that any thread is running. Each `run_program` then returns."""
-    with _running_lock:
-        _kill(_running)
+    with _groups_lock:
+        _kill(_running_groups)
 
 
 def _start_watchdog(timeout: timedelta) -> subprocess.Popen[bytes]:
@@ -170,8 +180,8 @@ def _start(argv: Sequence[str], cwd: Path, env: Mapping[str, str], *, group: int
         raise NeedsPerson(f"The program `{argv[0]}` can't be started in {cwd} ({reason}). {advice}") from error
 
 
-def _converse(program: subprocess.Popen[bytes], payload: bytes, outputs: dict[int, bytearray], deadline: float) -> None:
-    """Feed the program and listen to it until it ends or its time is up."""
+def _exchange(program: subprocess.Popen[bytes], payload: bytes, outputs: dict[int, bytearray], deadline: float) -> None:
+    """Write the request and collect the outputs, until the program ends or its time is up."""
     stdin, unsent = _descriptor(program.stdin), memoryview(payload)
     with selectors.DefaultSelector() as selector:
         for descriptor in (stdin, *outputs):
@@ -182,7 +192,9 @@ def _converse(program: subprocess.Popen[bytes], payload: bytes, outputs: dict[in
                 if key.fd != stdin:
                     if not _read(key.fd, outputs[key.fd]):
                         selector.unregister(key.fd)
-                elif not (unsent := _write(stdin, unsent)):
+                    continue
+                unsent = _write(stdin, unsent)
+                if not unsent:
                     selector.unregister(stdin)
                     cast(IO[bytes], program.stdin).close()
     with suppress(subprocess.TimeoutExpired):
@@ -190,6 +202,7 @@ def _converse(program: subprocess.Popen[bytes], payload: bytes, outputs: dict[in
 
 
 def _write(descriptor: int, unsent: memoryview) -> memoryview:
+    """Write what the pipe will take, and return the rest. Nothing is left if the program has closed its input."""
     try:
         return unsent[os.write(descriptor, unsent) :]
     except BrokenPipeError:
@@ -197,7 +210,7 @@ def _write(descriptor: int, unsent: memoryview) -> memoryview:
 
 
 def _read(descriptor: int, kept: bytearray) -> bool:
-    """Take all that the pipe holds. False once it is closed."""
+    """Take all that the pipe holds. Returns False once it is closed."""
     chunk = os.read(descriptor, _KEPT_BYTES)
     kept += chunk
     del kept[:-_KEPT_BYTES]

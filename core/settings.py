@@ -13,7 +13,7 @@ _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 
 
 class Section(BaseModel):
-    """One table. A key that it doesn't know is an error, so a typo never falls back to a default."""
+    """One table of the settings. A key that it doesn't know is an error, so a typo never falls back to a default."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, validate_default=True)
 
@@ -53,7 +53,7 @@ def _positive(value: timedelta) -> timedelta:
     return value
 
 
-def _beside_settings(path: Path, info: ValidationInfo) -> Path:
+def _from_settings_folder(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
     try:
         return folder / path.expanduser()
@@ -63,5 +63,5 @@ def _beside_settings(path: Path, info: ValidationInfo) -> Path:
 
 Duration = Annotated[timedelta, BeforeValidator(_duration)]
 PositiveDuration = Annotated[Duration, AfterValidator(_positive)]
-LocalPath = Annotated[Path, AfterValidator(_beside_settings)]
+LocalPath = Annotated[Path, AfterValidator(_from_settings_folder)]
 """A path that starts at the settings file, whose folder is `folder` in the validation context."""

@@ -27,7 +27,7 @@ cli = typer.Typer(
 # A row's or a video's id may begin with a dash.
 _DASHED_IDS = {"ignore_unknown_options": True}
 Context = typer.Context
-Lane = Annotated[str | None, Option(help="The lane's name, where there are several.")]
+LaneOption = Annotated[str | None, Option(help="The lane's name, where there are several.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Say what would happen, and change nothing.")]
 
@@ -129,7 +129,7 @@ def init(
 @cli.command()
 def login(
     context: Context,
-    lane: Lane = None,
+    lane: LaneOption = None,
     sheet: Annotated[bool, Option("--sheet", help="Sign in for the sheet, not for a YouTube lane.")] = False,
     client: Annotated[Path | None, Option(help="The OAuth client's file.  [default: client.json]")] = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Sign in on another device.")] = False,
@@ -155,12 +155,10 @@ def doctor(
     from sheetcast.commands import doctor as command
     from sheetcast.commands.doctor_live import rehearse
 
-    _with_app(
-        context,
-        (lambda app: rehearse(app, yes=yes)) if live else command.doctor,
-        holds_leases=False,
-        finding_channel=True,
-    )
+    def check(app: "App") -> int:
+        return rehearse(app, yes=yes) if live else command.doctor(app)
+
+    _with_app(context, check, holds_leases=False, finding_channel=True)
 
 
 @cli.command()
@@ -202,7 +200,7 @@ def create(
 @cli.command()
 def publish(
     context: Context,
-    lane: Lane = None,
+    lane: LaneOption = None,
     now: Annotated[bool, Option("--now", help="Release one item outside the slots.")] = False,
     key: Annotated[str | None, Option(metavar="TEXT", help="With --now: the same key releases only once.")] = None,
     dry_run: DryRun = False,
@@ -250,7 +248,7 @@ def status(
 
 
 @cli.command()
-def calendar(context: Context, lane: Lane = None, as_json: AsJson = False) -> None:
+def calendar(context: Context, lane: LaneOption = None, as_json: AsJson = False) -> None:
     """What goes out in the next 14 days, and the gaps."""
     from sheetcast.commands import show as command
 
@@ -260,7 +258,7 @@ def calendar(context: Context, lane: Lane = None, as_json: AsJson = False) -> No
 @cli.command()
 def slots(
     context: Context,
-    lane: Lane = None,
+    lane: LaneOption = None,
     at: Annotated[str | None, Option(metavar="ISO", help="As of this time.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -273,7 +271,7 @@ def slots(
 @cli.command()
 def pause(
     context: Context,
-    lane: Lane = None,
+    lane: LaneOption = None,
     until: Annotated[str | None, Option(metavar="DATE", help="End by itself then, such as 2027-04-03 15:00.")] = None,
 ) -> None:
     """Stop rendering and releasing, or only releasing on one lane."""
@@ -283,7 +281,7 @@ def pause(
 
 
 @cli.command()
-def resume(context: Context, lane: Lane = None) -> None:
+def resume(context: Context, lane: LaneOption = None) -> None:
     """Carry on after a pause."""
     from sheetcast.commands import work
 
@@ -309,7 +307,7 @@ def approve(context: Context, row_id: str) -> None:
 @cli.command()
 def audit(
     context: Context,
-    lane: Lane = None,
+    lane: LaneOption = None,
     as_json: AsJson = False,
     fix: Annotated[bool, Option("--fix", help="Offer to make the newer of each pair private.")] = False,
     retitle: Annotated[bool, Option("--retitle", help="With --fix: retitle it instead.")] = False,
@@ -327,7 +325,7 @@ def adopt(
     row_id: Annotated[str | None, Argument()] = None,
     remote_id: Annotated[str | None, Argument()] = None,
     everything: Annotated[bool, Option("--all", help="Every row with a link in url.")] = False,
-    lane: Lane = None,
+    lane: LaneOption = None,
 ) -> None:
     """Record a video that went up another way."""
     from sheetcast.commands import repair as command
@@ -343,7 +341,7 @@ def resolve(
     retry: Annotated[bool, Option("--retry", help="It did not arrive: send it again.")] = False,
     drop: Annotated[bool, Option("--drop", help="Give it up.")] = False,
     gone: Annotated[bool, Option("--gone", help="It went out, and was deleted on purpose.")] = False,
-    lane: Lane = None,
+    lane: LaneOption = None,
 ) -> None:
     """Settle an uncertain item, or acknowledge a deleted video."""
     from sheetcast.commands import repair as command
@@ -370,11 +368,13 @@ def move_ledger(context: Context, url: Annotated[str, Argument(envvar="SHEETCAST
 def main() -> None:
     # What is still alive at exit is mostly modules: collecting it would only delay the end.
     atexit.register(gc.freeze)
-    arguments = sys.argv[1:]
-    # --config may come after the command too.
-    for at, argument in enumerate(arguments):
+    cli(_with_config_first(sys.argv[1:]), prog_name="sheetcast")
+
+
+def _with_config_first(arguments: list[str]) -> list[str]:
+    """Move --config and its value to the front, so that it may also be typed after the command."""
+    for start, argument in enumerate(arguments):
         if argument.partition("=")[0] == "--config":
-            end = at + (1 if "=" in argument else 2)
-            arguments = arguments[at:end] + arguments[:at] + arguments[end:]
-            break
-    cli(arguments, prog_name="sheetcast")
+            end = start + (1 if "=" in argument else 2)
+            return arguments[start:end] + arguments[:start] + arguments[end:]
+    return arguments

@@ -35,8 +35,9 @@ _FROM_ENVIRONMENT = {"SHEETCAST_LEDGER_URL": ("ledger", "url"), "SHEETCAST_HEART
 
 
 def _web_address(text: str) -> str:
-    with suppress(ValueError):  # Its words quote the address, which may be a secret.
-        if (address := urlsplit(text)).scheme in ("http", "https") and address.hostname and address.port != 0:
+    with suppress(ValueError):  # That error would quote the address, which may be a secret.
+        address = urlsplit(text)
+        if address.scheme in ("http", "https") and address.hostname and address.port != 0:
             return text
     raise ValueError("should be a web address, starting with https://")
 
@@ -44,7 +45,8 @@ def _web_address(text: str) -> str:
 def _chat(value: object) -> int | str | None:
     if value is None:
         return None
-    if not re.fullmatch(r"-?[1-9]\d{0,18}|@\w+", text := str(value).strip(), re.ASCII):
+    text = str(value).strip()
+    if not re.fullmatch(r"-?[1-9]\d{0,18}|@\w+", text, re.ASCII):
         raise ValueError('should be an id such as -1001234567890, or "@channel". Left out, `sheetcast doctor` finds it')
     return text if text.startswith("@") else int(text)
 
@@ -99,8 +101,21 @@ class Endpoints(Section):
     telegram: _WebAddress | None = None
 
 
+_PLAIN_SECTIONS: dict[str, type[Section]] = {
+    "sheet": SheetSettings,
+    "ledger": LedgerSettings,
+    "media": MediaSettings,
+    "telegram": TelegramSettings,
+    "watch": WatchSettings,
+    "run": RunSettings,
+    "endpoints": Endpoints,
+}
+
+
 @dataclass(frozen=True)
 class Settings:
+    """The whole settings file, checked."""
+
     path: Path
     timezone: ZoneInfo
     default_lanes: list[str]
@@ -114,7 +129,7 @@ class Settings:
     run: RunSettings
     endpoints: Endpoints
     hash: str
-    """It changes when any setting does, which gives a part that has stopped a fresh start."""
+    """A digest that changes when any setting does, which gives a part that has stopped a fresh start."""
 
     @property
     def folder(self) -> Path:
@@ -125,64 +140,66 @@ class Settings:
         return self.sheet.credentials or self.folder / "google.json"
 
     def telegram_token(self) -> str | None:
+        """Return the bot's token from the environment, or else from `token_file`."""
         file = self.telegram.token_file
         stored = file.read_text(encoding="utf-8-sig", errors="replace") if file and file.is_file() else ""
         return (os.environ.get(TOKEN_VARIABLE) or stored).strip() or None
 
 
 def load(path: Path, *, finding_channel: bool = False) -> Settings:
-    """With `finding_channel` a lane may lack its account's id, since the command is there to find it."""
+    """Read the settings file. With `finding_channel` a lane may lack its account's id, which the command is to find."""
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
         raise Misconfigured(f"There is no {path}. Run `sheetcast init`, or name the settings with --config.") from None
     except (OSError, ValueError) as error:
         raise Misconfigured(f"{path} can't be read: {error}") from error
-    for variable, (section, key) in _FROM_ENVIRONMENT.items():
-        if (value := os.environ.get(variable)) and isinstance(table.setdefault(section, {}), dict):
-            table[section][key] = value
-    if finding_channel and isinstance(lanes := table.get("lanes"), dict):
-        for number, lane in enumerate(lanes.values()):
-            if isinstance(lane, dict) and (kind := LANES.get(str(lane.get("kind")))):
-                lane |= {key: f"{value}-{number}" for key, value in kind.stand_ins(lane).items()}
+    _override_from_environment(table)
+    if finding_channel:
+        _stand_in_for_account_ids(table.get("lanes"))
     return parse(table, path.absolute())
 
 
+def _override_from_environment(table: dict[str, Any]) -> None:
+    for variable, (section, key) in _FROM_ENVIRONMENT.items():
+        value = os.environ.get(variable)
+        if value and isinstance(table.setdefault(section, {}), dict):
+            table[section][key] = value
+
+
+def _stand_in_for_account_ids(lanes: object) -> None:
+    """Give each lane that lacks its account's id a made-up one, which differs from every other lane's."""
+    if not isinstance(lanes, dict):
+        return
+    for number, lane in enumerate(lanes.values()):
+        kind = LANES.get(str(lane.get("kind"))) if isinstance(lane, dict) else None
+        if kind:
+            lane |= {key: f"{value}-{number}" for key, value in kind.stand_ins(lane).items()}
+
+
 def parse(table: Mapping[str, Any], path: Path) -> Settings:
-    reader = _Reader(path)
+    """Check the file's content, and raise `Misconfigured` with everything that is wrong in it."""
+    reader = _SettingsReader(path)
     known = [name for name in Settings.__annotations__ if name not in ("path", "hash")]
-    reader.problems += [f"{name}: {_unknown(name, known)}" for name in table if name not in known]
-    sections = {"sheet": SheetSettings, "ledger": LedgerSettings, "media": MediaSettings, "telegram": TelegramSettings}
-    sections |= {"watch": WatchSettings, "run": RunSettings, "endpoints": Endpoints}
+    reader.problems += [f"{name}: {_not_a_setting(name, known)}" for name in table if name not in known]
     values: dict[str, Any] = {
-        name: reader.section(name, model, table.get(name, {})) for name, model in sections.items()
+        name: reader.section(name, model, table.get(name, {})) for name, model in _PLAIN_SECTIONS.items()
     }
-    values["creator"] = reader.one_of("creator", "renderer", RENDERERS, table.get("creator", {}))
-    tables = table.get("lanes")
-    if not tables or not isinstance(tables, dict):
-        reader.problems.append('lanes: there should be at least one, such as [lanes.main] with kind = "folder"')
-        tables = {}
-    lanes = {name: lane for name in tables if (lane := reader.one_of(f"lanes.{name}", "kind", LANES, tables[name]))}
-    default = table.get("default_lanes", list(tables) if len(tables) == 1 else None)
-    default = [default] if isinstance(default, str) else default
-    if tables and not (isinstance(default, list) and all(str(name) in tables for name in default)):
-        reader.problems.append(
-            f"default_lanes: should list the lanes for rows that name none, from: {', '.join(tables)}. "
-            "With [], every row must name its own"
-        )
-        default = []
-    reader.problems += _clashes(lanes, default if tables else [])
+    values["creator"] = reader.section_of_kind("creator", "renderer", RENDERERS, table.get("creator", {}))
+    lane_names, lanes = reader.lanes(table.get("lanes"))
+    default_lanes = reader.default_lanes(table.get("default_lanes"), lane_names)
+    reader.problems += _lane_clashes(lanes, default_lanes)
     if values["sheet"]:
-        reader.problems += _unsound_lane_words(values["sheet"].lane_words, list(tables))
+        reader.problems += _wrong_lane_words(values["sheet"].lane_words, lane_names)
     zone = reader.zone(table.get("timezone"), needed=any(lane.slots for lane in lanes.values()))
     if reader.problems:
         raise Misconfigured("\n  ".join([f"{path.name} needs correcting:", *reader.problems]))
     digest = hashlib.sha256(json.dumps(table, sort_keys=True, default=str).encode()).hexdigest()[:16]
-    return Settings(path=path, timezone=zone, default_lanes=default, lanes=lanes, hash=digest, **values)
+    return Settings(path=path, timezone=zone, default_lanes=default_lanes, lanes=lanes, hash=digest, **values)
 
 
-class _Reader:
-    """Collects every problem, so that they can be mended in one go."""
+class _SettingsReader:
+    """Reads the parts of the file, and collects every problem so that they can be mended in one go."""
 
     def __init__(self, path: Path) -> None:
         self._context = {"folder": path.parent}
@@ -194,52 +211,83 @@ class _Reader:
         except ValidationError as errors:
             for error in errors.errors(include_input=False):
                 where = [str(part) for part in error["loc"] if part != "[key]"]
-                message = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
-                if error["type"] == "extra_forbidden":
-                    message = _unknown(where[-1], list(_fields(model, where[:-1])))
-                elif error["type"] == "missing":
-                    field = _fields(model, where[:-1]).get(where[-1])
-                    message = f"is required: {field.description}" if field and field.description else "is required"
-                elif error["type"] == "model_type":
-                    message = "should be a table of settings"
-                self.problems.append(f"{'.'.join([name, *where])}: {message}")
+                self.problems.append(f"{'.'.join([name, *where])}: {_explain(error, model, where)}")
             return None
 
-    def one_of(self, name: str, key: str, models: Mapping[str, type[S]], table: object) -> S | None:
-        if isinstance(table, dict) and (model := models.get(str(table.get(key)))):
-            return self.section(name, model, table)
-        self.problems.append(f"{name}.{key}: should be one of: {', '.join(models)}")
-        return None
+    def section_of_kind(self, name: str, key: str, models: Mapping[str, type[S]], table: object) -> S | None:
+        """Read a table whose `key` says which of the models it follows."""
+        model = models.get(str(table.get(key))) if isinstance(table, dict) else None
+        if model is None:
+            self.problems.append(f"{name}.{key}: should be one of: {', '.join(models)}")
+            return None
+        return self.section(name, model, table)
+
+    def lanes(self, tables: object) -> tuple[list[str], dict[str, LaneSettings]]:
+        """Return the names of all the lanes, and the settings of those that can be read."""
+        if not tables or not isinstance(tables, dict):
+            self.problems.append('lanes: there should be at least one, such as [lanes.main] with kind = "folder"')
+            return [], {}
+        lanes = {name: self.section_of_kind(f"lanes.{name}", "kind", LANES, table) for name, table in tables.items()}
+        return list(tables), {name: lane for name, lane in lanes.items() if lane}
+
+    def default_lanes(self, value: object, lane_names: list[str]) -> list[str]:
+        """Read `default_lanes`, which may be left out where there is only one lane."""
+        if not lane_names:
+            return []
+        if value is None and len(lane_names) == 1:
+            return lane_names
+        chosen = [value] if isinstance(value, str) else value
+        if isinstance(chosen, list) and all(str(name) in lane_names for name in chosen):
+            return chosen
+        self.problems.append(
+            f"default_lanes: should list the lanes for rows that name none, from: {', '.join(lane_names)}. "
+            "With [], every row must name its own"
+        )
+        return []
 
     def zone(self, name: object, *, needed: bool) -> ZoneInfo:
-        try:
-            if name is not None or not needed:
-                return ZoneInfo("UTC" if name is None else str(name))
-        except (ZoneInfoNotFoundError, ValueError, OSError):
-            pass
-        self.problems.append('timezone: should name the zone of the slots, such as "Europe/Berlin" or "UTC"')
+        if name is not None:
+            with suppress(ZoneInfoNotFoundError, ValueError, OSError):
+                return ZoneInfo(str(name))
+        if name is not None or needed:
+            self.problems.append('timezone: should name the zone of the slots, such as "Europe/Berlin" or "UTC"')
         return ZoneInfo("UTC")
 
 
+def _explain(error: Mapping[str, Any], model: type[BaseModel], where: list[str]) -> str:
+    """Put one of pydantic's errors into words that follow the setting's name."""
+    match error["type"]:
+        case "extra_forbidden":
+            return _not_a_setting(where[-1], list(_fields(model, where[:-1])))
+        case "missing":
+            field = _fields(model, where[:-1]).get(where[-1])
+            return f"is required: {field.description}" if field and field.description else "is required"
+        case "model_type":
+            return "should be a table of settings"
+    return str(error["msg"]).removeprefix("Value error, ").removeprefix("Input ")
+
+
 def _fields(model: type[BaseModel], path: list[str]) -> dict[str, FieldInfo]:
-    """Those of the table at this path below the model."""
+    """Return the fields of the table at this path below the model."""
     for name in path:
         inner = model.model_fields[name].annotation
-        inner = next(iter(get_args(inner)), inner)  # A table that may be left out.
+        inner = next(iter(get_args(inner)), inner)  # A table that may be left out is annotated `Model | None`.
         if not (isinstance(inner, type) and issubclass(inner, BaseModel)):
             return {}
         model = inner
     return model.model_fields
 
 
-def _unknown(name: str, known: list[str]) -> str:
+def _not_a_setting(name: str, known: list[str]) -> str:
     if name == "token":
         return f"doesn't belong in this file. Set {TOKEN_VARIABLE}, or name a token_file"
     close = difflib.get_close_matches(name, known, n=1)
-    return "is not a setting. " + (f"Did you mean {close[0]}?" if close else f"There are: {', '.join(known)}")
+    if close:
+        return f"is not a setting. Did you mean {close[0]}?"
+    return f"is not a setting. There are: {', '.join(known)}"
 
 
-def _unsound_lane_words(words: Mapping[str, list[str]], lanes: list[str]) -> Iterator[str]:
+def _wrong_lane_words(words: Mapping[str, list[str]], lanes: list[str]) -> Iterator[str]:
     for word, names in words.items():
         if not set(names) <= set(lanes):
             yield f"sheet.lane_words.{word}: should list lanes from: {', '.join(lanes)}"
@@ -247,15 +295,19 @@ def _unsound_lane_words(words: Mapping[str, list[str]], lanes: list[str]) -> Ite
             yield f"sheet.lane_words.{word}: is also a lane's name, so a cell could mean either. Rename that lane"
 
 
-def _clashes(lanes: Mapping[str, LaneSettings], default: list[str]) -> Iterator[str]:
-    first: dict[str, str] = {}
+def _lane_clashes(lanes: Mapping[str, LaneSettings], default_lanes: list[str]) -> Iterator[str]:
+    """Yield a problem for default lanes that share a destination, and for names that a cell can't tell apart."""
+    first_by_destination: dict[str, str] = {}
+    first_by_name: dict[str, str] = {}
     for name, lane in lanes.items():
-        if name in default and (other := first.setdefault(lane.destination, name)) != name:
-            yield (
-                f"default_lanes: {other} and {name} go to the same place ({lane.destination}), which gets a topic "
-                "once. List one of them or, for two stores with one account name, give the new one a `store`"
-            )
-        if "," in name or first.setdefault(name.casefold(), name) != name:
+        if name in default_lanes:
+            first = first_by_destination.setdefault(lane.destination, name)
+            if first != name:
+                yield (
+                    f"default_lanes: {first} and {name} go to the same place ({lane.destination}), which gets a topic "
+                    "once. List one of them or, for two stores with one account name, give the new one a `store`"
+                )
+        if "," in name or first_by_name.setdefault(name.casefold(), name) != name:
             yield f"lanes.{name}: should have a name without commas, and that differs by more than case"
 
 

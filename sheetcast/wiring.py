@@ -49,7 +49,10 @@ _BUCKET_KEYS = {
 
 
 class App:
-    """The parts of one project, as its settings describe them. Whoever makes an App closes it."""
+    """The parts of one project, as its settings describe them. Whoever makes an App closes it.
+
+    `under_run` is for work that `run` starts by itself, at a moment when an editor may be in the middle of a row.
+    """
 
     def __init__(
         self, settings: Settings, clock: Clock | None = None, meter: Meter = no_meter, *, under_run: bool = False
@@ -116,8 +119,8 @@ class App:
         platforms = {
             name: getattr(lane, "platform", None) or getattr(lane, "kind", "") for name, lane in settings.lanes.items()
         }
-        project = ReadingContext(platforms, settings.default_lanes, self.clock.now, settings.sheet.lane_words)
-        return Headers(settings.sheet.columns, settings.sheet.ignore, project)
+        context = ReadingContext(platforms, settings.default_lanes, self.clock.now, settings.sheet.lane_words)
+        return Headers(settings.sheet.columns, settings.sheet.ignore, context)
 
     @cached_property
     def table(self) -> Table:
@@ -204,7 +207,8 @@ class App:
     @cached_property
     def fetcher(self) -> Fetcher:
         sheet, media = self.settings.sheet, self.settings.media
-        drive = (lambda: self.sheet_account) if sheet.credentials or sheet.spreadsheet else None
+        has_google_account = sheet.credentials or sheet.spreadsheet
+        drive = (lambda: self.sheet_account) if has_google_account else None
         return Fetcher(media.inbox, drive, media.max_size, self.clock)
 
     @cached_property
@@ -236,7 +240,9 @@ class App:
         )
 
     def require_token(self) -> str:
-        if TOKEN.fullmatch(token := self.settings.telegram_token() or ""):
+        """Return the bot's token, or raise `Misconfigured` with where to put it."""
+        token = self.settings.telegram_token() or ""
+        if TOKEN.fullmatch(token):
             return token
         file = self.settings.telegram.token_file
         where = f"Save it in {file.name}, or set" if file else "Set"
@@ -259,4 +265,5 @@ class App:
         return Telegram(self.require_token(), self.settings.endpoints.telegram, chat, thread, self.clock, **options)
 
     def channel(self) -> Channel:
+        """Return where alerts go: the chat, or without one the log."""
         return self.telegram if self.settings.telegram.chat else Console()

@@ -1,1 +1,1 @@
-"""What each command does and prints. Each returns its exit code."""
+"""What each command does and prints. A function with the name of a command returns its exit code."""

@@ -10,8 +10,10 @@ from sheetcast.commands.login import SEVEN_DAYS
 from sheetcast.terminal import say
 from sheetcast.wiring import App
 from sheets.safe import binding
+from sheets.safe.session import SheetSession
+from sheets.tables.base import Snapshot
 
-_AS_ONESELF = "Turn off Remain anonymous, and write to the bot as yourself."
+_WRITE_AS_YOURSELF = "Turn off Remain anonymous, and write to the bot as yourself."
 
 
 def doctor(app: App) -> int:
@@ -24,26 +26,27 @@ def doctor(app: App) -> int:
             failed += 1
     if any(lane.google_sign_in() for lane in app.settings.lanes.values()):
         say(f"note {SEVEN_DAYS}")
-    app.close()
     return int(bool(failed))
 
 
 def _checks(app: App) -> Iterator[tuple[str, Callable[[], str]]]:
-    yield "ledger", partial(_ledger, app)
-    yield "sheet", partial(_sheet, app)
-    yield "media", partial(_media, app)
+    """Yield each check under its name. A check returns what it found, or raises what is to be fixed."""
+    yield "ledger", partial(_check_ledger, app)
+    yield "sheet", partial(_check_sheet, app)
+    yield "media", partial(_check_media, app)
     yield from app.settings.creator.checks(app.adapters)
     for lane in app.lanes.values():
         yield f"lane {lane.name}", lane.adapter.diagnose
-    yield "telegram", partial(_telegram, app)
+    yield "telegram", partial(_check_telegram, app)
 
 
-def _ledger(app: App) -> str:
+def _check_ledger(app: App) -> str:
     count = sum(app.ledger.topics.count_by_state().values())
-    return f"{app.ledger.db.engine.name}, {count:,} topics{'; paused' * bool(app.ledger.memos.pauses())}"
+    summary = f"{app.ledger.db.engine.name}, {count:,} topics"
+    return f"{summary}; paused" if app.ledger.memos.pauses() else summary
 
 
-def _sheet(app: App) -> str:
+def _check_sheet(app: App) -> str:
     settings, session = app.settings, app.sheet.session
     if settings.sheet.spreadsheet and not settings.sheet_credentials.exists():
         name = settings.sheet_credentials.name
@@ -53,14 +56,21 @@ def _sheet(app: App) -> str:
         share = f", and share it with {robot} as an Editor" if robot else ""
         raise NeedsPerson(f"Put the sheet's address in [sheet] spreadsheet{share}.")
     snapshot = session.with_retries(session.table.read)
-    if not binding.check(app.ledger, snapshot):
-        at = session.headers.layout(snapshot.grid).at if session.headers.find_row(snapshot.grid) is not None else {}
-        if session.table.live or any(column not in at for column in OURS if column is not Column.WRITE_TOKEN):
-            raise NeedsPerson("It can be read, and is not set up yet. Run `sheetcast setup`.")
-    return f"{len(session.sheet(snapshot).rows):,} rows" + (f", shared with {robot}" if robot else "")
+    if not binding.check(app.ledger, snapshot) and _needs_setup(session, snapshot):
+        raise NeedsPerson("It can be read, and is not set up yet. Run `sheetcast setup`.")
+    rows = f"{len(session.sheet(snapshot).rows):,} rows"
+    return f"{rows}, shared with {robot}" if robot else rows
 
 
-def _media(app: App) -> str:
+def _needs_setup(session: SheetSession, snapshot: Snapshot) -> bool:
+    """Say whether a sheet that no ledger has yet needs `setup`. A CSV file that has our columns doesn't."""
+    if session.table.live or session.headers.find_row(snapshot.grid) is None:
+        return True
+    present = session.headers.layout(snapshot.grid).at
+    return any(column not in present for column in OURS if column is not Column.WRITE_TOKEN)
+
+
+def _check_media(app: App) -> str:
     app.store.require_space()
     with app.store.scratch() as scratch:
         (scratch / "probe.txt").write_text("sheetcast doctor")
@@ -68,7 +78,7 @@ def _media(app: App) -> str:
             return f"{app.settings.media.url} can be written and read"
 
 
-def _telegram(app: App) -> str:
+def _check_telegram(app: App) -> str:
     settings = app.settings.telegram
     if not settings.chat and not settings.token_file and not app.settings.telegram_token():
         return "not set, so alerts go to the console"
@@ -83,16 +93,24 @@ def _telegram(app: App) -> str:
             "place of <TOKEN>. Or make a new bot."
         )
     if shared := SHARED_IDS.intersection(settings.operators):
-        raise NeedsPerson(f"Take {min(shared)} out of operators: strangers share that id. {_AS_ONESELF}")
-    if settings.chat:
-        nobody = "; nobody may command it, since operators is not set" * (not settings.operators)
-        return f"{name} writes to {telegram.chat_name()}{nobody}"
-    seen = {(m.chat, m.user): m for m in telegram.poll(None, 0) if m.chat}
-    if not seen:
-        raise NeedsPerson(f"Send /start to {name}, or in the group that you added it to. Then run doctor again.")
-    choices = (
-        f"       for {m.chat_name}:\n         chat = {m.chat}\n         "
-        + (f"operators = [{m.user}]" if m.user else f"# No operator, since it was written anonymously. {_AS_ONESELF}")
-        for m in seen.values()
-    )
-    raise NeedsPerson("\n".join(["Put these lines under [telegram] in the settings, if the chat is yours:", *choices]))
+        raise NeedsPerson(f"Take {min(shared)} out of operators: strangers share that id. {_WRITE_AS_YOURSELF}")
+    if not settings.chat:
+        raise NeedsPerson(_propose_chats(app, name))
+    summary = f"{name} writes to {telegram.chat_name()}"
+    return summary if settings.operators else f"{summary}; nobody may command it, since operators is not set"
+
+
+def _propose_chats(app: App, bot_name: str) -> str:
+    """Write the settings for each chat and person that the bot has lately heard from."""
+    senders = {(message.chat, message.user): message for message in app.telegram.poll(None, 0) if message.chat}
+    if not senders:
+        return f"Send /start to {bot_name}, or in the group that you added it to. Then run doctor again."
+    lines = ["Put these lines under [telegram] in the settings, if the chat is yours:"]
+    for message in senders.values():
+        lines.append(f"       for {message.chat_name}:")
+        lines.append(f"         chat = {message.chat}")
+        if message.user:
+            lines.append(f"         operators = [{message.user}]")
+        else:
+            lines.append(f"         # No operator, since it was written anonymously. {_WRITE_AS_YOURSELF}")
+    return "\n".join(lines)

@@ -8,6 +8,7 @@ import typer
 
 from core.model.failures import Failure, Misconfigured
 from core.model.rehearsal import Observation, Result, relied_on
+from core.wording import bot as wording
 from publisher.context import one_per_destination
 from publisher.lanes.protocols import Rehearsable
 from sheetcast.terminal import can_ask, say
@@ -15,7 +16,7 @@ from sheetcast.wiring import App
 
 
 @dataclass(frozen=True)
-class _Part:
+class _RehearsalPart:
     service: str
     plan: str
     rehearse: Callable[[], Iterator[Observation]]
@@ -35,14 +36,11 @@ def rehearse(app: App, *, yes: bool) -> int:
         return 0
     say()
     results, width = [], max(len(part.service) for part in parts)
-    try:
-        for part in parts:
-            # Line by line, so that a rehearsal that is killed has named what it left.
-            for seen in _observed(part):
-                say(f"{seen.result:<8} {part.service:<{width}}  {seen.point:<51} {seen.detail}".rstrip())
-                results.append(seen.result)
-    finally:
-        app.close()
+    for part in parts:
+        # Each line is printed at once, so that a rehearsal that is killed has named what it left.
+        for seen in _observe(part):
+            say(f"{seen.result:<8} {part.service:<{width}}  {seen.point:<51} {seen.detail}".rstrip())
+            results.append(seen.result)
     if Result.FALSE in results:
         say("\nSomething that sheetcast relies on is false here. Please report this table to its maintainers.")
     if Result.STOPPED in results:
@@ -53,22 +51,25 @@ def rehearse(app: App, *, yes: bool) -> int:
     return 0
 
 
-def _parts(app: App) -> Iterator[_Part]:
+def _parts(app: App) -> Iterator[_RehearsalPart]:
     settings = app.settings
     if settings.sheet.spreadsheet:
         from sheets.tables.google_rehearsal import ScratchTab
 
         tab = ScratchTab(app.sheet_account, settings.sheet.spreadsheet)
-        yield _Part("sheet", "add a scratch tab, write to it, read it and remove it", tab.rehearse)
-        yield _Part("sign-in", "see whether one sign-in serves both Drive and YouTube", partial(_one_sign_in, app))
+        yield _RehearsalPart("sheet", "add a scratch tab, write to it, read it and remove it", tab.rehearse)
+        yield _RehearsalPart(
+            "sign-in", "see whether one sign-in serves both Drive and YouTube", partial(_rehearse_shared_sign_in, app)
+        )
     for lane in one_per_destination(app.lanes.values()):
         if isinstance(lane.adapter, Rehearsable):
-            yield _Part(f"lane {lane.name}", lane.adapter.rehearsal_plan, lane.adapter.rehearse)
+            yield _RehearsalPart(f"lane {lane.name}", lane.adapter.rehearsal_plan, lane.adapter.rehearse)
     if settings.telegram.chat:
-        yield _Part("telegram", "send one message with a button", partial(_telegram, app))
+        yield _RehearsalPart("telegram", "send one message with a button", partial(_rehearse_telegram, app))
 
 
-def _observed(part: _Part) -> Iterator[Observation]:
+def _observe(part: _RehearsalPart) -> Iterator[Observation]:
+    """Run one part of the rehearsal. A failure becomes its last observation, and stops no other part."""
     try:
         yield from part.rehearse()
     except (Failure, OSError) as failure:
@@ -77,7 +78,7 @@ def _observed(part: _Part) -> Iterator[Observation]:
         yield Observation("answers have the form that is expected", Result.FALSE, repr(error))
 
 
-def _one_sign_in(app: App) -> Iterator[Observation]:
+def _rehearse_shared_sign_in(app: App) -> Iterator[Observation]:
     point, settings = "one sign-in serves Drive and YouTube", app.settings
     sign_ins = filter(None, (lane.google_sign_in() for lane in settings.lanes.values()))
     if all(sign_in.file != settings.sheet_credentials for sign_in in sign_ins):
@@ -85,13 +86,14 @@ def _one_sign_in(app: App) -> Iterator[Observation]:
         return
     answer = app.sheet_account.request("GET", "https://www.googleapis.com/drive/v3/files/sheetcast-rehearsal")
     # Only a sign-in that may read Drive is told that there is no such file.
-    if answer.status_code == 404 or (answer.status_code == 403 and "insufficient" in answer.text.casefold()):
-        yield relied_on(point, answer.status_code == 404, "Give [sheet] `credentials` of its own.")
+    may_read = answer.status_code == 404
+    lacks_scope = answer.status_code == 403 and "insufficient" in answer.text.casefold()
+    if may_read or lacks_scope:
+        yield relied_on(point, may_read, "Give [sheet] `credentials` of its own.")
     else:
         yield Observation(point, Result.SKIPPED, f"Drive answers HTTP {answer.status_code}. Is its API enabled?")
 
 
-def _telegram(app: App) -> Iterator[Observation]:
-    text = "This is sheetcast's rehearsal. The button changes nothing; while sheetcast runs, a press is answered."
-    app.telegram.send(text, [("Try me", "rehearsal")])
+def _rehearse_telegram(app: App) -> Iterator[Observation]:
+    app.telegram.send(wording.REHEARSAL, [(wording.REHEARSAL_BUTTON, "rehearsal")])
     yield Observation("a message with a button is accepted", Result.HELD, "Look for it in the chat.")

@@ -24,6 +24,7 @@ Next, in that folder (the guide "Going live" has each click):
 
 
 def init(folder: Path, *, google: bool, narrated: bool, sheet: str | None, timezone: str | None) -> int:
+    """Write starter settings into the folder, and without `google` a sheet of sample topics."""
     settings, topics = folder / "sheetcast.toml", folder / "topics.csv"
     if settings.exists():
         raise Misconfigured(f"{settings} already exists, and was left as it is.")
@@ -36,24 +37,33 @@ def init(folder: Path, *, google: bool, narrated: bool, sheet: str | None, timez
         raise Misconfigured(f"{timezone!r} is not a time zone. It should read like Europe/Berlin or America/New_York.")
     (folder / "inbox").mkdir(parents=True, exist_ok=True)
     if not google and not topics.exists():
-        # With the mark, a spreadsheet opens the file as UTF-8 and saves it so.
+        # With a byte order mark, a spreadsheet opens the file as UTF-8 and saves it so.
         replace_file(topics, _starter("narrated.csv" if narrated else "topics.csv").encode("utf-8-sig"))
     _keep_secrets_out_of_git(folder / ".gitignore")
-    values = {"timezone": timezone or "UTC", "sheet": (sheet or NO_SHEET).strip()}
-    template = _starter("google.toml" if google else "local.toml")
-    quoted = {key: tomlkit.string(text).as_string() for key, text in values.items()}
-    creator = _starter("narrated.toml" if narrated else "cards.toml").rstrip()
-    replace_file(settings, template.format(creator=creator, **quoted).encode())
+    replace_file(settings, _starter_settings(sheet, timezone, google=google, narrated=narrated).encode())
     say(f"Wrote {settings}.")
+    _say_next_steps(topics, google=google, narrated=narrated)
+    return 0
+
+
+def _starter_settings(sheet: str | None, timezone: str | None, *, google: bool, narrated: bool) -> str:
+    return _starter("google.toml" if google else "local.toml").format(
+        creator=_starter("narrated.toml" if narrated else "cards.toml").rstrip(),
+        timezone=tomlkit.string(timezone or "UTC").as_string(),
+        sheet=tomlkit.string((sheet or NO_SHEET).strip()).as_string(),
+    )
+
+
+def _say_next_steps(topics: Path, *, google: bool, narrated: bool) -> None:
     if narrated and not find_spec("piper"):
         say("Its voice needs Piper, which is GPL and so comes separately: pip install 'piper-tts[alignment]'")
     if narrated and google:
         say("Give the sheet a script column with what each video says, or set a writer in the settings.")
     say(_NEXT_FOR_GOOGLE if google else f"Topics are in {topics}. Next, in that folder: sheetcast run --once")
-    return 0
 
 
 def _keep_secrets_out_of_git(path: Path) -> None:
+    """Add the starter's lines to a .gitignore, keeping those that it has."""
     theirs = path.read_bytes().splitlines() if path.exists() else []
     if missing := [line for line in _starter("gitignore").encode().splitlines() if line not in theirs]:
         replace_file(path, b"\n".join([*theirs, *missing, b""]))

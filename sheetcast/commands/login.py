@@ -1,4 +1,4 @@
-"""`login`."""
+"""`login`: sign in to Google, and save the sign-in as a credentials file."""
 
 import webbrowser
 from pathlib import Path
@@ -9,7 +9,8 @@ from core.clock import retry
 from core.model.failures import Misconfigured
 from core.remote.consent import sign_in
 from core.remote.google import SHEET_SCOPES
-from sheetcast.settings import update_file
+from publisher.lanes.settings import GoogleSignIn
+from sheetcast.settings import Settings, update_file
 from sheetcast.terminal import can_ask, say
 from sheetcast.wiring import App
 
@@ -20,33 +21,59 @@ SEVEN_DAYS = (
 
 
 def login(app: App, lane: str | None, for_sheet: bool, client: Path | None, no_browser: bool) -> int:
+    """Sign in for a lane or for the sheet. The sign-in also serves whatever else names the same credentials file."""
     settings = app.settings
-    sign_ins = {name: found for name, each in settings.lanes.items() if (found := each.google_sign_in())}
-    files = {found.file for name, found in sign_ins.items() if lane in (None, name)}
-    if not for_sheet and len(files) != 1:
-        raise Misconfigured("Name a lane that signs in to Google with --lane, or give --sheet for the sheet.")
-    target = settings.sheet_credentials if for_sheet else files.pop()
+    target = settings.sheet_credentials if for_sheet else _credentials_file(settings, lane)
     if target.exists() and b'"service_account"' in target.read_bytes():
         raise Misconfigured(f"{target.name} holds a service account's key. Name another file as `credentials`.")
     if not can_ask():
         raise Misconfigured("Signing in needs a terminal. Or sign in on another machine, and copy the file here.")
-    users = [name for name, found in sign_ins.items() if found.file == target]
-    scopes = [*SHEET_SCOPES] if target == settings.sheet_credentials else []
-    scopes += dict.fromkeys(scope for name in users for scope in sign_ins[name].scopes)
-    default = settings.folder / "client.json"
-    client = client or (target if target.exists() and not default.exists() else default)
-    sign_in(client, target, scopes, settings.endpoints.google, _paste if no_browser or not _has_browser() else None)
+    ask_for_address = _ask_for_address if no_browser or not _has_browser() else None
+    client = client or _default_client_file(settings, target)
+    sign_in(client, target, _scopes_needed(settings, target), settings.endpoints.google, ask_for_address)
     say(f"Signed in; saved in {target.name}. {SEVEN_DAYS}")
-    for name in () if for_sheet else users:
-        _confirm_account(app, name)
+    if not for_sheet:
+        for name, found in _google_sign_ins(settings).items():
+            if found.file == target:
+                _confirm_account(app, name)
     return 0
 
 
+def _google_sign_ins(settings: Settings) -> dict[str, GoogleSignIn]:
+    """Return the sign-in of each lane that has one."""
+    sign_ins = {name: lane.google_sign_in() for name, lane in settings.lanes.items()}
+    return {name: found for name, found in sign_ins.items() if found}
+
+
+def _credentials_file(settings: Settings, lane: str | None) -> Path:
+    """Return the file of the named lane, or with None the one file that all lanes use."""
+    files = {found.file for name, found in _google_sign_ins(settings).items() if lane in (None, name)}
+    if len(files) != 1:
+        raise Misconfigured("Name a lane that signs in to Google with --lane, or give --sheet for the sheet.")
+    return files.pop()
+
+
+def _scopes_needed(settings: Settings, credentials: Path) -> list[str]:
+    scopes = list(SHEET_SCOPES) if credentials == settings.sheet_credentials else []
+    for found in _google_sign_ins(settings).values():
+        if found.file == credentials:
+            scopes += found.scopes
+    return list(dict.fromkeys(scopes))
+
+
+def _default_client_file(settings: Settings, credentials: Path) -> Path:
+    """Return client.json or, failing that, the earlier sign-in, which names its OAuth client too."""
+    client = settings.folder / "client.json"
+    return credentials if credentials.exists() and not client.exists() else client
+
+
 def _confirm_account(app: App, name: str) -> None:
+    """Say which account the lane now reaches, and write its id into the settings if they lack it."""
     adapter = app.lanes[name].adapter
     if found := retry(adapter.found_settings, app.clock):
         update_file(app.settings.path, ["lanes", name], dict(found))
-        say(f"Written to {app.settings.path.name}: {', '.join(f'{key} = {found[key]}' for key in found)}")
+        written = ", ".join(f"{key} = {value}" for key, value in found.items())
+        say(f"Written to {app.settings.path.name}: {written}")
         adapter = app.settings.lanes[name].model_copy(update=found).open(name, app.adapters)
     say(f"{name}: {retry(adapter.check_account, app.clock)}")
 
@@ -59,7 +86,7 @@ def _has_browser() -> bool:
         return False
 
 
-def _paste(address: str) -> str:
+def _ask_for_address(address: str) -> str:
     say(f"Open this on any device, and allow access:\n\n{address}\n")
     say("The browser then says that a page on localhost can't be reached. That is as it should be.")
     return str(typer.prompt("Paste that page's whole address here"))

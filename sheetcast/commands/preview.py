@@ -18,7 +18,8 @@ from sheetcast.wiring import App
 
 
 def preview(app: App, topic: str, cells: list[str], target: Path) -> int:
-    row, lanes = _row(topic, cells), [app.routing.lanes[name] for name in app.routing.default]
+    row = _row_from_options(topic, cells)
+    lanes = [app.routing.lanes[name] for name in app.routing.default]
     if target.is_dir() or not target.parent.is_dir():
         raise Misconfigured(f"--output should name a file in a folder that exists, and {target} is not one.")
     renderer = build_renderer(app.settings.creator, app.adapters)
@@ -38,7 +39,7 @@ def preview(app: App, topic: str, cells: list[str], target: Path) -> int:
             except Invalid as refused:
                 raise Invalid(f'{refused} A preview takes its cells as --cell "HEADER=TEXT".') from refused
         probe(output.file)
-        saved = [_saved(file, target) for file in (output.file, output.thumbnail, output.subtitles) if file]
+        saved = [_save(file, target) for file in (output.file, output.thumbnail, output.subtitles) if file]
     words = row.completed(output)
     for name, text in (("Title", words.title), ("Description", words.description), ("Tags", ", ".join(words.tags))):
         if text:
@@ -47,7 +48,8 @@ def preview(app: App, topic: str, cells: list[str], target: Path) -> int:
     return 0
 
 
-def _row(topic: str, cells: list[str]) -> Content:
+def _row_from_options(topic: str, cells: list[str]) -> Content:
+    """Build a row from the topic and each --cell "HEADER=TEXT"."""
     if not topic.strip():
         raise Misconfigured("The topic is blank.")
     fields = {"topic": topic.strip()}
@@ -68,8 +70,8 @@ def _row(topic: str, cells: list[str]) -> Content:
     )
 
 
-def _saved(made: Path, target: Path) -> Path:
-    """Under the target's name, with the suffix of what it is."""
+def _save(made: Path, target: Path) -> Path:
+    """Copy what the renderer made to the target's name, keeping its own suffix. Returns the copy."""
     if made.is_dir():
         return Path(shutil.copytree(made, target.with_suffix(""), dirs_exist_ok=True))
     return Path(shutil.copyfile(made, target.with_suffix(made.suffix)))

@@ -2,10 +2,13 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from core.model.failures import Misconfigured
+from core.queue.timetable import Timetable
 from core.wording.common import row_name, when
 from sheetcast.steering import status as views
 from sheetcast.terminal import printable, say
@@ -14,10 +17,13 @@ from sheets.views.calendar import calendar_text, entries
 
 _QUEUE_SHOWN = 30
 _SLOTS_SHOWN = 5
+_EVIDENCE_SHOWN = 100
+_WIDTH_IN_A_FILE = 160
 _COLOURS = {"out": "green", "uncertain": "red", "refused": "red", "render failed": "red", "rendering": "yellow"}
 
 
 def status(app: App, words: str, as_json: bool) -> int:
+    """Print the overview, or the story of the row that the words name."""
     view = views.story(app, words) if words else views.overview(app)
     if as_json:
         print(json.dumps(view, indent=2))
@@ -45,15 +51,24 @@ def _print_story(app: App, view: dict[str, Any]) -> None:
         say(f"The sheet says {view['status']}. {view['note']}".rstrip())
     for lane in view["lanes"]:
         facts = (lane["meaning"], lane["reason"], lane["url"] or lane["id"])
-        if untold := [fact for fact in facts if fact and fact.rstrip(".") not in (view["why"] or "")]:
-            say(f"On {lane['lane']}: {' '.join(untold)}")
+        not_yet_said = [fact for fact in facts if fact and fact.rstrip(".") not in (view["why"] or "")]
+        if not_yet_said:
+            say(f"On {lane['lane']}: {' '.join(not_yet_said)}")
     if view["lanes"]:
         say(f"Its marker is {view['marker']}.")
     for event in view["history"]:
-        at = datetime.fromisoformat(event["at"]).astimezone(app.settings.timezone)
-        say(f"  {at:%Y-%m-%d %H:%M:%S}  {event['lane'] + ': ' if event['lane'] else ''}{event['reading']}")
-        if raw := " ".join(event["raw"].split()):
-            say(f"{'':23}evidence: {raw[:100]}{'...' * (len(raw) > 100)}")
+        _print_event(event, app.settings.timezone)
+
+
+def _print_event(event: dict[str, Any], zone: ZoneInfo) -> None:
+    at = datetime.fromisoformat(event["at"]).astimezone(zone)
+    lane = f"{event['lane']}: " if event["lane"] else ""
+    say(f"  {at:%Y-%m-%d %H:%M:%S}  {lane}{event['reading']}")
+    evidence = " ".join(event["raw"].split())
+    if len(evidence) > _EVIDENCE_SHOWN:
+        evidence = evidence[:_EVIDENCE_SHOWN] + "..."
+    if evidence:
+        say(f"{'':23}evidence: {evidence}")
 
 
 def _print_table(header: Sequence[str] | None, rows: Sequence[Sequence[str]]) -> None:
@@ -67,40 +82,54 @@ def _print_table(header: Sequence[str] | None, rows: Sequence[Sequence[str]]) ->
     for row in rows:
         table.add_row(*(Text(printable(cell), style=_COLOURS.get(cell, "")) for cell in row))
     console = Console()
-    (console if console.is_terminal else Console(width=max(console.width, 160))).print(table)
+    if not console.is_terminal:
+        console = Console(width=max(console.width, _WIDTH_IN_A_FILE))
+    console.print(table)
 
 
 def calendar(app: App, lane: str | None, as_json: bool) -> int:
+    """Print the next two weeks, as the Calendar tab has them."""
     names = [chosen.name for chosen in app.chosen_lanes(lane)]
     queue, now, zone = app.sheet.peek().queue, app.clock.now(), app.settings.timezone
     if as_json:
-        coming = (entry for entry in entries(queue, now) if entry.lane in names)
-        print(json.dumps([e._asdict() | {"at": e.at.astimezone(zone).isoformat()} for e in coming], indent=2))
+        coming = [entry for entry in entries(queue, now) if entry.lane in names]
+        records = [entry._asdict() | {"at": entry.at.astimezone(zone).isoformat()} for entry in coming]
+        print(json.dumps(records, indent=2))
     else:
         say(calendar_text(queue, now, zone, lane))
     return 0
 
 
 def slots(app: App, lane: str | None, at: str | None, as_json: bool) -> int:
+    """Print each lane's due and coming slots, going by the clock alone."""
     zone = app.settings.timezone
-    try:
-        now = datetime.fromisoformat(at) if at else app.clock.now()
-    except ValueError:
-        now = None
-    if now is None or not 1970 <= now.year < 3000:
-        raise Misconfigured("--at should be a time such as 2027-04-03T15:00 or 2027-04-03T13:00Z.")
-    now, found = now if now.tzinfo else now.replace(tzinfo=zone), {}
-    for each in app.chosen_lanes(lane):
-        due, coming = each.timetable.due(now), each.timetable.coming(now, _SLOTS_SHOWN)
-        found[each.name] = {
-            "due": due and due.astimezone(zone).isoformat(),
-            "next": [slot.astimezone(zone).isoformat() for slot in coming],
-        }
-        if not as_json and each.timetable.asap:
-            say(f"{each.name}: releases as soon as it can")
-        elif not as_json:
-            say(f"{each.name} ({zone})\n  due:  {when(due, zone) or 'none'}")
-            say("  next: " + "\n        ".join(when(slot, zone) for slot in coming))
+    now = _read_time(at, zone) if at else app.clock.now()
+    lanes = app.chosen_lanes(lane)
     if as_json:
-        print(json.dumps(found, indent=2))
+        print(json.dumps({each.name: _slots_as_json(each.timetable, now, zone) for each in lanes}, indent=2))
+        return 0
+    for each in lanes:
+        if each.timetable.asap:
+            say(f"{each.name}: releases as soon as it can")
+            continue
+        coming = [when(slot, zone) for slot in each.timetable.coming(now, _SLOTS_SHOWN)]
+        say(f"{each.name} ({zone})")
+        say(f"  due:  {when(each.timetable.due(now), zone) or 'none'}")
+        say("  next: " + "\n        ".join(coming))
     return 0
+
+
+def _read_time(text: str, zone: ZoneInfo) -> datetime:
+    with suppress(ValueError):
+        moment = datetime.fromisoformat(text)
+        if 1970 <= moment.year < 3000:
+            return moment if moment.tzinfo else moment.replace(tzinfo=zone)
+    raise Misconfigured("--at should be a time such as 2027-04-03T15:00 or 2027-04-03T13:00Z.")
+
+
+def _slots_as_json(timetable: Timetable, now: datetime, zone: ZoneInfo) -> dict[str, object]:
+    due = timetable.due(now)
+    return {
+        "due": due.astimezone(zone).isoformat() if due else None,
+        "next": [slot.astimezone(zone).isoformat() for slot in timetable.coming(now, _SLOTS_SHOWN)],
+    }

@@ -9,6 +9,7 @@ from core.model.lanes import Request
 from core.model.report import Report
 from core.queue.forecast import releases_ahead
 from core.queue.plan import Attempts, Goal, next_actions
+from core.queue.state import LaneState, Queue
 from core.wording.common import when
 from publisher.context import ConfiguredLane
 from sheetcast.running import passes
@@ -21,15 +22,18 @@ log = logging.getLogger("sheetcast")
 
 
 def create(app: App, limit: int | None) -> int:
-    return _ended(app, passes.create(app, limit), "Creator", "rendered")
+    return _log_outcome(app, passes.create(app, limit), "Creator", "rendered")
 
 
 def publish(
     app: App, lane: str | None, *, now: bool, key: str | None, dry_run: bool, then_at: str | None, look: bool
 ) -> int:
+    """Run one Publisher pass. `run` gives `look` to learn what is due, and `then_at` to have it wait for a slot."""
     if key is not None and not (now and key.strip()):
         raise Misconfigured("--key goes with --now, and needs a text that names the occasion.")
-    lanes = [] if look else [app.lane(lane)] if now else app.chosen_lanes(lane)
+    if look:
+        return int(passes.publish(app, []).trouble)
+    lanes = [app.lane(lane)] if now else app.chosen_lanes(lane)
     if dry_run:
         if key and app.ledger.releases.is_met(passes.keyed_slot(lanes[0], key)):
             say(f"{lanes[0].name}: would release nothing. This key has had its release.")
@@ -37,7 +41,7 @@ def publish(
             _dry_run(app, lanes, now)
         return 0
     report = passes.publish(app, lanes, now=now, key=key, then_at=datetime.fromisoformat(then_at) if then_at else None)
-    return int(report.trouble) if look else _ended(app, report, "Publisher", "released")
+    return _log_outcome(app, report, "Publisher", "released")
 
 
 def watch(app: App, if_due: bool) -> int:
@@ -59,8 +63,10 @@ def run(app: App, once: bool) -> int:
     return 0
 
 
-def _ended(app: App, report: Report, who: str, verb: str) -> int:
-    log.info("%s: %d %s%s.", who, report.done, verb, " (paused)" * bool(app.ledger.memos.pauses()))
+def _log_outcome(app: App, report: Report, who: str, verb: str) -> int:
+    """Log what a pass did, and return its exit code."""
+    paused = " (paused)" if app.ledger.memos.pauses() else ""
+    log.info("%s: %d %s%s.", who, report.done, verb, paused)
     return int(report.trouble)
 
 
@@ -78,9 +84,18 @@ def _dry_run(app: App, lanes: list[ConfiguredLane], at_once: bool) -> None:
         for verdict in due:
             say(f"{lane.name}: would release {verdict.name} ({verdict.row_id}).")
         if not due:
-            turns = (turn for turn in releases_ahead(queue, now) if turn.lane.name == lane.name and turn.at)
-            later = (f" Next: {t.verdict.name}, {when(t.at, lane.timetable.zone)}." for t in turns if t.verdict)
-            say(f"{lane.name}: would release nothing.{' Paused.' * lane.is_paused(now)}{next(later, '')}")
+            say(f"{lane.name}: {_nothing_is_due(queue, lane, now)}")
+
+
+def _nothing_is_due(queue: Queue, lane: LaneState, now: datetime) -> str:
+    sentences = ["would release nothing."]
+    if lane.is_paused(now):
+        sentences.append("Paused.")
+    for turn in releases_ahead(queue, now):
+        if turn.lane.name == lane.name and turn.at and turn.verdict:
+            sentences.append(f"Next: {turn.verdict.name}, {when(turn.at, lane.timetable.zone)}.")
+            break
+    return " ".join(sentences)
 
 
 def pause(app: App, lane: str | None, until: str | None) -> int:

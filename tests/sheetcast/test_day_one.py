@@ -62,7 +62,7 @@ def fresh(serve, monkeypatch):
         return project.lands_on.format(**project.asked)
 
     monkeypatch.setattr(login, "can_ask", lambda: True)
-    monkeypatch.setattr(login, "_paste", paste)
+    monkeypatch.setattr(login, "_ask_for_address", paste)
     monkeypatch.setenv("OAUTHLIB_INSECURE_TRANSPORT", "")  # So that what `login` sets is undone.
     return project
 

@@ -231,7 +231,7 @@ def test_changes_to_the_settings_leave_no_file_connection_or_thread_open(serve):
 def send(monkeypatch):
     """Calls the handler as a signal would."""
     handlers = {}
-    monkeypatch.setattr(interrupts, "_state", interrupts._State())
+    monkeypatch.setattr(interrupts, "_state", interrupts._SignalState())
     monkeypatch.setattr(signal, "signal", handlers.__setitem__)
     monkeypatch.setattr(signal, "alarm", lambda seconds: None)
     with interrupts.stop_on_signals():
