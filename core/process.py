@@ -42,7 +42,7 @@ _groups_lock = threading.RLock()
 
 
 @dataclass(frozen=True, slots=True)
-class Finished:
+class ProgramExit:
     """How a program ended, and the last MiB of each of its outputs. `code` is negative if a signal ended it."""
 
     code: int
@@ -101,7 +101,7 @@ def run_program(
     timeout: timedelta,
     hidden_env: Collection[str] = (),
     pass_env: Collection[str] = (),
-) -> Finished:
+) -> ProgramExit:
     """Run `argv` with `request` on its standard input. If this raises a `Failure`, the program never ran."""
     env = _environment(hidden_env, pass_env)
     payload = json.dumps(dict(request)).encode() + b"\n"
@@ -130,7 +130,7 @@ def run_program(
                 _read(descriptor, kept)
     timed_out = program.returncode == -signal.SIGKILL and time.monotonic() >= deadline
     out, err = stdout.decode(errors="replace"), stderr.decode(errors="replace")
-    return Finished(program.returncode, timed_out, out, err, _secrets(env, pass_env))
+    return ProgramExit(program.returncode, timed_out, out, err, _secrets(env, pass_env))
 
 
 def _environment(hidden: Collection[str], passed: Collection[str]) -> dict[str, str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from core.model.failures import NeedsPerson
-from core.process import Finished, run_program, stop_programs
+from core.process import ProgramExit, run_program, stop_programs
 
 # The program and its child both hold the pipe named `alive` open, so its end shows that both are dead.
 FAMILY = "read request; exec 3>alive; sleep 600 & echo up >&3; "
@@ -38,7 +38,7 @@ def test_json_goes_in_and_the_last_line_comes_out(tmp_path):
 
 @pytest.mark.parametrize("stdout", ["", "[1]", '{"a": 1}\ndone', '{"a":', "[" * 100_000], ids=range(5))
 def test_only_a_final_object_is_an_answer(stdout):
-    assert Finished(0, False, stdout, "").answer() is None
+    assert ProgramExit(0, False, stdout, "").answer() is None
 
 
 def test_a_program_may_ignore_its_input_and_print_without_end(tmp_path):
@@ -50,7 +50,7 @@ def test_a_program_may_ignore_its_input_and_print_without_end(tmp_path):
 
 @pytest.mark.parametrize("separator", ["\n", " "])
 def test_a_complaint_is_short_and_keeps_the_last_words(separator):
-    complaint = Finished(2, False, "", "noise " * 1500 + separator + "<ExitCode 2> & no output\n\n").complaint()
+    complaint = ProgramExit(2, False, "", "noise " * 1500 + separator + "<ExitCode 2> & no output\n\n").complaint()
     assert complaint.startswith("exit code 2: ") and complaint.endswith("<ExitCode 2> & no output")
     assert len(complaint) <= 500
 

@@ -20,7 +20,7 @@ from telegram.request import BaseRequest
 from core.ledger import Ledger
 from core.model.columns import Word
 from core.model.failures import Failure, Invalid, Transient
-from core.process import Finished
+from core.process import ProgramExit
 from creator.pipeline import StepResult
 from creator.renderers.base import Output
 from creator.renderers.file import FileRenderer
@@ -245,13 +245,13 @@ class World(Project):
         deadline, latest = clock.now() + timeout, clock.latest
         fault = self.point("store", verb, "before")
         if clock.now() >= deadline or clock.latest >= deadline > latest:
-            return Finished(-9, True, "", "")
+            return ProgramExit(-9, True, "", "")
         if isinstance(fault, Reply):
             reply = {"error": fault.reason}
         elif not isinstance(fault, Drop):
             reply = store.answer(verb, request, self.platforms.shelf)
             reply = None if self.point("store", verb, "after") else reply
-        return Finished(0, False, json.dumps(reply), "") if reply else Finished(1, False, "", "The browser died.")
+        return ProgramExit(0, False, json.dumps(reply), "") if reply else ProgramExit(1, False, "", "The browser died.")
 
     def on_disk(self, function):
         def watched(*arguments, **options):
