@@ -27,6 +27,7 @@ ListName = Literal[
     "nothing",
     "platforms",
     "published_or_rendered",
+    "totals",
     "zones",
 ]
 TableName = Literal["answer", "language", "month", "privacy", "status"]

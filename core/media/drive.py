@@ -86,9 +86,7 @@ def _uploaded_file(account: GoogleAccount, file: DriveFile) -> tuple[DriveFile, 
         raise Invalid("The Drive file is in the trash.")
     kind = facts.get("mimeType", "")
     if kind.startswith(_GOOGLE_TYPE):
-        raise Invalid(
-            f"The Drive link leads to a Google {kind.removeprefix(_GOOGLE_TYPE)}, not to an uploaded file."
-        )
+        raise Invalid(f"The Drive link leads to a Google {kind.removeprefix(_GOOGLE_TYPE)}, not to an uploaded file.")
     return file, facts
 
 

@@ -19,6 +19,13 @@ def unfinished_formula(shown: str) -> str:
     return f"shows {shown}. The row goes ahead once its formula gives a value."
 
 
+def row_of_totals(topic: str, names: Names) -> str:
+    return (
+        f"says {_quoted(topic)}, so the row looks like a sum and not a video. "
+        f"Type {names[Word.HOLD]} in {names[Column.STATUS]} to leave it alone, or add a word to the topic."
+    )
+
+
 def not_yes_or_no(text: str) -> str:
     return f"says {_quoted(text)}. Type yes or no."
 

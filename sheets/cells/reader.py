@@ -43,6 +43,9 @@ class CellReader:
     def content(self, row: Row) -> Content:
         """Return what the row says. Raise `Invalid`, naming the cell or the column, if the row must wait."""
         self._require_finished_cells(row)
+        fields = self.fields(row)
+        if row.word is Word.UNUSED and values.is_row_of_totals(row.topic, fields.values()):
+            raise Invalid(wording.row_of_totals(row.topic, self.names), cell=Column.TOPIC)
         self._check_row(row)
         publish_at, publish_on = self._moment_or_day(row)
         filled = {
@@ -51,7 +54,7 @@ class CellReader:
             if spec.fills and column in self._layout.at
         }
         filled.setdefault("description", filled.get("caption", ""))
-        return Content(row.topic, publish_at=publish_at, publish_on=publish_on, fields=self.fields(row), **filled)
+        return Content(row.topic, publish_at=publish_at, publish_on=publish_on, fields=fields, **filled)
 
     def fields(self, row: Row) -> dict[str, str]:
         """Return the text of every cell that sheetcast doesn't write, by its header."""

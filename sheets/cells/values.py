@@ -13,6 +13,7 @@ _SEPARATORS = ",;|\n，、；｜،"
 _QUOTES = '"“”„«»'
 _QUOTED = re.compile(rf"[{_QUOTES}]([^{_QUOTES}]*)[{_QUOTES}]")
 _LINKED_FORMULA = re.compile(r'=\s*(?:IMAGE|HYPERLINK)\s*\(\s*"([^"]+)"\s*[,;)]', re.IGNORECASE)
+_AMOUNT = re.compile(r"\W{0,3}\d[\d\W]*")
 _LANGUAGE_CODE = re.compile(r"([a-z]{2,3})((?:[-_](?:[a-z]{2}|[a-z]{4}|[0-9]{3})){0,2})")
 
 
@@ -74,6 +75,11 @@ def is_nothing(text: str) -> bool:
     """Return whether the text is blank, or a way of saying so, such as a dash."""
     typed = lookup_key(text)
     return not typed or typed in vocabulary.keys("nothing")
+
+
+def is_row_of_totals(topic: str, cells: Iterable[str]) -> bool:
+    """Return whether a row is labelled as a total and has a number in it, as the last row of a table often does."""
+    return lookup_key(topic) in vocabulary.keys("totals") and any(map(_AMOUNT.fullmatch, cells))
 
 
 def privacy(text: str) -> str | None:

@@ -13,7 +13,7 @@ from core.model.failures import Invalid
 from sheets.cells.details import CellDetails
 from sheets.recognise.proposals import propose
 from tests.fakes.workbook import Cell
-from tests.sheets.grids import content, headers, refusal, sheet_of
+from tests.sheets.grids import content, headers, holds, refusal, sheet_of
 from tests.sheets.helpers import cycle_despite_failures, sync
 from tests.support.clip import clip
 from tests.support.project import topics
@@ -112,6 +112,11 @@ def test_a_cell_is_read_as_meant(column, text, expected):
 )
 def test_a_cell_that_cannot_be_read_holds_its_row(column, text):
     assert refusal({column: text}).cell == column
+
+
+def test_a_row_of_totals_is_no_topic():
+    rows = {"topic": ["Total:", "SUMME", "Total", "Total eclipse"], "Cost": ["$1,200.50", "75", "", "75"]}
+    assert ["looks like a sum" in reason for reason in holds(rows)] == [True, True, False, False]
 
 
 def test_a_checkbox_headed_private_is_a_privacy():
