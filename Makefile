@@ -32,6 +32,7 @@ test: .venv/installed-dev
 
 drill: .venv/installed-dev
 	$(BIN)/python -m tests.drill $(ARGS)
+	EDITOR_EXAMPLES=40 $(BIN)/pytest -q tests/sheets/safe/test_editor_property.py
 
 # An environment of its own, since MoviePy holds Pillow back.
 .venv-bench/installed: pyproject.toml

@@ -13,9 +13,12 @@ from sheets.recognise.unmapped import UnmappedColumnCheck
 
 NOW = datetime(2027, 1, 4, 8, tzinfo=UTC)
 CONTEXT = ReadingContext({"main": "youtube", "shade": "folder", "clips": "tiktok"}, ["main"], lambda: NOW)
+PLAIN_HEADERS = Headers({}, (), CONTEXT)
 
 
 def headers(columns=None, ignore=()):
+    if not columns and not ignore:
+        return PLAIN_HEADERS
     return Headers({Column(ours): theirs for ours, theirs in (columns or {}).items()}, ignore, CONTEXT)
 
 

@@ -1,10 +1,9 @@
 """Cells as people type them."""
 
 from contextlib import suppress
+from random import Random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from core.clock import Clock
 from core.media.fetch import Fetcher
@@ -170,40 +169,33 @@ def test_a_picture_formula_is_seen_though_its_cell_reads_as_empty(start):
 
 
 PIECES = [
-    *(
-        "2027",
-        "04",
-        "3",
-        "15",
-        "30",
-        "99",
-        "9999",
-        "0",
-        "٣",
-        "²",
-        "April",
-        "Mon",
-        "pm",
-        "T",
-        "Z",
-        "UTC",
-        "IST",
-        "Asia/",
-    ),
-    *("https://", "youtu.be/", "www.", "drive.google.com/", '=IMAGE("', "..", "moss.mp4", "yes", "private", "main"),
+    *("2027", "04", "3", "15", "30", "99", "9999", "0", "٣", "²", "April", "Mon", "pm", "T", "Z", "UTC", "IST"),
+    *("Asia/", "https://", "youtu.be/", "www.", "drive.google.com/", '=IMAGE("', "..", "moss.mp4"),
+    *("yes", "private", "main"),
     *"-+:./\\,;|#\"'[]()<>&=? \n\0\u200b\u202a\ud800",
 ]
-ANY_TEXT = st.text(max_size=12) | st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
-NUMBERS = st.none() | st.floats() | st.floats(0, 200_000)
+NUMBERS = [None, None, 0.0, -1.0, 0.5, 46480.625, 199_999.9, 1e308, float("inf"), float("nan")]
 
 
-@settings(max_examples=300, derandomize=True, database=None, deadline=None)
-@given(ANY_TEXT, NUMBERS, ANY_TEXT)
-def test_any_text_in_any_column_is_read_or_refused(tmp_path_factory, text, number, other):
-    fetcher = Fetcher(tmp_path_factory.getbasetemp() / "inbox", None, 1000, Clock())
-    cell, dated = CellDetails(text, number=number, formula=other), {"publish_at": ["2027-04-03 15:00"]}
-    for header in (*Column, "Date", "Time", "Video URL", "Platforms", "Review", f"x {other}"):
-        sheet = sheet_of(dated | {header: [cell]})
+def any_text(random):
+    if random.random() < 0.3:
+        return "".join(
+            chr(random.randrange(random.choice([0x80, 0x3000, 0x20000]))) for _ in range(random.randrange(13))
+        )
+    return "".join(random.choices(PIECES, k=random.randrange(13)))
+
+
+def test_any_text_in_any_column_is_read_or_refused(tmp_path):
+    random, fetcher = Random(1), Fetcher(tmp_path / "inbox", None, 1000, Clock())
+    cells = [CellDetails(any_text(random), number=random.choice(NUMBERS), formula=any_text(random)) for _ in range(300)]
+    # Which column is guessed at depends on its other cells, so each cell has a sheet of its own under those headers.
+    sheets = [{column: cells} for column in Column]
+    for cell in cells:
+        sheets += [{header: [cell]} for header in ("Date", "Time", "Video URL", "Platforms", "Review")]
+        sheets.append({f"x {cell.formula}": [cell]})
+    for columns in sheets:
+        (in_column,) = columns.values()
+        sheet = sheet_of({"publish_at": ["2027-04-03 15:00"] * len(in_column)} | columns)
         for row in sheet.rows:
             sheet.cells.status_problem(row), sheet.cells.is_approved(row), sheet.cells.needs_details(row)
             with suppress(Invalid):
@@ -211,7 +203,8 @@ def test_any_text_in_any_column_is_read_or_refused(tmp_path_factory, text, numbe
                 "".join([read.title, read.description, *read.tags, *read.playlists, read.file]).encode()
                 if read.file and not fetcher.problem(read.file):
                     assert "https://" in read.file.lower() or "www." in read.file.lower()
-    propose(sheet.grid, headers(), sheet.words, sheet.zone)
+        if sheet.layout.unknown:
+            propose(sheet.grid, headers(), sheet.words, sheet.zone)
 
 
 def test_a_drive_api_that_is_off_fails_no_row(start):

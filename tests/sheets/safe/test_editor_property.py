@@ -112,13 +112,17 @@ def publish(app):
     passes.publish(app, app.chosen_lanes(None))
 
 
+# Each history runs whole passes, so the quick tests play only those listed here. `make drill` adds generated ones.
+GENERATED = int(os.environ.get("EDITOR_EXAMPLES", "0"))
+
+
 @settings(
-    max_examples=int(os.environ.get("EDITOR_EXAMPLES", "15")),
+    max_examples=max(1, GENERATED),
     derandomize=True,
     database=None,
     deadline=None,
     suppress_health_check=list(HealthCheck),
-    phases=[Phase.explicit, Phase.generate],
+    phases=[Phase.explicit, Phase.generate] if GENERATED else [Phase.explicit],
 )
 @given(quiet_writes=st.integers(0, 5), script=turns)
 @example(quiet_writes=0, script=[(("insert", 2), "crash")])
