@@ -53,7 +53,7 @@ def calls(_: Scale) -> Iterator[Line]:
         yield Line(f"{work} an idle pass", "", _calls_for(ours, 0), _calls_for(script, 0), Target(2))
     for name, videos, workers, most in (
         ("one video", 1, 1, 12),
-        (f"each of {_BATCH} topics, 8 workers", _BATCH, 8, 0.5),
+        (f"each of {_BATCH} topics, 8 workers", _BATCH, 8, 3),
     ):
         rows = sheet_rows(used=150, unused=videos)
         with Sheetcast(rows) as ours, Script(rows) as script:

@@ -1,8 +1,10 @@
 """One Creator pass: read the sheet, claim what the planner says, write that, render, hand over; and again."""
 
 import logging
+from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from itertools import takewhile
 
 from core.ledger.topics import MAX_PICKUPS
 from core.model.alert import Alert, Kind
@@ -48,6 +50,8 @@ class CreatorPass:
         """The parts that have made a video in this pass."""
         self._is_halted = False
         self._is_sheet_behind = False
+        self._plan: Iterator[Verdict] = iter(())
+        """The rows that the last whole sync had next in line. Anything but a finished render empties it."""
         self.report = Report()
 
     def run(self) -> Queue:
@@ -75,10 +79,12 @@ class CreatorPass:
             claimed = self._claim(queue)
             if claimed or self._is_sheet_behind:
                 queue = self._write(claimed)
-                for topic in claimed:
-                    self._start(topic, queue)
+                self._start_all(claimed, queue)
             elif self._running:
                 self._collect()
+                while self._claim_next_in_plan() and self._is_a_render_over_soon():
+                    self._collect()
+                self._plan = iter(())
                 # Judging the last read again lets the next claims share a write with the renders that have ended.
                 self._is_sheet_behind = sheet.is_fresh() and len(self._tried) != self._most
                 queue = (sheet.judge_again() if self._is_sheet_behind else sheet.sync()).queue
@@ -87,19 +93,43 @@ class CreatorPass:
                 self.report.trouble |= has_stopped
                 return queue
 
+    def _claim_next_in_plan(self) -> bool:
+        """Start on the next rows without judging the whole sheet again, as is safe while renders are quick."""
+        if not self._sheet.is_plan_current():
+            return False
+        queue = self._sheet.latest().queue
+        # A row with a past may need more written into it than the claim.
+        chosen = self._choose(takewhile(lambda verdict: verdict.topic is None, self._plan), [])
+        claimed = self._take_all(chosen)
+        if len(claimed) != len(chosen) or not chosen:
+            self._plan = iter(())
+        if not claimed:
+            return False
+        with self._giving_back_on_failure(claimed):
+            was_brief = self._sheet.show_claims(claimed)
+        if was_brief:
+            verdicts = {verdict.row_id: verdict for verdict in chosen}
+            for topic in claimed:
+                self._start(topic, verdicts[topic.row_id], queue)
+        else:
+            self._start_all(claimed, self._sheet.latest().queue)
+        return True
+
+    def _is_a_render_over_soon(self) -> bool:
+        """Wait a little for a render. If none ends, the sheet must first be told of those that did."""
+        return bool(wait(self._running, timeout=_BATCH_SECONDS, return_when=FIRST_COMPLETED).done)
+
     def _claim(self, queue: Queue) -> list[Topic]:
         claimed: list[Topic] = []
-        while chosen := self._choose(queue, claimed):
-            self._tried.update(verdict.row_id for verdict in chosen)
-            with self._ledger.transaction():
-                won = [topic for topic in map(self._take, chosen) if topic]
+        while chosen := self._choose(next_claims(queue, self._context.clock.now(), self._tried), claimed):
+            won = self._take_all(chosen)
             claimed += won
             if len(won) == len(chosen):
                 break
             queue = self._sheet.judge_again().queue  # Another Creator was quicker with some.
         return claimed
 
-    def _choose(self, queue: Queue, claimed: list[Topic]) -> list[Verdict]:
+    def _choose(self, in_line: Iterable[Verdict], claimed: list[Topic]) -> list[Verdict]:
         """Return the next rows to claim, as many as there are idle workers for."""
         in_hand = [*claimed, *(pickup.topic for pickup in self._running.values())]
         room = self._context.settings.workers - len(in_hand)
@@ -108,7 +138,7 @@ class CreatorPass:
         if room <= 0 or self._is_halted or any(map(_is_on_its_last_pickup, in_hand)):
             return []
         chosen: list[Verdict] = []
-        for verdict in next_claims(queue, self._context.clock.now(), self._tried):
+        for verdict in in_line:
             is_alone = verdict.topic is not None and _is_on_its_last_pickup(verdict.topic)
             if is_alone and (chosen or in_hand):
                 break
@@ -126,6 +156,11 @@ class CreatorPass:
         except (NeedsPerson, Transient, Misconfigured) as failure:
             self._halt(failure)
         return not self._is_halted
+
+    def _take_all(self, chosen: list[Verdict]) -> list[Topic]:
+        self._tried.update(verdict.row_id for verdict in chosen)
+        with self._ledger.transaction():
+            return [topic for topic in map(self._take, chosen) if topic]
 
     def _take(self, verdict: Verdict) -> Topic | None:
         """Claim the row. If its last holder was killed, that spends a pickup first, which may be its last."""
@@ -145,18 +180,28 @@ class CreatorPass:
 
     def _write(self, claimed: list[Topic]) -> Queue:
         """Bring the sheet up to date. Nothing is rendered until it says that the row is claimed."""
-        try:
+        with self._giving_back_on_failure(claimed):
             queue = self._sheet.sync().queue
+        self._is_sheet_behind = False
+        return queue
+
+    @contextmanager
+    def _giving_back_on_failure(self, claimed: list[Topic]) -> Iterator[None]:
+        try:
+            yield
         except Failure:
             for topic in claimed:
                 with suppress(LeaseLost, LedgerUnavailable):
                     self._give_back(topic, "Given back, since the sheet could not be written.")
             raise
-        self._is_sheet_behind = False
-        return queue
 
-    def _start(self, topic: Topic, queue: Queue) -> None:
-        verdict = queue.open.get(topic.row_id)
+    def _start_all(self, claimed: list[Topic], queue: Queue) -> None:
+        """Start the renders after a whole sync, whose queue is the plan from here on."""
+        self._plan = next_claims(queue, self._context.clock.now(), set(self._tried))
+        for topic in claimed:
+            self._start(topic, queue.open.get(topic.row_id), queue)
+
+    def _start(self, topic: Topic, verdict: Verdict | None, queue: Queue) -> None:
         row = verdict.row if verdict and verdict.content else None
         if verdict is None or row is None or row.content is None or _has_changed(verdict, topic, queue):
             with suppress(LeaseLost):
@@ -168,7 +213,7 @@ class CreatorPass:
         self._running[self._pool.submit(render, self._context, pickup)] = pickup
 
     def _give_back(self, topic: Topic, why: str) -> None:
-        self._is_sheet_behind = True
+        self._is_sheet_behind, self._plan = True, iter(())
         self._ledger.topics.give_back(topic, why)
         self._limit.give_back_try(topic.rendered_by)
 
@@ -211,7 +256,7 @@ class CreatorPass:
     def _reset(self, pickup: Pickup, failure: Transient | Invalid) -> None:
         topic, part = pickup.topic, pickup.topic.rendered_by
         log.error("The render of %s failed. %s", topic.row_id, failure)
-        self.report.trouble = True
+        self.report.trouble, self._plan = True, iter(())
         reason = failure.problem.worded(pickup.names) if isinstance(failure, Invalid) else str(failure)
         # A file that is missing or doesn't play costs nothing to try, and is plainly the row's own fault.
         is_the_rows = part == FILES and isinstance(failure, Invalid)

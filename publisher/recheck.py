@@ -42,15 +42,16 @@ class Recheck:
         """Before a slot is taken: raise the counter, unless this pass has. Returns whether it did so now."""
         if self._has_raised_counter:
             return False
-        self.raise_counter()
+        self.sync(always_write=True)
+        self._has_raised_counter = True
         return True
 
-    def raise_counter(self) -> None:
+    def raise_counter(self, row_id: str) -> None:
         """Call it between committing a seal and the step that can't be taken back, outside any transaction.
 
         After it, any backup of the ledger either holds the seal or is refused.
         """
-        self.sync(always_write=True)
+        self._reading = self.guarded(lambda: self.sheet.raise_counter(row_id))
         self._has_raised_counter = True
 
     @staticmethod

@@ -127,7 +127,7 @@ class Driver(ABC, Generic[L]):
         return item if isinstance(item, Item) else None
 
     def raise_counter(self) -> None:
-        self.recheck.raise_counter()
+        self.recheck.raise_counter(self.intent.row_id)
 
     def free_slot(self) -> Slot | None:
         slot = self.permit.slot()

@@ -1,8 +1,10 @@
 """One round between sheet and ledger: read, carry out what the rows ask for, and write back what has happened."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
+from itertools import zip_longest
+from typing import NamedTuple
 
 from core.clock import Clock
 from core.ledger import Ledger
@@ -11,10 +13,11 @@ from core.model.columns import AT_REST, OURS, Column, Word
 from core.model.failures import Misconfigured, NeedsPerson, Transient
 from core.model.health import SHEET
 from core.model.memory import Remembered
-from core.model.records import Binding
+from core.model.records import Binding, Topic
 from core.queue.plan import agenda
 from core.wording.common import when
 from sheets.apply import apply_row_actions, remember_rows_to_examine
+from sheets.cells.columns import Grid, patched
 from sheets.cells.rows import Row, Sheet
 from sheets.column_memory import recall_columns
 from sheets.examined import EDITED, LOOK_AHEAD, kinds_of
@@ -37,6 +40,14 @@ _ROUNDS = 6
 _KEEPS_MOVING = "The sheet's rows keep moving while sheetcast writes."
 
 
+class _AsLeft(NamedTuple):
+    """The sheet as this process last wrote it, with the reading of its last whole sync."""
+
+    reading: Reading
+    grid: Grid
+    binding: Binding | None
+
+
 class SheetSync:
     def __init__(self, session: SheetSession, ledger: Ledger, clock: Clock, reader: QueueReader) -> None:
         self.session = session
@@ -44,12 +55,68 @@ class SheetSync:
         self._last: Reading | None = None
         self._written: CellWrites = {}
         self._unsaved: dict[str, Remembered] = {}
+        self._left: _AsLeft | None = None
 
     def sync(self, *, always_write: bool = False) -> Reading:
         """When this returns, the sheet shows the ledger. With `always_write`, its counter has been raised too."""
         self._last = None
         self._last = self._exclusively(lambda: self._rounds(always_write))
         return self._last
+
+    def raise_counter(self, row_id: str) -> Reading:
+        """Raise the counter before this row is sent. In a quick batch that nobody edits, nothing else is written."""
+        self._write_briefly(claimed=(), sending=row_id)
+        return self.latest()
+
+    def show_claims(self, claimed: Sequence[Topic]) -> bool:
+        """Write `claimed` into these rows, and return whether that was all. Otherwise it was a whole `sync`."""
+        return self._write_briefly(claimed, sending=None)
+
+    def is_plan_current(self) -> bool:
+        """Say whether the last whole sync is fresh, and no other process has written or paused anything since."""
+        left, memos = self._left, self._ledger.memos
+        if left is None or not timedelta(0) <= self._clock.now() - left.reading.read_at <= FRESH:
+            return False
+        with self._ledger.transaction(writing=False):
+            return memos.binding() == left.binding and memos.pauses() == list(left.reading.queue.pauses)
+
+    def _write_briefly(self, claimed: Sequence[Topic], sending: str | None) -> bool:
+        """Write only the counter and these claims if the tab is as we left it, and return whether it was.
+
+        Judging every row again for each video of a batch would make its time grow with the square of its size.
+        """
+        last, self._last, was_brief = self._last, None, False
+
+        def work() -> Reading:
+            nonlocal was_brief
+            left = self._left if self.is_plan_current() else None
+            self._left = None
+            if left is None or last is None or any(topic.row_id in last.sheet.repeats for topic in claimed):
+                return self._rounds(always_write=True)
+            read_at, snapshot = self._read_tab()
+            if not _is_as_left(snapshot, left, sending):
+                return self._rounds(always_write=True, already_read=(read_at, snapshot))
+            was_brief = self._write_claims_and_counter(left, snapshot, claimed)
+            return last if was_brief else self._rounds(always_write=True)
+
+        self._last = self._exclusively(work)
+        return was_brief
+
+    def _write_claims_and_counter(self, left: _AsLeft, snapshot: Snapshot, claimed: Sequence[Topic]) -> bool:
+        assert snapshot.binding
+        ledger, sheet = self._ledger, left.reading.sheet
+        status, word = sheet.layout.at[Column.STATUS], sheet.words.spelling(Word.CLAIMED)
+        cells: CellWrites = {sheet.by_id[topic.row_id].at: {status: word} for topic in claimed}
+        binding = replace(guard.raise_counter(ledger, []), under_way=snapshot.binding.under_way)
+        if not self.session.write(snapshot.grid, sheet.layout, Change(cells, binding)):
+            return False
+        with self.session.still_exclusive():
+            guard.note_counter(ledger, binding)
+            ledger.topics.mark_shown(claimed)
+            self._left = _AsLeft(left.reading, patched(snapshot.grid, cells), ledger.memos.binding())
+        for place, written in cells.items():
+            self._written[place] = self._written.get(place, {}) | written
+        return True
 
     def peek(self) -> Reading:
         """For a question. Nothing is written anywhere, and nobody is waited for."""
@@ -116,10 +183,10 @@ class SheetSync:
             self._ledger.health.record_stop(SHEET, str(failure))
             raise
 
-    def _rounds(self, always_write: bool) -> Reading:
-        ledger = self._ledger
+    def _rounds(self, always_write: bool, already_read: tuple[datetime, Snapshot] | None = None) -> Reading:
+        ledger, self._left = self._ledger, None
         for number in range(_ROUNDS):
-            reading, snapshot, ids = self._read()
+            reading, snapshot, ids = self._read(already_read if number == 0 else None)
             for _ in range(3):  # One action can uncover another: a used row set to redo is first reopened.
                 if apply_row_actions(reading.queue, ledger):
                     reading = self._reader.read(reading.sheet, reading.binding, reading.read_at)
@@ -134,6 +201,7 @@ class SheetSync:
                 ledger.health.record_working(SHEET)
                 ledger.refresh_problems(reading.queue)
                 ledger.memos.update(AGENDA, agenda(reading.queue, self._clock.now()))
+                self._left = _AsLeft(reading, patched(reading.sheet.grid, cells), ledger.memos.binding())
             self._written, self._unsaved = cells, {}
             if (whole and not (number < 2 and _brings_rows_to_claim(reading, ids))) or number == _ROUNDS - 1:
                 return reading
@@ -143,10 +211,13 @@ class SheetSync:
     def _row_limit(self) -> int:
         return ROWS_PER_WRITE if self.session.table.live else MAX_ROWS
 
-    def _read(self) -> tuple[Reading, Snapshot, dict[int, str]]:
+    def _read_tab(self) -> tuple[datetime, Snapshot]:
+        return self._clock.now(), self.session.read(lambda read: guard.check(self._ledger, read))
+
+    def _read(self, already_read: tuple[datetime, Snapshot] | None = None) -> tuple[Reading, Snapshot, dict[int, str]]:
         """Also returns ids for the rows that lack one, by their place."""
-        session, ledger, read_at = self.session, self._ledger, self._clock.now()
-        snapshot = session.read(lambda read: guard.check(ledger, read))
+        session, ledger = self.session, self._ledger
+        read_at, snapshot = already_read or self._read_tab()
         if snapshot.binding is None and adopt_ready_file(session, ledger, snapshot):
             return self._read()
         binding, sheet = guard.require(ledger, snapshot), session.sheet(snapshot)
@@ -223,6 +294,18 @@ class SheetSync:
             ledger.memos.put(LAST_WRITE, now)
             guard.note_counter(ledger, binding if landed else None)
         return landed
+
+
+def _is_as_left(snapshot: Snapshot, left: _AsLeft, sending: str | None) -> bool:
+    """Say whether nobody has changed the sheet, and it already lists the row that is to be sent as under way."""
+    theirs, ours = snapshot.binding, left.binding
+    if theirs is None or ours is None or theirs.counter != ours.counter or len(snapshot.grid) != len(left.grid):
+        return False
+    if sending and ours.marker(sending) not in theirs.under_way:
+        return False
+    # A read leaves out the blank cells at the end of a row, which a write may have made.
+    differing = (pair for pair in zip(snapshot.grid, left.grid, strict=True) if pair[0] != pair[1])
+    return all(now == then for pair in differing for now, then in zip_longest(*pair, fillvalue=""))
 
 
 def _brings_rows_to_claim(reading: Reading, ids: dict[int, str]) -> bool:

@@ -94,7 +94,7 @@ def test_a_batch_on_an_asap_lane_is_not_lined_up_again_for_each_release(tmp_path
     monkeypatch.setattr(Verdict, "is_queued_on", lambda row, lane: asked.append(row) or is_queued_on(row, lane))
     project.publish()
     assert project.public() == sorted(names)
-    assert len(asked) < 5 * len(names) ** 2  # The sheet is written for each release, which looks at every row.
+    assert len(asked) < 25 * len(names)
 
 
 def test_renders_whose_files_are_gone_fill_no_buffer(start):
