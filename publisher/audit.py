@@ -35,7 +35,7 @@ class Remark:
 
 
 @dataclass
-class Findings:
+class AuditReport:
     lane: str
     videos: int = 0
     duplicates: list[Duplicate] = field(default_factory=list)
@@ -54,19 +54,27 @@ def auditable(lanes: Iterable[ConfiguredLane]) -> list[ConfiguredLane]:
     return [lane for lane in one_per_destination(lanes) if isinstance(lane.adapter, Auditable)]
 
 
-def audit(context: PublisherContext, lane: ConfiguredLane) -> Findings:
+def audit(context: PublisherContext, lane: ConfiguredLane) -> AuditReport:
+    return compare_with_ledger(context.ledger, lane, videos_on(context, lane))
+
+
+def videos_on(context: PublisherContext, lane: ConfiguredLane) -> list[RemoteStatus]:
+    """Return the account's videos, oldest first. Ours are asked for by id too, since the listing lags."""
     account, intents = _account(context, lane), context.ledger.intents.ever_on(lane.destination)
     released = [intent.remote_id for intent in intents if intent.state is IntentState.RELEASED and intent.remote_id]
     settled: dict[str, str] = context.ledger.memos.get(_SETTLED)
-    videos = retry(lambda: account.everything([*released, *settled.values()]), context.clock)
-    return compare(lane.name, videos, intents, settled)
+    return retry(lambda: account.everything([*released, *settled.values()]), context.clock)
+
+
+def compare_with_ledger(ledger: Ledger, lane: ConfiguredLane, videos: Sequence[RemoteStatus]) -> AuditReport:
+    return compare(lane.name, videos, ledger.intents.ever_on(lane.destination), ledger.memos.get(_SETTLED))
 
 
 def compare(
     lane: str, videos: Sequence[RemoteStatus], intents: Sequence[Intent], settled: Mapping[str, str]
-) -> Findings:
+) -> AuditReport:
     """Pure. `videos` are oldest first; `settled` names the video that was kept for each extra that was fixed."""
-    found, by_id = Findings(lane, len(videos)), {video.id: video for video in videos}
+    found, by_id = AuditReport(lane, len(videos)), {video.id: video for video in videos}
     known = {intent.remote_id: intent for intent in intents if intent.remote_id}
     fixed = {extra: kept for extra, kept in settled.items() if _shows_fix(by_id.get(extra))}
     for remote_id, intent in known.items():
@@ -108,7 +116,7 @@ def _duplicates(videos: Iterable[RemoteStatus]) -> list[Duplicate]:
     return list(extras.values())
 
 
-def _compare_one(found: Findings, intent: Intent, remote_id: str, videos: Mapping[str, RemoteStatus]) -> None:
+def _compare_one(found: AuditReport, intent: Intent, remote_id: str, videos: Mapping[str, RemoteStatus]) -> None:
     """`remote_id` is the intent's own, or that of the video that was kept in its place."""
     video, title = videos.get(remote_id), intent.sent.get("title", "")
     if video is None or video.stage is Stage.REJECTED:

@@ -37,6 +37,8 @@ class Memo(Generic[T]):
 
 Moment = Memo[datetime | None]
 BINDING = Memo[Binding | None]("binding", None)
+SET_UP_AT = Moment("set up", None)
+"""When this ledger was first bound to its sheet, by `setup` or by `rebuild`."""
 PAUSES = Memo[list[Pause]]("pauses", [])
 AGENDA = Memo[dict[str, LaneWork]]("agenda", {})
 

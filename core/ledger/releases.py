@@ -1,5 +1,6 @@
 """Release stamps: where a slot is taken. Also the manual requests, each a slot of its own."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from sqlalchemy import bindparam, delete, insert, select, update
@@ -79,13 +80,24 @@ class Releases:
         unmet = (requests.c.destination == destination) & requests.c.met_at.is_(None)
         self._db.change(update(requests).where(unmet).values(met_at=now))
 
-    def request(self, request: Request, *, keyed: bool = True) -> None:
+    def request(self, request: Request, *, keyed: bool = True, occasion: str | None = None) -> None:
         """Asking again with the same key changes nothing, unless the first time lapsed with nothing released."""
         now = self._db.clock.now()
         values = {"destination": request.destination, "lane": request.lane, "row_id": request.row_id, "asked_at": now}
-        new = self._db.upsert(requests).values(slot=request.key, keyed=keyed, **values)
+        new = self._db.upsert(requests).values(slot=request.key, keyed=keyed, occasion=occasion, **values)
         lapsed = requests.c.met_at.is_(None) & (requests.c.asked_at < now - REQUEST_LIFE)
         self._db.change(new.on_conflict_do_update(index_elements=["slot"], set_=values, where=lapsed))
+
+    def request_for(self, occasion: str, lane: str, siblings: Sequence[str]) -> str | None:
+        """Return the key of the request that this lane has made for the occasion, under this name or an earlier one.
+
+        A request is another lane's if that lane still exists, or if this one stood beside it when it was met.
+        """
+        its_stamp = (stamps.c.destination == requests.c.destination) & (stamps.c.slot == requests.c.slot)
+        query = select(requests.c.slot, requests.c.lane, stamps.c.siblings).outerjoin(stamps, its_stamp)
+        made = self._db.rows(query.where(requests.c.occasion == occasion).order_by(requests.c.lane != lane))
+        own = (row for row in made if row.lane not in siblings and lane not in (row.siblings or ()))
+        return next((row.slot for row in own), None)
 
     def withdraw(self, key: str) -> None:
         self._db.change(delete(requests).where(requests.c.slot == key, requests.c.met_at.is_(None)))

@@ -177,6 +177,8 @@ requests = Table(
     Column("asked_at", Moment, nullable=False, index=True),
     Column("lane", Text, nullable=False, default=""),
     Column("row_id", Text),
+    # The hash of a `--key` and its destination. It is the same for each lane that is given that key.
+    Column("occasion", Text, index=True),
     # Whoever asked gave it a key, by which a second asking is known.
     Column("keyed", Boolean, nullable=False, default=True),
     Column("met_at", Moment),

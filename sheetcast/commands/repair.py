@@ -15,7 +15,7 @@ from publisher import repair
 from publisher.context import ConfiguredLane, one_per_destination
 from publisher.rebuild import rebuild as rebuild_ledger
 from publisher.rebuild import unsearchable
-from sheetcast.running.findings import amiss, not_ours
+from sheetcast.running.channels import amiss, not_ours
 from sheetcast.terminal import can_ask, printable, say
 from sheetcast.wiring import App
 
@@ -45,7 +45,7 @@ def audit(app: App, lane_name: str | None, *, as_json: bool, fix: bool, retitle:
     return int(any(found.is_bad for found in reports))
 
 
-def _offer_fixes(app: App, lane: ConfiguredLane, found: auditing.Findings, *, retitle: bool, yes: bool) -> None:
+def _offer_fixes(app: App, lane: ConfiguredLane, found: auditing.AuditReport, *, retitle: bool, yes: bool) -> None:
     """Fix each duplicate that the person agrees to, and take it out of the findings."""
     remedy = "retitle" if retitle else "make private"
     for pair in list(found.duplicates):
@@ -66,7 +66,7 @@ def _name_lanes_not_compared(chosen: list[ConfiguredLane], compared: list[Config
             say(f"{lane.name}: not compared. {why}")
 
 
-def _print_findings(found: auditing.Findings) -> None:
+def _print_findings(found: auditing.AuditReport) -> None:
     sections = amiss(found) | {title: abridged(lines, _UNKNOWN_SHOWN) for title, lines in not_ours(found).items()}
     total = f"{found.lane}: {found.videos:,} videos on the channel"
     say(f"{total}." if sections else f"{total}, all as the ledger has them.")

@@ -35,7 +35,7 @@ def publish(
         return int(passes.publish(app, []).trouble)
     lanes = [app.lane(lane)] if now else app.chosen_lanes(lane)
     if dry_run:
-        if key and app.ledger.releases.is_met(passes.keyed_slot(lanes[0], key)):
+        if key and app.ledger.releases.is_met(passes.keyed_slot(app, lanes[0], key)):
             say(f"{lanes[0].name}: would release nothing. This key has had its release.")
         else:
             _dry_run(app, lanes, now)

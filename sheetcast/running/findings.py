@@ -1,24 +1,19 @@
-"""What the weekly watch looks for, in sections with titles. `audit` prints the same sections."""
+"""What the weekly watch looks for in the queue, in sections with titles."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime
 
-from core.ledger.memos import Memo
 from core.model.columns import Column, Word
-from core.model.failures import Misconfigured, NeedsPerson, Transient, Wait
 from core.model.states import IntentState, TopicState
 from core.queue.state import Queue
 from core.queue.verdict import Verdict
 from core.wording.common import said_once
-from publisher.audit import Findings, Remark, audit, auditable
 from sheetcast.wiring import App
 from sheets.apply import FOREIGN_CLAIMS
 from sheets.views.renders import called, needs_a_person, why_held
 
 Sections = dict[str, list[str]]
-TOLD_UNKNOWN = Memo[dict[str, list[str]]]("unknown videos", {})
-"""Their ids, by destination."""
 _UNSETTLED = {
     IntentState.UNCERTAIN: "Uncertain whether it arrived (/why says what to do)",
     IntentState.SUBMITTED: "Uploaded, but the platform has not confirmed it",
@@ -51,44 +46,3 @@ def in_the_queue(app: App, queue: Queue, stuck: list[tuple[Verdict, datetime]], 
         for lanes, held in said_once((intent.lane, why_held(verdict, intent, names)) for intent in intents):
             sections["Rendered but can't go out"].append(f"{called(verdict)} on {lanes}: {held}")
     return dict(sections)
-
-
-def on_the_channels(app: App) -> tuple[Sections, Sections, dict[str, list[str]]]:
-    """What is amiss, the unknown videos not yet told of, and the next `TOLD_UNKNOWN`.
-
-    Each unknown video is told once: a channel's past would fill every report.
-    """
-    troubles: Sections = {}
-    remarks: Sections = {}
-    unknown, told = {}, app.ledger.memos.get(TOLD_UNKNOWN)
-    for lane in auditable(app.lanes.values()):
-        try:
-            found = audit(app.publisher, lane)
-        except (Transient, Wait, NeedsPerson, Misconfigured) as failure:
-            troubles[f"The audit of {lane.name} could not run"] = [str(failure)]
-            continue
-        unknown[lane.destination] = [video.id for video in found.unknown]
-        old = set(told.get(lane.destination, ()))
-        found.unknown = [video for video in found.unknown if video.id not in old]
-        troubles |= amiss(found)
-        remarks |= not_ours(found)
-    return troubles, remarks, unknown
-
-
-def amiss(found: Findings) -> Sections:
-    sections = {
-        "Duplicates": [f"{d.title}: {d.extra} has {d.why} as {d.keep}" for d in found.duplicates],
-        "Released but missing": _lines(found.missing),
-        "Released but now private": _lines(found.private),
-        "Changed since release": _lines(found.drifted),
-    }
-    return {f"{title} on {found.lane}": lines for title, lines in sections.items() if lines}
-
-
-def not_ours(found: Findings) -> Sections:
-    """A channel's past is worth a mention, and is nothing amiss."""
-    return {f"Not put there by sheetcast on {found.lane}": _lines(found.unknown)} if found.unknown else {}
-
-
-def _lines(videos: Sequence[Remark]) -> list[str]:
-    return [f"{v.title} ({v.id}{f', row id {v.row_id}' * bool(v.row_id)}) {v.detail}".strip() for v in videos]

@@ -82,18 +82,27 @@ def publish(
         return _with_held_rows(report, app.sheet.latest().queue)
 
 
-def keyed_slot(lane: ConfiguredLane, key: str) -> str:
-    """By destination, so that a key is still known after its lane is renamed."""
-    return "key " + hashlib.sha256(ascii((lane.destination, key)).encode()).hexdigest()[:32]
+def keyed_slot(app: App, lane: ConfiguredLane, key: str) -> str:
+    """Return the slot that `--key` stands for on this lane. It stays the same when the lane is renamed."""
+    siblings = app.routing.siblings(app.routing.lanes[lane.name])
+    earlier = app.ledger.releases.request_for(_hashed(lane.destination, key), lane.name, siblings)
+    return earlier or _hashed(lane.destination, key, lane.name)
+
+
+def _hashed(*parts: str) -> str:
+    return "key " + hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
 
 
 def _request(app: App, lane: ConfiguredLane, key: str | None) -> str:
-    """Run again after a crash, `--now` finishes the release that it began, and doesn't add another."""
+    """Ask for one release, and return its slot. After a crash, `--now` finishes the one that it began."""
     releases, rules = app.ledger.releases, app.routing.lanes[lane.name]
-    slot = keyed_slot(lane, key) if key else releases.unfinished_request(lane.name) or f"now {secrets.token_hex(4)}"
+    if key:
+        slot, occasion = keyed_slot(app, lane, key), _hashed(lane.destination, key)
+    else:
+        slot, occasion = releases.unfinished_request(lane.name) or f"now {secrets.token_hex(4)}", None
     if longest_pause(app.ledger.memos.pauses(), rules, app.routing.siblings(rules)) and not releases.is_met(slot):
         raise NeedsPerson(f"{lane.name} is paused. Run `sheetcast resume` first.")
-    releases.request(Request(slot, lane.destination, lane.name, None), keyed=key is not None)
+    releases.request(Request(slot, lane.destination, lane.name, None), keyed=key is not None, occasion=occasion)
     return slot
 
 

@@ -78,6 +78,13 @@ class Words:
             self._read[text] = self._meanings.get(plain_word(text)) or self._meaning_without_punctuation(text)
         return self._read[text]
 
+    def is_known(self, text: str) -> bool:
+        """Say whether a status is one of our words, in our spelling or the editors'."""
+        if self.meaning(text) is not Word.HOLD:
+            return True
+        holds = (spelling for spelling, word in self._meanings.items() if word is Word.HOLD)
+        return lookup_key(text) in map(lookup_key, holds)
+
     def probably_meant(self, text: str) -> Word | None:
         """Return the request that an unknown word may stand for. Other words would leave a row alone anyway."""
         if text not in self._meant:

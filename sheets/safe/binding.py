@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from core.ledger import Ledger
-from core.ledger.memos import BINDING, PAUSES, Memo
+from core.ledger.memos import BINDING, PAUSES, SET_UP_AT, Memo
 from core.model.failures import Misconfigured, NeedsPerson
 from core.model.records import Binding
 from sheets.tables.base import Snapshot
@@ -130,5 +130,7 @@ def record(ledger: Ledger, binding: Binding) -> Binding:
         nonces = ledger.memos.get(NONCES) | {str(binding.counter): binding.nonce}
         ledger.memos.put(NONCES, dict(list(nonces.items())[-_NONCES_KEPT:]))
         binding = replace(binding, pauses=PAUSES.dump(ledger.memos.pauses()))
+        if ledger.memos.binding() is None:
+            ledger.memos.put(SET_UP_AT, ledger.db.clock.now())
         ledger.memos.put(BINDING, binding)
     return binding

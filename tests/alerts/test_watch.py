@@ -8,7 +8,8 @@ import responses
 
 from core.model.failures import NeedsPerson
 from tests.fakes.cloud import Drop, Reply
-from tests.support.project import topics
+from tests.publisher.scenes import lose_ledger, rebuild
+from tests.support.project import Project, topics
 
 HEARTBEAT = "http://127.0.0.1:1/ping/s3cret"
 
@@ -107,3 +108,41 @@ def test_a_clock_that_was_ahead_does_not_silence_the_report(start):
     project.clock.advance(days=-400)
     project.watch(only_if_due=True)
     assert len(project.told("Weekly watch")) == 1
+
+
+def test_the_rows_under_each_unknown_status_are_counted_and_are_nothing_amiss(start):
+    statuses = ["draft", "For publishing", "for  publishing", "hold", "Hold.", "used", ""]
+    project = start([["topic", "status"], *([f"Topic {n}", status] for n, status in enumerate(statuses))])
+    assert not project.watch().trouble
+    (section,) = (part for part in project.told("Weekly watch")[0].split("\n\n") if "know the word" in part)
+    assert section.splitlines()[1:] == ['- "For publishing": 2 rows', '- "draft": 1 row']
+
+
+@pytest.mark.parametrize(("title", "is_out"), [("Why moss has no roots", False), (" MOSS", False), ("Moss", True)])
+def test_a_new_video_with_a_rows_title_is_amiss_until_its_link_is_pasted(start, title, is_out):
+    project = start(topics("Moss", title=["Why moss has no roots"]))
+    project.cycle(int(is_out))
+    video = project.channel.add_video(title.strip(), "By another tool")
+    assert project.watch().trouble and project.watch().trouble
+    assert len(project.told("has a row's title")) == 2 and bool(project.told("Ours is out too")) == is_out
+    project.type("Moss", "url", f"{project.row('Moss')['url']} https://youtu.be/{video.id}")
+    assert not project.cycle().watch().trouble
+    assert len(project.uploaded()) == 1 + is_out and project.status("Moss") == "used"
+
+
+def test_a_video_from_before_the_setup_or_with_another_title_is_nothing_amiss(tmp_path):
+    project = Project(tmp_path, topics("Moss"))
+    project.channel.add_video("Moss")
+    project.clock.advance(days=1)
+    project.set_up().channel.add_video("Our stall at the fair")
+    assert not project.watch().trouble
+
+
+def test_a_rebuilt_ledger_counts_from_our_first_video(start):
+    project = start(topics("Moss")).cycle()
+    project.clock.advance(days=1)
+    project.channel.add_video("Moss", "By another tool")
+    project.clock.advance(days=1)
+    lose_ledger(project)
+    rebuild(project)
+    assert project.watch().trouble and project.told("has a row's title")

@@ -51,3 +51,17 @@ def test_an_ended_sign_in_names_both_lanes(shared):
     shared.cloud.fail("youtube", Reply(401), times=None)
     (alert,) = shared.cycle().told("has stopped")
     assert "main and shorts" in alert
+
+
+def test_a_key_releases_once_on_each_lane_whatever_the_lanes_are_called_later(start):
+    project = start(topics("L1", "L2", "S1", "S2", lanes=["long", "long", "short", "short"]))
+    lane = project.table["lanes"]["main"] | {"slots": ["sun 09:00"]}
+    project.table |= {"lanes": {"long": lane, "short": lane}, "default_lanes": []}
+    project.create()
+    project.publish("long", now=True, key="monday")
+    project.table["lanes"] = {"films": lane, "short": lane}
+    for name in ("L1", "L2"):
+        project.type(name, "lanes", "films")
+    for name in ("films", "short", "short", "films"):
+        project.publish(name, now=True, key="monday")
+    assert project.public() == ["L1", "S1"]

@@ -3,7 +3,7 @@
 Each open alert keeps its id, which its buttons name, and its cause is recorded so that it is derived again.
 """
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
@@ -26,6 +26,8 @@ memos = sa.table("memos", sa.column("key"), sa.column("value", sa.JSON()))
 def upgrade() -> None:
     _rename_columns()
     _keep_trouble_with_its_cause()
+    _name_the_occasions()
+    _estimate_time_of_setup()
 
 
 def _rename_columns() -> None:
@@ -99,3 +101,20 @@ def _remember_noted_rows(open_alerts: Any) -> None:
     row_ids += [row_id for alert in open_alerts if alert.kind == "confirm" for row_id in alert.facts["ids"]]
     if row_ids:
         op.bulk_insert(memos, [{"key": "noted rows", "value": row_ids}])
+
+
+def _name_the_occasions() -> None:
+    """A request with a `--key` was known by the key's hash alone, whichever lane it was for."""
+    op.add_column("requests", sa.Column("occasion", sa.Text()))
+    op.create_index("ix_requests_occasion", "requests", ["occasion"])
+    op.execute("UPDATE requests SET occasion = slot WHERE substr(slot, 1, 4) = 'key '")
+
+
+def _estimate_time_of_setup() -> None:
+    """No release recorded it, so the oldest time in the ledger stands for it."""
+    if not op.get_bind().scalar(sa.select(memos.c.key).where(memos.c.key == "binding")):
+        return
+    columns = {"seen_rows": "settles_at", "topics": "claimed_at", "alerts": "raised_at"}
+    oldest = [op.get_bind().scalar(sa.text(f"SELECT min({column}) FROM {table}")) for table, column in columns.items()]
+    seconds = min(filter(None, oldest), default=datetime.now(UTC).timestamp())
+    op.bulk_insert(memos, [{"key": "set up", "value": datetime.fromtimestamp(seconds, UTC).isoformat()}])
