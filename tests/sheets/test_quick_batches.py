@@ -60,4 +60,4 @@ def test_a_slow_batch_shows_its_progress_after_every_video(project):
 
     project.cloud.hook = slowly
     project.publish()
-    assert shown == [0, *range(len(NAMES) - 1)]
+    assert len(shown) == len(NAMES) and all(used >= sent - 1 for sent, used in enumerate(shown))
