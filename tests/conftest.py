@@ -1,7 +1,12 @@
+import os
+
 import pytest
 
 from tests.support.postgres import Postgres, find_programs
 from tests.support.project import Project
+
+# Without cached bytecode, every sheetcast process that a test starts would compile all the source again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture

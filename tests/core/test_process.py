@@ -69,7 +69,7 @@ def test_a_child_left_behind_is_ended_and_not_waited_for(tmp_path, alive):
 
 
 def test_the_time_out_ends_the_whole_group(tmp_path, alive):
-    finished = run(["sh", "-c", FAMILY + "trap '' TERM; wait"], tmp_path, seconds=1)
+    finished = run(["sh", "-c", FAMILY + "trap '' TERM; wait"], tmp_path, seconds=0.5)
     assert finished.timed_out and finished.complaint() == "timed out"
     assert [alive(), alive()] == [b"up\n", b""]
 
@@ -83,7 +83,7 @@ def test_stop_programs_reaches_other_threads(tmp_path, alive):
 
 
 @pytest.mark.parametrize("own_group", [False, True])
-@pytest.mark.parametrize(("blow", "seconds"), [(signal.SIGKILL, 600), (signal.SIGSTOP, 1.5)])
+@pytest.mark.parametrize(("blow", "seconds"), [(signal.SIGKILL, 600), (signal.SIGSTOP, 0.8)])
 def test_the_group_ends_although_we_are_dead_or_stopped(tmp_path, alive, blow, seconds, own_group):
     argv = ["sh", "-c", FAMILY + "wait"]
     if own_group:

@@ -14,6 +14,7 @@ from examples.browser_lane.portal import Draft, Pages, Portal
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "browser_lane"
 ACCOUNT = "acme-audio"
+LOOPBACK_ONLY = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 
 
 class FaultyPages(Pages):
@@ -54,7 +55,7 @@ class Store(Portal):
 
     def _wrap_chromium(self):
         """The real browser, which notes its process id, needs no screen and can reach loopback only."""
-        flags = ["--headless", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        flags = ["--headless", "--disable-gpu", *LOOPBACK_ONLY]
         wrapper = self.folder / "chromium"
         wrapper.write_text(
             f'#!/bin/sh\necho $$ > "$0.pid"\nexec {shlex.join([shutil.which("chromium"), *flags])} "$@"\n'

@@ -2,17 +2,16 @@
 
 import csv
 import shutil
-import subprocess
-import sys
 
 import tomlkit
 
 from tests.examples.store import EXAMPLE
+from tests.sheetcast.served import command
 
 
-def test_a_browser_killed_right_after_the_click_ends_as_one_submission_and_a_used_row(store):
-    def sheetcast(command):
-        return subprocess.run([sys.executable, "-m", "sheetcast", command], cwd=store.folder, timeout=120).returncode
+def test_a_browser_killed_right_after_the_click_ends_as_one_submission_and_a_used_row(store, capsys):
+    def sheetcast(name):
+        return command(name, "--config", store.folder / "sheetcast.toml", capsys=capsys).code
 
     def row():
         with (store.folder / "topics.csv").open(encoding="utf-8-sig", newline="") as sheet:

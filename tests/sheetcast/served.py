@@ -9,6 +9,7 @@ from functools import cache
 
 import pytest
 import tomlkit
+import typer
 from cryptography.hazmat.primitives import serialization
 
 from core.clock import Clock
@@ -16,6 +17,7 @@ from core.ledger.memos import Memos
 from core.model.failures import Transient
 from sheetcast import bot, cli
 from sheetcast.settings import TOKEN_VARIABLE
+from tests.support.engines import quick_engine
 from tests.support.project import ROBOT, Crash, Project
 
 CHAT, OPERATOR, STRANGER = -1001, 7, 666
@@ -24,6 +26,7 @@ _LOADED_ONCE = [
     (ssl, "create_default_context", cache(ssl.create_default_context)),
     (serialization, "load_pem_private_key", cache(serialization.load_pem_private_key)),
 ]
+_built_once = cache(typer.main.get_command)
 
 
 @dataclass
@@ -44,6 +47,8 @@ def command(*arguments, capsys, clock=None):
         patch.setattr(sys, "argv", ["sheetcast", *map(str, arguments)])
         patch.setattr("core.interrupts.stop_on_signals", nullcontext)
         patch.setattr("sheetcast.wiring.Clock", lambda: clock or Clock())
+        patch.setattr("core.ledger.open_engine", quick_engine)
+        patch.setattr("typer.main.get_command", _built_once)
         patch.setattr(sys, "stdout", sys.stdout)
         patch.setattr(sys, "stderr", sys.stderr)
         patch.setattr(logging.root, "handlers", [])

@@ -86,21 +86,14 @@ def test_help_loads_no_heavy_library():
     assert "typer" in loaded and not loaded & {"sqlalchemy", "pydantic", "requests", "telegram", "av"}
 
 
-def test_the_starter_releases_videos_as_it_is(tmp_path):
+def test_the_starter_releases_videos_as_it_is_even_with_a_log_that_cannot_be_written(tmp_path, sheetcast):
     (tmp_path / "core").mkdir()  # A user's folder with the name of one of our packages.
-    assert finish(tmp_path, "init").returncode == 0
-    ended = finish(tmp_path, "run", "--once")
-    assert ended.returncode == 0 and "\x1b" not in ended.stderr
-    assert len(list(tmp_path.glob("published/*.mp4"))) == 2
-
-
-def test_a_log_that_cannot_be_written_stops_no_pass(serve):
-    project = real(serve, topics("Moss"), telegram={})
+    assert sheetcast("init").code == 0
     reading_end, closed_pipe = os.pipe()
     os.close(reading_end)
     with os.fdopen(closed_pipe, "wb") as log:
-        ended = subprocess.run([*SHEETCAST, "create"], cwd=project.folder, stdout=log, stderr=log, timeout=120)
-    assert ended.returncode == 0 and project.intent("t1")
+        assert subprocess.run([*SHEETCAST, "run", "--once"], stdout=log, stderr=log, timeout=120).returncode == 0
+    assert len(list(tmp_path.glob("published/*.mp4"))) == 2
 
 
 def test_output_that_is_lost_fails_only_a_command_that_is_run_for_it(serve, monkeypatch):
@@ -119,7 +112,7 @@ def test_one_round_polls_creates_and_publishes_in_any_locale(serve):
     project = real(serve, topics("Bad 苔 *part 1"))
     project.telegram.say(CHAT, OPERATOR, "/add 苔の庭 🌱 café")
     ended = finish(project.folder, "run", "--once", LC_ALL="C")
-    assert ended.returncode == 1 and "Traceback" not in ended.stderr
+    assert ended.returncode == 1 and "Traceback" not in ended.stderr and "\x1b" not in ended.stderr
     assert project.public() == ["苔の庭 🌱 café"] and project.status("苔の庭 🌱 café") == "used"
     (alert,) = project.sent("render failed")
     assert "Bad 苔 *part 1 (row 2, id t1)" in alert.text and "<ExitCode 2> & no output" in alert.text
@@ -134,7 +127,7 @@ def test_run_outlives_failing_passes_obeys_the_bot_and_wakes_for_a_release(serve
         project.cloud.heal()
         project.telegram.say(CHAT, OPERATOR, "/resume")
         until(lambda: "Creator: 1 rendered" in (project.folder / "run.log").read_text())
-        due = datetime.now(UTC).replace(microsecond=0) + timedelta(seconds=6)
+        due = datetime.now(UTC).replace(microsecond=0) + timedelta(seconds=4)
         project.type("Moss", "publish_at", due.isoformat())
         project.telegram.say(CHAT, OPERATOR, "/next")
         until(lambda: project.status("Moss") == "used")

@@ -8,8 +8,7 @@ from pathlib import Path
 from sqlalchemy import event
 
 from core.clock import Clock
-from core.ledger import Ledger
-from core.ledger.database import open_engine
+from core.ledger.database import Database, open_engine
 
 # A crash in this process can't lose what has yet to reach the disk.
 _NO_FSYNC = "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY"
@@ -20,9 +19,10 @@ _compiled = {}
 def _first():
     """The bytes of an empty ledger, and the dialect that every statement is compiled for."""
     with tempfile.TemporaryDirectory() as folder:
-        ledger = Ledger.open("sqlite:///empty.db", Path(folder), Clock(), timedelta(0))
-        ledger.close()
-        return Path(folder, "empty.db").read_bytes(), ledger.db.engine.dialect
+        engine = open_engine("sqlite:///empty.db", Path(folder))
+        Database(engine, Clock(), timedelta(0)).migrate()
+        engine.dispose()
+        return Path(folder, "empty.db").read_bytes(), engine.dialect
 
 
 def quick_engine(url, folder):
