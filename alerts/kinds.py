@@ -83,6 +83,10 @@ PHRASES = {
     Kind.SHEET_TROUBLE: Phrases(
         "The sheet can't be used", "Nothing new is rendered or released until it can. Nothing is lost."
     ),
+    Kind.OTHER_TOOL: Phrases(
+        "Another tool may be working on this sheet",
+        "If an old workflow is still on, turn it off. It can't see what sheetcast does, so topics would go out twice.",
+    ),
     Kind.CONFIRM: Phrases(
         "Should these go out? It looks like an accident in the sheet",
         "If it was one, undo it (File > Version history), and follow any note that is left. Other rows go on. "

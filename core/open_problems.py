@@ -8,15 +8,17 @@ from itertools import takewhile
 from core.model import health
 from core.model.alert import Alert, Kind
 from core.model.health import Condition, Trouble, serious_trouble
-from core.model.problem import Code
 from core.model.records import Intent
-from core.model.states import IntentTrouble, TopicState
+from core.model.states import IntentTrouble
 from core.queue import forecast
-from core.queue.approvals import unapproved_turns
 from core.queue.buffer import shortages
+from core.queue.problems import Code
 from core.queue.state import LaneState, Queue
 from core.queue.verdict import Verdict
-from core.wording.common import abridged, listed
+from core.wording import problems as wording
+from core.wording.common import listed
+from core.wording.notes import worded
+from core.wording.rows import trouble_in_words
 
 _ALERTS_OF_PARTS = {
     health.SHEET: Kind.SHEET_TROUBLE,
@@ -26,7 +28,6 @@ _ALERTS_OF_PARTS = {
 }
 KNOWN_WITHOUT_THE_SHEET = (*_ALERTS_OF_PARTS.values(), Kind.UNFORESEEN, Kind.UNCERTAIN)
 """While the sheet can't be read, problems of other kinds stand as they were last seen."""
-_ROWS_NAMED = 15
 
 
 @dataclass(frozen=True)
@@ -101,17 +102,7 @@ def _of_rendering(troubles: Troubles, queue: Queue) -> Iterator[Alert]:
 
 
 def _still_to_render(queue: Queue) -> list[Verdict]:
-    rendering = (row for row in queue.open.values() if row.topic and row.topic.state is TopicState.RENDERING)
-    return [*queue.waiting, *rendering]
-
-
-def trouble_in_words(trouble: Trouble) -> str:
-    if trouble.condition is not Condition.FAILING:
-        return trouble.reason
-    return (
-        "Three topics or more have failed one after another, so sheetcast now tries one at a time, less and less "
-        f"often. The last was {trouble.reason}"
-    )
+    return [*queue.waiting, *(row for row in queue.open.values() if row.is_rendering)]
 
 
 def _of_destinations(troubles: Troubles, queue: Queue, now: datetime) -> Iterator[Alert]:
@@ -131,57 +122,37 @@ def _of_destinations(troubles: Troubles, queue: Queue, now: datetime) -> Iterato
 
 
 def _of_rows(queue: Queue, now: datetime) -> Iterator[Alert]:
-    asked = []
     for verdict in queue.verdicts:
-        facts = {"topic": verdict.name[:200], "row": verdict.row.number if verdict.row else 0}
+        facts = {"topic": verdict.name[:200], "row": verdict.number or 0}
         problem = verdict.to_mend
-        if problem and problem.code is Code.CONFIRM:
-            asked.append(verdict)
-        elif problem:
+        if problem and not verdict.awaits_confirmation:
+            kind = Kind.OTHER_TOOL if problem.code is Code.LINK_REPLACED else Kind.ROW_HELD
+            reason = worded(problem, queue.names) + wording.deadline(verdict, now, queue.zone)
             row_id = verdict.row_id[:100]
-            reason = problem.worded(queue.names) + _deadline(queue, verdict, now)
-            yield Alert(Kind.ROW_HELD, facts | {"reason": reason}, row_id, f"{row_id} {verdict.name[:100]}")
+            yield Alert(kind, facts | {"reason": reason}, row_id, about=f"{row_id} {verdict.name[:100]}")
         if verdict.needs_approval and verdict.is_rendered and verdict.topic and verdict.topic.render:
             take = verdict.topic.take
-            yield Alert(Kind.APPROVAL, facts | {"take": take}, verdict.row_id, f"{verdict.row_id} {take}")
-    if asked:
-        yield _question(queue, asked)
-
-
-def _deadline(queue: Queue, verdict: Verdict, now: datetime) -> str:
-    at = verdict.row.content.publish_at if verdict.row and verdict.row.content else None
-    if at is None or at <= now:
-        return ""
-    return f" Do that before {at.astimezone(queue.zone):%a %d %b %Y %H:%M}, when it is due."
-
-
-def _question(queue: Queue, asked: list[Verdict]) -> Alert:
-    """Ask about all the rows in doubt at once."""
-    count = len(asked) + len(queue.unexamined_in_doubt)
-    named = [f"- {verdict.name[:60]} (row {verdict.row.number})" for verdict in asked[:_ROWS_NAMED] if verdict.row]
-    first = asked[0].to_mend.worded(queue.names) if asked[0].to_mend else ""
-    last_line = f"The note on the first says: {first}" if count > 1 else first
-    reason = "\n".join([*abridged(named, _ROWS_NAMED, of=count), last_line])
-    facts = {"count": count, "ids": [verdict.row_id for verdict in asked], "reason": reason}
-    return Alert(Kind.CONFIRM, facts, about="rows")
+            yield Alert(Kind.APPROVAL, facts | {"take": take}, verdict.row_id, about=f"{verdict.row_id} {take}")
+    if asked := [verdict for verdict in queue.verdicts if verdict.awaits_confirmation]:
+        count = len(asked) + len(queue.unexamined_in_doubt)
+        question = {"count": count, "ids": [verdict.row_id for verdict in asked]}
+        yield Alert(Kind.CONFIRM, question | {"reason": wording.rows_in_doubt(asked, count, queue.names)}, about="rows")
 
 
 def _approvals_due(queue: Queue, now: datetime) -> Iterator[Alert]:
     """Give one alert for a row and a time, however many lanes share it."""
     lanes: dict[tuple[Verdict, datetime], list[LaneState]] = {}
     for lane in queue.lanes.values():
-        for _, turn in takewhile(lambda pair: pair[0] <= now, unapproved_turns(queue, lane, now)):
+        for _, turn in takewhile(lambda pair: pair[0] <= now, forecast.unapproved_turns(queue, lane, now)):
             if turn.verdict and turn.at:
                 lanes.setdefault((turn.verdict, turn.at), []).append(lane)
     for (verdict, at), sharing in lanes.items():
         assert verdict.topic
-        local = at.astimezone(sharing[0].timetable.zone)
-        lost = "It will miss that time" if verdict.is_dated else "That slot stays empty"
         facts = {
             "topic": verdict.name[:200],
             "lane": ", ".join(lane.name for lane in sharing),
             "take": verdict.topic.take,
-            "reason": f"It is due at {local:%H:%M on %a %d %b}. {lost} unless it is approved.",
+            "reason": wording.approval_is_due(verdict, at, sharing[0].timetable.zone),
         }
         yield Alert(Kind.APPROVAL_DUE, facts, verdict.row_id, f"{verdict.row_id} {at.timestamp():.0f}")
 
@@ -192,11 +163,7 @@ def _of_supply(queue: Queue, now: datetime) -> Iterator[Alert]:
         return
     for lane, rendered, next_row in shortages(queue, now):
         if not lane.trouble():  # Its own alert says what to do.
-            names = abridged([verdict.name[:60] for verdict in rendered], 6)
-            reason = (
-                f"{len(rendered)} videos are rendered and can't go out yet: {'; '.join(names)}. "
-                f"So {next_row.name[:60]} is not rendered, and nothing is ready to go out next."
-            )
+            reason = wording.limit_reached(rendered, next_row)
             yield Alert(Kind.RENDER_LIMIT, {"lane": lane.name, "reason": reason}, about=lane.name)
     for lane in queue.lanes.values():
         if forecast.runs_low(queue, lane, now):

@@ -25,6 +25,7 @@ from core.model.report import Report
 from core.model.states import TopicState
 from core.process import stop_programs
 from core.queue.buffer import next_claims
+from core.queue.rows import is_as_claimed
 from core.queue.sources import sources
 from core.queue.state import Queue
 from core.queue.verdict import Verdict
@@ -202,8 +203,8 @@ class CreatorPass:
             self._start(topic, queue.open.get(topic.row_id), queue)
 
     def _start(self, topic: Topic, verdict: Verdict | None, queue: Queue) -> None:
-        row = verdict.row if verdict and verdict.content else None
-        if verdict is None or row is None or row.content is None or _has_changed(verdict, topic, queue):
+        row = verdict.row if verdict else None
+        if verdict is None or row is None or row.content is None or not is_as_claimed(verdict, topic, queue.policy):
             with suppress(LeaseLost):
                 self._give_back(topic, "Given back, since its row changed as it was claimed.")
             return
@@ -299,11 +300,3 @@ def _is_on_its_last_pickup(topic: Topic) -> bool:
     """Such a row is rendered alone, so that it can't fail for good because another got the Creator killed."""
     spent = topic.pickups + 1 if topic.has_lapsed else topic.pickups
     return spent >= MAX_PICKUPS - 1
-
-
-def _has_changed(verdict: Verdict, topic: Topic, queue: Queue) -> bool:
-    """Say whether the row is no longer as it was claimed, or someone seems to be typing in it."""
-    row = verdict.row
-    assert row
-    is_being_typed = bool(queue.policy.settle) and row.fingerprint != topic.fingerprint and not row.recomputed
-    return is_being_typed or (row.topic, row.file) != (topic.topic, topic.file)

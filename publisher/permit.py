@@ -3,9 +3,8 @@
 from core.model.columns import Column
 from core.model.content import Render
 from core.model.lanes import Slot
-from core.queue.lineup import day_of
 from core.queue.links import given_link
-from core.queue.plan import Action, Attempts, Goal, slot_of
+from core.queue.plan import Action, Attempts, Goal, slot_of, still_lets_go
 from core.queue.state import longest_pause
 from core.queue.verdict import RowAction, Verdict
 from publisher.recheck import Recheck
@@ -28,12 +27,8 @@ class Permit:
         verdict = self.recheck.fresh().open.get(intent.row_id)
         if verdict and (listed := verdict.intent_on(intent.destination)) and listed.going_out:
             verdict = self.recheck.judge_again().open.get(intent.row_id)  # It may have given its slot back since.
-        listed = verdict.intent_on(intent.destination) if verdict else None
-        if not (verdict and verdict.content and listed and listed.id == intent.id):
-            return None
-        now, at, day = self.recheck.clock.now(), verdict.content.publish_at, day_of(verdict, lane)
-        postponed = listed.going_out and day is not None and (at or lane.timetable.day(day).start) > now
-        return None if postponed or not verdict.may_go(intent.destination) or self.is_paused() else verdict
+        may_go = verdict is not None and still_lets_go(verdict, lane, intent, self.recheck.clock.now())
+        return verdict if may_go and not self.is_paused() else None
 
     def slot(self) -> Slot | None:
         """The slot that it may try to take."""

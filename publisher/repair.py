@@ -8,10 +8,11 @@ from core.clock import retry
 from core.ledger import Ledger
 from core.ledger.intents import UNTROUBLED
 from core.model.columns import Column, Word
-from core.model.failures import Invalid, LeaseLost, Misconfigured, NeedsPerson, Transient, Wait
+from core.model.failures import LeaseLost, Misconfigured, NeedsPerson, Transient, Wait
 from core.model.lanes import Routing
 from core.model.records import Binding, Claim, Intent
 from core.model.states import IntentState
+from core.queue.row_lanes import possible_lanes
 from publisher import reconcile
 from publisher.context import ConfiguredLane, PublisherContext, ref_of
 from publisher.lanes.base import Outcome, Receipt, Ref, RemoteStatus, Stage, operation_key
@@ -137,10 +138,7 @@ def _is_queued(context: PublisherContext, lane: ConfiguredLane, ref: Ref) -> boo
 
 
 def claim_of(sheet: Sheet, row: Row, routing: Routing) -> Claim:
-    try:
-        lanes = routing.chosen(sheet.cells.lanes(row))
-    except Invalid:  # A lane has been renamed since: any of them may have had it.
-        lanes = list(routing.lanes.values())
+    lanes = possible_lanes(sheet.cells.lanes(row), routing)
     names = {lane.destination: lane.name for lane in lanes}
     return Claim(row.id, row.topic, sheet.cells.link(row, Column.FILE), sheet.fingerprint(row), names)
 

@@ -21,9 +21,9 @@ from core.model.columns import Column
 from core.model.content import Content
 from core.model.failures import Misconfigured
 from core.model.lanes import Routing
-from core.model.problem import Problem
 from core.model.report import Meter, no_meter
 from core.queue.facts import Policy
+from core.queue.problems import Code, Problem
 from core.queue.timetable import Timetable
 from creator.render import CreatorContext
 from creator.renderers import build_renderer
@@ -155,10 +155,12 @@ class App:
 
     def _check_source(self, content: Content) -> Problem | None:
         if not content.file and isinstance(self.settings.creator, FileSettings):
-            return Problem(Column.FILE, "is blank. Give a file in the inbox, a Drive link or an https:// link.")
+            return Problem(Code.NO_FILE)
         for cell in (Column.FILE, Column.THUMBNAIL, Column.SUBTITLES):
-            if (text := getattr(content, cell)) and (problem := self.fetcher.problem(text)):
-                return Problem(cell, f"{problem}. The row goes ahead once that is mended.")
+            source = getattr(content, cell)
+            fault = self.fetcher.problem(source) if source else None
+            if fault:
+                return Problem(Code.FILE_OUT_OF_REACH, cell, fault)
         return None
 
     @cached_property

@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 from core.ledger import Ledger
 from core.ledger.memos import Memo
+from core.model.alert import Alert, Kind
 from core.model.failures import LeaseLost
 from core.model.states import TopicState
+from core.queue.problems import Code
 from core.queue.rows import private_time
 from core.queue.state import Queue
 from core.queue.verdict import RowAction, Verdict
+from core.wording.notes import worded
 from sheets.examined import EDITED, NOTED, UNAPPROVED, keep_examining
 
 
@@ -26,7 +29,7 @@ FOREIGN_CLAIMS = Memo[dict[str, datetime]]("sightings", {})
 
 
 def apply_row_actions(queue: Queue, ledger: Ledger) -> bool:
-    """Returns whether any row asked for something."""
+    """Carry out what the rows ask of the ledger, and say whether any asked for something."""
     asking = [verdict for verdict in queue.verdicts if verdict.action or verdict.updates]
     for verdict in asking:
         with suppress(LeaseLost):  # A worker has it in hand. The row will ask again.
@@ -41,8 +44,8 @@ def _apply(verdict: Verdict, ledger: Ledger) -> None:
             ledger.followups.ask_update(intent, cells)
             keep_examining(ledger, [intent.row_id])
     match verdict.action:
-        case RowAction.KEEP_PRIVATE:
-            ledger.memory.keep_private(verdict.row_id, private_time(verdict))
+        case RowAction.KEEP_PRIVATE if verdict.row and verdict.row.content:
+            ledger.memory.keep_private(verdict.row_id, private_time(verdict.row.content))
         case RowAction.REDO if topic:
             feedback = ledger.memos.get(FEEDBACK, topic.row_id)
             handover.redo(topic, feedback.text if feedback and feedback.redos == topic.redos else "")
@@ -63,10 +66,20 @@ def _apply(verdict: Verdict, ledger: Ledger) -> None:
 
 def remember_rows_to_examine(queue: Queue, ledger: Ledger) -> None:
     """Record, in the caller's transaction, the rows that the next pass must look at whatever their status."""
-    verdicts, memos, now = queue.verdicts, ledger.memos, ledger.db.clock.now()
+    verdicts, memos = queue.verdicts, ledger.memos
     memos.update(NOTED, [verdict.row_id for verdict in verdicts if verdict.to_mend or verdict.is_foreign_claim])
     memos.update(EDITED, [verdict.row_id for verdict in verdicts if verdict.is_edited])
     memos.update(UNAPPROVED, [verdict.row_id for verdict in verdicts if verdict.is_rendered and verdict.needs_approval])
-    seen = memos.get(FOREIGN_CLAIMS)
-    foreign = (verdict.row_id for verdict in verdicts if verdict.is_foreign_claim)
-    memos.update(FOREIGN_CLAIMS, {row_id: min(seen.get(row_id, now), now) for row_id in foreign})
+
+
+def record_foreign_claims(queue: Queue, ledger: Ledger) -> None:
+    """Record, in the caller's transaction, when each claim that is not ours was first seen, and tell of a new one."""
+    seen, now = ledger.memos.get(FOREIGN_CLAIMS), ledger.db.clock.now()
+    foreign = [verdict for verdict in queue.verdicts if verdict.is_foreign_claim]
+    ledger.memos.update(
+        FOREIGN_CLAIMS, {verdict.row_id: min(seen.get(verdict.row_id, now), now) for verdict in foreign}
+    )
+    for verdict in foreign:
+        if verdict.row_id not in seen and verdict.problem and verdict.problem.code is Code.FOREIGN_CLAIM:
+            facts = {"topic": verdict.name[:200], "reason": worded(verdict.problem, queue.names)}
+            ledger.outbox.add(Alert(Kind.OTHER_TOOL, facts, verdict.row_id))

@@ -1,6 +1,7 @@
 """Noticing what has changed in the sheet since it was last seen, for the ledger to remember."""
 
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,15 +12,15 @@ from core.model.alert import Alert, Kind
 from core.model.columns import Column, Word
 from core.model.memory import Remembered
 from core.model.states import IntentState, TopicState
+from core.queue.facts import MAX_ROW_ID
 from core.queue.links import posts_in
 from core.queue.memory import Changes, ColumnChanges, Sighting, marked_used, remember
-from core.queue.updates import NOTED_FOR
+from core.queue.released import links_elsewhere
 from core.wording.common import abridged
 from sheets.borrowed_links import with_borrowed_links
 from sheets.cells.rows import Row, Sheet
 from sheets.column_memory import record_columns
 from sheets.examined import EDITED, UNAPPROVED, keep_examining
-from sheets.read import MAX_ROW_ID
 
 _ABOVE_HEADER = Memo[list[str] | None]("above the header", None)
 _LISTED = 15
@@ -108,12 +109,19 @@ def record(ledger: Ledger, sheet: Sheet, noticed: Noticed) -> None:
     ledger.memos.update(_ABOVE_HEADER, above)
 
 
-def record_edits(ledger: Ledger, changes: Changes) -> bool:
-    """In a transaction: have the rows examined that were edited soon after their release. True if any is new."""
-    used = (row for row in changes.sightings if row.word is Word.USED and row.row_id in changes.claimed)
-    ids = [row.row_id for row in used if (old := changes.before.get(row.row_id)) and old.fingerprint != row.fingerprint]
-    released = (intent for intent in ledger.intents.of(ids) if intent.state is IntentState.RELEASED)
-    ids = [intent.row_id for intent in released if ledger.db.clock.now() - intent.changed_at <= NOTED_FOR]
+def record_edits(ledger: Ledger, sheet: Sheet, changes: Changes) -> bool:
+    """Have the released rows examined whose cells were edited or whose link was replaced. Say whether any is new."""
+    used = {row.row_id: row for row in changes.sightings if row.word is Word.USED and row.row_id in changes.claimed}
+    released = defaultdict(list)
+    for intent in ledger.intents.of([row_id for row_id in used if row_id in changes.before]):
+        if intent.state is IntentState.RELEASED:
+            released[intent.row_id].append(intent)
+    ids = [
+        row_id
+        for row_id, intents in released.items()
+        if changes.before[row_id].fingerprint != used[row_id].fingerprint
+        or links_elsewhere(sheet.cells.link(sheet.by_id[row_id], Column.URL), intents)
+    ]
     # A row that is examined has a note, which it takes along to another id.
     examined = set(ledger.memos.get(EDITED)) if changes.sightings else ()
     noted = {old.topic for old in (*changes.gone, *changes.before.values()) if old.row_id in examined}

@@ -14,9 +14,10 @@ from core.model.failures import Misconfigured, NeedsPerson, Transient
 from core.model.health import SHEET
 from core.model.memory import Remembered
 from core.model.records import Binding, Topic
+from core.queue.facts import RowFacts
 from core.queue.plan import agenda
-from core.wording.common import when
-from sheets.apply import apply_row_actions, remember_rows_to_examine
+from core.wording.overview import last_pass
+from sheets.apply import apply_row_actions, record_foreign_claims, remember_rows_to_examine
 from sheets.cells.columns import Grid, patched
 from sheets.cells.rows import Row, Sheet
 from sheets.column_memory import recall_columns
@@ -130,6 +131,10 @@ class SheetSync:
             self._last = self._exclusively(self._look)
         return self.latest()
 
+    def facts_of(self, reading: Reading, row: Row) -> RowFacts:
+        """Read a row that was not examined, since somebody asks about it. It costs no call."""
+        return self._reader.facts_of(reading.sheet, row)
+
     def is_fresh(self) -> bool:
         return self._last is not None and timedelta(0) <= self._clock.now() - self._last.read_at <= FRESH
 
@@ -198,6 +203,7 @@ class SheetSync:
             with self.session.still_exclusive():
                 ledger.topics.mark_shown(shown)
                 remember_rows_to_examine(reading.queue, ledger)
+                record_foreign_claims(reading.queue, ledger)
                 ledger.health.record_working(SHEET)
                 ledger.refresh_problems(reading.queue)
                 ledger.memos.update(AGENDA, agenda(reading.queue, self._clock.now()))
@@ -230,7 +236,7 @@ class SheetSync:
         with session.still_exclusive():
             record(ledger, sheet, noticed)
             guard.note_counter(ledger, snapshot.binding)
-            any_edited = record_edits(ledger, noticed.changes)
+            any_edited = record_edits(ledger, sheet, noticed.changes)
         if any_edited and session.table.live:
             self._with_details(sheet)
         return self._reader.read(sheet, binding, read_at), snapshot, ids
@@ -279,9 +285,7 @@ class SheetSync:
             return True
         renders = tabs.grids[RENDERS]
         others = {name: tabs.grids[name] for name in TABS if is_behind or name in tabs.outdated}
-        renders[LAST_PASS_ROW][1] = (
-            f"{when(now, self.session.zone)} (when nothing changes, renewed every {SHOWN_ALIVE_HOURS} hours)"
-        )
+        renders[LAST_PASS_ROW][1] = last_pass(now, self.session.zone, SHOWN_ALIVE_HOURS)
         # Raised with every write, so that as few backups as possible can pass for the current ledger.
         binding = guard.raise_counter(
             ledger, [verdict.row_id for verdict in reading.queue.open.values() if verdict.intents]

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from core.model.columns import Column, Word
-from core.model.problem import Code
 from core.model.records import Intent, Topic
 from core.model.states import TopicState
+from core.queue.account import account
 from core.queue.links import with_our_links
-from core.queue.notes import Notes
 from core.queue.verdict import Verdict
+from core.wording import rows as wording
 from sheets.cells.columns import LaneUrl, cell_at
 from sheets.cells.note_cell import with_our_part
 from sheets.cells.rows import Row, Sheet, new_row_id
@@ -22,11 +22,11 @@ class Differences(NamedTuple):
     shown: list[Topic]
     """The topics whose state the sheet shows once the cells are written."""
     whole: bool
-    """The limit cut nothing off."""
+    """Whether these are all the differences, with none cut off by the limit."""
 
 
 def new_ids(sheet: Sheet, limit: int) -> dict[int, str]:
-    """For rows without one, by their place. Waiting rows come first."""
+    """Return ids for the rows that lack one, by their place. Waiting rows come first."""
     blank = sorted(
         (row for row in sheet.rows if not row.id), key=lambda r: r.word is not Word.UNUSED or bool(sheet.links(r))
     )
@@ -34,15 +34,16 @@ def new_ids(sheet: Sheet, limit: int) -> dict[int, str]:
 
 
 def differences(reading: Reading, limit: int) -> Differences:
-    """For at most `limit` rows, claims first."""
-    sheet, notes = reading.sheet, Notes(reading.queue.names)
+    """Return the cells that must change, for at most `limit` rows and with claims first."""
+    sheet, names = reading.sheet, reading.queue.names
     cells: CellWrites = {}
     shown: list[Topic] = []
     for verdict in sorted(reading.queue.verdicts, key=lambda verdict: verdict.status is not Word.CLAIMED):
         if verdict.row is None:
             continue
         row = sheet.row_at(verdict.row.number - 1)
-        note = notes.of(verdict) if _has_say_on_note(verdict, row.id in reading.remarked) else None
+        has_say = _has_say_on_note(verdict, was_noted=row.id in reading.noted)
+        note = wording.note(account(verdict), names) if has_say else None
         if differing := dict(_cells(sheet, row, verdict, note)):
             if len(cells) == limit:
                 return Differences(cells, shown, False)
@@ -52,13 +53,13 @@ def differences(reading: Reading, limit: int) -> Differences:
     return Differences(cells, shown, True)
 
 
-def _has_say_on_note(verdict: Verdict, remarked: bool) -> bool:
+def _has_say_on_note(verdict: Verdict, *, was_noted: bool) -> bool:
     """A row that is left alone keeps the note that it has, unless that was a remark that no longer holds."""
     assert verdict.row
-    if remarked or (verdict.topic and not verdict.topic.shown_in_sheet):
+    if was_noted or (verdict.topic and not verdict.topic.shown_in_sheet):
         return True
     if verdict.problem:
-        return verdict.problem.code is not Code.STOPPED
+        return verdict.problem.is_noted
     return verdict.row.word not in (Word.USED, Word.HOLD)
 
 

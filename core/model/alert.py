@@ -28,6 +28,7 @@ class Kind(StrEnum):
     LANE_STOPPED = "lane_stopped"
     SHEET_TROUBLE = "sheet_trouble"
     STUCK_CLAIM = "stuck_claim"
+    OTHER_TOOL = "other_tool"
     CONFIRM = "confirm"
     SHEET_RESTORED = "sheet_restored"
     MARKED_USED = "marked_used"

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from core.model.columns import Column
-from core.model.problem import Code, Problem
+from core.model.problem import Problem
 
 
 class Failure(Exception):
@@ -29,8 +29,8 @@ class Throttled(Transient):
 class Invalid(Failure):
     """The input is refused and trying again won't help. With `cell`, the text is what follows "The ... cell"."""
 
-    def __init__(self, text: str, *, cell: Column | None = None, code: Code = Code.MEND, raw: str = "") -> None:
-        self.problem = Problem(cell, text, code)
+    def __init__(self, text: str, *, cell: Column | None = None, raw: str = "") -> None:
+        self.problem = Problem(cell, text)
         super().__init__(self.problem.worded(), raw=raw)
 
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from core.model.columns import Column
 from core.model.content import Content, Media
-from core.model.failures import Invalid
 from core.model.problem import Problem
 
 EARLY_STAMP = timedelta(minutes=10)
@@ -102,20 +101,6 @@ class LaneWork(NamedTuple):
 class Routing:
     lanes: Mapping[str, LaneRules]
     default: Sequence[str]
-
-    def chosen(self, names: Sequence[str]) -> list[LaneRules]:
-        """The lanes that a row's `lanes` cell asks for."""
-        known, choices = {name.casefold(): lane for name, lane in self.lanes.items()}, ", ".join(self.lanes)
-        if not (names or self.default):
-            raise Invalid(f"is blank. Type where this topic goes: {choices}.", cell=Column.LANES)
-        chosen: dict[str, LaneRules] = {}
-        for name in names or self.default:
-            if (lane := known.get(name.casefold())) is None:
-                raise Invalid(f"names {name[:40]!r}, which is no lane. Use: {choices}.", cell=Column.LANES)
-            if (other := chosen.setdefault(lane.destination, lane)) is not lane:
-                text = f"names {other.name} and {lane.name}, which go to the same place. Keep one of them."
-                raise Invalid(text, cell=Column.LANES)
-        return list(chosen.values())
 
     def serving(self, destination: str, name: str = "") -> LaneRules | None:
         """The lane of this name if it goes there, else the first that does."""

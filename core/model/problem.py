@@ -1,33 +1,15 @@
-"""Why a row can't go ahead, as a value. It becomes a sentence only where it is shown."""
+"""What a cell's reader, a lane or a renderer has against a row, in its own words."""
 
 from dataclasses import dataclass
-from enum import Enum, auto
 
 from core.model.columns import Column, Names
-
-
-class Code(Enum):
-    MEND = auto()
-    """Someone must correct something, and is told."""
-    CONFIRM = auto()
-    """It may be an accident. All such rows are asked about together."""
-    APPROVAL = auto()
-    SERIES = auto()
-    """An earlier part has yet to go out."""
-    EDITED = auto()
-    """It is out, and its cells are not as they went out."""
-    WAIT = auto()
-    """Worth a note, and no alert."""
-    STOPPED = auto()
-    """An editor wants it so, which needs no note."""
 
 
 @dataclass(frozen=True, slots=True)
 class Problem:
     cell: Column | None
     text: str
-    """With a cell, what follows "The ... cell". Otherwise whole sentences. Either way it ends with what to do."""
-    code: Code = Code.MEND
+    """With a cell, what follows "The ... cell", and otherwise whole sentences. Either way it ends with what to do."""
 
     def worded(self, names: Names | None = None) -> str:
         if self.cell is None:
@@ -40,6 +22,6 @@ class Problem:
 
 
 def unforeseen(error: Exception) -> Problem:
-    """The error's own words are left to the log, since they may hold a secret."""
+    """Describe an error that nobody foresaw. Its own words are left to the log, since they may hold a secret."""
     text = f"sheetcast met something that it did not foresee ({type(error).__name__}). Its log has the details."
     return Problem(None, text)

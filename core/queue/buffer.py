@@ -11,8 +11,8 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from core.model.health import FILES, RENDERER, Condition, serious_trouble
-from core.model.problem import Code
 from core.queue.lineup import day_of
+from core.queue.problems import Code
 from core.queue.state import LaneState, Queue
 from core.queue.verdict import Verdict
 
@@ -150,7 +150,7 @@ def _rendered_for(queue: Queue, lane: LaneState, now: datetime) -> Iterator[tupl
 def _can_go_out(queue: Queue, row: Verdict, lane: LaneState) -> bool:
     intent = row.intent_on(lane.destination)
     is_stalled = intent is not None and intent.id in queue.stalled
-    return row.is_queued_on(lane.rules) and row.code_on(lane.destination) is not Code.SERIES and not is_stalled
+    return row.is_queued_on(lane.rules) and row.code_on(lane.destination) is not Code.EARLIER_PART and not is_stalled
 
 
 def _drawing_lanes(queue: Queue, row: Verdict) -> list[LaneState]:
@@ -165,4 +165,4 @@ def _line(queue: Queue, row: Verdict, lane: LaneState, now: datetime) -> Line:
         return Line.STUCK
     if day := day_of(row, lane):
         return Line.NEAR_DATE if lane.timetable.day(day).start - now <= DATED_LEAD else Line.LATER_DATE
-    return Line.APPROVAL if row.code_on(lane.destination) is Code.APPROVAL else Line.SLOT
+    return Line.APPROVAL if row.code_on(lane.destination) is Code.NEEDS_APPROVAL else Line.SLOT

@@ -1,18 +1,22 @@
-"""What the queue's rules are given: the rows as read, what the ledger holds on them, and the settings."""
+"""What the queue's rules are given: the sheet as it was read, what the ledger holds, and the settings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import UTC, timedelta, tzinfo
 from typing import NamedTuple
 
-from core.model.columns import Word
+from core.model.columns import Names, Word
 from core.model.content import Content, MadeFrom
-from core.model.lanes import Routing
+from core.model.health import Trouble
+from core.model.lanes import Pause, Request, Routing, Stamp
 from core.model.memory import Remembered, Saying
 from core.model.posted import Update
-from core.model.problem import Problem
 from core.model.records import Intent, Topic
+from core.queue.problems import Problem
 from core.queue.timetable import Timetable
+
+MAX_ROW_ID = 100
+"""A row's id may have this many characters."""
 
 
 class LaneCell(NamedTuple):
@@ -24,58 +28,81 @@ class LaneCell(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class RowFacts:
+    """One row, with its cells read."""
+
     number: int
-    """As the sheet shows it."""
+    """The row's number as the sheet shows it."""
     id: str
     topic: str
     word: Word
     status: str = ""
-    """As typed."""
+    """The status as it was typed."""
     fingerprint: str = ""
+    """A hash of all the editors' cells."""
     recomputed: bool = False
-    """Its fingerprint may change with nobody typing."""
+    """The fingerprint takes in a formula, and so may change with nobody typing."""
     file: str = ""
     url: str = ""
     lane_urls: Mapping[str, LaneCell] = field(default_factory=dict)
-    """By lane."""
+    """The cells of the `LANE_url` columns, by lane."""
     lanes: tuple[str, ...] = ()
     series: str = ""
     approved: bool | None = None
-    """None where the sheet has no such column."""
+    """Whether the row is ticked, or None where the sheet has no such column."""
     content: Content | None = None
-    """None if a cell can't be read, and for a row that is on hold, or used and not edited lately."""
+    """The editors' cells. They are None if one can't be read, and for a row on hold, or used and not edited lately."""
     problem: Problem | None = None
-    """What is wrong with its cells."""
+    """What is wrong with the cells."""
     source_problem: Problem | None = None
-    """Why it could not be claimed, though it could still go out if it had been."""
+    """Why the row could not be claimed, though it could still go out if it had been."""
     typed_headers: Sequence[str] = ()
-    """Of the columns that sheetcast doesn't know, those in which this row has no formula."""
+    """The headers of the editors' own columns in which this row has no formula."""
     first_names: Mapping[str, str] = field(default_factory=dict)
     """What each header was called when it was first seen."""
 
 
 @dataclass(frozen=True)
-class Known:
-    """What the ledger holds on the rows examined, and on every open topic."""
+class SheetFacts:
+    """The rows that a pass examines, and what is known of the rest."""
+
+    rows: Sequence[RowFacts]
+    names: Names = field(default_factory=Names)
+    zone: tzinfo = UTC
+    unexamined: int = 0
+    """How many waiting rows lie beyond the look-ahead."""
+    unexamined_in_doubt: Collection[str] = ()
+    """The ids of the rows that look like an accident, and were too many to examine."""
+
+
+@dataclass(frozen=True)
+class LedgerFacts:
+    """What the ledger holds on the rows examined, on every open topic, and on the lanes."""
 
     topics: Mapping[str, Topic] = field(default_factory=dict)
+    """The topics, by row id. The intents and the memory are by row id too."""
     intents: Mapping[str, Sequence[Intent]] = field(default_factory=dict)
-    """By row id."""
     memory: Mapping[str, Remembered] = field(default_factory=dict)
     sayings: Mapping[str, Sequence[Saying]] = field(default_factory=dict)
-    """By fingerprint."""
+    """The rows that have ever had each fingerprint."""
     same_media: Sequence[Intent] = ()
-    """Of any topic, those with the media of an open topic that has a `file`."""
+    """The intents, of any topic, that have the same media as an open topic with a `file`."""
     numbers: Mapping[str, int] = field(default_factory=dict)
     """Where each id that is mentioned here stands in the sheet, if it does."""
     updates: Sequence[Update] = ()
+    stamps: Mapping[str, Sequence[Stamp]] = field(default_factory=dict)
+    """The recent releases on each lane's destination, by lane."""
+    requests: Sequence[Request] = ()
+    pauses: Sequence[Pause] = ()
+    health: Sequence[Trouble] = ()
 
 
 @dataclass(frozen=True)
 class Policy:
+    """The settings that the rules depend on."""
+
     routing: Routing
     timetables: Mapping[str, Timetable]
-    """By lane."""
+    """The timetable of each lane, by its name."""
     made_from: MadeFrom = field(default_factory=MadeFrom)
     buffer: int = 3
     allow_repeats: bool = False

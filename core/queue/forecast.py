@@ -1,36 +1,70 @@
 """Looking ahead along each lane's lineup, and back at the slots that have passed."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, timedelta
 from itertools import islice, pairwise, takewhile
+from typing import NamedTuple
 
-from core.model.lanes import EARLY_STAMP, Stamp
-from core.queue.lineup import State, Turn, day_of, lineup
-from core.queue.notes import Notes
+from core.model.lanes import EARLY_STAMP, Pause, Request, Stamp
+from core.queue.lineup import Supposition, Turn, TurnState, day_of, lineup
+from core.queue.problems import Code, Problem
 from core.queue.state import LaneState, Queue
 from core.queue.verdict import Verdict
 
+CALENDAR_DAYS = 14
 LOW_WATER = timedelta(days=3)
+"""People are warned when a slot this near has no row."""
+APPROVAL_NOTICE = timedelta(hours=2)
+"""People are told this long before a turn is lost for want of an approval."""
+_APPROVALS_AHEAD = timedelta(days=2)
 _SLOTS_AHEAD = 200
+_TURNS_AHEAD = 1000
 
 
-def calendar(queue: Queue, now: datetime, days: float) -> list[Turn]:
-    """Every lane's turns in order of time."""
+class CalendarEntry(NamedTuple):
+    at: datetime
+    lane: str
+    row_id: str | None
+    topic: str | None
+    state: TurnState
+
+
+def calendar(queue: Queue, now: datetime, days: float, lanes: Iterable[LaneState] | None = None) -> list[Turn]:
+    """Return the turns of these lanes, or of all, in order of time."""
     end = now + timedelta(days=days)
-    turns = (turn for lane in queue.lanes.values() for turn in _until(queue, lane, now, end))
-    return sorted(turns, key=lambda turn: max(turn.at or now, now))
+    chosen = queue.lanes.values() if lanes is None else lanes
+    return _by_time((turn for lane in chosen for turn in _turns_until(queue, lane, now, end)), now)
+
+
+def calendar_entries(queue: Queue, now: datetime, look_ahead: int) -> list[CalendarEntry]:
+    """Return the coming slots and dated releases. Rows that go out as soon as they can have no time to show.
+
+    A pass examines `look_ahead` rows of a kind, so beyond those an empty slot may well have a row.
+    """
+    with_dates = {lane.name for verdict in queue.verdicts if verdict.is_dated for lane in verdict.lanes.values()}
+    lanes = [lane for lane in queue.lanes.values() if lane.name in with_dates or not lane.timetable.asap]
+    entries, filled = [], Counter[str]()
+    for at, lane, row, state, _ in calendar(queue, now, CALENDAR_DAYS, lanes):
+        if at and row and (row.is_dated or not lane.timetable.asap):
+            filled[lane.name] += 1
+            entries.append(CalendarEntry(at, lane.name, row.row_id, row.name, state))
+        elif at and not row:
+            is_further_down = state is TurnState.EMPTY and queue.unexamined and filled[lane.name] >= look_ahead
+            entries.append(
+                CalendarEntry(at, lane.name, None, None, TurnState.NOT_RENDERED if is_further_down else state)
+            )
+    return sorted(entries, key=lambda entry: entry.at)
 
 
 def releases_ahead(queue: Queue, now: datetime) -> list[Turn]:
-    """The turns that have a row, in order of time, and however far off, up to a few hundred on each lane."""
+    """Return the turns that have a row, in order of time and however far off, up to a few hundred on each lane."""
     turns: list[Turn] = []
     for lane in queue.lanes.values():
         queued = sum(row.is_queued_on(lane.rules) for row in queue.verdicts)
         ahead = islice(lineup(lane, queue.verdicts, now, queue.stalled), _SLOTS_AHEAD)
-        turns += islice((turn for turn in ahead if turn.verdict and turn.state is not State.PAUSED), queued)
-    return sorted(turns, key=lambda turn: max(turn.at or now, now))
+        turns += islice((turn for turn in ahead if turn.verdict and turn.state is not TurnState.PAUSED), queued)
+    return _by_time(turns, now)
 
 
 def due_releases(queue: Queue, lane: LaneState, now: datetime) -> int:
@@ -39,44 +73,83 @@ def due_releases(queue: Queue, lane: LaneState, now: datetime) -> int:
     return sum(turn.slot is not None for turn in turns)
 
 
+def row_for_request(queue: Queue, lane: LaneState, request: Request, now: datetime) -> Verdict | None:
+    """Return the row that this request would release at once."""
+    turns = lineup(lane, queue.verdicts, now, queue.stalled, Supposition(request=request))
+    due = takewhile(lambda turn: turn.slot, turns)
+    return next((turn.verdict for turn in due if turn.slot and turn.slot.key == request.key), None)
+
+
 def runs_low(queue: Queue, lane: LaneState, now: datetime) -> bool:
-    return not queue.unexamined and any(turn.state is State.EMPTY for turn in _until(queue, lane, now, now + LOW_WATER))
+    if queue.unexamined or lane.timetable.asap:
+        return False
+    return any(turn.state is TurnState.EMPTY for turn in _turns_until(queue, lane, now, now + LOW_WATER))
 
 
 def stock(queue: Queue, lane: LaneState, now: datetime) -> tuple[int, float | None]:
-    """The rows that can fill the lane's slots, and for how many days. Those beyond the look-ahead count everywhere."""
+    """Return how many rows can fill the lane's slots, and for how many days. Unexamined rows count on every lane."""
     count = queue.unexamined + sum(row.is_queued_on(lane.rules) and not row.is_dated for row in queue.verdicts)
     if not count or lane.timetable.asap:
         return count, None
-    # Measured from slot to slot, so the figure doesn't change with every pass.
+    # It is measured from slot to slot, so that the figure doesn't change with every pass.
     slots = lane.timetable.coming(now, min(count + 1, _SLOTS_AHEAD))
     per_day = (len(slots) - 1) / ((slots[-1] - slots[0]) / timedelta(days=1))
     return count, count / min(per_day, lane.rules.max_per_day or per_day)
 
 
-def hold_overbooked(lane: LaneState, rows: Sequence[Verdict], notes: Notes, now: datetime) -> None:
-    """A dated row for which its day has no turn is held at once, and not found out when the day is over."""
+def unapproved_turns(queue: Queue, lane: LaneState, now: datetime) -> Iterator[tuple[datetime, Turn]]:
+    """Yield the turns of the next two days that only lack an approval, each with the moment from which to say so."""
+    waiting = (row for row in queue.open.values() if row.is_rendered and row.needs_approval)
+    left = {row for row in waiting if row.is_queued_on(lane.rules)}
+    if not left:
+        return
+    for turn in islice(_turns_until(queue, lane, now, now + _APPROVALS_AHEAD), _TURNS_AHEAD):
+        if turn.state is TurnState.NEEDS_APPROVAL and turn.at and turn.at > now:
+            yield turn.at - APPROVAL_NOTICE, turn
+        if turn.verdict:
+            left.discard(turn.verdict)
+        if not left:
+            return
+
+
+def overbooked(lane: LaneState, rows: Sequence[Verdict], now: datetime) -> Iterator[tuple[Verdict, Problem]]:
+    """Yield the dated rows for which their day has no turn on this lane."""
     by_day: dict[date, list[Verdict]] = defaultdict(list)
     for row in rows:
-        if row.is_dated and row.is_queued_on(lane.rules) and (day := day_of(row, lane)):
+        day = day_of(row, lane)
+        if day and row.is_queued_on(lane.rules):
             by_day[day].append(row)
     for day, dated in by_day.items():
         if not (lane.rules.max_per_day or any(row.content and row.content.publish_on for row in dated)):
             continue  # Rows with times of their own don't compete.
         start, end = lane.timetable.day(day)
-        # Only room is in question here, not pauses or the order of a series.
-        alone = {replace(row, after={}): row for row in dated}
-        turns = lineup(replace(lane, pause=None, requests=()), list(alone), max(now, start))
-        placed = {turn.verdict for turn in takewhile(lambda turn: (turn.at or now) < end, turns)}  # noqa: B023
-        for copy, row in alone.items():
-            if copy not in placed:
-                row.lane_problems[lane.destination] = notes.time_passed if now >= end else notes.day_is_full(lane.name)
-                if not any(map(row.is_queued_on, row.lanes.values())):
-                    row.claimable_at = None
+        placed = _rows_placed(lineup(lane, dated, max(now, start), suppose=Supposition(only_room=True)), now, end)
+        problem = Problem(Code.TIME_PASSED) if now >= end else Problem(Code.DAY_IS_FULL, lanes=[lane.name])
+        yield from ((row, problem) for row in dated if row not in placed)
+
+
+def _rows_placed(turns: Iterator[Turn], now: datetime, before: datetime) -> set[Verdict | None]:
+    return {turn.verdict for turn in takewhile(lambda turn: (turn.at or now) < before, turns)}
+
+
+def dated_rows_in_pause(queue: Queue, pause: Pause, now: datetime) -> Iterator[Verdict]:
+    """Yield the rows whose time falls in this pause, and those for whose day the planner has no turn after it."""
+    planned = {(turn.verdict, turn.lane.name) for turn in releases_ahead(queue, now)}
+
+    def is_hit(row: Verdict, lane: LaneState) -> bool:
+        day = day_of(row, lane)
+        if day is None or row.content is None or not row.is_queued_on(lane.rules):
+            return False
+        if row.content.publish_at:
+            return lane.is_paused(row.content.publish_at)
+        return (row, lane.name) not in planned and lane.is_paused(lane.timetable.day(day).start)
+
+    lanes = [lane for lane in queue.lanes.values() if pause.lane in ("", lane.name)]
+    return (row for row in queue.verdicts if any(is_hit(row, lane) for lane in lanes))
 
 
 def missed_slots(queue: Queue, lane: LaneState, past: Sequence[datetime], stamps: Sequence[Stamp]) -> list[datetime]:
-    """Those of these past slots that no release filled before the next one's turn, and that no limit closed."""
+    """Return those of these past slots that no release filled before the next one's turn, and that no limit closed."""
     most = lane.rules.max_per_day
 
     def is_closed(slot: datetime) -> bool:
@@ -89,5 +162,9 @@ def missed_slots(queue: Queue, lane: LaneState, past: Sequence[datetime], stamps
     return [slot for slot in unfilled if not is_closed(slot)]
 
 
-def _until(queue: Queue, lane: LaneState, now: datetime, end: datetime) -> Iterator[Turn]:
+def _turns_until(queue: Queue, lane: LaneState, now: datetime, end: datetime) -> Iterator[Turn]:
     return takewhile(lambda turn: (turn.at or now) <= end, lineup(lane, queue.verdicts, now, queue.stalled))
+
+
+def _by_time(turns: Iterable[Turn], now: datetime) -> list[Turn]:
+    return sorted(turns, key=lambda turn: max(turn.at or now, now))

@@ -1,39 +1,36 @@
 """Whether a row is beyond doubt one topic, and one that has not gone out under another row. Nothing is guessed."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from core.model.columns import AT_REST, Word
-from core.model.problem import Problem
 from core.model.records import Intent, Topic
 from core.model.states import OPEN_TOPICS, IntentState, TopicState
-from core.queue.facts import Known, RowFacts
+from core.queue.facts import LedgerFacts, RowFacts
 from core.queue.links import posts_in
-from core.queue.notes import Notes
+from core.queue.problems import Code, OtherRow, Problem
 from core.queue.typos import is_same_topic
 from core.queue.verdict import Verdict
 
 
 class Identities:
-    def __init__(self, rows: Sequence[RowFacts], known: Known, notes: Notes, *, allow_repeats: bool) -> None:
-        self._known, self._notes, self._allow_repeats = known, notes, allow_repeats
+    """The rows of one read, by their ids and by what they say."""
+
+    def __init__(self, rows: Sequence[RowFacts], known: LedgerFacts, *, allow_repeats: bool) -> None:
+        self._known, self._allow_repeats = known, allow_repeats
         self._by_id: dict[str, list[RowFacts]] = defaultdict(list)
         for row in rows:
             self._by_id[row.id].append(row)
         self._owners = {row_id: self._owner(twins) for row_id, twins in self._by_id.items() if len(twins) > 1}
         spoken_for = (row for row in rows if row.word is Word.CLAIMED or posts_in(row.url))
         self._first_with = {row.fingerprint: row for row in spoken_for}
-        open_topics = (topic for topic in known.topics.values() if topic.state in OPEN_TOPICS)
         self._claimed = {row.topic for row in rows if row.word is Word.CLAIMED}
         # When rows are numbered again, a topic's id can pass to another's row.
-        self._rowless = {
-            topic.topic: topic.row_id
-            for topic in open_topics
-            if not any(is_same_topic(row.topic, topic.topic) for row in self._by_id.get(topic.row_id, ()))
-        }
+        open_topics = (topic for topic in known.topics.values() if topic.state in OPEN_TOPICS)
+        self._rowless = {topic.topic: topic.row_id for topic in open_topics if not self._has_its_row(topic)}
 
     def is_a_copy(self, row: RowFacts) -> bool:
-        """Other rows have its id, and it is not certain to be the one that the ledger took."""
+        """Say whether other rows have its id, and it is not certain to be the one that the ledger took."""
         return self._owners.get(row.id, row) is not row
 
     def repeated_id(self, row: RowFacts) -> Problem | None:
@@ -42,59 +39,87 @@ class Identities:
         # A finished row is worth a word only if it has been made into a topic that would never go out.
         if row.word in AT_REST and not (taken and row.topic != taken.topic):
             return None
-        return self._notes.repeated_id([twin.number for twin in (first, *(others if row is first else [row]))])
+        twins = [first, *others] if row is first else [first, row]
+        return Problem(Code.REPEATED_ID, numbers=[twin.number for twin in twins])
 
     def has_moved(self, topic: Topic) -> bool:
-        """Its id is on another topic's row, and its own row is claimed under another id."""
+        """Say whether its id is on another topic's row, and its own row is claimed under another id."""
         return topic.topic in self._rowless and topic.topic in self._claimed
 
     def lost_id(self, row: RowFacts) -> Problem | None:
-        return self._notes.lost_its_id(taken) if (taken := self._rowless.get(row.topic)) else None
+        taken_as = self._rowless.get(row.topic)
+        return Problem(Code.LOST_ITS_ID, other=OtherRow(taken_as)) if taken_as else None
 
     def repeat(self, row: RowFacts) -> Problem | None:
-        """A row is known by all that it has ever said. Of identical waiting rows, the first asked about goes ahead."""
+        """Find a row's double by all that rows have ever said. Of identical waiting rows, the first goes ahead."""
+        if problem := self._repeat_of_the_past(row):
+            return problem
+        first = self._first_with.setdefault(row.fingerprint, row)
+        if first is row or self._allow_repeats:
+            return None
+        return Problem(Code.SAME_AS_ANOTHER_ROW, other=OtherRow(first.id, first.number))
+
+    def _repeat_of_the_past(self, row: RowFacts) -> Problem | None:
         sayings = self._known.sayings.get(row.fingerprint, ())
         sayings = [saying for saying in sayings if saying.row_id == row.id or not self._allow_repeats]
         for saying in sayings:
             # A row that was given a new topic before it was claimed has said nothing that went out.
             if saying.row_id != row.id and saying.taken_as and is_same_topic(saying.taken_as, row.topic):
-                number = self._known.numbers.get(saying.row_id)
-                return self._notes.identical(f"row {number}") if number else self._notes.lost_its_id(saying.row_id)
+                other = _other_row(saying.row_id, self._known)
+                return Problem(Code.SAME_AS_ANOTHER_ROW if other.number else Code.LOST_ITS_ID, other=other)
         past = self._known.memory.get(row.id)
-        if not (past and past.confirmed == row.fingerprint):
-            for saying in (saying for saying in sayings if saying.used):
-                return self._notes.was_used("" if saying.row_id == row.id else self._called(saying.row_id))
-        first = self._first_with.setdefault(row.fingerprint, row)
-        return None if first is row or self._allow_repeats else self._notes.identical(f"row {first.number}")
+        used = next((saying for saying in sayings if saying.used), None)
+        if used is None or (past and past.confirmed == row.fingerprint):
+            return None
+        return Problem(Code.WAS_USED, other=None if used.row_id == row.id else _other_row(used.row_id, self._known))
 
-    def hold_repeated_files(self, verdicts: Sequence[Verdict]) -> None:
-        """A file is known by its hash. The topic that got to a destination first has it."""
-        by_media: dict[tuple[str | None, str], list[Intent]] = defaultdict(list)
-        for intent in () if self._allow_repeats else self._known.same_media:
-            by_media[intent.media_sha256, intent.destination].append(intent)
-        by_id = {verdict.row_id: verdict for verdict in verdicts if verdict.topic}
-
-        def is_ahead(other: Intent, mine: Intent) -> bool:
-            topic, verdict = self._known.topics.get(other.row_id), by_id.get(other.row_id)
-            if other.in_flight or other.state is IntentState.RELEASED or (topic and topic.state is TopicState.CLOSED):
-                return other.going_out or other.state is not IntentState.EXECUTING or other.id < mine.id
-            return other.id < mine.id and bool(verdict and verdict.content and other.destination in verdict.lanes)
-
-        for verdict in by_id.values() if by_media else ():
-            for mine in verdict.intents if verdict.row and verdict.row.file else ():
-                others = (i for i in by_media[mine.media_sha256, mine.destination] if i.row_id != mine.row_id)
-                first = next((other for other in others if is_ahead(other, mine)), None)
-                if first and mine.destination in verdict.lanes and not mine.going_out:
-                    verdict.lane_problems[mine.destination] = self._notes.same_file(self._called(first.row_id))
-
-    def _called(self, row_id: str) -> str:
-        number = self._known.numbers.get(row_id)
-        return f"row {number}" if number else f"a row that has been removed ({row_id})"
+    def _has_its_row(self, topic: Topic) -> bool:
+        return any(is_same_topic(row.topic, topic.topic) for row in self._by_id.get(topic.row_id, ()))
 
     def _owner(self, twins: Sequence[RowFacts]) -> RowFacts | None:
-        if (topic := self._known.topics.get(twins[0].id)) is None:
+        """Return the one of these rows with one id that the ledger took, if that is certain."""
+        topic = self._known.topics.get(twins[0].id)
+        if topic is None:
             return None
         rows = [row for row in twins if row.topic == topic.topic]
         rows = [row for row in rows if row.fingerprint == topic.fingerprint] or rows
         rows = [row for row in rows if row.word is not Word.UNUSED] or rows
         return rows[0] if len(rows) == 1 else None
+
+
+def hold_repeated_files(verdicts: list[Verdict], known: LedgerFacts) -> list[Verdict]:
+    """Know a file by its hash. The topic that got to a destination first has it, and the others are held there."""
+    if not known.same_media:
+        return verdicts
+    by_media: dict[tuple[str | None, str], list[Intent]] = defaultdict(list)
+    for intent in known.same_media:
+        by_media[intent.media_sha256, intent.destination].append(intent)
+    by_id = {verdict.row_id: verdict for verdict in verdicts if verdict.topic}
+
+    def judged(verdict: Verdict) -> Verdict:
+        unsent = [intent for intent in verdict.intents if intent.destination in verdict.lanes and not intent.going_out]
+        for mine in unsent:
+            others = by_media[mine.media_sha256, mine.destination]
+            if first := next((other for other in others if _is_ahead(other, mine, by_id, known)), None):
+                problem = Problem(Code.SAME_FILE, other=_other_row(first.row_id, known))
+                verdict = verdict.with_lane_problem(mine.destination, problem)
+        return verdict
+
+    return [judged(verdict) if verdict.row and verdict.row.file else verdict for verdict in verdicts]
+
+
+def _is_ahead(other: Intent, mine: Intent, verdicts: Mapping[str, Verdict], known: LedgerFacts) -> bool:
+    """Say whether another row's intent has the better right to the file that the two share."""
+    if other.row_id == mine.row_id:
+        return False
+    topic, verdict = known.topics.get(other.row_id), verdicts.get(other.row_id)
+    is_marked_used = topic is not None and topic.state is TopicState.CLOSED
+    if other.in_flight or other.state is IntentState.RELEASED or is_marked_used:
+        is_only_uploading = other.state is IntentState.EXECUTING and not other.going_out
+        return not is_only_uploading or other.id < mine.id
+    is_still_wanted = bool(verdict and verdict.content and other.destination in verdict.lanes)
+    return is_still_wanted and other.id < mine.id
+
+
+def _other_row(row_id: str, known: LedgerFacts) -> OtherRow:
+    return OtherRow(row_id, known.numbers.get(row_id))

@@ -11,9 +11,9 @@ from core.model.health import Condition
 from core.model.lanes import LaneWork, Slot
 from core.model.records import Intent
 from core.model.states import IntentState
-from core.queue.approvals import unapproved_turns
 from core.queue.buffer import next_claims
-from core.queue.lineup import State, lineup
+from core.queue.forecast import unapproved_turns
+from core.queue.lineup import NOTHING, Supposition, TurnState, day_of, lineup
 from core.queue.state import LaneState, Queue
 from core.queue.verdict import Verdict
 
@@ -60,7 +60,9 @@ class Attempts:
     """The destinations on which nothing new is sent."""
 
 
-def next_actions(queue: Queue, lane: LaneState, now: datetime, attempts: Attempts | None = None) -> list[Action]:
+def next_actions(
+    queue: Queue, lane: LaneState, now: datetime, attempts: Attempts | None = None, suppose: Supposition = NOTHING
+) -> list[Action]:
     """Return what the Publisher is to do on one lane, with due releases first."""
     attempts = attempts or Attempts()
     if lane.destination in attempts.stopped or lane.is_waiting(Condition.WAITING, now):
@@ -75,7 +77,7 @@ def next_actions(queue: Queue, lane: LaneState, now: datetime, attempts: Attempt
     # What a crash left behind may be first in line, so it is settled before a turn is given to anything else.
     if unsettled := [action for action in begun if action.intent.state in _UNSETTLED]:
         return unsettled
-    turns = list(_due_turns(queue.verdicts, lane, now, attempts))
+    turns = list(_due_turns(queue.verdicts, lane, now, attempts, suppose))
     in_turn = {action.intent.id for action in turns}
     return [*turns, *(action for action in begun if action.intent.id not in in_turn)]
 
@@ -89,6 +91,18 @@ def slot_of(queue: Queue, lane: LaneState, intent: Intent, now: datetime, attemp
         rows = [own] if own else []
     turns = _due_turns(rows, lane, now, attempts)
     return next((action.slot for action in turns if action.intent.id == intent.id), None)
+
+
+def still_lets_go(verdict: Verdict, lane: LaneState, intent: Intent, now: datetime) -> bool:
+    """Say whether the row, as it reads now, lets an item that a driver has in hand take its next step."""
+    listed = verdict.intent_on(intent.destination)
+    if verdict.content is None or listed is None or listed.id != intent.id:
+        return False
+    # One that holds a slot is no longer in the lineup, which would otherwise see to its date.
+    day = day_of(verdict, lane)
+    if listed.going_out and day and (verdict.content.publish_at or lane.timetable.day(day).start) > now:
+        return False
+    return verdict.may_go(intent.destination)
 
 
 def agenda(queue: Queue, now: datetime) -> dict[str, LaneWork]:
@@ -106,20 +120,22 @@ def agenda(queue: Queue, now: datetime) -> dict[str, LaneWork]:
     return work
 
 
-def _due_turns(rows: Sequence[Verdict], lane: LaneState, now: datetime, attempts: Attempts) -> Iterator[Action]:
+def _due_turns(
+    rows: Sequence[Verdict], lane: LaneState, now: datetime, attempts: Attempts, suppose: Supposition = NOTHING
+) -> Iterator[Action]:
     """Yield the releases that are due, and then what is to be staged."""
     intents = (row.intent_on(lane.destination) for row in rows)
     resting = _resting([intent for intent in intents if intent], lane, now, attempts)
     horizon = now + _staging_time(lane)
     is_next_slot_staged = False
-    for turn in lineup(lane, rows, now, attempts.passed_over | resting):
+    for turn in lineup(lane, rows, now, attempts.passed_over | resting, suppose):
         if turn.at and turn.at > horizon:
             return
         verdict = turn.verdict
         intent = verdict.intent_on(lane.destination) if verdict else None
         if verdict is None or intent is None:
             continue
-        is_ready_early = turn.state is State.READY and turn.at is not None and turn.at > now
+        is_ready_early = turn.state is TurnState.READY and turn.at is not None and turn.at > now
         if turn.slot:
             yield Action(Goal.RELEASE, lane, verdict, intent, turn.slot)
         elif is_ready_early and (verdict.is_dated or not is_next_slot_staged):

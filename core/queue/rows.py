@@ -1,60 +1,47 @@
-"""The verdict on each row, from its status word and its topic's state.
+"""The verdict on one row, from its status word and its topic's state.
 
-The ledger wins on what has happened. People win on what hasn't.
+The ledger wins on what has happened. People win on what hasn't. Each rule returns its verdict, and the first that
+applies decides, so the order of the rules decides the note.
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 
 from core.model.columns import AT_REST, Word
 from core.model.content import Content
-from core.model.failures import Invalid
-from core.model.lanes import LaneRules
-from core.model.memory import Doubt
-from core.model.problem import Code, Problem, unforeseen
+from core.model.memory import Doubt, Remembered
+from core.model.problem import unforeseen
 from core.model.records import Claim, Topic
-from core.model.states import OPEN_TOPICS, IntentState, TopicState
-from core.queue.facts import Known, Policy, RowFacts
+from core.model.states import IntentState, TopicState
+from core.queue.facts import LedgerFacts, Policy, RowFacts
 from core.queue.identity import Identities
 from core.queue.links import posts_in, unexplained
-from core.queue.memory import MANY_BLANKED
-from core.queue.notes import Notes
-from core.queue.row_lanes import RowLanes
+from core.queue.problems import Code, OtherRow, Problem
+from core.queue.released import judge_released
+from core.queue.row_lanes import follow_lanes, route, wanted_lanes
 from core.queue.sources import changed_cells, sources
 from core.queue.typos import is_same_topic
-from core.queue.updates import judge_released
 from core.queue.verdict import RowAction, Verdict
 
 _WRITTEN_BY_US = (Word.UNUSED, Word.CLAIMED, Word.FAILED)
+_CODES_OF_DOUBTS = {
+    Doubt.WAS_USED: Code.WAS_USED,
+    Doubt.BLANKED: Code.STATUS_CLEARED,
+    Doubt.FILLED_DOWN: Code.FILLED_DOWN,
+    Doubt.MOVED: Code.MOVED,
+    Doubt.RESTORED: Code.RESTORED,
+    Doubt.TYPED_OVER: Code.TYPED_OVER,
+    Doubt.BORROWED_LINK: Code.BORROWED_LINK,
+    Doubt.COLUMN_LOST: Code.COLUMN_LOST,
+}
 
 
-def judge_rows(rows: Sequence[RowFacts], known: Known, policy: Policy, notes: Notes, now: datetime) -> list[Verdict]:
-    """In sheet order; then the open topics that have no row."""
-    identities = Identities(rows, known, notes, allow_repeats=policy.allow_repeats)
-    rules = _Rules(known, policy, notes, identities, now)
-    verdicts = [rules.judge(row) for row in rows]
-    placed, ids = {verdict.row_id for verdict in verdicts if verdict.topic}, {row.id for row in rows}
-    for topic in known.topics.values():
-        if topic.state in OPEN_TOPICS and topic.row_id not in placed:
-            why = "Several rows have its id." if topic.row_id in ids else "Its row is no longer in the sheet."
-            verdict = Verdict(
-                None, topic, known.intents.get(topic.row_id, ()), problem=Problem(None, why, Code.STOPPED)
-            )
-            verdict.action = RowAction.ABANDON if topic.state is TopicState.RENDERING and not topic.leased else None
-            verdicts.append(verdict)
-    identities.hold_repeated_files(verdicts)
-    # A cleared column asks for nothing again, and a note on a finished row would stay there for good.
-    cleared = [v for v in verdicts if v.problem is notes.already_out and v.row and not v.row.status.strip()]
-    for verdict in cleared if len(cleared) >= MANY_BLANKED else ():
-        verdict.problem = None
-    return verdicts
+class RowRules:
+    """The rules for a row by itself. Each method takes the verdict so far, and returns the verdict."""
 
-
-class _Rules:
-    def __init__(self, known: Known, policy: Policy, notes: Notes, identities: Identities, now: datetime) -> None:
-        self._known, self._policy, self._notes, self._identities, self._now = known, policy, notes, identities, now
-        self._lanes = RowLanes(policy.routing, notes, now)
+    def __init__(self, known: LedgerFacts, policy: Policy, identities: Identities, now: datetime) -> None:
+        self._known, self._policy, self._identities, self._now = known, policy, identities, now
 
     def judge(self, row: RowFacts) -> Verdict:
         if self._identities.is_a_copy(row):
@@ -62,232 +49,294 @@ class _Rules:
         topic = self._known.topics.get(row.id)
         verdict = Verdict(row, topic, self._known.intents.get(row.id, ()))
         try:
-            if row.word in AT_REST:
-                self._at_rest(verdict, row)
-            elif topic and (lanes := _out_as_another_topic(verdict, row, topic)):
-                verdict.problem = self._notes.partly_out(topic, lanes)
-            elif topic is None or topic.state is TopicState.WAITING:
-                self._waiting(verdict, row)
-            elif topic.state is TopicState.RENDERING:
-                self._rendering(verdict, row, topic)
-            elif topic.state is TopicState.RENDERED:
-                self._rendered(verdict, row, topic)
-            elif topic.state is TopicState.FAILED:
-                self._failed(verdict, row, topic)
-            elif topic.state is TopicState.CLOSED:
-                self._closed(verdict, row, topic)
-            else:
-                self._done(verdict, row, topic)
+            verdict = self._by_state(verdict, row)
             if verdict.to_mend is None and row.word is not Word.HOLD:
-                judge_released(verdict, row, self._known, self._policy, self._notes, self._now)
-        except Invalid as invalid:
-            verdict.problem, verdict.content = invalid.problem, None
+                verdict = judge_released(verdict, row, self._known, self._policy, self._now)
         except Exception as error:  # One row must not stop the others.
-            verdict.problem, verdict.content = unforeseen(error), None
-        if topic and topic.state is TopicState.RENDERING and not topic.leased and verdict.content is None:
-            verdict.action = RowAction.ABANDON
+            verdict = verdict.held(Problem.from_objection(unforeseen(error)))
+        is_unattended = topic is not None and topic.state is TopicState.RENDERING and not topic.leased
+        return replace(verdict, action=RowAction.ABANDON) if is_unattended and verdict.content is None else verdict
+
+    def _by_state(self, verdict: Verdict, row: RowFacts) -> Verdict:
+        topic = verdict.topic
+        if row.word in AT_REST:
+            return self._at_rest(verdict, row)
+        if topic is None:
+            return self._waiting(verdict, row)
+        if lanes := _out_as_another_topic(verdict, row, topic):
+            partly_out = Problem(Code.PARTLY_OUT, other=_as_other(topic), lanes=lanes, has_render=bool(topic.render))
+            return verdict.held(partly_out)
+        match topic.state:
+            case TopicState.WAITING:
+                return self._waiting(verdict, row)
+            case TopicState.RENDERING:
+                return self._rendering(verdict, row, topic)
+            case TopicState.RENDERED:
+                return self._rendered(verdict, row, topic)
+            case TopicState.FAILED:
+                return self._failed(verdict, row, topic)
+            case TopicState.CLOSED:
+                return self._closed(verdict, row, topic)
+            case TopicState.DONE:
+                return self._done(verdict, row, topic)
+
+    def _at_rest(self, verdict: Verdict, row: RowFacts) -> Verdict:
+        """Judge a row that says used, or is on hold."""
+        topic, past, is_used = verdict.topic, self._past(row), row.word is Word.USED
+        if topic and is_used and self._is_to_be_closed(verdict, topic):
+            verdict = replace(verdict, action=RowAction.CLOSE)
+        if past and past.doubt and is_used:
+            return verdict.held(_doubt_about(past, is_marked_used=True))
+        if topic and topic.state is TopicState.DONE:
+            has_just_gone_out = not topic.shown_in_sheet and is_same_topic(row.topic, topic.topic)
+            return replace(verdict, status=Word.USED) if has_just_gone_out else verdict
+        if topic and is_used and self._has_link(verdict, row):
+            return verdict.held(Problem(Code.HAS_LINK))
+        return verdict.held(_why_unread(row))
+
+    def _is_to_be_closed(self, verdict: Verdict, topic: Topic) -> bool:
+        is_in_flight = any(intent.in_flight for intent in verdict.intents)
+        return topic.state is TopicState.RENDERED and not is_in_flight and not self._identities.has_moved(topic)
+
+    def _waiting(self, verdict: Verdict, row: RowFacts) -> Verdict:
+        """Judge a row that has no render, and that nobody is rendering."""
+        topic, word = verdict.topic, row.word
+        if (
+            topic and not topic.shown_in_sheet and word in _WRITTEN_BY_US
+        ):  # The sheet has yet to show that it was reset.
+            word = Word.UNUSED
+            verdict = replace(verdict, status=word)
+        if self._is_the_same_used_video(row):
+            return replace(verdict, status=Word.USED)
+        if word in (Word.CLAIMED, Word.FAILED):
+            code = Code.FOREIGN_CLAIM if word is Word.CLAIMED else Code.FOREIGN_FAILURE
+            return verdict.held(self._identities.lost_id(row) or Problem(code, text=row.status))
+        return self._if_it_may_be_out(verdict, row) or self._as_its_word_asks(verdict, row)
+
+    def _as_its_word_asks(self, verdict: Verdict, row: RowFacts) -> Verdict:
+        """Judge a waiting row about whose past there is no doubt."""
+        topic = verdict.topic
+        if row.word is Word.REDO:
+            # It is claimed only once this write has cleared the approval.
+            action = RowAction.REDO if topic and topic.shown_in_sheet else None
+            return self._keep_its_place(replace(verdict, status=Word.UNUSED, clear_approval=True, action=action), row)
+        if row.word is Word.KEEP:
+            if row.content and private_time(row.content):
+                return replace(verdict, status=Word.UNUSED, action=RowAction.KEEP_PRIVATE)
+            return verdict.held(Problem(Code.NOTHING_TO_KEEP))
+        if row.word is Word.UPDATE:
+            if not _any_intent_is(verdict, IntentState.RELEASED):
+                return verdict.held(Problem(Code.NOT_OUT_YET))
+            verdict = replace(verdict, status=Word.UNUSED)
+        verdict = self._admit(verdict, row)
+        if topic and topic.reason and verdict.to_mend is None:
+            return replace(verdict, problem=Problem(Code.RENDER_FAILED, text=topic.reason))
         return verdict
 
-    def _at_rest(self, verdict: Verdict, row: RowFacts) -> None:
-        topic, past = verdict.topic, self._known.memory.get(row.id)
-        state = topic.state if topic else None
-        if past and past.doubt and row.word is Word.USED:
-            verdict.problem = self._notes.doubted(past, marked_used=True)
-        elif topic and state is TopicState.DONE:
-            verdict.status = Word.USED if not topic.shown_in_sheet and is_same_topic(row.topic, topic.topic) else None
-        elif topic and row.word is Word.USED and posts_in(unexplained(row.url, verdict.intents, self._policy.routing)):
-            verdict.problem = self._notes.has_link
-        else:
-            verdict.problem = row.problem or self._notes.stopped(row.status)
-        if topic and state is TopicState.RENDERED and row.word is Word.USED and not self._identities.has_moved(topic):
-            verdict.action = None if any(intent.in_flight for intent in verdict.intents) else RowAction.CLOSE
-
-    def _waiting(self, verdict: Verdict, row: RowFacts) -> None:
-        topic, word, past = verdict.topic, row.word, self._known.memory.get(row.id)
-        if topic and not topic.shown_in_sheet and word in _WRITTEN_BY_US:
-            verdict.status = word = Word.UNUSED
-        if word in (Word.KEEP, Word.UPDATE) and past and past.used:
-            verdict.status = Word.USED
-        elif word in (Word.CLAIMED, Word.FAILED):
-            verdict.problem = self._identities.lost_id(row) or self._notes.not_ours(row.status)
-        elif self._has_a_past(verdict, row):
-            return
-        elif word is Word.REDO:
-            # Claimed only once this write has cleared the approval.
-            verdict.status, verdict.clear_approval = Word.UNUSED, True
-            verdict.action = RowAction.REDO if topic and topic.shown_in_sheet else None
-            self._keep_its_place(verdict, row)
-        elif word is Word.KEEP and row.content and _private_time(row.content):
-            verdict.status, verdict.action = Word.UNUSED, RowAction.KEEP_PRIVATE
-        elif word is Word.KEEP:
-            verdict.problem = self._notes.nothing_to_keep
-        else:
-            verdict.status = Word.UNUSED if word is Word.UPDATE else verdict.status
-            self._admit(verdict, row)
-            if topic and topic.reason and verdict.to_mend is None:
-                verdict.problem = self._notes.render_failed(topic)
-
-    def _rendering(self, verdict: Verdict, row: RowFacts, topic: Topic) -> None:
+    def _rendering(self, verdict: Verdict, row: RowFacts, topic: Topic) -> Verdict:
         if row.word not in (Word.UNUSED, Word.CLAIMED):
-            return
+            return verdict
         if not topic.leased:
-            if not self._has_a_past(verdict, row):
-                self._admit(verdict, row)
-        elif row.topic == topic.topic or row.word is Word.CLAIMED:
-            verdict.status = Word.CLAIMED
-            self._route(verdict, row, self._content(row, topic), self._policy.routing.chosen(row.lanes))
+            return self._if_it_may_be_out(verdict, row) or self._admit(verdict, row)
+        if row.topic != topic.topic and row.word is not Word.CLAIMED:
+            return verdict
+        return self._route(replace(verdict, status=Word.CLAIMED), row, topic)
 
-    def _rendered(self, verdict: Verdict, row: RowFacts, topic: Topic) -> None:
+    def _rendered(self, verdict: Verdict, row: RowFacts, topic: Topic) -> Verdict:
         # Under another topic's id, a row's own link would pass for a person's word that it is out.
-        has_other_link = row.word is Word.CLAIMED and posts_in(
-            unexplained(row.url, verdict.intents, self._policy.routing)
-        )
-        if (has_other_link or (row.word is Word.UNUSED and not row.file)) and not is_same_topic(row.topic, topic.topic):
-            raise _held(self._notes.reused_id(topic, out=False))
-        if self._has_a_past(verdict, row):
-            return
+        has_other_link = row.word is Word.CLAIMED and self._has_link(verdict, row)
+        looks_new = row.word is Word.UNUSED and not row.file
+        if (has_other_link or looks_new) and not is_same_topic(row.topic, topic.topic):
+            return verdict.held(Problem(Code.ID_OF_A_WAITING_TOPIC, other=_as_other(topic)))
+        if settled := self._if_it_may_be_out(verdict, row):
+            return settled
         if row.word is Word.REDO:
-            verdict.action, verdict.problem = RowAction.REDO, self._notes.redo_waits
-            self._keep_its_place(verdict, row)
-            return
+            return self._keep_its_place(replace(verdict, action=RowAction.REDO, problem=Problem(Code.REDO_WAITS)), row)
         if row.word is Word.FAILED and topic.shown_in_sheet:
-            raise _held(self._notes.stopped(row.status))
-        # A word typed before the row can be read must still be there when it can.
-        verdict.status = None if row.word is Word.KEEP and row.problem else Word.CLAIMED
-        content = self._content(row, topic)
-        changed = changed_cells(row, self._content(row, None), topic, self._policy.made_from)
-        if row.word is Word.KEEP and (changed or _any_refused(verdict)):
-            verdict.action, verdict.claim, verdict.status = RowAction.KEEP, self._claim(row, ()), None
-            self._keep_its_place(verdict, row)
-        elif row.word is Word.KEEP and self._is_private_in_doubt(row, content):
-            verdict.action, verdict.status = RowAction.KEEP_PRIVATE, None
-            self._keep_its_place(verdict, row)
-        elif changed:
-            raise _held(self._notes.changed(changed, topic))
-        else:
-            self._route(verdict, row, content, self._lanes.follow(verdict, row, topic))
+            return verdict.held(Problem(Code.STOPPED_BY_STATUS, text=row.status))
+        if row.word is Word.UPDATE and not _any_intent_is(verdict, IntentState.RELEASED):
+            return verdict.held(Problem(Code.NOT_OUT_YET))
+        return self._against_its_render(verdict, row, topic)
 
-    def _failed(self, verdict: Verdict, row: RowFacts, topic: Topic) -> None:
-        asked_again = row.word is Word.UNUSED and topic.shown_in_sheet and not verdict.intents
-        if row.word is Word.REDO or asked_again:
-            verdict.action = RowAction.REDO
-        elif row.word is Word.KEEP and _any_refused(verdict):
-            verdict.action, verdict.claim = RowAction.KEEP, self._claim(row, ())
-        else:
-            verdict.status = Word.FAILED
-            if not verdict.intents:
-                verdict.problem = self._notes.failed_for_good(topic)
-            elif topic.render and row.content and row.topic == topic.topic:
-                self._lanes.follow(verdict, row, topic)
+    def _against_its_render(self, verdict: Verdict, row: RowFacts, topic: Topic) -> Verdict:
+        """Let a rendered row go on, unless its video was made from other cells than it has now."""
+        says_keep = row.word is Word.KEEP
+        if row.content is None:
+            # A word that is typed before the row can be read must still be there when it can.
+            return replace(verdict, status=None if says_keep else Word.CLAIMED).held(_why_unread(row))
+        changed = changed_cells(row, row.content.completed(None), topic, self._policy.made_from)
+        if says_keep and (changed or _any_intent_is(verdict, IntentState.FAILED)):
+            kept = replace(verdict, action=RowAction.KEEP, claim=self._claim(row, row.content, {}))
+            return self._keep_its_place(kept, row)
+        if says_keep and self._is_private_in_doubt(row):
+            return self._keep_its_place(replace(verdict, action=RowAction.KEEP_PRIVATE), row)
+        verdict = replace(verdict, status=Word.CLAIMED)
+        if changed:
+            return verdict.held(Problem(Code.CHANGED_AFTER_RENDER, cells=changed, other=_as_other(topic)))
+        return self._route(follow_lanes(verdict, row, topic, self._policy.routing), row, topic)
 
-    def _closed(self, verdict: Verdict, row: RowFacts, topic: Topic) -> None:
-        past = self._known.memory.get(row.id)
+    def _failed(self, verdict: Verdict, row: RowFacts, topic: Topic) -> Verdict:
+        """Judge a row whose render failed for good, or which a lane refused."""
+        if self._has_link(verdict, row) and row.word is not Word.KEEP and is_same_topic(row.topic, topic.topic):
+            return self._if_it_may_be_out(verdict, row) or verdict
+        is_asked_again = row.word is Word.UNUSED and topic.shown_in_sheet and not verdict.intents
+        if row.word is Word.REDO or is_asked_again:
+            return replace(verdict, action=RowAction.REDO)
+        if row.word is Word.KEEP and _any_intent_is(verdict, IntentState.FAILED):
+            if row.content is None:
+                return verdict.held(_why_unread(row))
+            return replace(verdict, action=RowAction.KEEP, claim=self._claim(row, row.content, {}))
+        verdict = replace(verdict, status=Word.FAILED)
+        if not verdict.intents:
+            return verdict.held(Problem(Code.FAILED_FOR_GOOD, text=topic.reason))
+        if topic.render and row.content and row.topic == topic.topic:
+            return follow_lanes(verdict, row, topic, self._policy.routing)
+        return verdict
+
+    def _closed(self, verdict: Verdict, row: RowFacts, topic: Topic) -> Verdict:
+        """Judge a row that an editor marked used before it went out, and that no longer says so."""
         if row.word is not Word.REDO and not is_same_topic(row.topic, topic.topic):
-            raise _held(self._notes.reused_id(topic, out=False))
-        if row.word in (Word.KEEP, Word.UPDATE) and past and past.used:
-            verdict.status = Word.USED
-        elif not self._has_a_past(verdict, row):
-            verdict.action = RowAction.REOPEN
+            return verdict.held(Problem(Code.ID_OF_A_WAITING_TOPIC, other=_as_other(topic)))
+        if self._is_the_same_used_video(row):
+            return replace(verdict, status=Word.USED)
+        return self._if_it_may_be_out(verdict, row) or replace(verdict, action=RowAction.REOPEN)
 
-    def _done(self, verdict: Verdict, row: RowFacts, topic: Topic) -> None:
-        past = self._known.memory.get(row.id)
-        as_used = bool(past and past.used and past.topic == row.topic)
-        if row.word is Word.UPDATE and not is_same_topic(row.topic, topic.topic):
-            verdict.problem = self._notes.update_of_another_topic(topic)
-        elif row.word in (Word.KEEP, Word.UPDATE) and as_used:
-            if row.topic != topic.topic:
-                verdict.action, verdict.claim = RowAction.FOLLOW, Claim(row.id, row.topic, topic.file, "", topic.lanes)
-            verdict.status = Word.USED
-        elif row.topic == topic.topic or (
-            # A near miss on a row that was set back is more likely the next topic than a mended typo.
-            (as_used or row.word is Word.CLAIMED) and is_same_topic(row.topic, topic.topic)
-        ):
-            verdict.status = Word.USED
-            verdict.problem = self._notes.already_out if topic.shown_in_sheet or row.word is Word.REDO else None
-        else:
-            verdict.problem = self._notes.reused_id(topic, out=True)
+    def _done(self, verdict: Verdict, row: RowFacts, topic: Topic) -> Verdict:
+        """Judge a row that doesn't say used, though its id's topic is out on every lane."""
+        past, is_alike = self._past(row), is_same_topic(row.topic, topic.topic)
+        was_used_as_it_reads = bool(past and past.used and past.topic == row.topic)
+        used = replace(verdict, status=Word.USED)
+        if row.word is Word.UPDATE and not is_alike:
+            return verdict.held(Problem(Code.UPDATE_OF_ANOTHER_TOPIC, other=_as_other(topic)))
+        if row.word in (Word.KEEP, Word.UPDATE) and was_used_as_it_reads:
+            if row.topic == topic.topic:
+                return used
+            return replace(used, action=RowAction.FOLLOW, claim=Claim(row.id, row.topic, topic.file, "", topic.lanes))
+        # A near miss on a row that was set back is more likely the next topic than a mended typo.
+        is_reworded = is_alike and (was_used_as_it_reads or row.word is Word.CLAIMED)
+        if row.topic != topic.topic and not is_reworded:
+            return verdict.held(Problem(Code.ID_OF_A_RELEASED_TOPIC, other=_as_other(topic)))
+        was_set_back = topic.shown_in_sheet or row.word is Word.REDO
+        return used.held(Problem(Code.ALREADY_OUT)) if was_set_back else used
 
-    def _has_a_past(self, verdict: Verdict, row: RowFacts) -> bool:
-        """Whether a link shows that it has gone out. Raises `Invalid` if it only may have."""
-        past, typed = self._known.memory.get(row.id), unexplained(row.url, verdict.intents, self._policy.routing)
-        doubt = past.doubt if past else None
-        if posts_in(typed) and doubt is not Doubt.BORROWED_LINK and row.word is not Word.KEEP:
-            verdict.status, verdict.problem = Word.USED, self._notes.has_link
-            return True
-        if past and doubt and (typed or doubt is not Doubt.BORROWED_LINK):
-            raise _held(self._notes.doubted(past, marked_used=False))
-        if typed:
-            raise _held(self._notes.unclear_url(typed))
-        return False
+    def _if_it_may_be_out(self, verdict: Verdict, row: RowFacts) -> Verdict | None:
+        """Return the verdict on a row whose link shows that it has gone out, or whose past leaves a doubt."""
+        past, typed = self._past(row), unexplained(row.url, verdict.intents, self._policy.routing)
+        is_borrowed = past is not None and past.doubt is Doubt.BORROWED_LINK
+        if posts_in(typed) and not is_borrowed and row.word is not Word.KEEP:
+            return replace(verdict, status=Word.USED).held(Problem(Code.HAS_LINK))
+        if past and past.doubt and (typed or not is_borrowed):
+            return verdict.held(_doubt_about(past, is_marked_used=False))
+        return verdict.held(Problem(Code.UNCLEAR_URL, text=typed)) if typed else None
 
-    def _admit(self, verdict: Verdict, row: RowFacts) -> None:
+    def _admit(self, verdict: Verdict, row: RowFacts) -> Verdict:
         """Let the row be claimed if any of its lanes would take it."""
         topic = verdict.topic
-        content = self._content(row, topic if topic and topic.topic == row.topic else None)
-        if problem := row.source_problem or (None if verdict.intents else self._identities.repeat(row)):
-            raise _held(problem)
-        lanes = self._policy.routing.chosen(row.lanes)
-        self._route(verdict, row, content, lanes)
-        if topic and not verdict.lanes:  # It has had its turn on all that the row still names.
-            verdict.action, verdict.claim = RowAction.FOLLOW, self._claim(row, lanes)
-            return
-        if all(verdict.code_on(destination) is Code.MEND for destination in verdict.lanes):
-            return
-        past, settle = self._known.memory.get(row.id), self._policy.settle
-        # A time further off than the wait itself was set by a clock that was ahead.
-        settling = past and self._now < past.settles_at <= self._now + settle
-        verdict.claimable_at = past.settles_at if past and settling else self._now
-        verdict.claim = self._claim(row, lanes)
-
-    def _keep_its_place(self, verdict: Verdict, row: RowFacts) -> None:
-        """In forecasts, until a pass has carried out its redo or keep."""
-        with suppress(Invalid):
-            content = self._content(row, verdict.topic)
-            self._lanes.route(verdict, row, content, self._policy.routing.chosen(row.lanes))
-
-    def _route(self, verdict: Verdict, row: RowFacts, content: Content, lanes: Sequence[LaneRules]) -> None:
-        if self._is_private_in_doubt(row, content):
-            raise _held(self._notes.private_and_dated)
-        self._lanes.route(verdict, row, content, lanes)
-
-    def _is_private_in_doubt(self, row: RowFacts, content: Content) -> bool:
-        """Elsewhere private with a time means "public then", so neither reading is taken until an editor says."""
-        past = self._known.memory.get(row.id)
-        return _private_time(content) not in ("", past.kept if past else "")
-
-    def _content(self, row: RowFacts, topic: Topic | None) -> Content:
         if row.content is None:
-            raise _held(row.problem or self._notes.stopped(row.status))
-        return row.content.completed(topic.render if topic else None)
+            return verdict.held(_why_unread(row))
+        if problem := row.source_problem or (None if verdict.intents else self._identities.repeat(row)):
+            return verdict.held(problem)
+        verdict = self._route(verdict, row, topic if topic and topic.topic == row.topic else None)
+        wanted = wanted_lanes(row, verdict.intents, self._policy.routing)
+        if verdict.content is None or isinstance(wanted, Problem):
+            return verdict
+        claim = self._claim(row, row.content, {destination: lane.name for destination, lane in wanted.items()})
+        if topic and not verdict.lanes:  # It has had its turn on all that the row still names.
+            return replace(verdict, action=RowAction.FOLLOW, claim=claim)
+        problems = [verdict.lane_problems.get(destination) for destination in verdict.lanes]
+        if all(problem and problem.needs_a_person for problem in problems):
+            return verdict
+        return self._once_settled(replace(verdict, claim=claim), row)
 
-    def _claim(self, row: RowFacts, lanes: Sequence[LaneRules]) -> Claim:
-        made_from = sources(row, self._content(row, None), self._policy.made_from)
-        names = {lane.destination: lane.name for lane in lanes}
-        return Claim(row.id, row.topic, row.file, row.fingerprint, names, made_from)
+    def _once_settled(self, verdict: Verdict, row: RowFacts) -> Verdict:
+        past = self._past(row)
+        settles_at = past.settles_at if past else self._now
+        # A time further off than the wait itself was set by a clock that was ahead.
+        is_settling = self._now < settles_at <= self._now + self._policy.settle
+        return replace(verdict, claimable_at=settles_at if is_settling else self._now, settles_at=settles_at)
+
+    def _route(self, verdict: Verdict, row: RowFacts, topic: Topic | None) -> Verdict:
+        """Give the row its lanes. The words of `topic`'s render fill its blank cells."""
+        if row.content is None:
+            return verdict.held(_why_unread(row))
+        content = row.content.completed(topic.render if topic else None)
+        routed = route(verdict, row, content, self._policy.routing, self._now)
+        if routed.content and self._is_private_in_doubt(row):
+            return verdict.held(Problem(Code.PRIVATE_AND_DATED))
+        return routed
+
+    def _keep_its_place(self, verdict: Verdict, row: RowFacts) -> Verdict:
+        """Give the row its lanes, if it can be read, so that forecasts show it until its redo or keep is done."""
+        if row.content is None:
+            return verdict
+        content = row.content.completed(verdict.topic.render if verdict.topic else None)
+        routed = route(verdict, row, content, self._policy.routing, self._now)
+        return routed if routed.content else verdict
+
+    def _past(self, row: RowFacts) -> Remembered | None:
+        return self._known.memory.get(row.id)
+
+    def _has_link(self, verdict: Verdict, row: RowFacts) -> bool:
+        """Say whether a person has put a post's link in the row."""
+        return bool(posts_in(unexplained(row.url, verdict.intents, self._policy.routing)))
+
+    def _is_the_same_used_video(self, row: RowFacts) -> bool:
+        """On a row that was used, keep and update say that it is still that video."""
+        past = self._past(row)
+        return row.word in (Word.KEEP, Word.UPDATE) and past is not None and past.used
+
+    def _is_private_in_doubt(self, row: RowFacts) -> bool:
+        """Elsewhere private with a time means "public then", so neither reading is taken until an editor says."""
+        past = self._past(row)
+        time = private_time(row.content) if row.content else ""
+        return bool(time) and not (past and past.kept == time)
+
+    def _claim(self, row: RowFacts, content: Content, lanes: dict[str, str]) -> Claim:
+        made_from = sources(row, content.completed(None), self._policy.made_from)
+        return Claim(row.id, row.topic, row.file, row.fingerprint, lanes, made_from)
 
 
-def private_time(verdict: Verdict) -> str:
-    """What `keep` confirms on a private row."""
-    return _private_time(verdict.row.content) if verdict.row and verdict.row.content else ""
+def private_time(content: Content) -> str:
+    """Return the time of a row that says private, which is what `keep` confirms on it."""
+    time = content.publish_at or content.publish_on
+    return time.isoformat() if time and content.privacy == "private" else ""
 
 
-def _private_time(content: Content) -> str:
-    when = content.publish_at or content.publish_on
-    return when.isoformat() if when and content.privacy == "private" else ""
+def is_as_claimed(verdict: Verdict, topic: Topic, policy: Policy) -> bool:
+    """Say whether a row that has just been claimed may be rendered: it is unchanged, and nobody is typing in it."""
+    row = verdict.row
+    if row is None or verdict.content is None:
+        return False
+    is_being_typed = bool(policy.settle) and row.fingerprint != topic.fingerprint and not row.recomputed
+    return not is_being_typed and (row.topic, row.file) == (topic.topic, topic.file)
 
 
-def _out_as_another_topic(verdict: Verdict, row: RowFacts, topic: Topic) -> list[str]:
-    """The lanes that a new render under this id would skip, so that the row would read used without having gone out."""
-    reworded = topic.state is TopicState.RENDERED and row.word is not Word.KEEP and not row.file
-    to_be_rendered = reworded or row.word is Word.REDO or topic.state is TopicState.WAITING
-    if topic.state is TopicState.DONE or not to_be_rendered or is_same_topic(row.topic, topic.topic):
+def _out_as_another_topic(verdict: Verdict, row: RowFacts, topic: Topic) -> Sequence[str]:
+    """Return the lanes that a new render under this id would skip, so that the row read used without going out."""
+    is_reworded = topic.state is TopicState.RENDERED and row.word is not Word.KEEP and not row.file
+    is_to_be_rendered = is_reworded or row.word is Word.REDO or topic.state is TopicState.WAITING
+    if topic.state is TopicState.DONE or not is_to_be_rendered or is_same_topic(row.topic, topic.topic):
         return []
     return [intent.lane for intent in verdict.intents if intent.state is IntentState.RELEASED]
 
 
-def _any_refused(verdict: Verdict) -> bool:
-    return any(intent.state is IntentState.FAILED for intent in verdict.intents)
+def _any_intent_is(verdict: Verdict, state: IntentState) -> bool:
+    return any(intent.state is state for intent in verdict.intents)
 
 
-def _held(problem: Problem) -> Invalid:
-    return Invalid(problem.text, cell=problem.cell, code=problem.code)
+def _why_unread(row: RowFacts) -> Problem:
+    """Return why a row has no content: a cell can't be read, or its status says to leave it alone."""
+    return row.problem or Problem(Code.STOPPED_BY_STATUS, text=row.status)
+
+
+def _as_other(topic: Topic) -> OtherRow:
+    return OtherRow(topic.row_id, topic=topic.topic)
+
+
+def _doubt_about(past: Remembered, *, is_marked_used: bool) -> Problem:
+    assert past.doubt
+    if past.doubt is Doubt.BORROWED_LINK and is_marked_used:
+        return Problem(Code.BORROWED_LINK_MARKED_USED)
+    if past.doubt is Doubt.TYPED_OVER:
+        return Problem(Code.TYPED_OVER, other=OtherRow(topic=past.topic))
+    return Problem(_CODES_OF_DOUBTS[past.doubt])

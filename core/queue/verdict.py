@@ -1,7 +1,7 @@
-"""What the rules make of one row."""
+"""What the rules make of one row. A verdict is frozen: a later rule that has something to add returns a new one."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import Enum, auto
 
@@ -10,10 +10,12 @@ from core.model.content import Content
 from core.model.health import FILES, RENDERER
 from core.model.lanes import LaneRules
 from core.model.posted import Cells
-from core.model.problem import Code, Problem
 from core.model.records import Claim, Intent, Topic
 from core.model.states import OPEN_TOPICS, IntentState, TopicState
 from core.queue.facts import RowFacts
+from core.queue.problems import QUESTIONS, Code, Problem
+
+_KEEPS_ITS_TURN = (None, Code.NEEDS_APPROVAL, Code.EARLIER_PART)
 
 
 class RowAction(Enum):
@@ -22,50 +24,77 @@ class RowAction(Enum):
     REDO = auto()
     KEEP = auto()
     KEEP_PRIVATE = auto()
+    """An editor has said that a private row with a time is to stay private."""
     CLOSE = auto()
+    """An editor has marked it used before it went out."""
     REOPEN = auto()
     ABANDON = auto()
+    """Its Creator has stopped, and the row no longer asks for that render."""
     FOLLOW = auto()
     """Its lanes or its wording have changed in a way that needs no new render."""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Verdict:
-    """On a row, on a topic that has lost its row, or on both together."""
+    """The verdict on a row, on a topic that has lost its row, or on both together."""
 
+    # What was judged.
     row: RowFacts | None
     topic: Topic | None = None
     intents: Sequence[Intent] = ()
-    content: Content | None = None
-    """As it would go out. None if the row may be neither claimed nor released."""
-    lanes: dict[str, LaneRules] = field(default_factory=dict)
-    """Where it is still to go, by destination."""
+
+    # Whether it may go, and where. Each mapping is by destination.
     problem: Problem | None = None
-    lane_problems: dict[str, Problem] = field(default_factory=dict)
-    """By destination: what holds it there alone."""
-    after: dict[str, "Verdict"] = field(default_factory=dict)
-    """By destination: the earlier part of its series that has yet to go out."""
+    """What is wrong with the row as a whole."""
+    content: Content | None = None
+    """The row as it would go out, or None if it may be neither claimed nor released."""
+    lanes: Mapping[str, LaneRules] = field(default_factory=dict)
+    """The lanes on which it is still to go out."""
+    lane_problems: Mapping[str, Problem] = field(default_factory=dict)
+    """What holds it on one lane alone."""
+    after: Mapping[str, int] = field(default_factory=dict)
+    """The number of the row with the earlier part of its series, while that has yet to go out."""
     claimable_at: datetime | None = None
-    """Set for a row that is waiting to be claimed."""
-    claim: Claim | None = None
+    """When a row that waits for its render may be claimed."""
+    settles_at: datetime | None = None
+    """Until when `run` leaves such a row alone, in case someone is still typing."""
+
+    # What the ledger is to do.
     action: RowAction | None = None
+    claim: Claim | None = None
+    """The row as the ledger is to record it, for a claim or for the action."""
+    updates: Sequence[tuple[Intent, Cells]] = ()
+    """What its `update` asks for on each lane."""
+
+    # What the sheet is to show.
     status: Word | None = None
-    """What its status should say. None leaves the cell alone."""
+    """What the status cell should say. None leaves it alone."""
     clear_approval: bool = False
-    updates: list[tuple[Intent, Cells]] = field(default_factory=list)
-    """What its `update` asks the ledger to note for each lane."""
 
     @property
     def row_id(self) -> str:
-        return self.row.id if self.row else self.topic.row_id if self.topic else ""
+        if self.row:
+            return self.row.id
+        return self.topic.row_id if self.topic else ""
+
+    @property
+    def number(self) -> int | None:
+        return self.row.number if self.row else None
 
     @property
     def name(self) -> str:
-        return (self.row.topic if self.row else "") or (self.topic.topic if self.topic else "")
+        if self.row and self.row.topic:
+            return self.row.topic
+        return self.topic.topic if self.topic else ""
 
     @property
     def is_open(self) -> bool:
+        """Say whether it is being rendered, or is rendered and not yet out on all its lanes."""
         return self.topic is not None and self.topic.state in OPEN_TOPICS
+
+    @property
+    def is_rendering(self) -> bool:
+        return self.topic is not None and self.topic.state is TopicState.RENDERING
 
     @property
     def is_rendered(self) -> bool:
@@ -82,40 +111,56 @@ class Verdict:
 
     @property
     def is_foreign_claim(self) -> bool:
-        """It says claimed, though not by us."""
-        unclaimed = self.topic is None or self.topic.state is TopicState.WAITING
-        return bool(self.row and self.row.word is Word.CLAIMED and unclaimed and self.status is None)
+        """Say whether the row says claimed, though not by us."""
+        is_unclaimed = self.topic is None or self.topic.state is TopicState.WAITING
+        says_claimed = self.row is not None and self.row.word is Word.CLAIMED
+        return says_claimed and is_unclaimed and self.status is None
 
     @property
     def is_edited(self) -> bool:
-        return any(problem.code is Code.EDITED for problem in self.lane_problems.values())
+        """Say whether it is out, and its cells are not as they went out."""
+        return any(problem.code in (Code.EDITED, Code.UPDATING) for problem in self.lane_problems.values())
 
     @property
     def needs_approval(self) -> bool:
-        return any(problem.code is Code.APPROVAL for problem in self.lane_problems.values())
+        return any(problem.code is Code.NEEDS_APPROVAL for problem in self.lane_problems.values())
 
     @property
     def to_mend(self) -> Problem | None:
-        """What a person is to be told."""
+        """Return the first problem that a person is to be told of."""
         problems = (self.problem, *self.lane_problems.values())
-        return next((problem for problem in problems if problem and problem.code in (Code.MEND, Code.CONFIRM)), None)
+        return next((problem for problem in problems if problem and problem.needs_a_person), None)
+
+    @property
+    def awaits_confirmation(self) -> bool:
+        return self.problem is not None and self.problem.code in QUESTIONS
 
     def intent_on(self, destination: str) -> Intent | None:
         return next((intent for intent in self.intents if intent.destination == destination), None)
 
     def code_on(self, destination: str) -> Code | None:
-        return problem.code if (problem := self.lane_problems.get(destination)) else None
+        problem = self.lane_problems.get(destination)
+        return problem.code if problem else None
 
     def may_go(self, destination: str) -> bool:
-        """Nothing in the sheet keeps it from this destination, whether or not it is rendered or due."""
+        """Say whether nothing in the sheet keeps it from this destination, be it rendered and due or not."""
         is_settled = self.content is not None and self.action in (None, RowAction.FOLLOW)
         return is_settled and destination in self.lanes and destination not in self.lane_problems
 
     def is_queued_on(self, lane: LaneRules) -> bool:
-        """It waits for a turn on this lane, and at most for an approval or an earlier part besides."""
-        intent = self.intent_on(lane.destination)
-        # One that a worker has in hand is uncertain only for the moment, and keeps its turn.
-        if intent and (intent.going_out or (intent.state is IntentState.UNCERTAIN and not intent.leased)):
+        """Say whether it waits for a turn on this lane, and at most for an approval or an earlier part besides."""
+        if self.content is None or self.lanes.get(lane.destination) is not lane:
             return False
-        on_it = self.content is not None and self.lanes.get(lane.destination) is lane
-        return on_it and self.code_on(lane.destination) in (None, Code.APPROVAL, Code.SERIES)
+        if intent := self.intent_on(lane.destination):
+            # One that a worker has in hand is uncertain only for the moment, and keeps its turn.
+            is_in_doubt = intent.state is IntentState.UNCERTAIN and not intent.leased
+            if intent.going_out or is_in_doubt:
+                return False
+        return self.code_on(lane.destination) in _KEEPS_ITS_TURN
+
+    def held(self, problem: Problem | None) -> "Verdict":
+        """Return this verdict for a row that may be neither claimed nor released."""
+        return replace(self, problem=problem, content=None)
+
+    def with_lane_problem(self, destination: str, problem: Problem) -> "Verdict":
+        return replace(self, lane_problems={**self.lane_problems, destination: problem})

@@ -12,6 +12,7 @@ from core.model.columns import Word
 from core.model.records import Intent
 from core.model.states import IntentState
 from core.wording import bot as wording
+from core.wording.steering import SETTLED
 from publisher import repair
 from sheetcast.bot.answer import LAPSE_HOURS, Answer, NotCarriedOut
 from sheetcast.running.delivery import wording as alert_wording
@@ -40,7 +41,7 @@ def press(app: App, incoming: Incoming, *, has_lapsed: bool) -> Answer:
     if pressed is None or pressed.ledger != app.ledger.memos.ledger_id():
         return _refuse_foreign_button(app, incoming, alert)
     if alert is None:
-        return Answer(controls.SETTLED)
+        return Answer(SETTLED)
     if has_lapsed:
         raise NotCarriedOut(wording.press_has_lapsed(alert_wording(app).row(alert), LAPSE_HOURS))
     if pressed.action in (Action.ASK_RETRY, Action.ASK_DROP):
@@ -100,7 +101,7 @@ def _resolve(app: App, action: Action, alert: Alert) -> str:
     intent = _intent(app, alert)
     lane = next((lane for lane in app.lanes.values() if intent and lane.destination == intent.destination), None)
     if lane is None:
-        return controls.SETTLED
+        return SETTLED
     binding = app.sheet.sync().binding
     if action is Action.RETRY:
         outcome = repair.resolve_by_retry(app.publisher, lane, binding, alert.row_id)

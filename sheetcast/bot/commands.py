@@ -6,12 +6,12 @@ from typing import NamedTuple
 from alerts import subjects
 from alerts.telegram import Incoming
 from core.wording import bot as wording
+from core.wording.overview import outlook
 from sheetcast.bot import lanes, rows
 from sheetcast.bot.answer import LAPSE_HOURS, LAPSES_AFTER, Answer, NotCarriedOut
 from sheetcast.steering import status
 from sheetcast.wiring import App
 from sheets.views.calendar import calendar_text
-from sheets.views.renders import outlook
 
 
 class _BotCommand(NamedTuple):

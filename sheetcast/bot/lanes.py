@@ -1,20 +1,19 @@
 """The commands about a lane, or all of them."""
 
 import re
-from dataclasses import replace
-from itertools import takewhile
 
 from alerts import subjects
 from alerts.telegram import Incoming
 from core.model.failures import Misconfigured
 from core.model.lanes import Request
-from core.queue.lineup import lineup
+from core.queue.forecast import row_for_request
 from core.wording import bot as wording
+from core.wording.rows import called
+from core.wording.steering import SETTLED
 from sheetcast.bot.answer import Answer, NotCarriedOut
 from sheetcast.running.passes import daily_limit
-from sheetcast.steering import controls, pauses
+from sheetcast.steering import pauses
 from sheetcast.wiring import App
-from sheets.views.renders import called
 
 _UNTIL = re.compile(r"(?:^|\s)(?:until|till)\b", re.IGNORECASE)
 
@@ -54,18 +53,15 @@ def publish(app: App, incoming: Incoming, words: str) -> Answer:
     chosen, now = app.lane(name), app.clock.now()
     key = f"bot {app.telegram.bot_id} {incoming.chat} {incoming.message_id}"
     if app.ledger.releases.is_met(key):
-        return Answer(controls.SETTLED)
+        return Answer(SETTLED)
     queue = app.sheet.peek().queue
     lane, request = queue.lanes[chosen.name], Request(key, chosen.destination, chosen.name, None)
     if lane.is_paused(now):
         return Answer(wording.lane_is_paused(lane.name))
     if reached := daily_limit(app, lane, key):
         return Answer(reached)
-    requests = lane.requests if any(other.key == key for other in lane.requests) else [*lane.requests, request]
-    turns = takewhile(
-        lambda turn: turn.slot, lineup(replace(lane, requests=requests), queue.verdicts, now, queue.stalled)
-    )
-    if not (verdict := next((turn.verdict for turn in turns if turn.slot and turn.slot.key == key), None)):
+    verdict = row_for_request(queue, lane, request, now)
+    if verdict is None:
         return Answer(wording.NOTHING_ELSE_IS_READY if lane.requests else wording.NOTHING_IS_READY)
     replied = subjects.recall(app.ledger, incoming.reply_to)
     row = called(verdict)

@@ -14,7 +14,7 @@ from core.model.health import BOT
 from core.wording import bot as wording
 from sheetcast.bot import buttons, commands
 from sheetcast.bot.answer import LAPSES_AFTER, Answer, NotCarriedOut
-from sheetcast.steering.find import NoSingleRow
+from sheetcast.steering.rows import NoSingleRow
 from sheetcast.wiring import App
 
 log = logging.getLogger("sheetcast")

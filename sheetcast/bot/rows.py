@@ -10,10 +10,12 @@ from alerts.text import bulleted
 from core.model.alert import Kind
 from core.model.text import visible
 from core.wording import bot as wording
+from core.wording.notes import worded
 from sheetcast.bot.answer import Answer, NotCarriedOut
 from sheetcast.bot.lanes import find_lane
-from sheetcast.steering import controls, explain
-from sheetcast.steering.find import NoSingleRow, find_row
+from sheetcast.steering import controls
+from sheetcast.steering import rows as steering_rows
+from sheetcast.steering.rows import NoSingleRow, find_row, name_of
 from sheetcast.wiring import App
 from sheets.cells.rows import Row
 from sheets.read import Reading
@@ -31,7 +33,7 @@ def why(app: App, incoming: Incoming, words: str) -> Answer:
         return Answer(str(unclear))
     has_own_id = reading.row(row.id) is row
     about = subjects.subject_now(row.id, app.ledger.topics.get(row.id)) if has_own_id else None
-    return Answer(f"{explain.name_of(reading, row)}\n{explain.why(app, reading, row)}", about=about)
+    return Answer(f"{name_of(reading, row)}\n{steering_rows.why(app, reading, row)}", about=about)
 
 
 def hold(app: App, incoming: Incoming, words: str) -> Answer:
@@ -73,12 +75,12 @@ def _subject_of_command(app: App, incoming: Incoming, words: str) -> Subject:
     reading = app.sheet.judge_again()
     row = _row_meant(app, reading, incoming, words)
     if reading.row(row.id) is not row:
-        raise NotCarriedOut(wording.row_shares_its_id(explain.name_of(reading, row)))
+        raise NotCarriedOut(wording.row_shares_its_id(name_of(reading, row)))
     about = subjects.recall(app.ledger, incoming.reply_to)
     if about is None:
         about = subjects.subject_now(row.id, app.ledger.topics.get(row.id))
     elif about.row_id != row.id:  # "/approve great" under one preview must not approve "Great Lakes".
-        raise NotCarriedOut(wording.words_fit_another_row(explain.name_of(reading, row)))
+        raise NotCarriedOut(wording.words_fit_another_row(name_of(reading, row)))
     about = about._replace(is_preview=False)
     subjects.remember(app.ledger, incoming.message, about)
     return about
@@ -107,7 +109,7 @@ def add(app: App, incoming: Incoming, words: str) -> Answer:
     reading = controls.add_topics(app, by_id, lane)
     if len(by_id) == 1:
         (row_id,) = by_id
-        return Answer(controls.told(app, row_id, wording.added(lane)), about=Subject(row_id))
+        return Answer(controls.reply_about(app, row_id, wording.added(lane)), about=Subject(row_id))
     added = [_describe_new_row(reading, row) for row in map(reading.row, by_id) if row]
     return Answer("\n".join([f"{wording.added(lane)} ({len(by_id)}):", *bulleted(added, _MOST_ROWS_LISTED)]))
 
@@ -134,7 +136,7 @@ def _id_of_new_row(app: App, incoming: Incoming, position: int) -> str:
 
 
 def _describe_new_row(reading: Reading, row: Row) -> str:
-    name, verdict = explain.name_of(reading, row), explain.verdict_of(reading, row)
+    name, verdict = name_of(reading, row), reading.verdict_of(row)
     if verdict and verdict.to_mend:
-        return wording.added_but_held(name, verdict.to_mend.worded(reading.queue.names))
+        return wording.added_but_held(name, worded(verdict.to_mend, reading.queue.names))
     return name

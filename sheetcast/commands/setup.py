@@ -7,6 +7,7 @@ import typer
 
 from core.model.columns import Column, Word
 from core.model.failures import Misconfigured
+from core.wording.notes import worded
 from sheetcast import settings
 from sheetcast.terminal import can_ask, say
 from sheetcast.wiring import App
@@ -157,7 +158,7 @@ def _set_up(app: App, snapshot: Snapshot, existing: Word) -> int:
     queue = reading.queue
     held = [(verdict.row, verdict.to_mend) for verdict in queue.verdicts if verdict.row and verdict.to_mend]
     for row, problem in held[:_HELD_ROWS_SHOWN]:
-        say(f"Held: row {row.number}, {row.topic[:40]}: {problem.worded(queue.names)}")
+        say(f"Held: row {row.number}, {row.topic[:40]}: {worded(problem, queue.names)}")
     waiting = len(queue.waiting) + queue.unexamined
     outcome = f"The sheet is ready. Would publish {waiting:,} of {len(reading.sheet.rows):,} rows."
     say(f"{outcome} Held, each with a note: {len(held):,}." if held else outcome)

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from core.model.failures import Misconfigured
 from core.queue.timetable import Timetable
 from core.wording.common import row_name, when
+from core.wording.overview import summary_lines
 from sheetcast.steering import status as views
 from sheetcast.terminal import printable, say
 from sheetcast.wiring import App
@@ -35,7 +36,7 @@ def status(app: App, words: str, as_json: bool) -> int:
 
 
 def _print_overview(view: dict[str, Any]) -> None:
-    _print_table(None, views.summary_lines(view))
+    _print_table(None, summary_lines(view))
     if queue := view["queue"][:_QUEUE_SHOWN]:
         say()
         columns = [name for name in queue[0] if any(line[name] for line in queue)]

@@ -1,22 +1,22 @@
 """The commands that do the work (`create`, `publish`, `watch`, `run`), and those that steer it as the bot does."""
 
 import logging
-from dataclasses import replace
 from datetime import datetime
 
 from core.model.failures import Misconfigured
 from core.model.lanes import Request
 from core.model.report import Report
 from core.queue.forecast import releases_ahead
+from core.queue.lineup import Supposition
 from core.queue.plan import Attempts, Goal, next_actions
 from core.queue.state import LaneState, Queue
 from core.wording.common import when
+from core.wording.rows import INTENT_WORDS
 from publisher.context import ConfiguredLane
 from sheetcast.running import passes
 from sheetcast.steering import controls, pauses
 from sheetcast.terminal import say
 from sheetcast.wiring import App
-from sheets.views.renders import STATE_WORDS
 
 log = logging.getLogger("sheetcast")
 
@@ -72,15 +72,16 @@ def _log_outcome(app: App, report: Report, who: str, verb: str) -> int:
 
 def _dry_run(app: App, lanes: list[ConfiguredLane], at_once: bool) -> None:
     queue, now = app.sheet.peek().queue, app.clock.now()
-    for lane in (queue.lanes[each.name] for each in lanes):
-        if at_once:
-            lane = replace(lane, requests=[*lane.requests, Request("now", lane.destination, lane.name, None)])
+    for configured in lanes:
+        lane = queue.lanes[configured.name]
         begun = [action for action in next_actions(queue, lane, now) if action.goal is Goal.FINISH]
         for _, _, verdict, intent, _ in begun:
-            say(f"{lane.name}: would look into {verdict.name} ({verdict.row_id}): {STATE_WORDS[intent.state]}.")
-        finished, requested = {action.key for action in begun}, {request.key for request in lane.requests}
-        actions = next_actions(queue, lane, now, Attempts(finished, passed_over=set(queue.stalled)))
-        due = [a.verdict for a in actions if a.slot and (a.slot.key in requested or not at_once)]
+            say(f"{lane.name}: would look into {verdict.name} ({verdict.row_id}): {INTENT_WORDS[intent.state].label}.")
+        attempts = Attempts(tried={action.key for action in begun}, passed_over=set(queue.stalled))
+        request = Request("now", lane.destination, lane.name, None) if at_once else None
+        actions = next_actions(queue, lane, now, attempts, Supposition(request=request))
+        requested = {"now", *(each.key for each in lane.requests)}
+        due = [action.verdict for action in actions if action.slot and (action.slot.key in requested or not at_once)]
         for verdict in due:
             say(f"{lane.name}: would release {verdict.name} ({verdict.row_id}).")
         if not due:

@@ -9,12 +9,12 @@ from alerts.delivery import NOT_ATTACHED, Shown, deliver
 from alerts.wording import Wording
 from core.media.smaller import smaller_copy
 from core.model.alert import Alert
-from core.model.columns import Column, Names, Word
+from core.model.columns import Names, Word
 from core.model.content import Media
 from core.model.failures import Invalid, Misconfigured, NeedsPerson, Transient
+from core.queue.account import account, prospects
 from core.queue.state import Queue
-from core.wording.common import said_once
-from sheetcast.steering.explain import goes_out
+from core.wording.rows import proposal
 from sheetcast.wiring import App
 from sheets.cells.columns import Words
 
@@ -45,28 +45,10 @@ def wording(app: App) -> Wording:
 
 def _proposal(app: App, queue: Queue, alert: Alert) -> str | None:
     verdict = queue.open.get(alert.row_id)
-    if not (verdict and verdict.needs_approval and (content := verdict.content)):
+    if verdict is None or verdict.content is None or not verdict.needs_approval:
         return None
-    cells = {
-        Column.TITLE: content.title,
-        Column.DESCRIPTION: content.description or "(none)",
-        Column.CAPTION: content.caption,
-        Column.TAGS: ", ".join(content.tags) or "(none)",
-        Column.PRIVACY: content.privacy,
-    }
-    if content.caption == content.description and Column.DESCRIPTION not in queue.names.headers:
-        del cells[Column.DESCRIPTION]
-    lines = [f"{queue.names[column]}: {text}" for column, text in cells.items() if text] + [""]
-    held, times = [], []
-    for lane in (queue.lanes[rules.name] for rules in verdict.lanes.values()):
-        problem = verdict.lane_problems.get(lane.destination)
-        if problem and not verdict.is_queued_on(lane.rules):
-            held.append((lane.name, problem.worded(queue.names)))
-        else:
-            times.append((lane.name, goes_out(queue, verdict, lane, app.clock.now())))
-    lines += [f"On {lanes} it would go out {time}." for lanes, time in said_once(times)]
-    lines += [f"Held on {lanes}: {why}" for lanes, why in said_once(held)]
-    return "\n".join(lines)
+    ahead = prospects(queue, verdict, app.clock.now())
+    return proposal(account(verdict), verdict.content, ahead, queue.names, app.settings.timezone)
 
 
 @contextmanager

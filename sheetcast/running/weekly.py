@@ -10,18 +10,19 @@ from core.model.alert import Alert, Kind
 from core.model.columns import Column
 from core.model.report import Report
 from core.model.text import plain_word
+from core.queue.account import stuck_claims
 from core.queue.state import Queue
 from core.queue.timetable import Timetable
 from core.wording import alerts as wording
 from core.wording.alerts import Sections
+from core.wording.overview import not_moving, pauses_in_words
 from publisher.followups import look_back
-from sheetcast.running import findings
 from sheetcast.running.channels import TOLD_UNKNOWN, on_the_channels
 from sheetcast.running.passes import alerting
 from sheetcast.wiring import App
+from sheets.apply import FOREIGN_CLAIMS
 from sheets.cells.rows import Sheet
 from sheets.sync import LAST_WRITE, SHOWN_ALIVE_HOURS
-from sheets.views.renders import pauses_in_words
 
 _WATCHED = Moment("watched", None)
 
@@ -58,9 +59,9 @@ def _queue_report(
 ) -> tuple[Alert, bool]:
     """Put the report in the outbox, unless another machine just has. Return it, and whether it is worth sending."""
     ledger, synced = app.ledger, app.sheet.sync()
-    stuck = list(findings.stuck_claims(app, synced.queue, now))
+    stuck = stuck_claims(synced.queue, app.ledger.memos.get(FOREIGN_CLAIMS), app.settings.watch.stuck_after, now)
     channels = on_the_channels(app, synced.sheet)
-    amiss = findings.in_the_queue(app, synced.queue, stuck, now) | channels.amiss
+    amiss = not_moving(synced.queue, app.ledger.outbox.open_problems(), stuck, now) | channels.amiss
     remarks = _endless_pauses(app, synced.queue) | _unknown_statuses(synced.sheet) | channels.remarks
     since = min(last or now, now - timedelta(days=7))
     released = [release for release in ledger.followups.published() if release.at >= since]

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from alerts.subjects import Subject
 from core.model.columns import Column, Word
 from core.model.failures import Invalid
-from core.model.problem import Code
 from core.model.states import TopicState
-from sheetcast.steering.explain import name_of, why
+from core.wording import steering as wording
+from sheetcast.steering.rows import name_of, why
 from sheetcast.wiring import App
 from sheets.apply import FEEDBACK, Feedback
 from sheets.cells.rows import Row
@@ -15,26 +15,22 @@ from sheets.column_memory import LOST_COLUMNS
 from sheets.read import Reading
 from sheets.tables.base import Change
 
-SETTLED = "That is settled, or has changed since, so nothing was done. /status says what needs a person now."
-OTHER_TAKE = "That was about an earlier take, so nothing was done. Use the latest preview."
-
 
 def confirm(app: App, question: int | None = None) -> str:
     """Let the rows that look like an accident go out. With `question`, only while that alert is still the one open."""
     reading = app.sheet.sync()
-    asked = [v.row_id for v in reading.queue.verdicts if v.to_mend and v.to_mend.code is Code.CONFIRM]
+    asked = [verdict.row_id for verdict in reading.queue.verdicts if verdict.awaits_confirmation]
     if not asked or (question is not None and app.ledger.outbox.get(question) is None):
-        return "No row is waiting for that confirmation."
+        return wording.NOTHING_TO_CONFIRM
     with app.ledger.transaction():
         app.ledger.memory.confirm([*asked, *reading.queue.unexamined_in_doubt])
         app.ledger.memos.forget(LOST_COLUMNS)
     app.sheet.sync()
-    count = len(asked) + len(reading.queue.unexamined_in_doubt)
-    return "Confirmed: " + ("the row goes out in its turn." if count == 1 else f"{count:,} rows go out in their turn.")
+    return wording.confirmed(len(asked) + len(reading.queue.unexamined_in_doubt))
 
 
 def add_topics(app: App, topics: Mapping[str, str], lane: str | None = None) -> Reading:
-    """By id. The caller derives the ids from the request, so a request that comes twice finds its rows."""
+    """Add topics under these ids. They derive from the request, so one that comes twice finds its rows."""
 
     def plan(reading: Reading) -> Change | None:
         sheet, columns = reading.sheet, reading.sheet.layout.at
@@ -42,7 +38,7 @@ def add_topics(app: App, topics: Mapping[str, str], lane: str | None = None) -> 
         if lane and Column.LANES in columns:
             shared[Column.LANES] = lane
         elif lane and [lane] != list(app.routing.default):
-            raise Invalid("The sheet has no column for lanes. Add one headed lanes, and send this again.")
+            raise Invalid(wording.NO_COLUMN_FOR_LANES)
         if not sheet.by_id.keys().isdisjoint(topics):
             return None
         # Inserted, so it can overwrite nothing; under the last topic, not under the last checkbox.
@@ -58,7 +54,7 @@ def add_topics(app: App, topics: Mapping[str, str], lane: str | None = None) -> 
 
 
 def approve(app: App, row_id: str, take: int | None = None) -> str:
-    """With `take`, only the render that the person was shown."""
+    """Approve a row's video. With `take`, approve only the render that the person was shown."""
     acted = False
 
     def plan(reading: Reading) -> Change | None:
@@ -76,12 +72,12 @@ def approve(app: App, row_id: str, take: int | None = None) -> str:
     app.sheet.edit(plan)
     topic = app.ledger.topics.get(row_id)
     if topic and take not in (None, topic.take):
-        return OTHER_TAKE
-    return told(app, row_id, "Approved" if acted else "Not waiting for approval")
+        return wording.OTHER_TAKE
+    return reply_about(app, row_id, wording.APPROVED if acted else wording.NOT_WAITING_FOR_APPROVAL)
 
 
 def redo(app: App, shown: Subject, feedback: str = "") -> str:
-    """The feedback waits in the ledger for the typed word, which does the rest."""
+    """Have the take that was shown rendered again. The feedback waits in the ledger for the word that is typed."""
     seen = shown.take, shown.redos
 
     def is_as_shown(reading: Reading, row: Row) -> bool:
@@ -90,46 +86,45 @@ def redo(app: App, shown: Subject, feedback: str = "") -> str:
         if verdict is None or row.word is Word.HOLD or (topic and (topic.take, topic.redos) != seen):
             return False
         if topic is None or topic.state not in (TopicState.RENDERED, TopicState.FAILED):
-            return bool(verdict.to_mend and verdict.to_mend.code is Code.CONFIRM and not feedback)
+            return verdict.awaits_confirmation and not feedback
         content = verdict.row and verdict.row.content
         if feedback and content and (content.file or not app.settings.creator.takes_feedback(content)):
-            raise Invalid(
-                f"{name_of(reading, row)} is made from its cells alone, so your words would change nothing. "
-                "Change the cells, or the file, and then send /redo with no words."
-            )
+            raise Invalid(wording.feedback_changes_nothing(name_of(reading, row)))
         app.ledger.memos.put(FEEDBACK, Feedback(topic.redos, feedback), row.id)
         return True
 
     if app.sheet.type_status(shown.row_id, Word.REDO, is_as_shown):
-        return told(app, shown.row_id, "To be rendered again" + " with your words" * bool(feedback))
+        return reply_about(
+            app, shown.row_id, wording.RENDERED_AGAIN_WITH_FEEDBACK if feedback else wording.RENDERED_AGAIN
+        )
     topic = app.ledger.topics.get(shown.row_id)
     if topic and (topic.redos, topic.feedback) == (shown.redos + 1, feedback):
-        return SETTLED
+        return wording.SETTLED
     if topic and (topic.take, topic.redos) != seen:
-        return OTHER_TAKE
-    return told(app, shown.row_id, "Not rendered again")
+        return wording.OTHER_TAKE
+    return reply_about(app, shown.row_id, wording.NOT_RENDERED_AGAIN)
 
 
 def hold(app: App, row_id: str) -> str:
     app.sheet.type_status(row_id, Word.HOLD, lambda reading, row: True)
     row = app.sheet.latest().row(row_id)
-    return told(app, row_id, "Held" if row and row.word is Word.HOLD else "Too late to hold")
+    return reply_about(app, row_id, wording.HELD if row and row.word is Word.HOLD else wording.TOO_LATE_TO_HOLD)
 
 
 def unhold(app: App, row_id: str) -> str:
     typed = app.sheet.type_status(row_id, Word.UNUSED, lambda reading, row: row.word is Word.HOLD)
-    return told(app, row_id, "No longer on hold" if typed else "Not on hold")
+    return reply_about(app, row_id, wording.NO_LONGER_ON_HOLD if typed else wording.NOT_ON_HOLD)
 
 
 def type_status(app: App, row_id: str, word: Word, still_wanted: Callable[[Reading, Row], bool]) -> str:
     if not app.sheet.type_status(row_id, word, still_wanted):
-        return SETTLED
-    return told(app, row_id, f"Set to {app.sheet.latest().queue.names[word]}")
+        return wording.SETTLED
+    return reply_about(app, row_id, wording.set_to(app.sheet.latest().queue.names[word]))
 
 
-def told(app: App, row_id: str, what: str) -> str:
-    """What was done, and how the row stands now."""
+def reply_about(app: App, row_id: str, what: str) -> str:
+    """Say what was done, and how the row stands now."""
     reading = app.sheet.judge_again()
     if (row := reading.row(row_id)) is None:
-        return f"No single row has the id {row_id} any more. Look for it in the sheet."
+        return wording.row_is_gone(row_id)
     return f"{what}: {name_of(reading, row)}\n{why(app, reading, row)}"

@@ -5,117 +5,73 @@ from typing import Any
 
 from core.model.columns import Column, Names, Word
 from core.model.failures import Misconfigured, NeedsPerson, Transient
+from core.model.records import Topic
 from core.open_problems import open_problems
+from core.queue.account import RowAccount, account
+from core.queue.state import Queue
 from core.queue.verdict import Verdict
-from core.wording.common import abridged, when
+from core.wording import overview as wording
+from core.wording.common import when
+from core.wording.rows import INTENT_WORDS, meaning, reason_on
 from sheetcast.running.passes import LAST_PASS
-from sheetcast.steering import explain
-from sheetcast.steering.find import find_row
+from sheetcast.steering.rows import find_row, why
 from sheetcast.wiring import App
+from sheets.cells.rows import Row
 from sheets.read import Reading
-from sheets.views import renders
-from sheets.views.renders import HEADER, STATE_WORDS, Outlook, queue_lines, why_held
 
-_RECENT, _NEEDS_SHOWN = 5, 10
-
-
-def _reading(app: App) -> tuple[Reading | None, str]:
-    try:
-        return app.sheet.peek(), ""
-    except (Transient, NeedsPerson, Misconfigured) as failure:
-        return None, str(failure)
+_FINISHED_SHOWN = 5
 
 
 def overview(app: App) -> dict[str, Any]:
-    """With the sheet unreadable, it shows what the ledger alone knows."""
+    """Return how everything stands. With the sheet unreadable, return what the ledger alone knows."""
     ledger, zone = app.ledger, app.settings.timezone
-    reading, sheet_problem = _reading(app)
+    reading, sheet_problem = _try_to_read(app)
     queue = reading.queue if reading else None
-    outlook = renders.outlook(queue, app.clock.now()) if queue else Outlook({})
-    verdicts = dict(queue.open) if queue else {}
-    for topic in (*([] if queue else ledger.topics.active()), *ledger.topics.recently_changed(_RECENT + len(verdicts))):
-        verdicts.setdefault(topic.row_id, Verdict(None, topic, ledger.intents.of([topic.row_id])))
     names = queue.names if queue else Names()
-    lines = (line for verdict in verdicts.values() for line in queue_lines(verdict, outlook, names, zone))
-    words = Counter(row.word for row in reading.sheet.rows) if reading else {}
-    problems = open_problems(ledger.troubles(), queue, app.clock.now()) if queue else ledger.outbox.open_problems()
-    needs = [str(need) for need in renders.needs_a_person(queue, problems)]
-    if reading and not reading.binding.ledger and app.table.live:
-        needs.append("The sheet is not set up yet. Run `sheetcast setup`.")
+    ahead = wording.outlook(queue, app.clock.now()) if queue else wording.Outlook({})
+    lines = [line for row in _open_and_recent(app, queue) for line in wording.queue_lines(row, ahead, names, zone)]
+    counts = Counter(row.word for row in reading.sheet.rows) if reading else Counter()
+    words = [word for word in Word if word in counts]
     pauses = ledger.memos.pauses()
     return {
         "paused": any(not pause.lane for pause in pauses),
-        "pauses": renders.pauses_in_words(pauses, zone),
+        "pauses": wording.pauses_in_words(pauses, zone),
         "last_pass": when(ledger.memos.get(LAST_PASS), zone) or None,
         "sheet_problem": sheet_problem or None,
-        "rows": {word.value: words[word] for word in Word if word in words},
-        "words": {word.value: names[word] for word in Word if word in words},
-        "topics_left": outlook.topics_left,
-        "next_releases": list(outlook.next_releases),
-        "queue": [dict.fromkeys(HEADER, "") | dict(zip(HEADER, line, strict=False)) for line in lines],
-        "needs_a_person": needs,
+        "rows": {word.value: counts[word] for word in words},
+        "words": {word.value: names[word] for word in words},
+        "topics_left": ahead.topics_left,
+        "next_releases": list(ahead.next_releases),
+        "queue": [line._asdict() for line in lines],
+        "needs_a_person": _needs(app, reading),
         "undelivered_alerts": len(ledger.outbox.due()),
     }
 
 
-def summary_lines(view: dict[str, Any]) -> list[tuple[str, str]]:
-    lines = [
-        ("Paused", view["pauses"]),
-        (
-            "Sheet",
-            view["sheet_problem"]
-            or ", ".join(f"{n:,} {view['words'][word]}" for word, n in view["rows"].items())
-            or "no topics",
-        ),
-        ("Topics left", view["topics_left"]),
-        ("Next", "\n".join(view["next_releases"]) or "nothing is ready"),
-        ("Last pass", view["last_pass"] or "none yet"),
-        ("Alerts not sent", str(view["undelivered_alerts"] or "")),
-        ("Needs a person", "\n".join(abridged(view["needs_a_person"], _NEEDS_SHOWN)) or "nothing"),
-    ]
-    return [(label, text) for label, text in lines if text]
-
-
 def as_text(view: dict[str, Any]) -> str:
-    return "\n".join(f"{label}: {text}" for label, text in summary_lines(view))
+    return "\n".join(f"{label}: {text}" for label, text in wording.summary_lines(view))
 
 
 def story(app: App, words: str) -> dict[str, Any]:
-    """`words` name a row, or are the id of a topic that has lost its row."""
-    ledger, (reading, sheet_problem) = app.ledger, _reading(app)
-    if ledger.topics.get(words):
+    """Return all that is known of one row. `words` name it, or are the id of a topic that has lost its row."""
+    reading, sheet_problem = _try_to_read(app)
+    if app.ledger.topics.get(words):
         row = reading.row(words) if reading else None
     elif reading:
         row = find_row(reading, words)
     else:
         raise NeedsPerson(sheet_problem)
-    row_id, names = row.id if row else words, reading.queue.names if reading else Names()
-    topic = ledger.topics.get(row_id)
-    verdict = reading.queue.open.get(row_id) if reading else None
-    lanes = [
-        {
-            "lane": intent.lane,
-            "state": intent.state.value,
-            "shown_as": STATE_WORDS[intent.state],
-            "meaning": explain.meaning(intent, names),
-            "reason": (why_held(verdict, intent, reading.queue.names) if reading and verdict and intent.is_open else "")
-            or intent.reason,
-            "id": intent.remote_id,
-            "url": intent.url,
-        }
-        for intent in ledger.intents.of([row_id])
-    ]
+    row_id = row.id if row else words
+    topic, binding = app.ledger.topics.get(row_id), app.ledger.memos.binding()
+    media = topic.render.media if topic and topic.render else None
+    in_the_sheet = _cells_of(app, reading, row) if reading and row else _without_a_row(topic, sheet_problem)
     return {
         "row_id": row_id,
-        "topic": row.topic if row else topic.topic if topic else "",
-        "status": reading.sheet.text(row, Column.STATUS) or Word.UNUSED.value if reading and row else None,
-        "note": reading.sheet.text(row, Column.NOTE) if reading and row else sheet_problem,
-        "row": row.at + 1 if row else None,
-        "why": explain.why(app, reading, row) if reading and row else None,
+        **in_the_sheet,
         "state": topic.state.value if topic else None,
-        "marker": binding.marker(row_id) if (binding := ledger.memos.binding()) else None,
-        "media": {"size": m.size, "sha256": m.sha256} if topic and topic.render and (m := topic.render.media) else None,
-        "lanes": lanes,
+        "marker": binding.marker(row_id) if binding else None,
+        "media": {"size": media.size, "sha256": media.sha256} if media else None,
+        "lanes": _lanes_of(app, reading, topic) if topic else [],
         "history": [
             {
                 "at": event.at.isoformat(timespec="seconds"),
@@ -123,6 +79,70 @@ def story(app: App, words: str) -> dict[str, Any]:
                 "reading": event.reading,
                 "raw": event.raw,
             }
-            for event in ledger.history.of(row_id)
+            for event in app.ledger.history.of(row_id)
         ],
     }
+
+
+def _try_to_read(app: App) -> tuple[Reading | None, str]:
+    """Return the sheet, or why it can't be read."""
+    try:
+        return app.sheet.peek(), ""
+    except (Transient, NeedsPerson, Misconfigured) as failure:
+        return None, str(failure)
+
+
+def _account_from_the_ledger(app: App, topic: Topic) -> RowAccount:
+    return account(Verdict(None, topic, app.ledger.intents.of([topic.row_id])))
+
+
+def _open_and_recent(app: App, queue: Queue | None) -> list[RowAccount]:
+    rows = {row_id: account(verdict) for row_id, verdict in queue.open.items()} if queue else {}
+    others = [] if queue else app.ledger.topics.active()
+    for topic in (*others, *app.ledger.topics.recently_changed(_FINISHED_SHOWN + len(rows))):
+        if topic.row_id not in rows:
+            rows[topic.row_id] = _account_from_the_ledger(app, topic)
+    return list(rows.values())
+
+
+def _needs(app: App, reading: Reading | None) -> list[str]:
+    if reading is None:
+        return list(map(str, wording.needs_a_person(None, app.ledger.outbox.open_problems())))
+    problems = open_problems(app.ledger.troubles(), reading.queue, app.clock.now())
+    needs = list(map(str, wording.needs_a_person(reading.queue, problems)))
+    if not reading.binding.ledger and app.table.live:
+        needs.append(wording.NOT_SET_UP)
+    return needs
+
+
+def _cells_of(app: App, reading: Reading, row: Row) -> dict[str, Any]:
+    return {
+        "topic": row.topic,
+        "status": reading.sheet.text(row, Column.STATUS) or Word.UNUSED.value,
+        "note": reading.sheet.text(row, Column.NOTE),
+        "row": row.at + 1,
+        "why": why(app, reading, row),
+    }
+
+
+def _without_a_row(topic: Topic | None, sheet_problem: str) -> dict[str, Any]:
+    return {"topic": topic.topic if topic else "", "status": None, "note": sheet_problem, "row": None, "why": None}
+
+
+def _lanes_of(app: App, reading: Reading | None, topic: Topic) -> list[dict[str, Any]]:
+    verdict = reading.queue.open.get(topic.row_id) if reading else None
+    row = account(verdict) if verdict else _account_from_the_ledger(app, topic)
+    names = reading.queue.names if reading else Names()
+    return [
+        {
+            "lane": lane.intent.lane,
+            "state": lane.intent.state.value,
+            "shown_as": INTENT_WORDS[lane.intent.state].label,
+            "meaning": meaning(lane.intent, names),
+            "reason": reason_on(row, lane, names),
+            "id": lane.intent.remote_id,
+            "url": lane.intent.url,
+        }
+        for lane in row.lanes
+        if lane.intent
+    ]

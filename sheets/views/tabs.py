@@ -2,18 +2,19 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
 from core.ledger import Ledger
+from core.ledger.followups import Published
 from core.ledger.memos import Memo
 from core.open_problems import open_problems
 from core.queue.state import Queue
+from core.wording.common import when
 from sheets.cells.columns import Grid
 from sheets.tables.base import Snapshot
 from sheets.views.calendar import calendar_grid
-from sheets.views.published import published_grid
 from sheets.views.renders import MAX_RECENT, renders_grid
 
 RENDERS = "Renders"
@@ -43,3 +44,13 @@ def our_tabs(ledger: Ledger, queue: Queue, snapshot: Snapshot, now: datetime, zo
     digests = {name: hashlib.sha256(json.dumps(grid).encode()).hexdigest()[:16] for name, grid in grids.items()}
     present = snapshot.tabs | ({RENDERS} if snapshot.has_renders else set())
     return Tabs(grids, digests, frozenset(n for n in grids if n not in present or shown.get(n) != digests[n]))
+
+
+def published_grid(releases: Sequence[Published], zone: tzinfo) -> Grid:
+    """Return the Published tab: the latest releases, and how each has done."""
+
+    def line(release: Published) -> list[str]:
+        counts = ("" if count is None else str(count) for count in release.counts)
+        return [release.row_id, release.topic[:200], release.lane, when(release.at, zone), release.url, *counts]
+
+    return [["row_id", "topic", "lane", "time", "link", "views", "likes", "comments"], *map(line, releases)]

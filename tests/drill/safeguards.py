@@ -121,7 +121,7 @@ REMOVALS = {
         _TWICE, _without(Identities, "repeat"), _after("row pasted again")
     ),
     "knowing a file by its hash": Removal(
-        _TWICE, _without(Identities, "hold_repeated_files"), _after("file used again")
+        _TWICE, patch("core.queue.judge.hold_repeated_files", lambda verdicts, _: verdicts), _after("file used again")
     ),
     "the cells that a render is made from": Removal(
         "stale cut", patch("core.queue.rows.changed_cells", lambda *_: []), Mix(work=["rescript"])
@@ -130,7 +130,7 @@ REMOVALS = {
         "stale cut", patch("sheets.replaced.version_of", lambda *_: ""), Mix(work=["recut"])
     ),
     "the order of a series": Removal(
-        "earlier part", patch("sheets.read.order_series", lambda *_: None), Mix(work=["series"])
+        "earlier part", patch("core.queue.judge.order_series", lambda verdicts, _: verdicts), Mix(work=["series"])
     ),
     "a request's key": Removal("slot", _with_a_new_key(), Mix(steering=["publish now"], **_ON_YOUTUBE)),
     "the record of paid steps": Removal("paid for twice", _without(Job, "_kept"), Mix(["lose"])),

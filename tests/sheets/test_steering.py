@@ -172,3 +172,28 @@ def test_a_row_that_lost_its_id_is_told_which_it_had(rendered):
     assert rendered.cycle().uploaded() == [] and "put t1 in its row_id" in rendered.row("Moss")["note"]
     rendered.type("Moss", "row_id", "t1")
     assert rendered.cycle().public() == rendered.renderer.rendered == ["Moss"]
+
+
+def test_a_claim_by_another_tool_is_told_once_and_its_note_goes_with_it(start):
+    project = start(topics("Moss"))
+    project.type("Moss", "status", "claimed")
+    project.cycle(), project.clock.advance(days=2), project.cycle()
+    assert len(project.told("Another tool")) == 1
+    project.type("Moss", "status", "used")
+    assert project.cycle().row("Moss")["note"] == ""
+
+
+def test_a_link_that_is_replaced_is_told_until_ours_is_back(start):
+    project = start(topics("Moss")).cycle()
+    ours = project.row("Moss")["url"]
+    project.type("Moss", "url", "https://youtu.be/theirvideo1")
+    assert len(project.cycle(2).told("Another tool")) == 1 and project.watch().trouble
+    project.type("Moss", "url", f"https://youtu.be/theirvideo1 {ours}")
+    assert project.cycle().row("Moss")["note"] == "" and not project.watch().trouble
+
+
+def test_private_typed_on_a_video_of_any_age_is_answered(start):
+    project = start(topics("Moss", privacy=[""])).cycle(2)
+    project.clock.advance(days=400)
+    project.type("Moss", "privacy", "private")
+    assert "Type update" in project.cycle().row("Moss")["note"]

@@ -8,7 +8,7 @@ import pytest
 
 from core.ledger.memos import AGENDA
 from core.queue.forecast import calendar
-from core.queue.lineup import State
+from core.queue.lineup import TurnState
 from core.queue.plan import CREATOR
 from sheetcast.running import passes
 from sheetcast.steering import pauses
@@ -66,7 +66,7 @@ def test_the_passes_make_exactly_the_releases_that_were_foretold(tmp_path, seed)
     now = project.clock.now()
     with project.worker() as app:
         turns = calendar(app.sheet.peek().queue, now, DAYS)
-    going = (turn for turn in turns if turn.verdict and turn.state is not State.PAUSED)
+    going = (turn for turn in turns if turn.verdict and turn.state is not TurnState.PAUSED)
     foretold = {turn.verdict.name: max(turn.at or now, now) for turn in going}
 
     with project.worker() as app:

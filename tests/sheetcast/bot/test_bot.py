@@ -6,6 +6,7 @@ import pytest
 
 from core.model.failures import NeedsPerson, Transient
 from core.model.states import IntentState
+from core.wording.steering import SETTLED
 from sheetcast import bot
 from sheetcast.steering import controls
 from tests.fakes.cloud import Drop, Reply
@@ -237,7 +238,7 @@ def test_a_publish_that_comes_again_after_its_release_releases_no_other(serve):
     project.telegram.say(CHAT, OPERATOR, "/publish")
     project.poll_and_crash()
     project.publish()
-    assert project.poll()[0].text == controls.SETTLED
+    assert project.poll()[0].text == SETTLED
     assert project.cycle().public() == ["Moss"]
 
 
@@ -284,7 +285,7 @@ def test_approval_sends_the_video_and_holds_only_for_that_render(serve, column):
     project.press(first, "Redo", times=2)
     _, second = project.cycle().sent("Ready for approval")
     stale = project.press(first, "Approve") + project.press(first, "Redo")
-    assert {answer.text for answer in stale} == {controls.SETTLED}
+    assert {answer.text for answer in stale} == {SETTLED}
     assert project.cycle().uploaded() == [] and project.renderer.rendered == ["Moss", "Moss"]
 
     project.press(second, "Approve", times=2)
@@ -336,7 +337,7 @@ def test_keep_sends_a_refused_video_again_but_not_after_its_next_refusal(serve):
     (first,) = project.cycle().sent("Refused")
     project.press(first, "Keep")
     _, second = project.cycle().sent("Refused")
-    assert project.press(first, "Keep")[0].text == controls.SETTLED
+    assert project.press(first, "Keep")[0].text == SETTLED
     project.press(second, "Keep", times=2)
     assert project.cycle().public() == project.renderer.rendered == ["Moss"]
 
@@ -372,7 +373,7 @@ def uncertain(serve):
 def test_resolving_asks_first_and_acts_once(uncertain, label, yes, public):
     (question,) = uncertain.press(uncertain.sent("may not have arrived")[0], label)
     assert "Moss (row 2, id t1)" in question.text and uncertain.cycle().intent("t1").state is IntentState.UNCERTAIN
-    assert uncertain.press(question, yes, times=2)[1].text == controls.SETTLED
+    assert uncertain.press(question, yes, times=2)[1].text == SETTLED
     assert uncertain.cycle().uploaded() == uncertain.public() == public
     assert uncertain.status("Moss") == ("used" if public else "failed")
 
@@ -383,7 +384,7 @@ def test_a_confirmation_does_not_carry_over_to_the_next_doubt(uncertain):
     uncertain.poll_and_crash()
     uncertain.cloud.fail("upload.chunk", Drop())
     uncertain.publish()
-    assert uncertain.poll()[0].text == controls.SETTLED
+    assert uncertain.poll()[0].text == SETTLED
     assert uncertain.intent("t1").state is IntentState.UNCERTAIN
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sheetcast.steering import controls
+from core.wording.steering import OTHER_TAKE, SETTLED
 from tests.sheetcast.served import CHAT, OPERATOR
 from tests.support.project import topics
 
@@ -48,8 +48,8 @@ def test_a_redo_clears_the_approval_and_renders_once_though_it_comes_twice(serve
     project.telegram.say(CHAT, OPERATOR, *(("/redo More fog", first) if replying else ("/redo moss",)))
     project.poll_and_crash()
     project.cycle()
-    assert project.poll()[0].text == controls.SETTLED
-    assert project.ask("/approve", reply_to=first) == controls.OTHER_TAKE
+    assert project.poll()[0].text == SETTLED
+    assert project.ask("/approve", reply_to=first) == OTHER_TAKE
     project.clock.go_to(20)
     assert project.cycle().public() == [] and heard == ["", "More fog" * replying]
     project.type("Moss", "status", "redo")

@@ -1,7 +1,7 @@
 """`/why` and `status WORDS` have an answer for every row."""
 
-from sheetcast.steering import explain
-from sheetcast.steering.find import find_row
+from sheetcast.steering import rows as steering_rows
+from sheetcast.steering.rows import find_row
 from sheets.examined import LOOK_AHEAD
 from tests.support.project import topics
 
@@ -11,7 +11,7 @@ LATER = {"slots": ["20:00"]}
 def why(project, words, **options):
     with project.worker(**options) as app:
         reading = app.sheet.peek()
-        return explain.why(app, reading, find_row(reading, words))
+        return steering_rows.why(app, reading, find_row(reading, words))
 
 
 def test_each_kind_of_row_says_when_or_what_to_do(start):

@@ -1,0 +1,100 @@
+"""The one door to the queue's rules: facts go in, and the queue comes out with a frozen verdict on each row."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from core.model.lanes import EARLY_STAMP, LaneRules
+from core.model.states import OPEN_TOPICS, IntentTrouble, TopicState
+from core.queue.facts import LedgerFacts, Policy, SheetFacts
+from core.queue.forecast import overbooked
+from core.queue.identity import Identities, hold_repeated_files
+from core.queue.problems import Code, Problem
+from core.queue.rows import RowRules
+from core.queue.series import order_series
+from core.queue.state import LaneState, Queue, is_for, longest_pause
+from core.queue.timetable import Timetable
+from core.queue.verdict import RowAction, Verdict
+
+_MANY_CLEARED = 5
+
+
+def judge(sheet: SheetFacts, known: LedgerFacts, policy: Policy, now: datetime) -> Queue:
+    """Judge each row by itself, and then apply the rules that compare rows with one another."""
+    rules = RowRules(known, policy, Identities(sheet.rows, known, allow_repeats=policy.allow_repeats), now)
+    verdicts = [rules.judge(row) for row in sheet.rows]
+    verdicts += list(_topics_without_a_row(verdicts, known))
+    if not policy.allow_repeats:
+        verdicts = hold_repeated_files(verdicts, known)
+    verdicts = _without_notes_for_a_cleared_column(verdicts)
+    lanes = {name: _lane_state(lane, known, policy) for name, lane in policy.routing.lanes.items()}
+    for lane in lanes.values():
+        verdicts = _hold_overbooked(verdicts, lane, now)
+    verdicts = order_series(verdicts, policy.routing)
+    intents = (intent for of_one_row in known.intents.values() for intent in of_one_row)
+    return Queue(
+        verdicts,
+        lanes,
+        policy,
+        names=sheet.names,
+        zone=sheet.zone,
+        unexamined=sheet.unexamined,
+        unexamined_in_doubt=sheet.unexamined_in_doubt,
+        pauses=known.pauses,
+        stalled={intent.id for intent in intents if intent.trouble is IntentTrouble.STALLED},
+        updates=known.updates,
+        health=known.health,
+    )
+
+
+def stamps_needed_since(lane: LaneRules, timetable: Timetable, now: datetime) -> datetime | None:
+    """Return how far back `judge` must be given the lane's releases. An `asap` lane with no limit needs none."""
+    if timetable.asap and not lane.max_per_day:
+        return None
+    return timetable.day_of(now - lane.catch_up).start - EARLY_STAMP
+
+
+def _lane_state(lane: LaneRules, known: LedgerFacts, policy: Policy) -> LaneState:
+    siblings = policy.routing.siblings(lane)
+    here = (request for request in known.requests if request.destination == lane.destination)
+    return LaneState(
+        lane,
+        policy.timetables[lane.name],
+        siblings,
+        stamps=[stamp for stamp in known.stamps.get(lane.name, ()) if stamp.counts_for(lane.name, siblings)],
+        requests=[request for request in here if is_for(lane, siblings, request.lane, request.destination)],
+        pause=longest_pause(known.pauses, lane, siblings),
+        health=[trouble for trouble in known.health if trouble.part == lane.destination],
+    )
+
+
+def _topics_without_a_row(verdicts: Sequence[Verdict], known: LedgerFacts) -> Iterator[Verdict]:
+    placed = {verdict.row_id for verdict in verdicts if verdict.topic}
+    ids = {verdict.row_id for verdict in verdicts}
+    for topic in known.topics.values():
+        if topic.state in OPEN_TOPICS and topic.row_id not in placed:
+            problem = Problem(Code.ROW_AMBIGUOUS if topic.row_id in ids else Code.ROW_GONE)
+            is_abandoned = topic.state is TopicState.RENDERING and not topic.leased
+            action = RowAction.ABANDON if is_abandoned else None
+            yield Verdict(None, topic, known.intents.get(topic.row_id, ()), problem, action=action)
+
+
+def _without_notes_for_a_cleared_column(verdicts: list[Verdict]) -> list[Verdict]:
+    """A cleared column asks for nothing to go out again, and a note on a finished row would stay there for good."""
+    already_out = (row for row in verdicts if row.problem and row.problem.code is Code.ALREADY_OUT)
+    cleared = {verdict for verdict in already_out if verdict.row and not verdict.row.status.strip()}
+    if len(cleared) < _MANY_CLEARED:
+        return verdicts
+    return [replace(verdict, problem=None) if verdict in cleared else verdict for verdict in verdicts]
+
+
+def _hold_overbooked(verdicts: list[Verdict], lane: LaneState, now: datetime) -> list[Verdict]:
+    """Hold a dated row for which its day has no turn at once, so that it isn't found out when the day is over."""
+    problems = dict(overbooked(lane, verdicts, now))
+
+    def hold(verdict: Verdict) -> Verdict:
+        held = verdict.with_lane_problem(lane.destination, problems[verdict])
+        has_another_lane = any(map(held.is_queued_on, held.lanes.values()))
+        return held if has_another_lane else replace(held, claimable_at=None)
+
+    return [hold(verdict) if verdict in problems else verdict for verdict in verdicts]

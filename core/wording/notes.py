@@ -1,0 +1,227 @@
+"""The sentence for each problem that a row can have. Each says what to do next.
+
+In a sentence, a column or a status word in braces becomes the sheet's own name for it. The other names in braces are
+the problem's facts, which `_facts` lists.
+"""
+
+from collections.abc import Callable
+
+from core.model.columns import Column, Names, Word
+from core.model.problem import Problem as Objection
+from core.queue.facts import MAX_ROW_ID
+from core.queue.problems import Code, OtherRow, Problem
+from core.wording.common import listed, quoted
+
+LONGEST_REASON = 400
+_HERE = "in its {status} cell"
+_OUR_CELLS = "its {row_id}, {status} and {url} cells"
+
+
+def _question(why: str, yes: str = "{redo}", no: str = "{hold}") -> str:
+    return f"{why} To publish it, type {yes} {_HERE}. If not, type {no}."
+
+
+def _unclear_url(problem: Problem, names: Names) -> str:
+    sentence = "The {url} cell says {quoted}. Clear it to publish this topic, or type {used} {here} if it has gone out."
+    return sentence + " A video to be published goes in {file}." if "/" in problem.text else sentence
+
+
+def _partly_out(problem: Problem, names: Names) -> str:
+    or_keep = ", or type {keep} {here}" if problem.has_render else ""
+    return (
+        "The {topic} cell has changed, but this row is out on {lanes} already, as {other_topic}. If it is still that "
+        f"video, put those words back{or_keep}. Only if it is a new topic, clear {_OUR_CELLS}."
+    )
+
+
+def _was_used(problem: Problem, names: Names) -> str:
+    why = "This row is the same as {other_row}, which is {used}." if problem.other else "This row was {used}."
+    return _question(f"{why} It may have gone out already.", no="{used}")
+
+
+def _changed_after_render(problem: Problem, names: Names) -> str:
+    sentences = ["{cells} changed after the render."]
+    if Column.TOPIC in problem.cells:
+        sentences.append("It was made for {other_topic}.")
+    sentences.append("Type {redo} {here} to render it again, or {keep} to release the video as it is.")
+    if not all(isinstance(cell, Column) for cell in problem.cells):
+        sentences.append("If videos don't use that column, an operator can leave it out of `reads` in the settings.")
+    return " ".join(sentences)
+
+
+def _needs_approval(problem: Problem, names: Names) -> str:
+    how = "Tick {approved}" if Column.APPROVED in names.headers else "Press Approve in Telegram"
+    return f"Waiting for approval. {how} to let it go out."
+
+
+def _updating(problem: Problem, names: Names) -> str:
+    return "{reason}" if problem.text else "The changes are being sent."
+
+
+_SENTENCES: dict[Code, str | Callable[[Problem, Names], str]] = {
+    Code.NO_LANE: "The {lanes_cell} cell is blank. Type where this topic goes: {choices}.",
+    Code.UNKNOWN_LANE: "The {lanes_cell} cell names {typed}, which is no lane. Use: {choices}.",
+    Code.SAME_DESTINATION: "The {lanes_cell} cell names {lanes}, which go to the same place. Keep one of them.",
+    Code.TIME_PASSED: (
+        "The {publish_at} cell names a time that has passed. Give a new time, or clear it for the next slot."
+    ),
+    Code.DAY_IS_FULL: (
+        "The {publish_at} cell names a day on which {lanes} has no room left. Give another day, or clear it for the "
+        "next slot."
+    ),
+    Code.PRIVATE_AND_DATED: (
+        "The {privacy} cell says private, and the {publish_at} cell has a time. To make it public at that time, change "
+        "{privacy} to public. To send it then and leave it private, type {keep} {here}."
+    ),
+    Code.UNCLEAR_URL: _unclear_url,
+    Code.FILLED_LANE_URL: (
+        "{cells} is filled in, so this may be out on {lanes} already. To post it there, clear that cell. "
+        "If it is out, leave {lanes} out of {lanes_cell}; or type {used} to end it."
+    ),
+    Code.ID_IS_A_FORMULA: "The {row_id} cell is a formula, which changes when rows move. Clear it, or type a fixed id.",
+    Code.ID_TOO_LONG: f"The {{row_id}} cell has over {MAX_ROW_ID} characters. Clear it.",
+    Code.STATUS_IS_A_FORMULA: "The {status} cell is a formula, which sheetcast would overwrite. Clear it.",
+    Code.NO_FILE: "The {file} cell is blank. Give a file in the inbox, a Drive link or an https:// link.",
+    Code.FILE_OUT_OF_REACH: "The {cell} cell {text}. The row goes ahead once that is mended.",
+    Code.REPEATED_ID: (
+        "Rows {numbers} have the same {row_id}. In the copy, clear {our_cells}; it then goes ahead as a new topic."
+    ),
+    Code.ID_OF_A_WAITING_TOPIC: (
+        "The {row_id} cell belongs to another topic, {other_topic}. Clear {our_cells} to make this a new topic, or "
+        "type {redo} {here} to replace that topic."
+    ),
+    Code.ID_OF_A_RELEASED_TOPIC: (
+        "The {row_id} cell belongs to another topic, {other_topic}. Clear {our_cells} to make this a new topic."
+    ),
+    Code.LOST_ITS_ID: (
+        "This row is the same as one that sheetcast has already taken under another id. "
+        "If it is that row, put {other_id} in its {row_id} cell. If it is a new topic, change a cell."
+    ),
+    Code.PARTLY_OUT: _partly_out,
+    Code.SAME_AS_ANOTHER_ROW: (
+        "This row is the same as {other_row}, so it would go out twice. Delete it or, if it is meant to be another "
+        "video, reword its {topic}."
+    ),
+    Code.SAME_FILE: (
+        "The {file} cell has the same video as {other_row}, so it would go out twice. "
+        "Give another file and type {redo} {here}, or delete this row."
+    ),
+    Code.TYPED_OVER: (
+        "This row was {used} for {other_topic}. If this is a new topic, it has not gone out: clear {our_cells} to "
+        "publish it. If it is the same video in other words, type {keep} {here}."
+    ),
+    Code.BORROWED_LINK: (
+        "The {url} cell has the link of another topic. Clear it to publish this one, or type {used} {here} if it has "
+        "gone out."
+    ),
+    Code.BORROWED_LINK_MARKED_USED: (
+        "The {url} cell has the link of another topic. Clear {status} and {url} to publish this one, or type {keep} "
+        "{here} if it has gone out."
+    ),
+    Code.WAS_USED: _was_used,
+    Code.STATUS_CLEARED: _question(
+        "Its {status} was cleared along with others, and it was not waiting before.", yes="{unused}"
+    ),
+    Code.FILLED_DOWN: _question("This row was held back, and was changed along with rows that have gone out."),
+    Code.MOVED: _question(
+        "This topic was in another row, held back or with other cells. Was only part of the sheet sorted?"
+    ),
+    Code.RESTORED: _question(
+        "This row seems to be from an older version of the sheet. It may be out, held or changed since.",
+        no="{used} or {hold}",
+    ),
+    Code.COLUMN_LOST: _question(
+        "A column for approval, privacy, time, series, lanes or file was removed or renamed. "
+        "If that was a slip, put it back. Otherwise this row would go out without it."
+    ),
+    Code.NOTHING_TO_KEEP: "There is no render to keep. Type {unused} {here} to make one.",
+    Code.REDO_WAITS: "It may be on its way out, so {redo} waits until the platform has answered.",
+    Code.ALREADY_OUT: "This row has already gone out. To publish it again, change it and clear {our_cells}.",
+    Code.FOREIGN_CLAIM: (
+        "The {status} cell says {quoted}, which sheetcast didn't write, so another tool may be publishing this row. "
+        "Once it is out, type {used}. Only if you are sure that nothing else will publish it, type {unused}."
+    ),
+    Code.FOREIGN_FAILURE: (
+        "The {status} cell says {quoted}, which sheetcast didn't write. If you are sure that it has not gone out, "
+        "type {unused}."
+    ),
+    Code.CHANGED_AFTER_RENDER: _changed_after_render,
+    Code.NEEDS_RENDER: "Waiting for a new render.",
+    Code.RENDER_FAILED: "The render failed, and will be tried again. {end_of_reason}",
+    Code.FAILED_FOR_GOOD: "The render failed three times. Mend the cause, then type {redo} {here}. {end_of_reason}",
+    Code.NEEDS_APPROVAL: _needs_approval,
+    Code.EARLIER_PART: "Waiting for {other_topic} ({other_row}), which comes before it in its series.",
+    Code.SET_BACK: "{reason}",
+    Code.REFUSED: "{reason} Type {redo} {here} to render and send it anew, or {keep} to try it as it is.",
+    Code.DROPPED: "Someone gave it up. Type {redo} {here} to start again.",
+    Code.LANE_GONE: (
+        "It was on its way to {lanes}, which is no longer in the settings. "
+        "Ask an operator to put that lane back, or to give it up with `sheetcast resolve --drop`."
+    ),
+    Code.HAS_LINK: "Counted as {used}, because its {url} cell has the link of a post.",
+    Code.LINK_REPLACED: (
+        "The {url} cell has another video's link in place of the one that sheetcast published, so this topic may be "
+        "out twice. Look at both videos. Then put {text} back in that cell, alone or beside the other link."
+    ),
+    Code.EDITED: "{reason} {cells} changed after it went out. Type {update} {here} to apply that.",
+    Code.UPDATING: _updating,
+    Code.NOT_ALL_UPDATED: "{reason}",
+    Code.NOT_OUT_YET: (
+        "This row has not gone out, so there is nothing to {update}: its cells count as they are. To let it go "
+        "ahead, type {unused} {here}. To keep it back, type {hold}."
+    ),
+    Code.NO_RECORD_TO_UPDATE: (
+        "sheetcast has no record of this video, so it changed nothing. Edit it on the platform, or have an operator "
+        "run `sheetcast adopt` and then type {update} again."
+    ),
+    Code.NO_LANE_TO_UPDATE: "{lanes} is no longer in the settings, so change it there by hand.",
+    Code.UPDATE_OF_ANOTHER_TOPIC: (
+        "The {row_id} cell belongs to the video {other_topic}, so nothing was changed. If this row is that video, type "
+        "{keep}, and then {update} again. If it is a new topic, clear {our_cells}."
+    ),
+    Code.UPDATE_OF_ANOTHER_LINK: (
+        "The {url} cell has another video's link than this {row_id} went out as ({text}), so nothing was changed. "
+        "Put the row's own {row_id} or link back, or type {used}."
+    ),
+    Code.STOPPED_BY_STATUS: "Its {status} cell says {quoted}.",
+    Code.MARKED_USED: "Marked as {used} in the sheet.",
+    Code.LANE_NOT_NAMED: "The {lanes_cell} cell no longer names this lane.",
+    Code.ROW_GONE: "Its row is no longer in the sheet.",
+    Code.ROW_AMBIGUOUS: "Several rows have its id.",
+}
+
+
+def worded(problem: Problem, names: Names) -> str:
+    """Return the problem as whole sentences, in the sheet's own headers and status words."""
+    if problem.code is Code.OBJECTION:
+        return Objection(problem.cell, problem.text).worded(names)
+    sentence = _SENTENCES[problem.code]
+    template = sentence if isinstance(sentence, str) else sentence(problem, names)
+    return template.format_map(sheet_words(names) | _facts(problem, names)).strip()
+
+
+def sheet_words(names: Names) -> dict[str, str]:
+    """Return what stands for each column and status word in a sentence."""
+    words = {ours.value: names[ours] for ours in (*Column, *Word)}
+    phrases = {"here": _HERE, "our_cells": _OUR_CELLS, "lanes_cell": "{lanes}"}
+    return words | {name: phrase.format_map(words) for name, phrase in phrases.items()}
+
+
+def _facts(problem: Problem, names: Names) -> dict[str, str]:
+    other = problem.other or OtherRow()
+    headers = [names[cell] if isinstance(cell, Column) else cell for cell in problem.cells]
+    return {
+        "cell": names[problem.cell] if problem.cell else "",
+        "cells": listed(headers[:5]) if headers else "",
+        "text": problem.text,
+        "quoted": quoted(problem.text),
+        "typed": repr(problem.text[:40]),
+        "reason": problem.text[:LONGEST_REASON],
+        "end_of_reason": problem.text[-LONGEST_REASON:],  # A program's last words say why it failed.
+        "lanes": listed(problem.lanes) if problem.lanes else "",
+        "choices": ", ".join(problem.lanes),
+        "numbers": listed(problem.numbers[:6]) if problem.numbers else "",
+        "other_id": other.id,
+        "other_row": f"row {other.number}" if other.number else f"a row that has been removed ({other.id})",
+        "other_topic": quoted(other.topic),
+    }

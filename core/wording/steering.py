@@ -1,0 +1,93 @@
+"""The answers to someone who steers a row or a lane, in the chat or at a terminal."""
+
+from collections.abc import Sequence
+from datetime import datetime, tzinfo
+
+from core.model.columns import Column, Names
+from core.model.lanes import Pause
+from core.queue.verdict import Verdict
+from core.wording.common import abridged, when
+from core.wording.overview import pauses_in_words
+from core.wording.rows import called
+
+SETTLED = "That is settled, or has changed since, so nothing was done. /status says what needs a person now."
+OTHER_TAKE = "That was about an earlier take, so nothing was done. Use the latest preview."
+NOTHING_TO_CONFIRM = "No row is waiting for that confirmation."
+NO_COLUMN_FOR_LANES = "The sheet has no column for lanes. Add one headed lanes, and send this again."
+RESUMED = "Resumed."
+
+# Each of these is followed by the row's name, and by how it stands now.
+APPROVED = "Approved"
+NOT_WAITING_FOR_APPROVAL = "Not waiting for approval"
+RENDERED_AGAIN = "To be rendered again"
+RENDERED_AGAIN_WITH_FEEDBACK = "To be rendered again with your words"
+NOT_RENDERED_AGAIN = "Not rendered again"
+HELD = "Held"
+TOO_LATE_TO_HOLD = "Too late to hold"
+NO_LONGER_ON_HOLD = "No longer on hold"
+NOT_ON_HOLD = "Not on hold"
+
+
+def set_to(status: str) -> str:
+    return f"Set to {status}"
+
+
+def confirmed(rows: int) -> str:
+    return (
+        "Confirmed: the row goes out in its turn." if rows == 1 else f"Confirmed: {rows:,} rows go out in their turn."
+    )
+
+
+def feedback_changes_nothing(row: str) -> str:
+    return (
+        f"{row} is made from its cells alone, so your words would change nothing. "
+        "Change the cells, or the file, and then send /redo with no words."
+    )
+
+
+def row_is_gone(row_id: str) -> str:
+    return f"No single row has the id {row_id} any more. Look for it in the sheet."
+
+
+def no_row_fits(words: str) -> str:
+    return f'No row fits "{words[:60]}". Give words from its topic, its id, or "row" and its number.'
+
+
+def several_rows_fit(words: str, first: Sequence[tuple[str, str]], total: int, *, example: int) -> str:
+    """List the first of the rows, each by its name and its status."""
+    lines = abridged([f"- {name}: {status}" for name, status in first], len(first), of=total)
+    advice = f'Say which, with more words or like this: "row {example}".'
+    return "\n".join([f'{total:,} rows fit "{words[:60]}":', *lines, advice])
+
+
+def paused(new: Pause, earlier: Sequence[Pause], hit: Sequence[Verdict] | None, names: Names, zone: tzinfo) -> str:
+    """Answer a pause. `hit` is the rows that are dated in it, or None if the sheet could not be read."""
+    end = "" if new.until else " until you resume"
+    lines = [f"Paused: {pauses_in_words([new], zone)}{end}."]
+    if earlier:
+        lines.append(f"Paused already: {pauses_in_words(earlier, zone)}.")
+    if hit is None:
+        lines.append("The sheet can't be read just now, so look there for dated rows that fall in the pause.")
+    elif hit:
+        lines.append("These are dated in the pause, and won't go out on time:")
+        lines += abridged([f"- {called(row)}: {_date_of(row, zone)}" for row in hit], 15)
+        lines.append(f"Give each a later {names[Column.PUBLISH_AT]}, or clear it for the next slot.")
+    return "\n".join(lines)
+
+
+def _date_of(row: Verdict, zone: tzinfo) -> str:
+    assert row.content
+    return when(row.content.publish_at, zone) or f"{row.content.publish_on:%a %d %b %Y}"
+
+
+def still_paused(lane: str, left: Sequence[Pause], zone: tzinfo) -> str:
+    pauses = pauses_in_words(left, zone)
+    return f"{lane} has no pause of its own now. Still paused: {pauses}. Resume with no lane to end every pause."
+
+
+def no_clear_date(text: str, example: datetime) -> str:
+    return f'"{text[:60]}" is no clear date. Write it like {example:%Y-%m-%d} or {example:%Y-%m-%d} 15:00.'
+
+
+def time_has_passed(moment: datetime, zone: tzinfo, example: datetime) -> str:
+    return f"{when(moment, zone)} has passed. Give a time to come, like {example:%Y-%m-%d} 15:00."

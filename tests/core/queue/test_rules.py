@@ -1,0 +1,218 @@
+"""The verdict on a row, as tables of cases on `judge`."""
+
+from dataclasses import FrozenInstanceError
+from datetime import timedelta
+
+import pytest
+
+from core.model.columns import Column, Names, Word
+from core.queue.account import account
+from core.queue.buffer import next_claims, shortages
+from core.queue.facts import LaneCell
+from core.queue.problems import Code, OtherRow, Problem
+from core.queue.verdict import RowAction
+from core.wording.notes import worded
+from tests.core.queue.cases import LINK, NOW, OTHER_LINK, RENDER, codes, intent, judged, lane, row, topic
+
+PAST, SOON = NOW - timedelta(days=1), NOW + timedelta(hours=5)
+RENDERED = topic("rendered"), intent("pending")
+STAGED = topic("rendered"), intent("verified", remote_id="v")
+DONE = topic("done"), intent("released")
+REFUSED = topic("failed", render=RENDER), intent("failed", reason="No.")
+UNRENDERABLE = (topic("failed", reason="No ink."),)
+CLOSED = topic("closed"), intent("pending")
+
+
+def verdict_on(facts, ledger=(), **options):
+    return judged([facts], ledger[:1], ledger[1:], **options).verdicts[0]
+
+
+@pytest.mark.parametrize(
+    ("facts", "ledger", "code"),
+    [
+        (row(status="hold"), (), Code.STOPPED_BY_STATUS),
+        (row(status="claimed"), (), Code.FOREIGN_CLAIM),
+        (row(status="failed"), (), Code.FOREIGN_FAILURE),
+        (row(status="keep"), (), Code.NOTHING_TO_KEEP),
+        (row(status="update"), (), Code.NOT_OUT_YET),
+        (row(status="update"), RENDERED, Code.NOT_OUT_YET),
+        (row(status="update"), STAGED, Code.NOT_OUT_YET),
+        (row(status="update", url=OTHER_LINK), (), Code.NO_RECORD_TO_UPDATE),
+        (row(url=OTHER_LINK), (), Code.HAS_LINK),
+        (row(url="https://example.org/moss"), (), Code.UNCLEAR_URL),
+        (row(lanes=("nowhere",)), (), Code.UNKNOWN_LANE),
+        (row(title="a < b"), (), Code.OBJECTION),
+        (row(publish_at=PAST), (), Code.TIME_PASSED),
+        (row(publish_at=SOON, privacy="private"), (), Code.PRIVATE_AND_DATED),
+        (row(facts={"lane_urls": {"main": LaneCell("main_url", "done")}}), (), Code.FILLED_LANE_URL),
+        (row(facts={"source_problem": Problem(Code.NO_FILE)}), (), Code.NO_FILE),
+        (row("Ferns", "claimed"), RENDERED, Code.CHANGED_AFTER_RENDER),
+        (row("Ferns"), RENDERED, Code.ID_OF_A_WAITING_TOPIC),
+        (row("Ferns"), CLOSED, Code.ID_OF_A_WAITING_TOPIC),
+        (row("Ferns"), DONE, Code.ID_OF_A_RELEASED_TOPIC),
+        (row("Ferns", "update"), DONE, Code.UPDATE_OF_ANOTHER_TOPIC),
+        (row(status="update", url=OTHER_LINK), DONE, Code.UPDATE_OF_ANOTHER_LINK),
+        (row(status="used", url=OTHER_LINK), DONE, Code.LINK_REPLACED),
+        (row("Ferns", "redo"), (topic("rendered"), intent("released")), Code.PARTLY_OUT),
+        (row(status="failed"), RENDERED, Code.STOPPED_BY_STATUS),
+        (row(status="failed"), UNRENDERABLE, Code.FAILED_FOR_GOOD),
+        (row(status="failed", url=OTHER_LINK), UNRENDERABLE, Code.HAS_LINK),
+        (row(status="failed", url=OTHER_LINK), REFUSED, Code.HAS_LINK),
+        (row(), DONE, Code.ALREADY_OUT),
+    ],
+)
+def test_a_row_that_is_neither_claimed_nor_released(facts, ledger, code):
+    verdict = verdict_on(facts, ledger)
+    assert codes(verdict) == [code]
+    assert not verdict.claimable_at and not verdict.may_go("youtube:1")
+
+
+@pytest.mark.parametrize(
+    ("facts", "ledger", "status", "action"),
+    [
+        (row(), (), None, None),
+        (row(status="redo"), (), Word.UNUSED, None),
+        (row(status="keep", publish_at=SOON, privacy="private"), (), Word.UNUSED, RowAction.KEEP_PRIVATE),
+        (row(status="claimed"), (topic("waiting", shown_in_sheet=False),), Word.UNUSED, None),
+        (row(), (topic("rendering", leased=True),), Word.CLAIMED, None),
+        (row(status="hold"), (topic("rendering"),), None, RowAction.ABANDON),
+        (row(), RENDERED, Word.CLAIMED, None),
+        (row(status="redo"), RENDERED, None, RowAction.REDO),
+        (row("Ferns", "keep"), RENDERED, None, RowAction.KEEP),
+        (row(status="used"), RENDERED, None, RowAction.CLOSE),
+        (row(status="used"), (topic("rendered"), intent("uncertain")), None, None),
+        (row(status="claimed", url=OTHER_LINK), RENDERED, Word.USED, None),
+        (row(), CLOSED, None, RowAction.REOPEN),
+        (row(), UNRENDERABLE, None, RowAction.REDO),
+        (row(), REFUSED, Word.FAILED, None),
+        (row(status="keep"), REFUSED, None, RowAction.KEEP),
+        (row(status="failed", url=OTHER_LINK), UNRENDERABLE, Word.USED, None),
+        (row(status="claimed"), (topic("done", shown_in_sheet=False), intent("released")), Word.USED, None),
+        (row(status="redo"), DONE, Word.USED, None),
+    ],
+)
+def test_what_the_sheet_is_to_show_and_the_ledger_to_do(facts, ledger, status, action):
+    verdict = verdict_on(facts, ledger)
+    assert (verdict.status, verdict.action) == (status, action)
+
+
+OLD = NOW - timedelta(days=400)
+
+
+@pytest.mark.parametrize(
+    ("cells", "released", "changed"),
+    [
+        ({}, intent("released"), []),
+        ({"title": "New"}, intent("released"), [Column.TITLE]),
+        ({"title": "New"}, intent("released", changed_at=OLD), []),
+        ({"title": "New", "privacy": "private"}, intent("released", changed_at=OLD), [Column.PRIVACY]),
+        ({"privacy": "private"}, intent("released", steps={}), [Column.PRIVACY]),
+        ({"privacy": "public", "title": "New"}, intent("released", steps={}), []),
+        ({"privacy": "private"}, intent("released", steps={}, sent={"privacy": "private"}), []),
+    ],
+)
+def test_which_edits_of_a_released_row_get_a_note(cells, released, changed):
+    verdict = verdict_on(row(status="used", url=LINK, **cells), (topic("done"), released))
+    assert [cell for problem in verdict.lane_problems.values() for cell in problem.cells] == changed
+
+
+@pytest.mark.parametrize("url", [LINK, f"{OTHER_LINK} {LINK}", "", "see the plan"])
+def test_a_released_row_with_its_own_link_or_none_is_left_alone(url):
+    assert codes(verdict_on(row(status="used", url=url), DONE)) == []
+
+
+@pytest.mark.parametrize(
+    ("earlier", "posts_again"),
+    [
+        (intent("released", url="https://www.tiktok.com/@a/video/1"), False),
+        (intent("released", url=""), False),
+        (intent("uncertain"), False),
+        (intent("released", url="https://www.instagram.com/reel/a"), True),
+        (intent("released", url="published/moss.mp4"), True),
+        (intent("dropped"), True),
+    ],
+)
+def test_a_relay_under_a_new_name_takes_the_place_of_one_that_has_left_the_settings(earlier, posts_again):
+    lanes = [lane("tiktok", "blotato:1", platform="tiktok")]
+    verdict = verdict_on(row(status="claimed"), (topic("rendered"), earlier), lanes=lanes)
+    assert ("blotato:1" in verdict.lanes) is posts_again
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ([row(), row(id="t2", number=3)], [[], [Code.SAME_AS_ANOTHER_ROW]]),
+        ([row(), row("Ferns", number=3)], [[Code.REPEATED_ID]] * 2),
+        ([row(series="a"), row("Ferns", id="t2", number=3, series="A")], [[], []]),
+        (
+            [row(status="hold", series="a"), row("Ferns", id="t2", number=3, series="a")],
+            [[Code.STOPPED_BY_STATUS], [Code.EARLIER_PART]],
+        ),
+        (
+            [row(publish_on=SOON.date()), row("Ferns", id="t2", number=3, publish_on=SOON.date())],
+            [[], [Code.DAY_IS_FULL]],
+        ),
+    ],
+)
+def test_rows_against_one_another(rows, expected):
+    assert list(map(codes, judged(rows, slots=["23:00"]).verdicts)) == expected
+
+
+def test_a_lanes_cell_must_name_lanes_that_go_to_different_places():
+    lanes = [lane("long"), lane("short")]
+    assert codes(verdict_on(row(), lanes=lanes, default=[])) == [Code.NO_LANE]
+    assert codes(verdict_on(row(lanes=("long", "SHORT")), lanes=lanes, default=[])) == [Code.SAME_DESTINATION]
+
+
+def test_a_topic_whose_row_has_gone_still_has_a_verdict():
+    (verdict,) = judged([], RENDERED[:1], RENDERED[1:]).verdicts
+    assert codes(verdict) == [Code.ROW_GONE]
+    with pytest.raises(FrozenInstanceError):
+        verdict.problem = None
+
+
+def test_a_failed_row_needs_a_person_until_a_link_settles_it():
+    assert account(verdict_on(row(status="failed"), REFUSED)).has_failed
+    assert not account(verdict_on(row(status="used", url=OTHER_LINK), REFUSED)).has_failed
+
+
+def queue_of(letters, buffer):
+    """One row a letter: w waits, r is rendered, u is rendered and unapproved, x the lane can't take, h is held."""
+    rows, topics, intents = [], [], []
+    for number, letter in enumerate(letters):
+        name = str(number)
+        status = {"w": "unused", "h": "hold"}.get(letter, "claimed")
+        title = "<" if letter == "x" else ""
+        rows.append(row(name, status, id=name, number=number + 2, approved=letter != "u", title=title))
+        if letter != "w":
+            topics.append(topic("rendered", name, id=name))
+            intents.append(intent("pending", row_id=name, id=number))
+    return judged(rows, topics, intents, slots=["23:00"], buffer=buffer)
+
+
+@pytest.mark.parametrize(
+    ("letters", "claimed", "is_short"),
+    [
+        ("wwww", [0, 1], False),
+        ("rwww", [1], False),
+        ("xxxww", [3], False),
+        ("xxxxww", [], True),
+        ("wxxxx", [], True),
+        ("uuuuw", [], True),
+        ("xxxrw", [], False),
+        ("hhhhww", [4, 5], False),
+        ("wrrrr", [0], False),
+    ],
+)
+def test_the_buffer_and_the_limit_on_rendered_videos(letters, claimed, is_short):
+    queue = queue_of(letters, buffer=2)
+    assert [int(verdict.row_id) for verdict in next_claims(queue, NOW)] == claimed
+    assert bool(shortages(queue, NOW)) is is_short
+
+
+@pytest.mark.parametrize("code", Code)
+def test_every_code_has_a_sentence_that_leaves_a_persons_text_as_it_is(code):
+    facts = {"text": "{0}.", "other": OtherRow("t9", 7, "{x}"), "lanes": ["a"], "cells": ["{y}"], "numbers": [2, 3]}
+    names = Names({Column.STATUS: "{Stand}"}, {Word.REDO: "nochmal"})
+    sentence = worded(Problem(code, Column.FILE, **facts), names)
+    assert sentence.endswith(".") and " redo" not in sentence and "status" not in sentence
