@@ -10,7 +10,7 @@ from alerts.kinds import PHRASES
 from alerts.text import MAX_CAPTION, bulleted, fit, parts, units
 from alerts.watch import report
 from core.model.alert import Alert, Kind
-from core.model.columns import Column, Names, Word
+from core.model.columns import Column, Names, Status
 from core.wording.common import row_name
 
 _SINGLY = 3
@@ -110,7 +110,7 @@ def _summary(alerts: Sequence[Alert], wording: Wording) -> Message:
 
 
 def _to_do(kind: Kind, names: Names, resolving: str) -> str:
-    theirs = {ours.value: names[ours] for ours in (*Word, Column.STATUS)}
+    theirs = {ours.value: names[ours] for ours in (*Status, Column.STATUS)}
     tick = f" or tick {names[Column.APPROVED]} in the sheet" * (Column.APPROVED in names.headers)
     return PHRASES[kind].to_do.format(**theirs, or_tick=tick, resolve=f"sheetcast resolve {resolving}")
 

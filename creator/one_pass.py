@@ -258,7 +258,7 @@ class CreatorPass:
         topic, part = pickup.topic, pickup.topic.rendered_by
         log.error("The render of %s failed. %s", topic.row_id, failure)
         self.report.trouble, self._plan = True, iter(())
-        reason = failure.problem.worded(pickup.names) if isinstance(failure, Invalid) else str(failure)
+        reason = failure.objection.worded(pickup.names) if isinstance(failure, Invalid) else str(failure)
         # A file that is missing or doesn't play costs nothing to try, and is plainly the row's own fault.
         is_the_rows = part == FILES and isinstance(failure, Invalid)
         is_outage = not is_the_rows and (self._limit.has_stopped(part) or self._is_halted)

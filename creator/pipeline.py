@@ -11,11 +11,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol
 
+from core.model.objection import Objection
+
 from core.media.store import MediaStore
 from core.model.columns import Names
 from core.model.content import Content, Progress, no_progress
 from core.model.failures import Invalid
-from core.model.problem import Problem
 from core.model.records import RenderStep
 from core.model.report import Meter, no_meter
 
@@ -78,7 +79,7 @@ class Job:
     progress: Progress = no_progress
     meter: Meter = no_meter
     """Opens a further progress display, for one part of the work."""
-    check: Callable[[Content], Problem | None] = lambda content: None
+    check: Callable[[Content], Objection | None] = lambda content: None
     """Why a lane of this row would refuse these words."""
     names: Names = field(default_factory=Names)
     feedback: str = ""

@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from core.model.objection import Objection
+
 from core.clock import Clock, retry
 from core.ledger import Ledger
 from core.media.fetch import Fetcher
@@ -15,7 +17,6 @@ from core.model.columns import Names
 from core.model.content import Content, Media, Render
 from core.model.failures import Invalid, Transient
 from core.model.lanes import LaneRules
-from core.model.problem import Problem
 from core.model.records import Topic
 from core.model.report import Meter, no_meter
 from creator.pipeline import Job
@@ -93,7 +94,7 @@ def render(context: CreatorContext, pickup: Pickup) -> Render:
     return replace(made, made_from=pickup.made_from, file_version=version)
 
 
-def refusal(lanes: list[LaneRules], content: Content) -> Problem | None:
+def refusal(lanes: list[LaneRules], content: Content) -> Objection | None:
     return next(filter(None, (lane.check(content, None) for lane in lanes)), None)
 
 

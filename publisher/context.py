@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from core.model.objection import Objection
+
 from core.clock import Clock, retry
 from core.ledger import Ledger
 from core.media.fetch import Fetcher
 from core.media.store import MediaStore
 from core.model.content import Content, Render
 from core.model.posted import cells_of
-from core.model.problem import Problem
 from core.model.records import Binding, Intent
 from core.model.report import Meter, no_meter
 from core.queue.timetable import Timetable
@@ -43,12 +44,12 @@ class ConfiguredLane:
             self.checked = True
         return self.adapter
 
-    def item(self, binding: Binding, intent: Intent, content: Content, render: Render | None) -> Item | Problem:
+    def item(self, binding: Binding, intent: Intent, content: Content, render: Render | None) -> Item | Objection:
         post, marker = (
             self.settings.fit(content.completed(render), render.media if render else None),
             binding.marker(intent.row_id),
         )
-        if isinstance(post, Problem):
+        if isinstance(post, Objection):
             return post
         key = operation_key(marker, intent.attempt)
         return Item(intent.row_id, key, marker, post, cells_of(content, render), render, content.fields)

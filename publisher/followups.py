@@ -7,6 +7,8 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
+from core.model.objection import Objection
+
 from core.clock import TRIES, retry
 from core.ledger.followups import LATEST
 from core.ledger.intents import UNTROUBLED
@@ -16,7 +18,6 @@ from core.model.alert import Kind
 from core.model.columns import Column, Names
 from core.model.failures import Failure, Invalid, LeaseLost, LedgerUnavailable, NeedsPerson, Transient
 from core.model.posted import Cells
-from core.model.problem import Problem
 from core.model.records import Binding, Intent
 from publisher import edits, reconcile
 from publisher.context import ConfiguredLane, PublisherContext, one_per_destination, ref_of
@@ -105,7 +106,7 @@ class _Update:
             # A sign-in that has ended stops the lane here, and the update waits.
             retry(adapter.check_account, context.clock)
             self._intent = intents.record_cells(self._intent, was)
-            why = refusal.problem.worded(self._names) if isinstance(refusal, Invalid) else refusal
+            why = refusal.objection.worded(self._names) if isinstance(refusal, Invalid) else refusal
             return [f"Not changed: {self._listed(was)}. {why}"]
         # The audit compares the platform with `sent`, so a take-down is no finding.
         now = look().metadata if any(cell in status.metadata for cell in was) else {}
@@ -123,7 +124,7 @@ class _Update:
         sends_title = Column.TITLE in was or (is_words and Column.CAPTION in self._lane.settings.cells)
         content = posted.content_of(topic.topic if sends_title else "-", needed)
         render = topic.render and replace(topic.render, title="", description="", tags=(), credits="")
-        if isinstance(item := self._lane.item(self._binding, self._intent, content, render), Problem):
+        if isinstance(item := self._lane.item(self._binding, self._intent, content, render), Objection):
             raise Invalid(item.text, cell=item.cell)
         return item
 

@@ -11,7 +11,7 @@ from typing import Any
 from core.clock import retry
 from core.ledger import Ledger
 from core.ledger.memos import PAUSES
-from core.model.columns import Column, Word
+from core.model.columns import Column, Status
 from core.model.failures import Misconfigured, NeedsPerson
 from core.model.lanes import Pause, Routing
 from core.model.records import Binding, Claim
@@ -44,7 +44,7 @@ def _rebuild(context: PublisherContext, lanes: Sequence[ConfiguredLane], routing
     _check_related(ledger.memos.binding(), snapshot)
     binding = _new_binding(ledger.memos.binding(), snapshot, lasting_name=session.table.live)
     if session.table.live and sheet.rows:
-        session.read_details(sheet, [row for row in sheet.rows if row.word is not Word.USED] or sheet.rows[:1])
+        session.read_details(sheet, [row for row in sheet.rows if row.word is not Status.USED] or sheet.rows[:1])
     # The list stays in the sheet, in case this ledger too is lost before it has written one.
     listed = snapshot.binding.under_way if snapshot.binding else ()
     counts = _recover(context, lanes, routing, sheet, replace(binding, under_way=listed))
@@ -93,7 +93,7 @@ def _recover(
 ) -> Counter[str]:
     ledger, counts = context.ledger, Counter[str]()
     # Of rows with one id, one that has been taken stands for them.
-    unused_first = sorted(sheet.rows, key=lambda row: row.word is not Word.UNUSED)
+    unused_first = sorted(sheet.rows, key=lambda row: row.word is not Status.UNUSED)
     rows = {binding.marker(row.id): row for row in unused_first if row.id}
     rendered = {topic.row_id for topic in ledger.topics.active() if topic.state is TopicState.RENDERED}
     rendered |= {rows[marker].id for marker in binding.under_way if marker in rows}
@@ -104,7 +104,7 @@ def _recover(
     }
     blind = {lane.destination for lane in unsearchable(lanes)}
     for marker, row in rows.items():
-        under_way = row.word is Word.CLAIMED or row.id in rendered or _may_be_partly_out(sheet, row, routing, blind)
+        under_way = row.word is Status.CLAIMED or row.id in rendered or _may_be_partly_out(sheet, row, routing, blind)
         if not under_way and not any(marker in on_lane for on_lane in found.values()):
             continue
         claim = _claim(ledger, sheet, row, routing)
@@ -115,20 +115,20 @@ def _recover(
                     with held_intent(ledger, claim, lane) as intent:
                         record_found(context, intent, status, "Found by its marker in a rebuild.", out=out)
                     counts["out" if out else "uploaded, not public"] += 1
-                elif lane.destination in claim.lanes and row.word is not Word.USED and _doubt(context, claim, lane):
+                elif lane.destination in claim.lanes and row.word is not Status.USED and _doubt(context, claim, lane):
                     counts["uncertain"] += 1
             ledger.intents.settle_topic(row.id)
             # A finished row keeps its links: stores are not asked about it, so the ledger lacks theirs.
-            if row.word is Word.USED and sheet.text(row, Column.URL):
+            if row.word is Status.USED and sheet.text(row, Column.URL):
                 ledger.topics.mark_shown(ledger.topics.among([row.id]))
     return counts
 
 
 def _may_have_begun(sheet: Sheet, row: Row, rendered: Collection[str]) -> bool:
     """A row that failed, or was set back, may be out on one of its lanes all the same."""
-    if row.word is Word.UNUSED:
+    if row.word is Status.UNUSED:
         return row.id in rendered or bool(sheet.text(row, Column.URL))
-    return row.word is not Word.USED
+    return row.word is not Status.USED
 
 
 def unsearchable(lanes: Sequence[ConfiguredLane]) -> list[ConfiguredLane]:
@@ -137,7 +137,7 @@ def unsearchable(lanes: Sequence[ConfiguredLane]) -> list[ConfiguredLane]:
 
 def _may_be_partly_out(sheet: Sheet, row: Row, routing: Routing, blind: set[str]) -> bool:
     """It failed on one lane, and on another nothing would show that it is out."""
-    lanes = claim_of(sheet, row, routing).lanes if blind and row.word is Word.FAILED else {}
+    lanes = claim_of(sheet, row, routing).lanes if blind and row.word is Status.FAILED else {}
     return len(lanes) > 1 and not blind.isdisjoint(lanes)
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from core.clock import retry
 from core.ledger import Ledger
 from core.ledger.intents import UNTROUBLED
-from core.model.columns import Column, Word
+from core.model.columns import Column, Status
 from core.model.failures import LeaseLost, Misconfigured, NeedsPerson, Transient, Wait
 from core.model.lanes import Routing
 from core.model.records import Binding, Claim, Intent
@@ -18,7 +18,7 @@ from publisher.context import ConfiguredLane, PublisherContext, ref_of
 from publisher.lanes.base import Outcome, Receipt, Ref, RemoteStatus, Stage, operation_key
 from publisher.lanes.protocols import MOST_ATTEMPTS, Auditable, Lane, Searchable, last_attempt
 from sheets.cells.rows import Row, Sheet
-from sheets.read import Reading
+from sheets.read import SheetState
 
 _GONE = (Stage.MISSING, Stage.REJECTED, Stage.DOUBTFUL)
 GONE = "gone"
@@ -27,7 +27,7 @@ _SEND_AGAIN = "A person asked for it to be sent again."
 
 
 def adopt(
-    context: PublisherContext, lane: ConfiguredLane, routing: Routing, reading: Reading, row_id: str, given: str
+    context: PublisherContext, lane: ConfiguredLane, routing: Routing, reading: SheetState, row_id: str, given: str
 ) -> str:
     """Record that the row is out on this lane. Nothing on the platform is changed."""
     ledger, row = context.ledger, reading.row(row_id)
@@ -50,7 +50,7 @@ def adopt(
 
 
 def adoptable(
-    context: PublisherContext, lane: ConfiguredLane, routing: Routing, reading: Reading
+    context: PublisherContext, lane: ConfiguredLane, routing: Routing, reading: SheetState
 ) -> Iterator[tuple[str, str]]:
     """The id and link of each of this lane's rows that is not recorded as out on it, and has a link that is new."""
     session, sheet = context.sheet.session, reading.sheet
@@ -180,7 +180,7 @@ def _fits(intent: Intent, status: RemoteStatus) -> bool:
 def _open_other_lanes(ledger: Ledger, claim: Claim, row: Row) -> None:
     """A row adopted on one lane still goes out on its others, unless it is already marked used."""
     topic = ledger.topics.enter(claim)
-    if row.word is not Word.USED and topic.render is None:
+    if row.word is not Status.USED and topic.render is None:
         served = {intent.destination for intent in ledger.intents.of([row.id])}
         for destination, lane in claim.lanes.items():
             if destination not in served:

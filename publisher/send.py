@@ -14,7 +14,7 @@ from typing import Generic, TypeVar, cast
 from core.clock import TRIES, retry
 from core.media.store import MediaMissing
 from core.model.alert import Kind
-from core.model.columns import Column, Word
+from core.model.columns import Column, Status
 from core.model.failures import Failure, Invalid, LeaseLost, LedgerUnavailable, NeedsPerson, Transient, Unknown, Wait
 from core.model.lanes import Slot
 from core.model.records import STALL, Intent
@@ -88,7 +88,7 @@ class Driver(ABC, Generic[L]):
             raise Transient("Its cells kept changing. Replace any formula that changes by itself with its text.")
         except MediaMissing as missing:
             # A share that isn't mounted, or another machine's disk, looks the same as a file that was deleted.
-            redo, status = self.recheck.queue.names[Word.REDO], self.recheck.queue.names[Column.STATUS]
+            redo, status = self.recheck.queue.names[Status.REDO], self.recheck.queue.names[Column.STATUS]
             advice = f"It goes out once the file is back; or type {redo} in {status}."
             self.set_back(NeedsPerson(f"{missing} {advice}"), tell=True)
             return Result.BLOCKED
@@ -206,7 +206,7 @@ class Driver(ABC, Generic[L]):
         self.intent = self.intents.set_back(self.intent, str(failure), failure.raw, trouble=trouble, not_before=rest)
 
     def _refused(self, refusal: Invalid) -> Result:
-        reason = refusal.problem.worded(self.recheck.queue.names)
+        reason = refusal.objection.worded(self.recheck.queue.names)
         log.error("%s on %s: %s", self.intent.row_id, self.lane.name, reason)
         self.has_failed = True
         with self.ledger.transaction():

@@ -171,7 +171,7 @@ class StagedDriver(Driver[StagedLane]):
                     # A sign-in that has ended stops the lane here. One that only lacks the right to this doesn't.
                     retry(self.adapter.check_account, self.clock)
                 names = self.recheck.queue.names
-                why = failure.problem.worded(names) if isinstance(failure, Invalid) else failure
+                why = failure.objection.worded(names) if isinstance(failure, Invalid) else failure
                 reason = f"What {names[cell]} asks for was not set. {why}"
                 log.warning("%s: %s", item.row_id, reason)
                 with self.ledger.transaction():

@@ -31,7 +31,7 @@ from creator.renderers.file import FileSettings
 from publisher.context import ConfiguredLane, PublisherContext
 from sheetcast.settings import TOKEN, TOKEN_VARIABLE, Settings
 from sheets.cells.columns import Headers, ReadingContext, Words
-from sheets.read import QueueReader, Reading
+from sheets.read import QueueReader, SheetState
 from sheets.safe.session import SheetSession
 from sheets.sync import SheetSync
 from sheets.tables.base import Table
@@ -149,7 +149,7 @@ class App:
         )
         return SheetSync(session, self.ledger, self.clock, QueueReader(self.ledger, policy, self._check_source))
 
-    def last_reading(self) -> Reading | None:
+    def last_reading(self) -> SheetState | None:
         """Return the sheet as it was last read, if it has been. That costs no call, and can't fail."""
         return self.sheet.last if "sheet" in self.__dict__ else None
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from functools import cache
 
 from core.ledger import Ledger
-from core.model.columns import Column, Word
+from core.model.columns import Column, Status
 from core.queue.typos import is_same_topic
 from sheets.cells.rows import Row, Sheet
 
@@ -31,7 +31,7 @@ def with_borrowed_links(ledger: Ledger, sheet: Sheet, changed: Mapping[str, Row]
     @cache
     def used_rows() -> dict[str, list[Row]]:
         by_link = defaultdict(list)
-        for row in (row for row in sheet.rows if row.word is Word.USED):
+        for row in (row for row in sheet.rows if row.word is Status.USED):
             for link in places(row):
                 by_link[link].append(row)
         return by_link
@@ -41,7 +41,7 @@ def with_borrowed_links(ledger: Ledger, sheet: Sheet, changed: Mapping[str, Row]
             return not any(row.id == row_id or is_same_topic(row.topic, topic) for row_id, topic in owners)
         # In an archive several topics may share one video, so only a link that has been one row's alone is that row's.
         others = [other for other in used_rows()[link][:_MOST_SHARING] if other is not row]
-        settled = [o for o in others if row.word is not Word.USED or o.id in ours or (o.id and o.id not in changed)]
+        settled = [o for o in others if row.word is not Status.USED or o.id in ours or (o.id and o.id not in changed)]
         return len(settled) == 1 and settled[0].topic != row.topic
 
     return {row_id for row_id, found in links.items() if any(is_borrowed(changed[row_id], link) for link in found)}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from core.ledger import Ledger
 from core.ledger.memos import Memo
-from core.model.columns import STEERING, Column, Word
+from core.model.columns import STEERING, Column, Status
 from core.model.text import plain_header
 from core.queue.memory import Changes, ColumnChanges
 from sheets.cells.rows import Row, Sheet
@@ -32,7 +32,7 @@ def record_columns(ledger: Ledger, sheet: Sheet, changes: Changes) -> None:
     ledger.memos.update(_FORMULA_COLUMNS, sorted(sheet.formula_columns))
     ledger.memos.update(_FIRST_NAMES, dict(sheet.first_names))
     if changes.sightings:
-        rows = [row for row in sheet.rows if row.word is not Word.USED]
+        rows = [row for row in sheet.rows if row.word is not Status.USED]
         present = [column for column in STEERING if column in sheet.layout.at]
         in_use = {c.value: c is Column.APPROVED or any(sheet.text(row, c) for row in rows) for c in present}
         ledger.memos.update(_STEERING_COLUMNS, in_use)

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 from core.ledger import Ledger
 from core.ledger.memos import Memo
-from core.model.columns import Column, Word
+from core.model.columns import Column, Status
 from sheets.cells.columns import cell_at
 from sheets.cells.note_cell import has_our_part
 from sheets.cells.rows import Row, Sheet
@@ -42,7 +42,11 @@ class RowKinds:
         at = sheet.layout.at
         telling = [at[column] for column in (Column.LANES, Column.APPROVED, Column.SERIES) if column in at]
         series, dated, note, url = map(at.get, (Column.SERIES, Column.PUBLISH_AT, Column.NOTE, Column.URL))
-        used, hold, unused = Word.USED, Word.HOLD, Word.UNUSED  # Looking one up costs as much as the rest of a row.
+        used, hold, unused = (
+            Status.USED,
+            Status.HOLD,
+            Status.UNUSED,
+        )  # Looking one up costs as much as the rest of a row.
         for row in sheet.rows:
             if (word := row.word) is used:
                 continue
@@ -67,9 +71,9 @@ class RowKinds:
         chosen = chain(
             filter(None, map(self._by_id.get, named)),
             *self._repeats.values(),
-            (row for row in self._always if row.word is not Word.UNUSED or row.id not in doubted),
-            (row for row in in_doubt if row.word is not Word.UNUSED),
-            islice((row for row in in_doubt if row.word is Word.UNUSED), _ARCHIVE_PART * ahead),
+            (row for row in self._always if row.word is not Status.UNUSED or row.id not in doubted),
+            (row for row in in_doubt if row.word is not Status.UNUSED),
+            islice((row for row in in_doubt if row.word is Status.UNUSED), _ARCHIVE_PART * ahead),
             first(self._linked, _ARCHIVE_PART * ahead),
             *(first(rows, ahead) for rows in self._kinds.values()),
         )
@@ -79,7 +83,7 @@ class RowKinds:
         """How many of the other rows are waiting for their turn, and the ids of those in doubt."""
         places = {row.at for row in examined}
         waiting = chain(self._always, *self._kinds.values())
-        left = sum(row.word is Word.UNUSED and row.at not in places and row.id not in doubted for row in waiting)
+        left = sum(row.word is Status.UNUSED and row.at not in places and row.id not in doubted for row in waiting)
         return left, [row.id for row in filter(None, map(self._by_id.get, doubted)) if row.at not in places]
 
 

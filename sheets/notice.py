@@ -9,7 +9,7 @@ from datetime import datetime
 from core.ledger import Ledger
 from core.ledger.memos import Memo
 from core.model.alert import Alert, Kind
-from core.model.columns import Column, Word
+from core.model.columns import Column, Status
 from core.model.memory import Remembered
 from core.model.states import IntentState, TopicState
 from core.queue.facts import MAX_ROW_ID
@@ -88,7 +88,7 @@ def record(ledger: Ledger, sheet: Sheet, noticed: Noticed) -> None:
     """In a transaction."""
     changes = noticed.changes
     said = [
-        (new.row_id, new.fingerprint, new.used and row.word is Word.USED and not new.doubt)
+        (new.row_id, new.fingerprint, new.used and row.word is Status.USED and not new.doubt)
         for row, new in zip(changes.sightings, noticed.remembered, strict=True)
         if new.topic == row.topic
     ]
@@ -111,7 +111,7 @@ def record(ledger: Ledger, sheet: Sheet, noticed: Noticed) -> None:
 
 def record_edits(ledger: Ledger, sheet: Sheet, changes: Changes) -> bool:
     """Have the released rows examined whose cells were edited or whose link was replaced. Say whether any is new."""
-    used = {row.row_id: row for row in changes.sightings if row.word is Word.USED and row.row_id in changes.claimed}
+    used = {row.row_id: row for row in changes.sightings if row.word is Status.USED and row.row_id in changes.claimed}
     released = defaultdict(list)
     for intent in ledger.intents.of([row_id for row_id in used if row_id in changes.before]):
         if intent.state is IntentState.RELEASED:
@@ -130,7 +130,7 @@ def record_edits(ledger: Ledger, sheet: Sheet, changes: Changes) -> bool:
 
 def _has_old_claims(ledger: Ledger, sheet: Sheet) -> bool:
     """A row says claimed again after we wrote used, as in an old copy of a file that is saved over it."""
-    topics = ledger.topics.among([row.id for row in sheet.rows if row.word is Word.CLAIMED])
+    topics = ledger.topics.among([row.id for row in sheet.rows if row.word is Status.CLAIMED])
     return any(topic.state is TopicState.DONE and topic.shown_in_sheet for topic in topics)
 
 

@@ -6,13 +6,14 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from core.model.objection import unforeseen
+
 from core.ledger import Ledger
-from core.model.columns import AT_REST, Column, Word
+from core.model.columns import AT_REST, Column, Status
 from core.model.content import Content
 from core.model.failures import Invalid
 from core.model.lanes import Stamp
 from core.model.memory import Remembered
-from core.model.problem import unforeseen
 from core.model.records import Binding, Intent, Topic
 from core.model.states import TopicState
 from core.queue.facts import MAX_ROW_ID, LaneCell, LedgerFacts, Policy, RowFacts, SheetFacts
@@ -30,7 +31,7 @@ CheckSource = Callable[[Content], Problem | None]
 
 
 @dataclass(frozen=True)
-class Reading:
+class SheetState:
     """The sheet as it was read, and what the rules make of it."""
 
     sheet: Sheet
@@ -61,7 +62,7 @@ class QueueReader:
 
     def read(
         self, sheet: Sheet, binding: Binding, read_at: datetime, unsaved: Mapping[str, Remembered] | None = None
-    ) -> Reading:
+    ) -> SheetState:
         """Judge the sheet. `unsaved` is what has been noticed of its rows, and is not in the ledger."""
         ledger, now, unsaved = self._ledger, self._ledger.db.clock.now(), unsaved or {}
         with ledger.transaction(writing=False):
@@ -76,7 +77,7 @@ class QueueReader:
             known = self._ledger_facts(sheet, facts, unsaved, now)
         unexamined, in_doubt = kinds_of(sheet).left_waiting(rows, doubted)
         queue = judge(SheetFacts(facts, sheet.names, sheet.zone, unexamined, in_doubt), known, self.policy, now)
-        return Reading(sheet, binding, queue, read_at, noted)
+        return SheetState(sheet, binding, queue, read_at, noted)
 
     def facts_of(self, sheet: Sheet, row: Row) -> RowFacts:
         """Read a row that the pass did not examine, since somebody asks about it."""
@@ -88,13 +89,13 @@ class QueueReader:
         facts = RowFacts(row.at + 1, row.id, row.topic, row.word, sheet.text(row, Column.STATUS))
         try:
             facts = _with_steering_cells(facts, sheet, row)
-            if row.word is Word.HOLD:
+            if row.word is Status.HOLD:
                 objection = sheet.cells.status_problem(row)
                 facts = replace(facts, problem=Problem.from_objection(objection) if objection else None)
-            elif row.word is not Word.USED or is_edited:
+            elif row.word is not Status.USED or is_edited:
                 facts = self._with_content(facts, sheet, row, topic)
         except Invalid as invalid:
-            facts = replace(facts, problem=Problem.from_objection(invalid.problem))
+            facts = replace(facts, problem=Problem.from_objection(invalid.objection))
         except Exception as error:  # One row must not stop the others.
             log.exception("Row %d could not be read.", facts.number)
             facts = replace(facts, problem=Problem.from_objection(unforeseen(error)))

@@ -7,11 +7,11 @@ from core.ledger import Ledger
 from core.media.fetch import Fetcher
 from core.media.files import fingerprint
 from core.media.store import MediaStore
-from core.model.columns import Word
+from core.model.columns import Status
 from core.model.failures import Invalid, LeaseLost, NeedsPerson, Transient, Wait
 from core.queue.verdict import Verdict
 from sheets.cells.rows import Row
-from sheets.read import Reading
+from sheets.read import SheetState
 from sheets.sync import SheetSync
 
 log = logging.getLogger("sheetcast")
@@ -37,11 +37,11 @@ def redo_if_replaced(verdict: Verdict, fetcher: Fetcher, store: MediaStore, ledg
             ledger.topics.amend_render(topic, file_version=version)
             return False
 
-    def is_same_take(reading: Reading, row: Row) -> bool:
+    def is_same_take(reading: SheetState, row: Row) -> bool:
         now = reading.queue.open.get(row.id)
-        is_settled = now and now.content and now.is_rendered and row.word is not Word.KEEP
+        is_settled = now and now.content and now.is_rendered and row.word is not Status.KEEP
         return bool(is_settled and now and now.topic and now.topic.take == topic.take)
 
     log.info("The file of %s has been replaced, and is fetched again.", topic.row_id)
-    sheet.type_status(topic.row_id, Word.REDO, is_same_take)
+    sheet.type_status(topic.row_id, Status.REDO, is_same_take)
     return True

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from core.model.columns import OURS, Column, Word
+from core.model.columns import OURS, Column, Status
 from core.model.text import plain_header, plain_word
 from core.settings import Duration, LocalPath, Section
 
@@ -81,6 +81,6 @@ class SheetSettings(Section):
             for spelling in map(plain_word, spellings):
                 if meanings.setdefault(spelling, ours) != ours:
                     raise ValueError(f"words gives {spelling!r} two meanings: {meanings[spelling]} and {ours}")
-        for word in Word:
+        for word in Status:
             if word not in self.words and meanings.get(word, word) != word:
                 raise ValueError(f"words uses {word.value!r} for {meanings[word]}, so it needs a word for {word} too")

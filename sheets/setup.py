@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from core.ledger import Ledger
 from core.ledger.memos import Memo
-from core.model.columns import OURS, Column, Word
+from core.model.columns import OURS, Column, Status
 from core.model.failures import Failure, Misconfigured
 from core.wording import cells as wording
 from sheets.cells.columns import cell_at
@@ -28,7 +28,7 @@ class SetupPlan:
     sheet: Sheet
     added: dict[Column, int]
     """The columns to add, with their places."""
-    existing: Word | None
+    existing: Status | None
     """The status that the rows already there get. It is None unless the status column is new."""
     statuses: Counter[str]
     """How many rows have each status, where the sheet has that column already."""
@@ -39,16 +39,16 @@ class SetupPlan:
 
 
 def plan_setup(
-    session: SheetSession, snapshot: Snapshot, *, existing: Word, approval: bool, unfinished: bool = False
+    session: SheetSession, snapshot: Snapshot, *, existing: Status, approval: bool, unfinished: bool = False
 ) -> SetupPlan:
     """Work out what `set_up` would do. With `unfinished`, the status column counts as new though it is there."""
     sheet = session.sheet(snapshot)
     added = _places_at_the_right(sheet, _missing_columns(session, sheet, approval=approval))
-    unused = [row for row in sheet.rows if row.word is Word.UNUSED or unfinished]
+    unused = [row for row in sheet.rows if row.word is Status.UNUSED or unfinished]
     unlinked = [row for row in unused if not sheet.links(row)]
     with_link = len(unused) - len(unlinked)
     if Column.STATUS in added or unfinished:
-        return SetupPlan(sheet, added, existing, Counter(), with_link, unlinked if existing is Word.UNUSED else [])
+        return SetupPlan(sheet, added, existing, Counter(), with_link, unlinked if existing is Status.UNUSED else [])
     statuses = Counter(sheet.text(row, Column.STATUS) for row in sheet.rows)
     return SetupPlan(sheet, added, None, statuses, with_link, unlinked)
 
@@ -66,7 +66,7 @@ def is_unfinished(ledger: Ledger, snapshot: Snapshot) -> bool:
     return snapshot.binding is None and bool(ledger.memos.get(_UNCHECKED))
 
 
-def set_up(session: SheetSession, ledger: Ledger, *, existing: Word, approval: bool) -> None:
+def set_up(session: SheetSession, ledger: Ledger, *, existing: Status, approval: bool) -> None:
     """Add our columns, and bind the sheet to the ledger. After a crash, running it again carries on."""
 
     def work() -> None:
@@ -82,12 +82,12 @@ def prepare_for_rebuild(session: SheetSession, ledger: Ledger, check: Callable[[
     """Give our columns back to a sheet that was restored to before `setup`. `check` may refuse the sheet."""
     snapshot = session.exclusively(lambda: session.read(check))
     if snapshot.binding is None:
-        session.exclusively(lambda: _add_columns(session, ledger, check, existing=Word.HOLD, approval=False))
+        session.exclusively(lambda: _add_columns(session, ledger, check, existing=Status.HOLD, approval=False))
         apply_formatting(session)
 
 
 def _add_columns(
-    session: SheetSession, ledger: Ledger, check: Callable[[Snapshot], object], existing: Word, approval: bool
+    session: SheetSession, ledger: Ledger, check: Callable[[Snapshot], object], existing: Status, approval: bool
 ) -> Snapshot:
     """Add the columns and the old rows' statuses in one write. Rows may move under it, so it is read back."""
     new_status = False
@@ -108,12 +108,12 @@ def _add_columns(
     raise Stale("The sheet's rows keep moving. Run `sheetcast setup` again when nobody is editing.")
 
 
-def _statuses_to_write(sheet: Sheet, column: int, existing: Word) -> CellWrites:
+def _statuses_to_write(sheet: Sheet, column: int, existing: Status) -> CellWrites:
     """Return the statuses still to be written. A word that setup can't have written is an editor's, and stays."""
     spelling, cells = sheet.words.spelling, CellWrites()
-    ours = {"", *map(spelling, (Word.UNUSED, Word.USED, Word.HOLD))}
+    ours = {"", *map(spelling, (Status.UNUSED, Status.USED, Status.HOLD))}
     for row in sheet.rows:
-        text, wanted = cell_at(row.cells, column), spelling(Word.USED if sheet.links(row) else existing)
+        text, wanted = cell_at(row.cells, column), spelling(Status.USED if sheet.links(row) else existing)
         if text != wanted and text in ours:
             cells[row.at] = {column: wanted}
     return cells
@@ -137,7 +137,7 @@ def apply_formatting(session: SheetSession) -> None:
 
 def adopt_ready_file(session: SheetSession, ledger: Ledger, snapshot: Snapshot) -> bool:
     """Bind a CSV file that has all our columns, as the starter does, without `setup`. Return whether it was bound."""
-    if session.table.live or plan_setup(session, snapshot, existing=Word.HOLD, approval=False).added:
+    if session.table.live or plan_setup(session, snapshot, existing=Status.HOLD, approval=False).added:
         return False
     bound = binding.create(ledger, snapshot, lasting_name=False)
     return session.write(snapshot.grid, session.headers.layout(snapshot.grid), Change(binding=bound))

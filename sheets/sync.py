@@ -9,7 +9,7 @@ from typing import NamedTuple
 from core.clock import Clock
 from core.ledger import Ledger
 from core.ledger.memos import AGENDA, Moment
-from core.model.columns import AT_REST, OURS, Column, Word
+from core.model.columns import AT_REST, OURS, Column, Status
 from core.model.failures import Misconfigured, NeedsPerson, Transient
 from core.model.health import SHEET
 from core.model.memory import Remembered
@@ -23,7 +23,7 @@ from sheets.cells.rows import Row, Sheet
 from sheets.column_memory import recall_columns
 from sheets.examined import EDITED, LOOK_AHEAD, kinds_of
 from sheets.notice import Noticed, notice, record, record_edits
-from sheets.read import QueueReader, Reading
+from sheets.read import QueueReader, SheetState
 from sheets.safe import binding as guard
 from sheets.safe.session import SheetSession
 from sheets.setup import adopt_ready_file, restore_columns
@@ -44,7 +44,7 @@ _KEEPS_MOVING = "The sheet's rows keep moving while sheetcast writes."
 class _AsLeft(NamedTuple):
     """The sheet as this process last wrote it, with the reading of its last whole sync."""
 
-    reading: Reading
+    reading: SheetState
     grid: Grid
     binding: Binding | None
 
@@ -53,18 +53,18 @@ class SheetSync:
     def __init__(self, session: SheetSession, ledger: Ledger, clock: Clock, reader: QueueReader) -> None:
         self.session = session
         self._ledger, self._clock, self._reader = ledger, clock, reader
-        self._last: Reading | None = None
+        self._last: SheetState | None = None
         self._written: CellWrites = {}
         self._unsaved: dict[str, Remembered] = {}
         self._left: _AsLeft | None = None
 
-    def sync(self, *, always_write: bool = False) -> Reading:
+    def sync(self, *, always_write: bool = False) -> SheetState:
         """When this returns, the sheet shows the ledger. With `always_write`, its counter has been raised too."""
         self._last = None
         self._last = self._exclusively(lambda: self._rounds(always_write))
         return self._last
 
-    def raise_counter(self, row_id: str) -> Reading:
+    def raise_counter(self, row_id: str) -> SheetState:
         """Raise the counter before this row is sent. In a quick batch that nobody edits, nothing else is written."""
         self._write_briefly(claimed=(), sending=row_id)
         return self.latest()
@@ -88,7 +88,7 @@ class SheetSync:
         """
         last, self._last, was_brief = self._last, None, False
 
-        def work() -> Reading:
+        def work() -> SheetState:
             nonlocal was_brief
             left = self._left if self.is_plan_current() else None
             self._left = None
@@ -106,7 +106,7 @@ class SheetSync:
     def _write_claims_and_counter(self, left: _AsLeft, snapshot: Snapshot, claimed: Sequence[Topic]) -> bool:
         assert snapshot.binding
         ledger, sheet = self._ledger, left.reading.sheet
-        status, word = sheet.layout.at[Column.STATUS], sheet.words.spelling(Word.CLAIMED)
+        status, word = sheet.layout.at[Column.STATUS], sheet.words.spelling(Status.CLAIMED)
         cells: CellWrites = {sheet.by_id[topic.row_id].at: {status: word} for topic in claimed}
         binding = replace(guard.raise_counter(ledger, []), under_way=snapshot.binding.under_way)
         if not self.session.write(snapshot.grid, sheet.layout, Change(cells, binding)):
@@ -119,11 +119,11 @@ class SheetSync:
             self._written[place] = self._written.get(place, {}) | written
         return True
 
-    def peek(self) -> Reading:
+    def peek(self) -> SheetState:
         """For a question. Nothing is written anywhere, and nobody is waited for."""
         return self.session.with_retries(lambda: self._look(foresee=True))
 
-    def fresh(self) -> Reading:
+    def fresh(self) -> SheetState:
         """What a release may rely on. Nothing is written to the sheet."""
         if not self.is_fresh():
             self._last = None
@@ -131,7 +131,7 @@ class SheetSync:
             self._last = self._exclusively(self._look)
         return self.latest()
 
-    def facts_of(self, reading: Reading, row: Row) -> RowFacts:
+    def facts_of(self, reading: SheetState, row: Row) -> RowFacts:
         """Read a row that was not examined, since somebody asks about it. It costs no call."""
         return self._reader.facts_of(reading.sheet, row)
 
@@ -139,20 +139,20 @@ class SheetSync:
         return self._last is not None and timedelta(0) <= self._clock.now() - self._last.read_at <= FRESH
 
     @property
-    def last(self) -> Reading | None:
+    def last(self) -> SheetState | None:
         return self._last
 
-    def latest(self) -> Reading:
+    def latest(self) -> SheetState:
         return self._last or self.sync()
 
-    def judge_again(self) -> Reading:
+    def judge_again(self) -> SheetState:
         """The last read, with what we have written since, against the ledger as it is now. It costs no call."""
         last = self.latest()
         sheet = last.sheet.with_cells(self._written) if self._written else last.sheet
         self._last, self._written = self._reader.read(sheet, last.binding, last.read_at, self._unsaved), {}
         return self._last
 
-    def edit(self, plan: Callable[[Reading], Change | None]) -> Reading:
+    def edit(self, plan: Callable[[SheetState], Change | None]) -> SheetState:
         """Type into the sheet for a person. `plan` is asked again whenever the write may have missed."""
 
         def work() -> None:
@@ -166,14 +166,14 @@ class SheetSync:
         self.session.exclusively(work)
         return self.sync()
 
-    def type_status(self, row_id: str, word: Word, still_wanted: Callable[[Reading, Row], bool]) -> bool:
+    def type_status(self, row_id: str, word: Status, still_wanted: Callable[[SheetState, Row], bool]) -> bool:
         """Type the word as an editor would, so that it takes the same path. Returns whether it was typed."""
         typed = False
 
-        def plan(reading: Reading) -> Change | None:
+        def plan(reading: SheetState) -> Change | None:
             nonlocal typed
             row = reading.row(row_id)
-            if row is None or row.word in (word, Word.USED) or not still_wanted(reading, row):
+            if row is None or row.word in (word, Status.USED) or not still_wanted(reading, row):
                 return None
             typed = True
             return Change({row.at: {reading.sheet.layout.at[Column.STATUS]: reading.sheet.words.spelling(word)}})
@@ -181,14 +181,14 @@ class SheetSync:
         self.edit(plan)
         return typed
 
-    def _exclusively(self, work: Callable[[], Reading]) -> Reading:
+    def _exclusively(self, work: Callable[[], SheetState]) -> SheetState:
         try:
             return self.session.exclusively(work)
         except (Transient, NeedsPerson, Misconfigured) as failure:
             self._ledger.health.record_stop(SHEET, str(failure))
             raise
 
-    def _rounds(self, always_write: bool, already_read: tuple[datetime, Snapshot] | None = None) -> Reading:
+    def _rounds(self, always_write: bool, already_read: tuple[datetime, Snapshot] | None = None) -> SheetState:
         ledger, self._left = self._ledger, None
         for number in range(_ROUNDS):
             reading, snapshot, ids = self._read(already_read if number == 0 else None)
@@ -220,7 +220,9 @@ class SheetSync:
     def _read_tab(self) -> tuple[datetime, Snapshot]:
         return self._clock.now(), self.session.read(lambda read: guard.check(self._ledger, read))
 
-    def _read(self, already_read: tuple[datetime, Snapshot] | None = None) -> tuple[Reading, Snapshot, dict[int, str]]:
+    def _read(
+        self, already_read: tuple[datetime, Snapshot] | None = None
+    ) -> tuple[SheetState, Snapshot, dict[int, str]]:
         """Also returns ids for the rows that lack one, by their place."""
         session, ledger = self.session, self._ledger
         read_at, snapshot = already_read or self._read_tab()
@@ -241,7 +243,7 @@ class SheetSync:
             self._with_details(sheet)
         return self._reader.read(sheet, binding, read_at), snapshot, ids
 
-    def _look(self, *, foresee: bool = False) -> Reading:
+    def _look(self, *, foresee: bool = False) -> SheetState:
         """With `foresee`, rows that have yet to get an id stand in the queue under a stand-in."""
         read_at, snapshot = self._clock.now(), self.session.read(lambda _: None, repair=False)
         binding = guard.check(self._ledger, snapshot) or Binding("", snapshot.identity, "", 0, "")
@@ -277,7 +279,7 @@ class SheetSync:
                 raise Stale("The sheet's rows keep moving while sheetcast reads.")
         return rows
 
-    def _write(self, reading: Reading, snapshot: Snapshot, cells: CellWrites, always: bool) -> bool:
+    def _write(self, reading: SheetState, snapshot: Snapshot, cells: CellWrites, always: bool) -> bool:
         ledger, now = self._ledger, self._clock.now()
         tabs = our_tabs(ledger, reading.queue, snapshot, now, self.session.zone)
         is_behind = not (snapshot.binding and snapshot.binding.counter == reading.binding.counter)
@@ -312,10 +314,10 @@ def _is_as_left(snapshot: Snapshot, left: _AsLeft, sending: str | None) -> bool:
     return all(now == then for pair in differing for now, then in zip_longest(*pair, fillvalue=""))
 
 
-def _brings_rows_to_claim(reading: Reading, ids: dict[int, str]) -> bool:
+def _brings_rows_to_claim(reading: SheetState, ids: dict[int, str]) -> bool:
     """Rows are taken in sheet order, so those that lack only an id or a reset get it before any is claimed."""
-    reset = (v for v in reading.queue.verdicts if v.status is Word.UNUSED and v.row)
+    reset = (v for v in reading.queue.verdicts if v.status is Status.UNUSED and v.row)
     new = map(reading.sheet.row_at, ids)  # A new part of a series holds back the later ones, whatever its status.
-    return any(row.word is Word.UNUSED or reading.sheet.text(row, Column.SERIES) for row in new) or any(
-        v.row and v.row.word in (Word.REDO, Word.KEEP, Word.UPDATE) for v in reset
+    return any(row.word is Status.UNUSED or reading.sheet.text(row, Column.SERIES) for row in new) or any(
+        v.row and v.row.word in (Status.REDO, Status.KEEP, Status.UPDATE) for v in reset
     )

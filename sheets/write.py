@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from core.model.columns import Column, Word
+from core.model.columns import Column, Status
 from core.model.records import Intent, Topic
 from core.model.states import TopicState
 from core.queue.account import account
@@ -13,7 +13,7 @@ from core.wording import rows as wording
 from sheets.cells.columns import LaneUrl, cell_at
 from sheets.cells.note_cell import with_our_part
 from sheets.cells.rows import Row, Sheet, new_row_id
-from sheets.read import Reading
+from sheets.read import SheetState
 from sheets.tables.base import CellWrites
 
 
@@ -28,17 +28,17 @@ class Differences(NamedTuple):
 def new_ids(sheet: Sheet, limit: int) -> dict[int, str]:
     """Return ids for the rows that lack one, by their place. Waiting rows come first."""
     blank = sorted(
-        (row for row in sheet.rows if not row.id), key=lambda r: r.word is not Word.UNUSED or bool(sheet.links(r))
+        (row for row in sheet.rows if not row.id), key=lambda r: r.word is not Status.UNUSED or bool(sheet.links(r))
     )
     return {row.at: new_row_id() for row in blank[:limit]}
 
 
-def differences(reading: Reading, limit: int) -> Differences:
+def differences(reading: SheetState, limit: int) -> Differences:
     """Return the cells that must change, for at most `limit` rows and with claims first."""
     sheet, names = reading.sheet, reading.queue.names
     cells: CellWrites = {}
     shown: list[Topic] = []
-    for verdict in sorted(reading.queue.verdicts, key=lambda verdict: verdict.status is not Word.CLAIMED):
+    for verdict in sorted(reading.queue.verdicts, key=lambda verdict: verdict.status is not Status.CLAIMED):
         if verdict.row is None:
             continue
         row = sheet.row_at(verdict.row.number - 1)
@@ -60,7 +60,7 @@ def _has_say_on_note(verdict: Verdict, *, was_noted: bool) -> bool:
         return True
     if verdict.problem:
         return verdict.problem.is_noted
-    return verdict.row.word not in (Word.USED, Word.HOLD)
+    return verdict.row.word not in (Status.USED, Status.HOLD)
 
 
 def _cells(sheet: Sheet, row: Row, verdict: Verdict, note: str | None) -> Iterator[tuple[int, str | bool]]:
@@ -93,5 +93,5 @@ def _shows_links(verdict: Verdict) -> bool:
     if verdict.topic is None or verdict.row is None:
         return False
     if verdict.topic.state is TopicState.DONE:
-        return verdict.status is Word.USED
+        return verdict.status is Status.USED
     return verdict.row.topic == verdict.topic.topic

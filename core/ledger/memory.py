@@ -11,7 +11,7 @@ from sqlalchemy import Column, bindparam, exists, select, true, update
 
 from core.ledger.database import AnyRow, Database, batches
 from core.ledger.schema import intents, sayings, seen_rows, topics
-from core.model.columns import Word
+from core.model.columns import Status
 from core.model.memory import Doubt, Remembered, Saying
 from core.model.states import IntentState, TopicState
 
@@ -32,7 +32,7 @@ _SAID = (
 
 def _remembered(row: AnyRow) -> Remembered:
     values = dict(zip(row._fields, row, strict=True))
-    values.update(word=Word(row.word), doubt=row.doubt and Doubt(row.doubt))
+    values.update(word=Status(row.word), doubt=row.doubt and Doubt(row.doubt))
     return Remembered(**values)
 
 

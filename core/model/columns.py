@@ -108,7 +108,7 @@ def columns_sent_with(group: SentWith) -> tuple[Column, ...]:
     return tuple(column for column, spec in COLUMNS.items() if spec.sent_with is group)
 
 
-class Word(StrEnum):
+class Status(StrEnum):
     """A word that the status column can hold."""
 
     UNUSED = "unused"
@@ -122,18 +122,18 @@ class Word(StrEnum):
     """Any word that sheetcast doesn't know counts as this one too."""
 
 
-AT_REST = (Word.USED, Word.HOLD)
+AT_REST = (Status.USED, Status.HOLD)
 """A row with one of these is not going anywhere."""
 
 
 @dataclass(frozen=True)
 class Names:
-    """The editors' own headers and status words, for what is said to them: `names[Column.FILE]`, `names[Word.REDO]`."""
+    """The editors' own headers and status words, for what is said to them: `names[Column.FILE]`, `names[Status.REDO]`."""
 
     headers: Mapping[Column, str] = field(default_factory=dict)
     """The headers of the columns that the sheet has."""
-    words: Mapping[Word, str] = field(default_factory=dict)
+    words: Mapping[Status, str] = field(default_factory=dict)
 
-    def __getitem__(self, ours: Column | Word) -> str:
+    def __getitem__(self, ours: Column | Status) -> str:
         theirs = self.headers.get(ours) if isinstance(ours, Column) else self.words.get(ours)
         return theirs or ours.value

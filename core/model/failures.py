@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from core.model.columns import Column
-from core.model.problem import Problem
+from core.model.objection import Objection
 
 
 class Failure(Exception):
@@ -30,8 +30,8 @@ class Invalid(Failure):
     """The input is refused and trying again won't help. With `cell`, the text is what follows "The ... cell"."""
 
     def __init__(self, text: str, *, cell: Column | None = None, raw: str = "") -> None:
-        self.problem = Problem(cell, text)
-        super().__init__(self.problem.worded(), raw=raw)
+        self.objection = Objection(cell, text)
+        super().__init__(self.objection.worded(), raw=raw)
 
 
 class Wait(Failure):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from core.model.columns import Column
 from core.model.content import Content, Media
-from core.model.problem import Problem
+from core.model.objection import Objection
 
 EARLY_STAMP = timedelta(minutes=10)
 """A release this long before a slot fills it."""
@@ -24,7 +24,7 @@ class LaneRules:
     catch_up: timedelta
     staged: bool
     """It can hold a video that is not yet public."""
-    check: Callable[[Content, Media | None], Problem | None]
+    check: Callable[[Content, Media | None], Objection | None]
     """Why the platform would refuse this. There is no media before the render."""
     cells: Collection[Column] = ()
     """Those that go out with a video here."""

@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from core.model.columns import Word
+from core.model.columns import Status
 
 
 class Doubt(StrEnum):
@@ -31,7 +31,7 @@ class Remembered:
     row_id: str
     topic: str
     """For a row that has been used: the topic that was."""
-    word: Word
+    word: Status
     fingerprint: str
     checksum: int
     """Of the whole row, to tell at a glance that it is as it was."""

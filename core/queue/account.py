@@ -9,7 +9,7 @@ from datetime import date, datetime, timedelta
 from enum import Enum, auto
 from itertools import islice
 
-from core.model.columns import AT_REST, Word
+from core.model.columns import AT_REST, Status
 from core.model.health import RENDERER, Trouble, serious_trouble
 from core.model.records import Intent, Topic
 from core.model.states import IntentState, TopicState
@@ -97,7 +97,7 @@ def account(verdict: Verdict) -> RowAccount:
     destinations = [*(intent.destination for intent in verdict.intents), *verdict.lane_problems, *verdict.lanes]
     is_refused = any(intent.state is IntentState.FAILED for intent in verdict.intents)
     render_failed = topic is not None and topic.failed_at is not None and not verdict.is_open
-    is_settled = verdict.status is Word.USED or (row is not None and row.word in AT_REST)
+    is_settled = verdict.status is Status.USED or (row is not None and row.word in AT_REST)
     return RowAccount(
         verdict.row_id,
         verdict.name,
@@ -110,16 +110,16 @@ def account(verdict: Verdict) -> RowAccount:
         problem=verdict.problem,
         lanes=[_on_lane(verdict, destination) for destination in dict.fromkeys(destinations)],
         to_mend=verdict.to_mend,
-        has_failed=(is_refused or render_failed or verdict.status is Word.FAILED) and not is_settled,
+        has_failed=(is_refused or render_failed or verdict.status is Status.FAILED) and not is_settled,
         needs_approval=verdict.needs_approval,
     )
 
 
 def _stage(verdict: Verdict) -> RowStage:
     word = verdict.row.word if verdict.row else None
-    if word is Word.HOLD:
+    if word is Status.HOLD:
         return RowStage.ON_HOLD
-    if Word.USED in (word, verdict.status):
+    if Status.USED in (word, verdict.status):
         return RowStage.USED
     if verdict.content is None:
         return RowStage.HELD

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, timedelta, tzinfo
 from typing import NamedTuple
 
-from core.model.columns import Names, Word
+from core.model.columns import Names, Status
 from core.model.content import Content, MadeFrom
 from core.model.health import Trouble
 from core.model.lanes import Pause, Request, Routing, Stamp
@@ -34,7 +34,7 @@ class RowFacts:
     """The row's number as the sheet shows it."""
     id: str
     topic: str
-    word: Word
+    word: Status
     status: str = ""
     """The status as it was typed."""
     fingerprint: str = ""

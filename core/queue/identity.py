@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from core.model.columns import AT_REST, Word
+from core.model.columns import AT_REST, Status
 from core.model.records import Intent, Topic
 from core.model.states import OPEN_TOPICS, IntentState, TopicState
 from core.queue.facts import LedgerFacts, RowFacts
@@ -22,9 +22,9 @@ class Identities:
         for row in rows:
             self._by_id[row.id].append(row)
         self._owners = {row_id: self._owner(twins) for row_id, twins in self._by_id.items() if len(twins) > 1}
-        spoken_for = (row for row in rows if row.word is Word.CLAIMED or posts_in(row.url))
+        spoken_for = (row for row in rows if row.word is Status.CLAIMED or posts_in(row.url))
         self._first_with = {row.fingerprint: row for row in spoken_for}
-        self._claimed = {row.topic for row in rows if row.word is Word.CLAIMED}
+        self._claimed = {row.topic for row in rows if row.word is Status.CLAIMED}
         # When rows are numbered again, a topic's id can pass to another's row.
         open_topics = (topic for topic in known.topics.values() if topic.state in OPEN_TOPICS)
         self._rowless = {topic.topic: topic.row_id for topic in open_topics if not self._has_its_row(topic)}
@@ -83,7 +83,7 @@ class Identities:
             return None
         rows = [row for row in twins if row.topic == topic.topic]
         rows = [row for row in rows if row.fingerprint == topic.fingerprint] or rows
-        rows = [row for row in rows if row.word is not Word.UNUSED] or rows
+        rows = [row for row in rows if row.word is not Status.UNUSED] or rows
         return rows[0] if len(rows) == 1 else None
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
 
-from core.model.columns import Word
+from core.model.columns import Status
 from core.model.memory import Doubt, Remembered
 from core.model.states import TopicState
 from core.queue.typos import is_same_topic
@@ -13,7 +13,7 @@ from core.queue.typos import is_same_topic
 MANY_BLANKED = 5
 _MOST_COMPARED = 50_000
 _LASTING = (Doubt.MOVED, Doubt.RESTORED, Doubt.FILLED_DOWN)
-_ON_PURPOSE = (Word.REDO, Word.KEEP, Word.UPDATE)
+_ON_PURPOSE = (Status.REDO, Status.KEEP, Status.UPDATE)
 
 
 class Sighting(NamedTuple):
@@ -21,7 +21,7 @@ class Sighting(NamedTuple):
 
     row_id: str
     topic: str
-    word: Word
+    word: Status
     fingerprint: str
     checksum: int
     blank: bool = False
@@ -74,8 +74,8 @@ def marked_used(changes: Changes) -> list[str]:
     topics = [
         row.topic
         for row in changes.sightings
-        if row.word is Word.USED and not row.linked and (past := changes.before.get(row.row_id))
-        if past.word in (Word.UNUSED, Word.CLAIMED) and not past.used
+        if row.word is Status.USED and not row.linked and (past := changes.before.get(row.row_id))
+        if past.word in (Status.UNUSED, Status.CLAIMED) and not past.used
         if changes.claimed.get(row.row_id, ("", None))[1] is not TopicState.DONE
     ]
     return topics if len(topics) >= MANY_BLANKED else []
@@ -103,11 +103,11 @@ class _Comparison:
         self._parted |= renamed if changes.columns.differ and len(renamed) >= MANY_BLANKED else {}
         self._lost_topics = {old.topic for old in gone if old.used or self._is_ours(old)}
         blanked = [past for row in changes.sightings if row.blank and (past := self._past(row))]
-        words = [past.word for past in blanked if past.word is not Word.UNUSED]
-        typed = (self._own.get(row.row_id) for row in changes.sightings if row.word is Word.UNUSED and not row.blank)
-        self._filled_down = sum(bool(own and own.word is Word.USED) for own in typed) >= 2
+        words = [past.word for past in blanked if past.word is not Status.UNUSED]
+        typed = (self._own.get(row.row_id) for row in changes.sightings if row.word is Status.UNUSED and not row.blank)
+        self._filled_down = sum(bool(own and own.word is Status.USED) for own in typed) >= 2
         # Nobody clears a finished row along with others on purpose.
-        self._many_blanked = len(words) >= (2 if Word.USED in words else MANY_BLANKED)
+        self._many_blanked = len(words) >= (2 if Status.USED in words else MANY_BLANKED)
 
     def remembered(self, row: Sighting) -> Remembered:
         past = self._past(row)
@@ -116,28 +116,28 @@ class _Comparison:
             stands = past.fingerprint == row.fingerprint or (row.recomputed and past.topic == row.topic)
             settles_at = past.settles_at if stands else new.settles_at
             new = replace(new, settles_at=settles_at, confirmed=past.confirmed, kept=past.kept)
-        if row.word is Word.USED:
+        if row.word is Status.USED:
             return self._used(row, past, replace(new, confirmed=""))
         if row.word in _ON_PURPOSE:
             return self._answered(row, past, new)
         if past and self._was_used(row, past):
             return self._set_back(row, past, new)
-        doubt = None if row.word is Word.HOLD else self._doubt(row, past)
+        doubt = None if row.word is Status.HOLD else self._doubt(row, past)
         return replace(new, doubt=doubt or self._lost_column(past))
 
     @staticmethod
     def _answered(row: Sighting, past: Remembered | None, new: Remembered) -> Remembered:
         # On a finished row, keep says that it is still the same video, however it is worded now.
-        remarked = past and past.word is Word.USED and past.doubt
-        finished = past and past.used and (row.word is Word.UPDATE or past.word in (Word.KEEP, Word.UPDATE))
-        if past and past.used and row.word is Word.UPDATE and not is_same_topic(past.topic, row.topic):
+        remarked = past and past.word is Status.USED and past.doubt
+        finished = past and past.used and (row.word is Status.UPDATE or past.word in (Status.KEEP, Status.UPDATE))
+        if past and past.used and row.word is Status.UPDATE and not is_same_topic(past.topic, row.topic):
             new = replace(new, topic=past.topic)
-        return replace(new, used=row.word is not Word.REDO and bool(remarked or finished), confirmed=row.fingerprint)
+        return replace(new, used=row.word is not Status.REDO and bool(remarked or finished), confirmed=row.fingerprint)
 
     @staticmethod
     def _set_back(row: Sighting, past: Remembered, new: Remembered) -> Remembered:
         # One that still says claimed has only just gone out, and is about to be marked.
-        harmless = row.word is Word.HOLD or (row.word is past.word is Word.CLAIMED and not past.doubt)
+        harmless = row.word is Status.HOLD or (row.word is past.word is Status.CLAIMED and not past.doubt)
         topic = past.topic if is_same_topic(past.topic, row.topic) else row.topic
         return replace(new, topic=topic, used=True, doubt=None if harmless else Doubt.WAS_USED)
 
@@ -178,11 +178,13 @@ class _Comparison:
         is_edited = past.fingerprint != row.fingerprint and not row.recomputed
         has_moved = own is not None and past is not own
         # Where an undo puts it back under the id that it was claimed with, that row's word is its own again.
-        if has_moved and row.word is Word.CLAIMED and self._changes.claimed.get(row.row_id, [""])[0] == row.topic:
+        if has_moved and row.word is Status.CLAIMED and self._changes.claimed.get(row.row_id, [""])[0] == row.topic:
             return None
         if past.doubt in _LASTING or (past.doubt is Doubt.BLANKED and row.blank):
             return past.doubt
-        kept_back = past.word is Word.HOLD or (past.word is Word.CLAIMED and past.row_id not in self._changes.claimed)
+        kept_back = past.word is Status.HOLD or (
+            past.word is Status.CLAIMED and past.row_id not in self._changes.claimed
+        )
         is_freed = kept_back and row.word is not past.word
         if restored and (is_freed or is_edited):
             return Doubt.RESTORED
@@ -208,7 +210,7 @@ class _Comparison:
     def _under_its_id(self, row: Sighting) -> Remembered | None:
         old = self._changes.before.get(row.row_id)
         if old is None and self._changes.claimed.get(row.row_id, ("", None))[1] is TopicState.DONE:
-            old = Remembered(row.row_id, "", Word.USED, "", 0, self._settles_at)
+            old = Remembered(row.row_id, "", Status.USED, "", 0, self._settles_at)
         return old and self._as_the_ledger_has_it(old)
 
     def _as_the_ledger_has_it(self, old: Remembered) -> Remembered:

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from core.model.columns import Column
-from core.model.problem import Problem as Objection
+from core.model.objection import Objection
 
 
 class Code(Enum):

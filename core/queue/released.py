@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from core.model import posted
-from core.model.columns import Column, Word
+from core.model.columns import Column, Status
 from core.model.lanes import LaneRules
 from core.model.posted import Cells
 from core.model.records import Intent
@@ -21,12 +21,12 @@ NOTED_FOR = timedelta(days=30)
 
 def judge_released(verdict: Verdict, row: RowFacts, known: LedgerFacts, policy: Policy, now: datetime) -> Verdict:
     """Add to the verdict on a row that is taken for its topic."""
-    asks_update = row.word is Word.UPDATE and verdict.status is not None
+    asks_update = row.word is Status.UPDATE and verdict.status is not None
     released = [intent for intent in verdict.intents if intent.state is IntentState.RELEASED]
     if not released:
-        has_no_record = asks_update and verdict.status is Word.USED
+        has_no_record = asks_update and verdict.status is Status.USED
         return verdict.held(Problem(Code.NO_RECORD_TO_UPDATE)) if has_no_record else verdict
-    if verdict.status is not Word.CLAIMED and links_elsewhere(row.url, released):
+    if verdict.status is not Status.CLAIMED and links_elsewhere(row.url, released):
         return _with_another_link(verdict, row, released, asks_update=asks_update)
     if row.content is None or verdict.topic is None:
         # The word stays until the row can be read.
@@ -58,7 +58,7 @@ def _with_another_link(verdict: Verdict, row: RowFacts, released: Sequence[Inten
         return replace(verdict, status=None).held(Problem(Code.UPDATE_OF_ANOTHER_LINK, text=own))
     links = [intent.url for intent in released if posts_in(intent.url)]
     had_our_link = verdict.topic is not None and verdict.topic.shown_in_sheet and bool(links)
-    if had_our_link and row.word is Word.USED and verdict.problem is None:
+    if had_our_link and row.word is Status.USED and verdict.problem is None:
         return verdict.held(Problem(Code.LINK_REPLACED, text=links[0]))
     return verdict
 

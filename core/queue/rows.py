@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from core.model.columns import AT_REST, Word
+from core.model.columns import AT_REST, Status
 from core.model.content import Content
 from core.model.memory import Doubt, Remembered
-from core.model.problem import unforeseen
+from core.model.objection import unforeseen
 from core.model.records import Claim, Topic
 from core.model.states import IntentState, TopicState
 from core.queue.facts import LedgerFacts, Policy, RowFacts
@@ -24,7 +24,7 @@ from core.queue.sources import changed_cells, sources
 from core.queue.typos import is_same_topic
 from core.queue.verdict import RowAction, Verdict
 
-_WRITTEN_BY_US = (Word.UNUSED, Word.CLAIMED, Word.FAILED)
+_WRITTEN_BY_US = (Status.UNUSED, Status.CLAIMED, Status.FAILED)
 _CODES_OF_DOUBTS = {
     Doubt.WAS_USED: Code.WAS_USED,
     Doubt.BLANKED: Code.STATUS_CLEARED,
@@ -50,7 +50,7 @@ class RowRules:
         verdict = Verdict(row, topic, self._known.intents.get(row.id, ()))
         try:
             verdict = self._by_state(verdict, row)
-            if verdict.to_mend is None and row.word is not Word.HOLD:
+            if verdict.to_mend is None and row.word is not Status.HOLD:
                 verdict = judge_released(verdict, row, self._known, self._policy, self._now)
         except Exception as error:  # One row must not stop the others.
             verdict = verdict.held(Problem.from_objection(unforeseen(error)))
@@ -82,14 +82,14 @@ class RowRules:
 
     def _at_rest(self, verdict: Verdict, row: RowFacts) -> Verdict:
         """Judge a row that says used, or is on hold."""
-        topic, past, is_used = verdict.topic, self._past(row), row.word is Word.USED
+        topic, past, is_used = verdict.topic, self._past(row), row.word is Status.USED
         if topic and is_used and self._is_to_be_closed(verdict, topic):
             verdict = replace(verdict, action=RowAction.CLOSE)
         if past and past.doubt and is_used:
             return verdict.held(_doubt_about(past, is_marked_used=True))
         if topic and topic.state is TopicState.DONE:
             has_just_gone_out = not topic.shown_in_sheet and is_same_topic(row.topic, topic.topic)
-            return replace(verdict, status=Word.USED) if has_just_gone_out else verdict
+            return replace(verdict, status=Status.USED) if has_just_gone_out else verdict
         if topic and is_used and self._has_link(verdict, row):
             return verdict.held(Problem(Code.HAS_LINK))
         return verdict.held(_why_unread(row))
@@ -104,89 +104,89 @@ class RowRules:
         if (
             topic and not topic.shown_in_sheet and word in _WRITTEN_BY_US
         ):  # The sheet has yet to show that it was reset.
-            word = Word.UNUSED
+            word = Status.UNUSED
             verdict = replace(verdict, status=word)
         if self._is_the_same_used_video(row):
-            return replace(verdict, status=Word.USED)
-        if word in (Word.CLAIMED, Word.FAILED):
-            code = Code.FOREIGN_CLAIM if word is Word.CLAIMED else Code.FOREIGN_FAILURE
+            return replace(verdict, status=Status.USED)
+        if word in (Status.CLAIMED, Status.FAILED):
+            code = Code.FOREIGN_CLAIM if word is Status.CLAIMED else Code.FOREIGN_FAILURE
             return verdict.held(self._identities.lost_id(row) or Problem(code, text=row.status))
         return self._if_it_may_be_out(verdict, row) or self._as_its_word_asks(verdict, row)
 
     def _as_its_word_asks(self, verdict: Verdict, row: RowFacts) -> Verdict:
         """Judge a waiting row about whose past there is no doubt."""
         topic = verdict.topic
-        if row.word is Word.REDO:
+        if row.word is Status.REDO:
             # It is claimed only once this write has cleared the approval.
             action = RowAction.REDO if topic and topic.shown_in_sheet else None
-            return self._keep_its_place(replace(verdict, status=Word.UNUSED, clear_approval=True, action=action), row)
-        if row.word is Word.KEEP:
+            return self._keep_its_place(replace(verdict, status=Status.UNUSED, clear_approval=True, action=action), row)
+        if row.word is Status.KEEP:
             if row.content and private_time(row.content):
-                return replace(verdict, status=Word.UNUSED, action=RowAction.KEEP_PRIVATE)
+                return replace(verdict, status=Status.UNUSED, action=RowAction.KEEP_PRIVATE)
             return verdict.held(Problem(Code.NOTHING_TO_KEEP))
-        if row.word is Word.UPDATE:
+        if row.word is Status.UPDATE:
             if not _any_intent_is(verdict, IntentState.RELEASED):
                 return verdict.held(Problem(Code.NOT_OUT_YET))
-            verdict = replace(verdict, status=Word.UNUSED)
+            verdict = replace(verdict, status=Status.UNUSED)
         verdict = self._admit(verdict, row)
         if topic and topic.reason and verdict.to_mend is None:
             return replace(verdict, problem=Problem(Code.RENDER_FAILED, text=topic.reason))
         return verdict
 
     def _rendering(self, verdict: Verdict, row: RowFacts, topic: Topic) -> Verdict:
-        if row.word not in (Word.UNUSED, Word.CLAIMED):
+        if row.word not in (Status.UNUSED, Status.CLAIMED):
             return verdict
         if not topic.leased:
             return self._if_it_may_be_out(verdict, row) or self._admit(verdict, row)
-        if row.topic != topic.topic and row.word is not Word.CLAIMED:
+        if row.topic != topic.topic and row.word is not Status.CLAIMED:
             return verdict
-        return self._route(replace(verdict, status=Word.CLAIMED), row, topic)
+        return self._route(replace(verdict, status=Status.CLAIMED), row, topic)
 
     def _rendered(self, verdict: Verdict, row: RowFacts, topic: Topic) -> Verdict:
         # Under another topic's id, a row's own link would pass for a person's word that it is out.
-        has_other_link = row.word is Word.CLAIMED and self._has_link(verdict, row)
-        looks_new = row.word is Word.UNUSED and not row.file
+        has_other_link = row.word is Status.CLAIMED and self._has_link(verdict, row)
+        looks_new = row.word is Status.UNUSED and not row.file
         if (has_other_link or looks_new) and not is_same_topic(row.topic, topic.topic):
             return verdict.held(Problem(Code.ID_OF_A_WAITING_TOPIC, other=_as_other(topic)))
         if settled := self._if_it_may_be_out(verdict, row):
             return settled
-        if row.word is Word.REDO:
+        if row.word is Status.REDO:
             return self._keep_its_place(replace(verdict, action=RowAction.REDO, problem=Problem(Code.REDO_WAITS)), row)
-        if row.word is Word.FAILED and topic.shown_in_sheet:
+        if row.word is Status.FAILED and topic.shown_in_sheet:
             return verdict.held(Problem(Code.STOPPED_BY_STATUS, text=row.status))
-        if row.word is Word.UPDATE and not _any_intent_is(verdict, IntentState.RELEASED):
+        if row.word is Status.UPDATE and not _any_intent_is(verdict, IntentState.RELEASED):
             return verdict.held(Problem(Code.NOT_OUT_YET))
         return self._against_its_render(verdict, row, topic)
 
     def _against_its_render(self, verdict: Verdict, row: RowFacts, topic: Topic) -> Verdict:
         """Let a rendered row go on, unless its video was made from other cells than it has now."""
-        says_keep = row.word is Word.KEEP
+        says_keep = row.word is Status.KEEP
         if row.content is None:
             # A word that is typed before the row can be read must still be there when it can.
-            return replace(verdict, status=None if says_keep else Word.CLAIMED).held(_why_unread(row))
+            return replace(verdict, status=None if says_keep else Status.CLAIMED).held(_why_unread(row))
         changed = changed_cells(row, row.content.completed(None), topic, self._policy.made_from)
         if says_keep and (changed or _any_intent_is(verdict, IntentState.FAILED)):
             kept = replace(verdict, action=RowAction.KEEP, claim=self._claim(row, row.content, {}))
             return self._keep_its_place(kept, row)
         if says_keep and self._is_private_in_doubt(row):
             return self._keep_its_place(replace(verdict, action=RowAction.KEEP_PRIVATE), row)
-        verdict = replace(verdict, status=Word.CLAIMED)
+        verdict = replace(verdict, status=Status.CLAIMED)
         if changed:
             return verdict.held(Problem(Code.CHANGED_AFTER_RENDER, cells=changed, other=_as_other(topic)))
         return self._route(follow_lanes(verdict, row, topic, self._policy.routing), row, topic)
 
     def _failed(self, verdict: Verdict, row: RowFacts, topic: Topic) -> Verdict:
         """Judge a row whose render failed for good, or which a lane refused."""
-        if self._has_link(verdict, row) and row.word is not Word.KEEP and is_same_topic(row.topic, topic.topic):
+        if self._has_link(verdict, row) and row.word is not Status.KEEP and is_same_topic(row.topic, topic.topic):
             return self._if_it_may_be_out(verdict, row) or verdict
-        is_asked_again = row.word is Word.UNUSED and topic.shown_in_sheet and not verdict.intents
-        if row.word is Word.REDO or is_asked_again:
+        is_asked_again = row.word is Status.UNUSED and topic.shown_in_sheet and not verdict.intents
+        if row.word is Status.REDO or is_asked_again:
             return replace(verdict, action=RowAction.REDO)
-        if row.word is Word.KEEP and _any_intent_is(verdict, IntentState.FAILED):
+        if row.word is Status.KEEP and _any_intent_is(verdict, IntentState.FAILED):
             if row.content is None:
                 return verdict.held(_why_unread(row))
             return replace(verdict, action=RowAction.KEEP, claim=self._claim(row, row.content, {}))
-        verdict = replace(verdict, status=Word.FAILED)
+        verdict = replace(verdict, status=Status.FAILED)
         if not verdict.intents:
             return verdict.held(Problem(Code.FAILED_FOR_GOOD, text=topic.reason))
         if topic.render and row.content and row.topic == topic.topic:
@@ -195,36 +195,36 @@ class RowRules:
 
     def _closed(self, verdict: Verdict, row: RowFacts, topic: Topic) -> Verdict:
         """Judge a row that an editor marked used before it went out, and that no longer says so."""
-        if row.word is not Word.REDO and not is_same_topic(row.topic, topic.topic):
+        if row.word is not Status.REDO and not is_same_topic(row.topic, topic.topic):
             return verdict.held(Problem(Code.ID_OF_A_WAITING_TOPIC, other=_as_other(topic)))
         if self._is_the_same_used_video(row):
-            return replace(verdict, status=Word.USED)
+            return replace(verdict, status=Status.USED)
         return self._if_it_may_be_out(verdict, row) or replace(verdict, action=RowAction.REOPEN)
 
     def _done(self, verdict: Verdict, row: RowFacts, topic: Topic) -> Verdict:
         """Judge a row that doesn't say used, though its id's topic is out on every lane."""
         past, is_alike = self._past(row), is_same_topic(row.topic, topic.topic)
         was_used_as_it_reads = bool(past and past.used and past.topic == row.topic)
-        used = replace(verdict, status=Word.USED)
-        if row.word is Word.UPDATE and not is_alike:
+        used = replace(verdict, status=Status.USED)
+        if row.word is Status.UPDATE and not is_alike:
             return verdict.held(Problem(Code.UPDATE_OF_ANOTHER_TOPIC, other=_as_other(topic)))
-        if row.word in (Word.KEEP, Word.UPDATE) and was_used_as_it_reads:
+        if row.word in (Status.KEEP, Status.UPDATE) and was_used_as_it_reads:
             if row.topic == topic.topic:
                 return used
             return replace(used, action=RowAction.FOLLOW, claim=Claim(row.id, row.topic, topic.file, "", topic.lanes))
         # A near miss on a row that was set back is more likely the next topic than a mended typo.
-        is_reworded = is_alike and (was_used_as_it_reads or row.word is Word.CLAIMED)
+        is_reworded = is_alike and (was_used_as_it_reads or row.word is Status.CLAIMED)
         if row.topic != topic.topic and not is_reworded:
             return verdict.held(Problem(Code.ID_OF_A_RELEASED_TOPIC, other=_as_other(topic)))
-        was_set_back = topic.shown_in_sheet or row.word is Word.REDO
+        was_set_back = topic.shown_in_sheet or row.word is Status.REDO
         return used.held(Problem(Code.ALREADY_OUT)) if was_set_back else used
 
     def _if_it_may_be_out(self, verdict: Verdict, row: RowFacts) -> Verdict | None:
         """Return the verdict on a row whose link shows that it has gone out, or whose past leaves a doubt."""
         past, typed = self._past(row), unexplained(row.url, verdict.intents, self._policy.routing)
         is_borrowed = past is not None and past.doubt is Doubt.BORROWED_LINK
-        if posts_in(typed) and not is_borrowed and row.word is not Word.KEEP:
-            return replace(verdict, status=Word.USED).held(Problem(Code.HAS_LINK))
+        if posts_in(typed) and not is_borrowed and row.word is not Status.KEEP:
+            return replace(verdict, status=Status.USED).held(Problem(Code.HAS_LINK))
         if past and past.doubt and (typed or not is_borrowed):
             return verdict.held(_doubt_about(past, is_marked_used=False))
         return verdict.held(Problem(Code.UNCLEAR_URL, text=typed)) if typed else None
@@ -283,7 +283,7 @@ class RowRules:
     def _is_the_same_used_video(self, row: RowFacts) -> bool:
         """On a row that was used, keep and update say that it is still that video."""
         past = self._past(row)
-        return row.word in (Word.KEEP, Word.UPDATE) and past is not None and past.used
+        return row.word in (Status.KEEP, Status.UPDATE) and past is not None and past.used
 
     def _is_private_in_doubt(self, row: RowFacts) -> bool:
         """Elsewhere private with a time means "public then", so neither reading is taken until an editor says."""
@@ -313,8 +313,8 @@ def is_as_claimed(verdict: Verdict, topic: Topic, policy: Policy) -> bool:
 
 def _out_as_another_topic(verdict: Verdict, row: RowFacts, topic: Topic) -> Sequence[str]:
     """Return the lanes that a new render under this id would skip, so that the row read used without going out."""
-    is_reworded = topic.state is TopicState.RENDERED and row.word is not Word.KEEP and not row.file
-    is_to_be_rendered = is_reworded or row.word is Word.REDO or topic.state is TopicState.WAITING
+    is_reworded = topic.state is TopicState.RENDERED and row.word is not Status.KEEP and not row.file
+    is_to_be_rendered = is_reworded or row.word is Status.REDO or topic.state is TopicState.WAITING
     if topic.state is TopicState.DONE or not is_to_be_rendered or is_same_topic(row.topic, topic.topic):
         return []
     return [intent.lane for intent in verdict.intents if intent.state is IntentState.RELEASED]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from core.model.columns import Word
+from core.model.columns import Status
 from core.model.lanes import LaneRules, Routing
 from core.model.states import IntentState, TopicState
 from core.queue.facts import RowFacts
@@ -47,7 +47,7 @@ def _placed_after(part: Verdict, earlier: Verdict, lane: LaneRules) -> Verdict:
 
 
 def _still_to_go_on(verdict: Verdict, row: RowFacts, routing: Routing) -> Iterator[LaneRules]:
-    is_used = Word.USED in (row.word, verdict.status) and verdict.to_mend is None
+    is_used = Status.USED in (row.word, verdict.status) and verdict.to_mend is None
     if is_used or (verdict.topic and verdict.topic.state is TopicState.DONE):
         return
     for lane in possible_lanes(row.lanes, routing):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import Enum, auto
 
-from core.model.columns import Word
+from core.model.columns import Status
 from core.model.content import Content
 from core.model.health import FILES, RENDERER
 from core.model.lanes import LaneRules
@@ -67,7 +67,7 @@ class Verdict:
     """What its `update` asks for on each lane."""
 
     # What the sheet is to show.
-    status: Word | None = None
+    status: Status | None = None
     """What the status cell should say. None leaves it alone."""
     clear_approval: bool = False
 
@@ -113,7 +113,7 @@ class Verdict:
     def is_foreign_claim(self) -> bool:
         """Say whether the row says claimed, though not by us."""
         is_unclaimed = self.topic is None or self.topic.state is TopicState.WAITING
-        says_claimed = self.row is not None and self.row.word is Word.CLAIMED
+        says_claimed = self.row is not None and self.row.word is Status.CLAIMED
         return says_claimed and is_unclaimed and self.status is None
 
     @property

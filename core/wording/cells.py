@@ -5,7 +5,7 @@ A text that begins in lower case goes on from "The ... cell", which is put befor
 
 import json
 
-from core.model.columns import COLUMNS, Column, Names, Word
+from core.model.columns import COLUMNS, Column, Names, Status
 
 _MOST_QUOTED = 40
 
@@ -22,7 +22,7 @@ def unfinished_formula(shown: str) -> str:
 def row_of_totals(topic: str, names: Names) -> str:
     return (
         f"says {_quoted(topic)}, so the row looks like a sum and not a video. "
-        f"Type {names[Word.HOLD]} in {names[Column.STATUS]} to leave it alone, or add a word to the topic."
+        f"Type {names[Status.HOLD]} in {names[Column.STATUS]} to leave it alone, or add a word to the topic."
     )
 
 
@@ -37,10 +37,10 @@ def unknown_language(text: str) -> str:
     )
 
 
-def unknown_status(text: str, meant: Word, names: Names) -> str:
+def unknown_status(text: str, meant: Status, names: Names) -> str:
     return (
         f"says {_quoted(text)}, which sheetcast doesn't know, so the row is left alone. "
-        f"Type {names[meant]} if you meant that, or {names[Word.HOLD]} to keep it back."
+        f"Type {names[meant]} if you meant that, or {names[Status.HOLD]} to keep it back."
     )
 
 
@@ -128,7 +128,7 @@ def what_a_column_seems(header: str, column: Column) -> str:
 def how_to_settle_a_row(column: Column, names: Names) -> str:
     """Say what an editor can do in the sheet about one row that such a column holds."""
     if column in (Column.STATUS, Column.URL):
-        return f"If this one is out, type {names[Word.USED]} in {names[Column.STATUS]}; if not, clear that cell."
+        return f"If this one is out, type {names[Status.USED]} in {names[Column.STATUS]}; if not, clear that cell."
     if column is Column.APPROVED:
         return "The row goes ahead once that cell says yes."
     if column in names.headers:

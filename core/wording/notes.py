@@ -6,8 +6,8 @@ the problem's facts, which `_facts` lists.
 
 from collections.abc import Callable
 
-from core.model.columns import Column, Names, Word
-from core.model.problem import Problem as Objection
+from core.model.columns import Column, Names, Status
+from core.model.objection import Objection
 from core.queue.facts import MAX_ROW_ID
 from core.queue.problems import Code, OtherRow, Problem
 from core.wording.common import listed, quoted
@@ -202,7 +202,7 @@ def worded(problem: Problem, names: Names) -> str:
 
 def sheet_words(names: Names) -> dict[str, str]:
     """Return what stands for each column and status word in a sentence."""
-    words = {ours.value: names[ours] for ours in (*Column, *Word)}
+    words = {ours.value: names[ours] for ours in (*Column, *Status)}
     phrases = {"here": _HERE, "our_cells": _OUR_CELLS, "lanes_cell": "{lanes}"}
     return words | {name: phrase.format_map(words) for name, phrase in phrases.items()}
 

@@ -6,13 +6,13 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
+from core.model.objection import Objection
 from pydantic import Field, field_validator
 
 from core.adapters import AdapterContext
 from core.model.columns import Column
 from core.model.content import Content, Media
 from core.model.lanes import LaneRules
-from core.model.problem import Problem
 from core.queue.timetable import ASAP, check_spacing
 from core.settings import Duration, PositiveDuration, Section
 from publisher.lanes.base import Post
@@ -66,7 +66,7 @@ class LaneSettings(Section):
         """Make the lane, without calling its platform."""
 
     @abstractmethod
-    def fit(self, content: Content, media: Media | None) -> Post | Problem:
+    def fit(self, content: Content, media: Media | None) -> Post | Objection:
         """Return the row in this lane's words, or the reason why the platform would refuse it.
 
         This does no I/O. Before the render there is no `media`.
@@ -88,9 +88,9 @@ class LaneSettings(Section):
     def rules(self, name: str) -> LaneRules:
         """Return what the queue needs to know of this lane."""
 
-        def check(content: Content, media: Media | None) -> Problem | None:
+        def check(content: Content, media: Media | None) -> Objection | None:
             fitted = self.fit(content, media)
-            return fitted if isinstance(fitted, Problem) else None
+            return fitted if isinstance(fitted, Objection) else None
 
         return LaneRules(
             name,
@@ -106,17 +106,17 @@ class LaneSettings(Section):
         )
 
 
-def wrong_kind(media: Media | None, takes: Collection[str]) -> Problem | None:
+def wrong_kind(media: Media | None, takes: Collection[str]) -> Objection | None:
     """Return a problem if the media is not of a kind that the lane takes."""
     if media is None or media.kind in takes:
         return None
     taken = " or ".join(_KINDS[kind] for kind in takes)
-    return Problem(None, f"This is {_KINDS[media.kind]}, and the lane takes {taken}. Change the file or the lane.")
+    return Objection(None, f"This is {_KINDS[media.kind]}, and the lane takes {taken}. Change the file or the lane.")
 
 
-def wrong_privacy(privacy: str, privacies: Collection[str]) -> Problem | None:
+def wrong_privacy(privacy: str, privacies: Collection[str]) -> Objection | None:
     """Return a problem if the row asks for a privacy that the lane doesn't have."""
     if not privacy or privacy in privacies:
         return None
     choices = " or ".join(privacies)
-    return Problem(Column.PRIVACY, f"says {privacy[:40]}, and this lane can only publish as {choices}. Change it.")
+    return Objection(Column.PRIVACY, f"says {privacy[:40]}, and this lane can only publish as {choices}. Change it.")

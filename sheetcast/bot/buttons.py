@@ -8,7 +8,7 @@ from alerts.subjects import subject_now
 from alerts.telegram import Incoming
 from core.ledger.memos import Memo
 from core.model.alert import Alert, Kind
-from core.model.columns import Word
+from core.model.columns import Status
 from core.model.records import Intent
 from core.model.states import IntentState
 from core.wording import bot as wording
@@ -20,7 +20,7 @@ from sheetcast.steering import controls
 from sheetcast.wiring import App
 from sheets.apply import FOREIGN_CLAIMS
 from sheets.cells.rows import Row
-from sheets.read import Reading
+from sheets.read import SheetState
 
 _ANSWERED = Memo[list[int]]("answered alerts", [])
 _ANSWERS_KEPT = 200
@@ -84,14 +84,14 @@ def _act(app: App, action: Action, alert: Alert) -> str:
 def _type_status(app: App, action: Action, alert: Alert) -> str:
     """Type the button's word into the row's status, if the row is still as the alert described it."""
 
-    def is_unchanged(reading: Reading, row: Row) -> bool:
+    def is_unchanged(reading: SheetState, row: Row) -> bool:
         if action is Action.UNCLAIM:
             verdict = reading.queue.verdict_on(row.id)
             if not (verdict and verdict.is_foreign_claim):
                 return False
         return _is_open(app, alert)
 
-    word = Word.UNUSED if action is Action.UNCLAIM else Word(action)
+    word = Status.UNUSED if action is Action.UNCLAIM else Status(action)
     outcome = controls.type_status(app, alert.row_id, word, is_unchanged)
     app.ledger.memos.put(_ANSWERED, [*app.ledger.memos.get(_ANSWERED)[-_ANSWERS_KEPT:], alert.id])
     return outcome

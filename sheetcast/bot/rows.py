@@ -18,7 +18,7 @@ from sheetcast.steering import rows as steering_rows
 from sheetcast.steering.rows import NoSingleRow, find_row, name_of
 from sheetcast.wiring import App
 from sheets.cells.rows import Row
-from sheets.read import Reading
+from sheets.read import SheetState
 
 MAX_TOPIC = 2000
 _MOST_ROWS_LISTED = 30
@@ -86,7 +86,7 @@ def _subject_of_command(app: App, incoming: Incoming, words: str) -> Subject:
     return about
 
 
-def _row_meant(app: App, reading: Reading, incoming: Incoming, words: str) -> Row:
+def _row_meant(app: App, reading: SheetState, incoming: Incoming, words: str) -> Row:
     if words.strip():
         return find_row(reading, words)
     about = subjects.recall(app.ledger, incoming.reply_to)
@@ -135,7 +135,7 @@ def _id_of_new_row(app: App, incoming: Incoming, position: int) -> str:
     return "tg" + hashlib.sha256(source.encode()).hexdigest()[:10]
 
 
-def _describe_new_row(reading: Reading, row: Row) -> str:
+def _describe_new_row(reading: SheetState, row: Row) -> str:
     name, verdict = name_of(reading, row), reading.verdict_of(row)
     if verdict and verdict.to_mend:
         return wording.added_but_held(name, worded(verdict.to_mend, reading.queue.names))

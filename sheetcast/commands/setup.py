@@ -5,7 +5,7 @@ from typing import Any
 
 import typer
 
-from core.model.columns import Column, Word
+from core.model.columns import Column, Status
 from core.model.failures import Misconfigured
 from core.wording.notes import worded
 from sheetcast import settings
@@ -22,20 +22,20 @@ from sheets.tables.base import Snapshot
 _HELD_ROWS_SHOWN = 10
 _WORDS_SHOWN = 20
 _MEANINGS = {
-    Word.UNUSED: "waiting",
-    Word.CLAIMED: "taken by someone",
-    Word.USED: "out; left alone",
-    Word.FAILED: "failed",
-    Word.REDO: "to be rendered again",
-    Word.KEEP: "to be released as it is",
-    Word.UPDATE: "out; its edits are to be sent",
-    Word.HOLD: "left alone",
+    Status.UNUSED: "waiting",
+    Status.CLAIMED: "taken by someone",
+    Status.USED: "out; left alone",
+    Status.FAILED: "failed",
+    Status.REDO: "to be rendered again",
+    Status.KEEP: "to be released as it is",
+    Status.UPDATE: "out; its edits are to be sent",
+    Status.HOLD: "left alone",
 }
 
 
 def setup(app: App, *, dry_run: bool, accept: bool, existing: str) -> int:
     """Say how the sheet is read, propose settings for its own headers and words, and add what it lacks."""
-    session, existing_word = app.sheet.session, Word(existing)
+    session, existing_word = app.sheet.session, Status(existing)
     snapshot = session.with_retries(lambda: session.read(lambda read: binding.check(app.ledger, read), repair=False))
     proposal = propose(snapshot.grid, session.headers, session.words, snapshot.zone or session.zone)
     proposed_settings = _proposed_settings(app, proposal)
@@ -120,7 +120,7 @@ def _words_as_proposed(app: App, proposal: Proposal) -> dict[Any, list[str]]:
     return known | {word.value: [*known.get(word, []), *texts] for word, texts in proposal.words.items()}
 
 
-def _plan(app: App, session: SheetSession, snapshot: Snapshot, existing: Word) -> sheet_setup.SetupPlan:
+def _plan(app: App, session: SheetSession, snapshot: Snapshot, existing: Status) -> sheet_setup.SetupPlan:
     unfinished = sheet_setup.is_unfinished(app.ledger, snapshot)
     return sheet_setup.plan_setup(
         session, snapshot, existing=existing, approval=_all_need_approval(app), unfinished=unfinished
@@ -136,7 +136,7 @@ def _refuse_to_republish(
 ) -> None:
     """Stop if rows would go out which, read as the proposal has it, have gone out already."""
     sheet = proposed.sheet
-    already_out = {row.at for row in sheet.rows if row.word is Word.USED or sheet.links(row)}
+    already_out = {row.at for row in sheet.rows if row.word is Status.USED or sheet.links(row)}
     count = sum(row.at in already_out for row in unconfirmed.waiting)
     if count:
         headers = [proposal.columns[column] for column in (Column.STATUS, Column.URL) if column in proposal.columns]
@@ -147,7 +147,7 @@ def _refuse_to_republish(
         )
 
 
-def _set_up(app: App, snapshot: Snapshot, existing: Word) -> int:
+def _set_up(app: App, snapshot: Snapshot, existing: Status) -> int:
     session = app.sheet.session
     _describe(_plan(app, session, snapshot, existing), session, dry_run=False)
     sheet_setup.set_up(session, app.ledger, existing=existing, approval=_all_need_approval(app))

@@ -15,6 +15,7 @@ from publisher.audit import AuditReport, Remark, auditable, compare_with_ledger,
 from publisher.context import ConfiguredLane
 from publisher.lanes.base import RemoteStatus, Stage
 from sheetcast.wiring import App
+from sheets.cells.columns import LaneUrl
 from sheets.cells.rows import Row, Sheet
 
 TOLD_UNKNOWN = Memo[dict[str, list[str]]]("unknown videos", {})
@@ -79,7 +80,7 @@ def _namesakes(app: App, sheet: Sheet, videos: Sequence[RemoteStatus]) -> list[t
     session, named = app.sheet.session, [row for same_name in rows.values() for row in same_name]
     if named and session.table.live:  # A link may be behind a label.
         session.with_retries(lambda: session.read_details(sheet, sorted(named)))
-    columns = (Column.URL, *sheet.layout.lane_urls)
+    columns: list[Column | LaneUrl] = [Column.URL, *sheet.layout.lane_urls]
     links = " ".join(sheet.cells.link(row, column) for row in sheet.rows for column in columns) if named else ""
     pairs = ((video, rows[plain_word(video.metadata["title"])]) for video in videos)
     return [(video, same_name[0]) for video, same_name in pairs if same_name and video.id not in links]

@@ -9,7 +9,7 @@ from alerts.delivery import NOT_ATTACHED, Shown, deliver
 from alerts.wording import Wording
 from core.media.smaller import smaller_copy
 from core.model.alert import Alert
-from core.model.columns import Names, Word
+from core.model.columns import Names, Status
 from core.model.content import Media
 from core.model.failures import Invalid, Misconfigured, NeedsPerson, Transient
 from core.queue.account import account, prospects
@@ -31,7 +31,7 @@ def wording(app: App) -> Wording:
     ledger_id, reading = app.ledger.memos.ledger_id(), app.last_reading()
     if reading is None:
         words = Words(app.settings.sheet.words)
-        names = Names(app.settings.sheet.columns, {word: words.spelling(word) for word in Word})
+        names = Names(app.settings.sheet.columns, {word: words.spelling(word) for word in Status})
         return Wording(ledger_id, names, proposal=lambda alert: None)
     queue = cache(lambda: app.sheet.judge_again().queue)
     return Wording(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from alerts.subjects import Subject
-from core.model.columns import Column, Word
+from core.model.columns import Column, Status
 from core.model.failures import Invalid
 from core.model.states import TopicState
 from core.wording import steering as wording
@@ -12,7 +12,7 @@ from sheetcast.wiring import App
 from sheets.apply import FEEDBACK, Feedback
 from sheets.cells.rows import Row
 from sheets.column_memory import LOST_COLUMNS
-from sheets.read import Reading
+from sheets.read import SheetState
 from sheets.tables.base import Change
 
 
@@ -29,12 +29,12 @@ def confirm(app: App, question: int | None = None) -> str:
     return wording.confirmed(len(asked) + len(reading.queue.unexamined_in_doubt))
 
 
-def add_topics(app: App, topics: Mapping[str, str], lane: str | None = None) -> Reading:
+def add_topics(app: App, topics: Mapping[str, str], lane: str | None = None) -> SheetState:
     """Add topics under these ids. They derive from the request, so one that comes twice finds its rows."""
 
-    def plan(reading: Reading) -> Change | None:
+    def plan(reading: SheetState) -> Change | None:
         sheet, columns = reading.sheet, reading.sheet.layout.at
-        shared = {Column.STATUS: sheet.words.spelling(Word.UNUSED)}
+        shared = {Column.STATUS: sheet.words.spelling(Status.UNUSED)}
         if lane and Column.LANES in columns:
             shared[Column.LANES] = lane
         elif lane and [lane] != list(app.routing.default):
@@ -57,7 +57,7 @@ def approve(app: App, row_id: str, take: int | None = None) -> str:
     """Approve a row's video. With `take`, approve only the render that the person was shown."""
     acted = False
 
-    def plan(reading: Reading) -> Change | None:
+    def plan(reading: SheetState) -> Change | None:
         nonlocal acted
         row, verdict = reading.row(row_id), reading.queue.open.get(row_id)
         topic = verdict.topic if verdict and verdict.needs_approval and verdict.is_rendered else None
@@ -80,10 +80,10 @@ def redo(app: App, shown: Subject, feedback: str = "") -> str:
     """Have the take that was shown rendered again. The feedback waits in the ledger for the word that is typed."""
     seen = shown.take, shown.redos
 
-    def is_as_shown(reading: Reading, row: Row) -> bool:
+    def is_as_shown(reading: SheetState, row: Row) -> bool:
         verdict = reading.queue.verdict_on(row.id)
         topic = verdict.topic if verdict else None
-        if verdict is None or row.word is Word.HOLD or (topic and (topic.take, topic.redos) != seen):
+        if verdict is None or row.word is Status.HOLD or (topic and (topic.take, topic.redos) != seen):
             return False
         if topic is None or topic.state not in (TopicState.RENDERED, TopicState.FAILED):
             return verdict.awaits_confirmation and not feedback
@@ -93,7 +93,7 @@ def redo(app: App, shown: Subject, feedback: str = "") -> str:
         app.ledger.memos.put(FEEDBACK, Feedback(topic.redos, feedback), row.id)
         return True
 
-    if app.sheet.type_status(shown.row_id, Word.REDO, is_as_shown):
+    if app.sheet.type_status(shown.row_id, Status.REDO, is_as_shown):
         return reply_about(
             app, shown.row_id, wording.RENDERED_AGAIN_WITH_FEEDBACK if feedback else wording.RENDERED_AGAIN
         )
@@ -106,17 +106,17 @@ def redo(app: App, shown: Subject, feedback: str = "") -> str:
 
 
 def hold(app: App, row_id: str) -> str:
-    app.sheet.type_status(row_id, Word.HOLD, lambda reading, row: True)
+    app.sheet.type_status(row_id, Status.HOLD, lambda reading, row: True)
     row = app.sheet.latest().row(row_id)
-    return reply_about(app, row_id, wording.HELD if row and row.word is Word.HOLD else wording.TOO_LATE_TO_HOLD)
+    return reply_about(app, row_id, wording.HELD if row and row.word is Status.HOLD else wording.TOO_LATE_TO_HOLD)
 
 
 def unhold(app: App, row_id: str) -> str:
-    typed = app.sheet.type_status(row_id, Word.UNUSED, lambda reading, row: row.word is Word.HOLD)
+    typed = app.sheet.type_status(row_id, Status.UNUSED, lambda reading, row: row.word is Status.HOLD)
     return reply_about(app, row_id, wording.NO_LONGER_ON_HOLD if typed else wording.NOT_ON_HOLD)
 
 
-def type_status(app: App, row_id: str, word: Word, still_wanted: Callable[[Reading, Row], bool]) -> str:
+def type_status(app: App, row_id: str, word: Status, still_wanted: Callable[[SheetState, Row], bool]) -> str:
     if not app.sheet.type_status(row_id, word, still_wanted):
         return wording.SETTLED
     return reply_about(app, row_id, wording.set_to(app.sheet.latest().queue.names[word]))

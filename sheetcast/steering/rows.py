@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from core.model.columns import AT_REST, Column, Word
+from core.model.columns import AT_REST, Column, Status
 from core.model.failures import Misconfigured
 from core.model.text import unaccented
 from core.queue.account import account, prospects
@@ -15,7 +15,7 @@ from core.wording import steering
 from core.wording.common import row_name
 from sheetcast.wiring import App
 from sheets.cells.rows import Row, Sheet
-from sheets.read import Reading
+from sheets.read import SheetState
 
 _MOST_WORDS = 30
 _LISTED = 10
@@ -25,7 +25,7 @@ class NoSingleRow(Misconfigured):
     """The words fit no row, or several. Its text says what was found, and how to name one row."""
 
 
-def find_row(reading: Reading, words: str) -> Row:
+def find_row(reading: SheetState, words: str) -> Row:
     """Find a row by its id, as `row 12`, or by the beginnings of words in its topic or title."""
     sheet, asked = reading.sheet, words.strip()
     if row := reading.row(asked) or reading.row(asked.removeprefix("id ")):
@@ -38,7 +38,7 @@ def find_row(reading: Reading, words: str) -> Row:
         return found[0]
     if not found:
         raise NoSingleRow(steering.no_row_fits(asked))
-    first = sorted(found, key=lambda row: row.word is Word.USED)[:_LISTED]
+    first = sorted(found, key=lambda row: row.word is Status.USED)[:_LISTED]
     named = [(name_of(reading, row), sheet.text(row, Column.STATUS) or sheet.names[row.word]) for row in first]
     raise NoSingleRow(steering.several_rows_fit(asked, named, len(found), example=first[0].at + 1))
 
@@ -56,12 +56,12 @@ def _rows_with_words(sheet: Sheet, words: str) -> list[Row]:
     return list(filter(fits, sheet.rows)) if patterns else []
 
 
-def name_of(reading: Reading, row: Row) -> str:
+def name_of(reading: SheetState, row: Row) -> str:
     words = row.topic or reading.sheet.text(row, Column.TITLE) or reading.sheet.text(row, Column.FILE)
     return row_name(words[:100], row.at + 1, row.id)
 
 
-def why(app: App, reading: Reading, row: Row) -> str:
+def why(app: App, reading: SheetState, row: Row) -> str:
     """Say when the row goes out, or what it waits for and what to do."""
     queue, verdict = reading.queue, reading.verdict_of(row)
     if verdict is None and row.word not in AT_REST:
@@ -72,14 +72,14 @@ def why(app: App, reading: Reading, row: Row) -> str:
     return wording.why(account(verdict), ahead, queue.names, app.settings.timezone, name_lanes=len(queue.lanes) > 1)
 
 
-def _why_unexamined(app: App, reading: Reading, row: Row) -> str:
+def _why_unexamined(app: App, reading: SheetState, row: Row) -> str:
     sheet, queue, facts = reading.sheet, reading.queue, app.sheet.facts_of(reading, row)
     lanes = named_lanes(facts.lanes, queue.policy.routing)
     problem = facts.problem or (lanes if isinstance(lanes, Problem) else None)
     return wording.why_unexamined(
         replace(account(Verdict(facts, problem=problem)), needs_approval=facts.approved is False),
         queue.names,
-        rows_above=sum(other.word is Word.UNUSED for other in sheet.rows if other.at < row.at),
+        rows_above=sum(other.word is Status.UNUSED for other in sheet.rows if other.at < row.at),
         is_in_doubt=row.id in queue.unexamined_in_doubt,
         has_link=bool(sheet.links(row)),
     )

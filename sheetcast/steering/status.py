@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from core.model.columns import Column, Names, Word
+from core.model.columns import Column, Names, Status
 from core.model.failures import Misconfigured, NeedsPerson, Transient
 from core.model.records import Topic
 from core.open_problems import open_problems
@@ -17,7 +17,7 @@ from sheetcast.running.passes import LAST_PASS
 from sheetcast.steering.rows import find_row, why
 from sheetcast.wiring import App
 from sheets.cells.rows import Row
-from sheets.read import Reading
+from sheets.read import SheetState
 
 _FINISHED_SHOWN = 5
 
@@ -31,7 +31,7 @@ def overview(app: App) -> dict[str, Any]:
     ahead = wording.outlook(queue, app.clock.now()) if queue else wording.Outlook({})
     lines = [line for row in _open_and_recent(app, queue) for line in wording.queue_lines(row, ahead, names, zone)]
     counts = Counter(row.word for row in reading.sheet.rows) if reading else Counter()
-    words = [word for word in Word if word in counts]
+    words = [word for word in Status if word in counts]
     pauses = ledger.memos.pauses()
     return {
         "paused": any(not pause.lane for pause in pauses),
@@ -84,7 +84,7 @@ def story(app: App, words: str) -> dict[str, Any]:
     }
 
 
-def _try_to_read(app: App) -> tuple[Reading | None, str]:
+def _try_to_read(app: App) -> tuple[SheetState | None, str]:
     """Return the sheet, or why it can't be read."""
     try:
         return app.sheet.peek(), ""
@@ -105,7 +105,7 @@ def _open_and_recent(app: App, queue: Queue | None) -> list[RowAccount]:
     return list(rows.values())
 
 
-def _needs(app: App, reading: Reading | None) -> list[str]:
+def _needs(app: App, reading: SheetState | None) -> list[str]:
     if reading is None:
         return list(map(str, wording.needs_a_person(None, app.ledger.outbox.open_problems())))
     problems = open_problems(app.ledger.troubles(), reading.queue, app.clock.now())
@@ -115,10 +115,10 @@ def _needs(app: App, reading: Reading | None) -> list[str]:
     return needs
 
 
-def _cells_of(app: App, reading: Reading, row: Row) -> dict[str, Any]:
+def _cells_of(app: App, reading: SheetState, row: Row) -> dict[str, Any]:
     return {
         "topic": row.topic,
-        "status": reading.sheet.text(row, Column.STATUS) or Word.UNUSED.value,
+        "status": reading.sheet.text(row, Column.STATUS) or Status.UNUSED.value,
         "note": reading.sheet.text(row, Column.NOTE),
         "row": row.at + 1,
         "why": why(app, reading, row),
@@ -129,7 +129,7 @@ def _without_a_row(topic: Topic | None, sheet_problem: str) -> dict[str, Any]:
     return {"topic": topic.topic if topic else "", "status": None, "note": sheet_problem, "row": None, "why": None}
 
 
-def _lanes_of(app: App, reading: Reading | None, topic: Topic) -> list[dict[str, Any]]:
+def _lanes_of(app: App, reading: SheetState | None, topic: Topic) -> list[dict[str, Any]]:
     verdict = reading.queue.open.get(topic.row_id) if reading else None
     row = account(verdict) if verdict else _account_from_the_ledger(app, topic)
     names = reading.queue.names if reading else Names()

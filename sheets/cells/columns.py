@@ -9,7 +9,7 @@ from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
-from core.model.columns import OURS, Column, Names, Word
+from core.model.columns import OURS, Column, Names, Status
 from core.model.failures import Misconfigured
 from core.model.text import letters_only, lookup_key, plain_header, plain_word
 from core.wording import cells as wording
@@ -22,7 +22,7 @@ MAX_CELL = 50_000
 HEADER_WITHIN = 30
 """The number of rows at the top in which the header is looked for first. Title rows and blank rows may precede it."""
 _LONGEST_HEADER = 200
-_ASKS_FOR_SOMETHING = (Word.UNUSED, Word.REDO, Word.KEEP, Word.UPDATE)
+_ASKS_FOR_SOMETHING = (Status.UNUSED, Status.REDO, Status.KEEP, Status.UPDATE)
 
 
 class Row(NamedTuple):
@@ -32,7 +32,7 @@ class Row(NamedTuple):
     """The row's place in the grid."""
     id: str
     topic: str
-    word: Word
+    word: Status
     cells: list[str]
 
 
@@ -65,14 +65,14 @@ class Words:
     """The status words of one sheet. `theirs` has the editors' own spellings for any of ours."""
 
     def __init__(self, theirs: Mapping[Any, Sequence[str]]) -> None:
-        self._written = {word: theirs.get(word, [word.value])[0] for word in Word}
-        self._meanings = {"": Word.UNUSED} | {word.value: word for word in Word}
-        self._meanings |= {plain_word(text): Word(ours) for ours, texts in theirs.items() for text in texts}
+        self._written = {word: theirs.get(word, [word.value])[0] for word in Status}
+        self._meanings = {"": Status.UNUSED} | {word.value: word for word in Status}
+        self._meanings |= {plain_word(text): Status(ours) for ours, texts in theirs.items() for text in texts}
         # A sheet has few different statuses and many rows, so each answer is kept.
-        self._read: dict[str, Word] = {}
-        self._meant: dict[str, Word | None] = {}
+        self._read: dict[str, Status] = {}
+        self._meant: dict[str, Status | None] = {}
 
-    def meaning(self, text: str) -> Word:
+    def meaning(self, text: str) -> Status:
         """Return what a status cell means. A word that we don't know holds its row."""
         if text not in self._read:
             self._read[text] = self._meanings.get(plain_word(text)) or self._meaning_without_punctuation(text)
@@ -80,27 +80,27 @@ class Words:
 
     def is_known(self, text: str) -> bool:
         """Say whether a status is one of our words, in our spelling or the editors'."""
-        if self.meaning(text) is not Word.HOLD:
+        if self.meaning(text) is not Status.HOLD:
             return True
-        holds = (spelling for spelling, word in self._meanings.items() if word is Word.HOLD)
+        holds = (spelling for spelling, word in self._meanings.items() if word is Status.HOLD)
         return lookup_key(text) in map(lookup_key, holds)
 
-    def probably_meant(self, text: str) -> Word | None:
+    def probably_meant(self, text: str) -> Status | None:
         """Return the request that an unknown word may stand for. Other words would leave a row alone anyway."""
         if text not in self._meant:
             self._meant[text] = self._nearest_request(text)
         return self._meant[text]
 
-    def spelling(self, word: Word) -> str:
+    def spelling(self, word: Status) -> str:
         """Return the text that sheetcast writes for a word."""
         return self._written[word]
 
-    def _meaning_without_punctuation(self, text: str) -> Word:
+    def _meaning_without_punctuation(self, text: str) -> Status:
         typed = lookup_key(text)
         alike = {word for spelling, word in self._meanings.items() if typed and lookup_key(spelling) == typed}
-        return alike.pop() if len(alike) == 1 else Word.HOLD
+        return alike.pop() if len(alike) == 1 else Status.HOLD
 
-    def _nearest_request(self, text: str) -> Word | None:
+    def _nearest_request(self, text: str) -> Status | None:
         typed = letters_only(text)
         if not 2 < len(typed) < 30:
             return None
@@ -164,7 +164,7 @@ class Layout:
         return self.header[self.at[column]].strip() if column in self.at else column.value
 
     def names(self, words: Words) -> Names:
-        return Names({column: self.name(column) for column in self.at}, {word: words.spelling(word) for word in Word})
+        return Names({column: self.name(column) for column in self.at}, {word: words.spelling(word) for word in Status})
 
     def editors_columns(self) -> dict[str, int]:
         """Return the places of the columns that we don't write, by header. A repeated header gets its letter."""

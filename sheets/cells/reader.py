@@ -5,10 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, tzinfo
 
-from core.model.columns import COLUMNS, OURS, Column, Word
+from core.model.objection import Objection
+
+from core.model.columns import COLUMNS, OURS, Column, Status
 from core.model.content import Content
 from core.model.failures import Invalid
-from core.model.problem import Problem
 from core.model.text import plain_header, visible
 from core.wording import cells as wording
 from sheets.cells import dates, values
@@ -44,7 +45,7 @@ class CellReader:
         """Return what the row says. Raise `Invalid`, naming the cell or the column, if the row must wait."""
         self._require_finished_cells(row)
         fields = self.fields(row)
-        if row.word is Word.UNUSED and values.is_row_of_totals(row.topic, fields.values()):
+        if row.word is Status.UNUSED and values.is_row_of_totals(row.topic, fields.values()):
             raise Invalid(wording.row_of_totals(row.topic, self.names), cell=Column.TOPIC)
         self._check_row(row)
         publish_at, publish_on = self._moment_or_day(row)
@@ -60,15 +61,15 @@ class CellReader:
         """Return the text of every cell that sheetcast doesn't write, by its header."""
         return {name: cell_at(row.cells, index).strip() for name, index in self.editors_columns.items()}
 
-    def status_problem(self, row: Row) -> Problem | None:
+    def status_problem(self, row: Row) -> Objection | None:
         """Return a problem if the status holds the row, though it may have been meant as one of our words."""
-        if row.word is not Word.HOLD:
+        if row.word is not Status.HOLD:
             return None
         text = self._layout.text(row, Column.STATUS)
         meant = self._words.probably_meant(text)
         if meant is None:
             return None
-        return Problem(Column.STATUS, wording.unknown_status(visible(text), meant, self.names))
+        return Objection(Column.STATUS, wording.unknown_status(visible(text), meant, self.names))
 
     def lanes(self, row: Row) -> tuple[str, ...]:
         return self._cell(row, Column.LANES).as_lanes()

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import tzinfo
 from functools import cached_property
 
-from core.model.columns import Column, Word
+from core.model.columns import Column, Status
 from core.queue.facts import RowFacts
 from core.queue.links import links_in
 from sheets.cells.columns import Grid, LaneUrl, Layout, Row, Words, cell_at, patched
@@ -87,7 +87,7 @@ class Sheet:
         if not row.id:
             return False
         status = self.text(row, Column.STATUS)
-        has_our_word = status and (row.word is not Word.HOLD or status.casefold() == Word.HOLD)
+        has_our_word = status and (row.word is not Status.HOLD or status.casefold() == Status.HOLD)
         return bool(has_our_word or _OUR_ID.fullmatch(row.id) or self.text(row, Column.WRITE_TOKEN))
 
     def row_at(self, place: int) -> Row:

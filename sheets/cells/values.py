@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
-from core.model.columns import Word
+from core.model.columns import Status
 from core.model.text import letters_only, lookup_key, plain_word, visible
 from sheets import vocabulary
 
@@ -103,10 +103,10 @@ def privacy_under(header: str, text: str) -> str:
     return "private" if in_header == "public" else ""
 
 
-def status(text: str) -> Word | None:
+def status(text: str) -> Status | None:
     """Return what the word commonly means as a status, whatever the settings say."""
     meaning = vocabulary.look_up(text, vocabulary.meanings("status"))
-    return Word(meaning) if meaning else None
+    return Status(meaning) if meaning else None
 
 
 def language(text: str) -> str | None:

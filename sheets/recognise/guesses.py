@@ -8,7 +8,7 @@ from enum import IntEnum, StrEnum, auto
 from functools import cache, lru_cache
 from itertools import islice
 
-from core.model.columns import Column, Word
+from core.model.columns import Column, Status
 from core.model.text import lookup_key, unaccented, visible
 from sheets import vocabulary
 from sheets.cells import dates, values
@@ -206,7 +206,7 @@ class Guesser:
                 continue
             if meaning.column in (Column.URL, Column.FILE) and len(set(sample)) < len(sample):
                 continue  # No two rows have one video.
-            if meaning.column is Column.STATUS and Word.USED not in map(values.status, sample):
+            if meaning.column is Column.STATUS and Status.USED not in map(values.status, sample):
                 continue  # A column that never says "published" may track anything.
             yield meaning
 

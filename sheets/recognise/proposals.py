@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import tzinfo
 
-from core.model.columns import Column, Word
+from core.model.columns import Column, Status
 from core.model.text import lookup_key, plain_header, plain_word
 from sheets import vocabulary
 from sheets.cells import values
@@ -23,7 +23,7 @@ class Proposal:
 
     columns: dict[Column, str] = field(default_factory=dict)
     ignore: list[str] = field(default_factory=list)
-    words: dict[Word, list[str]] = field(default_factory=dict)
+    words: dict[Status, list[str]] = field(default_factory=dict)
     unsure_columns: list[Guess] = field(default_factory=list)
     """Columns that hold rows back, and of which only a person can tell whether they are ours."""
     unsure_words: list[str] = field(default_factory=list)
@@ -78,7 +78,7 @@ class _Proposer:
     def _take_any_status(self) -> None:
         """Take a column such as `Production status` for the sheet's status, if some cell of it says "Posted"."""
         for at in self._layout.unknown:
-            if names_a_status(self._layout.header[at]) and Word.USED in map(values.status, set(self._filled(at))):
+            if names_a_status(self._layout.header[at]) and Status.USED in map(values.status, set(self._filled(at))):
                 self._at.setdefault(Column.STATUS, at)
 
     def _take_lane_links_as_url(self) -> None:
@@ -108,18 +108,18 @@ class _Proposer:
                 headers.append(header)
         return headers
 
-    def _status_words(self) -> tuple[dict[Word, list[str]], list[str]]:
+    def _status_words(self) -> tuple[dict[Status, list[str]], list[str]]:
         """Return the unknown statuses whose meaning is clear, the commonest first, and those whose meaning is not."""
-        clear: dict[Word, list[str]] = {}
+        clear: dict[Status, list[str]] = {}
         unclear, seen = [], set()
         for text, _ in Counter(self._filled(self._at.get(Column.STATUS))).most_common():
-            if self._words.meaning(text) is not Word.HOLD or plain_word(text) in seen:
+            if self._words.meaning(text) is not Status.HOLD or plain_word(text) in seen:
                 continue
             seen.add(plain_word(text))
             word = values.status(text)
             if lookup_key(text) in vocabulary.keys("published_or_rendered"):
                 unclear.append(text)
-            elif word is Word.UNUSED or word is Word.USED:
+            elif word is Status.UNUSED or word is Status.USED:
                 clear.setdefault(word, []).append(text)
         return clear, unclear
 
@@ -145,16 +145,16 @@ class _Proposer:
         rows = [cells for cells in self._rows if any(text.strip() for text in cells)]
         linked = [cells for cells in rows if self._guesser.fits(guess.meaning, cell_at(cells, guess.at).strip())]
         statuses = [self._likely_status(cell_at(cells, self._at.get(Column.STATUS))) for cells in linked]
-        if statuses.count(Word.UNUSED) > statuses.count(Word.USED):
+        if statuses.count(Status.UNUSED) > statuses.count(Status.USED):
             return False
         return guess.evidence is Evidence.NAME or len(linked) < len(rows) or None not in statuses
 
-    def _likely_status(self, text: str) -> Word | None:
+    def _likely_status(self, text: str) -> Status | None:
         """Return what a status means by the settings, or else commonly. A blank cell gives None."""
         if not text.strip():
             return None
         word = self._words.meaning(text)
-        if word is Word.HOLD:
+        if word is Status.HOLD:
             return values.status(text) or word
         return word
 

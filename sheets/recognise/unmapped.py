@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import islice
 
 from core.model.cell_types import LaneNames, Privacy, Tick
-from core.model.columns import AT_REST, COLUMNS, Column, Word
+from core.model.columns import AT_REST, COLUMNS, Column, Status
 from core.model.failures import Invalid
 from core.model.text import lookup_key, visible
 from core.wording import cells as wording
@@ -47,7 +47,7 @@ class UnmappedColumnCheck:
         return [guess for guess in self._guesser.guesses() if guess.column is not Column.TOPIC]
 
     def _would_change(self, row: Row, guess: Guess, text: str) -> bool:
-        is_out = row.word in (Word.USED, Word.UPDATE)
+        is_out = row.word in (Status.USED, Status.UPDATE)
         if guess.column is Column.APPROVED:
             return not (is_out or values.is_approval(text))
         in_our_column = self._layout.text(row, guess.column)
@@ -58,7 +58,7 @@ class UnmappedColumnCheck:
         return self._says_otherwise(guess, text, in_our_column)
 
     def _says_not_yet_out(self, text: str) -> bool:
-        return Word.UNUSED in (values.status(text), self._words.meaning(text)) or values.answer(text) is False
+        return Status.UNUSED in (values.status(text), self._words.meaning(text)) or values.answer(text) is False
 
     def _says_otherwise(self, guess: Guess, text: str, in_our_column: str) -> bool:
         match COLUMNS[guess.column].type:

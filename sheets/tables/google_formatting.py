@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from core.model.columns import OURS, Column, Word
+from core.model.columns import OURS, Column, Status
 from core.wording.cells import HEADER_NOTES
 from sheets.cells.columns import Grid, Layout, Words
 from sheets.tables.base import RENDERS_HEADER_ROW
@@ -14,13 +14,13 @@ FIELDS = (
     "tables(range,columnProperties(columnIndex,columnType)),data.rowData.values(note,dataValidation))"
 )
 _COLOURS = {
-    Word.CLAIMED: (1.0, 0.95, 0.8),
-    Word.USED: (0.85, 0.92, 0.83),
-    Word.FAILED: (0.96, 0.8, 0.8),
-    Word.HOLD: (0.9, 0.9, 0.9),
-    Word.REDO: (0.81, 0.89, 0.95),
-    Word.KEEP: (0.81, 0.89, 0.95),
-    Word.UPDATE: (0.81, 0.89, 0.95),
+    Status.CLAIMED: (1.0, 0.95, 0.8),
+    Status.USED: (0.85, 0.92, 0.83),
+    Status.FAILED: (0.96, 0.8, 0.8),
+    Status.HOLD: (0.9, 0.9, 0.9),
+    Status.REDO: (0.81, 0.89, 0.95),
+    Status.KEEP: (0.81, 0.89, 0.95),
+    Status.UPDATE: (0.81, 0.89, 0.95),
 }
 _HEADER, _FIRST_ROW = 0, 1
 _WIDE = ("topic", "title", "link", "reason", "note")
@@ -51,7 +51,7 @@ class _TopicsTab:
             yield {"updateSheetProperties": {"properties": frozen, "fields": "gridProperties.frozenRowCount"}}
 
     def header_notes(self) -> Iterator[Json]:
-        layout, spellings = self._layout, {word.value: self._words.spelling(word) for word in Word}
+        layout, spellings = self._layout, {word.value: self._words.spelling(word) for word in Status}
         for column, note in HEADER_NOTES.items():
             if column in layout.at and "note" not in self._cell(_HEADER, column):
                 start = {"sheetId": self._tab, "rowIndex": layout.header_row, "columnIndex": layout.at[column]}
@@ -59,7 +59,7 @@ class _TopicsTab:
                 yield {"updateCells": {"start": start, "rows": [{"values": [cell]}], "fields": "note"}}
 
     def status_drop_down(self) -> Iterator[Json]:
-        choices = [{"userEnteredValue": text} for text in map(self._words.spelling, Word) if text]
+        choices = [{"userEnteredValue": text} for text in map(self._words.spelling, Status) if text]
         if _may_replace(self._cell(_FIRST_ROW, Column.STATUS).get("dataValidation"), choices):
             rule = {"condition": {"type": "ONE_OF_LIST", "values": choices}, "showCustomUi": True, "strict": False}
             yield from self._validation(Column.STATUS, rule)

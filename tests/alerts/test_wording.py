@@ -5,7 +5,7 @@ import pytest
 from alerts import wording
 from alerts.text import MAX_TEXT, fit, parts
 from core.model.alert import Alert, Kind
-from core.model.columns import Column, Names, Word
+from core.model.columns import Column, Names, Status
 
 RUNBOOK = (Path(__file__).parents[2] / "docs" / "runbook.md").read_text(encoding="utf-8")
 FACTS = {"topic": "Moss {0}", "lane": "main", "reason": "Why.", "count": 1, "slots": ["09:00"], "sections": {}}
@@ -58,7 +58,7 @@ def test_a_command_to_copy_quotes_the_row_id():
 
 
 def test_an_alert_has_the_sheets_own_words_and_the_rows_number():
-    names = Names({Column.STATUS: "Stand"}, {Word.REDO: "nochmal", Word.KEEP: "behalten"})
+    names = Names({Column.STATUS: "Stand"}, {Status.REDO: "nochmal", Status.KEEP: "behalten"})
     (message,) = messages([Alert(Kind.REFUSED, FACTS, "t1")], names=names, number_of={"t1": 12}.get)
     assert "(row 12, id t1)" in message.text and "In its Stand cell, type nochmal" in message.text
 

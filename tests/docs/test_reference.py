@@ -6,7 +6,7 @@ import tomllib
 import pytest
 from typer.main import get_command
 
-from core.model.columns import Column, Word
+from core.model.columns import Column, Status
 from creator.renderers import RENDERERS
 from creator.renderers.narrated.settings import VideoSettings
 from publisher.lanes import LANES
@@ -62,7 +62,7 @@ def test_columns():
 
 
 def test_status_words():
-    assert listed("editors.md#status-words", "word") == set(Word)
+    assert listed("editors.md#status-words", "word") == set(Status)
 
 
 def test_top_level_settings():

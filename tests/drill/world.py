@@ -18,7 +18,7 @@ from telegram.error import NetworkError
 from telegram.request import BaseRequest
 
 from core.ledger import Ledger
-from core.model.columns import Word
+from core.model.columns import Status
 from core.model.failures import Failure, Invalid, Transient
 from core.process import ProgramExit
 from creator.pipeline import StepResult
@@ -45,7 +45,7 @@ _SIGNED_OUT = {"youtube": Reply(401), "store": Reply(0, "person"), **dict.fromke
 _WISHES = {"hold": Wish.HOLD, "used": Wish.BY_HAND}
 # Any other command goes through the command line.
 _COMMANDS = {
-    "setup": lambda app: setup.set_up(app.sheet.session, app.ledger, existing=Word.HOLD, approval=False),
+    "setup": lambda app: setup.set_up(app.sheet.session, app.ledger, existing=Status.HOLD, approval=False),
     "create": lambda app: passes.create(app, None, Inline()),
     "poll": bot.poll,
 }

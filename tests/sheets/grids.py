@@ -44,7 +44,7 @@ def content(cells, **settings):
 def refusal(cells, **settings):
     with pytest.raises(Invalid) as raised:
         content(cells, **settings)
-    return raised.value.problem
+    return raised.value.objection
 
 
 def holds(cells, **settings):

@@ -7,7 +7,7 @@ import pytest
 
 from core.clock import Clock
 from core.media.fetch import Fetcher
-from core.model.columns import Column, Word
+from core.model.columns import Column, Status
 from core.model.failures import Invalid
 from sheets.cells.details import CellDetails
 from sheets.recognise.proposals import propose
@@ -148,11 +148,11 @@ def test_approval(text, approved):
 @pytest.mark.parametrize(
     ("text", "word", "meant"),
     [
-        *((text, Word.UNUSED, None) for text in ("unused.", "un-used", "Unused!", "\u200b", "To-Do")),
-        *((text, Word.HOLD, "to do") for text in ("unsued", "unsed", "unused?", "not used", "pendiente")),
-        *((text, Word.HOLD, "redo") for text in ("rdeo", "reddo")),
-        *((text, Word.HOLD, None) for text in ("draft", "paused", "ready", "done", "usde", "posted", "-", "✅")),
-        ("used.", Word.USED, None),
+        *((text, Status.UNUSED, None) for text in ("unused.", "un-used", "Unused!", "\u200b", "To-Do")),
+        *((text, Status.HOLD, "to do") for text in ("unsued", "unsed", "unused?", "not used", "pendiente")),
+        *((text, Status.HOLD, "redo") for text in ("rdeo", "reddo")),
+        *((text, Status.HOLD, None) for text in ("draft", "paused", "ready", "done", "usde", "posted", "-", "✅")),
+        ("used.", Status.USED, None),
     ],
 )
 def test_a_status_is_read_as_meant_or_remarked_on(text, word, meant):

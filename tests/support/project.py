@@ -10,7 +10,7 @@ from sqlalchemy import event
 
 from core.ledger import Ledger
 from core.ledger.database import Database
-from core.model.columns import Word
+from core.model.columns import Status
 from core.model.failures import Failure
 from core.model.text import plain_header
 from creator.renderers.base import Output
@@ -170,7 +170,7 @@ class Project:
     def set_up(self, existing="hold"):
         with self.worker() as app:
             approval = all(lane.approval for lane in app.settings.lanes.values())
-            setup.set_up(app.sheet.session, app.ledger, existing=Word(existing), approval=approval)
+            setup.set_up(app.sheet.session, app.ledger, existing=Status(existing), approval=approval)
             app.sheet.sync()
         return self
 

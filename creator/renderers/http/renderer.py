@@ -13,7 +13,7 @@ from jmespath.exceptions import JMESPathError
 from core.adapters import AdapterContext
 from core.clock import retry
 from core.media.probe import probe
-from core.model.columns import Column, Word
+from core.model.columns import Column, Status
 from core.model.failures import Invalid, NeedsPerson, Throttled, Transient, Wait
 from core.remote.deadline import Deadline
 from core.remote.http import PlainSession, Unreached
@@ -108,8 +108,8 @@ class _RemoteJob:
         return NeedsPerson(
             f"{self.service.host} was asked twice to render {self.job.content.topic[:80]} ({self.job.row_id}), and no "
             "job's id came back. Both jobs may be paid for, so look at your account there. "
-            f"Then type {names[Word.REDO]} in the row's {names[Column.STATUS]} cell to pay for another, "
-            f"or {names[Word.HOLD]} to go on without it."
+            f"Then type {names[Status.REDO]} in the row's {names[Column.STATUS]} cell to pay for another, "
+            f"or {names[Status.HOLD]} to go on without it."
         )
 
     def _collect(self, job_id: str) -> Path:

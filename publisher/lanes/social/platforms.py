@@ -6,10 +6,11 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
+from core.model.objection import Objection
+
 from core.model import post_links
 from core.model.columns import Column
 from core.model.content import Content, Media
-from core.model.problem import Problem
 
 MB = 1_000_000
 _REEL_SHAPE = 9 / 16
@@ -99,7 +100,7 @@ class Platform:
         paragraphs = (content.title, content.description, " ".join(hashtags))
         return "\n\n".join(filter(None, paragraphs))
 
-    def text_problem(self, text: str, content: Content) -> Problem | None:
+    def text_problem(self, text: str, content: Content) -> Objection | None:
         """Return why the platform would refuse this text, which was made from `content`."""
         measures = (
             (self.text_length(text), self.longest_text, "characters"),
@@ -111,17 +112,17 @@ class Platform:
                 continue
             excess = f"{count:,} {unit} as {self.name} counts them, and it takes {most:,}."
             if content.caption:
-                return Problem(Column.CAPTION, f"has {excess} Shorten it.")
+                return Objection(Column.CAPTION, f"has {excess} Shorten it.")
             advice = "Shorten them, or type a shorter text in a caption column."
-            return Problem(None, f"The title, description and tags together have {excess} {advice}")
+            return Objection(None, f"The title, description and tags together have {excess} {advice}")
         return None
 
-    def media_problem(self, media: Media | None) -> Problem | None:
+    def media_problem(self, media: Media | None) -> Objection | None:
         """Return why the platform would refuse this video."""
         fault = next(self._faults(media), None) if media else None
         if fault is None:
             return None
-        return Problem(None, f"{fault} Change the video, or leave this lane out of the row's lanes.")
+        return Objection(None, f"{fault} Change the video, or leave this lane out of the row's lanes.")
 
     def _faults(self, media: Media) -> Iterator[str]:
         takes = f"and {self.name} takes"

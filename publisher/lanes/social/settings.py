@@ -6,13 +6,13 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Annotated, Any, ClassVar, Literal, Self
 
+from core.model.objection import Objection
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from core.model.columns import Column
 from core.model.content import Content, Media
 from core.model.lanes import LaneRules
 from core.model.posted import TEXT
-from core.model.problem import Problem
 from core.remote.service_settings import KeyVariable, ServiceUrl, require_safe_for_a_key
 from core.settings import PositiveDuration
 from publisher.lanes.base import Post
@@ -101,11 +101,11 @@ class SocialSettings(LaneSettings):
     def rules(self, name: str) -> LaneRules:
         return replace(super().rules(name), owns_link=self.limits.is_post)
 
-    def fit(self, content: Content, media: Media | None) -> Post | Problem:
+    def fit(self, content: Content, media: Media | None) -> Post | Objection:
         is_synthetic = self.synthetic_media if content.synthetic_media is None else content.synthetic_media
         if is_synthetic and not self._takes_synthetic_media:
             advice = "Leave this lane out of the row's lanes, or have `allow_unlabelled = true` set for it."
-            return Problem(Column.SYNTHETIC_MEDIA, f"asks for an AI label, and {self._why_no_label}. {advice}")
+            return Objection(Column.SYNTHETIC_MEDIA, f"asks for an AI label, and {self._why_no_label}. {advice}")
         limits = self.limits
         text = limits.text_of(content)
         problem = (

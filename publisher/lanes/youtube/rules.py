@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from core.model.objection import Objection
+
 from core.model.columns import Column
 from core.model.content import Content
-from core.model.problem import Problem
 from core.model.records import MARKER_LENGTH, MARKER_PREFIX
 
 MAX_TITLE = 100
@@ -58,35 +59,35 @@ def language_code(text: str) -> str:
     return language.lower() + dash + (variant.upper() if is_country else variant)
 
 
-def check(content: Content) -> Problem | None:
+def check(content: Content) -> Objection | None:
     """Return the reason why YouTube would refuse this title, description or tags."""
     texts = {Column.TITLE: content.title, Column.DESCRIPTION: content.description, Column.TAGS: "".join(content.tags)}
     for cell, text in texts.items():
         if "<" in text or ">" in text:
-            return Problem(cell, "needs a text without < or >, which YouTube refuses.")
+            return Objection(cell, "needs a text without < or >, which YouTube refuses.")
     length = len(content.title)
     if length > MAX_TITLE:
-        return Problem(
+        return Objection(
             Column.TITLE, f"needs a title of at most {MAX_TITLE} characters; YouTube refuses this one of {length}."
         )
     size = len(content.description.encode())
     if size > MAX_DESCRIPTION_BYTES:
-        return Problem(
+        return Objection(
             Column.DESCRIPTION, f"takes {size:,} bytes, and YouTube allows {MAX_DESCRIPTION_BYTES:,}. Shorten it."
         )
     return _check_tags(content.tags)
 
 
-def _check_tags(tags: tuple[str, ...]) -> Problem | None:
+def _check_tags(tags: tuple[str, ...]) -> Objection | None:
     length = sum(map(_tag_length, own_tags(tags))) + MARKER_LENGTH
     if length > _MAX_ALL_TAGS:
-        return Problem(
+        return Objection(
             Column.TAGS,
             f"comes to {length} characters as YouTube counts them, a tag of sheetcast's included. "
             f"It allows {_MAX_ALL_TAGS}: remove some tags.",
         )
     if any(len(tag) > _MAX_ONE_TAG for tag in tags):
-        return Problem(
+        return Objection(
             Column.TAGS,
             f"has a tag of over {_MAX_ONE_TAG} characters, which YouTube would drop. Put commas between tags.",
         )

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
+from core.model.objection import Objection
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from core.adapters import AdapterContext
 from core.model.columns import Column
 from core.model.content import Content, Media
 from core.model.posted import DETAILS, EXTRAS
-from core.model.problem import Problem
 from core.settings import LocalPath
 from publisher.lanes.base import Post
 from publisher.lanes.protocols import Lane
@@ -55,7 +55,7 @@ class YouTubeSettings(LaneSettings):
     def google_sign_in(self) -> GoogleSignIn:
         return GoogleSignIn(self.credentials, _SCOPES)
 
-    def fit(self, content: Content, media: Media | None) -> Post | Problem:
+    def fit(self, content: Content, media: Media | None) -> Post | Objection:
         problem = wrong_kind(media, ["video"]) or wrong_privacy(content.privacy, rules.PRIVACIES)
         problem = problem or rules.check(content)
         if problem:
@@ -63,11 +63,11 @@ class YouTubeSettings(LaneSettings):
         try:
             category = rules.category_id(content.category or self.category)
         except ValueError as error:
-            return Problem(Column.CATEGORY, f"{error}. If the column is your own, add it to `ignore` under [sheet].")
+            return Objection(Column.CATEGORY, f"{error}. If the column is your own, add it to `ignore` under [sheet].")
         try:
             language = rules.language_code(content.language or self.language)
         except ValueError as error:
-            return Problem(Column.LANGUAGE, f"{error}.")
+            return Objection(Column.LANGUAGE, f"{error}.")
         return Post(
             title=content.title,
             description=content.description,

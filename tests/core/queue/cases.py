@@ -3,12 +3,13 @@
 from dataclasses import replace
 from datetime import UTC, timedelta
 
-from core.model.columns import Column, Word
+from core.model.objection import Objection
+
+from core.model.columns import Column, Status
 from core.model.content import Content, Media, Render
 from core.model.lanes import LaneRules, Routing
 from core.model.post_links import is_post
 from core.model.posted import cells_of
-from core.model.problem import Problem as Objection
 from core.model.records import Intent, Topic
 from core.model.states import IntentState, TopicState
 from core.queue.facts import LedgerFacts, Policy, RowFacts, SheetFacts
@@ -34,7 +35,7 @@ def lane(name="main", destination="youtube:1", *, platform=None, **rules):
 
 def row(topic="Moss", status="unused", *, id="t1", number=2, url="", approved=None, facts=None, **cells):
     content = Content(topic, **cells)
-    word = Word(status) if status in list(Word) else Word.HOLD
+    word = Status(status) if status in list(Status) else Status.HOLD
     made = RowFacts(number, id, topic, word, status, repr(content), url=url, approved=approved, content=content)
     return replace(made, file=content.file, lanes=content.lanes, series=content.series, **facts or {})
 

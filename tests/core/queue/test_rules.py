@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from core.model.columns import Column, Names, Word
+from core.model.columns import Column, Names, Status
 from core.queue.account import account
 from core.queue.buffer import next_claims, shortages
 from core.queue.facts import LaneCell
@@ -71,24 +71,24 @@ def test_a_row_that_is_neither_claimed_nor_released(facts, ledger, code):
     ("facts", "ledger", "status", "action"),
     [
         (row(), (), None, None),
-        (row(status="redo"), (), Word.UNUSED, None),
-        (row(status="keep", publish_at=SOON, privacy="private"), (), Word.UNUSED, RowAction.KEEP_PRIVATE),
-        (row(status="claimed"), (topic("waiting", shown_in_sheet=False),), Word.UNUSED, None),
-        (row(), (topic("rendering", leased=True),), Word.CLAIMED, None),
+        (row(status="redo"), (), Status.UNUSED, None),
+        (row(status="keep", publish_at=SOON, privacy="private"), (), Status.UNUSED, RowAction.KEEP_PRIVATE),
+        (row(status="claimed"), (topic("waiting", shown_in_sheet=False),), Status.UNUSED, None),
+        (row(), (topic("rendering", leased=True),), Status.CLAIMED, None),
         (row(status="hold"), (topic("rendering"),), None, RowAction.ABANDON),
-        (row(), RENDERED, Word.CLAIMED, None),
+        (row(), RENDERED, Status.CLAIMED, None),
         (row(status="redo"), RENDERED, None, RowAction.REDO),
         (row("Ferns", "keep"), RENDERED, None, RowAction.KEEP),
         (row(status="used"), RENDERED, None, RowAction.CLOSE),
         (row(status="used"), (topic("rendered"), intent("uncertain")), None, None),
-        (row(status="claimed", url=OTHER_LINK), RENDERED, Word.USED, None),
+        (row(status="claimed", url=OTHER_LINK), RENDERED, Status.USED, None),
         (row(), CLOSED, None, RowAction.REOPEN),
         (row(), UNRENDERABLE, None, RowAction.REDO),
-        (row(), REFUSED, Word.FAILED, None),
+        (row(), REFUSED, Status.FAILED, None),
         (row(status="keep"), REFUSED, None, RowAction.KEEP),
-        (row(status="failed", url=OTHER_LINK), UNRENDERABLE, Word.USED, None),
-        (row(status="claimed"), (topic("done", shown_in_sheet=False), intent("released")), Word.USED, None),
-        (row(status="redo"), DONE, Word.USED, None),
+        (row(status="failed", url=OTHER_LINK), UNRENDERABLE, Status.USED, None),
+        (row(status="claimed"), (topic("done", shown_in_sheet=False), intent("released")), Status.USED, None),
+        (row(status="redo"), DONE, Status.USED, None),
     ],
 )
 def test_what_the_sheet_is_to_show_and_the_ledger_to_do(facts, ledger, status, action):
@@ -213,6 +213,6 @@ def test_the_buffer_and_the_limit_on_rendered_videos(letters, claimed, is_short)
 @pytest.mark.parametrize("code", Code)
 def test_every_code_has_a_sentence_that_leaves_a_persons_text_as_it_is(code):
     facts = {"text": "{0}.", "other": OtherRow("t9", 7, "{x}"), "lanes": ["a"], "cells": ["{y}"], "numbers": [2, 3]}
-    names = Names({Column.STATUS: "{Stand}"}, {Word.REDO: "nochmal"})
+    names = Names({Column.STATUS: "{Stand}"}, {Status.REDO: "nochmal"})
     sentence = worded(Problem(code, Column.FILE, **facts), names)
     assert sentence.endswith(".") and " redo" not in sentence and "status" not in sentence

@@ -1,11 +1,11 @@
 from dataclasses import replace
 
 import pytest
+from core.model.objection import Objection
 from pydantic import ValidationError
 
 from core.model.columns import Column
 from core.model.content import Content, Media
-from core.model.problem import Problem
 from publisher.lanes import LANES
 from publisher.lanes.base import Post
 from publisher.lanes.social.platforms import PLATFORMS, x_length
@@ -123,7 +123,7 @@ def test_options_cannot_make_a_private_row_public_or_take_its_label_off():
 
 def test_an_ai_label_that_cannot_be_set_is_not_dropped_in_silence():
     synthetic = replace(MOSS, synthetic_media=True)
-    assert isinstance(lane("linkedin").fit(synthetic, None), Problem)
+    assert isinstance(lane("linkedin").fit(synthetic, None), Objection)
     assert isinstance(lane("linkedin", allow_unlabelled=True).fit(synthetic, None), Post)
 
 

@@ -6,7 +6,7 @@ from core.model.columns import Column, Names
 
 
 @dataclass(frozen=True, slots=True)
-class Problem:
+class Objection:
     cell: Column | None
     text: str
     """With a cell, what follows "The ... cell", and otherwise whole sentences. Either way it ends with what to do."""
@@ -21,7 +21,7 @@ class Problem:
         return sentence
 
 
-def unforeseen(error: Exception) -> Problem:
+def unforeseen(error: Exception) -> Objection:
     """Describe an error that nobody foresaw. Its own words are left to the log, since they may hold a secret."""
     text = f"sheetcast met something that it did not foresee ({type(error).__name__}). Its log has the details."
-    return Problem(None, text)
+    return Objection(None, text)
