@@ -11,12 +11,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol
 
-from core.model.objection import Objection
-
 from core.media.store import MediaStore
 from core.model.columns import Names
 from core.model.content import Content, Progress, no_progress
 from core.model.failures import Invalid
+from core.model.objection import Objection
 from core.model.records import RenderStep
 from core.model.report import Meter, no_meter
 

@@ -6,8 +6,6 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from core.model.objection import Objection
-
 from core.clock import Clock, retry
 from core.ledger import Ledger
 from core.media.fetch import Fetcher
@@ -17,6 +15,7 @@ from core.model.columns import Names
 from core.model.content import Content, Media, Render
 from core.model.failures import Invalid, Transient
 from core.model.lanes import LaneRules
+from core.model.objection import Objection
 from core.model.records import Topic
 from core.model.report import Meter, no_meter
 from creator.pipeline import Job

@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from core.model.objection import Objection
-
 from core.clock import Clock, retry
 from core.ledger import Ledger
 from core.media.fetch import Fetcher
 from core.media.store import MediaStore
 from core.model.content import Content, Render
+from core.model.objection import Objection
 from core.model.posted import cells_of
 from core.model.records import Binding, Intent
 from core.model.report import Meter, no_meter

@@ -7,8 +7,6 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
-from core.model.objection import Objection
-
 from core.clock import TRIES, retry
 from core.ledger.followups import LATEST
 from core.ledger.intents import UNTROUBLED
@@ -17,6 +15,7 @@ from core.model import posted
 from core.model.alert import Kind
 from core.model.columns import Column, Names
 from core.model.failures import Failure, Invalid, LeaseLost, LedgerUnavailable, NeedsPerson, Transient
+from core.model.objection import Objection
 from core.model.posted import Cells
 from core.model.records import Binding, Intent
 from publisher import edits, reconcile

@@ -6,10 +6,9 @@ from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from core.model.objection import unforeseen
-
 from core.model.failures import Failure, LeaseLost, Misconfigured, NeedsPerson, Transient, Wait
 from core.model.health import Condition, Trouble
+from core.model.objection import unforeseen
 from core.model.posted import Update
 from core.model.records import STALL, Intent
 from core.model.report import Report

@@ -13,18 +13,18 @@ from sheets.cells.note_cell import has_our_part
 from sheets.cells.rows import Row, Sheet
 
 LOOK_AHEAD = 500
-"""Rows examined of each kind that waits. The rest have their turn as the queue moves."""
+"""This many rows of each kind that waits are examined. The rest have their turn as the queue moves."""
 EDITED = Memo[list[str]]("edited", [])
-"""Ids of the used rows that are still examined, since they may differ from what went out."""
+"""The ids of the used rows that are still examined, since they may differ from what went out."""
 NOTED = Memo[list[str]]("noted rows", [])
-"""Ids of the rows whose note asks for something. They are examined whatever their status, so that it goes in time."""
+"""The ids of the rows whose note asks for something. They are examined whatever their status, to keep it true."""
 UNAPPROVED = Memo[list[str]]("unapproved rows", [])
 """Ids of the rendered rows that wait for approval. A tick that comes back with an old version is not for this take."""
 _ARCHIVE_PART = 4
 
 
 def keep_examining(ledger: Ledger, row_ids: Iterable[str]) -> bool:
-    """In a transaction: add these used rows to those examined. Returns whether any is new."""
+    """Add these used rows to those examined, in the caller's transaction, and say whether any is new."""
     known = ledger.memos.get(EDITED)
     if new := [row_id for row_id in dict.fromkeys(row_ids) if row_id not in known]:
         ledger.memos.put(EDITED, [*known, *new][-LOOK_AHEAD:])
@@ -62,7 +62,7 @@ class RowKinds:
                 self._always.append(row)
 
     def examined(self, named: Collection[str], doubted: Collection[str], ahead: int = LOOK_AHEAD) -> list[Row]:
-        """In sheet order: the named rows, and the first of each kind. An archive is dealt with a part at a time."""
+        """Return the named rows and the first of each kind, in sheet order. An archive is taken a part at a time."""
 
         def first(rows: Iterable[Row], most: int) -> Iterable[Row]:
             return islice((row for row in rows if row.id not in named and row.id not in doubted), most)
@@ -80,7 +80,7 @@ class RowKinds:
         return sorted({row.at: row for row in chosen}.values())
 
     def left_waiting(self, examined: Iterable[Row], doubted: Collection[str]) -> tuple[int, list[str]]:
-        """How many of the other rows are waiting for their turn, and the ids of those in doubt."""
+        """Return how many of the other rows are waiting for their turn, and the ids of those in doubt."""
         places = {row.at for row in examined}
         waiting = chain(self._always, *self._kinds.values())
         left = sum(row.word is Status.UNUSED and row.at not in places and row.id not in doubted for row in waiting)

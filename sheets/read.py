@@ -6,14 +6,13 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from core.model.objection import unforeseen
-
 from core.ledger import Ledger
 from core.model.columns import AT_REST, Column, Status
 from core.model.content import Content
 from core.model.failures import Invalid
 from core.model.lanes import Stamp
 from core.model.memory import Remembered
+from core.model.objection import unforeseen
 from core.model.records import Binding, Intent, Topic
 from core.model.states import TopicState
 from core.queue.facts import MAX_ROW_ID, LaneCell, LedgerFacts, Policy, RowFacts, SheetFacts

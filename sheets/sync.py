@@ -50,6 +50,8 @@ class _AsLeft(NamedTuple):
 
 
 class SheetSync:
+    """The sheet as a pass uses it. It keeps the last read, so that a question need not cost a call."""
+
     def __init__(self, session: SheetSession, ledger: Ledger, clock: Clock, reader: QueueReader) -> None:
         self.session = session
         self._ledger, self._clock, self._reader = ledger, clock, reader
@@ -59,7 +61,7 @@ class SheetSync:
         self._left: _AsLeft | None = None
 
     def sync(self, *, always_write: bool = False) -> SheetState:
-        """When this returns, the sheet shows the ledger. With `always_write`, its counter has been raised too."""
+        """Make the sheet show the ledger. With `always_write`, raise its counter even if nothing else has changed."""
         self._last = None
         self._last = self._exclusively(lambda: self._rounds(always_write))
         return self._last
@@ -120,11 +122,11 @@ class SheetSync:
         return True
 
     def peek(self) -> SheetState:
-        """For a question. Nothing is written anywhere, and nobody is waited for."""
+        """Read the sheet to answer a question. Nothing is written anywhere, and nobody is waited for."""
         return self.session.with_retries(lambda: self._look(foresee=True))
 
     def fresh(self) -> SheetState:
-        """What a release may rely on. Nothing is written to the sheet."""
+        """Return a read that a release may rely on. Nothing is written to the sheet."""
         if not self.is_fresh():
             self._last = None
             self.session.forget_details()
@@ -146,7 +148,7 @@ class SheetSync:
         return self._last or self.sync()
 
     def judge_again(self) -> SheetState:
-        """The last read, with what we have written since, against the ledger as it is now. It costs no call."""
+        """Judge the last read, with what we have written since, against the ledger as it is now. It costs no call."""
         last = self.latest()
         sheet = last.sheet.with_cells(self._written) if self._written else last.sheet
         self._last, self._written = self._reader.read(sheet, last.binding, last.read_at, self._unsaved), {}
@@ -167,7 +169,7 @@ class SheetSync:
         return self.sync()
 
     def type_status(self, row_id: str, word: Status, still_wanted: Callable[[SheetState, Row], bool]) -> bool:
-        """Type the word as an editor would, so that it takes the same path. Returns whether it was typed."""
+        """Type the word as an editor would, so that it takes the same path, and say whether it was typed."""
         typed = False
 
         def plan(reading: SheetState) -> Change | None:
@@ -209,7 +211,8 @@ class SheetSync:
                 ledger.memos.update(AGENDA, agenda(reading.queue, self._clock.now()))
                 self._left = _AsLeft(reading, patched(reading.sheet.grid, cells), ledger.memos.binding())
             self._written, self._unsaved = cells, {}
-            if (whole and not (number < 2 and _brings_rows_to_claim(reading, ids))) or number == _ROUNDS - 1:
+            needs_another_round = not whole or (number < 2 and _brings_rows_to_claim(reading, ids))
+            if not needs_another_round or number == _ROUNDS - 1:
                 return reading
         raise Stale(_KEEPS_MOVING)
 
@@ -223,7 +226,7 @@ class SheetSync:
     def _read(
         self, already_read: tuple[datetime, Snapshot] | None = None
     ) -> tuple[SheetState, Snapshot, dict[int, str]]:
-        """Also returns ids for the rows that lack one, by their place."""
+        """Read and judge the sheet. Also return ids for the rows that lack one, by their place."""
         session, ledger = self.session, self._ledger
         read_at, snapshot = already_read or self._read_tab()
         if snapshot.binding is None and adopt_ready_file(session, ledger, snapshot):
@@ -244,7 +247,7 @@ class SheetSync:
         return self._reader.read(sheet, binding, read_at), snapshot, ids
 
     def _look(self, *, foresee: bool = False) -> SheetState:
-        """With `foresee`, rows that have yet to get an id stand in the queue under a stand-in."""
+        """Read and judge, and record nothing. With `foresee`, rows with no id yet get a stand-in."""
         read_at, snapshot = self._clock.now(), self.session.read(lambda _: None, repair=False)
         binding = guard.check(self._ledger, snapshot) or Binding("", snapshot.identity, "", 0, "")
         sheet = self.session.sheet(snapshot)
@@ -264,7 +267,7 @@ class SheetSync:
         )
 
     def _with_details(self, sheet: Sheet) -> list[Row]:
-        """The rows that may be claimed, released or updated, with their links, dates and formulas learnt."""
+        """Learn the links, dates and formulas of the rows that may be claimed or released, and return those rows."""
         active, doubted = {topic.row_id for topic in self._ledger.topics.active()}, self._ledger.memory.doubted()
         edited = set(self._ledger.memos.get(EDITED))
 
@@ -316,8 +319,9 @@ def _is_as_left(snapshot: Snapshot, left: _AsLeft, sending: str | None) -> bool:
 
 def _brings_rows_to_claim(reading: SheetState, ids: dict[int, str]) -> bool:
     """Rows are taken in sheet order, so those that lack only an id or a reset get it before any is claimed."""
-    reset = (v for v in reading.queue.verdicts if v.status is Status.UNUSED and v.row)
-    new = map(reading.sheet.row_at, ids)  # A new part of a series holds back the later ones, whatever its status.
-    return any(row.word is Status.UNUSED or reading.sheet.text(row, Column.SERIES) for row in new) or any(
-        v.row and v.row.word in (Status.REDO, Status.KEEP, Status.UPDATE) for v in reset
-    )
+    new = map(reading.sheet.row_at, ids)
+    # A new part of a series holds back the later ones, whatever its status.
+    if any(row.word is Status.UNUSED or reading.sheet.text(row, Column.SERIES) for row in new):
+        return True
+    reset = (verdict.row for verdict in reading.queue.verdicts if verdict.status is Status.UNUSED)
+    return any(row and row.word in (Status.REDO, Status.KEEP, Status.UPDATE) for row in reset)

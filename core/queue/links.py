@@ -18,7 +18,7 @@ def links_in(text: str) -> list[str]:
 
 
 def posts_in(text: str) -> list[str]:
-    """Links to where videos are published. One to Drive or to an article is a source, and proves no release."""
+    """Return the links to published videos. One to Drive or to an article is a source, and proves no release."""
     return [link for link in links_in(text) if is_post(link)]
 
 
@@ -27,27 +27,30 @@ def says_nothing(text: str) -> bool:
 
 
 def typed_by_a_person(text: str, intents: Sequence[Intent]) -> str:
-    """The cell without this topic's own links, however they are spelled."""
+    """Return the cell without this topic's own links, however they are spelled."""
     for intent in intents:
         if intent.state is IntentState.RELEASED:
             text = text.replace(intent.url, "").replace(_bare(intent.url), "") if intent.url else text
-            text = " ".join(word for word in text.split() if not _names(word, intent))
+            text = " ".join(word for word in text.split() if not _has_id_of(word, intent))
     return "" if says_nothing(text) else text.strip()
 
 
 def unexplained(text: str, intents: Sequence[Intent], routing: Routing) -> str:
-    """What a person typed, less any link to a platform that the topic was sent to, which closes no other lane."""
+    """Return what a person typed, less any link to a platform that the topic was sent to: that ends no other lane."""
     sent = [intent for intent in intents if intent.in_flight or intent.state is IntentState.RELEASED]
     words = typed_by_a_person(text, intents).split()
     return " ".join(word for word in words if not any(_owns(routing.serving(i.destination), word) for i in sent))
 
 
 def given_link(row: RowFacts, intents: Sequence[Intent], routing: Routing, lane: LaneRules) -> str:
-    """The link with which a person says that the post is out on this lane. In `url`, it must fit no other lane."""
-    others = [routing.serving(i.destination) for i in intents if i.is_open and i.destination != lane.destination]
-    in_its_own = typed_by_a_person(row.lane_urls[lane.name].text, intents) if lane.name in row.lane_urls else ""
-    in_url = (w for w in typed_by_a_person(row.url, intents).split() if not any(_owns(other, w) for other in others))
-    return next((word for word in (*in_its_own.split(), *in_url) if _owns(lane, word)), "")
+    """Return the link by which a person says that the post is out on this lane. In `url`, it must fit no other."""
+    others = [routing.serving(each.destination) for each in intents if each.is_open]
+    others = [other for other in others if other and other.destination != lane.destination]
+    own_cell = row.lane_urls.get(lane.name)
+    words = typed_by_a_person(own_cell.text, intents).split() if own_cell else []
+    in_url = typed_by_a_person(row.url, intents).split()
+    words += [word for word in in_url if not any(_owns(other, word) for other in others)]
+    return next((word for word in words if _owns(lane, word)), "")
 
 
 def _owns(lane: LaneRules | None, word: str) -> bool:
@@ -55,13 +58,14 @@ def _owns(lane: LaneRules | None, word: str) -> bool:
 
 
 def with_our_links(text: str, intents: Sequence[Intent]) -> str:
-    """What is there stays, and the links that it lacks are added."""
+    """Return the cell with the links added that it lacks. What is there stays."""
     for intent in intents:
         if intent.state is not IntentState.RELEASED or _bare(intent.url) in text:
             continue
-        if not (own := next((link for link in links_in(text) if _names(link, intent)), None)):
+        own = next((link for link in links_in(text) if _has_id_of(link, intent)), None)
+        if own is None:
             text = intent.url if says_nothing(text) else f"{text} {intent.url}"
-        elif not _names(intent.url, intent):  # The audit has kept another video in its place.
+        elif not _has_id_of(intent.url, intent):  # The audit has kept another video in its place.
             text = text.replace(own, intent.url)
     return text
 
@@ -70,5 +74,5 @@ def _bare(link: str) -> str:
     return link.removeprefix("https://")
 
 
-def _names(word: str, intent: Intent) -> bool:
+def _has_id_of(word: str, intent: Intent) -> bool:
     return intent.remote_id in re.split(r"[^\w-]+", word)

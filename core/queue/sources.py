@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 
-from core.model.columns import Column, Names
+from core.model.columns import Column
 from core.model.content import Content, MadeFrom
 from core.model.records import Topic
 from core.model.text import plain_header
@@ -13,7 +13,7 @@ _HEADER = "column "
 
 
 def sources(row: RowFacts, content: Content, made_from: MadeFrom) -> dict[str, str]:
-    """A hash of each. A row with a file is made from that alone."""
+    """Return a hash of each cell that the row's video is made from. A row with a file is made from that alone."""
     if row.file:
         return {}
     texts = {column.value: repr(getattr(content, column)) for column in made_from.columns}
@@ -23,28 +23,27 @@ def sources(row: RowFacts, content: Content, made_from: MadeFrom) -> dict[str, s
 
 
 def changed_cells(row: RowFacts, content: Content, topic: Topic, made_from: MadeFrom) -> list[Column | str]:
-    """Our columns, and the headers of the editors' own. A column that has gone since is no change."""
+    """Return the columns, ours or the editors' own, that have changed since the render. One that is gone has not."""
     if row.file or topic.file:
         return [Column.FILE] if row.file != topic.file else []
     then: Mapping[str, str] = topic.render.made_from if topic.render else {}
     now, headers = sources(row, content, made_from), _headers(row, content, made_from)
-    cells: list[Column | str] = [Column.TOPIC] * (row.topic != topic.topic)
+    cells: list[Column | str] = [] if row.topic == topic.topic else [Column.TOPIC]
     for key, digest in then.items():
-        if (name := key.removeprefix(_HEADER)) == key:
-            cells += [Column(key)] * (key != Column.TOPIC and now.get(key, digest) != digest)
-        elif (name := name if name in headers else plain_header(name)) in headers and now[_HEADER + name] != digest:
-            cells.append(headers[name])
+        if key.startswith(_HEADER):
+            name = key.removeprefix(_HEADER)
+            name = name if name in headers else plain_header(name)
+            if name in headers and now[_HEADER + name] != digest:
+                cells.append(headers[name])
+        elif key != Column.TOPIC and now.get(key, digest) != digest:
+            cells.append(Column(key))
     return cells
 
 
 def _headers(row: RowFacts, content: Content, made_from: MadeFrom) -> dict[str, str]:
-    """Those that the renderer reads, each under a name that it keeps when the editors rename it."""
+    """Return the headers that the renderer reads, each under a name that it keeps when the editors rename it."""
     if made_from.headers is None:
         return {row.first_names.get(header, header): header for header in row.typed_headers}
     named = {plain_header(row.first_names.get(header, header)): header for header in content.fields}
     named |= {plain_header(header): header for header in content.fields}
     return {name: named[name] for name in map(plain_header, made_from.headers) if name in named}
-
-
-def headers_of(cells: list[Column | str], names: Names) -> list[str]:
-    return [names[cell] if isinstance(cell, Column) else cell for cell in cells]

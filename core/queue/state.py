@@ -17,12 +17,14 @@ from core.queue.verdict import Verdict
 
 @dataclass(frozen=True)
 class LaneState:
+    """One lane's rules and timetable, with what has lately happened on it."""
+
     rules: LaneRules
     timetable: Timetable
     siblings: Sequence[str] = ()
     """The other lanes that go to its destination."""
     stamps: Sequence[Stamp] = ()
-    """The recent ones that count for this lane."""
+    """The recent releases that count for this lane."""
     requests: Sequence[Request] = ()
     pause: Pause | None = None
     health: Sequence[Trouble] = ()
@@ -52,17 +54,19 @@ class LaneState:
 
 @dataclass(frozen=True)
 class Queue:
+    """What `judge` makes of the sheet and the ledger. The planner and every forecast work from this."""
+
     verdicts: Sequence[Verdict]
-    """On every row examined, in sheet order; then on the open topics that have no row."""
+    """The verdicts on the rows examined, in sheet order, and then on the open topics that have no row."""
     lanes: Mapping[str, LaneState]
     policy: Policy
     names: Names = field(default_factory=Names)
     pauses: Sequence[Pause] = ()
-    """Those in force."""
+    """The pauses that have not yet ended."""
     stalled: Collection[int] = ()
-    """Intents whose trouble a person has been told of. They are still tried, but nothing counts on them."""
+    """The intents whose trouble a person has been told of. They are still tried, but nothing counts on them."""
     unexamined: int = 0
-    """Waiting rows beyond the look-ahead."""
+    """How many waiting rows lie beyond the look-ahead."""
     updates: Sequence[Update] = ()
     health: Sequence[Trouble] = ()
     unexamined_in_doubt: Collection[str] = ()
@@ -72,32 +76,32 @@ class Queue:
 
     @cached_property
     def open(self) -> dict[str, Verdict]:
-        """Those being rendered or on their way out, by id."""
+        """Return the rows that are being rendered or are on their way out, by id."""
         return {verdict.row_id: verdict for verdict in self.verdicts if verdict.is_open}
 
     @cached_property
     def waiting(self) -> list[Verdict]:
-        """Those that may be claimed, now or once they have settled."""
+        """Return the rows that may be claimed, now or once they have settled."""
         return [verdict for verdict in self.verdicts if verdict.claimable_at]
 
     @property
     def paused(self) -> bool:
-        """As a whole, rendering included."""
+        """Say whether everything is paused, rendering included."""
         return any(not pause.lane for pause in self.pauses)
 
     def verdict_on(self, row_id: str) -> Verdict | None:
-        """Where ids repeat, only if the ledger can tell which row is meant."""
+        """Return the verdict on this row. Where ids repeat, do so only if the ledger can tell which is meant."""
         found = [verdict for verdict in self.verdicts if verdict.row_id == row_id]
         return found[0] if len(found) == 1 else next((verdict for verdict in found if verdict.topic), None)
 
     def lane_of(self, verdict: Verdict, intent: Intent) -> LaneState | None:
-        """The lane that its row names or, for an intent that must be seen through, any that goes there."""
+        """Return the lane that its row names or, for an intent that must be seen through, any that goes there."""
         lane = verdict.lanes.get(intent.destination) or self.policy.routing.serving(intent.destination, intent.lane)
         return self.lanes[lane.name] if lane else None
 
 
 def is_for(lane: LaneRules, siblings: Sequence[str], name: str, destination: str) -> bool:
-    """What was asked of a lane that has since been renamed or merged holds for its whole destination."""
+    """Say whether a pause or request applies. One for a lane since renamed or merged holds for its destination."""
     return name == lane.name or (destination == lane.destination and name not in siblings)
 
 

@@ -21,7 +21,7 @@ _INSTANT = timedelta(microseconds=1)
 
 
 def as_cron(slot: str) -> str:
-    """`09:00`, `mon-fri 15:00` or a cron line."""
+    """Return a slot such as `09:00` or `mon-fri 15:00` as a cron line. A cron line is taken as it is."""
     text = " ".join(slot.casefold().split())
     try:
         if match := _TIME.fullmatch(text):
@@ -59,7 +59,7 @@ def check_spacing(slots: Sequence[str]) -> None:
 
 @lru_cache(maxsize=1024)
 def _slots_after(lines: tuple[str, ...], zone: tzinfo, start: datetime) -> tuple[datetime, ...]:
-    """The next few. Walked forward on the wall clock, so the rules for clock changes are ours alone."""
+    """Return the next few slots. They are walked on the wall clock, so the rules for clock changes are ours alone."""
     wall, moments = start.astimezone(zone).replace(tzinfo=None) - _CLOCK_CHANGE, [start]
     for local in merge(*(CronSim(line, wall) for line in lines)):
         if (moment := _moment(local, zone)) > moments[-1]:
@@ -70,14 +70,14 @@ def _slots_after(lines: tuple[str, ...], zone: tzinfo, start: datetime) -> tuple
 
 
 def _moment(local: datetime, zone: tzinfo) -> datetime:
-    """A repeated time is its first occurrence; a skipped one is the end of the gap."""
+    """Return when a local time comes. A repeated one is its first occurrence, and a skipped one the gap's end."""
     while (moment := local.replace(tzinfo=zone).astimezone(UTC)).astimezone(zone).replace(tzinfo=None) != local:
         local += timedelta(minutes=1)
     return moment
 
 
 class Timetable:
-    """With no slots, the lane releases as soon as it can."""
+    """A lane's slots in its time zone. With no slots, the lane releases as soon as it can."""
 
     def __init__(self, slots: Sequence[str], zone: tzinfo, catch_up: timedelta) -> None:
         self._lines, self.zone, self._catch_up = tuple(map(as_cron, slots)), zone, catch_up
@@ -93,7 +93,7 @@ class Timetable:
             since = moments[-1]
 
     def between(self, start: datetime, end: datetime) -> list[datetime]:
-        """After `start`, up to and including `end`."""
+        """Return the slots after `start`, up to and including `end`."""
         return list(takewhile(lambda moment: moment <= end, self.after(start)))
 
     def due(self, now: datetime) -> datetime | None:

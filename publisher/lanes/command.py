@@ -9,12 +9,12 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, Literal
 
-from core.model.objection import Objection
 from pydantic import Field
 
 from core.adapters import AdapterContext
 from core.model.content import Content, Media, Progress
 from core.model.failures import Failure, Invalid, NeedsPerson, Transient, Unknown, Wait
+from core.model.objection import Objection
 from core.process import run_program
 from core.settings import PositiveDuration
 from publisher.lanes.base import Finding, Item, Outcome, Post, Receipt, Ref, RemoteStatus, Stage, Trace

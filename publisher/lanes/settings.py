@@ -6,13 +6,13 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from core.model.objection import Objection
 from pydantic import Field, field_validator
 
 from core.adapters import AdapterContext
 from core.model.columns import Column
 from core.model.content import Content, Media
 from core.model.lanes import LaneRules
+from core.model.objection import Objection
 from core.queue.timetable import ASAP, check_spacing
 from core.settings import Duration, PositiveDuration, Section
 from publisher.lanes.base import Post

@@ -8,13 +8,12 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 
-from core.model.objection import unforeseen
-
 from core.ledger.memos import Moment
 from core.ledger.wrong_clock import check_clock
 from core.model import health
 from core.model.failures import Failure, LedgerUnavailable, Misconfigured, NeedsPerson, Transient
 from core.model.lanes import Request
+from core.model.objection import unforeseen
 from core.model.report import Report
 from core.queue.state import LaneState, Queue, longest_pause
 from publisher.context import ConfiguredLane

@@ -5,11 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, tzinfo
 
-from core.model.objection import Objection
-
 from core.model.columns import COLUMNS, OURS, Column, Status
 from core.model.content import Content
 from core.model.failures import Invalid
+from core.model.objection import Objection
 from core.model.text import plain_header, visible
 from core.wording import cells as wording
 from sheets.cells import dates, values

@@ -6,11 +6,10 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from core.model.objection import Objection
-
 from core.model import post_links
 from core.model.columns import Column
 from core.model.content import Content, Media
+from core.model.objection import Objection
 
 MB = 1_000_000
 _REEL_SHAPE = 9 / 16

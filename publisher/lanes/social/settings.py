@@ -6,12 +6,12 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from core.model.objection import Objection
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from core.model.columns import Column
 from core.model.content import Content, Media
 from core.model.lanes import LaneRules
+from core.model.objection import Objection
 from core.model.posted import TEXT
 from core.remote.service_settings import KeyVariable, ServiceUrl, require_safe_for_a_key
 from core.settings import PositiveDuration

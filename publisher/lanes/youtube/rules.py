@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from core.model.objection import Objection
-
 from core.model.columns import Column
 from core.model.content import Content
+from core.model.objection import Objection
 from core.model.records import MARKER_LENGTH, MARKER_PREFIX
 
 MAX_TITLE = 100

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from core.model.objection import Objection
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from core.adapters import AdapterContext
 from core.model.columns import Column
 from core.model.content import Content, Media
+from core.model.objection import Objection
 from core.model.posted import DETAILS, EXTRAS
 from core.settings import LocalPath
 from publisher.lanes.base import Post

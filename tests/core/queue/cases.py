@@ -3,11 +3,10 @@
 from dataclasses import replace
 from datetime import UTC, timedelta
 
-from core.model.objection import Objection
-
 from core.model.columns import Column, Status
 from core.model.content import Content, Media, Render
 from core.model.lanes import LaneRules, Routing
+from core.model.objection import Objection
 from core.model.post_links import is_post
 from core.model.posted import cells_of
 from core.model.records import Intent, Topic

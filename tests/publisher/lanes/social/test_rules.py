@@ -1,11 +1,11 @@
 from dataclasses import replace
 
 import pytest
-from core.model.objection import Objection
 from pydantic import ValidationError
 
 from core.model.columns import Column
 from core.model.content import Content, Media
+from core.model.objection import Objection
 from publisher.lanes import LANES
 from publisher.lanes.base import Post
 from publisher.lanes.social.platforms import PLATFORMS, x_length
