@@ -38,6 +38,13 @@ from core.model.failures import LedgerUnavailable, Misconfigured
 T = TypeVar("T")
 AnyRow = Row[*tuple[Any, ...]]
 _IDS_PER_QUERY = 5000
+# A server that goes silent is given up within about a minute, where the system would wait for a quarter of an hour.
+_POSTGRES_PATIENCE = {
+    "connect_timeout": 10,
+    "keepalives_idle": 30,
+    "keepalives_interval": 10,
+    "tcp_user_timeout": 60_000,
+}
 _ADVISORY_LOCK = select(func.pg_advisory_xact_lock(func.hashtext(bindparam("name", type_=Text))))
 
 
@@ -62,7 +69,7 @@ def _postgres(address: URL) -> Engine:
             max_overflow=-1,
             hide_parameters=True,
             # A pooler in transaction mode, such as PgBouncer, may not keep a prepared statement.
-            connect_args={"connect_timeout": 10, "prepare_threshold": None},
+            connect_args={"prepare_threshold": None, **_POSTGRES_PATIENCE},
         )
     except ImportError as error:
         raise Misconfigured("A PostgreSQL ledger needs sheetcast installed with its `postgres` extra.") from error

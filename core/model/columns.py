@@ -128,7 +128,7 @@ AT_REST = (Status.USED, Status.HOLD)
 
 @dataclass(frozen=True)
 class Names:
-    """The editors' own headers and status words, for what is said to them: `names[Column.FILE]`, `names[Status.REDO]`."""
+    """The editors' own headers and status words, as in `names[Column.FILE]` and `names[Status.REDO]`."""
 
     headers: Mapping[Column, str] = field(default_factory=dict)
     """The headers of the columns that the sheet has."""

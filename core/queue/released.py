@@ -32,14 +32,14 @@ def judge_released(verdict: Verdict, row: RowFacts, known: LedgerFacts, policy: 
         # The word stays until the row can be read.
         return replace(verdict, status=None, problem=row.problem) if asks_update else verdict
     cells = posted.cells_of(row.content, verdict.topic.render)
+    # While it is rendered anew, the words that the renderer gave are not there to compare.
+    has_render = verdict.topic.render is not None
     for intent in released:
         lane = policy.routing.serving(intent.destination, intent.lane)
         is_waiting = posted.Update(row.id, intent.destination, cells) in known.updates
         if asks_update and lane and not is_waiting:
             verdict = replace(verdict, updates=[*verdict.updates, (intent, cells)])
-        # While it is rendered anew, the words that the renderer gave are not there to compare.
-        is_recent = verdict.topic is not None and verdict.topic.render is not None and _is_recent(intent, now)
-        changed = _changed_cells(intent, cells, lane, is_recent=is_recent)
+        changed = _changed_cells(intent, cells, lane, is_recent=has_render and _is_recent(intent, now))
         if problem := _remark(intent, lane, changed, is_updating=asks_update or is_waiting):
             verdict = verdict.with_lane_problem(intent.destination, problem)
     return verdict
