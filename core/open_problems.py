@@ -162,7 +162,10 @@ def _of_supply(queue: Queue, now: datetime) -> Iterator[Alert]:
         yield Alert(Kind.QUEUE_EMPTY, about="queue")
         return
     for lane, rendered, next_row in shortages(queue, now):
-        if not lane.trouble():  # Its own alert says what to do.
+        intents = (verdict.intent_on(lane.destination) for verdict in rendered)
+        are_all_in_doubt = all(intent and intent.is_in_doubt(now) for intent in intents)
+        # A lane in trouble has its own alert, but mending it settles no doubt.
+        if are_all_in_doubt or not lane.trouble():
             reason = wording.limit_reached(rendered, next_row)
             yield Alert(Kind.RENDER_LIMIT, {"lane": lane.name, "reason": reason}, about=lane.name)
     for lane in queue.lanes.values():

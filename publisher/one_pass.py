@@ -13,7 +13,7 @@ from core.model.posted import Update
 from core.model.records import STALL, Intent
 from core.model.report import Report
 from core.model.states import IntentState, IntentTrouble
-from core.queue.plan import Action, Attempts, Goal, next_actions
+from core.queue.plan import Action, Attempts, Goal, needs_a_try, next_actions
 from core.queue.state import LaneState
 from publisher import followups
 from publisher.context import ConfiguredLane, PublisherContext
@@ -30,6 +30,8 @@ log = logging.getLogger("sheetcast")
 _SHOW_PROGRESS_EVERY = timedelta(seconds=30)
 _FIRST_POLL = timedelta(seconds=0.5)
 _LONGEST_POLL = timedelta(seconds=15)
+# Quotas are daily. This is under a day, so that no reminder comes of one that is back.
+_QUOTA_LASTS = timedelta(hours=20)
 _WAITS = (Condition.WAITING, Condition.UPLOADS_WAITING)
 
 
@@ -51,11 +53,13 @@ class PublisherPass:
         self._limit = context.ledger.failure_limit(context.settings_hash)
         self._limit.lift_if_settings_changed(lane.destination for lane in lanes)
         self._recheck = Recheck(context.sheet, context.ledger, context.clock)
-        self._attempts = Attempts()
         self._updates_tried: list[Update] = []
         self._polls: dict[tuple[Goal, int], _Poll] = {}
         self._waiting: set[str] = set()
         """The destinations whose quota is spent."""
+        self._attempts = Attempts(no_uploads=self._waiting, no_tries=self._limit.stopped)
+        self._got_through: set[str] = set()
+        """The destinations that have taken a video in this pass."""
         self._shown_at = self._clock.now()
         self._is_sheet_behind = False
         self.report = Report()
@@ -103,7 +107,6 @@ class PublisherPass:
 
     def _plan(self) -> list[Action]:
         queue, now = self._recheck.queue, self._clock.now()
-        self._attempts.no_uploads = self._waiting | self._limit.stopped
         actions: list[Action] = []
         for lane in self._working_lanes():
             planned = next_actions(queue, lane, now, self._attempts)
@@ -128,9 +131,10 @@ class PublisherPass:
             self._attempts.tried.add(action.key)
             self._polls.pop(action.key, None)
             return
-        begins = action.intent.state is IntentState.PENDING and action.intent.id not in self._attempts.begun
+        begins = needs_a_try(action.intent, action.lane) and action.intent.id not in self._attempts.begun
         if begins:
-            if destination in self._waiting or not self._limit.may_begin(destination):
+            lacks_quota = destination in self._waiting and action.intent.state is IntentState.PENDING
+            if lacks_quota or not self._limit.may_begin(destination):
                 return
             self._attempts.begun.add(action.intent.id)
         self._attempts.tried.add(action.key)
@@ -156,7 +160,7 @@ class PublisherPass:
             log.exception("%s met something that was not foreseen.", lane.name)
             driver.intent, driver.has_failed, result = self._mark_unforeseen(before, error), True, Result.BLOCKED
         finally:
-            cost_nothing = driver.intent.state is IntentState.PENDING and not driver.has_failed
+            cost_nothing = driver.intent.state is before.state and not driver.has_failed
             if begins and cost_nothing and result is not Result.PROCESSING:
                 self._limit.give_back_try(lane.destination)
                 self._attempts.begun.discard(before.id)
@@ -205,10 +209,21 @@ class PublisherPass:
                     log.error("%s has stopped, since one video after another did not go through.", action.lane.name)
                     self._is_sheet_behind = True
         elif after.state is not before.state and after.state in (IntentState.VERIFIED, IntentState.RELEASED):
+            self._got_through.add(destination)
+            if after.state is IntentState.VERIFIED and self._has_a_failing_switch(destination):
+                return  # An upload doesn't show that videos can be released again.
             with self._ledger.transaction():
                 ended = self._limit.record_success(destination)
                 if ended and ended.is_serious:
                     self._ledger.intents.excuse(destination, ended.rows)
+
+    def _has_a_failing_switch(self, destination: str) -> bool:
+        intents = self._open_intents(destination)
+        return any(intent.state is IntentState.RELEASING and intent.setbacks for intent in intents)
+
+    def _open_intents(self, destination: str) -> list[Intent]:
+        intents = (verdict.intent_on(destination) for verdict in self._recheck.queue.open.values())
+        return [intent for intent in intents if intent and intent.is_open]
 
     def _come_back(self, action: Action, last: _Poll | None) -> None:
         now = self._clock.now()
@@ -287,10 +302,19 @@ class PublisherPass:
 
     def _record_if_mended(self, lane: LaneState) -> None:
         """Record that a lane which got through the pass needs nobody, and has its quota back."""
-        ended = (Condition.STOPPED,) if lane.destination in self._waiting else (Condition.STOPPED, *_WAITS)
+        ended = (Condition.STOPPED,) if self._may_still_lack_quota(lane) else (Condition.STOPPED, *_WAITS)
         if lane.trouble(*ended):
             self._ledger.health.record_working(lane.destination, *ended)
             self._is_sheet_behind = True
+
+    def _may_still_lack_quota(self, lane: LaneState) -> bool:
+        """A pass between two slots sends nothing, and so learns nothing. Ending the wait there would tell it anew."""
+        if lane.destination in self._waiting:
+            return True
+        wait = lane.trouble(*_WAITS)
+        if not (wait and wait.until) or lane.destination in self._got_through:
+            return False
+        return self._clock.now() - wait.until < _QUOTA_LASTS and bool(self._open_intents(lane.destination))
 
     def _apply_updates(self, lane: LaneState) -> None:
         queue = self._recheck.queue
@@ -306,7 +330,6 @@ class PublisherPass:
 
     def _warm_up(self, lane: LaneState) -> None:
         """Get ready, so that at the slot only the switch is left to do."""
-        intents = (verdict.intent_on(lane.destination) for verdict in self._recheck.queue.open.values())
-        if any(intent and intent.state is IntentState.VERIFIED for intent in intents):
+        if any(intent.state is IntentState.VERIFIED for intent in self._open_intents(lane.destination)):
             self._lanes[lane.name].signed_in(self._clock)
             self._recheck.vouch()

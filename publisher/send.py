@@ -95,7 +95,8 @@ class Driver(ABC, Generic[L]):
         except Invalid as refusal:
             return self._refused(refusal)
         except Transient as failure:
-            self.has_failed = self.sends > 0 or self.permit.goal is not Goal.FINISH
+            only_looked = self.permit.goal is Goal.FINISH and self.intent.state is not IntentState.RELEASING
+            self.has_failed = self.sends > 0 or not only_looked
             self.set_back(failure, tell=self.stalled)
             return Result.BLOCKED if self.stalled else Result.SET_BACK
         except NeedsPerson as failure:

@@ -49,21 +49,36 @@ def next_claims(queue: Queue, now: datetime, skip: Collection[str] = ()) -> Iter
         suspects.update(trouble.rows_to_pass_over)
         if trouble.is_waiting(now):
             waiting.add(trouble.part)
-    if all(row.row_id in suspects for row in queue.waiting):
-        suspects.clear()
-    for row, has_room in _Buffers(queue, now).candidates({*skip, *suspects}):
-        if has_room and row.rendered_by not in waiting:
-            yield row
+
+    def claims(left_out: Collection[str]) -> Iterator[Verdict]:
+        candidates = _Buffers(queue, now).candidates({*skip, *left_out})
+        return (row for row, has_room in candidates if has_room and row.rendered_by not in waiting)
+
+    # The rows that have failed are left out only if another can take the try.
+    yield from claims(suspects if suspects and any(claims(suspects)) else ())
 
 
 def shortages(queue: Queue, now: datetime) -> list[Shortage]:
     buffers, found = _Buffers(queue, now), dict[str, Shortage]()
-    for row, has_room in buffers.candidates(skip=()) if buffers.is_any_lane_full else ():
-        for lane in () if has_room else _drawing_lanes(queue, row):
+    if not any(map(buffers.is_full, queue.lanes.values())):
+        return []
+    for row, has_room in buffers.candidates(skip=()):
+        lanes = _drawing_lanes(queue, row)
+        # If one of its lanes is not full, the row is rendered in its turn there.
+        if has_room or not all(map(buffers.is_full, lanes)):
+            continue
+        for lane in lanes:
             line, rendered = _line(queue, row, lane, now), buffers.rendered[lane.name]
-            if line is not Line.LATER_DATE and all(other > line for other in rendered.values()):
+            is_stuck = all(other > line for other in rendered.values())
+            if line is not Line.LATER_DATE and is_stuck and not any(_is_on_its_way(each, lane) for each in rendered):
                 found.setdefault(lane.name, Shortage(lane, list(rendered), row))
     return list(found.values())
+
+
+def _is_on_its_way(row: Verdict, lane: LaneState) -> bool:
+    """Say whether the video is being sent, or is about to be sent again, with no need for a person."""
+    intent = row.intent_on(lane.destination)
+    return intent is not None and intent.in_flight and intent.trouble is None
 
 
 class _Buffers:
@@ -77,9 +92,8 @@ class _Buffers:
         self._rendered_behind = self._rendered.copy()
         self._placed = Counter[tuple[str, Line]]()
 
-    @property
-    def is_any_lane_full(self) -> bool:
-        return any(len(self.rendered[name]) >= 2 * self._size(lane) for name, lane in self._queue.lanes.items())
+    def is_full(self, lane: LaneState) -> bool:
+        return len(self.rendered[lane.name]) >= 2 * self._size(lane)
 
     def candidates(self, skip: Collection[str]) -> Iterator[tuple[Verdict, bool]]:
         """Yield each row that is in a buffer and could be claimed, with whether the limit leaves room for it."""

@@ -1,7 +1,7 @@
 """The planner: what the Creator and the Publisher are to do now. It only advises: the ledger decides who gets what."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from enum import Enum, auto
 from itertools import islice
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from core.model.health import Condition
 from core.model.lanes import LaneWork, Slot
 from core.model.records import Intent
-from core.model.states import IntentState
+from core.model.states import IntentState, IntentTrouble
 from core.queue.buffer import next_claims
 from core.queue.forecast import unapproved_turns
 from core.queue.lineup import NOTHING, Supposition, TurnState, day_of, lineup
@@ -58,6 +58,8 @@ class Attempts:
     """The destinations on which nothing more is done."""
     no_uploads: set[str] = field(default_factory=set)
     """The destinations on which nothing new is sent."""
+    no_tries: set[str] = field(default_factory=set)
+    """The destinations that keep failing, and get no further try in this pass."""
 
 
 def next_actions(
@@ -67,7 +69,44 @@ def next_actions(
     attempts = attempts or Attempts()
     if lane.destination in attempts.stopped or lane.is_waiting(Condition.WAITING, now):
         return []
+    # If no other item can take a stopped lane's try, it goes to the one that has waited longest, or else to any.
+    if suspects := _suspects(queue, lane, now):
+        for left_out in (suspects, suspects[1:]):
+            passed_over = attempts.passed_over | (set(left_out) - attempts.begun)
+            actions = _actions(queue, lane, now, replace(attempts, passed_over=passed_over), suppose)
+            if any(needs_a_try(action.intent, lane) for action in actions):
+                return actions
+    return _actions(queue, lane, now, attempts, suppose)
+
+
+def needs_a_try(intent: Intent, lane: LaneState) -> bool:
+    """Say whether going on with this item sends something, so that on a stopped lane it must wait for its try."""
+    if intent.state in (IntentState.PENDING, IntentState.VERIFIED):
+        return True
+    is_sent_again = lane.rules.staged and intent.setbacks > 0 and intent.trouble is not IntentTrouble.UNCERTAIN
+    return is_sent_again and intent.state in _UNSETTLED
+
+
+def _suspects(queue: Queue, lane: LaneState, now: datetime) -> list[int]:
+    """Return the ids of the intents that a stopped lane's next try should leave out, the longest untried first."""
+    failing = lane.trouble(Condition.FAILING)
+    if failing is None:
+        return []
+    # As anywhere else, an item gives up its turn only when it has been in trouble for an hour.
+    stalled = {
+        intent.row_id: intent.id
+        for _, intent in _open_intents(queue, lane)
+        if intent.has_stalled(now) and needs_a_try(intent, lane)
+    }
+    return [stalled[row_id] for row_id in failing.rows_to_pass_over if row_id in stalled]
+
+
+def _actions(queue: Queue, lane: LaneState, now: datetime, attempts: Attempts, suppose: Supposition) -> list[Action]:
     looked_into = {intent_id for _, intent_id in attempts.tried}
+    if lane.trouble(Condition.FAILING) or lane.destination in attempts.no_tries:
+        rationed = [intent for _, intent in _open_intents(queue, lane) if needs_a_try(intent, lane)]
+        looked_into |= _resting(rationed, lane, now, attempts)
+        looked_into |= attempts.passed_over.intersection(intent.id for intent in rationed)
     begun = [
         Action(Goal.FINISH, lane, verdict, intent)
         for verdict, intent in _open_intents(queue, lane)
@@ -145,19 +184,16 @@ def _due_turns(
 
 
 def _resting(intents: Sequence[Intent], lane: LaneState, now: datetime, attempts: Attempts) -> set[int]:
-    """Return the ids of the intents of which nothing has been sent, and which may not begin now."""
+    """Return the ids of the intents for which nothing may be sent now."""
     unsent = [intent for intent in intents if intent.state is IntentState.PENDING]
-    if lane.is_waiting(Condition.UPLOADS_WAITING, now):
-        return {intent.id for intent in unsent}
     resting = {intent.id for intent in unsent if intent.not_before and now < intent.not_before}
-    new = {intent.id for intent in unsent} - attempts.begun
-    if lane.destination in attempts.no_uploads or lane.is_waiting(Condition.FAILING, now):
-        return resting | new
-    failing = lane.trouble(Condition.FAILING)
-    left_out = failing.rows_to_pass_over if failing else ()
-    # As anywhere else, an item gives up its turn only when it has been in trouble for an hour.
-    suspects = {intent.id for intent in unsent if intent.row_id in left_out and intent.has_stalled(now)}
-    return resting | suspects if new - suspects else resting
+    if lane.is_waiting(Condition.UPLOADS_WAITING, now):
+        resting |= {intent.id for intent in unsent}
+    if lane.destination in attempts.no_uploads:
+        resting |= {intent.id for intent in unsent} - attempts.begun
+    if lane.destination in attempts.no_tries or lane.is_waiting(Condition.FAILING, now):
+        resting |= {intent.id for intent in intents if needs_a_try(intent, lane)} - attempts.begun
+    return resting
 
 
 def _wake_at(queue: Queue, lane: LaneState, now: datetime) -> datetime | None:

@@ -211,3 +211,62 @@ def test_a_missing_video_is_a_problem_only_while_its_row_wants_it(start, ending)
     project.tab.delete_row(2) if ending == "deleted" else project.type("Moss", "status", ending)
     project.create()
     assert not open_kinds(project)
+
+
+def test_a_stopped_lane_tries_a_failed_video_again_when_no_other_can_go(start):
+    project = start(topics(*NAMES[:4]), creator={"buffer": 4})
+    project.create()
+    project.type("D", "status", "hold")
+    project.cloud.fail("videos.insert", Reply(503), times=None)
+    for _ in range(5):
+        project.publish()
+        project.clock.advance(hours=3)
+    assert project.told(STOPPED)
+    project.cloud.heal()
+    project.publish()
+    assert project.public() == ["A", "B", "C"]
+
+
+def test_a_stopped_renderer_tries_a_failed_row_again_when_no_other_can_be_rendered(start):
+    project = start(topics(*NAMES[:4], series=["Soil", "", "", "Soil"], publish_at=["", "", "", "2028-01-01"]))
+    project.configure(creator={"buffer": 1})
+    fail_renders(project)
+    project.create()
+    mend_renders(project)
+    assert project.cycle(4).public() == ["A", "B", "C"]
+
+
+def test_a_stopped_lane_repeats_one_failed_switch_at_a_time(start):
+    project = start(topics(*NAMES[:5]), creator={"buffer": 5})
+    project.create()
+    project.cloud.fail("videos.update", Reply(503), times=None)
+    project.publish()
+    tried = []
+    for minutes in (0, 4, 1, 9, 1):
+        project.clock.advance(minutes=minutes)
+        project.cloud.calls.clear()
+        project.publish()
+        tried.append(len({call.body["id"] for call in project.calls("videos.update")}))
+    assert tried == [1, 0, 1, 0, 1]
+    project.cloud.heal()
+    project.clock.advance(hours=1)
+    project.publish()
+    assert project.public() == project.uploaded() == NAMES[:5]
+
+
+def test_a_spent_quota_is_not_told_anew_at_each_slot(start):
+    project = start(topics(*NAMES[:2]), lane={"slots": ["08:00", "14:00"]})
+    project.cloud.fail("videos.insert", Reply(403, "quotaExceeded"), times=None)
+    project.cycle()
+    for hour in (13, 14):
+        project.clock.go_to(hour)
+        project.publish()
+    assert len(project.told("Waiting for a quota")) == 1
+
+
+def test_uploads_that_keep_breaking_off_do_not_raise_the_render_limit_in_each_pass(start):
+    project = start(topics(*NAMES[:4]), creator={"buffer": 1})
+    project.cloud.fail("upload.chunk", Reply(503), times=None)
+    for minutes in (5, 5, 5, 60, 5, 5):
+        project.cycle().clock.advance(minutes=minutes)
+    assert len(project.told("No more videos are rendered")) == 1
