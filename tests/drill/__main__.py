@@ -12,26 +12,29 @@ from contextlib import ExitStack
 from functools import reduce
 from itertools import product
 
-from tests.drill import jobs, sweep
+from tests.drill import history, jobs, lasting, sweep
+from tests.drill.outages import OUTAGES
 from tests.drill.processes import run_fleet
 from tests.drill.safeguards import REMOVALS
 from tests.drill.tally import BREACH, DUPLICATE, LOSS, Tally
 from tests.support.postgres import Postgres, find_programs
 
-PARTS = ("sweep", "histories", "safeguards", "kills")
-_BATCH, _FINDINGS_SHOWN = 50, 20
+PARTS = ("sweep", "histories", "lasting", "safeguards", "kills")
+_BATCH, _LASTING_BATCH, _FINDINGS_SHOWN = 50, 5, 20
 
 
 def parse():
     parser = argparse.ArgumentParser(prog="python -m tests.drill", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="the parts to run")
     parser.add_argument("--histories", type=int, default=3000)
+    parser.add_argument("--lasting", type=int, default=5 * len(OUTAGES), help="histories of lasting trouble")
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--postgres-share", type=float, default=0.05, help="of the histories (default: 0.05)")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--items", type=int, help="for real processes (default: 100, or 2000 with --scale)")
     parser.add_argument("--scale", action="store_true", help="only the big run: 8 workers on PostgreSQL")
     parser.add_argument("--replay", type=int, metavar="SEED", help="only this history, step by step, on SQLite")
+    parser.add_argument("--replay-lasting", type=int, metavar="SEED", help="the same for lasting trouble")
     return parser.parse_args()
 
 
@@ -56,26 +59,29 @@ def summary(tally):
     )
 
 
-def simulate(options, pool, server):
-    """Yields each part's tally."""
-    split = options.first_seed + round(options.histories * (1 - options.postgres_share))
-    shares = {
-        "SQLite": range(options.first_seed, split),
-        "PostgreSQL": range(split, options.first_seed + options.histories),
-    }
-    for name, seeds in shares.items():
+def simulate(options, pool, new_database, name):
+    """Yield the tally of each simulated part on one kind of database."""
 
-        def database(name=name):
-            return server.new_database() if name == "PostgreSQL" else None
+    def play_all(title, play, count, batch):
+        seeds = share_of_seeds(options, count, name)
+        batches = (seeds[at : at + batch] for at in range(0, len(seeds), batch))
+        work = [pool.submit(jobs.histories, new_database(), play, some) for some in batches]
+        if work:
+            yield report(f"{title} {seeds[0]} to {seeds[-1]}, {name}", (job.result() for job in work))
 
-        if "sweep" in options.only:
-            work = [pool.submit(jobs.crashes, database(), *case) for case in product(sweep.SCENES, sweep.PASSES)]
-            yield report(f"Crash sweep, {name}", (job.result() for job in work))
-        if "histories" in options.only and seeds:
-            work = [
-                pool.submit(jobs.histories, database(), seeds[n : n + _BATCH]) for n in range(0, len(seeds), _BATCH)
-            ]
-            yield report(f"Histories {seeds[0]} to {seeds[-1]}, {name}", (job.result() for job in work))
+    if "sweep" in options.only:
+        work = [pool.submit(jobs.crashes, new_database(), *case) for case in product(sweep.SCENES, sweep.PASSES)]
+        yield report(f"Crash sweep, {name}", (job.result() for job in work))
+    if "histories" in options.only:
+        yield from play_all("Histories", history.play, options.histories, _BATCH)
+    if "lasting" in options.only:
+        yield from play_all("Lasting trouble", lasting.play, options.lasting, _LASTING_BATCH)
+
+
+def share_of_seeds(options, count, database):
+    seeds = range(options.first_seed, options.first_seed + count)
+    on_sqlite = round(count * (1 - options.postgres_share))
+    return seeds[:on_sqlite] if database == "SQLite" else seeds[on_sqlite:]
 
 
 def remove_safeguards(pool):
@@ -101,29 +107,38 @@ def kill(title, items, commands, kills, server):
     return tally
 
 
+def run_parts(options, pool, server):
+    """Return the tallies, and how many removed safeguards went unnoticed."""
+    if options.scale:
+        items = options.items or 2000
+        return [kill("Scale, PostgreSQL", items, ["create"] * 2 + ["publish"] * 6, items / 10, server)], 0
+    tallies = [
+        *simulate(options, pool, lambda: None, "SQLite"),
+        *simulate(options, pool, server.new_database, "PostgreSQL"),
+    ]
+    missed = remove_safeguards(pool) if "safeguards" in options.only else 0
+    if "kills" in options.only:
+        items = options.items or 100
+        for name, ledger in (("SQLite", None), ("PostgreSQL", server)):
+            tallies.append(kill(f"Real kills, {name}", items, ["create", "publish"] * 2, items / 2, ledger))
+    return tallies, missed
+
+
 def main():
-    options, tallies, missed = parse(), [], 0
+    options = parse()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the server and the workers are stopped too.
     # The order of a set must not differ between a run and its replay.
     os.environ["PYTHONHASHSEED"] = "0"
     with ExitStack() as stack:
         pool = ProcessPoolExecutor(options.jobs, multiprocessing.get_context("spawn"), logging.disable)
         stack.callback(pool.shutdown, cancel_futures=True)
-        if options.replay is not None:
-            return bool(report("Replay", [pool.submit(jobs.replay, options.replay).result()]).findings)
+        for play, seed in ((history.play, options.replay), (lasting.play, options.replay_lasting)):
+            if seed is not None:
+                return bool(report("Replay", [pool.submit(jobs.replay, play, seed).result()]).findings)
         if not find_programs():
             return "The drill needs PostgreSQL's programs (Debian: apt-get install postgresql)."
         with Postgres() as server:
-            if options.scale:
-                items = options.items or 2000
-                tallies.append(kill("Scale, PostgreSQL", items, ["create"] * 2 + ["publish"] * 6, items / 10, server))
-            else:
-                tallies += simulate(options, pool, server)
-                if "safeguards" in options.only:
-                    missed = remove_safeguards(pool)
-                for name, ledger in (("SQLite", None), ("PostgreSQL", server)) if "kills" in options.only else ():
-                    items = options.items or 100
-                    tallies.append(kill(f"Real kills, {name}", items, ["create", "publish"] * 2, items / 2, ledger))
+            tallies, missed = run_parts(options, pool, server)
     total = reduce(Tally.add, tallies, Tally())
     print(f"\nIn all: {summary(total)}; safeguards not caught: {missed}")
     return bool(total.findings or missed)

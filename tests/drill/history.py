@@ -9,6 +9,7 @@ from tests.drill.editor import Editor
 from tests.drill.faults import Faults
 from tests.drill.ledgers import LEASE
 from tests.drill.meaning import Wish
+from tests.drill.messages import is_about_supply
 from tests.drill.outcome import Outcome
 from tests.drill.person import Operator
 from tests.drill.scenes import draw_mix, draw_scene
@@ -33,7 +34,11 @@ def play(bench, seed, trace=None, mix=None):
         history.storm()
         left = history.calm()
         history.settle()
-    findings = [(kind, f"seed {seed}: {what}") for kind, what in world.judge.findings]
+    return tally_of(history, world, left, f"seed {seed}")
+
+
+def tally_of(history, world, left, label):
+    findings = [(kind, f"{label}: {what}") for kind, what in world.judge.findings]
     counted = {"word typed into a cell being written": world.judge.retyped, "wait for a lock": world.lock_waits}
     history.happened.update(counted | {"deadlock": world.deadlocks})
     return Tally(1, len(world.judge.released), left, +history.happened, findings)
@@ -115,6 +120,27 @@ class History:
             self._run_until_quiet()
         if not self._judge.findings:
             self._outcome.judge_the_end()
+        if not self._judge.findings:
+            self._let_days_pass()
+
+    def _let_days_pass(self):
+        """Every open problem has a daily reminder, so a day without one shows that none is open."""
+        if self._world.scene.has_bot:
+            self.run("poll")
+        if not (messages := self._messages_a_day_later()):
+            return
+        # A row that is finished may still have a question in its note, and a doubt outlasts its row.
+        self._operator.settle(self._accidents)
+        self._operator.drop_unwanted_doubts(messages)
+        self.run("publish")
+        for text in self._messages_a_day_later():
+            self._judge.find(BREACH, f"a problem has outlived its cause: {text}")
+
+    def _messages_a_day_later(self):
+        self._clock.advance(hours=25)
+        told_before = len(self._world.messages())
+        self.run("publish")
+        return [text for text in self._world.messages()[told_before:] if not is_about_supply(text)]
 
     def run(self, *commands):
         late = LEASE.total_seconds() + 10

@@ -4,12 +4,13 @@ import sys
 from functools import reduce
 
 from tests.drill.bench import Bench
-from tests.drill.history import play
-from tests.drill.safeguards import first_catch
+from tests.drill.safeguards import REMOVALS, first_catch
 from tests.drill.sweep import sweep
 from tests.drill.tally import Tally
 
 _SEEDS_TO_CATCH = range(2000)
+# Nearly every history of an outage shows the harm, and each costs far more.
+_SEEDS_TO_CATCH_IN_AN_OUTAGE = range(20)
 
 
 def crashes(url, scene, victim):
@@ -17,16 +18,17 @@ def crashes(url, scene, victim):
         return reduce(Tally.add, sweep(bench, scene, victim), Tally())
 
 
-def histories(url, seeds):
+def histories(url, play, seeds):
     with Bench(url) as bench:
         return reduce(Tally.add, (play(bench, seed) for seed in seeds), Tally())
 
 
 def catch(safeguard):
+    seeds = _SEEDS_TO_CATCH_IN_AN_OUTAGE if REMOVALS[safeguard].outage else _SEEDS_TO_CATCH
     with Bench() as bench:
-        return first_catch(bench, safeguard, _SEEDS_TO_CATCH)
+        return first_catch(bench, safeguard, seeds)
 
 
-def replay(seed):
+def replay(play, seed):
     with Bench() as bench:
         return play(bench, seed, lambda line: print(line, file=sys.__stdout__, flush=True))

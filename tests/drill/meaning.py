@@ -43,6 +43,8 @@ class Topic:
     updated_title: str = ""
     lanes_named: set = field(default_factory=set)
     had_a_time: bool = False
+    is_too_small: bool = False
+    """Its latest cut is one that a relay doesn't take."""
 
     def __repr__(self):
         return self.name

@@ -5,6 +5,7 @@ from collections import Counter
 from datetime import datetime, timedelta
 
 from tests.drill.meaning import Wish
+from tests.drill.messages import is_about_the_render_limit
 from tests.drill.tally import BREACH, LOSS
 
 _EARLY = timedelta(minutes=10)
@@ -33,7 +34,8 @@ class Outcome:
         self._judge.check_rows()
         for row in self.unfinished():
             topic, cause = row.topic, self._cause(row)
-            if cause == "series" or (not row.said().approved and row["status"] in ("", "unused", "claimed")):
+            awaits_approval = not row.said().approved and row["status"] in ("", "unused", "claimed")
+            if cause == "series" or awaits_approval or self._waits_for_room(row):
                 continue
             if not self._is_explained(row):
                 lost = topic.wish is Wish.GO and not self._judge.is_out(topic, row.said())
@@ -97,6 +99,14 @@ class Outcome:
             ):
                 self._judge.find(BREACH, f"the calendar promised {entry}, and these went out: {new}")
 
+    def _waits_for_room(self, row):
+        """Say whether the row is unrendered because twice `buffer` videos are not out, and a person knows that."""
+        if row["status"] not in ("", "unused") or row.topic.wish is not Wish.GO:
+            return False
+        others = [other for other in self.unfinished() if other.topic is not row.topic and other["status"] != "failed"]
+        is_full = sum(bool(other.topic.cuts) for other in others) >= 2 * self._world.scene.buffer
+        return is_full and any(map(is_about_the_render_limit, self._world.messages()))
+
     def _is_plain(self, row):
         said = row.said()
         return said.approved and not (row.note or said["publish_at"] or said["series"] or self._cause(row))
@@ -125,6 +135,7 @@ class Outcome:
             "accident": "accident" in topic.causes,
             "uncertain": self.had_faults and any("resolve" in text for text in self.told_of(row)),
             "rejected": "rejected" in topic.causes,
+            "the lane can't take it": "Change the video" in row.note and topic.is_too_small,
             "render failed": "render failed" in topic.causes and row["status"] == "failed",
             "changed after the render": any(cut.made_from != said.made_from for cut in cuts) and "keep" in row.note,
             "time passed": date

@@ -9,6 +9,7 @@ from tests.drill.world import CHAT, OPERATOR
 
 STEERING = ("publish now", "pause", "adopt", "then at", "look")
 BY_THE_BOT = ("add", "publish", "pause", "press", "hold", "redo", "approve", "why")
+_RESOLVE = re.compile(r"`sheetcast (resolve \S+ --lane \S+) --id")
 _RIGHT_ID = re.compile(r"put (\S+) in its row_id")
 
 
@@ -39,6 +40,13 @@ class Operator:
             return
         for row in self._sheet.rows():
             self._mend(row)
+
+    def drop_unwanted_doubts(self, messages):
+        """Answer each message about an uncertain item whose row has since been deleted or marked used by hand."""
+        for text in messages:
+            topics = [topic for words, topic in self._sheet.by_words.items() if words in text]
+            if (command := _RESOLVE.search(text)) and all(topic.wish is not Wish.GO for topic in topics):
+                self._history.run(f"{command[1]} --drop")
 
     def _lane(self):
         return self._rng.choice([*self._world.lanes])
@@ -207,6 +215,8 @@ class Operator:
             type_(row, "row_id", right_id[1].rstrip("."))
         elif self._resolve(row):
             pass
+        elif "Change the video" in note:
+            self._editor.ask_again(row, "redo")
         elif "redo" in note and row["status"] != "used" and "waits" not in note:
             # Someone who has tried keep, and is asked again, takes the other way.
             can_keep = "keep" in note and "accident" not in topic.causes and self._rng.random() < 0.5 and not topic.kept

@@ -27,12 +27,15 @@ class Platforms:
         self._world, self._cuts, self._carried_away = world, {}, []
         self.shelf, self.padding = MemoryShelf(), 0
         self.relays = {name: world.cloud.social[name] for name in RELAYS if name in world.lanes}
+        self.films_upright = bool(self.relays)
+        """A relay takes only an upright video, and any other platform takes a far smaller one."""
 
     def film(self, topic, made_from):
         """The bytes of a new cut."""
         cut = Cut(topic, made_from, len(topic.cuts))
         topic.cuts.append(cut)
-        footage = clip(f"{topic.name} {cut.number}", self.padding, upright=bool(self.relays))
+        topic.is_too_small = not self.films_upright
+        footage = clip(f"{topic.name} {cut.number}", self.padding, upright=self.films_upright)
         self._cuts[hashlib.sha256(footage).hexdigest()] = cut
         return footage
 
@@ -50,6 +53,25 @@ class Platforms:
 
     def video(self, video_id):
         return self._world.cloud.youtube.known[video_id]
+
+    def topic_in_hand(self, service, name):
+        """Return the topic that the current call renders, sends or releases. Any other call gives None."""
+        world = self._world
+        if service == "renderer":
+            return world.topic_in_render
+        if name == "prepare":
+            words = world.store_request["title"]
+        elif name == "submit":
+            _, words = self.shelf.drafts[world.store_request["key"]]
+        elif name == "upload.last":
+            words = world.cloud.youtube.uploads.sessions[world.cloud.calls[-1].query["upload_id"]].video.title
+        elif name == "videos.update":
+            words = self.video(world.cloud.calls[-1].body["id"]).title
+        elif name == "videos.insert" or name.endswith(".publish"):
+            words = str(world.cloud.calls[-1].body)
+        else:
+            return None
+        return next(topic for topic in world.sheet.topics if topic.name in words)
 
     def _on_youtube(self):
         for video in self._world.channel.videos:

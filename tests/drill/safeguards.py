@@ -7,11 +7,13 @@ from unittest.mock import patch
 
 from sqlalchemy import bindparam, update
 
+from core.ledger.health import Health
 from core.ledger.intents import Intents
 from core.ledger.outbox import Outbox
 from core.ledger.releases import Releases
 from core.ledger.schema import intents
-from core.queue import memory
+from core.model.records import Topic
+from core.queue import buffer, memory
 from core.queue.identity import Identities
 from creator.pipeline import Job
 from publisher.lanes.base import Outcome
@@ -21,7 +23,7 @@ from publisher.lanes.youtube.lane import YouTubeLane
 from publisher.send import Driver
 from sheets.safe.misplaced import Damage
 from sheets.sync import SheetSync
-from tests.drill.history import play
+from tests.drill import history, lasting
 from tests.drill.scenes import Mix
 
 
@@ -29,8 +31,15 @@ class Removal(NamedTuple):
     harm: str
     """Words from the finding that its absence must lead to."""
     patch: AbstractContextManager
-    mix: Mix
+    mix: Mix | None = None
     """The troubles that it guards against. Histories with these alone show the harm sooner."""
+    outage: str | None = None
+    """In place of a mix, the lasting trouble that it guards against."""
+
+    def findings(self, bench, seed):
+        if self.outage:
+            return lasting.play(bench, seed, outage=self.outage).findings
+        return history.play(bench, seed, mix=self.mix).findings
 
 
 def _absence_as_proof(lane):
@@ -66,6 +75,10 @@ def _with_a_new_key(request=Releases.request):
 
 def _without(owner, name):
     return patch.object(owner, name, lambda *_: None)
+
+
+def _never_stopping():
+    return patch("core.model.health.ROWS_TO_STOP", 1000)
 
 
 def _after(accident, *work):
@@ -134,15 +147,32 @@ REMOVALS = {
     ),
     "a request's key": Removal("slot", _with_a_new_key(), Mix(steering=["publish now"], **_ON_YOUTUBE)),
     "the record of paid steps": Removal("paid for twice", _without(Job, "_kept"), Mix(["lose"])),
+    "the limit on a renderer's failures": Removal(
+        "too many tries", _never_stopping(), outage="the renderer is paid and gives nothing"
+    ),
+    "the limit on a destination's failures": Removal(
+        "too many tries", _never_stopping(), outage="YouTube fails every video"
+    ),
+    "the limit on renders": Removal(
+        "rendered and not out",
+        patch.object(buffer._Buffers, "_is_within_limit", lambda *_: True),
+        outage="upload-post can't take the videos",
+    ),
+    "the pickup that a lapsed claim spends": Removal(
+        "killed more than", patch.object(Topic, "has_lapsed", False), outage="one row gets the Creator killed"
+    ),
+    "the end of a problem with its cause": Removal(
+        "outlived its cause", _without(Health, "record_working"), outage="YouTube's sign-in is revoked"
+    ),
 }
 
 
 def first_catch(bench, safeguard, seeds):
-    """The first such finding without the safeguard, in a history that is clean with it."""
-    harm, removal, mix = REMOVALS[safeguard]
+    """Return the first such finding without the safeguard, in a history that is clean with it."""
+    removal = REMOVALS[safeguard]
     for seed in seeds:
-        with removal:
-            findings = [finding for finding in play(bench, seed, mix=mix).findings if harm in finding[1]]
-        if findings and not play(bench, seed, mix=mix).findings:
+        with removal.patch:
+            findings = [finding for finding in removal.findings(bench, seed) if removal.harm in finding[1]]
+        if findings and not removal.findings(bench, seed):
             return findings[0]
     return None

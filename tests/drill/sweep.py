@@ -4,6 +4,7 @@ from collections import Counter
 from datetime import timedelta
 from itertools import count
 
+from tests.drill.platforms import RELAYS
 from tests.drill.tally import BREACH, LOSS, Tally
 from tests.drill.timetable import Lane, Slots
 from tests.drill.world import Scene, world_on
@@ -20,22 +21,46 @@ _LONGEST_TIMEOUT = timedelta(minutes=30)
 PASSES = ("create", "publish")
 
 
-def sweep(bench, scene, victim, phases=("before", "after")):
-    """Yields a tally for each crash."""
+def sweep(bench, scene, victim, *, only_after_changes=False):
+    """Yield a tally for each crash.
+
+    Dying before a step, or after one that changed nothing, leaves what dying after the last change does. With
+    `only_after_changes` those crashes are left out, which needs SQLite.
+    """
     for number in count():
-        if (tally := _crash_once(bench, scene, victim, phases, number)) is None:
+        if (tally := _crash_once(bench, scene, victim, number, only_after_changes)) is None:
             return
         yield tally
 
 
-def _crash_once(bench, scene, victim, phases, number):
+class _Changes:
+    """Tells whether the step that has just ended changed the ledger or a service."""
+
+    def __init__(self, world):
+        self._world, self._ledger_changes = world, None
+
+    def has_changed_something(self, service, name):
+        if service == "ledger":
+            before = self._ledger_changes
+            self._ledger_changes = self._world.bench.connection.connection.driver_connection.total_changes
+            return before != self._ledger_changes
+        if service == "store":
+            return name in ("prepare", "submit")
+        if service in ("sheets", "youtube", *RELAYS):
+            return self._world.cloud.calls[-1].mutates
+        return True
+
+
+def _crash_once(bench, scene, victim, number, only_after_changes):
     with world_on(bench, SCENES[scene]) as world:
-        points, died_at = count(), []
+        points, changes, died_at = count(), _Changes(world), []
         world.platforms.padding = BLOCK if scene == "youtube" else 0
         world.clock.advance(minutes=61)
 
         def interfere(service, name, phase):
-            if name != "read" and phase in phases and next(points) == number:
+            if only_after_changes and not (phase == "after" and changes.has_changed_something(service, name)):
+                return
+            if name != "read" and next(points) == number:
                 died_at.append((service, f"{phase} {name}"))
                 world.crash()
 

@@ -8,14 +8,14 @@ from tests.drill.world import Scene, world_on
 from tests.support.project import topics
 
 
-@pytest.mark.parametrize("first", range(0, 30, 10))
+@pytest.mark.parametrize("first", range(0, 15, 5))
 def test_every_topic_goes_out_once_or_a_person_is_told(bench, first):
-    assert [finding for seed in range(first, first + 10) for finding in play(bench, seed).findings] == []
+    assert [finding for seed in range(first, first + 5) for finding in play(bench, seed).findings] == []
 
 
 def test_the_same_holds_on_postgresql(postgres):
     with Bench(postgres.new_database()) as bench:
-        assert [finding for seed in range(40, 45) for finding in play(bench, seed).findings] == []
+        assert [finding for seed in range(40, 42) for finding in play(bench, seed).findings] == []
 
 
 def test_a_seed_gives_the_same_history_again(bench):

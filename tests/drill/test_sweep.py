@@ -8,8 +8,7 @@ from tests.drill.sweep import SCENES, sweep
     ("scene", "victim"), [("youtube", "create"), ("folder", "create"), *((scene, "publish") for scene in SCENES)]
 )
 def test_a_crash_at_any_point_leaves_one_upload_one_release_and_the_right_row(bench, scene, victim):
-    # Dying just before a step leaves what dying just after the last one does. The long drill does both.
-    crashes = list(sweep(bench, scene, victim, phases=["after"]))
+    crashes = list(sweep(bench, scene, victim, only_after_changes=True))
     assert [finding for crash in crashes for finding in crash.findings] == []
     places = {fault for crash in crashes for fault in crash.faults}
     assert places >= {"crash (ledger)", "crash (sheets)", f"crash ({scene if victim == 'publish' else 'chat'})"}

@@ -113,6 +113,7 @@ class World(Project):
         self.interfere, self.between_statements = lambda service, name, phase: None, lambda: None
         self.lanes, self.default_lanes = scene.lanes, scene.default_lanes or [*scene.lanes]
         self.signed_out, self.refused_calls, self.lock_waits, self.deadlocks = set(), Counter(), 0, 0
+        self.topic_in_render = self.store_request = None
         kinds = {
             "youtube": self.table["lanes"]["main"],
             "folder": {"kind": "folder"},
@@ -219,7 +220,7 @@ class World(Project):
 
     def render(self, job):
         """One step that is paid for, and then the video."""
-        topic = self.sheet.by_words[job.content.topic]
+        topic = self.topic_in_render = self.sheet.by_words[job.content.topic]
         made_from = job.content.topic, job.content.fields.get("script", "")
 
         def pay(_step):
@@ -242,6 +243,7 @@ class World(Project):
     def run_program(self, argv, request, *, timeout, **_):
         """A program that is still running at its time-out is ended."""
         clock, verb, reply = self.clock, argv[-1], None
+        self.store_request = request
         deadline, latest = clock.now() + timeout, clock.latest
         fault = self.point("store", verb, "before")
         if clock.now() >= deadline or clock.latest >= deadline > latest:
@@ -285,7 +287,8 @@ def world_on(bench, scene, seed=0):
             "publisher.lanes.folder.flush": world.on_disk(folder_lane.flush),
             "publisher.lanes.folder.replace_file": world.on_disk(folder_lane.replace_file),
             "sheetcast.cli._with_app": lambda _context, command, **_: command(world.clock.current.app),
-            "sheets.views.calendar.DAYS": 2,  # With eight slots a day, two weeks of them are a sixth of all the work.
+            # With eight slots a day, two weeks of them are a sixth of all the work.
+            "core.queue.forecast.CALENDAR_DAYS": 2,
         }
         for target, replacement in replaced.items():
             stack.enter_context(patch(target, replacement))

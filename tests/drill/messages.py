@@ -1,0 +1,25 @@
+"""How a reader of the chat tells one kind of message from another: by the titles that the runbook lists."""
+
+_REMINDER = "Reminder. "
+_LACK_OF_TOPICS = ("Queue empty", "Fewer than three days of topics")
+
+
+def title_of(text):
+    return text.partition("\n")[0].removeprefix(_REMINDER)
+
+
+def is_reminder(text):
+    return text.startswith(_REMINDER)
+
+
+def is_about_a_missed_slot(text):
+    return title_of(text).startswith("Missed")
+
+
+def is_about_the_render_limit(text):
+    return title_of(text).startswith("No more videos are rendered")
+
+
+def is_about_supply(text):
+    """Say whether the message is one that an empty sheet causes, with nothing broken."""
+    return title_of(text).startswith(_LACK_OF_TOPICS) or is_about_a_missed_slot(text)
