@@ -23,6 +23,7 @@ ListName = Literal[
     "categories",
     "header_padding",
     "locales",
+    "more_locales",
     "not_approved",
     "nothing",
     "platforms",
@@ -30,7 +31,7 @@ ListName = Literal[
     "totals",
     "zones",
 ]
-TableName = Literal["answer", "language", "month", "privacy", "status"]
+TableName = Literal["answer", "language", "month", "platform", "privacy", "status"]
 
 
 @cache
@@ -64,7 +65,14 @@ def look_up(text: str, table: Mapping[str, str]) -> str | None:
 def header_entries() -> Iterator[dict[str, Any]]:
     """Yield each `[[header]]` table, with the shared lists spelled out."""
     for entry in _file()["header"]:
-        yield entry | {part: tuple(_spelled_out(entry.get(part, ()))) for part in ("names", "hints", "padding")}
+        parts = ("names", "hints", "padding", "unless")
+        yield entry | {part: tuple(_spelled_out(entry.get(part, ()))) for part in parts}
+
+
+@cache
+def switch_words(name: Literal["stop", "go", "padding", "not_a_destination"]) -> tuple[str, ...]:
+    """Return one of the lists under `[switch]`, as it is written."""
+    return tuple(_file()["switch"][name])
 
 
 def _spelled_out(listed: Iterable[str]) -> Iterator[str]:
@@ -85,6 +93,16 @@ def months() -> Mapping[str, int]:
     named = {name: number for locale in _locales() for number, name in locale.months["format"]["wide"].items()}
     further = {name: int(number) for name, number in meanings("month").items()}
     return {lookup_key(name): number for name, number in named.items()} | further
+
+
+@cache
+def months_anywhere() -> frozenset[tuple[str, int]]:
+    """Return pairs of a month's lookup key and its number, in more languages. One name may have two numbers."""
+    from babel import Locale
+
+    names = (Locale.parse(name).months["format"]["wide"] for name in words("more_locales"))
+    further = {(lookup_key(name), number) for named in names for number, name in named.items()}
+    return frozenset({*months().items(), *further})
 
 
 @cache

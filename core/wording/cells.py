@@ -4,6 +4,7 @@ A text that begins in lower case goes on from "The ... cell", which is put befor
 """
 
 import json
+from collections.abc import Sequence
 
 from core.model.columns import COLUMNS, Column, Names, Status
 
@@ -23,6 +24,13 @@ def row_of_totals(topic: str, names: Names) -> str:
     return (
         f"says {_quoted(topic)}, so the row looks like a sum and not a video. "
         f"Type {names[Status.HOLD]} in {names[Column.STATUS]} to leave it alone, or add a word to the topic."
+    )
+
+
+def divider(topic: str, names: Names) -> str:
+    return (
+        f"says {_quoted(topic)} and the row has nothing else, so it looks like a divider and not a video. "
+        f"Type {names[Status.HOLD]} in {names[Column.STATUS]} to leave it alone, or write the topic in plain words."
     )
 
 
@@ -146,6 +154,49 @@ def how_to_settle_a_column(header: str, column: Column, *, can_be_mapped: bool, 
     if may_name_a_place:
         advice += " Times count as the sheet's, unless the header names a zone like Asia/Kolkata."
     return advice
+
+
+def switch_says_stop(header: str, text: str, *, stops_at: bool) -> str:
+    return (
+        f"The {header} cell {_says(text)}, so the row waits. It goes ahead once that cell says "
+        f"{'no' if stops_at else 'yes'}. {_if_it_is_something_else(header)}"
+    )
+
+
+def switch_disagrees_with_lanes(header: str, text: str, lanes: Sequence[str], names: Names) -> str:
+    where = f"the {names[Column.LANES]} cell" if Column.LANES in names.headers else "a column headed lanes"
+    return (
+        f"The {header} cell {_says(text)}, but the row would go to {', '.join(lanes) or 'no lane'}. "
+        f"Change that cell, say in {where} where the row goes, or type {names[Status.HOLD]} in "
+        f"{names[Column.STATUS]}. {_if_it_is_something_else(header)}"
+    )
+
+
+def what_a_switch_does(header: str, lanes: Sequence[str]) -> str:
+    """Tell whoever runs `setup` about a yes/no column that will hold rows."""
+    if lanes:
+        does = f"whether a row goes to {' or '.join(lanes)}. A row whose lanes disagree with it is held"
+    else:
+        does = "whether a row may go out. The rows that it stops are held"
+    return f"The {header} column seems to say {does}. {_if_it_is_something_else(header)}"
+
+
+def second_status_column(header: str, words: Sequence[str], status_header: str) -> str:
+    in_toml = json.dumps(header, ensure_ascii=False)
+    return (
+        f"Does the {header} column say whether a video has gone out? It holds status words "
+        f"({', '.join(map(_quoted, words))}), but sheetcast goes by the {status_header} column alone. "
+        f"If it does, under [sheet] in the settings add status = {in_toml} to columns. If not, add {in_toml} to ignore."
+    )
+
+
+def _if_it_is_something_else(header: str) -> str:
+    in_toml = json.dumps(header, ensure_ascii=False)
+    return f"If the column means something else, add {in_toml} to ignore under [sheet] in the settings."
+
+
+def _says(text: str) -> str:
+    return f"says {_quoted(text)}" if text else "is blank"
 
 
 def _quoted(text: str) -> str:

@@ -7,6 +7,7 @@ import typer
 
 from core.model.columns import Column, Status
 from core.model.failures import Misconfigured
+from core.wording import cells as wording
 from core.wording.notes import worded
 from sheetcast import settings
 from sheetcast.terminal import can_ask, say
@@ -39,7 +40,7 @@ def setup(app: App, *, dry_run: bool, accept: bool, existing: str) -> int:
     snapshot = session.with_retries(lambda: session.read(lambda read: binding.check(app.ledger, read), repair=False))
     proposal = propose(snapshot.grid, session.headers, session.words, snapshot.zone or session.zone)
     proposed_settings = _proposed_settings(app, proposal)
-    _print_proposal(proposal, proposed_settings)
+    _print_proposal(proposal, proposed_settings, proposal.columns.get(Column.STATUS, app.headers.names[Column.STATUS]))
     if proposed_settings and _is_accepted(dry_run=dry_run, accept=accept):
         settings.update_file(app.settings.path, ["sheet"], proposed_settings)
         say(f"Written to {app.settings.path.name}.\n")
@@ -78,13 +79,17 @@ def _proposed_settings(app: App, proposal: Proposal) -> dict[str, Any]:
     return values
 
 
-def _print_proposal(proposal: Proposal, proposed_settings: dict[str, Any]) -> None:
+def _print_proposal(proposal: Proposal, proposed_settings: dict[str, Any], status_header: str) -> None:
     if proposed_settings:
         say("This sheet has its own headers or words. Proposed for [sheet] in the settings:")
     for key, value in proposed_settings.items():
         say(f"  {settings.as_line(key, value)}")
     for guess in proposal.unsure_columns:
         say(f"{what_it_seems(guess)}. The rows that it would change are held. {ways_out(guess)}")
+    for switch in proposal.switches:
+        say(wording.what_a_switch_does(switch.header, switch.lanes))
+    for header, words in proposal.other_statuses.items():
+        say(wording.second_status_column(header, words, status_header))
     for word in proposal.unsure_words:
         say(f"{word!r} can mean published, or only rendered, so its rows are left alone. If it means published,")
         say("add it to words.used; if they are still to go out, to words.unused.")

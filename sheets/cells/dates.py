@@ -36,7 +36,6 @@ _DATES = tuple(
 _DAY_AND_MONTH = re.compile(
     r"\d\d?(?:st|nd|rd|th|\.)? [a-z]{3,}|^[a-z]{3,} \d\d?(?:st|nd|rd|th)?(?![\d:])(?! [a-z]{3})"
 )
-_NUMERIC_DATE = re.compile(r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})")
 
 
 class Unreadable(ValueError):
@@ -138,18 +137,6 @@ def looks_like_clock(text: str) -> bool:
     except ValueError:
         return False
     return True
-
-
-def is_to_come(text: str, now: datetime) -> bool:
-    """Return whether the text is a date in the future, whichever way round its day and month are meant."""
-    if found := _NUMERIC_DATE.match(text):
-        smaller, larger = sorted((int(found[1]), int(found[2])))
-        text = f"{found[3]}-{smaller}-{larger}{text[found.end() :]}"  # The earlier of its two readings.
-    try:
-        day, clock, zone = read_when(text, None, now.tzinfo or UTC)
-    except Unreadable:
-        return False
-    return day is not None and datetime.combine(day, clock or time(), zone or now.tzinfo) > now
 
 
 def _plain(text: str) -> str:

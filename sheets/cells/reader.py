@@ -1,7 +1,7 @@
 """What the editors' cells of a row mean."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, tzinfo
 
@@ -46,6 +46,8 @@ class CellReader:
         fields = self.fields(row)
         if row.word is Status.UNUSED and values.is_row_of_totals(row.topic, fields.values()):
             raise Invalid(wording.row_of_totals(row.topic, self.names), cell=Column.TOPIC)
+        if row.word is Status.UNUSED and values.is_divider(row.topic) and not self._has_more_than_a_topic(row, fields):
+            raise Invalid(wording.divider(row.topic, self.names), cell=Column.TOPIC)
         self._check_row(row)
         publish_at, publish_on = self._moment_or_day(row)
         filled = {
@@ -99,6 +101,12 @@ class CellReader:
             return False
         unclear = [column for column in self._with_hidden_details if not self._text_says_all(row, column)]
         return not all(self.has_details(row, column) for column in (Column.ROW_ID, *unclear))
+
+    def _has_more_than_a_topic(self, row: Row, fields: Mapping[str, str]) -> bool:
+        """Return whether anyone filled another cell. Formulas, empty checkboxes and more of a divider don't count."""
+        left_out = {self._layout.name(Column.TOPIC), *self._details.formulas(row.id)}
+        typed = (text for header, text in fields.items() if header not in left_out)
+        return any(not values.is_divider(text) and values.answer(text) is not False for text in typed)
 
     def _text_says_all(self, row: Row, column: Column | LaneUrl) -> bool:
         text = self._layout.text(row, column)

@@ -14,6 +14,9 @@ _QUOTES = '"“”„«»'
 _QUOTED = re.compile(rf"[{_QUOTES}]([^{_QUOTES}]*)[{_QUOTES}]")
 _LINKED_FORMULA = re.compile(r'=\s*(?:IMAGE|HYPERLINK)\s*\(\s*"([^"]+)"\s*[,;)]', re.IGNORECASE)
 _AMOUNT = re.compile(r"\W{0,3}\d[\d\W]*")
+_RULE = r"[-=*–—─━═]"
+_WRAPPED = re.compile(rf"{_RULE}{{2,}}+(?:(?!{_RULE}{{2}}).)+{_RULE}{{2,}}")
+_LONGEST_DIVIDER = 300
 _LANGUAGE_CODE = re.compile(r"([a-z]{2,3})((?:[-_](?:[a-z]{2}|[a-z]{4}|[0-9]{3})){0,2})")
 
 
@@ -80,6 +83,11 @@ def is_nothing(text: str) -> bool:
 def is_row_of_totals(topic: str, cells: Iterable[str]) -> bool:
     """Return whether a row is labelled as a total and has a number in it, as the last row of a table often does."""
     return lookup_key(topic) in vocabulary.keys("totals") and any(map(_AMOUNT.fullmatch, cells))
+
+
+def is_divider(text: str) -> bool:
+    """Return whether a text has no letter or digit, or is wrapped as `--- MARCH ---` is."""
+    return not any(map(str.isalnum, text)) or bool(_WRAPPED.fullmatch(text[:_LONGEST_DIVIDER]))
 
 
 def privacy(text: str) -> str | None:

@@ -5,16 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
 from enum import IntEnum, StrEnum, auto
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import islice
 
 from core.model.columns import Column, Status
-from core.model.text import lookup_key, unaccented, visible
+from core.model.text import lookup_key, visible
 from sheets import vocabulary
-from sheets.cells import dates, values
+from sheets.cells import dates, days_to_come, values
 from sheets.cells.columns import Layout, cell_at
-
-Phrases = tuple[str, ...]
+from sheets.recognise.header_words import Phrases, is_one_of, split_phrases, without_remarks, word_set, words_of
 
 
 class CellKind(StrEnum):
@@ -39,6 +38,8 @@ class CellKind(StrEnum):
     STATUS = auto()
     SUBTITLES = auto()
     TICK = auto()
+    VIDEO_FILE = auto()
+    """A video file's name or link, or a link to a stored file that does not show its type."""
     VIDEO_ID = auto()
     VIDEO_LINK = auto()
     VIDEO_NAME = auto()
@@ -72,6 +73,8 @@ class Meaning:
     padding: Phrases
     fits: tuple[CellKind, ...]
     telling: CellKind | None
+    sign: CellKind | None
+    unless: Phrases
     proposed: bool
 
     @property
@@ -87,6 +90,8 @@ class Evidence(IntEnum):
     HINT = 1
     AMONG_OTHER_WORDS = 2
     CELLS = 3
+    SIGN = 4
+    """Single cells, such as a day still to come. The guess holds only for the rows that have one."""
 
 
 @dataclass(frozen=True)
@@ -115,6 +120,7 @@ class Guesser:
 
     def __init__(self, layout: Layout, rows: Sequence[Sequence[str]], zone: tzinfo) -> None:
         self._layout, self._rows, self._zone = layout, rows, zone
+        self._samples: dict[int | None, list[str]] = {}
 
     def guesses(self) -> list[Guess]:
         found = [guess for at in self._layout.unknown for guess in self._guesses_at(at)]
@@ -125,12 +131,20 @@ class Guesser:
 
     def sample(self, at: int | None) -> list[str]:
         """Return the first cells of a column that say something."""
-        texts = map(visible, filter(None, (cell_at(cells, at) for cells in self._rows)))
-        return list(islice((text for text in texts if not values.is_nothing(text)), _CELLS_SAMPLED))
+        if at not in self._samples:
+            texts = map(visible, filter(None, (cell_at(cells, at) for cells in self._rows)))
+            self._samples[at] = list(islice((text for text in texts if not values.is_nothing(text)), _CELLS_SAMPLED))
+        return self._samples[at]
 
     def fits(self, meaning: Meaning, text: str) -> bool:
         """Return whether a column with this meaning could have this text in a cell."""
         return any(self.is_of_kind(text, kind) for kind in meaning.fits)
+
+    def holds_for(self, guess: Guess, text: str) -> bool:
+        """Return whether a guess at a column holds for the cell of it that has this text."""
+        if guess.evidence is Evidence.SIGN:
+            return self._is_sign(guess.meaning, text, guess.at)
+        return guess.is_whole_column or self.fits(guess.meaning, text)
 
     def is_of_kind(self, text: str, kind: CellKind) -> bool:
         match kind:
@@ -146,7 +160,7 @@ class Guesser:
             case CellKind.DATE:
                 return dates.looks_like_date(text)
             case CellKind.DATE_TO_COME:
-                return dates.is_to_come(text, self._layout.context.now().astimezone(self._zone))
+                return days_to_come.is_to_come(text, self._layout.context.now().astimezone(self._zone), self._order)
             case CellKind.LANE:
                 return self._names_only_lanes(text)
             case CellKind.PLATFORM:
@@ -159,9 +173,22 @@ class Guesser:
                 return values.status(text) is not None or lookup_key(text) in vocabulary.keys("published_or_rendered")
             case CellKind.TICK:
                 return values.answer(text) is not None
+            case CellKind.VIDEO_FILE:
+                return self._begins_with_a_video_file(text)
             case CellKind.VIDEO_ID:
                 return values.is_video_id(text)
         return len(text) < _LONGEST_LINK and bool(re.fullmatch(_PATTERNS[kind], text, re.IGNORECASE))
+
+    @cached_property
+    def _order(self) -> days_to_come.Order | None:
+        return days_to_come.order_in(text for at in self._layout.unknown for text in self.sample(at))
+
+    def _begins_with_a_video_file(self, text: str) -> bool:
+        first = re.split(r"[,;\s]+(?=https?://)", text[:_LONGEST_LINK])[0] if text.startswith("http") else text
+        if self.is_of_kind(first, CellKind.VIDEO_NAME):
+            return "://" not in first or first.startswith("http")  # A sentence may end in a link.
+        shows_its_type = re.search(r"/[^/?]+\.\w{3,4}(?:\?\S*)?$", first)
+        return self.is_of_kind(first, CellKind.DRIVE_LINK) and not shows_its_type
 
     def _names_only_lanes(self, text: str) -> bool:
         context = self._layout.context
@@ -180,7 +207,24 @@ class Guesser:
         best = next(self._likeliest_first(at, header, by_header), None)
         others = [guess for guess in by_header if guess is not best and not guess.meaning.is_prose]
         for_single_cells = [replace(guess, is_whole_column=False) for guess in others]
-        return [best, *for_single_cells] if best else for_single_cells
+        if best:
+            return [best, *for_single_cells]
+        return [*for_single_cells, *self._signs_at(at, header)]
+
+    def _signs_at(self, at: int, header: str) -> Iterator[Guess]:
+        """Yield a guess for each sign that a cell of the column could show, whatever language its header is in."""
+        sample = self.sample(at)
+        for meaning in _meanings():
+            if meaning.sign and not _is_explained_away(header, meaning):
+                signs = sum(self._is_sign(meaning, text, at) for text in sample)
+                is_whole_column = signs > 0 and self._is_confirmed(meaning, sample)
+                yield Guess(at, header, meaning, Evidence.SIGN, is_whole_column)
+
+    def _is_sign(self, meaning: Meaning, text: str, at: int) -> bool:
+        if not (text and meaning.sign and self.is_of_kind(text, meaning.sign)):
+            return False
+        # A video that several rows name, such as an intro, is no row's own.
+        return meaning.column in _TIMING or self.sample(at).count(text) < 2
 
     def _likeliest_first(self, at: int, header: str, by_header: list[Guess]) -> Iterator[Guess]:
         sample = self.sample(at)
@@ -199,13 +243,13 @@ class Guesser:
 
     def _shown_by_cells(self, header: str, sample: list[str]) -> Iterator[Meaning]:
         """Yield the meanings that the cells show by themselves, unless the header is about something else."""
-        if not sample or _is_about_something_else(set(_words(header))):
+        if not sample:
             return
         for meaning in _meanings():
             if not meaning.telling or not all(self.is_of_kind(text, meaning.telling) for text in sample):
                 continue
-            if meaning.column in (Column.URL, Column.FILE) and len(set(sample)) < len(sample):
-                continue  # No two rows have one video.
+            if _is_explained_away(header, meaning):
+                continue
             if meaning.column is Column.STATUS and Status.USED not in map(values.status, sample):
                 continue  # A column that never says "published" may track anything.
             yield meaning
@@ -213,9 +257,9 @@ class Guesser:
 
 def names_a_status(header: str) -> bool:
     """Return whether a header names a status of any kind, as `Production status` does, but not one platform's."""
-    words = set(_words(header))
+    words = set(words_of(header))
     names = tuple(name for meaning in _meanings() if meaning.column is Column.STATUS for name in meaning.names)
-    return bool(words & _word_set(names)) and words.isdisjoint(_word_set(vocabulary.words("platforms")))
+    return bool(words & word_set(names)) and words.isdisjoint(word_set(vocabulary.words("platforms")))
 
 
 def is_known_header(header: str) -> bool:
@@ -224,7 +268,7 @@ def is_known_header(header: str) -> bool:
 
 def rank(guess: Guess) -> tuple[int, int]:
     """Return a key by which, of several columns with one meaning, the likeliest sorts first."""
-    words, hints = set(_words(guess.header)), _split_phrases(guess.meaning.hints)
+    words, hints = set(words_of(guess.header)), split_phrases(guess.meaning.hints)
     return guess.evidence, next((at for at, hint in enumerate(hints) if words.issuperset(hint)), 0)
 
 
@@ -238,6 +282,8 @@ def _meanings() -> list[Meaning]:
             entry["padding"],
             fits=tuple(map(CellKind, entry.get("fits", ["anything"]))),
             telling=CellKind(entry["telling"]) if "telling" in entry else None,
+            sign=CellKind(entry["sign"]) if "sign" in entry else None,
+            unless=entry["unless"] or vocabulary.words("about_something_else"),
             proposed=entry.get("proposed", True),
         )
         for entry in vocabulary.header_entries()
@@ -248,7 +294,7 @@ def _needs_a_date(guess: Guess) -> bool:
     """Return whether the guess makes sense only beside a date. Without one, a bare `Time` is a video's length."""
     if guess.column is Column.PUBLISH_TIME:
         before_brackets = guess.header.partition("(")[0]
-        return len(_words(before_brackets)) == 1
+        return len(words_of(before_brackets)) == 1
     return guess.column is Column.TIMEZONE
 
 
@@ -262,60 +308,33 @@ def _suggested_by(header: str, platforms: Phrases) -> tuple[tuple[Meaning, Evide
 
 
 def _evidence_in(header: str, meaning: Meaning, platforms: Phrases) -> Evidence | None:
-    padding = _word_set(vocabulary.words("header_padding")) | _word_set(meaning.padding)
+    padding = word_set(vocabulary.words("header_padding")) | word_set(meaning.padding)
     if meaning.column in (Column.CAPTION, Column.PRIVACY):
-        padding |= _word_set(platforms)  # `TikTok caption` is ours only if there is a lane for it.
-    words = _words(header)
-    unexplained = set(words) - padding - _word_set(meaning.names) - _word_set(meaning.hints)
+        padding |= word_set(platforms)  # `TikTok caption` is ours only if there is a lane for it.
+    words = words_of(header)
+    unexplained = set(words) - padding - word_set(meaning.names) - word_set(meaning.hints)
     # Whatever it is that someone must approve, the video waits for it.
     if _is_about_something_else(unexplained) and meaning.column is not Column.APPROVED:
         return None
     # A remark in brackets, as in "Title (max 100)", says nothing new. Beside a date it may name a place.
-    without_remarks = _words(re.sub(r"\(.*?\)|\[.*?\]", " ", header))
-    essential = _words(dates.without_zone(header)) if meaning.column in _TIMING else without_remarks
-    if _is_one_of(essential, meaning.names, padding):
+    bare = words_of(without_remarks(header))
+    essential = words_of(dates.without_zone(header)) if meaning.column in _TIMING else bare
+    if is_one_of(essential, meaning.names, padding):
         return Evidence.NAME
-    if _is_one_of(essential, meaning.hints, padding):
+    if is_one_of(essential, meaning.hints, padding):
         return Evidence.HINT
     if meaning.is_prose:
         return None
-    if _is_one_of(words, meaning.names, frozenset(words)) or _is_one_of(without_remarks, meaning.hints, padding):
+    if is_one_of(words, meaning.names, frozenset(words)) or is_one_of(bare, meaning.hints, padding):
         return Evidence.AMONG_OTHER_WORDS
     return None
 
 
+def _is_explained_away(header: str, meaning: Meaning) -> bool:
+    """Return whether the header says that cells which look like this meaning are something else."""
+    words = words_of(header[:_LONGEST_HEADER])
+    return not word_set(meaning.unless).isdisjoint(words)
+
+
 def _is_about_something_else(words: set[str]) -> bool:
-    return not words.isdisjoint(_word_set(vocabulary.words("about_something_else")))
-
-
-def _is_one_of(words: tuple[str, ...], phrases: Phrases, padding: frozenset[str]) -> bool:
-    """Return whether the words are one of the phrases: in any order with only padding beside it, or run together."""
-    if len(words) != 1 and _word_set(phrases).isdisjoint(words):
-        return False
-    present = set(words)
-    for phrase in _split_phrases(phrases):
-        if present.issuperset(phrase) and padding.issuperset(present.difference(phrase)):
-            return True
-        if words == ("".join(phrase),):
-            return True
-    return False
-
-
-@lru_cache(maxsize=100)
-def _words(header: str) -> tuple[str, ...]:
-    """Split a header into plain words in the singular. `FinalApproved`, `video_urls` and `Videotitel` have two each."""
-    brands_and_video = r"youtube|tiktok|linkedin|v[ií]deos?(?![a-z]\b)"
-    spaced = re.sub(brands_and_video, lambda found: f" {found[0].lower()} ", header, flags=re.IGNORECASE)
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", spaced)
-    words = re.findall(r"[^\W_]+", unaccented(spaced))
-    return tuple(word.removesuffix("s") if len(word) > 3 else word for word in words)
-
-
-@cache
-def _split_phrases(phrases: Phrases) -> tuple[tuple[str, ...], ...]:
-    return tuple(filter(None, map(_words, phrases)))
-
-
-@cache
-def _word_set(phrases: Phrases) -> frozenset[str]:
-    return frozenset(_words(",".join(phrases)))
+    return not words.isdisjoint(word_set(vocabulary.words("about_something_else")))

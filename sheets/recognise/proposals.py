@@ -10,9 +10,11 @@ from sheets import vocabulary
 from sheets.cells import values
 from sheets.cells.columns import HEADER_WITHIN, Grid, Headers, Layout, Words, cell_at
 from sheets.recognise.guesses import CellKind, Evidence, Guess, Guesser, is_known_header, names_a_status, rank
+from sheets.recognise.switches import Switch, switches
 
 _OFTEN_THEIR_OWN = {Column.CATEGORY: CellKind.CATEGORY, Column.LANGUAGE: CellKind.LANGUAGE}
 """A column with our header may list the team's own subjects, or programming languages."""
+_WORDS_QUOTED = 3
 _ID_HEADER = "id"
 """Only this very header is proposed for `row_id`. `Video ID` and the like are other things."""
 
@@ -28,6 +30,9 @@ class Proposal:
     """Columns that hold rows back, and of which only a person can tell whether they are ours."""
     unsure_words: list[str] = field(default_factory=list)
     """Statuses that mean published in some sheets and only rendered in others."""
+    switches: list[Switch] = field(default_factory=list)
+    other_statuses: dict[str, list[str]] = field(default_factory=dict)
+    """Further columns of status words, which hold no row, each with a few of its words."""
 
     def __bool__(self) -> bool:
         return bool(self.columns or self.ignore or self.words)
@@ -58,7 +63,25 @@ class _Proposer:
             self._at[Column.TOPIC] = self._at.pop(Column.TITLE)
         self._take_ids()
         words, unsure_words = self._status_words()
-        return Proposal(self._new_columns(), self._columns_to_ignore(), words, unsure_columns, unsure_words)
+        return Proposal(
+            self._new_columns(),
+            self._columns_to_ignore(),
+            words,
+            unsure_columns,
+            unsure_words,
+            switches=list(switches(self._layout, self._guesser, self._guesser.guesses())),
+            other_statuses=self._other_statuses(unsure_columns),
+        )
+
+    def _other_statuses(self, unsure_columns: list[Guess]) -> dict[str, list[str]]:
+        spoken_for = {*self._at.values(), *(guess.at for guess in unsure_columns)}
+        found = {}
+        for at in self._layout.unknown:
+            sample = self._guesser.sample(at)
+            statuses = [text for text in sample if self._guesser.is_of_kind(text, CellKind.STATUS)]
+            if at not in spoken_for and statuses and len(statuses) >= len(sample) / 2:
+                found[self._layout.header[at].strip()] = list(dict.fromkeys(statuses))[:_WORDS_QUOTED]
+        return found
 
     def _take_guesses(self) -> list[Guess]:
         """Give each of our columns the likeliest of theirs that can serve as it. Return the guesses left over."""

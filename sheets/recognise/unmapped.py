@@ -13,6 +13,7 @@ from core.wording import cells as wording
 from sheets.cells import values
 from sheets.cells.columns import Layout, Row, Words, cell_at
 from sheets.recognise.guesses import Guess, Guesser
+from sheets.recognise.switches import Switch, switches
 
 _ROWS_SAMPLED = 1000
 _LONGEST_COMPARED = 200
@@ -29,10 +30,18 @@ class UnmappedColumnCheck:
         """Raise `Invalid` if the row would go out differently, were one of those columns read as ours."""
         for guess in self._guesses:
             text = visible(cell_at(row.cells, guess.at))
-            applies = guess.is_whole_column or self._guesser.fits(guess.meaning, text)
-            if applies and self._would_change(row, guess, text):
+            if self._guesser.holds_for(guess, text) and self._would_change(row, guess, text):
                 for_this_row = wording.how_to_settle_a_row(guess.column, self._layout.names(self._words))
                 raise Invalid(f"{what_it_seems(guess)}. {for_this_row} {ways_out(guess)}")
+        if row.word in (Status.USED, Status.UPDATE):
+            return
+        for switch in self._switches:
+            text, lanes = visible(cell_at(row.cells, switch.at)), self._lanes_of(row)
+            if switch.disagrees(text, lanes):
+                if switch.lanes:
+                    names = self._layout.names(self._words)
+                    raise Invalid(wording.switch_disagrees_with_lanes(switch.header, text, lanes, names))
+                raise Invalid(wording.switch_says_stop(switch.header, text, stops_at=switch.stops_at))
 
     @cached_property
     def _guesser(self) -> Guesser:
@@ -45,6 +54,14 @@ class UnmappedColumnCheck:
         if not self._layout.unknown:
             return []
         return [guess for guess in self._guesser.guesses() if guess.column is not Column.TOPIC]
+
+    @cached_property
+    def _switches(self) -> list[Switch]:
+        return list(switches(self._layout, self._guesser, self._guesses)) if self._layout.unknown else []
+
+    def _lanes_of(self, row: Row) -> Sequence[str]:
+        context = self._layout.context
+        return context.lanes(visible(self._layout.text(row, Column.LANES))) or context.default_lanes
 
     def _would_change(self, row: Row, guess: Guess, text: str) -> bool:
         is_out = row.word in (Status.USED, Status.UPDATE)

@@ -48,6 +48,8 @@ def cases(ours, changed, unchanged, names):
         *cases("synthetic_media", "yes", "no", "containsSyntheticMedia, AI generated, KI-generiert"),
         *cases("publish_at", "2026-04-03 15:00", "", "publish_at_UTC, scheduled_date, Fecha de publicación, Go live"),
         *cases("publish_at", "2027-04-03", "", "Date, Datum, Release date"),
+        *cases("publish_at", "2027/04/03 10:00", "", "Date - Intl. format or prompt, Дата публикации, 投稿予定日"),
+        *cases("file", DRIVE, "", "Media URL(s) - Separated by comma, 動画, Ссылка на видео"),
         *cases("playlist", "Spring", "", "Playlists, Playlist ID, Lista de reproducción"),
         *cases("thumbnail", "moss.png", "", "Thumbnail URL, Miniatura, Cover image"),
         *cases("subtitles", "moss.srt", "", "Untertitel, Captions, Sous-titres"),

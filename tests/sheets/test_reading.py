@@ -82,8 +82,8 @@ def test_checkboxes_filled_down_are_empty_rows_and_stay_boxes(start):
 
 
 def test_a_pasted_fence_is_no_topic(start):
-    project = start(topics("```", "🌱")).cycle()
-    assert project.renderer.rendered == ["🌱"] and "no words" in project.row("```")["note"]
+    project = start(topics("```", "🌱 Moss")).cycle()
+    assert project.renderer.rendered == ["🌱 Moss"] and "no words" in project.row("```")["note"]
 
 
 def test_unfinished_formulas_wait(start):

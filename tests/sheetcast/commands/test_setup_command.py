@@ -51,7 +51,9 @@ def test_a_proposed_line_keeps_what_the_settings_have(serve):
     ],
 )
 def test_the_status_of_something_else_is_not_proposed(serve, rows):
-    assert f'status = "{rows[0][1]}"' not in team(serve, rows).run("setup", "--dry-run").out
+    said = team(serve, rows).run("setup", "--dry-run").out
+    (proposed,) = (line for line in said.splitlines() if "columns = " in line)
+    assert rows[0][1] not in proposed and f"Does the {rows[0][1]} column say" in said
 
 
 @pytest.mark.parametrize(("words", "why"), [({"Short": ["clisp"]}, "main, clips, long"), ({"Long": "main"}, "Rename")])
@@ -63,3 +65,10 @@ def test_lane_words_must_be_clear(serve, words, why):
 def test_a_channels_past_is_proposed_as_url_though_its_header_names_a_lane(serve):
     rows = [["Idea", "Status", "Main URL"], ["Moss", "Posted", "https://youtu.be/dQw4w9WgXcQ"]]
     assert 'url = "Main URL"' in team(serve, rows).run("setup", "--dry-run").out
+
+
+def test_setup_asks_about_a_second_status_and_names_a_switch(serve):
+    rows = [["topic", "status", "Production", "Draft"], ["Moss", "", "done", "true"]]
+    said = " ".join(team(serve, rows).run("setup", "--dry-run").out.split())
+    assert "Does the Production column say whether a video has gone out?" in said
+    assert "The Draft column seems to say whether a row may go out" in said
