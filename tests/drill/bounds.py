@@ -157,6 +157,8 @@ class Bounds:
         world, lasted = self._world, self._clock.now() - self._began_at
         told = [(at, text) for at, text in self._told if not is_about_supply(text)]
         is_felt = bool(self.tries) or self._outage.service != RENDERER
+        if self._outage.cost is Cost.ONE_ROW:  # An editor may have held or deleted that row.
+            is_felt = self.tries[killing_topic(world)] >= PICKUPS
         is_wanted = any(self._lanes_of(row) != [self._healthy_lane] for row in self._waiting_rows())
         if is_felt and is_wanted and not any(at - self._began_at <= _DAY for at, _ in told):
             self._breach("the trouble lasted a day, and nobody was told")

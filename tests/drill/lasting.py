@@ -67,7 +67,7 @@ class LastingHistory(History):
         ends_at, gaps = clock.now() + span, list(_FIRST_GAPS)
         take_down_at = clock.now() + span * rng.random() / 2
         while clock.now() < ends_at and not self._judge.findings:
-            clock.advance(minutes=gaps.pop(0) if gaps else rng.choice(_MINUTES_TO_THE_NEXT_PASS))
+            clock.advance(minutes=gaps.pop(0) if gaps else self._minutes_to_the_next_pass())
             self._edit()
             taken_down = None
             if take_down_at and clock.now() >= take_down_at:
@@ -76,6 +76,8 @@ class LastingHistory(History):
             self.run("create")
             self.run("publish")
             self._bounds.judge_the_round(began_at)
+            if self._outage.cost is not Cost.NOTHING:
+                self._out_of_turn |= {*self._bounds.tries, *(row.topic for row in world.sheet.rows() if row.note)}
             if taken_down and taken_down.privacy != "private":
                 self._judge.find(BREACH, f"the take-down of {taken_down} had to wait")
         if not self._judge.findings:
@@ -88,16 +90,26 @@ class LastingHistory(History):
         return self.calm()
 
     def judge_the_order(self):
-        """Rows that the trouble never touched, and that no editor moved, go out in the order of the sheet."""
+        """Check that rows went out in the order of the sheet, but for those that failed or that an editor moved."""
         if "sort" in self._mix.work or self._name == UNAPPROVED:
             return
-        rows = [row for row in self._world.sheet.rows() if row.topic not in {*self._bounds.tries, *self._out_of_turn}]
+        rows = [row for row in self._world.sheet.rows() if row.topic not in self._out_of_turn]
         for lanes in {row["lanes"] for row in rows}:
             in_sheet = [row.topic for row in rows if row["lanes"] == lanes and not row.topic.redos]
             for lane in self._world.lanes.values():
                 went = [t for platform, t in self._judge.released if platform == lane.platform and t in in_sheet]
                 if went != [topic for topic in in_sheet if topic in went]:
                     self._judge.find(BREACH, f"rows went out of order on {lane.platform}: {went}")
+
+    def _minutes_to_the_next_pass(self):
+        """A long gap ends at a slot, if a lane has any, since only there is anything sent."""
+        world, now = self._world, self._clock.now()
+        minutes = self._rng.choice(_MINUTES_TO_THE_NEXT_PASS)
+        timetables = [lane.slots for lane in world.lanes.values() if lane.slots]
+        if minutes < 180 or not timetables:
+            return minutes
+        slot = self._rng.choice(timetables).after(now + timedelta(minutes=minutes - 180), world.zone)
+        return (slot - now) / timedelta(minutes=1)
 
     def _release_the_first_row(self):
         """Give the history something to take down. No more is rendered than that row, which needs no slot."""

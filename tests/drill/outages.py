@@ -48,8 +48,8 @@ class Outage:
 
 
 def killing_topic(world):
-    """Return the topic that gets the Creator killed, where only one does."""
-    return world.sheet.topics[2]
+    """Return the topic that gets the Creator killed, where only one does: the first that is rendered in the outage."""
+    return world.sheet.topics[1 if "youtube" in world.lanes else 0]
 
 
 def _kill(world):

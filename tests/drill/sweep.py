@@ -11,8 +11,9 @@ from tests.drill.world import Scene, world_on
 from tests.fakes.wire import BLOCK
 from tests.support.project import topics
 
+_WITHOUT_AN_ID_AND_WITH_ONE = [["row_id", "topic", "status"], ["", "Moss", ""], ["t2", "Ferns", "unused"]]
 SCENES = {
-    "youtube": Scene(topics("Moss", "Ferns"), {"youtube": Lane("youtube", Slots())}),
+    "youtube": Scene(_WITHOUT_AN_ID_AND_WITH_ONE, {"youtube": Lane("youtube", Slots())}),
     "folder": Scene([["row_id", "topic", "status"], ["", "Moss", ""]], {"folder": Lane("folder")}),
     "upload-post": Scene(topics("Moss"), {"upload-post": Lane("upload-post", Slots())}),
     "store": Scene(topics("Moss"), {"store": Lane("store", Slots())}),

@@ -3,10 +3,8 @@ import pytest
 from tests.drill.sweep import SCENES, sweep
 
 
-# The Creator works alike for every lane, so two scenes do for it: rows with ids and a row without.
-@pytest.mark.parametrize(
-    ("scene", "victim"), [("youtube", "create"), ("folder", "create"), *((scene, "publish") for scene in SCENES)]
-)
+# The Creator works alike for every lane, so one scene does for it.
+@pytest.mark.parametrize(("scene", "victim"), [("youtube", "create"), *((scene, "publish") for scene in SCENES)])
 def test_a_crash_at_any_point_leaves_one_upload_one_release_and_the_right_row(bench, scene, victim):
     crashes = list(sweep(bench, scene, victim, only_after_changes=True))
     assert [finding for crash in crashes for finding in crash.findings] == []
