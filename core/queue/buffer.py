@@ -69,9 +69,14 @@ def shortages(queue: Queue, now: datetime) -> list[Shortage]:
             continue
         for lane in lanes:
             line, rendered = _line(queue, row, lane, now), buffers.rendered[lane.name]
-            is_stuck = all(other > line for other in rendered.values())
-            if line is not Line.LATER_DATE and is_stuck and not any(_is_on_its_way(each, lane) for each in rendered):
-                found.setdefault(lane.name, Shortage(lane, list(rendered), row))
+            stuck = [video for video, its_line in rendered.items() if its_line > line]
+            # A video that is being made for another lane may prove as stuck as the rest, so it ends no shortage.
+            has_one_to_come = any(
+                _is_on_its_way(video, lane) or (video.is_rendered and its_line <= line)
+                for video, its_line in rendered.items()
+            )
+            if line is not Line.LATER_DATE and len(stuck) >= buffers.limit(lane) and not has_one_to_come:
+                found.setdefault(lane.name, Shortage(lane, stuck, row))
     return list(found.values())
 
 
@@ -93,7 +98,10 @@ class _Buffers:
         self._placed = Counter[tuple[str, Line]]()
 
     def is_full(self, lane: LaneState) -> bool:
-        return len(self.rendered[lane.name]) >= 2 * self._size(lane)
+        return len(self.rendered[lane.name]) >= self.limit(lane)
+
+    def limit(self, lane: LaneState) -> int:
+        return 2 * self._size(lane)
 
     def candidates(self, skip: Collection[str]) -> Iterator[tuple[Verdict, bool]]:
         """Yield each row that is in a buffer and could be claimed, with whether the limit leaves room for it."""
@@ -142,7 +150,7 @@ class _Buffers:
         # A row that is dated later can be rendered later, so it leaves a whole buffer's room to the slots.
         if line is Line.LATER_DATE and sum(counts.values()) - counts[Line.SLOT] >= self._size(lane):
             return False
-        return sum(counts.values()) < 2 * self._size(lane)
+        return sum(counts.values()) < self.limit(lane)
 
 
 def _rendered_for(queue: Queue, lane: LaneState, now: datetime) -> Iterator[tuple[Verdict, Line]]:

@@ -7,6 +7,8 @@ from itertools import islice, pairwise, takewhile
 from typing import NamedTuple
 
 from core.model.lanes import EARLY_STAMP, Pause, Request, Stamp
+from core.model.records import Intent
+from core.model.states import IntentState, IntentTrouble
 from core.queue.lineup import Supposition, Turn, TurnState, day_of, lineup
 from core.queue.problems import Code, Problem
 from core.queue.state import LaneState, Queue
@@ -70,7 +72,18 @@ def releases_ahead(queue: Queue, now: datetime) -> list[Turn]:
 def due_releases(queue: Queue, lane: LaneState, now: datetime) -> int:
     """Count the videos that would go out on this lane at once if nothing were wrong with it."""
     turns = takewhile(lambda turn: (turn.at or now) <= now, lineup(lane, queue.verdicts, now))
-    return sum(turn.slot is not None for turn in turns)
+    due = {turn.verdict for turn in turns if turn.slot}
+    for verdict in queue.open.values():
+        intent = verdict.intent_on(lane.destination)
+        if intent and queue.lane_of(verdict, intent) is lane and _needs_no_turn(intent, lane):
+            due.add(verdict)
+    return len(due)
+
+
+def _needs_no_turn(intent: Intent, lane: LaneState) -> bool:
+    """Say whether this release has broken off, and will be finished as soon as its lane works."""
+    is_sent_again = intent.state is IntentState.UNCERTAIN and intent.trouble is not IntentTrouble.UNCERTAIN
+    return intent.state is IntentState.RELEASING or (is_sent_again and lane.timetable.asap)
 
 
 def row_for_request(queue: Queue, lane: LaneState, request: Request, now: datetime) -> Verdict | None:

@@ -4,7 +4,7 @@ import pytest
 
 from core.model.failures import Invalid, NeedsPerson, Transient
 from sheetcast.running import passes
-from tests.fakes.cloud import Reply
+from tests.fakes.cloud import Drop, Reply
 from tests.publisher.scenes import FOLDER, delivered, put_in_inbox, video
 from tests.support.clip import clip
 from tests.support.project import Crash, Inline, topics
@@ -248,6 +248,7 @@ def test_a_stopped_lane_repeats_one_failed_switch_at_a_time(start):
         project.publish()
         tried.append(len({call.body["id"] for call in project.calls("videos.update")}))
     assert tried == [1, 0, 1, 0, 1]
+    assert project.told("5 videos will go out at once")
     project.cloud.heal()
     project.clock.advance(hours=1)
     project.publish()
@@ -270,3 +271,18 @@ def test_uploads_that_keep_breaking_off_do_not_raise_the_render_limit_in_each_pa
     for minutes in (5, 5, 5, 60, 5, 5):
         project.cycle().clock.advance(minutes=minutes)
     assert len(project.told("No more videos are rendered")) == 1
+
+
+def test_a_lane_whose_videos_are_all_in_doubt_says_why_no_more_are_rendered(start):
+    project = start(topics(*NAMES[:6]), creator={"buffer": 2})
+
+    def lose_every_upload(call, phase):
+        if call.is_last_chunk:
+            project.cloud.youtube.expire_sessions()
+            return Drop()
+        return None
+
+    project.cloud.hook = lose_every_upload
+    for _ in range(4):
+        project.cycle().clock.advance(hours=1)
+    assert project.told(STOPPED) and len(project.told("No more videos are rendered")) == 1
