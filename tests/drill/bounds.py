@@ -5,7 +5,11 @@ from datetime import timedelta
 
 from tests.drill.meaning import Wish
 from tests.drill.messages import (
+    is_a_summary,
+    is_about_a_doubt,
+    is_about_a_failed_render,
     is_about_a_missed_slot,
+    is_about_a_stop,
     is_about_supply,
     is_about_the_render_limit,
     is_reminder,
@@ -126,18 +130,24 @@ class Bounds:
                 return
 
     def _judge_the_new_messages(self, began_at):
-        world, lasted = self._world, began_at - self._began_at
-        for text in world.messages()[self._messages_before + len(self._told) :]:
+        for text in self._world.messages()[self._messages_before + len(self._told) :]:
             earlier = [at for at, other in self._told if title_of(other) == title_of(text)]
-            is_too_soon = earlier and began_at - earlier[-1] < _DAY - timedelta(hours=1)
-            # Each failed render and each missed slot is news. A summary may be about other rows than the last.
-            is_news = is_about_a_missed_slot(text) or text.startswith("The render failed") or title_of(text)[-1] == ":"
-            # An editor who makes room or adds a topic ends that problem, so it can begin again.
-            can_begin_again = is_about_the_render_limit(text) or is_about_supply(text)
-            is_news |= can_begin_again and len(earlier) <= self.moved_by_editors + lasted // _DAY
-            if not is_news and (is_too_soon or (earlier and not is_reminder(text))):
-                self._breach(f"told again, and not as a daily reminder: {text}")
+            if earlier and not self._is_news(text, len(earlier)):
+                is_a_day_later = began_at - earlier[-1] >= _DAY - timedelta(hours=1)
+                if not (is_reminder(text) and is_a_day_later):
+                    self._breach(f"told again, and not as a daily reminder: {text}")
             self._told.append((began_at, text))
+
+    def _is_news(self, text, times_told):
+        """Say whether a message whose title has come before may be about something that has happened since."""
+        if is_about_a_missed_slot(text) or is_about_a_failed_render(text) or is_a_summary(text):
+            return True
+        if is_about_a_doubt(text):  # One that was disproved has ended, and the next try may cause another.
+            return any(topic.name in text and tries > times_told for topic, tries in self.tries.items())
+        # An editor who makes room or adds a topic can end a problem of the whole queue, or bring one back.
+        is_about_the_queue = is_about_the_render_limit(text) or is_about_supply(text) or is_about_a_stop(text)
+        days = (self._clock.now() - self._began_at) // _DAY
+        return is_about_the_queue and self.moved_by_editors >= max(1, times_told - days)
 
     def _judge_the_topics_used_up(self):
         outage = self._outage

@@ -85,6 +85,7 @@ class LastingHistory(History):
 
     def mend(self):
         """Mend the service, wait as long as the next try may take, and return what is left for a person."""
+        self._note_what_needs_a_person()
         self._outage.switch(self._world, False)
         self._clock.advance(seconds=LONGEST_WAIT.total_seconds())
         return self.calm()
@@ -100,6 +101,12 @@ class LastingHistory(History):
                 went = [t for platform, t in self._judge.released if platform == lane.platform and t in in_sheet]
                 if went != [topic for topic in in_sheet if topic in went]:
                     self._judge.find(BREACH, f"rows went out of order on {lane.platform}: {went}")
+
+    def _note_what_needs_a_person(self):
+        """Only a row that was tried and has failed for good may wait for a person. The others must go by themselves."""
+        for row in self._world.sheet.rows():
+            if row.topic in self._bounds.tries and self._outage.cost is not Cost.NOTHING and "redo" in row.note:
+                row.topic.causes.add("render failed" if self._outage.service == RENDERER else "rejected")
 
     def _minutes_to_the_next_pass(self):
         """A long gap ends at a slot, if a lane has any, since only there is anything sent."""
@@ -129,8 +136,6 @@ class LastingHistory(History):
         topic = world.platforms.topic_in_hand(service, name) if service == outage.service else None
         if topic and phase == "before" and (service, topic) not in self._judge.released:
             self._bounds.note_call(name, topic)
-            if outage.cost in (Cost.EACH_TRY, Cost.ONE_ROW):
-                topic.causes.add("render failed" if service == RENDERER else "rejected")
         if not outage.strikes(service, name, phase):
             return None
         return outage.fault(world) if callable(outage.fault) else outage.fault

@@ -16,6 +16,23 @@ def is_about_a_missed_slot(text):
     return title_of(text).startswith("Missed")
 
 
+def is_a_summary(text):
+    """Say whether the message lists several rows, which its title doesn't name."""
+    return title_of(text).endswith("):")
+
+
+def is_about_a_failed_render(text):
+    return title_of(text).startswith("The render failed")
+
+
+def is_about_a_doubt(text):
+    return title_of(text).startswith("It may or may not have arrived")
+
+
+def is_about_a_stop(text):
+    return title_of(text).startswith(("The lane has stopped", "Rendering has stopped"))
+
+
 def is_about_the_render_limit(text):
     return title_of(text).startswith("No more videos are rendered")
 

@@ -12,7 +12,7 @@ from core.ledger.intents import Intents
 from core.ledger.outbox import Outbox
 from core.ledger.releases import Releases
 from core.ledger.schema import intents
-from core.model.records import Topic
+from core.ledger.topics import Topics
 from core.queue import buffer, memory
 from core.queue.identity import Identities
 from creator.pipeline import Job
@@ -75,6 +75,13 @@ def _with_a_new_key(request=Releases.request):
 
 def _without(owner, name):
     return patch.object(owner, name, lambda *_: None)
+
+
+def _with_free_lapses(fail_pickup=Topics.fail_pickup):
+    def forgiving(self, topic, *reasons, mine=True):
+        return fail_pickup(self, topic, *reasons) if mine else topic
+
+    return patch.object(Topics, "fail_pickup", forgiving)
 
 
 def _never_stopping():
@@ -159,7 +166,7 @@ REMOVALS = {
         outage="upload-post can't take the videos",
     ),
     "the pickup that a lapsed claim spends": Removal(
-        "killed more than", patch.object(Topic, "has_lapsed", False), outage="one row gets the Creator killed"
+        "killed more than", _with_free_lapses(), outage="one row gets the Creator killed"
     ),
     "the end of a problem with its cause": Removal(
         "outlived its cause", _without(Health, "record_working"), outage="YouTube's sign-in is revoked"
