@@ -7,19 +7,16 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from alerts import subjects
-from alerts.buttons import Buttons
-from alerts.subjects import MessageId
+from alerts.subjects import Buttons
 from alerts.wording import Message, Wording, messages
 from core.clock import TRIES
 from core.ledger import Ledger
-from core.ledger.memos import Memo
-from core.model.alert import Alert, Kind
+from core.model.alert import Alert, Kind, MessageId
 from core.model.failures import Invalid, NeedsPerson, Transient
+from core.wording.alerts import NOT_ATTACHED
 
 log = logging.getLogger("sheetcast")
 _LOCK = "alerts"
-_VIDEO_TRIES = Memo[int]("tries of the video for alert {}", 0)
-NOT_ATTACHED = "The video could not be attached."
 
 
 class Shown(NamedTuple):
@@ -39,19 +36,23 @@ class Channel(Protocol):
 
 
 class Console:
+    """The channel where no chat is set up: alerts go to the log."""
+
     def send(self, text: str, buttons: Buttons = (), video: Path | None = None, *, quiet: bool = False) -> None:
         if not quiet:
             log.warning("ALERT %s%s", text.replace("\n", "\n    "), f"\n    {video}" if video else "")
 
 
 def deliver(ledger: Ledger, channel: Callable[[], Channel], wording: Callable[[], Wording], preview: Preview) -> bool:
-    """Returns False if the chat would not take something, which is left for the next pass."""
+    """Send the alerts that are due. Return False if the chat would not take one, which is left for the next pass."""
     ledger.refresh_problems(None)
     if not ledger.outbox.due():
         return True
     all_sent = True
-    with ledger.leases.lock(_LOCK, patience=5) as held:
-        for message in messages(ledger.outbox.due(), wording()) if held else ():
+    with ledger.leases.lock(_LOCK, patience=5) as is_held:
+        if not is_held:  # Another process is sending them.
+            return True
+        for message in messages(ledger.outbox.due(), wording()):
             ledger.leases.fence(_LOCK)
             try:
                 _deliver(ledger, channel(), message, preview)
@@ -78,19 +79,20 @@ def _deliver(ledger: Ledger, channel: Channel, message: Message, preview: Previe
         sent = [channel.send(message.text, message.buttons)]
     with ledger.transaction():
         ledger.outbox.mark_sent(message.alerts)
-        for each in filter(None, sent) if alert.row_id and not others else ():
-            subjects.remember(ledger, each, subject)
+        if alert.row_id and not others:
+            for each in filter(None, sent):
+                subjects.remember(ledger, each, subject)
 
 
 def _send_preview(ledger: Ledger, channel: Channel, message: Message, preview: Preview) -> list[MessageId | None]:
-    """A video that won't go is tried on a few passes, and then the request goes without it."""
+    """Send a request for approval. A video that won't go is tried in a few passes, and then left out."""
     alert = message.alerts[0]
     with preview(alert) as (video, remark):
         sent = [channel.send(text) for text in message.before]
         try:
             return [*sent, channel.send(f"{message.text}\n{remark}".strip(), message.buttons, video)]
         except (Transient, Invalid) as failure:
-            ledger.memos.put(_VIDEO_TRIES, tries := ledger.memos.get(_VIDEO_TRIES, alert.id) + 1, alert.id)
+            tries = ledger.outbox.count_video_try(alert)
             if video is None or (isinstance(failure, Transient) and tries < TRIES):
                 raise
     return [*sent, channel.send(f"{message.text}\n{NOT_ATTACHED}", message.buttons)]

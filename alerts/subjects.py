@@ -1,29 +1,35 @@
-"""Which row each message in the chat is about, so that a reply needs no name and acts on what was shown."""
+"""What each message and button in the chat is about, so that a reply or a press acts on what was shown."""
 
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from core.ledger import Ledger
-from core.ledger.memos import Memo
+from core.model.alert import ButtonAction, MessageId, Subject
 from core.model.records import Topic
 
-
-class MessageId(NamedTuple):
-    chat: int
-    number: int
-    """In one chat, a later message has a higher number."""
+Buttons = Sequence[tuple[str, str]]
+"""The label and the data of each button under a message."""
 
 
-class Subject(NamedTuple):
-    """A row, and its render at the time."""
+class Press(NamedTuple):
+    """What a button carries: its action, its alert, and the ledger in which that alert's id means something."""
 
-    row_id: str
-    take: int = 0
-    redos: int = 0
-    is_preview: bool = False
+    action: ButtonAction
+    alert_id: int
+    ledger: str
+
+    @property
+    def data(self) -> str:
+        return f"{self.action}:{self.alert_id}:{self.ledger}"
 
 
-_SUBJECT = Memo[Subject | None]("message {}", None)
-_PREVIEW = Memo[MessageId | None]("preview {}", None)
+def read_press(data: str) -> Press | None:
+    """Return what a button's data stands for, or None if it is not a button of ours."""
+    found = re.fullmatch(r"([a-z?]+):(\d{1,9})(?::(\w*))?", data, re.ASCII)
+    if found is None or found[1] not in list(ButtonAction):
+        return None
+    return Press(ButtonAction(found[1]), int(found[2]), found[3] or "")
 
 
 def subject_now(row_id: str, topic: Topic | None, *, is_preview: bool = False) -> Subject:
@@ -31,25 +37,14 @@ def subject_now(row_id: str, topic: Topic | None, *, is_preview: bool = False) -
 
 
 def remember(ledger: Ledger, message: MessageId, subject: Subject) -> None:
-    with ledger.transaction():
-        ledger.memos.put(_SUBJECT, subject, _key(ledger, message))
-        if subject.is_preview and not ledger.memos.get(_PREVIEW, _take(subject)):
-            ledger.memos.put(_PREVIEW, message, _take(subject))
+    ledger.messages.record(ledger.memos.ledger_id(), message, subject)
 
 
 def recall(ledger: Ledger, message: MessageId | None) -> Subject | None:
-    return ledger.memos.get(_SUBJECT, _key(ledger, message)) if message else None
+    return ledger.messages.subject_of(ledger.memos.ledger_id(), message) if message else None
 
 
 def was_shown(ledger: Ledger, subject: Subject, before: MessageId) -> bool:
-    """Whether this take's preview had been sent when that message was written."""
-    preview = ledger.memos.get(_PREVIEW, _take(subject))
+    """Say whether this take's preview had been sent when that message was written."""
+    preview = ledger.messages.first_preview(subject)
     return preview is not None and (preview.chat != before.chat or preview.number < before.number)
-
-
-def _key(ledger: Ledger, message: MessageId) -> str:
-    return f"{ledger.memos.ledger_id()} {message.chat} {message.number}"
-
-
-def _take(subject: Subject) -> str:
-    return f"{subject.take} {subject.row_id}"

@@ -15,10 +15,10 @@ import telegram
 from telegram import error
 from telegram.request import HTTPXRequest
 
-from alerts.buttons import Buttons
-from alerts.subjects import MessageId
+from alerts.subjects import Buttons
 from alerts.text import MAX_CAPTION, fit
 from core.clock import Clock, retry
+from core.model.alert import MessageId
 from core.model.failures import Invalid, NeedsPerson, Throttled, Transient
 
 T = TypeVar("T")

@@ -22,7 +22,7 @@ def fit(text: str, limit: int = MAX_TEXT) -> str:
 
 
 def parts(text: str) -> list[str]:
-    """The whole text in as many messages as it takes, parted between lines where it can be."""
+    """Split a text into as many messages as it takes, between lines where that can be done."""
     found, half = [""], MAX_TEXT // 2
     for line in text.splitlines(keepends=True):
         for piece in (line[at : at + half] for at in range(0, len(line), half)):

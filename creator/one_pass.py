@@ -29,13 +29,13 @@ from core.queue.rows import is_as_claimed
 from core.queue.sources import sources
 from core.queue.state import Queue
 from core.queue.verdict import Verdict
+from core.wording import delivery as wording
 from creator.render import CreatorContext, Pickup, render
 from sheets.replaced import redo_if_replaced
 
 log = logging.getLogger("sheetcast")
 # Renders that end within this of each other share one commit and one write to the sheet.
 _BATCH_SECONDS = 5
-_KILLED = "sheetcast was killed while it rendered this row. The video may need more memory than the machine has."
 
 
 class CreatorPass:
@@ -170,10 +170,10 @@ class CreatorPass:
         # On a part that has stopped, the fault is known not to be the row's.
         if verdict.topic and verdict.topic.has_lapsed and not self._limit.has_stopped(part):
             with suppress(LeaseLost):
-                after = topics.fail_pickup(verdict.topic, _KILLED, mine=False)
+                after = topics.fail_pickup(verdict.topic, wording.KILLED, mine=False)
                 if after.state is TopicState.FAILED:
-                    self._tell_of_failure(after)
-                    self._limit.record_failure(part, after.row_id, f"{after.topic[:80]}. {_KILLED}")
+                    self._add_failure_alert(after)
+                    self._limit.record_failure(part, after.row_id, f"{after.topic[:80]}. {wording.KILLED}")
                     self._is_sheet_behind = True
         if (topic := topics.claim(verdict.claim)) is None:
             self._limit.give_back_try(part)
@@ -219,6 +219,7 @@ class CreatorPass:
         self._limit.give_back_try(topic.rendered_by)
 
     def _collect(self) -> None:
+        """Wait for a render to end, and record it together with those that end soon after."""
         wait(self._running, return_when=FIRST_COMPLETED)
         wait(self._running, timeout=_BATCH_SECONDS)
         with self._ledger.transaction():
@@ -255,6 +256,7 @@ class CreatorPass:
         self.report.done += 1
 
     def _reset(self, pickup: Pickup, failure: Transient | Invalid) -> None:
+        """Let a row whose render failed wait again, and count the failure against the row, the renderer or both."""
         topic, part = pickup.topic, pickup.topic.rendered_by
         log.error("The render of %s failed. %s", topic.row_id, failure)
         self.report.trouble, self._plan = True, iter(())
@@ -265,7 +267,7 @@ class CreatorPass:
         if is_outage:
             self._ledger.topics.give_back(topic, f"Given back in an outage. {reason}")
         else:
-            self._tell_of_failure(self._ledger.topics.fail_pickup(topic, reason, failure.raw))
+            self._add_failure_alert(self._ledger.topics.fail_pickup(topic, reason, failure.raw))
         if is_the_rows:
             self._limit.give_back_try(part)
         elif is_outage or not self._has_failed_on_its_own(topic):
@@ -284,19 +286,20 @@ class CreatorPass:
             self._ledger.topics.refund_pickups(trouble.rows)
             self._ledger.outbox.withdraw(Kind.RENDER_FAILED, trouble.rows)
 
-    def _tell_of_failure(self, topic: Topic) -> None:
+    def _add_failure_alert(self, topic: Topic) -> None:
         self.report.trouble = True
         kind = Kind.TOPIC_FAILED if topic.state is TopicState.FAILED else Kind.RENDER_FAILED
         facts = {"topic": topic.topic[:200], "reason": topic.reason, "version": topic.version}
         self._ledger.outbox.add(Alert(kind, facts, topic.row_id))
 
     def _halt(self, failure: Failure) -> None:
+        """Claim nothing more in this pass, because of trouble that needs a person or a wait."""
         log.error("Rendering has stopped for this pass. %s", failure)
         self._is_halted = self._is_sheet_behind = self.report.trouble = True
         self._ledger.health.record_stop(RENDERER, str(failure))
 
 
 def _is_on_its_last_pickup(topic: Topic) -> bool:
-    """Such a row is rendered alone, so that it can't fail for good because another got the Creator killed."""
+    """Say whether one more failure would be final. Such a row is rendered alone, so no other can get it killed."""
     spent = topic.pickups + 1 if topic.has_lapsed else topic.pickups
     return spent >= MAX_PICKUPS - 1

@@ -40,7 +40,7 @@ class StepRecords(Protocol):
 
 
 class NoRecords:
-    """For a render with no ledger."""
+    """The records of a render that has no ledger, which keep nothing."""
 
     def open(self, name: str, input_hash: str) -> RenderStep:
         return RenderStep(name, input_hash)
@@ -58,7 +58,7 @@ class Step:
     def __init__(self, records: StepRecords, record: RenderStep, folder: Path) -> None:
         self._records, self.record = records, record
         self.folder = folder
-        """Empty, and the step's own until the job ends."""
+        """An empty folder that is the step's own until the job ends."""
 
     def checkpoint(self, *, remote_job: str | None, unanswered: int = 0) -> None:
         """Commit how far a remote job has come. The next run of this step finds it in `record`."""
@@ -72,28 +72,28 @@ class Job:
 
     row_id: str
     content: Content
-    """With the title filled in."""
+    """The row, with its title filled in."""
     output: Path
-    """Ends in `.mp4`, in an empty folder that is the job's own and is removed afterwards."""
+    """A path that ends in `.mp4`, in an empty folder that is the job's own and is removed afterwards."""
     progress: Progress = no_progress
     meter: Meter = no_meter
-    """Opens a further progress display, for one part of the work."""
+    """A way to open a further progress display, for one part of the work."""
     check: Callable[[Content], Objection | None] = lambda content: None
     """Why a lane of this row would refuse these words."""
     names: Names = field(default_factory=Names)
     feedback: str = ""
     """The text given with the last redo."""
     redos: int = 0
-    """Raised by each redo and by no retry. Among a step's inputs, it makes every redo run that step again."""
+    """The number of redos, which no retry raises. Among a step's inputs, it makes every redo run that step again."""
     records: StepRecords = field(default_factory=NoRecords)
     store: MediaStore | None = None
     _locks: dict[tuple[str, str], threading.Lock] = field(default_factory=dict, init=False, repr=False)
     _results: dict[tuple[str, str], StepResult] = field(default_factory=dict, init=False, repr=False)
 
     def step(self, name: str, inputs: Any, run: Callable[[Step], StepResult]) -> StepResult:
-        """The result for these inputs (any JSON value): the kept one, or else that of `run`, kept if it returns.
+        """Return the result that is kept for these inputs (any JSON value), or else call `run` and keep its own.
 
-        A plain redo forgets every step; one with feedback forgets none. May be called from several threads.
+        A plain redo forgets every step; one with feedback forgets none. Several threads may call this.
         """
         key = name, hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
         with self._locks.setdefault(key, threading.Lock()):
@@ -104,7 +104,7 @@ class Job:
             return self._results[key]
 
     def previous(self, name: str) -> Any:
-        """The data of the last step with this name from before the redo, or None. It is the same on every retry."""
+        """Return the data of the last step of this name from before the redo, or None. No retry changes it."""
         return self.records.previous(name)
 
     def _kept(self, step: Step) -> StepResult | None:

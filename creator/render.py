@@ -18,6 +18,7 @@ from core.model.lanes import LaneRules
 from core.model.objection import Objection
 from core.model.records import Topic
 from core.model.report import Meter, no_meter
+from core.wording import delivery as wording
 from creator.pipeline import Job
 from creator.renderers.base import CreatorSettings, Output, Renderer
 from sheets.replaced import version_of
@@ -43,17 +44,19 @@ class CreatorContext:
 
 @dataclass(frozen=True)
 class Pickup:
+    """One claim of one row, with all that its render needs."""
+
     topic: Topic
     cells: Content
-    """As the editors typed it, with nothing filled in."""
+    """The row as the editors typed it, with nothing filled in."""
     lanes: list[LaneRules]
-    """For a renderer that writes words of its own to ask. What a lane refuses never discards a render."""
+    """The row's lanes, which a renderer that writes words of its own can ask what they would refuse."""
     made_from: Mapping[str, str]
     names: Names
 
 
 def render(context: CreatorContext, pickup: Pickup) -> Render:
-    """Safe to repeat. Raises the last try's failure."""
+    """Return the topic's render, made now unless the store still has one. Raise the last try's failure."""
     topic, store = pickup.topic, context.store
     if topic.render:
         try:
@@ -83,7 +86,9 @@ def render(context: CreatorContext, pickup: Pickup) -> Render:
             try:
                 found = probe(output.file)
             except Invalid as broken:
-                raise (Invalid if content.file else Transient)(f"The media does not play. {broken}") from broken
+                # An editor's file stays broken, but a renderer may do better next time.
+                failure = Invalid if content.file else Transient
+                raise failure(wording.media_does_not_play(broken)) from broken
             media = store.put(output.file, found.kind)
             return _stored(store, output, replace(media, **asdict(found)))
 

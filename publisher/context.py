@@ -37,19 +37,18 @@ class ConfiguredLane:
         return self.opener()
 
     def signed_in(self, clock: Clock) -> Lane:
-        """The account is checked before any change, and before any evidence is trusted."""
+        """Return the adapter once its account is checked, as it must be before any change or any evidence."""
         if not self.checked:
             retry(self.adapter.check_account, clock)
             self.checked = True
         return self.adapter
 
     def item(self, binding: Binding, intent: Intent, content: Content, render: Render | None) -> Item | Objection:
-        post, marker = (
-            self.settings.fit(content.completed(render), render.media if render else None),
-            binding.marker(intent.row_id),
-        )
+        """Return the row as it would go out on this lane, or the reason why the lane can't take it."""
+        post = self.settings.fit(content.completed(render), render.media if render else None)
         if isinstance(post, Objection):
             return post
+        marker = binding.marker(intent.row_id)
         key = operation_key(marker, intent.attempt)
         return Item(intent.row_id, key, marker, post, cells_of(content, render), render, content.fields)
 
@@ -69,11 +68,12 @@ class PublisherContext:
 
 
 def one_per_destination(lanes: Iterable[ConfiguredLane]) -> list[ConfiguredLane]:
-    """Of lanes that share an account, the first stands for them all."""
+    """Return the first lane of each account."""
     first: dict[str, ConfiguredLane] = {}
     return [lane for lane in lanes if first.setdefault(lane.destination, lane) is lane]
 
 
 def ref_of(binding: Binding, intent: Intent, privacy: str = "") -> Ref:
+    """Return all that a lane needs to find this intent's video or post again."""
     key = operation_key(binding.marker(intent.row_id), intent.attempt)
     return Ref(intent.remote_id or "", key, intent.handle, intent.sealed_at, privacy, intent.url)

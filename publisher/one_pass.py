@@ -6,22 +6,25 @@ from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from core.ledger import Ledger
+from core.ledger.memos import PAUSES, Moment
+from core.model.alert import Alert, Kind
 from core.model.failures import Failure, LeaseLost, Misconfigured, NeedsPerson, Transient, Wait
 from core.model.health import Condition, Trouble
+from core.model.lanes import EARLY_STAMP
 from core.model.objection import unforeseen
 from core.model.posted import Update
 from core.model.records import STALL, Intent
 from core.model.report import Report
 from core.model.states import IntentState, IntentTrouble
+from core.queue.forecast import missed_slots
 from core.queue.plan import Action, Attempts, Goal, needs_a_try, next_actions
-from core.queue.state import LaneState
-from publisher import followups
+from core.queue.state import LaneState, Queue, longest_pause
+from publisher import edits
 from publisher.context import ConfiguredLane, PublisherContext
 from publisher.direct import DirectDriver
-from publisher.missed_slots import report_missed_slots
-from publisher.permit import Permit
-from publisher.recheck import Recheck
-from publisher.send import QUICK_TRIES, Result
+from publisher.permit import Permit, using_the_sheet
+from publisher.send import QUICK_TRIES, DeliveryResult
 from publisher.staged import StagedDriver
 from sheets.replaced import redo_if_replaced
 
@@ -32,6 +35,8 @@ _FIRST_POLL = timedelta(seconds=0.5)
 _LONGEST_POLL = timedelta(seconds=15)
 # Quotas are daily. This is under a day, so that no reminder comes of one that is back.
 _QUOTA_LASTS = timedelta(hours=20)
+_SLOTS_SEEN = Moment("slots seen {}", None)
+_MISSED_LOOK_BACK = timedelta(days=31)
 _WAITS = (Condition.WAITING, Condition.UPLOADS_WAITING)
 
 
@@ -52,12 +57,12 @@ class PublisherPass:
         self._only_requests = only_requests
         self._limit = context.ledger.failure_limit(context.settings_hash)
         self._limit.lift_if_settings_changed(lane.destination for lane in lanes)
-        self._recheck = Recheck(context.sheet, context.ledger, context.clock)
         self._updates_tried: list[Update] = []
         self._polls: dict[tuple[Goal, int], _Poll] = {}
         self._waiting: set[str] = set()
         """The destinations whose quota is spent."""
         self._attempts = Attempts(no_uploads=self._waiting, no_tries=self._limit.stopped)
+        self._permit = Permit(context, self._attempts)
         self._got_through: set[str] = set()
         """The destinations that have taken a video in this pass."""
         self._shown_at = self._clock.now()
@@ -71,7 +76,7 @@ class PublisherPass:
         if then_at:
             self._for_each_lane(self._warm_up)
             self._clock.sleep(max(0, (then_at - self._clock.now()).total_seconds()))
-            self._recheck.fresh()
+            self._permit.read_if_stale()
             self._attempts.tried.clear()
             self._is_sheet_behind = True
             self._work()
@@ -84,11 +89,11 @@ class PublisherPass:
         return self._finish()
 
     def _finish(self) -> Report:
-        queue = self._recheck.queue
+        queue = self._permit.queue
         for lane in queue.lanes.values():
-            report_missed_slots(self._ledger, queue, lane, self._clock.now())
+            _report_missed_slots(self._ledger, queue, lane, self._clock.now())
         if self._is_sheet_behind:
-            self._recheck.sync()
+            self._permit.sync()
         return self.report
 
     def _work(self) -> None:
@@ -103,10 +108,10 @@ class PublisherPass:
                 self._await_processing()
             else:
                 return
-            self._recheck.judge_again()
+            self._permit.judge_again()
 
     def _plan(self) -> list[Action]:
-        queue, now = self._recheck.queue, self._clock.now()
+        queue, now = self._permit.queue, self._clock.now()
         actions: list[Action] = []
         for lane in self._working_lanes():
             planned = next_actions(queue, lane, now, self._attempts)
@@ -141,16 +146,15 @@ class PublisherPass:
         with self._contained(action.lane):
             self._deliver(action, begins=begins)
         if self._is_sheet_behind and self._clock.now() - self._shown_at >= _SHOW_PROGRESS_EVERY:
-            self._recheck.sync()
+            self._permit.sync()
             self._shown_at, self._is_sheet_behind = self._clock.now(), False
 
     def _deliver(self, action: Action, *, begins: bool) -> None:
         lane, before = action.lane, action.intent
         poll = self._polls.pop(action.key, None)
-        permit = Permit(self._recheck, action, self._attempts)
         driver_class = StagedDriver if lane.rules.staged else DirectDriver
-        driver = driver_class(self._context, self._lanes[lane.name], before, permit)
-        result = Result.PARKED
+        driver = driver_class(self._context, self._lanes[lane.name], action, self._permit)
+        result = DeliveryResult.PARKED
         try:
             if poll is not None or not self._is_set_aside_for_a_new_file(action):
                 result = driver.deliver()
@@ -158,10 +162,14 @@ class PublisherPass:
             raise
         except Exception as error:  # It may be this item's alone, so the next has its turn.
             log.exception("%s met something that was not foreseen.", lane.name)
-            driver.intent, driver.has_failed, result = self._mark_unforeseen(before, error), True, Result.BLOCKED
+            driver.intent, driver.has_failed, result = (
+                self._mark_unforeseen(before, error),
+                True,
+                DeliveryResult.BLOCKED,
+            )
         finally:
             cost_nothing = driver.intent.state is before.state and not driver.has_failed
-            if begins and cost_nothing and result is not Result.PROCESSING:
+            if begins and cost_nothing and result is not DeliveryResult.PROCESSING:
                 self._limit.give_back_try(lane.destination)
                 self._attempts.begun.discard(before.id)
         after = driver.intent
@@ -169,7 +177,7 @@ class PublisherPass:
             self._is_sheet_behind = True
         self._count(action, result)
         self._record_health(action, after, has_failed=driver.has_failed)
-        if result is Result.PROCESSING and action.goal is not Goal.FINISH:
+        if result is DeliveryResult.PROCESSING and action.goal is not Goal.FINISH:
             self._come_back(action, poll)
 
     def _is_set_aside_for_a_new_file(self, action: Action) -> bool:
@@ -178,9 +186,8 @@ class PublisherPass:
         # A switch that was interrupted may not have happened. It is still looked into, and steps back if so.
         if not (begins or action.intent.state is IntentState.RELEASING):
             return False
-        is_replaced = self._recheck.guarded(
-            lambda: redo_if_replaced(action.verdict, context.fetcher, context.store, self._ledger, context.sheet)
-        )
+        with using_the_sheet():
+            is_replaced = redo_if_replaced(action.verdict, context.fetcher, context.store, self._ledger, context.sheet)
         return is_replaced and begins
 
     def _mark_unforeseen(self, intent: Intent, error: Exception) -> Intent:
@@ -188,13 +195,13 @@ class PublisherPass:
             return self._ledger.intents.set_back(held, unforeseen(error).text, trouble=IntentTrouble.STALLED)
         return intent
 
-    def _count(self, action: Action, result: Result) -> None:
-        if result is Result.OUT:
+    def _count(self, action: Action, result: DeliveryResult) -> None:
+        if result is DeliveryResult.OUT:
             self.report.done += 1
-        self.report.trouble |= result in (Result.SET_BACK, Result.BLOCKED)
-        self.report.under_way |= result is Result.BUSY
+        self.report.trouble |= result in (DeliveryResult.SET_BACK, DeliveryResult.BLOCKED)
+        self.report.under_way |= result is DeliveryResult.BUSY
         # The first item in line keeps its turn, unless it is held or blocked.
-        if result is Result.BLOCKED or (result is Result.PARKED and action.goal is Goal.RELEASE):
+        if result is DeliveryResult.BLOCKED or (result is DeliveryResult.PARKED and action.goal is Goal.RELEASE):
             self._attempts.passed_over.add(action.intent.id)
 
     def _record_health(self, action: Action, after: Intent, *, has_failed: bool) -> None:
@@ -222,10 +229,11 @@ class PublisherPass:
         return any(intent.state is IntentState.RELEASING and intent.setbacks for intent in intents)
 
     def _open_intents(self, destination: str) -> list[Intent]:
-        intents = (verdict.intent_on(destination) for verdict in self._recheck.queue.open.values())
+        intents = (verdict.intent_on(destination) for verdict in self._permit.queue.open.values())
         return [intent for intent in intents if intent and intent.is_open]
 
     def _come_back(self, action: Action, last: _Poll | None) -> None:
+        """Plan the next look at an item that is being processed, unless the lane's time for that is up."""
         now = self._clock.now()
         deadline = last.deadline if last else now + self._lanes[action.lane.name].settings.processing_timeout
         pause = min(last.pause * 2, _LONGEST_POLL) if last else _FIRST_POLL
@@ -281,7 +289,7 @@ class PublisherPass:
             self._attempts.stopped.add(destination)
 
     def _working_lanes(self) -> Iterator[LaneState]:
-        lanes = (self._recheck.queue.lanes[name] for name in self._lanes)
+        lanes = (self._permit.queue.lanes[name] for name in self._lanes)
         return (lane for lane in lanes if lane.destination not in self._attempts.stopped)
 
     def _for_each_lane(self, work: Callable[[LaneState], None]) -> None:
@@ -317,7 +325,7 @@ class PublisherPass:
         return self._clock.now() - wait.until < _QUOTA_LASTS and bool(self._open_intents(lane.destination))
 
     def _apply_updates(self, lane: LaneState) -> None:
-        queue = self._recheck.queue
+        queue = self._permit.queue
         waiting = [update for update in queue.updates if update.destination == lane.destination]
         new = [update for update in waiting if update not in self._updates_tried]
         if not new or lane.is_waiting(Condition.WAITING, self._clock.now()):
@@ -325,11 +333,43 @@ class PublisherPass:
         self._updates_tried += new
         self._is_sheet_behind = True
         configured, row_ids = self._lanes[lane.name], {update.row_id for update in new}
-        if not followups.apply_updates(self._context, configured, self._recheck.binding, queue.names, row_ids):
+        if not edits.apply_updates(self._context, configured, self._permit.binding, queue.names, row_ids):
             self.report.trouble = True
 
     def _warm_up(self, lane: LaneState) -> None:
         """Get ready, so that at the slot only the switch is left to do."""
         if any(intent.state is IntentState.VERIFIED for intent in self._open_intents(lane.destination)):
             self._lanes[lane.name].signed_in(self._clock)
-            self._recheck.vouch()
+            self._permit.raise_counter_once()
+
+
+def _report_missed_slots(ledger: Ledger, queue: Queue, lane: LaneState, now: datetime) -> None:
+    """Tell a person of the slots that the lane has missed. Each is looked at once, when it can no longer be filled."""
+    timetable = lane.timetable
+    if timetable.asap:
+        return
+    with ledger.transaction():
+        past = _slots_not_yet_seen(ledger, lane, now)
+        if not past or lane.pause:
+            return
+        stamps = ledger.releases.since(lane.destination, timetable.day_of(past[0]).start - EARLY_STAMP)
+        own_stamps = [stamp for stamp in stamps if stamp.counts_for(lane.name, lane.siblings)]
+        if missed := missed_slots(queue, lane, past, own_stamps):
+            times = [f"{slot.astimezone(timetable.zone):%a %d %b %H:%M}" for slot in missed[-10:]]
+            log.warning("%s missed %d slot(s): %s", lane.name, len(missed), ", ".join(times))
+            ledger.outbox.add(Alert(Kind.SLOTS_MISSED, {"lane": lane.name, "count": len(missed), "slots": times}))
+
+
+def _slots_not_yet_seen(ledger: Ledger, lane: LaneState, now: datetime) -> Sequence[datetime]:
+    """Return the slots that have closed since the last call, and record them as seen in the caller's transaction."""
+    subject = f"{lane.destination} {lane.name}" if lane.siblings else lane.destination
+    still_open = lane.timetable.due(now)
+    horizon = still_open - timedelta(seconds=1) if still_open else now
+    ledger.memos.lock(_SLOTS_SEEN, subject)
+    seen = max(ledger.memos.past(_SLOTS_SEEN, subject) or now - lane.rules.catch_up, now - _MISSED_LOOK_BACK)
+    ledger.memos.put(_SLOTS_SEEN, max(seen, horizon), subject)
+    # A pause that has run out still explains the slots in it, though no pass ran meanwhile.
+    pause = longest_pause(ledger.memos.get(PAUSES), lane.rules, lane.siblings)
+    if pause and pause.until:
+        seen = max(seen, min(pause.until - timedelta(seconds=1), horizon))
+    return lane.timetable.between(seen, horizon)

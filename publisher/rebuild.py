@@ -16,6 +16,7 @@ from core.model.failures import Misconfigured, NeedsPerson
 from core.model.lanes import Pause, Routing
 from core.model.records import Binding, Claim
 from core.model.states import IntentState, IntentTrouble, TopicState
+from core.wording import delivery as wording
 from publisher import reconcile
 from publisher.context import ConfiguredLane, PublisherContext, one_per_destination
 from publisher.lanes.base import Ref, RemoteStatus, Stage
@@ -28,14 +29,14 @@ from sheets.tables.base import Change, Snapshot
 
 
 def rebuild(context: PublisherContext, lanes: Sequence[ConfiguredLane], routing: Routing) -> Counter[str]:
-    """Returns how many items were out, uploaded or uncertain."""
+    """Make this ledger the sheet's, and return how many items were out, uploaded or uncertain."""
     session, ledger = context.sheet.session, context.ledger
     prepare_for_rebuild(session, ledger, lambda read: _check_related(ledger.memos.binding(), read))
     return session.exclusively(lambda: _rebuild(context, one_per_destination(lanes), routing))
 
 
 def _rebuild(context: PublisherContext, lanes: Sequence[ConfiguredLane], routing: Routing) -> Counter[str]:
-    """The binding is written last, so a rebuild that dies half way leaves a ledger that still refuses to work."""
+    """Recover the rows and then write the binding, so that a ledger left half way still refuses to work."""
     session, ledger = context.sheet.session, context.ledger
     snapshot = session.read(lambda _: None)
     sheet = session.sheet(snapshot)
@@ -71,7 +72,7 @@ def _check_related(ours: Binding | None, snapshot: Snapshot) -> None:
 
 
 def _new_binding(ours: Binding | None, snapshot: Snapshot, *, lasting_name: bool) -> Binding:
-    """A new ledger id, which locks every other ledger out. The seed stays, and with it the markers."""
+    """Return a binding with a new ledger id, which locks out every other. The seed stays, and so do the markers."""
     earlier = [binding for binding in (snapshot.binding, ours) if binding]
     first_seed = snapshot.identity if lasting_name else secrets.token_hex(16)
     seed = earlier[0].seed if earlier else first_seed
@@ -80,7 +81,7 @@ def _new_binding(ours: Binding | None, snapshot: Snapshot, *, lasting_name: bool
 
 
 def _latest_pauses(ledger: Ledger, theirs: Binding | None) -> list[Pause]:
-    """Where the sheet is ahead: its pauses, changed by what has been asked of this ledger since it last wrote."""
+    """Return the pauses. If the sheet is ahead they are its own, with what this ledger was asked since it wrote."""
     ours, here = ledger.memos.binding(), ledger.memos.pauses()
     if theirs is None or (ours and ours.ledger == theirs.ledger and ours.counter >= theirs.counter):
         return here
@@ -91,12 +92,12 @@ def _latest_pauses(ledger: Ledger, theirs: Binding | None) -> list[Pause]:
 def _recover(
     context: PublisherContext, lanes: Sequence[ConfiguredLane], routing: Routing, sheet: Sheet, binding: Binding
 ) -> Counter[str]:
+    """Give the ledger an intent for all that is found on the platforms, or may be there."""
     ledger, counts = context.ledger, Counter[str]()
     # Of rows with one id, one that has been taken stands for them.
     unused_first = sorted(sheet.rows, key=lambda row: row.word is not Status.UNUSED)
     rows = {binding.marker(row.id): row for row in unused_first if row.id}
-    rendered = {topic.row_id for topic in ledger.topics.active() if topic.state is TopicState.RENDERED}
-    rendered |= {rows[marker].id for marker in binding.under_way if marker in rows}
+    rendered = _rendered_rows(ledger, binding, rows)
     sought = {marker for marker, row in rows.items() if _may_have_begun(sheet, row, rendered)}
     found = {
         lane.name: _linked(context, lane, sheet, rows, sought) | reconcile.search(context, lane, rows, sought)
@@ -104,28 +105,47 @@ def _recover(
     }
     blind = {lane.destination for lane in unsearchable(lanes)}
     for marker, row in rows.items():
-        under_way = row.word is Status.CLAIMED or row.id in rendered or _may_be_partly_out(sheet, row, routing, blind)
-        if not under_way and not any(marker in on_lane for on_lane in found.values()):
-            continue
-        claim = _claim(ledger, sheet, row, routing)
-        with ledger.transaction():
-            for lane in lanes:
-                if status := found[lane.name].get(marker):
-                    out = _is_out(sheet, row, status)
-                    with held_intent(ledger, claim, lane) as intent:
-                        record_found(context, intent, status, "Found by its marker in a rebuild.", out=out)
-                    counts["out" if out else "uploaded, not public"] += 1
-                elif lane.destination in claim.lanes and row.word is not Status.USED and _doubt(context, claim, lane):
-                    counts["uncertain"] += 1
-            ledger.intents.settle_topic(row.id)
-            # A finished row keeps its links: stores are not asked about it, so the ledger lacks theirs.
-            if row.word is Status.USED and sheet.text(row, Column.URL):
-                ledger.topics.mark_shown(ledger.topics.among([row.id]))
+        its_videos = {name: on_lane[marker] for name, on_lane in found.items() if marker in on_lane}
+        was_under_way = row.word is Status.CLAIMED or row.id in rendered
+        if its_videos or was_under_way or _may_be_partly_out(sheet, row, routing, blind):
+            counts += _recover_row(context, lanes, sheet, row, _claim(ledger, sheet, row, routing), its_videos)
+    return counts
+
+
+def _rendered_rows(ledger: Ledger, binding: Binding, rows: Mapping[str, Row]) -> set[str]:
+    """Return the ids of the rows that this ledger, or the sheet's list, knows to have been handed over."""
+    in_ledger = {topic.row_id for topic in ledger.topics.active() if topic.state is TopicState.RENDERED}
+    return in_ledger | {rows[marker].id for marker in binding.under_way if marker in rows}
+
+
+def _recover_row(
+    context: PublisherContext,
+    lanes: Sequence[ConfiguredLane],
+    sheet: Sheet,
+    row: Row,
+    claim: Claim,
+    found: Mapping[str, RemoteStatus],
+) -> Counter[str]:
+    """Record what was found of one row, by lane, and doubt it on its other lanes."""
+    ledger, counts = context.ledger, Counter[str]()
+    with ledger.transaction():
+        for lane in lanes:
+            if status := found.get(lane.name):
+                out = _is_out(sheet, row, status)
+                with held_intent(ledger, claim, lane) as intent:
+                    record_found(context, intent, status, "Found by its marker in a rebuild.", out=out)
+                counts["out" if out else "uploaded, not public"] += 1
+            elif lane.destination in claim.lanes and row.word is not Status.USED and _doubt(context, claim, lane):
+                counts["uncertain"] += 1
+        ledger.intents.settle_topic(row.id)
+        # A finished row keeps its links: stores are not asked about it, so the ledger lacks theirs.
+        if row.word is Status.USED and sheet.text(row, Column.URL):
+            ledger.topics.mark_shown(ledger.topics.among([row.id]))
     return counts
 
 
 def _may_have_begun(sheet: Sheet, row: Row, rendered: Collection[str]) -> bool:
-    """A row that failed, or was set back, may be out on one of its lanes all the same."""
+    """Say whether to look for the row. One that failed, or was set back, may be out on a lane all the same."""
     if row.word is Status.UNUSED:
         return row.id in rendered or bool(sheet.text(row, Column.URL))
     return row.word is not Status.USED
@@ -136,7 +156,7 @@ def unsearchable(lanes: Sequence[ConfiguredLane]) -> list[ConfiguredLane]:
 
 
 def _may_be_partly_out(sheet: Sheet, row: Row, routing: Routing, blind: set[str]) -> bool:
-    """It failed on one lane, and on another nothing would show that it is out."""
+    """Say whether the row failed on one lane, and has another on which nothing would show that it is out."""
     lanes = claim_of(sheet, row, routing).lanes if blind and row.word is Status.FAILED else {}
     return len(lanes) > 1 and not blind.isdisjoint(lanes)
 
@@ -144,9 +164,11 @@ def _may_be_partly_out(sheet: Sheet, row: Row, routing: Routing, blind: set[str]
 def _linked(
     context: PublisherContext, lane: ConfiguredLane, sheet: Sheet, rows: Mapping[str, Row], sought: Collection[str]
 ) -> dict[str, RemoteStatus]:
-    """The listing lags, and a link of ours that it lacks would pass for an editor's word that the row is done."""
+    """Look up the rows' links. The listing lags, and a link that it lacks would pass for an editor's own."""
     adapter, found = lane.signed_in(context.clock), {}
-    for marker in sought if lane.settings.staged else ():
+    if not lane.settings.staged:
+        return {}
+    for marker in sought:
         for link in sheet.links(rows[marker]):
             with suppress(Misconfigured):  # Another lane's link.
                 status = retry(partial(adapter.look, Ref(adapter.parse_id(link), marker)), context.clock)
@@ -158,23 +180,23 @@ def _linked(
 
 
 def _claim(ledger: Ledger, sheet: Sheet, row: Row, routing: Routing) -> Claim:
-    """It may have been sent to the lanes that the ledger last knew of, or to those that the row names now."""
+    """Return a claim for the lanes that the row names now, and for those that the ledger last knew of."""
     claim, topic = claim_of(sheet, row, routing), ledger.topics.get(row.id)
     return replace(claim, lanes={**topic.lanes, **claim.lanes}) if topic else claim
 
 
 def _is_out(sheet: Sheet, row: Row, status: RemoteStatus) -> bool:
-    """One that is not public has been out if its row links to it: it was released as private, or hidden since."""
+    """Say whether the video has been released. A private one has if its row links to it."""
     linked = status.id in sheet.cells.link(row, Column.URL)
     return status.stage is Stage.LIVE or (status.stage is Stage.READY and linked)
 
 
 def _doubt(context: PublisherContext, claim: Claim, lane: ConfiguredLane) -> bool:
-    """Not finding it proves nothing. Returns False if the ledger knows its id, or how it ended."""
+    """Make an item that was not found uncertain. Return False if the ledger knows its id, or how it ended."""
     with held_intent(context.ledger, claim, lane) as intent:
         if intent.state not in (IntentState.PENDING, IntentState.UNCERTAIN):
             return False
-        why = "sheetcast's records of it were lost, and it was not found on the platform."
-        doubt: dict[str, Any] = {"handle": None, "sealed_at": context.clock.now(), "reason": f"Uncertain. {why}"}
+        why = wording.RECORDS_LOST
+        doubt: dict[str, Any] = {"handle": None, "sealed_at": context.clock.now(), "reason": wording.uncertain(why)}
         context.ledger.intents.move(intent, IntentState.UNCERTAIN, why, trouble=IntentTrouble.UNCERTAIN, **doubt)
         return True

@@ -13,6 +13,7 @@ from core.model.lanes import Routing
 from core.model.records import Binding, Claim, Intent
 from core.model.states import IntentState
 from core.queue.row_lanes import possible_lanes
+from core.wording import delivery as wording
 from publisher import reconcile
 from publisher.context import ConfiguredLane, PublisherContext, ref_of
 from publisher.lanes.base import Outcome, Receipt, Ref, RemoteStatus, Stage, operation_key
@@ -21,95 +22,97 @@ from sheets.cells.rows import Row, Sheet
 from sheets.read import SheetState
 
 _GONE = (Stage.MISSING, Stage.REJECTED, Stage.DOUBTFUL)
-GONE = "gone"
-"""In an intent's `sent`: it was deleted on purpose."""
 _SEND_AGAIN = "A person asked for it to be sent again."
 
 
 def adopt(
-    context: PublisherContext, lane: ConfiguredLane, routing: Routing, reading: SheetState, row_id: str, given: str
+    context: PublisherContext, lane: ConfiguredLane, routing: Routing, state: SheetState, row_id: str, given: str
 ) -> str:
     """Record that the row is out on this lane. Nothing on the platform is changed."""
-    ledger, row = context.ledger, reading.row(row_id)
+    ledger, row = context.ledger, state.row(row_id)
     if row is None:
-        several = row_id in reading.sheet.repeats
-        raise Misconfigured(f"{'Several rows have' if several else 'No row has'} the row_id {row_id!r}.")
-    status = _look_up(context, lane, reading.binding.marker(row_id), given)
-    claim = claim_of(reading.sheet, row, routing)
+        raise Misconfigured(wording.no_single_row(row_id, are_several=row_id in state.sheet.repeats))
+    status = _look_up(context, lane, state.binding.marker(row_id), given)
+    claim = claim_of(state.sheet, row, routing)
     with ledger.transaction():
         _check_unowned(ledger, lane, row_id, status.id)
         with held_intent(ledger, claim, lane) as intent:
             if intent.state is IntentState.RELEASED and intent.remote_id != status.id:
-                raise NeedsPerson(
-                    f"{row_id} is already out as {intent.remote_id}. `sheetcast audit` looks for duplicates."
-                )
+                raise NeedsPerson(wording.already_out_as(row_id, intent.remote_id))
             record_found(context, intent, status, "Adopted by a person.", out=True)
         _open_other_lanes(ledger, claim, row)
-    caution = "" if status.stage is Stage.LIVE else " It is not public, and sheetcast leaves it so."
-    return f"{row_id} is recorded as out on {lane.name}: {status.url or status.id}{caution}"
+    return wording.adopted(row_id, lane.name, status.url or status.id, is_public=status.stage is Stage.LIVE)
 
 
 def adoptable(
-    context: PublisherContext, lane: ConfiguredLane, routing: Routing, reading: SheetState
+    context: PublisherContext, lane: ConfiguredLane, routing: Routing, state: SheetState
 ) -> Iterator[tuple[str, str]]:
-    """The id and link of each of this lane's rows that is not recorded as out on it, and has a link that is new."""
-    session, sheet = context.sheet.session, reading.sheet
+    """Yield the id and link of each of this lane's rows that is not recorded as out on it, and has a new link."""
+    session, sheet = context.sheet.session, state.sheet
     linked = [row for row in sheet.rows if row.id and sheet.text(row, Column.URL)]
-    released = [i for i in context.ledger.intents.of([row.id for row in linked]) if i.state is IntentState.RELEASED]
+    intents = context.ledger.intents.of([row.id for row in linked])
+    released = [intent for intent in intents if intent.state is IntentState.RELEASED]
     out = {intent.row_id for intent in released if intent.destination == lane.destination}
-    recorded = {(intent.row_id, intent.url) for intent in released}
-    # A blank cell says where new rows go, and nothing of where an old one went.
-    elsewhere = {
-        row.id
-        for row in linked
-        if sheet.text(row, Column.LANES) and lane.destination not in claim_of(sheet, row, routing).lanes
-    }
-    rows = [row for row in linked if row.id not in out and row.id not in elsewhere]
-    if session.table.live and (labelled := [row for row in rows if not sheet.links(row)]):
+    rows = [row for row in linked if row.id not in out and _may_have_gone_to(lane, sheet, row, routing)]
+    labelled = [row for row in rows if not sheet.links(row)]
+    if session.table.live and labelled:
         session.with_retries(lambda: session.read_details(sheet, labelled))
+    yield from _new_links(lane.adapter, sheet, rows, released)
+
+
+def _may_have_gone_to(lane: ConfiguredLane, sheet: Sheet, row: Row, routing: Routing) -> bool:
+    # A blank cell says where new rows go, and nothing of where an old one went.
+    return not sheet.text(row, Column.LANES) or lane.destination in claim_of(sheet, row, routing).lanes
+
+
+def _new_links(
+    adapter: Lane, sheet: Sheet, rows: Sequence[Row], released: Sequence[Intent]
+) -> Iterator[tuple[str, str]]:
+    recorded = {(intent.row_id, intent.url) for intent in released}
     for row in rows:
         if links := [link for link in sheet.links(row) if (row.id, link) not in recorded]:
-            yield row.id, _link_for(lane.adapter, links)
+            yield row.id, _link_for(adapter, links)
 
 
 def resolve_with_id(context: PublisherContext, lane: ConfiguredLane, binding: Binding, row_id: str, given: str) -> str:
+    """Settle a doubt with the id or link that a person has found."""
     with _unsettled(context.ledger, lane.destination, row_id) as intent:
         status = _look_up(context, lane, binding.marker(row_id), given, intent.attempt)
         out = status.stage is Stage.LIVE
         with context.ledger.transaction():
             _check_unowned(context.ledger, lane, row_id, status.id)
             record_found(context, intent, status, "A person gave its id.", out=out)
-    return f"{row_id} is {status.id}. {'It is out.' if out else 'It goes out in its turn.'}"
+    return wording.identified(row_id, status.id, is_out=out)
 
 
 def resolve_by_retry(context: PublisherContext, lane: ConfiguredLane, binding: Binding, row_id: str) -> str:
-    """One more look first: a person's word is taken only where the platform has none."""
+    """Have the row sent again, unless one more look finds it. A person's word never overrules the platform's."""
     ledger = context.ledger
     with _unsettled(ledger, lane.destination, row_id) as intent:
         if intent.state is IntentState.PENDING:
             ledger.intents.amend(intent, "A person asked for another try.", not_before=None, setbacks=0)
-            return f"Nothing of {row_id} has been sent. The next pass tries it."
+            return wording.nothing_sent_yet(row_id)
         if intent.state is IntentState.UNCERTAIN and not intent.remote_id:
             finding = reconcile.inspect(context, lane, binding, intent, thorough=True)
             if finding.outcome in (Outcome.ARRIVED, Outcome.UNFINISHED):
-                reconcile.apply(ledger, intent, finding)
-                return f"{row_id} will not be sent again. {finding.reading} The next pass finishes it."
+                reconcile.record_finding(ledger, intent, finding)
+                return wording.found_after_all(row_id, finding.reading)
         else:
             _check_gone(context, lane, binding, intent)
         _send_again(ledger, intent)
-    return f"{row_id} will be sent again in its turn."
+    return wording.to_be_sent_again(row_id)
 
 
 def resolve_as_gone(context: PublisherContext, lane: ConfiguredLane, binding: Binding, row_id: str) -> str:
-    """It went out, and was deleted on purpose. It still counts as out, so it is never sent again."""
+    """Record that a video was deleted on purpose. It still counts as out, so it is never sent again."""
     ledger, intent = context.ledger, _intent_on(context.ledger, lane.destination, row_id)
     if intent is None or intent.state is not IntentState.RELEASED:
-        raise Misconfigured(f"{row_id!r} has not gone out on {lane.name}. To give it up, use --drop.")
+        raise Misconfigured(wording.never_went_out(row_id, lane.name))
     if isinstance(lane.adapter, Auditable) and _look(context, lane, ref_of(binding, intent)).stage not in _GONE:
-        raise NeedsPerson(f"{row_id} is still there: {intent.url or intent.remote_id}. Nothing was recorded.")
+        raise NeedsPerson(wording.still_there(row_id, intent.url or intent.remote_id))
     with ledger.handover.holding(intent) as held:
-        ledger.intents.amend(held, "A person says that it was deleted on purpose.", sent={**held.sent, GONE: True})
-    return f"{row_id} is recorded as deleted on purpose. The audit passes over it, and it is not sent again."
+        ledger.intents.amend(held, "A person says that it was deleted on purpose.", deleted_on_purpose=True)
+    return wording.deleted_on_purpose(row_id)
 
 
 def resolve_by_drop(ledger: Ledger, destination: str, row_id: str, why: str = "Dropped by a person.") -> str:
@@ -117,14 +120,14 @@ def resolve_by_drop(ledger: Ledger, destination: str, row_id: str, why: str = "D
         if intent.state is not IntentState.DROPPED:
             ledger.topics.enter_known(row_id)
             ledger.intents.close(intent, IntentState.DROPPED, why)
-    return f"{row_id} is dropped on {intent.lane}. Whatever reached the platform stays there."
+    return wording.dropped(row_id, intent.lane)
 
 
 def drop_unless_queued(context: PublisherContext, lane: ConfiguredLane, binding: Binding, row_id: str) -> str:
     """Give up a row on this lane. A post that a relay still has queued would go out anyway, so that is refused."""
     intent = _intent_on(context.ledger, lane.destination, row_id)
     if intent and intent.is_open and _is_queued(context, lane, ref_of(binding, intent)):
-        raise NeedsPerson(f"{row_id} was not dropped: it is still queued, and would go out anyway. Cancel it there.")
+        raise NeedsPerson(wording.queued_so_not_dropped(row_id))
     return resolve_by_drop(context.ledger, lane.destination, row_id)
 
 
@@ -138,6 +141,7 @@ def _is_queued(context: PublisherContext, lane: ConfiguredLane, ref: Ref) -> boo
 
 
 def claim_of(sheet: Sheet, row: Row, routing: Routing) -> Claim:
+    """Return a claim on the row for every lane to which it may have gone."""
     lanes = possible_lanes(sheet.cells.lanes(row), routing)
     names = {lane.destination: lane.name for lane in lanes}
     return Claim(row.id, row.topic, sheet.cells.link(row, Column.FILE), sheet.fingerprint(row), names)
@@ -145,7 +149,7 @@ def claim_of(sheet: Sheet, row: Row, routing: Routing) -> Claim:
 
 @contextmanager
 def held_intent(ledger: Ledger, claim: Claim, lane: ConfiguredLane) -> Iterator[Intent]:
-    """The row's intent on this lane, made if need be."""
+    """Hold the row's intent on this lane, and first make one if there is none."""
     topic = ledger.topics.enter(claim)
     sha256 = topic.render.media.sha256 if topic.render else None
     intent = _intent_on(ledger, lane.destination, claim.row_id)
@@ -155,7 +159,7 @@ def held_intent(ledger: Ledger, claim: Claim, lane: ConfiguredLane) -> Iterator[
         yield held
 
 
-def record_found(context: PublisherContext, intent: Intent, status: RemoteStatus, reading: str, *, out: bool) -> None:
+def record_found(context: PublisherContext, intent: Intent, status: RemoteStatus, summary: str, *, out: bool) -> None:
     """Give a held intent what was found, inside a transaction. Where it doesn't fit, a new attempt takes it."""
     ledger, now = context.ledger, context.clock.now()
     if intent.state is IntentState.RELEASED:
@@ -164,21 +168,21 @@ def record_found(context: PublisherContext, intent: Intent, status: RemoteStatus
     if not _fits(intent, status):
         successor = ledger.handover.replace(intent, topic, f"Set aside for {status.id}.")
         with ledger.handover.holding(successor) as held:
-            record_found(context, held, status, reading, out=out)
+            record_found(context, held, status, summary, out=out)
         return
     if intent.remote_id is None:
-        intent = reconcile.record_receipt(ledger, intent, Receipt(status.id, status.url, status.raw), reading)
+        intent = reconcile.record_receipt(ledger, intent, Receipt(status.id, status.url, status.raw), summary)
     if out:
         ledger.intents.release(intent, status.url, min(status.at or now, now), status.metadata, status.raw)
 
 
 def _fits(intent: Intent, status: RemoteStatus) -> bool:
-    """An id is written once, and a store knows an item by the key of the attempt that sent it."""
+    """Say whether the intent can take what was found. Its id is written once, and its attempt is in the key."""
     return intent.is_open and intent.remote_id in (None, status.id) and intent.attempt >= status.attempt
 
 
 def _open_other_lanes(ledger: Ledger, claim: Claim, row: Row) -> None:
-    """A row adopted on one lane still goes out on its others, unless it is already marked used."""
+    """Let a row that was adopted on one lane go out on its others, unless it is already marked used."""
     topic = ledger.topics.enter(claim)
     if row.word is not Status.USED and topic.render is None:
         served = {intent.destination for intent in ledger.intents.of([row.id])}
@@ -189,7 +193,7 @@ def _open_other_lanes(ledger: Ledger, claim: Claim, row: Row) -> None:
 
 
 def _link_for(adapter: Lane, links: Sequence[str]) -> str:
-    """The first that the lane can read. Failing that the first, so that the person hears why not."""
+    """Return the first link that the lane can read, or else the very first, so that the person hears why not."""
     for link in links:
         with suppress(Misconfigured):
             adapter.parse_id(link)
@@ -208,7 +212,7 @@ def _look_up(
         # A ledger that was lost may have sent it under a later key.
         status = last_attempt(marker, look, MOST_ATTEMPTS) or status
     if status.stage in _GONE:
-        raise NeedsPerson(f"{status.detail} Nothing was recorded.")
+        raise NeedsPerson(wording.nothing_recorded(status.detail))
     return status
 
 
@@ -219,10 +223,11 @@ def _look(context: PublisherContext, lane: ConfiguredLane, ref: Ref) -> RemoteSt
 
 def _check_unowned(ledger: Ledger, lane: ConfiguredLane, row_id: str, remote_id: str) -> None:
     if (owner := ledger.intents.owner_of(lane.destination, remote_id)) not in (None, row_id):
-        raise NeedsPerson(f"{remote_id} is already recorded for the row {owner}.")
+        raise NeedsPerson(wording.belongs_to_another_row(remote_id, owner))
 
 
 def _check_gone(context: PublisherContext, lane: ConfiguredLane, binding: Binding, intent: Intent) -> None:
+    """Raise `NeedsPerson` if the platform has this attempt, or still means to post it."""
     remote_id, row_id = intent.remote_id, intent.row_id
     if remote_id is None and intent.sealed_at:  # It was dropped while uncertain, and may have turned up since.
         receipt = reconcile.inspect(context, lane, binding, intent, thorough=True).receipt
@@ -231,10 +236,9 @@ def _check_gone(context: PublisherContext, lane: ConfiguredLane, binding: Bindin
         return
     status = _look(context, lane, replace(ref_of(binding, intent), id=remote_id))
     if status.is_queued:
-        raise NeedsPerson(f"{row_id} will not be sent again, since it would go out twice. {status.detail}")
+        raise NeedsPerson(wording.queued_so_not_sent_again(row_id, status.detail))
     if status.stage not in _GONE:
-        advice = "" if intent.is_open else " To go on with that one, an operator runs `sheetcast resolve --id`."
-        raise NeedsPerson(f"{row_id} is on the platform as {remote_id}, so it will not be sent again.{advice}")
+        raise NeedsPerson(wording.on_the_platform(row_id, remote_id, is_open=intent.is_open))
 
 
 def _send_again(ledger: Ledger, intent: Intent) -> None:
@@ -253,15 +257,14 @@ def _intent_on(ledger: Ledger, destination: str, row_id: str) -> Intent | None:
 
 @contextmanager
 def _unsettled(ledger: Ledger, destination: str, row_id: str) -> Iterator[Intent]:
+    """Hold the row's intent on this destination, which must still be open to a person's decision."""
     if (intent := _intent_on(ledger, destination, row_id)) is None:
-        raise Misconfigured(
-            f"The ledger has nothing to settle for {row_id!r} there. `sheetcast status` lists what is open."
-        )
+        raise Misconfigured(wording.nothing_to_settle(row_id))
     if (held := ledger.intents.acquire(intent)) is None:
-        raise LeaseLost(f"sheetcast is working on {row_id} just now. Try again in a few minutes.")
+        raise LeaseLost(wording.being_worked_on(row_id))
     try:
         if held.state in (IntentState.RELEASED, IntentState.SUPERSEDED):
-            raise NeedsPerson(f"{row_id} is already settled: {held.url or held.remote_id or 'set aside'}.")
+            raise NeedsPerson(wording.already_settled(row_id, held.url or held.remote_id))
         yield held
     finally:
         ledger.intents.let_go(held)

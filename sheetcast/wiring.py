@@ -14,7 +14,7 @@ from core.adapters import AdapterContext
 from core.clock import Clock
 from core.ledger import Ledger
 from core.ledger.memos import Memo
-from core.ledger.move import MOVED
+from core.ledger.upkeep import MOVED
 from core.media.fetch import Fetcher
 from core.media.store import MediaStore
 from core.model.columns import Column

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from datetime import datetime
-from typing import NamedTuple
 
 from core.ledger import Ledger
 from core.ledger.memos import Memo
@@ -16,14 +15,6 @@ from core.queue.verdict import RowAction, Verdict
 from core.wording.notes import worded
 from sheets.examined import EDITED, NOTED, UNAPPROVED, keep_examining
 
-
-class Feedback(NamedTuple):
-    redos: int
-    """The topic's count of them when it was given. It counts for the next redo alone."""
-    text: str
-
-
-FEEDBACK = Memo[Feedback | None]("feedback {}", None)
 FOREIGN_CLAIMS = Memo[dict[str, datetime]]("sightings", {})
 """A claim set by hand or by another tool is as old as our first sight of it."""
 
@@ -47,8 +38,7 @@ def _apply(verdict: Verdict, ledger: Ledger) -> None:
         case RowAction.KEEP_PRIVATE if verdict.row and verdict.row.content:
             ledger.memory.keep_private(verdict.row_id, private_time(verdict.row.content))
         case RowAction.REDO if topic:
-            feedback = ledger.memos.get(FEEDBACK, topic.row_id)
-            handover.redo(topic, feedback.text if feedback and feedback.redos == topic.redos else "")
+            handover.redo(topic, topic.next_feedback)
         case RowAction.KEEP if topic and claim:
             with ledger.transaction():
                 handover.keep(topic, claim)

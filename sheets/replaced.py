@@ -18,29 +18,33 @@ log = logging.getLogger("sheetcast")
 
 
 def version_of(file: str, fetcher: Fetcher) -> str:
-    """Empty where it can't be told."""
+    """Return a text that changes when the file does, or an empty one if that can't be told."""
     with suppress(Invalid, Transient, NeedsPerson, Wait):
         return fetcher.version(file) if file else ""
     return ""
 
 
 def redo_if_replaced(verdict: Verdict, fetcher: Fetcher, store: MediaStore, ledger: Ledger, sheet: SheetSync) -> bool:
-    """A redo, since whoever approved the old cut has not seen the new one. If the file has gone, our copy stands."""
+    """Type `redo` for a row whose file has been replaced, and return whether it has.
+
+    It is a redo because whoever approved the old cut has not seen the new one. If the file has gone, our copy stands.
+    """
     topic = verdict.topic
     if not (topic and topic.render and verdict.content):
         return False
     if (version := version_of(topic.file, fetcher)) in ("", topic.render.file_version):
         return False
     with suppress(Invalid, Transient, NeedsPerson, Wait, LeaseLost, OSError), store.scratch() as scratch:
-        kept = topic.render.file_version is None
-        if kept or fingerprint(fetcher.fetch(topic.file, scratch))[0] == topic.render.media.sha256:
+        was_kept_by_an_editor = topic.render.file_version is None
+        if was_kept_by_an_editor or fingerprint(fetcher.fetch(topic.file, scratch))[0] == topic.render.media.sha256:
             ledger.topics.amend_render(topic, file_version=version)
             return False
 
-    def is_same_take(reading: SheetState, row: Row) -> bool:
-        now = reading.queue.open.get(row.id)
-        is_settled = now and now.content and now.is_rendered and row.word is not Status.KEEP
-        return bool(is_settled and now and now.topic and now.topic.take == topic.take)
+    def is_same_take(state: SheetState, row: Row) -> bool:
+        current = state.queue.open.get(row.id)
+        if current is None or current.topic is None or row.word is Status.KEEP:
+            return False
+        return current.content is not None and current.is_rendered and current.topic.take == topic.take
 
     log.info("The file of %s has been replaced, and is fetched again.", topic.row_id)
     sheet.type_status(topic.row_id, Status.REDO, is_same_take)

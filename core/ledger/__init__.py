@@ -9,16 +9,14 @@ from core.ledger.database import Database, is_locked, open_engine
 from core.ledger.followups import Followups
 from core.ledger.handover import Handover
 from core.ledger.health import FailureLimit, Health
-from core.ledger.history import History
 from core.ledger.intents import Intents
-from core.ledger.journals import Journals
 from core.ledger.leases import Leases
 from core.ledger.memory import RowMemory
-from core.ledger.memos import Memos
-from core.ledger.outbox import Outbox
+from core.ledger.memos import Journals, Memos
+from core.ledger.outbox import Messages, Outbox
 from core.ledger.releases import Releases
 from core.ledger.render_steps import RenderSteps
-from core.ledger.topics import Topics
+from core.ledger.topics import History, Topics
 from core.model.alert import Kind
 from core.model.failures import LedgerUnavailable, LedgerUnusable
 from core.model.records import Topic
@@ -38,6 +36,7 @@ class Ledger:
         self.memory = RowMemory(db)
         self.health = Health(db)
         self.outbox = Outbox(db)
+        self.messages = Messages(db)
         self.leases = Leases(db)
         self.memos = Memos(db)
         self.journals = Journals(db)
@@ -77,7 +76,7 @@ class Ledger:
             self.outbox.show_only(current, KNOWN_WITHOUT_THE_SHEET if queue is None else tuple(Kind))
 
     def transaction(self, *, writing: bool = True) -> AbstractContextManager[object]:
-        """Everything inside commits together or not at all. Never call out to a service from inside."""
+        """Commit everything inside together or not at all. Never call a service from inside."""
         return self.db.transaction(writing=writing)
 
     def close(self) -> None:

@@ -2,16 +2,19 @@
 
 import secrets
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import timedelta
 from pathlib import Path
+from types import CodeType
 from typing import Any, TypeVar
 
 from sqlalchemy import (
     URL,
     ColumnElement,
     Connection,
+    CursorResult,
     Double,
     Engine,
     Executable,
@@ -47,9 +50,20 @@ _POSTGRES_PATIENCE = {
 }
 _ADVISORY_LOCK = select(func.pg_advisory_xact_lock(func.hashtext(bindparam("name", type_=Text))))
 
+_statements: dict[tuple[CodeType, bool, bool], Any] = {}
+# A statement is built once for all workers, so it asks which of them is running it.
+_worker: ContextVar["Database"] = ContextVar("worker")
+_SERVER_TIME = literal_column("date_part('epoch', clock_timestamp())", Double)
+_WORKER_TIME = bindparam(None, callable_=lambda: _worker.get().clock.now().timestamp(), type_=Double)
+_LEASE_SECONDS = bindparam(None, callable_=lambda: _worker.get().lease.total_seconds(), type_=Double)
+ME = bindparam(None, callable_=lambda: _worker.get().holder, type_=Text)
+"""In a statement, the name of the worker that runs it."""
+FREED: dict[str, Any] = {"holder": None, "lease_until": 0}
+"""The values that give up a row's lease."""
+
 
 def open_engine(url: str, folder: Path) -> Engine:
-    """A relative SQLite path starts at `folder`."""
+    """Return the engine for a ledger's url. A relative SQLite path starts at `folder`."""
     try:
         address = make_url(url)
     except (ArgumentError, ValueError):
@@ -94,40 +108,47 @@ def _sqlite(path: Path) -> Engine:
 
 
 def is_locked(failure: Exception) -> bool:
-    """Whether another process has kept a SQLite ledger to itself."""
+    """Say whether another process has kept a SQLite ledger to itself."""
     cause = failure.__cause__
     return isinstance(cause, DBAPIError) and getattr(cause.orig, "sqlite_errorname", "").startswith("SQLITE_BUSY")
 
 
 def batches(values: Sequence[T]) -> Iterator[Sequence[T]]:
-    """Pieces small enough for one IN clause."""
+    """Split values into pieces small enough for one IN clause."""
     return (values[start : start + _IDS_PER_QUERY] for start in range(0, len(values), _IDS_PER_QUERY))
 
 
 class Database:
-    """One worker's use of the ledger. `holder` names it in every lease that it takes.
-
-    Building a statement costs several times as much as running it, so those that every pass runs are built once.
-    """
+    """One worker's use of the ledger. `holder` names the worker in every lease that it takes."""
 
     def __init__(self, engine: Engine, clock: Clock, lease: timedelta, *, server_clock: bool = True) -> None:
-        self.engine, self.clock, self.lease = engine, clock, lease
-        self.holder = secrets.token_hex(8)
+        self.engine = engine
+        self.clock: Clock = clock
+        self.lease: timedelta = lease
+        self.holder: str = secrets.token_hex(8)
         self.is_postgres = engine.dialect.name == "postgresql"
         self._local = threading.local()
         # Machines disagree about the time, so with PostgreSQL its clock is the one that counts.
-        self.lease_now: ColumnElement[float] = (
-            literal_column("date_part('epoch', clock_timestamp())", Double)
-            if self.is_postgres and server_clock
-            else bindparam(None, callable_=lambda: self.clock.now().timestamp(), type_=Double)
-        )
-        self.me = bindparam(None, callable_=lambda: self.holder, type_=Text)
-        self.held = {"holder": self.me, "lease_until": self.lease_now + lease.total_seconds()}
-        self.freed = {"holder": None, "lease_until": 0}
+        self._uses_server_clock = self.is_postgres and server_clock
+        self.lease_now: ColumnElement[float] = _SERVER_TIME if self._uses_server_clock else _WORKER_TIME
+        """The time by which leases are judged, in seconds, for use in a statement."""
+        self.held = {"holder": ME, "lease_until": self.lease_now + _LEASE_SECONDS}
+        """The values that give a row's lease to this worker, or renew it."""
+
+    def built_once(self, build: Callable[[], T]) -> T:
+        """Return the statement that `build` makes, which is called only the first time.
+
+        Building a statement costs several times as much as running it, so every pass's statements come through here.
+        Whatever differs from call to call must therefore be a `bindparam`.
+        """
+        key = build.__code__, self.is_postgres, self._uses_server_clock
+        if key not in _statements:
+            _statements[key] = build()
+        return _statements[key]  # type: ignore[no-any-return]
 
     @contextmanager
     def transaction(self, *, writing: bool = True) -> Iterator[Connection]:
-        """Commits at the end of the outermost block, so changes that belong together can be nested in one."""
+        """Commit at the end of the outermost block, so that changes which belong together can be nested in one."""
         if (outer := getattr(self._local, "connection", None)) is not None:
             yield outer
             return
@@ -151,15 +172,35 @@ class Database:
 
     def rows(self, query: Executable, **parameters: object) -> Sequence[AnyRow]:
         with self.transaction(writing=False) as connection:
-            return connection.execute(query, parameters).all()
+            return self._execute(connection, query, parameters).all()
 
     def change(self, statement: Executable, **parameters: object) -> int:
-        """Returns how many rows it changed."""
+        """Run a statement, and return how many rows it changed."""
         with self.transaction() as connection:
-            return connection.execute(statement, parameters, execution_options={"preserve_rowcount": True}).rowcount
+            return self._execute(connection, statement, parameters, preserve_rowcount=True).rowcount
+
+    def change_one(self, statement: Executable, **parameters: object) -> AnyRow | None:
+        """Run a statement that has RETURNING, and return the row that it changed, if any."""
+        with self.transaction() as connection:
+            return self._execute(connection, statement, parameters).first()
+
+    def _execute(
+        self, connection: Connection, statement: Executable, parameters: dict[str, object], **options: object
+    ) -> CursorResult[Any]:
+        with self.acting():
+            return connection.execute(statement, parameters, execution_options=options)
+
+    @contextmanager
+    def acting(self) -> Iterator[None]:
+        """Make this the worker whose name, clock and lease the statements that run inside are given."""
+        token = _worker.set(self)
+        try:
+            yield
+        finally:
+            _worker.reset(token)
 
     def upsert(self, table: Table) -> Any:
-        """An INSERT that has `on_conflict_...`, which the two databases spell alike."""
+        """Return an INSERT that has `on_conflict_...`, which the two databases spell alike."""
         if self.is_postgres:
             from sqlalchemy.dialects import postgresql
 
@@ -169,15 +210,16 @@ class Database:
         return sqlite.insert(table)
 
     def one_at_a_time(self, connection: Connection, name: str) -> None:
-        """Other transactions that give this name wait for this one. SQLite's writers always do."""
+        """Make other transactions that give this name wait for this one. SQLite's writers always do."""
         if self.is_postgres:
             connection.execute(_ADVISORY_LOCK, {"name": f"sheetcast {name}"})
 
     def migrate(self) -> None:
-        """Safe when several processes start at once. Alembic is loaded only when there is work for it."""
+        """Bring the tables up to date, safely even if several processes start at once."""
         with self.transaction(writing=False) as connection:
             if _revision(connection) == REVISION:
                 return
+        # Alembic is slow to load, so that waits until there is work for it.
         from core.ledger.migrations import upgrade
 
         with self.transaction() as connection:

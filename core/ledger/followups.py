@@ -7,25 +7,15 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, delete, select
 
 from core.ledger.database import Database
-from core.ledger.history import History
 from core.ledger.schema import counts, intents, topics, updates
+from core.ledger.topics import History
 from core.model.columns import Column
 from core.model.posted import Cells, Counts, Update
 from core.model.records import Intent
 from core.model.states import IntentState
 
-# An outer join, so that SQLite starts from the few updates and not from every intent.
-_WAITING = select(intents.c.row_id, intents.c.destination, updates.c.cells).outerjoin_from(updates, intents)
-_FACTS = (intents.c.row_id, topics.c.topic, intents.c.lane, intents.c.changed_at, intents.c.url)
-_LATEST = (
-    select(*_FACTS, counts.c.views, counts.c.likes, counts.c.comments)
-    .select_from(intents.join(topics).outerjoin(counts))
-    .where(intents.c.state == IntentState.RELEASED)
-    .order_by(intents.c.changed_at.desc(), intents.c.id.desc())
-    .limit(bindparam("most"))
-)
 LATEST = 500
-"""This many releases are counted and shown."""
+"""The number of releases that are counted and shown."""
 
 
 class Published(NamedTuple):
@@ -42,18 +32,24 @@ class Followups:
         self._db, self._history = db, history
 
     def ask_update(self, intent: Intent, cells: Cells) -> None:
-        """It replaces one that is still waiting."""
+        """Record that an editor wants these cells applied, in place of any update that is still waiting."""
         new = self._db.upsert(updates).values(intent_id=intent.id, cells=dict(cells))
         with self._db.transaction():
             self._db.change(new.on_conflict_do_update(index_elements=["intent_id"], set_={"cells": new.excluded.cells}))
             self._history.add(intent.row_id, "An editor asked for an update.", lane=intent.lane)
 
     def waiting(self) -> list[Update]:
-        rows = self._db.rows(_WAITING)
-        return [Update(row[0], row[1], {Column(cell): text for cell, text in row[2].items()}) for row in rows]
+        # An outer join, so that SQLite starts from the few updates and not from every intent.
+        query = self._db.built_once(
+            lambda: select(intents.c.row_id, intents.c.destination, updates.c.cells).outerjoin_from(updates, intents)
+        )
+        return [
+            Update(row.row_id, row.destination, {Column(cell): text for cell, text in row.cells.items()})
+            for row in self._db.rows(query)
+        ]
 
     def finish_update(self, intent: Intent, cells: Cells) -> None:
-        """One that has been asked for again since, with other cells, keeps waiting."""
+        """Remove an update that has been applied, unless it has since been asked for again with other cells."""
         this = updates.c.intent_id == intent.id
         with self._db.transaction():
             if any(row[0] == cells for row in self._db.rows(select(updates.c.cells).where(this).with_for_update())):
@@ -68,5 +64,18 @@ class Followups:
                     self._db.change(put, intent_id=intent.id, **found._asdict())
 
     def published(self, most: int = LATEST) -> list[Published]:
-        """The newest first."""
-        return [Published(*row[:5], Counts(*row[5:])) for row in self._db.rows(_LATEST, most=most)]  # type: ignore[call-arg]
+        """Return the latest releases with their counts, the newest first."""
+        query = self._db.built_once(
+            lambda: (
+                select(intents.c.row_id, topics.c.topic, intents.c.lane, intents.c.changed_at, intents.c.url)
+                .add_columns(counts.c.views, counts.c.likes, counts.c.comments)
+                .select_from(intents.join(topics).outerjoin(counts))
+                .where(intents.c.state == IntentState.RELEASED)
+                .order_by(intents.c.changed_at.desc(), intents.c.id.desc())
+                .limit(bindparam("most"))
+            )
+        )
+        return [
+            Published(row_id, topic, lane, at, url, Counts(*numbers))
+            for row_id, topic, lane, at, url, *numbers in self._db.rows(query, most=most)
+        ]

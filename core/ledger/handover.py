@@ -25,11 +25,13 @@ class Handover:
         with self._db.transaction():
             rendered = self._topics.record_render(topic, render)
             # A topic in its first claim has no past to look up.
-            first = topic.version == 0
-            earlier = [] if first else self._intents.of([topic.row_id])
+            is_first = topic.version == 0
+            earlier = [] if is_first else self._intents.of([topic.row_id])
             for destination, lane in topic.lanes.items():
-                if all(intent.destination != destination for intent in earlier):
-                    (self._intents.add_first if first else self._intents.add)(topic.row_id, destination, lane, sha256)
+                if is_first:
+                    self._intents.add_attempt(topic.row_id, destination, lane, sha256, attempt=1)
+                elif all(intent.destination != destination for intent in earlier):
+                    self._intents.add(topic.row_id, destination, lane, sha256)
             for intent in earlier:
                 if intent.state is IntentState.PENDING:
                     self._intents.assign_media(intent, sha256)
@@ -44,9 +46,11 @@ class Handover:
         """
         feedback = feedback.strip()
         fresh: dict[str, Any] = {"render": None, "approved": False, "pickups": 0, "failed_at": None, "reason": ""}
-        asked = "An editor asked for it to be rendered again" + (f": {feedback}" if feedback else ".")
+        fresh |= {"feedback": feedback, "next_feedback": "", "redos": topic.redos + 1}
+        asked = "An editor asked for it to be rendered again"
+        summary = f"{asked}: {feedback}" if feedback else f"{asked}."
         with self._db.transaction():
-            self._topics.move(topic, TopicState.WAITING, asked, feedback=feedback, redos=topic.redos + 1, **fresh)
+            self._topics.move(topic, TopicState.WAITING, summary, **fresh)
             if not feedback:
                 forget_steps(self._db, topic.row_id)
             for intent in self._intents.of([topic.row_id]):
@@ -68,13 +72,13 @@ class Handover:
             self._intents.settle_topic(topic.row_id)
 
     def revive(self, intent: Intent) -> Intent:
-        """A refused item with an id is looked at again; only one without is sent again."""
-        self._releases.detach(intent)
+        """Reopen a refused intent. One with an id is looked at again, and only one without is sent again."""
+        self._releases.call_off(intent)
         to = IntentState.SUBMITTED if intent.remote_id else IntentState.PENDING
         return self._intents.move(intent, to, "To be tried again.", sealed_at=None, going_out=False, **UNTROUBLED)
 
     def close(self, topic: Topic) -> None:
-        """A person marked the row used. Raises `LeaseLost` while anything of it is in flight."""
+        """Record that a person marked the row used. Raise `LeaseLost` while anything of it is in flight."""
         with self._db.transaction():
             self._topics.move(topic, TopicState.CLOSED, "Marked as used in the sheet.")
             for intent in self._intents.of([topic.row_id]):
@@ -88,8 +92,8 @@ class Handover:
         """Take the row's wording and lanes as they are now. The render stays, and so does all that has been sent."""
         with self._db.transaction():
             to = topic.state if topic.state is TopicState.DONE else TopicState.RENDERED
-            reading = f"Its lanes are now: {', '.join(row.lanes.values())}." if row.lanes != topic.lanes else ""
-            self._topics.move(topic, to, reading, topic=row.topic, lanes=row.lanes)
+            summary = f"Its lanes are now: {', '.join(row.lanes.values())}." if row.lanes != topic.lanes else ""
+            self._topics.move(topic, to, summary, topic=row.topic, lanes=row.lanes)
             if to is TopicState.RENDERED:
                 self._follow_lanes(topic, row.lanes)
                 self._intents.settle_topic(topic.row_id)
@@ -105,8 +109,8 @@ class Handover:
         all_out = all(destination in intents and not intents[destination].is_open for destination in lanes)
         for destination, intent in intents.items():
             # An upload is kept for as long as the row could name its lane again, so that it is not made twice.
-            unwanted = destination not in lanes and intent.state is not IntentState.RELEASED and not intent.in_flight
-            if unwanted and (all_out or intent.state is IntentState.PENDING):
+            can_be_set_aside = intent.state is not IntentState.RELEASED and not intent.in_flight
+            if destination not in lanes and can_be_set_aside and (all_out or intent.state is IntentState.PENDING):
                 with self._at_rest(intent) as held:
                     self._intents.move(held, IntentState.SUPERSEDED, "The row no longer names this lane.")
 
@@ -130,6 +134,7 @@ class Handover:
 
     @contextmanager
     def _at_rest(self, intent: Intent) -> Iterator[Intent]:
+        """Hold an intent as `holding` does, and also raise `LeaseLost` if it has moved on or is in flight."""
         with self.holding(intent) as held:
             if held.in_flight or held.state is not intent.state:
                 raise LeaseLost(f"{intent.row_id} is on its way out on {intent.lane}.")

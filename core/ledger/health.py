@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 
-from sqlalchemy import delete, select
+from sqlalchemy import bindparam, delete, select
 
 from core.ledger.database import Database
 from core.ledger.schema import health
@@ -16,7 +16,7 @@ class Health:
         self._db = db
 
     def all(self) -> list[Trouble]:
-        rows = self._db.rows(select(health).order_by(health.c.part, health.c.condition))
+        rows = self._db.rows(self._db.built_once(lambda: select(health).order_by(health.c.part, health.c.condition)))
         return [Trouble(**{**row._asdict(), "condition": Condition(row.condition)}) for row in rows]
 
     def get(self, part: str, condition: Condition) -> Trouble | None:
@@ -33,8 +33,10 @@ class Health:
 
     def record_working(self, part: str, *conditions: Condition) -> None:
         """Record that the part is no longer in these conditions or, with none given, in any."""
-        ended = health.c.condition.in_(conditions or list(Condition))
-        self._db.change(delete(health).where(health.c.part == part, ended))
+        statement = self._db.built_once(
+            lambda: delete(health).where(health.c.part == bindparam("part"), health.c.condition.in_(bindparam("ended")))
+        )
+        self._db.change(statement, part=part, ended=conditions or list(Condition))
 
     @contextmanager
     def changing(self, part: str, condition: Condition) -> Iterator[Trouble]:

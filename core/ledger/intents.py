@@ -2,66 +2,57 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from functools import cached_property
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, insert, select, update
+from sqlalchemy import ColumnElement, Select, Update, bindparam, insert, select, update
 
-from core.ledger.database import AnyRow, Database, batches
-from core.ledger.history import History
+from core.ledger.database import FREED, ME, AnyRow, Database, batches
 from core.ledger.releases import Releases
 from core.ledger.schema import intents
-from core.ledger.topics import Topics
+from core.ledger.topics import History, Topics
 from core.model.failures import LeaseLost
 from core.model.lanes import Slot
 from core.model.posted import Cells
 from core.model.records import Intent
 from core.model.states import INTENT_MOVES, OPEN_INTENTS, IntentState, IntentTrouble, TopicState, topic_state_after
 
-_FIELDS = [column for column in intents.c if column.name not in ("retired_as", "holder", "lease_until")]
 UNTROUBLED: dict[str, Any] = {"reason": "", "setbacks": 0, "stalled_at": None, "not_before": None, "trouble": None}
-_WITHOUT_ID = intents.c.state.in_(OPEN_INTENTS) & intents.c.remote_id.is_(None)
-_CURRENT = intents.c.state != IntentState.SUPERSEDED
-_THIS = intents.c.id == bindparam("was_id")
-_ADD = insert(intents).values(state=IntentState.PENDING).inline()
-
-
-def _intent(row: AnyRow) -> Intent:
-    fields = dict(zip(row._fields, row, strict=True))
-    fields.update(state=IntentState(row.state), trouble=row.trouble and IntentTrouble(row.trouble))
-    return Intent(**fields)
+"""The values of an intent with which nothing is wrong."""
+_IS_CURRENT = intents.c.state != IntentState.SUPERSEDED
 
 
 class Intents:
     def __init__(self, db: Database, history: History, topics: Topics, releases: Releases) -> None:
         self._db, self._history, self._topics, self._releases = db, history, topics, releases
-        self._columns = (*_FIELDS, (intents.c.lease_until > db.lease_now).label("leased"))
 
     def of(self, row_ids: Sequence[str]) -> list[Intent]:
-        """The current intents of these topics."""
-        return [_intent(row) for batch in batches(row_ids) for row in self._db.rows(self._of, row_ids=batch)]
-
-    @cached_property
-    def _of(self) -> Any:
-        return self._select(intents.c.row_id.in_(bindparam("row_ids")), _CURRENT)
+        """Return these topics' intents, except those that have been superseded."""
+        query = self._db.built_once(lambda: self._select(intents.c.row_id.in_(bindparam("row_ids")), _IS_CURRENT))
+        return [intent for batch in batches(row_ids) for intent in self._read(query, row_ids=batch)]
 
     def ever_on(self, destination: str, row_id: str | None = None) -> list[Intent]:
-        """Superseded ones included."""
-        return self._where(intents.c.destination == destination, *([intents.c.row_id == row_id] if row_id else []))
+        """Return a destination's intents, or one row's, including those that have been superseded."""
+        query = self._select(intents.c.destination == destination)
+        return self._read(query.where(intents.c.row_id == row_id) if row_id else query)
 
     def latest_released(self, destination: str, most: int) -> list[Intent]:
         query = self._select(intents.c.state == IntentState.RELEASED, intents.c.destination == destination)
-        newest_first = query.order_by(None).order_by(intents.c.changed_at.desc())
-        return [_intent(row) for row in self._db.rows(newest_first.limit(most))]
+        return self._read(query.order_by(None).order_by(intents.c.changed_at.desc()).limit(most))
 
     def with_media(self, hashes: Sequence[str]) -> list[Intent]:
-        """Those that are out with one of these files, or may yet go out."""
-        live = intents.c.state.in_((*OPEN_INTENTS, IntentState.RELEASED))
-        return [intent for batch in batches(hashes) for intent in self._where(live, intents.c.media_sha256.in_(batch))]
+        """Return the intents that are out with one of these files, or may yet go out with one."""
+        query = self._db.built_once(
+            lambda: self._select(
+                intents.c.state.in_((*OPEN_INTENTS, IntentState.RELEASED)),
+                intents.c.media_sha256.in_(bindparam("hashes")),
+            )
+        )
+        return [intent for batch in batches(hashes) for intent in self._read(query, hashes=batch)]
 
     def in_trouble(self) -> list[Intent]:
         """Return the open intents that a person should know of."""
-        return [intent for intent in self._where(intents.c.trouble.in_(list(IntentTrouble))) if intent.is_open]
+        query = self._db.built_once(lambda: self._select(intents.c.trouble.in_(list(IntentTrouble))))
+        return [intent for intent in self._read(query) if intent.is_open]
 
     def excuse(self, destination: str, row_ids: Sequence[str]) -> None:
         """Record that these rows stalled because of their destination, which works again."""
@@ -69,67 +60,70 @@ class Intents:
         self._db.change(update(intents).where(stalled, intents.c.row_id.in_(row_ids)).values(trouble=None))
 
     def owner_of(self, destination: str, remote_id: str) -> str | None:
-        """The row whose current intent has this id. Where a link stands for the id, its link will do."""
+        """Return the row whose current intent has this id. Where a link stands for the id, its link will do."""
         is_it = (intents.c.remote_id == remote_id) | (intents.c.url == remote_id.partition("?")[0])
-        owners = self._where(intents.c.destination == destination, is_it, _CURRENT)
+        owners = self._read(self._select(intents.c.destination == destination, is_it, _IS_CURRENT))
         return owners[0].row_id if owners else None
 
-    def add_first(self, row_id: str, destination: str, lane: str, media_sha256: str | None) -> None:
-        """For a topic that has had none. Nothing is looked up or read back, as this is every hand-over's path."""
-        self._insert(row_id, destination, lane, media_sha256, attempt=1)
-
     def add(self, row_id: str, destination: str, lane: str, media_sha256: str | None) -> Intent:
-        """A new pending intent, as the next attempt."""
+        """Open a pending intent, as the row's next attempt at this destination."""
         with self._db.transaction():
-            self._insert(row_id, destination, lane, media_sha256, attempt=1 + len(self.ever_on(destination, row_id)))
+            self.add_attempt(row_id, destination, lane, media_sha256, 1 + len(self.ever_on(destination, row_id)))
             return self.ever_on(destination, row_id)[-1]
 
-    def _insert(self, row_id: str, destination: str, lane: str, media_sha256: str | None, *, attempt: int) -> None:
+    def add_attempt(self, row_id: str, destination: str, lane: str, media_sha256: str | None, attempt: int) -> None:
+        """Open a pending intent whose number is known. Nothing is read, since every hand-over comes this way."""
+        statement = self._db.built_once(lambda: insert(intents).values(state=IntentState.PENDING).inline())
         values = {"row_id": row_id, "destination": destination, "lane": lane, "attempt": attempt}
-        self._db.change(_ADD, media_sha256=media_sha256, changed_at=self._db.clock.now(), **values)
+        self._db.change(statement, media_sha256=media_sha256, changed_at=self._db.clock.now(), **values)
 
     def assign_media(self, intent: Intent, media_sha256: str) -> None:
-        """For one that was opened before its topic had a render. Nothing can be sent for it, so no lease is needed."""
-        pending = (intents.c.id == intent.id) & (intents.c.state == IntentState.PENDING)
-        self._db.change(update(intents).where(pending).values(media_sha256=media_sha256))
+        """Give its media to an intent that was opened before the render. It can't be sent, so it needs no lease."""
+        is_pending = (intents.c.id == intent.id) & (intents.c.state == IntentState.PENDING)
+        self._db.change(update(intents).where(is_pending).values(media_sha256=media_sha256))
 
     def acquire(self, intent: Intent) -> Intent | None:
         """Take the lease and read the intent afresh. One that its last holder left executing is now uncertain."""
-        with self._db.transaction() as connection:
-            row = connection.execute(self._acquire, {"was_id": intent.id}).first()
+
+        def take_if_free() -> Update:
+            is_free = intents.c.lease_until <= self._db.lease_now
+            free = select(intents.c.id).where(intents.c.id == bindparam("was_id"), is_free)
+            take = update(intents).where(intents.c.id.in_(free.with_for_update(skip_locked=True)))
+            return take.values(self._db.held).returning(*self._columns())
+
+        with self._db.transaction():
+            row = self._db.change_one(self._db.built_once(take_if_free), was_id=intent.id)
             if row is None:
                 return None
             if row.state == IntentState.EXECUTING:
                 return self.doubt(_intent(row), "sheetcast was stopped while it was sending it.")
             return _intent(row)
 
-    @cached_property
-    def _acquire(self) -> Any:
-        free = select(intents.c.id).where(_THIS, intents.c.lease_until <= self._db.lease_now)
-        take = update(intents).where(intents.c.id.in_(free.with_for_update(skip_locked=True)))
-        return take.values(self._db.held).returning(*self._columns)
-
     def let_go(self, intent: Intent) -> None:
-        self._db.change(self._let_go, was_id=intent.id)
-
-    @cached_property
-    def _let_go(self) -> Any:
-        return update(intents).where(_THIS, intents.c.holder == self._db.me).values(self._db.freed)
+        statement = self._db.built_once(
+            lambda: update(intents).where(intents.c.id == bindparam("was_id"), intents.c.holder == ME).values(FREED)
+        )
+        self._db.change(statement, was_id=intent.id)
 
     def fence(self, intent: Intent) -> Intent:
         """Renew the lease just before a remote change, or raise `LeaseLost`."""
         return self.amend(intent)
 
-    def begin(self, intent: Intent, handle: str, carried: Cells | Mapping[str, str]) -> Intent:
-        """`carried` are the cells that go with it."""
-        reading = "Sending began." if intent.state is IntentState.PENDING else "Sending resumed."
-        return self.move(intent, IntentState.EXECUTING, reading, handle=handle, steps=dict(carried))
+    def begin(self, intent: Intent, handle: str, cells: Cells, declarations: Mapping[str, Any] | None = None) -> Intent:
+        """Commit the handle of a new upload or post, with the cells and declarations that go with it."""
+        carried: dict[str, Any] = {"cells_sent": dict(cells), "cells_changing": {}, "declarations": declarations or {}}
+        return self.move(intent, IntentState.EXECUTING, "Sending began.", handle=handle, draft_digest="", **carried)
+
+    def resume(self, intent: Intent) -> Intent:
+        """Record that an upload which broke off goes on, under the handle that it has."""
+        return self.move(intent, IntentState.EXECUTING, "Sending resumed.")
 
     def seal(self, intent: Intent) -> Intent:
+        """Record that the step which can't be taken back is about to go."""
         return self.amend(intent, "The last step of sending is about to go.", sealed_at=self._db.clock.now())
 
     def take_slot(self, intent: Intent, slot: Slot) -> Intent | None:
-        """Check the stamps, take the slot and mark the intent as going out, all or nothing. None if it is filled."""
+        """Take the slot and mark the intent as going out, in one transaction. Return None if the slot is filled."""
         with self._db.transaction():
             if not self._releases.take(intent, slot):
                 return None
@@ -137,43 +131,53 @@ class Intents:
             return self.move(intent, to, f"Took the slot {slot.key}.", going_out=True)
 
     def step_back(self, intent: Intent) -> Intent:
-        """The row changed before the switch went through. The slot stays filled, in case a late switch lands."""
+        """Call off a release whose row has changed. The slot stays filled, in case a late switch lands."""
         with self._db.transaction():
-            self._releases.detach(intent)
-            reading = "The release is called off, as the row has changed."
-            return self.move(intent, IntentState.VERIFIED, reading, going_out=False, **UNTROUBLED)
+            self._releases.call_off(intent)
+            summary = "The release is called off, as the row has changed."
+            return self.move(intent, IntentState.VERIFIED, summary, going_out=False, **UNTROUBLED)
 
     def doubt(self, intent: Intent, why: str, raw: str = "") -> Intent:
         return self.move(intent, IntentState.UNCERTAIN, f"The outcome is unknown. {why}", raw)
 
-    def record_receipt(self, intent: Intent, remote_id: str, url: str, raw: str, reading: str) -> Intent:
+    def record_receipt(self, intent: Intent, remote_id: str, url: str, raw: str, summary: str) -> Intent:
         """Save the id even if the lease is lost. It is written once: compare the result to spot a second one."""
-        first = update(intents).where(intents.c.id == intent.id, _WITHOUT_ID)
+        if_first = self._db.built_once(
+            lambda: update(intents).where(
+                intents.c.id == bindparam("was_id"), intents.c.state.in_(OPEN_INTENTS), intents.c.remote_id.is_(None)
+            )
+        )
+        read_back = self._db.built_once(lambda: self._select(intents.c.id == bindparam("id")))
         values = {"state": IntentState.SUBMITTED, "remote_id": remote_id, "url": url, **UNTROUBLED}
         with self._db.transaction():
-            self._db.change(first.values(changed_at=self._db.clock.now(), **values))
-            self._history.add(intent.row_id, f"{reading} Its id is {remote_id}.", lane=intent.lane, raw=raw)
-            return self._where(intents.c.id == intent.id)[0]
+            self._db.change(if_first, was_id=intent.id, changed_at=self._db.clock.now(), **values)
+            self._history.add(intent.row_id, f"{summary} Its id is {remote_id}.", lane=intent.lane, raw=raw)
+            return self._read(read_back, id=intent.id)[0]
 
     def start_over(self, intent: Intent, why: str, raw: str = "") -> Intent:
-        """Only for a proven non-event, or on a person's word."""
+        """Make the intent pending again. Call this only on proof that nothing arrived, or on a person's word."""
         with self._db.transaction():
             self._releases.free(intent)
             return self.move(intent, IntentState.PENDING, why, raw, handle=None, sealed_at=None, going_out=False)
 
-    def record_cells(self, intent: Intent, cells: Cells, reading: str = "", **values: Any) -> Intent:
-        """The platform has been given these."""
-        return self.amend(
-            intent, reading, steps={**intent.steps, **{cell.value: cells[cell] for cell in cells}}, **values
-        )
+    def record_change_under_way(self, intent: Intent, cells: Cells) -> Intent:
+        """Record that these cells are about to be sent, each with all that the platform may then have for it."""
+        return self.amend(intent, cells_changing={**intent.cells_changing, **cells})
+
+    def record_cells(self, intent: Intent, cells: Cells, summary: str = "", **values: Any) -> Intent:
+        """Record that the platform has been given these cells, which ends any change to them that was under way."""
+        changing = {cell: text for cell, text in intent.cells_changing.items() if cell not in cells}
+        return self.amend(intent, summary, cells_sent={**intent.cells_sent, **cells}, cells_changing=changing, **values)
 
     def verify(self, intent: Intent, raw: str) -> Intent:
         return self.move(intent, IntentState.VERIFIED, "Processed and checked.", raw, **UNTROUBLED)
 
-    def release(self, intent: Intent, url: str, at: datetime | None, sent: Mapping[str, Any], raw: str) -> Intent:
+    def release(self, intent: Intent, url: str, at: datetime | None, metadata: Mapping[str, Any], raw: str) -> Intent:
+        """Record that it is out. Without `at`, it keeps the time at which it took its slot."""
         with self._db.transaction():
-            values = {"url": url or intent.url, "sent": sent, **UNTROUBLED}
-            values |= {"changed_at": at} if at else {}
+            values = {"url": url or intent.url, "metadata_seen": metadata, **UNTROUBLED}
+            if at:
+                values["changed_at"] = at
             released = self.close(intent, IntentState.RELEASED, "Released.", raw, **values)
             if at:
                 self._releases.confirm(intent, at)
@@ -192,15 +196,16 @@ class Intents:
         values = {"setbacks": intent.setbacks + 1, "stalled_at": intent.stalled_at or self._db.clock.now()}
         # While a doubt is open it is the greater trouble, whatever else goes wrong.
         is_in_doubt = intent.state is IntentState.UNCERTAIN and intent.trouble is IntentTrouble.UNCERTAIN
-        trouble = intent.trouble if is_in_doubt else trouble or intent.trouble
-        reading = reason if reason != intent.reason else ""
-        return self.amend(intent, reading, raw, reason=reason, trouble=trouble, not_before=not_before, **values)
+        if is_in_doubt or trouble is None:
+            trouble = intent.trouble
+        summary = reason if reason != intent.reason else ""
+        return self.amend(intent, summary, raw, reason=reason, trouble=trouble, not_before=not_before, **values)
 
-    def close(self, intent: Intent, to: IntentState, reading: str, raw: str = "", **values: Any) -> Intent:
-        """A move that may finish the topic too."""
+    def close(self, intent: Intent, to: IntentState, summary: str, raw: str = "", **values: Any) -> Intent:
+        """End an intent, which may finish its topic too."""
         with self._db.transaction():
             self._topics.get(intent.row_id, lock=True)
-            closed = self.move(intent, to, reading, raw, **values)
+            closed = self.move(intent, to, summary, raw, **values)
             self.settle_topic(intent.row_id)
             return closed
 
@@ -212,11 +217,11 @@ class Intents:
             if to is not topic.state:
                 self._topics.move(topic, to)
 
-    def amend(self, intent: Intent, reading: str = "", raw: str = "", **values: Any) -> Intent:
-        return self.move(intent, intent.state, reading, raw, **values)
+    def amend(self, intent: Intent, summary: str = "", raw: str = "", **values: Any) -> Intent:
+        return self.move(intent, intent.state, summary, raw, **values)
 
-    def move(self, intent: Intent, to: IntentState, reading: str, raw: str = "", **values: Any) -> Intent:
-        """Guarded: this worker must hold the intent, in the state that it last saw."""
+    def move(self, intent: Intent, to: IntentState, summary: str, raw: str = "", **values: Any) -> Intent:
+        """Change an intent and renew its lease, or raise `LeaseLost`. A `summary` goes into the topic's history."""
         assert to is intent.state or to in INTENT_MOVES[intent.state], f"{intent.state} -> {to}"
         values |= {"was_id": intent.id, "was_state": intent.state, "state": to}
         if to is IntentState.SUPERSEDED:
@@ -225,22 +230,39 @@ class Intents:
             values["trouble"] = None
         if to is not intent.state:
             values.setdefault("changed_at", self._db.clock.now())
-        with self._db.transaction() as connection:
-            row = connection.execute(self._move, values).first()
+        with self._db.transaction():
+            row = self._db.change_one(self._guarded_move(), **values)
             if row is None:
                 raise LeaseLost(f"Another worker has {intent.row_id} in hand on {intent.lane}.")
-            if reading:
-                self._history.add(intent.row_id, reading, lane=intent.lane, raw=raw)
+            if summary:
+                self._history.add(intent.row_id, summary, lane=intent.lane, raw=raw)
             return _intent(row)
 
-    @cached_property
-    def _move(self) -> Any:
-        as_seen = _THIS & (intents.c.state == bindparam("was_state"))
-        mine = intents.c.holder == self._db.me
-        return update(intents).where(as_seen, mine).values(self._db.held).returning(*self._columns)
+    def _guarded_move(self) -> Update:
+        """Return the statement that changes an intent only if this worker holds it, in the state that it last saw."""
+        return self._db.built_once(
+            lambda: (
+                update(intents)
+                .where(intents.c.id == bindparam("was_id"), intents.c.state == bindparam("was_state"))
+                .where(intents.c.holder == ME)
+                .values(self._db.held)
+                .returning(*self._columns())
+            )
+        )
 
-    def _where(self, *conditions: ColumnElement[bool]) -> list[Intent]:
-        return [_intent(row) for row in self._db.rows(self._select(*conditions))]
+    def _read(self, query: Select[Any], **parameters: object) -> list[Intent]:
+        return [_intent(row) for row in self._db.rows(query, **parameters)]
 
-    def _select(self, *conditions: ColumnElement[bool]) -> Any:
-        return select(*self._columns).where(*conditions).order_by(intents.c.id)
+    def _select(self, *conditions: ColumnElement[bool]) -> Select[Any]:
+        return select(*self._columns()).where(*conditions).order_by(intents.c.id)
+
+    def _columns(self) -> list[Any]:
+        """Return the columns from which an `Intent` is made."""
+        stored = [column for column in intents.c if column.name not in ("retired_as", *FREED)]
+        return [*stored, (intents.c.lease_until > self._db.lease_now).label("leased")]
+
+
+def _intent(row: AnyRow) -> Intent:
+    fields = dict(zip(row._fields, row, strict=True))
+    fields.update(state=IntentState(row.state), trouble=IntentTrouble(row.trouble) if row.trouble else None)
+    return Intent(**fields)

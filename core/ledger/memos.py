@@ -1,23 +1,25 @@
-"""Small facts that outlive a pass. Each is declared with its type, beside the code that uses it."""
+"""What outlives a pass and belongs to no topic: small facts called memos, and the journal of writes to the sheet."""
 
 from datetime import datetime
 from functools import cached_property
-from typing import Any, Generic, TypeVar, get_args
+from typing import Any, Generic, NamedTuple, TypeVar, get_args
 
 from pydantic import TypeAdapter
-from sqlalchemy import bindparam, delete, select
+from sqlalchemy import bindparam, delete, func, insert, select
 
 from core.ledger.database import Database
-from core.ledger.schema import memos
+from core.ledger.schema import journals, memos
 from core.model.lanes import LaneWork, Pause
 from core.model.records import Binding
 
 T = TypeVar("T")
-_GET = select(memos.c.value).where(memos.c.key == bindparam("key"))
 
 
 class Memo(Generic[T]):
-    """`Memo[int]("name", 0)`. A name with `{}` in it stands for one memo for each subject."""
+    """The name, type and default of a small fact, declared beside the code that uses it: `Memo[int]("tries", 0)`.
+
+    A name with `{}` in it stands for one memo for each subject.
+    """
 
     __orig_class__: Any
 
@@ -48,23 +50,29 @@ class Memos:
         self._db = db
 
     def get(self, memo: Memo[T], subject: object = "") -> T:
-        return next((memo.load(row[0]) for row in self._db.rows(_GET, key=memo.name.format(subject))), memo.default)
+        query = self._db.built_once(lambda: select(memos.c.value).where(memos.c.key == bindparam("key")))
+        rows = self._db.rows(query, key=memo.name.format(subject))
+        return memo.load(rows[0].value) if rows else memo.default
 
     def past(self, memo: Moment, subject: object = "") -> datetime | None:
-        """When something last happened. A time to come was noted by a clock that was ahead, and says nothing."""
+        """Return when something last happened. A time to come was noted by a wrong clock, and counts as none."""
         moment = self.get(memo, subject)
         return moment if moment and moment <= self._db.clock.now() else None
 
     def put(self, memo: Memo[T], value: T, subject: object = "") -> None:
-        self._db.change(self._put, key=memo.name.format(subject), value=memo.dump(value))
+        def insert_or_replace() -> Any:
+            new = self._db.upsert(memos)
+            return new.on_conflict_do_update(index_elements=["key"], set_={"value": new.excluded.value})
+
+        self._db.change(self._db.built_once(insert_or_replace), key=memo.name.format(subject), value=memo.dump(value))
 
     def update(self, memo: Memo[T], value: T, subject: object = "") -> None:
-        """For what seldom changes, since a write costs a commit."""
+        """Store the value only if it has changed, since a write costs a commit."""
         if self.get(memo, subject) != value:
             self.put(memo, value, subject)
 
     def lock(self, memo: Memo[T], subject: object = "") -> None:
-        """Inside a transaction: others who lock this memo wait for it to end."""
+        """Make others who lock this memo wait until the caller's transaction ends."""
         with self._db.transaction() as connection:
             self._db.one_at_a_time(connection, memo.name.format(subject))
 
@@ -75,14 +83,42 @@ class Memos:
         return self.get(BINDING)
 
     def ledger_id(self) -> str:
-        """A rebuild gives it a new one. Empty before the sheet is set up."""
+        """Return the ledger's id, which a rebuild changes. It is empty before the sheet is set up."""
         return binding.ledger if (binding := self.binding()) else ""
 
     def pauses(self) -> list[Pause]:
-        """Those in force."""
+        """Return the pauses that have not yet ended."""
         return [pause for pause in self.get(PAUSES) if pause.until is None or self._db.clock.now() < pause.until]
 
-    @cached_property
-    def _put(self) -> Any:
-        new = self._db.upsert(memos)
-        return new.on_conflict_do_update(index_elements=["key"], set_={"value": new.excluded.value})
+
+class JournalEntry(NamedTuple):
+    token: str
+    written_at: datetime
+    body: bytes
+
+
+class Journals:
+    """What the sheet held before each write that has not yet been seen to land where it was aimed."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def add(self, token: str, body: bytes) -> None:
+        statement = self._db.built_once(
+            lambda: insert(journals).values(
+                sequence=select(func.coalesce(func.max(journals.c.sequence), 0) + 1).scalar_subquery()
+            )
+        )
+        self._db.change(statement, token=token, written_at=self._db.clock.now(), body=body)
+
+    def newest_first(self) -> list[JournalEntry]:
+        query = self._db.built_once(
+            lambda: select(journals.c.token, journals.c.written_at, journals.c.body).order_by(
+                journals.c.sequence.desc()
+            )
+        )
+        return [JournalEntry(*row) for row in self._db.rows(query)]
+
+    def discard(self, token: str) -> None:
+        statement = self._db.built_once(lambda: delete(journals).where(journals.c.token == bindparam("token")))
+        self._db.change(statement, token=token)

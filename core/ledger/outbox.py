@@ -1,22 +1,18 @@
-"""Alerts waiting to be delivered. One is stored with the change that caused it, and marked only once sent."""
+"""The alerts that wait to be delivered, and what each message in the chat is about."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
-from sqlalchemy import bindparam, delete, exists, false, insert, select, update
+from sqlalchemy import Select, bindparam, delete, exists, false, insert, select, update
 
 from core.ledger.database import AnyRow, Database, batches
-from core.ledger.schema import alerts, topics
-from core.model.alert import Alert, Kind
+from core.ledger.schema import alerts, messages, topics
+from core.model.alert import Alert, Kind, MessageId, Subject
 
 REMIND_AFTER = timedelta(days=1)
 # Long enough for the sheet to catch up; if it can't, the alert goes anyway.
 _RESET_PATIENCE = timedelta(minutes=10)
-# A range, since for IS NOT NULL SQLite would read every alert that was ever sent.
-_OPEN = select(alerts).where(alerts.c.due_at >= datetime.fromtimestamp(0, UTC), alerts.c.about.is_not(None))
-_UNSHOWN = exists().where(topics.c.row_id == alerts.c.row_id, topics.c.shown_in_sheet == false())
-_EARLY = (alerts.c.kind == Kind.RENDER_FAILED) & (alerts.c.raised_at > bindparam("patient_since")) & _UNSHOWN
-_DUE = select(alerts).where(alerts.c.due_at <= bindparam("now"), ~_EARLY)
 
 
 def _alert(row: AnyRow) -> Alert:
@@ -24,6 +20,8 @@ def _alert(row: AnyRow) -> Alert:
 
 
 class Outbox:
+    """An alert is stored with the change that caused it, and is marked only once it has been sent."""
+
     def __init__(self, db: Database) -> None:
         self._db = db
 
@@ -53,28 +51,47 @@ class Outbox:
     def _insert(self, alert: Alert) -> None:
         now = self._db.clock.now()
         names = {"kind": alert.kind, "about": alert.about, "row_id": alert.row_id}
-        self._db.change(insert(alerts), facts=dict(alert.facts), raised_at=now, due_at=now, **names)
+        statement = self._db.built_once(lambda: insert(alerts))
+        self._db.change(statement, facts=dict(alert.facts), raised_at=now, due_at=now, **names)
 
     def open_problems(self, kinds: Sequence[Kind] = tuple(Kind)) -> list[Alert]:
-        rows = self._db.rows(_OPEN)
+        # A range of times, since for IS NOT NULL SQLite would read every alert that was ever sent.
+        query = self._db.built_once(
+            lambda: select(alerts).where(alerts.c.due_at >= datetime.fromtimestamp(0, UTC), alerts.c.about.is_not(None))
+        )
+        rows = self._db.rows(query)
         return sorted((_alert(row) for row in rows if row.kind in kinds), key=lambda alert: alert.id)
 
     def due(self) -> list[Alert]:
-        """Reset first, alert second: a failed render is held back until the sheet shows the reset."""
+        """Return the alerts to send now. That of a failed render waits until the sheet shows the row's reset."""
+
+        def query() -> Select[Any]:
+            is_unshown = exists().where(topics.c.row_id == alerts.c.row_id, topics.c.shown_in_sheet == false())
+            is_new_failure = (alerts.c.kind == Kind.RENDER_FAILED) & (alerts.c.raised_at > bindparam("patient_since"))
+            return select(alerts).where(alerts.c.due_at <= bindparam("now"), ~(is_new_failure & is_unshown))
+
         now = self._db.clock.now()
-        rows = self._db.rows(_DUE, now=now, patient_since=now - _RESET_PATIENCE)
+        rows = self._db.rows(self._db.built_once(query), now=now, patient_since=now - _RESET_PATIENCE)
         return sorted(map(_alert, rows), key=lambda alert: alert.id)
 
     def mark_sent(self, sent: Sequence[Alert]) -> None:
+        """Record that these alerts were sent. An event is then over, and an open problem is due again in a day."""
+        statement = self._db.built_once(lambda: update(alerts).where(alerts.c.id.in_(bindparam("ids"))))
         reminder_at = self._db.clock.now() + REMIND_AFTER
         with self._db.transaction():
-            for batch in batches(sent):
-                these = update(alerts).where(alerts.c.id.in_([alert.id for alert in batch]))
-                self._db.change(these.where(alerts.c.about.is_(None)).values(due_at=None))
-                self._db.change(these.where(alerts.c.about.is_not(None)).values(due_at=reminder_at, reminder=True))
+            for ids in batches([alert.id for alert in sent if alert.about is None]):
+                self._db.change(statement, ids=ids, due_at=None)
+            for ids in batches([alert.id for alert in sent if alert.about is not None]):
+                self._db.change(statement, ids=ids, due_at=reminder_at, reminder=True)
+
+    def count_video_try(self, alert: Alert) -> int:
+        """Record that the video for this alert could not be sent, and return how often that has happened."""
+        statement = update(alerts).where(alerts.c.id == alert.id).values(video_tries=alerts.c.video_tries + 1)
+        row = self._db.change_one(statement.returning(alerts.c.video_tries))
+        return row.video_tries if row else 0
 
     def ask_again(self, alert: Alert) -> None:
-        """Have it sent once more, as it was the first time."""
+        """Have an alert sent once more, as it was the first time."""
         self._db.change(
             update(alerts).where(alerts.c.id == alert.id).values(due_at=self._db.clock.now(), reminder=False)
         )
@@ -86,3 +103,26 @@ class Outbox:
 
     def get(self, alert_id: int) -> Alert | None:
         return next(map(_alert, self._db.rows(select(alerts).where(alerts.c.id == alert_id))), None)
+
+
+class Messages:
+    """The row and take that each message in the chat is about."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def record(self, ledger_id: str, message: MessageId, subject: Subject) -> None:
+        new = self._db.upsert(messages).values(ledger=ledger_id, **message._asdict(), **subject._asdict())
+        self._db.change(new.on_conflict_do_update(index_elements=["ledger", "chat", "number"], set_=subject._asdict()))
+
+    def subject_of(self, ledger_id: str, message: MessageId) -> Subject | None:
+        query = select(messages.c.row_id, messages.c.take, messages.c.redos, messages.c.is_preview).where(
+            messages.c.ledger == ledger_id, messages.c.chat == message.chat, messages.c.number == message.number
+        )
+        return next((Subject(*row) for row in self._db.rows(query)), None)
+
+    def first_preview(self, subject: Subject) -> MessageId | None:
+        """Return the message in which this take of the row was first shown."""
+        shows_it = (messages.c.row_id == subject.row_id) & (messages.c.take == subject.take) & messages.c.is_preview
+        query = select(messages.c.chat, messages.c.number).where(shows_it).order_by(messages.c.id).limit(1)
+        return next((MessageId(*row) for row in self._db.rows(query)), None)

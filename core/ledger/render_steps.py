@@ -6,13 +6,10 @@ from typing import Any
 from sqlalchemy import delete, select, update
 
 from core.ledger.database import Database
-from core.ledger.history import History
 from core.ledger.schema import render_steps
-from core.ledger.topics import Topics
+from core.ledger.topics import History, Topics
 from core.model.content import Media
 from core.model.records import RenderStep, Topic
-
-_STEP = select(*(render_steps.c[field.name] for field in fields(RenderStep)))
 
 
 class RenderSteps:
@@ -23,7 +20,7 @@ class RenderSteps:
         self._own = render_steps.c.row_id == topic.row_id
 
     def open(self, name: str, input_hash: str) -> RenderStep:
-        """The step as it was left, or a new one, committed."""
+        """Return the step as it was left, or commit a new one."""
         topic, named = self._topic, self._own & (render_steps.c.name == name)
         with self._db.transaction():
             self._topics.fence(topic)
@@ -32,7 +29,8 @@ class RenderSteps:
             self._db.change(migrated.values(input_hash=input_hash))
             new = {"row_id": topic.row_id, "name": name, "input_hash": input_hash, "redos": topic.redos}
             self._db.change(self._db.upsert(render_steps).values(new).on_conflict_do_nothing())
-            (row,) = self._db.rows(_STEP.where(named, render_steps.c.input_hash == input_hash))
+            query = select(*(render_steps.c[field.name] for field in fields(RenderStep)))
+            (row,) = self._db.rows(query.where(named, render_steps.c.input_hash == input_hash))
         return replace(RenderStep(*row), file=row.file and Media(**row.file))
 
     def save(self, step: RenderStep, event: str = "") -> None:
@@ -44,6 +42,7 @@ class RenderSteps:
                 self._history.add(self._topic.row_id, event)
 
     def previous(self, name: str) -> Any:
+        """Return the data of the last finished step of this name from before the latest redo, if there is one."""
         earlier = render_steps.c.done & (render_steps.c.name == name) & (render_steps.c.redos < self._topic.redos)
         latest = select(render_steps.c.data).where(self._own, earlier).order_by(render_steps.c.id.desc()).limit(1)
         return next((row.data for row in self._db.rows(latest)), None)

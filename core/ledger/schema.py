@@ -73,6 +73,7 @@ topics = Table(
     Column("take", Integer, nullable=False, default=0),
     Column("approved", Boolean, nullable=False, default=False),
     Column("feedback", Prose, nullable=False, default=""),
+    Column("next_feedback", Prose, nullable=False, default=""),
     Column("redos", Integer, nullable=False, default=0),
     Column("claimed_at", Moment, nullable=False),
     Column("changed_at", Moment, nullable=False, index=True),
@@ -116,8 +117,12 @@ intents = Table(
     Column("going_out", Boolean, nullable=False, default=False),
     Column("remote_id", Prose, index=True),
     Column("url", Prose, nullable=False, default=""),
-    Column("steps", JSON, nullable=False, default={}),
-    Column("sent", JSON, nullable=False, default={}),
+    Column("cells_sent", JSON, nullable=False, default={}),
+    Column("cells_changing", JSON, nullable=False, default={}),
+    Column("declarations", JSON, nullable=False, default={}),
+    Column("draft_digest", Text, nullable=False, default=""),
+    Column("metadata_seen", JSON, nullable=False, default={}),
+    Column("deleted_on_purpose", Boolean, nullable=False, default=False),
     Column("reason", Prose, nullable=False, default=""),
     Column("setbacks", Integer, nullable=False, default=0),
     Column("stalled_at", Moment),
@@ -161,6 +166,8 @@ stamps = Table(
     metadata,
     Column("destination", Text, primary_key=True),
     Column("slot", Text, primary_key=True),
+    # 0, or the time at which the release was called off. Its slot's key can then be taken again.
+    Column("called_off_at", Double, primary_key=True, default=0),
     Column("intent_id", ForeignKey("intents.id"), unique=True),
     Column("stamped_at", Moment, nullable=False),
     Column("lane", Text, nullable=False, default=""),
@@ -217,7 +224,7 @@ events = Table(
     Column("row_id", Text, nullable=False, index=True),
     Column("at", Moment, nullable=False),
     Column("lane", Text, nullable=False),
-    Column("reading", Prose, nullable=False),
+    Column("summary", Prose, nullable=False),
     Column("raw", Prose, nullable=False),
 )
 
@@ -232,9 +239,25 @@ alerts = Table(
     Column("raised_at", Moment, nullable=False),
     Column("due_at", Moment, index=True),
     Column("reminder", Boolean, nullable=False, default=False),
+    Column("video_tries", Integer, nullable=False, default=0),
     UniqueConstraint("kind", "about", name="told_once"),
     # Buttons in old messages name alerts by id, so an id is never used twice.
     sqlite_autoincrement=True,
+)
+
+messages = Table(
+    "messages",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    # The ledger's id at the time. A rebuilt ledger counts takes afresh, so older messages mean nothing to it.
+    Column("ledger", Text, nullable=False),
+    Column("chat", BigInteger, nullable=False),
+    Column("number", BigInteger, nullable=False),
+    Column("row_id", Prose, nullable=False, index=True),
+    Column("take", Integer, nullable=False),
+    Column("redos", Integer, nullable=False),
+    Column("is_preview", Boolean, nullable=False),
+    UniqueConstraint("ledger", "chat", "number", name="one_subject"),
 )
 
 health = Table(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 
 class Kind(StrEnum):
@@ -38,6 +38,35 @@ class Kind(StrEnum):
     BOT_UNREAD = "bot_unread"
     UNFORESEEN = "unforeseen"
     WEEKLY = "weekly"
+
+
+class ButtonAction(StrEnum):
+    """What a button under a message does. The values are in the buttons of old messages, so they never change."""
+
+    UNCLAIM = "release"
+    REDO = "redo"
+    KEEP = "keep"
+    APPROVE = "approve"
+    ASK_RETRY = "retry?"
+    RETRY = "retry"
+    ASK_DROP = "drop?"
+    DROP = "drop"
+    CONFIRM = "confirm"
+
+
+class MessageId(NamedTuple):
+    chat: int
+    number: int
+    """In one chat, a later message has a higher number."""
+
+
+class Subject(NamedTuple):
+    """What a message is about: a row, and its render at the time."""
+
+    row_id: str
+    take: int = 0
+    redos: int = 0
+    is_preview: bool = False
 
 
 @dataclass(frozen=True, slots=True)

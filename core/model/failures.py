@@ -15,7 +15,7 @@ class Failure(Exception):
 
 
 class Transient(Failure):
-    """It may pass: try again, a bounded number of times. `retry_after` is the wait asked for, in seconds."""
+    """A fault that may pass, and is tried again a few times. `retry_after` is the wait asked for, in seconds."""
 
     def __init__(self, message: str, *, retry_after: float = 0, raw: str = "") -> None:
         super().__init__(message, raw=raw)

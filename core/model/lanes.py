@@ -23,16 +23,16 @@ class LaneRules:
     approval: bool
     catch_up: timedelta
     staged: bool
-    """It can hold a video that is not yet public."""
+    """Whether it can hold a video that is not yet public."""
     check: Callable[[Content, Media | None], Objection | None]
     """Why the platform would refuse this. There is no media before the render."""
     cells: Collection[Column] = ()
-    """Those that go out with a video here."""
+    """The columns whose cells go out with a video here."""
     stage_ahead: timedelta = timedelta(0)
     max_per_day: int | None = None
     buffer: int | None = None
     owns_link: Callable[[str], bool] | None = None
-    """Set where a post's link in the sheet settles a doubt: whether this is a link to one post on its platform."""
+    """A test for a link to one post on its platform. Only a lane where such a link settles a doubt has one."""
 
 
 class Stamp(NamedTuple):
@@ -44,10 +44,13 @@ class Stamp(NamedTuple):
     siblings: Sequence[str] = ()
     """The destination's other lanes at the time."""
     is_release: bool = True
-    """False for a rebuild's, which fills the current slot and no more."""
+    """Whether it counts toward a daily limit. A rebuild's stamp only fills the current slot."""
 
     def counts_for(self, lane: str, siblings: Sequence[str]) -> bool:
-        """Only lanes that were apart then and still are keep separate counts, so regrouping releases nothing extra."""
+        """Say whether the stamp counts for this lane.
+
+        Only lanes that were apart then and still are keep separate counts, so regrouping releases nothing extra.
+        """
         return not (lane in self.siblings and self.lane in siblings)
 
 
@@ -65,7 +68,7 @@ class Slot:
 
     key: str
     at: datetime | None = None
-    """Set for a slot of the timetable, which any stamp from `EARLY_STAMP` before it fills."""
+    """The time of a slot of the timetable, which any stamp from `EARLY_STAMP` before it fills."""
     lane: str = ""
     siblings: Sequence[str] = ()
     day: Day | None = None
@@ -84,7 +87,7 @@ class Request(NamedTuple):
 
 class Pause(NamedTuple):
     lane: str = ""
-    """Empty for everything, rendering included."""
+    """The lane's name. With none, everything is paused, rendering included."""
     destination: str = ""
     until: datetime | None = None
 
@@ -103,7 +106,7 @@ class Routing:
     default: Sequence[str]
 
     def serving(self, destination: str, name: str = "") -> LaneRules | None:
-        """The lane of this name if it goes there, else the first that does."""
+        """Return the lane of this name if it goes there, else the first that does."""
         there = [lane for lane in self.lanes.values() if lane.destination == destination]
         return next((lane for lane in there if lane.name == name), there[0] if there else None)
 

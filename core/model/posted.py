@@ -55,33 +55,45 @@ def items_of(text: str) -> tuple[str, ...]:
     return Items().from_record(text)
 
 
-def either(old: str, new: str) -> str:
-    """What is recorded while a change is under way. No cell equals it, and as a list it has the items of both."""
-    return "\n".join(["", *dict.fromkeys(items_of(old) + items_of(new)), ""])
+def items_of_both(old: str, new: str) -> str:
+    """Return a recorded list with the items of two others, as a platform may have while one replaces the other."""
+    return Items().to_record(tuple(dict.fromkeys(items_of(old) + items_of(new))))
+
+
+def on_platform(intent: Intent) -> Mapping[str, str]:
+    """Return what the platform has for each cell that was sent, or may have where a change is under way."""
+    return {**intent.cells_sent, **intent.cells_changing}
 
 
 def has_record(intent: Intent) -> bool:
-    """One that was adopted, rebuilt, or released by version 0.1 has none."""
-    return Column.TITLE in intent.steps
+    """Say whether its cells were recorded. They weren't if it was adopted, rebuilt, or released by version 0.1."""
+    return Column.TITLE in on_platform(intent)
 
 
 def changed(intent: Intent, cells: Cells, among: Collection[Column]) -> Cells:
-    """Those that differ from the record, each with what it said there."""
+    """Return the columns whose cells may not be what the platform has, each with what was recorded for it."""
+    if not has_record(intent):
+        return {}
     if Column.CAPTION in among and cells[Column.CAPTION]:  # It is then the lane's whole text.
         among = [cell for cell in among if cell is Column.CAPTION or cell not in TEXT]
-    said = {cell: intent.steps.get(cell, "") for cell in among} if has_record(intent) else {}
-    return {cell: text for cell, text in said.items() if text != cells[cell]}
+    known = on_platform(intent)
+    recorded = {cell: known.get(cell, "") for cell in among}
+    return {cell: text for cell, text in recorded.items() if text != cells[cell] or cell in intent.cells_changing}
 
 
 def assumed(intent: Intent, cells: Cells) -> Cells:
-    """In place of a record: a filled cell has changed unless the platform was seen to have what it says."""
-    seen_tags = {tag for tag in intent.sent.get(Column.TAGS, ()) if not tag.startswith(MARKER_PREFIX)}
-    same = {cell for cell in cells if intent.sent.get(cell) == cells[cell]}
-    same |= {Column.TAGS} if seen_tags == set(items_of(cells[Column.TAGS])) else set()
-    same |= {Column.PRIVACY} if would_show_more(intent, cells) else set()
+    """Return a record for an intent that has none. A cell counts as sent only if the platform was seen to have it."""
+    seen = intent.metadata_seen
+    same = {cell for cell in cells if seen.get(cell) == cells[cell]}
+    seen_tags = {tag for tag in seen.get(Column.TAGS, ()) if not tag.startswith(MARKER_PREFIX)}
+    if seen_tags == set(items_of(cells[Column.TAGS])):
+        same.add(Column.TAGS)
+    if would_show_more(intent, cells):
+        same.add(Column.PRIVACY)
     return {cell: text if cell in same else "" for cell, text in cells.items()}
 
 
 def would_show_more(intent: Intent, cells: Cells) -> bool:
-    seen, wanted = intent.sent.get(Column.PRIVACY), cells[Column.PRIVACY]
+    """Say whether the privacy cell would open the video to more people than were last seen to have it."""
+    seen, wanted = intent.metadata_seen.get(Column.PRIVACY), cells[Column.PRIVACY]
     return seen in _MOST_HIDDEN_FIRST and wanted in _MOST_HIDDEN_FIRST[_MOST_HIDDEN_FIRST.index(seen) + 1 :]

@@ -28,12 +28,14 @@ class Claim:
     fingerprint: str
     """A hash of all the editors' cells."""
     lanes: Mapping[str, str]
-    """Lane names by destination."""
+    """The names of its lanes, by destination."""
     made_from: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
 class Topic:
+    """The ledger's record of a row that has been claimed."""
+
     row_id: str
     topic: str
     file: str
@@ -42,24 +44,26 @@ class Topic:
     state: TopicState
     version: int
     shown_in_sheet: bool
-    """The sheet has shown this state, so a different word there now is an editor's."""
+    """Whether the sheet has shown this state, so that a different status there is an editor's."""
     leased: bool
     pickups: int
-    """Those that failed."""
+    """How many times it has been claimed and has failed to render."""
     failed_at: datetime | None
     reason: str
     render: Render | None
     take: int
     """How many renders have been handed over."""
     approved: bool
-    """Counts only where the sheet has no `approved` column."""
+    """Whether this take is approved, where the sheet has no `approved` column to say so."""
     claimed_at: datetime
     changed_at: datetime
     feedback: str = ""
     """The text given with the last redo."""
+    next_feedback: str = ""
+    """The text given with a redo that has been asked for, and not yet made."""
     redos: int = 0
     has_lapsed: bool = False
-    """Its lease ran out without being given up, so its holder was killed or frozen."""
+    """Whether its lease ran out without being given up, which means that its holder was killed or frozen."""
 
     @property
     def rendered_by(self) -> str:
@@ -74,7 +78,7 @@ class RenderStep:
     name: str
     input_hash: str
     unanswered: int = 0
-    """Requests to start a remote job that may have been paid for, though no id came back."""
+    """The number of requests to start a remote job that may have been paid for, though no id came back."""
     remote_job: str | None = None
     done: bool = False
     data: Any = None
@@ -98,19 +102,27 @@ class Intent:
     sealed_at: datetime | None
     """When the step that can't be taken back was about to go."""
     going_out: bool
-    """It holds a slot."""
+    """Whether it holds a slot."""
     remote_id: str | None
     url: str
-    steps: Mapping[str, str]
-    """Finished steps after the upload, each with the input that it was done for."""
-    sent: Mapping[str, Any]
-    """The metadata as released, for the audit."""
+    cells_sent: Mapping[str, str]
+    """The cells that the platform has been given, by column, as they read at the time."""
+    metadata_seen: Mapping[str, Any]
+    """The title and the like as the platform gave them at the release or the last update, for the audit."""
     reason: str
     setbacks: int
     stalled_at: datetime | None
     not_before: datetime | None
     changed_at: datetime
     trouble: IntentTrouble | None = None
+    cells_changing: Mapping[str, str] = field(default_factory=dict)
+    """The cells whose last change may not have arrived, each with the old and the new items on lines of their own."""
+    declarations: Mapping[str, Any] = field(default_factory=dict)
+    """The category, language and the like that were sent, with the lane's settings where a cell was blank."""
+    draft_digest: str = ""
+    """A hash of the words and media from which the draft under `handle` was made."""
+    deleted_on_purpose: bool = False
+    """Whether a person has said that the video is meant to be gone, so that the audit passes over it."""
 
     def is_in_doubt(self, now: datetime) -> bool:
         """Say whether a person has an open doubt about it to settle."""
@@ -126,17 +138,17 @@ class Intent:
 
     @property
     def in_flight(self) -> bool:
-        """Something may be happening on the platform that we have yet to learn of."""
+        """Say whether something may be happening on the platform that we have yet to learn of."""
         return self.is_open and (self.going_out or self.state in (IntentState.EXECUTING, IntentState.UNCERTAIN))
 
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """One line of a topic's history: our reading of what happened, and the raw reply behind it."""
+    """One line of a topic's history: what happened in a sentence, and the raw reply behind it."""
 
     at: datetime
     lane: str
-    reading: str
+    summary: str
     raw: str
 
 
@@ -147,15 +159,16 @@ class Binding:
     ledger: str
     sheet: str
     seed: str
-    """Markers derive from it, so it outlives copies and rebuilds."""
+    """The text from which markers are derived. It outlives copies and rebuilds."""
     counter: int
     nonce: str
-    """Tells apart two copies of a ledger that have reached the same count."""
+    """A random text that tells apart two copies of a ledger that have reached the same count."""
     under_way: Sequence[str] = field(default_factory=list)
-    """In the sheet's copy: markers of what may be on a platform, for a rebuild to doubt whatever their rows say."""
+    """The markers of what may be on a platform, which a rebuild doubts. Only the sheet's copy has them."""
     pauses: Sequence[Any] = field(default_factory=list)
-    """Those in force at this count, so that they outlive the ledger."""
+    """The pauses in force at this count, so that they outlive the ledger."""
 
     def marker(self, row_id: str) -> str:
+        """Return the tag by which a row's video is known on a platform."""
         digest = hashlib.sha256(f"{self.seed}\n{row_id}".encode()).hexdigest()
         return (MARKER_PREFIX + digest)[:MARKER_LENGTH]

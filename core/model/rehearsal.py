@@ -4,23 +4,28 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 
-class Result(StrEnum):
+class RehearsalResult(StrEnum):
     HELD = "held"
     FALSE = "FALSE"
     """sheetcast relies on it, and it is not so."""
     STOPPED = "STOPPED"
     """A fault ended the rehearsal of this service."""
     NOTED = "noted"
-    """Worth knowing, though any answer would do."""
+    """It is worth knowing, though any answer would do."""
     SKIPPED = "skipped"
 
 
 @dataclass(frozen=True)
 class Observation:
     point: str
-    result: Result
+    result: RehearsalResult
     detail: str = ""
 
 
 def relied_on(point: str, holds: object, otherwise: str, detail: str = "") -> Observation:
-    return Observation(point, Result.HELD, detail) if holds else Observation(point, Result.FALSE, otherwise)
+    """Return the observation on a point that sheetcast relies on. `otherwise` says what follows if it is false."""
+    return (
+        Observation(point, RehearsalResult.HELD, detail)
+        if holds
+        else Observation(point, RehearsalResult.FALSE, otherwise)
+    )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from core.model.content import Progress, no_progress
 
 Meter = Callable[[str], AbstractContextManager[Progress]]
-"""Opens a progress display with a label."""
+"""A function that opens a progress display with a label."""
 
 
 @contextmanager
@@ -19,6 +19,6 @@ def no_meter(label: str) -> Iterator[Progress]:
 class Report:
     done: int = 0
     trouble: bool = False
-    """Something failed or needs a person."""
+    """Whether something failed or needs a person."""
     under_way: bool = False
-    """Something was left with another worker, or with a platform that is processing it."""
+    """Whether something was left with another worker, or with a platform that is processing it."""

@@ -24,12 +24,12 @@ class IntentState(StrEnum):
     SUBMITTED = "submitted"
     """The platform's id is known."""
     VERIFIED = "verified"
-    """Processed and checked; not yet public."""
+    """It is processed and checked, and not yet public."""
     RELEASING = "releasing"
     """It holds a slot, and the switch may have been thrown."""
     RELEASED = "released"
     FAILED = "failed"
-    """Refused. The id, if there is one, is kept."""
+    """The platform refused it. The id, if there is one, is kept."""
     DROPPED = "dropped"
     """A person gave it up."""
     SUPERSEDED = "superseded"
@@ -81,7 +81,7 @@ OPEN_INTENTS = (I.PENDING, I.EXECUTING, I.UNCERTAIN, I.SUBMITTED, I.VERIFIED, I.
 
 
 def topic_state_after(intents: set[IntentState], *, has_render: bool) -> TopicState:
-    """Where a handed-over topic stands, given the states of its intents."""
+    """Return where a handed-over topic stands, given the states of its intents."""
     still_open = intents.intersection(OPEN_INTENTS)
     # An upload that a rebuild found may wait for ever, and must not keep the other lanes from their render.
     if still_open - {I.SUBMITTED, I.VERIFIED} == {I.PENDING} and not has_render:

@@ -3,8 +3,8 @@
 from datetime import timedelta
 from typing import NamedTuple
 
-from alerts.buttons import Buttons
-from alerts.subjects import Subject
+from alerts.subjects import Buttons
+from core.model.alert import Subject
 
 LAPSE_HOURS = 3
 LAPSES_AFTER = timedelta(hours=LAPSE_HOURS)

@@ -2,16 +2,15 @@
 
 from datetime import datetime
 
-from alerts.buttons import Action, read_press
-from alerts.kinds import PHRASES
-from alerts.subjects import subject_now
+from alerts.subjects import read_press, subject_now
 from alerts.telegram import Incoming
 from core.ledger.memos import Memo
-from core.model.alert import Alert, Kind
+from core.model.alert import Alert, ButtonAction, Kind
 from core.model.columns import Status
 from core.model.records import Intent
 from core.model.states import IntentState
 from core.wording import bot as wording
+from core.wording.alerts import PHRASES
 from core.wording.steering import SETTLED
 from publisher import repair
 from sheetcast.bot.answer import LAPSE_HOURS, Answer, NotCarriedOut
@@ -25,7 +24,7 @@ from sheets.read import SheetState
 _ANSWERED = Memo[list[int]]("answered alerts", [])
 _ANSWERS_KEPT = 200
 # These let a video out. Redo and Drop keep one back, so they count however old they are.
-_LAPSING = {Action.APPROVE, Action.CONFIRM, Action.KEEP, Action.RETRY, Action.UNCLAIM}
+_LAPSING = {ButtonAction.APPROVE, ButtonAction.CONFIRM, ButtonAction.KEEP, ButtonAction.RETRY, ButtonAction.UNCLAIM}
 
 
 def lapses(incoming: Incoming) -> bool:
@@ -44,7 +43,7 @@ def press(app: App, incoming: Incoming, *, has_lapsed: bool) -> Answer:
         return Answer(SETTLED)
     if has_lapsed:
         raise NotCarriedOut(wording.press_has_lapsed(alert_wording(app).row(alert), LAPSE_HOURS))
-    if pressed.action in (Action.ASK_RETRY, Action.ASK_DROP):
+    if pressed.action in (ButtonAction.ASK_RETRY, ButtonAction.ASK_DROP):
         return _ask_to_confirm(app, pressed.action, alert)
     about = subject_now(alert.row_id, app.ledger.topics.get(alert.row_id)) if alert.row_id else None
     return Answer(_act(app, pressed.action, alert), about=about)
@@ -61,49 +60,49 @@ def _refuse_foreign_button(app: App, incoming: Incoming, alert: Alert | None) ->
     return Answer(wording.FOREIGN_BUTTON_AND_NEW_REQUEST)
 
 
-def _ask_to_confirm(app: App, action: Action, alert: Alert) -> Answer:
+def _ask_to_confirm(app: App, action: ButtonAction, alert: Alert) -> Answer:
     app.sheet.fresh()  # The question gives the row's number as it is now.
     words = alert_wording(app)
-    if action is Action.ASK_RETRY:
-        yes = words.button(wording.YES_SEND_AGAIN, Action.RETRY, alert)
+    if action is ButtonAction.ASK_RETRY:
+        yes = words.button(wording.YES_SEND_AGAIN, ButtonAction.RETRY, alert)
         return Answer(wording.ask_whether_to_send_again(words.row(alert)), [yes])
-    yes = words.button(wording.YES_DROP, Action.DROP, alert)
+    yes = words.button(wording.YES_DROP, ButtonAction.DROP, alert)
     return Answer(wording.ask_whether_to_drop(words.row(alert)), [yes])
 
 
-def _act(app: App, action: Action, alert: Alert) -> str:
-    if action is Action.CONFIRM:
+def _act(app: App, action: ButtonAction, alert: Alert) -> str:
+    if action is ButtonAction.CONFIRM:
         return controls.confirm(app, alert.id)
-    if action is Action.APPROVE:
+    if action is ButtonAction.APPROVE:
         return controls.approve(app, alert.row_id, alert.facts["take"])
-    if action in (Action.RETRY, Action.DROP):
+    if action in (ButtonAction.RETRY, ButtonAction.DROP):
         return _resolve(app, action, alert)
     return _type_status(app, action, alert)
 
 
-def _type_status(app: App, action: Action, alert: Alert) -> str:
+def _type_status(app: App, action: ButtonAction, alert: Alert) -> str:
     """Type the button's word into the row's status, if the row is still as the alert described it."""
 
     def is_unchanged(reading: SheetState, row: Row) -> bool:
-        if action is Action.UNCLAIM:
+        if action is ButtonAction.UNCLAIM:
             verdict = reading.queue.verdict_on(row.id)
             if not (verdict and verdict.is_foreign_claim):
                 return False
         return _is_open(app, alert)
 
-    word = Status.UNUSED if action is Action.UNCLAIM else Status(action)
+    word = Status.UNUSED if action is ButtonAction.UNCLAIM else Status(action)
     outcome = controls.type_status(app, alert.row_id, word, is_unchanged)
     app.ledger.memos.put(_ANSWERED, [*app.ledger.memos.get(_ANSWERED)[-_ANSWERS_KEPT:], alert.id])
     return outcome
 
 
-def _resolve(app: App, action: Action, alert: Alert) -> str:
+def _resolve(app: App, action: ButtonAction, alert: Alert) -> str:
     intent = _intent(app, alert)
     lane = next((lane for lane in app.lanes.values() if intent and lane.destination == intent.destination), None)
     if lane is None:
         return SETTLED
     binding = app.sheet.sync().binding
-    if action is Action.RETRY:
+    if action is ButtonAction.RETRY:
         outcome = repair.resolve_by_retry(app.publisher, lane, binding, alert.row_id)
     else:
         outcome = repair.drop_unless_queued(app.publisher, lane, binding, alert.row_id)

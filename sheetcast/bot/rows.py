@@ -4,10 +4,9 @@ import hashlib
 import re
 
 from alerts import subjects
-from alerts.subjects import Subject
 from alerts.telegram import Incoming
 from alerts.text import bulleted
-from core.model.alert import Kind
+from core.model.alert import Kind, Subject
 from core.model.text import visible
 from core.wording import bot as wording
 from core.wording.notes import worded

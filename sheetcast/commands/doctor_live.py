@@ -7,7 +7,7 @@ from functools import partial
 import typer
 
 from core.model.failures import Failure, Misconfigured
-from core.model.rehearsal import Observation, Result, relied_on
+from core.model.rehearsal import Observation, RehearsalResult, relied_on
 from core.wording import bot as wording
 from publisher.context import one_per_destination
 from publisher.lanes.protocols import Rehearsable
@@ -41,11 +41,11 @@ def rehearse(app: App, *, yes: bool) -> int:
         for seen in _observe(part):
             say(f"{seen.result:<8} {part.service:<{width}}  {seen.point:<51} {seen.detail}".rstrip())
             results.append(seen.result)
-    if Result.FALSE in results:
+    if RehearsalResult.FALSE in results:
         say("\nSomething that sheetcast relies on is false here. Please report this table to its maintainers.")
-    if Result.STOPPED in results:
+    if RehearsalResult.STOPPED in results:
         say("\nNot everything could be tried. Run `sheetcast doctor`, do what it says, and try again.")
-    if Result.FALSE in results or Result.STOPPED in results:
+    if RehearsalResult.FALSE in results or RehearsalResult.STOPPED in results:
         return 1
     say("\nEverything that sheetcast relies on, and could try, held.")
     return 0
@@ -73,16 +73,16 @@ def _observe(part: _RehearsalPart) -> Iterator[Observation]:
     try:
         yield from part.rehearse()
     except (Failure, OSError) as failure:
-        yield Observation("the rest of the rehearsal", Result.STOPPED, str(failure))
+        yield Observation("the rest of the rehearsal", RehearsalResult.STOPPED, str(failure))
     except (LookupError, TypeError, ValueError) as error:
-        yield Observation("answers have the form that is expected", Result.FALSE, repr(error))
+        yield Observation("answers have the form that is expected", RehearsalResult.FALSE, repr(error))
 
 
 def _rehearse_shared_sign_in(app: App) -> Iterator[Observation]:
     point, settings = "one sign-in serves Drive and YouTube", app.settings
     sign_ins = filter(None, (lane.google_sign_in() for lane in settings.lanes.values()))
     if all(sign_in.file != settings.sheet_credentials for sign_in in sign_ins):
-        yield Observation(point, Result.SKIPPED, "Not needed: the sheet has credentials of its own.")
+        yield Observation(point, RehearsalResult.SKIPPED, "Not needed: the sheet has credentials of its own.")
         return
     answer = app.sheet_account.request("GET", "https://www.googleapis.com/drive/v3/files/sheetcast-rehearsal")
     # Only a sign-in that may read Drive is told that there is no such file.
@@ -91,9 +91,11 @@ def _rehearse_shared_sign_in(app: App) -> Iterator[Observation]:
     if may_read or lacks_scope:
         yield relied_on(point, may_read, "Give [sheet] `credentials` of its own.")
     else:
-        yield Observation(point, Result.SKIPPED, f"Drive answers HTTP {answer.status_code}. Is its API enabled?")
+        yield Observation(
+            point, RehearsalResult.SKIPPED, f"Drive answers HTTP {answer.status_code}. Is its API enabled?"
+        )
 
 
 def _rehearse_telegram(app: App) -> Iterator[Observation]:
     app.telegram.send(wording.REHEARSAL, [(wording.REHEARSAL_BUTTON, "rehearsal")])
-    yield Observation("a message with a button is accepted", Result.HELD, "Look for it in the chat.")
+    yield Observation("a message with a button is accepted", RehearsalResult.HELD, "Look for it in the chat.")

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 import typer
 
-from core.ledger.move import move_ledger as copy_and_retire
+from core.ledger.upkeep import move_ledger as copy_and_retire
 from core.model.failures import LeaseLost, Misconfigured, NeedsPerson
 from core.model.records import Intent
 from core.wording.common import abridged

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
 
-from alerts.delivery import NOT_ATTACHED, Shown, deliver
+from alerts.delivery import Shown, deliver
 from alerts.wording import Wording
 from core.media.smaller import smaller_copy
 from core.model.alert import Alert
@@ -14,6 +14,7 @@ from core.model.content import Media
 from core.model.failures import Invalid, Misconfigured, NeedsPerson, Transient
 from core.queue.account import account, prospects
 from core.queue.state import Queue
+from core.wording.alerts import NOT_ATTACHED
 from core.wording.rows import proposal
 from sheetcast.wiring import App
 from sheets.cells.columns import Words

@@ -17,7 +17,7 @@ import schedule
 
 from core.interrupts import Stopped
 from core.ledger.memos import AGENDA
-from core.ledger.wrong_clock import check_clock
+from core.ledger.upkeep import check_clock
 from core.model.failures import Failure, Misconfigured
 from core.model.health import SETTINGS
 from core.queue.plan import CREATOR

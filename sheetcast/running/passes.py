@@ -1,4 +1,4 @@
-"""The passes. Each does its work, mirrors it into the sheet, and only then delivers the alerts."""
+"""The passes. Each does its work, writes it into the sheet, and only then delivers the alerts."""
 
 import hashlib
 import logging
@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 
 from core.ledger.memos import Moment
-from core.ledger.wrong_clock import check_clock
+from core.ledger.upkeep import check_clock
 from core.model import health
 from core.model.failures import Failure, LedgerUnavailable, Misconfigured, NeedsPerson, Transient
 from core.model.lanes import Request
@@ -31,7 +31,7 @@ _YOUNGEST_SWEPT = timedelta(hours=1)
 
 @contextmanager
 def alerting(app: App, name: str) -> Iterator[None]:
-    """Alerts go out however the pass ends. The heartbeat says that it ran and that a person can be reached."""
+    """Run a pass and send the alerts, however it ends. Ping the heartbeat if it ran and a person can be reached."""
     if app.settings.telegram.chat:
         app.require_token()
     check_clock(app.ledger)
@@ -118,7 +118,7 @@ def _explain_no_release(app: App, name: str, request: str, report: Report) -> No
 
 
 def daily_limit(app: App, lane: LaneState, request: str) -> str:
-    """Empty while the lane has room for this request today."""
+    """Return why the lane has no room for this request today, or an empty text if it has."""
     has_room = app.ledger.releases.is_free(lane.destination, lane.slot(request, app.clock.now()))
     return "" if has_room else f"{lane.name} has had as many releases as it may have in one day (max_per_day)."
 

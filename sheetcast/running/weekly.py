@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
-from alerts.watch import report, weekly_alert
+from alerts.wording import report, weekly_alert
 from core.ledger.memos import Moment
 from core.model.alert import Alert, Kind
 from core.model.columns import Column
@@ -16,7 +16,7 @@ from core.queue.timetable import Timetable
 from core.wording import alerts as wording
 from core.wording.alerts import Sections
 from core.wording.overview import not_moving, pauses_in_words
-from publisher.followups import look_back
+from publisher.audit import look_back
 from sheetcast.running.channels import TOLD_UNKNOWN, on_the_channels
 from sheetcast.running.passes import alerting
 from sheetcast.wiring import App

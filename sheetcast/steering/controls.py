@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Mapping
 
-from alerts.subjects import Subject
+from core.model.alert import Subject
 from core.model.columns import Column, Status
 from core.model.failures import Invalid
 from core.model.states import TopicState
 from core.wording import steering as wording
 from sheetcast.steering.rows import name_of, why
 from sheetcast.wiring import App
-from sheets.apply import FEEDBACK, Feedback
 from sheets.cells.rows import Row
 from sheets.column_memory import LOST_COLUMNS
 from sheets.read import SheetState
@@ -90,7 +89,7 @@ def redo(app: App, shown: Subject, feedback: str = "") -> str:
         content = verdict.row and verdict.row.content
         if feedback and content and (content.file or not app.settings.creator.takes_feedback(content)):
             raise Invalid(wording.feedback_changes_nothing(name_of(reading, row)))
-        app.ledger.memos.put(FEEDBACK, Feedback(topic.redos, feedback), row.id)
+        app.ledger.topics.give_feedback(topic, feedback)
         return True
 
     if app.sheet.type_status(shown.row_id, Status.REDO, is_as_shown):

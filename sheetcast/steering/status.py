@@ -76,7 +76,7 @@ def story(app: App, words: str) -> dict[str, Any]:
             {
                 "at": event.at.isoformat(timespec="seconds"),
                 "lane": event.lane,
-                "reading": event.reading,
+                "reading": event.summary,
                 "raw": event.raw,
             }
             for event in app.ledger.history.of(row_id)

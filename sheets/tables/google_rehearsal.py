@@ -6,7 +6,7 @@ from contextlib import suppress
 from gspread.urls import SPREADSHEET_URL
 
 from core.model.failures import Failure
-from core.model.rehearsal import Observation, Result, relied_on
+from core.model.rehearsal import Observation, RehearsalResult, relied_on
 from core.remote.google import GoogleAccount
 from sheets.tables.base import Change, Stale
 from sheets.tables.google import GoogleTable, Json
@@ -73,7 +73,7 @@ class ScratchTab(GoogleTable):
     def _first_tab(self, exists: bool) -> Observation:
         point = "the tab with the id 0 is recognised in an answer"
         if not exists:
-            return Observation(point, Result.SKIPPED, "This spreadsheet has none.")
+            return Observation(point, RehearsalResult.SKIPPED, "This spreadsheet has none.")
         # It is most likely the editors' tab, so only the echo of the question is asked for, and no cell.
         url, asked = SPREADSHEET_URL % self._id + "/values:batchGetByDataFilter", {"gridRange": {"sheetId": 0}}
         reply = self._client.request("post", url, {"fields": "valueRanges.dataFilters"}, json={"dataFilters": [asked]})

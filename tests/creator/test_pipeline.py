@@ -68,7 +68,7 @@ def test_retries_an_edited_comment_and_a_sweep_pay_for_nothing_again(project, st
     assert project.cycle().public() == ["Moss"]
     assert (studio.paid, studio.heard) == (["script", "One", "Two"], ["One", "Two"])
     with project.worker() as app:
-        assert sum("812 tokens" in event.reading for event in app.ledger.history.of("t1")) == 1
+        assert sum("812 tokens" in event.summary for event in app.ledger.history.of("t1")) == 1
 
 
 def test_a_step_whose_file_is_gone_is_run_again(project, studio):

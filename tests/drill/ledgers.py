@@ -30,7 +30,8 @@ class WatchedDatabase(Database):
             return super().rows(query, **parameters)
         if not self.open and self.world.point("ledger", "read", "before"):
             raise LedgerUnavailable("The ledger did not answer.")
-        return compiled.run(self.world.bench.connection.connection.driver_connection, parameters)
+        with self.acting():
+            return compiled.run(self.world.bench.connection.connection.driver_connection, parameters)
 
     @contextmanager
     def _outermost(self, writing):

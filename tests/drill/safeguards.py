@@ -53,7 +53,7 @@ def _absence_as_proof(lane):
 
 
 def _unfenced_move(self):
-    return update(intents).where(intents.c.id == bindparam("was_id")).values(self._db.held).returning(*self._columns)
+    return update(intents).where(intents.c.id == bindparam("was_id")).values(self._db.held).returning(*self._columns())
 
 
 def _without_doubts(*kinds):
@@ -104,7 +104,7 @@ REMOVALS = {
         _TWICE, _absence_as_proof(BlotatoLane), Mix(["lose", "jump"], platforms=["blotato"])
     ),
     "lease fencing": Removal(
-        _TWICE, patch.object(Intents, "_move", property(_unfenced_move)), Mix(["freeze"], **_ON_YOUTUBE)
+        _TWICE, patch.object(Intents, "_guarded_move", _unfenced_move), Mix(["freeze"], **_ON_YOUTUBE)
     ),
     "the slot's stamp": Removal("share a slot", _without(Releases, "_add"), Mix()),
     "the repair of misplaced writes": Removal(

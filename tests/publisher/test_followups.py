@@ -4,7 +4,7 @@ import pytest
 
 from core.model.failures import NeedsPerson
 from core.model.posted import Counts
-from publisher import followups
+from publisher import audit as auditing
 from sheetcast.commands import repair as repair_commands
 from tests.fakes.cloud import Reply
 from tests.fakes.sheets import Cell
@@ -179,7 +179,7 @@ def test_views_cost_one_call_for_fifty_videos(start):
     adopt(project)
     before = len(project.calls("videos.list"))
     with project.worker() as app:
-        followups.look_back(app.publisher, list(app.lanes.values()))
+        auditing.look_back(app.publisher, list(app.lanes.values()))
     assert len(project.calls("videos.list")) - before == 2
 
 

@@ -14,7 +14,7 @@ from core.model.content import Content, no_progress
 from core.model.failures import Invalid, Transient, Unknown
 from core.model.posted import cells_of
 from core.model.records import MARKER_LENGTH, MARKER_PREFIX
-from core.model.rehearsal import Observation, Result, relied_on
+from core.model.rehearsal import Observation, RehearsalResult, relied_on
 from publisher.lanes.base import Item, Outcome, OwnTracks, Post, Receipt, Ref, Trace
 from publisher.lanes.protocols import StagedLane
 from publisher.lanes.youtube.api import YouTubeApi
@@ -50,13 +50,13 @@ class Rehearsal:
         yield from self._earlier_videos()
         with tempfile.TemporaryDirectory() as folder:
             yield from self._try_with_video(_write_noise(Path(folder, "rehearsal.mp4")))
-        yield Observation("going public notifies subscribers", Result.SKIPPED, "It would need a public video.")
+        yield Observation("going public notifies subscribers", RehearsalResult.SKIPPED, "It would need a public video.")
 
     def _earlier_videos(self) -> Iterator[Observation]:
         """Name the videos of earlier rehearsals, since one that was killed could not name its own."""
         for video in self._api.uploads(self._api.own_channel(), since=self._clock.now()):
             if video["snippet"]["title"].startswith(f"{_TITLE} {MARKER_PREFIX}"):
-                yield Observation("an earlier rehearsal left a video", Result.NOTED, watch_url(video["id"]))
+                yield Observation("an earlier rehearsal left a video", RehearsalResult.NOTED, watch_url(video["id"]))
 
     def _try_with_video(self, file: Path) -> Iterator[Observation]:
         item = self._item
@@ -72,7 +72,7 @@ class Rehearsal:
         except Unknown as failure:
             raise Unknown(f"{failure} If YouTube Studio shows {item.post.title}, it can be deleted.") from failure
         finished = self._clock.now()
-        yield Observation("the private video that is left", Result.NOTED, f"{receipt.url} ({item.post.title})")
+        yield Observation("the private video that is left", RehearsalResult.NOTED, f"{receipt.url} ({item.post.title})")
         yield relied_on(
             "a finished upload gives its video when asked again",
             self._still_answers(handle, size, receipt),
@@ -86,7 +86,7 @@ class Rehearsal:
         yield self._check_unnamed_subtitles(Ref(receipt.id), file.with_suffix(".srt"))
         bound = "At least" if self._still_answers(handle, size, receipt) else "Less than"
         lasted = f"{bound} {(self._clock.now() - finished).total_seconds():.0f} s."
-        yield Observation("how long a finished upload answers", Result.NOTED, lasted)
+        yield Observation("how long a finished upload answers", RehearsalResult.NOTED, lasted)
 
     def _break_off(self, handle: str, file: Path) -> None:
         def cut(sent: int, size: int) -> None:
@@ -119,16 +119,20 @@ class Rehearsal:
             self._clock.sleep(_SECONDS_APART if look else 0)
             found = retry(lambda: self._lane.inspect(trace), self._clock).receipt
             if found and found.id == receipt.id:
-                return Observation(point, Result.HELD, f"After about {look * _SECONDS_APART} s.")
+                return Observation(point, RehearsalResult.HELD, f"After about {look * _SECONDS_APART} s.")
         waited = (_LOOKS - 1) * _SECONDS_APART
-        return Observation(point, Result.FALSE, f"Not within {waited} s. An uncertain upload may wait for a person.")
+        return Observation(
+            point, RehearsalResult.FALSE, f"Not within {waited} s. An uncertain upload may wait for a person."
+        )
 
     def _check_file_size(self, at_first: Json, later: Json, size: int) -> Observation:
         point = "a resumed upload is listed with its file's size"
         early = at_first.get("fileDetails", {}).get("fileSize")
         stored = later.get("fileDetails", {}).get("fileSize")
         if not stored:
-            return Observation(point, Result.NOTED, "Not so far. An upload then counts as whole once it is processed.")
+            return Observation(
+                point, RehearsalResult.NOTED, "Not so far. An upload then counts as whole once it is processed."
+            )
         otherwise = f"{size:,} bytes were sent, and it lists {int(stored):,}."
         return relied_on(point, int(stored) == size, otherwise, "At once." if early else "Not at once.")
 
@@ -140,7 +144,7 @@ class Rehearsal:
         yield relied_on(f"a description may have {MAX_DESCRIPTION_BYTES:,} bytes", not refusal, refusal)
         if not refusal:
             unit = "Bytes." if refusal_of("é" * MAX_DESCRIPTION_BYTES) else "Characters. sheetcast still counts bytes."
-            yield Observation("what the description's limit counts", Result.NOTED, unit)
+            yield Observation("what the description's limit counts", RehearsalResult.NOTED, unit)
             refusal_of(_DESCRIPTION)
 
     def _check_unnamed_subtitles(self, ref: Ref, file: Path) -> Observation:

@@ -14,7 +14,7 @@ from sqlalchemy import CheckConstraint, create_engine, inspect, select, text
 
 from core.clock import Clock
 from core.ledger import Ledger, schema
-from core.ledger.move import MOVED, move_ledger
+from core.ledger.upkeep import MOVED, move_ledger
 from core.model.alert import Alert, Kind
 from core.model.failures import LedgerUnavailable, Misconfigured, NeedsPerson
 from tests.core.ledger.samples import LEASE, claim, open_and_count, rendered

@@ -42,7 +42,8 @@ def stamp(slot, intent_id=None):
 
 BINDING = {"ledger": "l1", "sheet": "s#gid=0", "seed": "s", "counter": 7, "nonce": "n", "under_way": []}
 WAIT = {"tries": 6, "until": MONDAY.isoformat(), "uploads_only": True, "reason": "Quota."}
-RENAMED = {"mirrored": "shown_in_sheet"}
+RENAMED = {"mirrored": "shown_in_sheet", "steps": "cells_sent", "sent": "metadata_seen", "reading": "summary"}
+CALLED_OFF = {"bot refused spent 1.0": {"slot": "bot refused", "called_off_at": 1.0}}
 FILLED = {
     "topics": [topic(1, "done"), topic(2, "rendered"), topic(3, "rendered"), topic(4, "failed"), topic(5, "closed")],
     "intents": [
@@ -93,6 +94,7 @@ def test_every_value_is_still_there_and_means_the_same(ledger):
             stored = connection.execute(select(new.tables[name])).mappings().all()
             for row in (row for row in rows if row.get("key") not in ("paused", f"wait {CHANNEL}")):
                 renamed = {RENAMED.get(column, column): value for column, value in row.items()}
+                renamed |= CALLED_OFF.get(row.get("slot"), {})
                 assert any(renamed.items() <= {**kept}.items() for kept in stored), json.dumps(row, default=str)
 
     assert [t.render.tags for t in ledger.topics.active()] == [("moss",)] * 2

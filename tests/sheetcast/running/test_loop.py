@@ -267,4 +267,4 @@ def test_a_signal_lets_a_transaction_commit_and_the_tidying_up_begin_another(sen
         with pytest.raises(interrupts.Stopped), app.ledger.transaction():
             send(signal.SIGTERM)
             app.ledger.history.add("t1", "Committed.")
-        assert [event.reading for event in app.ledger.history.of("t1")] == ["Committed."]
+        assert [event.summary for event in app.ledger.history.of("t1")] == ["Committed."]

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from core.ledger.journals import Journal
+from core.ledger.memos import JournalEntry
 from core.model.columns import Column
 from core.model.failures import Transient
 from sheets.cells.columns import Headers, Words, cell_at
@@ -37,7 +37,7 @@ class Journals:
         self._clock, self._entries = clock, {}
 
     def add(self, token, body):
-        self._entries[token] = Journal(token, self._clock.now(), body)
+        self._entries[token] = JournalEntry(token, self._clock.now(), body)
 
     def newest_first(self):
         return list(reversed(self._entries.values()))
