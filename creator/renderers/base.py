@@ -15,6 +15,7 @@ from core.model.content import Content, MadeFrom
 from core.remote.deadline import Deadline
 from core.settings import LocalPath, PositiveDuration, Section
 from creator.pipeline import Job
+from creator.writer.settings import WriterSettings
 
 __all__ = ["CreatorSettings", "FontFile", "Job", "Output", "Renderer", "RendererCheck"]
 
@@ -51,6 +52,7 @@ class CreatorSettings(Section):
     tries: int = Field(default=2, ge=1, le=10)
     buffer: int = Field(default=3, ge=1)
     workers: int = Field(default=1, ge=1, le=64)
+    writer: WriterSettings | None = None
 
     @abstractmethod
     def open(self, context: AdapterContext) -> Renderer: ...
@@ -69,7 +71,7 @@ class CreatorSettings(Section):
 
     def secret_names(self) -> frozenset[str]:
         """Name the environment variables that hold this renderer's keys, which other programs should not inherit."""
-        return frozenset()
+        return frozenset({self.writer.key_env} if self.writer else ())
 
     def checks(self, context: AdapterContext) -> Iterator[RendererCheck]:
         """Yield the checks for `doctor`, none of which costs anything."""

@@ -35,7 +35,7 @@ class CommandRendererSettings(CreatorSettings):
         return True
 
     def secret_names(self) -> frozenset[str]:
-        return frozenset(self.pass_env)
+        return super().secret_names() | set(self.pass_env)
 
     def checks(self, context: AdapterContext) -> Iterator[RendererCheck]:
         def find_program() -> str:

@@ -31,7 +31,7 @@ class HttpSettings(CreatorSettings):
         return "feedback" in self._names_in_templates()
 
     def secret_names(self) -> frozenset[str]:
-        return frozenset({self.http.key_env})
+        return super().secret_names() | {self.http.key_env}
 
     def checks(self, context: AdapterContext) -> Iterator[RendererCheck]:
         yield "renderer", self._check_key

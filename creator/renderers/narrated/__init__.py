@@ -29,7 +29,7 @@ class NarratedSettings(CreatorSettings):
 
     def secret_names(self) -> frozenset[str]:
         services = self.narrated.writer, self.narrated.voice, self.narrated.pictures
-        return frozenset(service.key_env for service in services if service)
+        return super().secret_names() | {service.key_env for service in services if service}
 
     def checks(self, context: AdapterContext) -> Iterator[RendererCheck]:
         from creator.renderers.narrated.renderer import NarratedRenderer

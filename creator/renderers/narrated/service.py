@@ -18,6 +18,7 @@ from core.remote.deadline import current_deadline
 from core.remote.http import PlainSession, is_passing
 from core.remote.service import ServiceClient, ServiceReply
 from creator.renderers.narrated.settings import NarrationServiceSettings
+from creator.writer.settings import WriterSettings
 
 _TIMEOUT = (10, 600)
 """A model may think for minutes, and a call that is given up is paid for all the same."""
@@ -68,7 +69,7 @@ class _TooManyCalls(_NothingDone):
 class NarrationService:
     """A writer, a voice or a source of pictures. It may be called from several threads."""
 
-    def __init__(self, settings: NarrationServiceSettings, clock: Clock) -> None:
+    def __init__(self, settings: NarrationServiceSettings | WriterSettings, clock: Clock) -> None:
         self.settings = settings
         self._clock = clock
         self._client = ServiceClient(

@@ -1,0 +1,1 @@
+"""The writer: a chat model that is asked for words."""
