@@ -106,9 +106,9 @@ OLD = NOW - timedelta(days=400)
         ({"title": "New"}, intent("released"), [Column.TITLE]),
         ({"title": "New"}, intent("released", changed_at=OLD), []),
         ({"title": "New", "privacy": "private"}, intent("released", changed_at=OLD), [Column.PRIVACY]),
-        ({"privacy": "private"}, intent("released", steps={}), [Column.PRIVACY]),
-        ({"privacy": "public", "title": "New"}, intent("released", steps={}), []),
-        ({"privacy": "private"}, intent("released", steps={}, sent={"privacy": "private"}), []),
+        ({"privacy": "private"}, intent("released", cells_sent={}), [Column.PRIVACY]),
+        ({"privacy": "public", "title": "New"}, intent("released", cells_sent={}), []),
+        ({"privacy": "private"}, intent("released", cells_sent={}, metadata_seen={"privacy": "private"}), []),
     ],
 )
 def test_which_edits_of_a_released_row_get_a_note(cells, released, changed):
