@@ -4,9 +4,18 @@ import json
 import sys
 from pathlib import Path
 
+from core.process import ProgramExit
+from tests.publisher.lanes import store_program
+
 PROGRAM = [sys.executable, "-IS", str(Path(__file__).with_name("store_program.py"))]
 LANE = {"kind": "command", "command": PROGRAM, "account": "acme", "slots": "asap"}
 FRESH = {"account": "acme", "verdict": "live", "unseen": "not_submitted", "detail": ""}
+
+
+def run_in_this_process(argv, request, *, cwd, **_):
+    """Stand in for `run_program`, since starting Python for each verb would be most of a test's time."""
+    printed, code = store_program.run(cwd, argv[-1], json.loads(json.dumps(request)))
+    return ProgramExit(code, False, printed, "")
 
 
 class Store:

@@ -1,4 +1,4 @@
-"""The command lane, driving a real program."""
+"""The command lane. The tests that take `real_program` start it as a process."""
 
 import json
 from pathlib import Path
@@ -6,16 +6,24 @@ from pathlib import Path
 import pytest
 
 from core.model.states import IntentState
+from core.process import run_program
+from publisher.lanes import command
 from publisher.lanes.command import CommandLane
 from tests.fakes.cloud import Reply
-from tests.publisher.lanes.store import LANE, Store
+from tests.publisher.lanes.store import LANE, Store, run_in_this_process
 from tests.publisher.scenes import adopt, lose_ledger, publish_at, rebuild, resolve
 from tests.support.project import topics
 
 
 @pytest.fixture
-def store(tmp_path):
+def store(tmp_path, monkeypatch):
+    monkeypatch.setattr(command, "run_program", run_in_this_process)
     return Store(tmp_path)
+
+
+@pytest.fixture
+def real_program(store, monkeypatch):
+    monkeypatch.setattr(command, "run_program", run_program)
 
 
 @pytest.fixture
@@ -27,7 +35,7 @@ def error(name):
     return {"says": json.dumps({"error": name, "detail": "the reason"})}
 
 
-def test_an_item_is_prepared_submitted_once_and_inspected(selling, store):
+def test_an_item_is_prepared_submitted_once_and_inspected(selling, store, real_program):
     project = selling(topics("Moss", isbn=["007"])).cycle(2)
     assert [verb for verb, _ in store["asked"]] == ["account", "prepare", "submit", "inspect"]
     (request,), (key,) = store.asked("prepare"), store["submits"]
@@ -41,7 +49,8 @@ def test_an_item_is_prepared_submitted_once_and_inspected(selling, store):
 @pytest.mark.parametrize("name", ["retry", "invalid", "wait", "person"])
 def test_an_error_answer_changes_nothing_and_only_a_refused_item_fails(selling, store, verb, name):
     store.set(faults={verb: [error(name)]})
-    project = selling().cycle(2)
+    project = selling().cycle()
+    project.publish()
     refused = name == "invalid" and verb in ("prepare", "submit")
     assert (project.status("Moss"), len(store["submits"])) == (("failed", 0) if refused else ("used", 1))
     passing = name == "retry" or (name, verb) == ("invalid", "inspect")
@@ -57,7 +66,7 @@ def test_a_garbled_submit_is_settled_by_inspection(selling, store, fault):
     assert (selling().cycle().status("Moss"), len(store.asked("submit"))) == ("used", 1)
 
 
-def test_a_submit_that_hangs_is_ended_and_not_repeated(selling, store):
+def test_a_submit_that_hangs_is_ended_and_not_repeated(selling, store, real_program):
     store.set(faults={"submit": [{"acts": True, "hangs": 600}]})
     assert (selling(timeout="2s").cycle().status("Moss"), len(store.asked("submit"))) == ("used", 1)
 
@@ -177,12 +186,12 @@ def test_an_id_is_taken_from_a_link_and_otherwise_as_typed(selling, store, given
 
 
 @pytest.mark.parametrize(("lane", "words"), [({"account": "other"}, "'acme'"), ({"command": ["./none"]}, "./none")])
-def test_a_wrong_account_or_missing_program_stops_the_lane(selling, store, lane, words):
+def test_a_wrong_account_or_missing_program_stops_the_lane(selling, store, real_program, lane, words):
     project = selling(**lane).cycle(2)
     assert (len(project.told(words)), project.status("Moss"), store.asked("prepare")) == (1, "claimed", [])
 
 
-def test_the_program_sees_only_the_secrets_passed_to_it(start, store, monkeypatch):
+def test_the_program_sees_only_the_secrets_passed_to_it(start, store, real_program, monkeypatch):
     for name in ("SHEETCAST_SECRET", "OURS_SECRET", "THEIRS_SECRET"):
         monkeypatch.setenv(name, "hunter2-hunter2")
     store.set(faults={"prepare": [{"says": "Wrong password hunter2-hunter2", "exits": 1}] * 3})

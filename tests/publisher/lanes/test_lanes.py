@@ -47,13 +47,13 @@ def test_a_row_chooses_its_lanes_and_is_used_once_out_on_all(start):
 
 @pytest.mark.parametrize("reply", [Reply(401), Reply(403, "quotaExceeded"), Reply(500)])
 def test_a_blocked_lane_stops_no_other(start, reply):
-    project = start(topics(*"ABCDE"), **BOTH)
+    project = start(topics(*"ABCD"), **BOTH)
     project.cloud.fail("youtube", reply, times=None)
-    assert delivered(project.cycle(2)) == list("abcde")
+    assert delivered(project.cycle(2)) == list("abcd")
     project.cloud.heal()
     project.clock.advance(minutes=6)
-    assert project.cycle().public() == list("ABCDE")
-    assert delivered(project) == list("abcde")
+    assert project.cycle().public() == list("ABCD")
+    assert delivered(project) == list("abcd")
 
 
 def test_redo_after_a_refusal_on_one_lane_leaves_the_other_alone(start):

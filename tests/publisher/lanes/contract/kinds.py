@@ -8,7 +8,7 @@ from core.model.failures import Transient
 from core.remote import service
 from core.remote.google import GoogleAccount
 from publisher.lanes import command, folder
-from tests.publisher.lanes.store import LANE, Store
+from tests.publisher.lanes.store import LANE, Store, run_in_this_process
 from tests.support.social import connect
 
 
@@ -36,6 +36,10 @@ class Kind:
         """Whether this use of one of `calls` is the lane's."""
         return True
 
+    def changes_something(self, *arguments, **options):
+        """Whether this call of the lane's may change anything on the platform."""
+        return True
+
     def lose(self, reply):
         """Raise or return what the lane gets when a reply is lost."""
         raise NotImplementedError
@@ -58,6 +62,9 @@ class YouTube(Kind):
     def is_ours(self, account, method, url, **options):
         return "youtube/v3" in url
 
+    def changes_something(self, account, method, url, **options):
+        return method != "GET"
+
     def lose(self, reply):
         raise Transient("No answer")
 
@@ -78,6 +85,9 @@ class Folder(Kind):
     def is_ours(self, path, *arguments):
         return self._path in path.parents or path == self._path
 
+    def changes_something(self, path, *target_or_content):
+        return bool(target_or_content)  # A flush has neither.
+
     def lose(self, reply):
         raise OSError(5, "Input/output error")
 
@@ -88,6 +98,7 @@ class Command(Kind):
     def __init__(self, project, monkeypatch):
         super().__init__(project, monkeypatch)
         self.settings, self._store = LANE, Store(project.folder)
+        monkeypatch.setattr(command, "run_program", run_in_this_process)
 
     def out(self):
         titles = {request["key"]: request["title"] for request in self._store.asked("prepare")}
@@ -95,6 +106,9 @@ class Command(Kind):
 
     def sign_in(self, *, as_us):
         self._store.set(account="acme" if as_us else "other")
+
+    def changes_something(self, argv, request, **options):
+        return argv[-1] in ("prepare", "submit")
 
     def lose(self, reply):
         return replace(reply, stdout="")
@@ -116,6 +130,9 @@ class UploadPost(Kind):
 
     def is_ours(self, session, method, url, **options):
         return f"/{self.name}/" in url
+
+    def changes_something(self, session, method, url, **options):
+        return method != "GET"
 
     def lose(self, reply):
         raise Transient("No answer")

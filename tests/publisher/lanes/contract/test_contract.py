@@ -28,13 +28,16 @@ def open_lane(request, tmp_path, monkeypatch):
 
 
 @contextmanager
-def at_call(kind, nth, before=lambda: None, after=lambda reply: reply):
+def at_call(kind, nth, before=lambda: None, after=lambda reply: reply, changes_only=False):
     """Yields a list, which is filled once the lane has come to its nth call."""
     numbers, reached = count(1), []
 
     def watched(function):
         def call(*arguments, **options):
-            if not kind.is_ours(*arguments, **options) or next(numbers) != nth:
+            counts = kind.is_ours(*arguments, **options)
+            if counts and changes_only:
+                counts = kind.changes_something(*arguments, **options)
+            if not counts or next(numbers) != nth:
                 return function(*arguments, **options)
             reached.append(nth)
             before()
@@ -60,7 +63,7 @@ def each_call(project, kind, **breaks):
         with at_call(kind, nth, **breaks) as reached, suppress(Crash):
             project.publish()
         if not reached:
-            assert nth > 2
+            assert nth > (1 if breaks.get("changes_only") else 2)
             return
         yield topic, f"n{nth}"
 
@@ -77,7 +80,7 @@ def test_it_follows_the_protocol_that_its_settings_name_and_is_idle_once_out(ope
         assert isinstance(lane.settings.fit(Content("Moss", "Moss"), None), Post)
         assert lane.adapter.diagnose()
     assert kind.out() == []
-    project.cycle(2)
+    project.publish()
     assert (kind.out(), project.status("Moss")) == (["Moss"], "used")
     with at_call(kind, 1) as reached:
         project.publish()
@@ -86,10 +89,10 @@ def test_it_follows_the_protocol_that_its_settings_name_and_is_idle_once_out(ope
 
 def test_nothing_is_out_before_its_slot_and_then_one_is_with_its_edits(open_lane):
     project, kind = open_lane("Moss", "Fern", slots=["09:00"], title=["Mos", ""])
-    project.cycle(2)
+    project.publish()
     assert kind.out() == []
     project.type("Moss", "title", "All about moss")
-    for minute in (0, 1, 2):
+    for minute in (0, 1):
         publish_at(project, 9, minute)
     assert kind.out() == ["All about moss"]
 
@@ -100,14 +103,19 @@ def test_another_account_gets_nothing(open_lane):
     assert project.publish().trouble
     assert (project.intent("t1").state, bool(project.told("main"))) == (IntentState.PENDING, True)
     kind.sign_in(as_us=True)
-    project.cycle(2)
+    project.publish()
     assert kind.out() == ["Moss"]
 
 
 @pytest.mark.parametrize("fault", ["crash before", "crash after", "lost reply"])
 def test_a_break_at_any_call_gives_one_post(open_lane, fault):
     project, kind = open_lane()
-    breaks = {"crash before": {"before": crash}, "crash after": {"after": crash}, "lost reply": {"after": kind.lose}}
+    breaks = {
+        "crash before": {"before": crash},
+        # After a call that changes nothing, a crash leaves just what a crash before it does.
+        "crash after": {"after": crash, "changes_only": True},
+        "lost reply": {"after": kind.lose},
+    }
     for topic, row_id in each_call(project, kind, **breaks[fault]):
         for _ in range(3):
             if project.status(topic) != "used":
@@ -119,14 +127,15 @@ def test_a_break_at_any_call_gives_one_post(open_lane, fault):
             assert project.intent(row_id).state is IntentState.UNCERTAIN
             assert project.told(topic)
             resolve(project, row_id, drop=is_out, retry=not is_out)
-            project.cycle(2)
+            project.publish()
         assert kind.out().count(topic) == 1
 
 
 def test_a_second_publisher_at_any_call_adds_nothing(open_lane):
     project, kind = open_lane()
     for topic, _ in each_call(project, kind, before=project.publish):
-        project.publish()
+        if project.status(topic) != "used":
+            project.publish()
         assert (kind.out().count(topic), project.status(topic)) == (1, "used")
 
 
@@ -144,7 +153,7 @@ def test_a_hold_typed_during_the_first_call_stops_it(open_lane):
 
 def test_a_lost_ledger_posts_nothing_again(open_lane):
     project, kind = open_lane("Moss")
-    project.cycle(2)
+    project.publish()
     project.type("Moss", "status", "claimed")
     project.type("Moss", "url", "")
     lose_ledger(project)

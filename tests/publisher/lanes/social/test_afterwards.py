@@ -18,27 +18,27 @@ def counts(project, *row_ids):
 def update(project, **cells):
     for column, text in (cells | {"status": "update"}).items():
         project.type("Moss", column, text)
-    project.cycle(2)
+    project.publish()
     assert project.status("Moss") == "used"
 
 
 @pytest.mark.parametrize(("kind", "platform"), [*((kind, None) for kind in KINDS), ("postiz", "facebook")])
 def test_views_are_counted(social, kind, platform):
     project, _ = social(kind, platform=platform)
-    project.cycle(2)
+    project.publish()
     assert counts(project, "t1") == [Counts(7, 2, 1)]
 
 
 def test_one_post_that_cannot_be_counted_stops_no_other(social):
     project, _ = social("instagram", "Moss", "Fern")
-    project.cycle(2)
+    project.publish()
     project.cloud.fail("instagram.counts", Reply(400, "100/33"))
     assert counts(project, "t1", "t2") == [Counts(7, 2, 1)]
 
 
 def test_update_changes_the_text_where_the_service_can(social):
     project, service = social("upload-post", platform="linkedin", description=[""], tags=["green"])
-    project.cycle(2)
+    project.publish()
     update(project, description="Soft.")
     assert [post.text for post in service.jobs] == ["Moss\n\nSoft.\n\n#green"]
 
@@ -57,7 +57,7 @@ def test_an_update_of_a_post_whose_render_is_not_on_record_keeps_its_first_line(
 @pytest.mark.parametrize("kind", KINDS)
 def test_update_says_what_to_change_by_hand_and_by_default_deletes_nothing(social, kind):
     project, service = social(kind, caption=["Mos"], privacy=[""])
-    project.cycle(2)
+    project.publish()
     update(project, caption="Moss", privacy="private")
     assert [post.text for post in service.posts] == ["Mos"]
     assert "by hand: caption, privacy" in project.row("Moss")["note"]
@@ -66,7 +66,7 @@ def test_update_says_what_to_change_by_hand_and_by_default_deletes_nothing(socia
 @pytest.mark.parametrize(("kind", "platform"), [("upload-post", "x"), ("instagram", "instagram")])
 def test_a_take_down_deletes_where_that_is_allowed_and_cannot_be_undone(social, kind, platform):
     project, service = social(kind, platform=platform, privacy=[""], lane={"may_delete": True})
-    project.cycle(2)
+    project.publish()
     update(project, privacy="public")
     assert len(service.posts) == 1
     update(project, privacy="private")
@@ -77,7 +77,7 @@ def test_a_take_down_deletes_where_that_is_allowed_and_cannot_be_undone(social, 
 
 def test_a_post_that_upload_post_could_delete_stays_without_may_delete(social):
     project, service = social("upload-post", platform="x", privacy=[""])
-    project.cycle(2)
+    project.publish()
     update(project, privacy="private")
     assert len(service.posts) == 1 and "by hand: privacy" in project.row("Moss")["note"]
 
@@ -85,6 +85,6 @@ def test_a_post_that_upload_post_could_delete_stays_without_may_delete(social):
 def test_update_changes_the_text_on_facebook(social):
     page = {"options": {"facebook_page_id": "7"}}
     project, service = social("upload-post", platform="facebook", caption=["Mos"], lane=page)
-    project.cycle(2)
+    project.publish()
     update(project, caption="Moss")
     assert [post.text for post in service.jobs] == ["Moss"]

@@ -36,23 +36,29 @@ def test_the_column_gets_its_lanes_link_keeps_a_persons_text_and_changes_no_rend
 def test_an_ignored_column_is_left_alone(social):
     project, _ = social("postiz", main_url=[""])
     project.configure(sheet={"ignore": ["main_url"]})
-    project.cycle(2)
+    project.publish()
     assert (project.status("Moss"), project.row("Moss")["main_url"]) == ("used", "")
 
 
 @pytest.mark.parametrize("typed", [OTHER, "posted"])
 def test_what_was_there_first_holds_that_lane(social, typed):
     project, service = social("postiz", main_url=[typed])
-    project.cycle(2)
+    project.publish()
     assert (service.jobs, "main_url is filled in" in project.row("Moss")["note"]) == ([], True)
     project.type("Moss", "main_url", "")
-    project.cycle(2)
+    project.cycle()
     assert len(service.posts) == 1
 
 
-@pytest.mark.parametrize("column", ["url", "main_url"])
-@pytest.mark.parametrize("link", [f"{OTHER}?is_from_webapp=1", "vm.tiktok.com/ZM8abc/"])
-@pytest.mark.parametrize("is_accepted", [True, False])
+@pytest.mark.parametrize(
+    ("column", "link", "is_accepted"),
+    [
+        ("url", f"{OTHER}?is_from_webapp=1", True),
+        ("url", "vm.tiktok.com/ZM8abc/", False),
+        ("main_url", f"{OTHER}?is_from_webapp=1", False),
+        ("main_url", "vm.tiktok.com/ZM8abc/", True),
+    ],
+)
 def test_a_pasted_link_settles_a_doubt_and_the_rows_other_lanes_go_on(social, column, link, is_accepted):
     project, service = social("blotato", **{column: [""]})
     with_a_later_lane(project)

@@ -20,14 +20,15 @@ def is_uncertain(project):
 
 def later(project, **amount):
     project.clock.advance(**amount)
-    project.cycle(2)
+    project.publish()
+    project.publish()
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_text_label_options_and_link_arrive_whole(social, kind):
     text = "Moss <3 & “ferns” 🌿\n\n<b>not bold</b>"
     project, service = social(kind, caption=[text], synthetic_media=["yes"], lane={"options": {"cover": 15}})
-    project.cycle(2)
+    project.publish()
     (post,) = service.posts
     label = project.settings().lanes["main"].ai_labels[service.platform]
     assert (post.text, str(post.fields[label]).lower(), str(post.fields["cover"])) == (text, "true", "15")
@@ -38,10 +39,11 @@ def test_the_text_label_options_and_link_arrive_whole(social, kind):
 def test_accepted_is_not_out(social, kind):
     project, service = social(kind)
     service.slow = True
-    project.cycle(2)
+    project.publish()
+    project.publish()
     assert (project.status("Moss"), project.told("Moss")) == ("claimed", [])
     service.finish()
-    project.cycle()
+    project.publish()
     assert (project.status("Moss"), len(service.jobs)) == ("used", 1)
 
 
@@ -49,7 +51,7 @@ def test_accepted_is_not_out(social, kind):
 def test_a_post_that_stays_queued_is_told_is_never_sent_again_and_settles_itself(social, kind):
     project, service = social(kind)
     service.slow = True
-    project.cycle()
+    project.publish()
     later(project, hours=2)
     assert is_uncertain(project)
     with pytest.raises(NeedsPerson, match="would go out twice"):
@@ -57,28 +59,28 @@ def test_a_post_that_stays_queued_is_told_is_never_sent_again_and_settles_itself
     with pytest.raises(NeedsPerson, match="still queued"):
         resolve(project, "t1", drop=True)
     service.finish()
-    project.cycle()
+    project.publish()
     assert (project.status("Moss"), len(service.jobs)) == ("used", 1)
 
 
 def test_postizs_queue_is_believed_until_a_person_deletes_the_post_there(social):
     project, service = social("postiz")
     service.slow = True
-    project.cycle()
+    project.publish()
     later(project, days=5)
     with pytest.raises(NeedsPerson, match="delete it in Postiz"):
         resolve(project, "t1", retry=True)
     service.delete_queued()
     service.finish()
     resolve(project, "t1", retry=True)
-    project.cycle(2)
+    project.publish()
     assert (project.status("Moss"), len(service.posts)) == ("used", 1)
 
 
 def test_a_post_that_blotato_calls_in_progress_for_days_can_be_given_up(social):
     project, service = social("blotato")
     service.slow = True
-    project.cycle()
+    project.publish()
     later(project, days=4)
     resolve(project, "t1", drop=True)
     assert project.intent("t1").state is IntentState.DROPPED
@@ -87,13 +89,13 @@ def test_a_post_that_blotato_calls_in_progress_for_days_can_be_given_up(social):
 def test_a_failure_that_upload_post_will_retry_fails_no_row_and_is_not_sent_again(social):
     project, service = social("upload-post")
     service.ending = "retryable"
-    project.cycle()
+    project.publish()
     later(project, hours=2)
     with pytest.raises(NeedsPerson, match="would go out twice"):
         resolve(project, "t1", retry=True)
     assert project.status("Moss") == "claimed"
     service.jobs[0].state = "live"
-    project.cycle()
+    project.publish()
     assert (project.status("Moss"), len(service.jobs)) == ("used", 1)
 
 
@@ -108,7 +110,7 @@ def test_a_long_text_reaches_facebook_whole_under_a_short_title(social):
 def test_a_postiz_channel_that_became_a_business_one_in_mid_pass_gets_no_private_row(social):
     project, service = social("postiz", "Fern", "Moss", privacy=["", "private"])
     once_after(project, "postiz.save", lambda: setattr(service, "is_business", True))
-    project.cycle()
+    project.publish()
     assert [post.title for post in service.posts] == ["Fern"]
     assert "can't post privately" in project.row("Moss")["note"]
 
@@ -135,7 +137,7 @@ def test_a_container_that_fails_is_made_again_only_after_a_passing_error(social,
     service.ending, service.error_subcode = "rejected", subcode
     project.publish()
     service.ending = "live"
-    project.cycle()
+    project.publish()
     assert project.status("Moss") == status
 
 
@@ -144,14 +146,14 @@ def test_a_container_that_fails_is_made_again_only_after_a_passing_error(social,
 def test_an_error_or_the_inbox_waits_for_a_person_with_the_link(social, kind, ending):
     project, service = social(kind)
     service.ending = ending
-    project.cycle()
+    project.publish()
     later(project, days=2)
     assert is_uncertain(project)
     assert (project.status("Moss"), len(service.jobs)) == ("claimed", 1)
     with pytest.raises(Misconfigured, match="no link to one post on TikTok"):
         resolve(project, "t1", "https://www.tiktok.com/@garden")
     resolve(project, "t1", service.jobs[0].url)
-    project.cycle()
+    project.publish()
     assert (project.status("Moss"), project.row("Moss")["url"], len(service.jobs)) == ("used", service.jobs[0].url, 1)
 
 
@@ -168,7 +170,7 @@ def test_another_rows_link_settles_nothing(social):
 def test_instagrams_error_with_a_live_reel_is_out_with_no_link_over_a_wrong_one(social):
     project, service = social("instagram")
     service.ending = "hidden"
-    project.cycle()
+    project.publish()
     later(project, hours=1)
     assert (project.status("Moss"), project.row("Moss")["url"], len(service.jobs)) == ("used", "", 1)
 
@@ -217,7 +219,7 @@ def test_an_upload_that_outlasts_the_timeout_is_broken_off_and_needs_no_person(s
         patch.setattr(project.cloud, "exchange", slowly)
         project.publish()
     assert (project.intent("t1").state, service.jobs) == (IntentState.PENDING, [])
-    project.cycle(2)
+    project.publish()
     assert project.status("Moss") == "used"
 
 
@@ -258,7 +260,8 @@ def test_keep_sends_a_refused_post_again_with_no_new_render(social):
 def test_a_late_link_is_waited_for_but_not_for_ever(social):
     project, service = social("upload-post")
     service.link_is_late = True
-    project.cycle(2)
+    project.publish()
+    project.publish()
     assert project.status("Moss") == "claimed"
     later(project, hours=2)
     assert (project.status("Moss"), project.row("Moss")["url"]) == ("used", "")
@@ -267,18 +270,18 @@ def test_a_late_link_is_waited_for_but_not_for_ever(social):
 def test_a_link_to_the_profile_is_not_given_as_the_posts(social):
     project, service = social("postiz")
     service.links_to_profile = True
-    project.cycle(2)
+    project.publish()
     assert (project.status("Moss"), project.row("Moss")["url"]) == ("used", "")
 
 
 def test_a_connection_that_ignores_privacy_gets_no_private_row(social):
     project, service = social("upload-post", "Moss", "Fern", privacy=["private", ""])
     service.capabilities = []
-    project.cycle(2)
+    project.publish()
     assert [post.title for post in service.posts] == ["Fern"]
     assert "can't post privately" in project.row("Moss")["note"]
     service.capabilities = ["video_privacy"]
-    project.cycle(2)
+    project.publish()
     assert service.posts[1].fields["privacy_level"] == "SELF_ONLY"
 
 
@@ -296,10 +299,11 @@ def test_a_connection_that_ignores_privacy_gets_no_private_row(social):
 def test_a_spent_limit_or_ended_sign_in_fails_no_row(social, call, reply):
     project, service = social(call.partition(".")[0])
     project.cloud.fail(call, reply, times=None)
-    project.cycle(2)
+    project.publish()
+    project.publish()
     assert (project.intent("t1").state, bool(project.told("main"))) == (IntentState.PENDING, True)
     project.cloud.heal()
-    project.cycle(2)
+    project.publish()
     assert (project.status("Moss"), len(service.jobs)) == ("used", 1)
 
 
@@ -307,7 +311,7 @@ def test_a_spent_limit_or_ended_sign_in_fails_no_row(social, call, reply):
 def test_a_key_that_is_refused_and_repeated_back_is_kept_nowhere(social, kind, caplog):
     project, service = social(kind)
     old, service.key = service.key, "another"
-    project.cycle()
+    project.publish()
     assert project.told(service.variable)
     kept = b"".join(path.read_bytes() for path in project.folder.glob("sheetcast.db*"))
     assert old not in f"{project.chat.texts} {project.tab.rows()} {caplog.text} {kept}"
@@ -315,20 +319,20 @@ def test_a_key_that_is_refused_and_repeated_back_is_kept_nowhere(social, kind, c
 
 def test_keys_go_to_no_other_host(social):
     project, service = social("blotato")
-    project.cycle()
+    project.publish()
     assert service.key not in str(project.calls("blotato.upload")[0].headers)
 
 
 def test_instagrams_token_goes_to_no_upload_address_but_its_own(social):
     project, service = social("instagram")
     service.upload_host = "https://elsewhere.test"
-    project.cycle()
+    project.publish()
     assert not project.calls("instagram.upload")
 
 
 def test_instagram_gets_the_index_first(social):
     project, service = social("instagram")
-    project.cycle()
+    project.publish()
     video = service.posts[0].video
     assert video.index(b"moov") < video.index(b"mdat")
 
@@ -336,11 +340,12 @@ def test_instagram_gets_the_index_first(social):
 def test_an_edit_while_instagram_processes_makes_a_new_container(social):
     project, service = social("instagram", caption=["Mos"])
     service.slow = True
-    project.cycle(2)
+    project.publish()
+    project.publish()
     assert len(service.containers) == 1
     project.type("Moss", "caption", "Moss")
     service.finish()
-    project.cycle()
+    project.publish()
     assert [post.text for post in service.posts] == ["Moss"]
 
 
