@@ -9,8 +9,9 @@ from core.model.states import TopicState
 from core.wording import steering as wording
 from sheetcast.steering.rows import name_of, why
 from sheetcast.wiring import App
-from sheets.cells.rows import Row
+from sheets.cells.rows import Row, Sheet
 from sheets.column_memory import LOST_COLUMNS
+from sheets.new_rows import NewRow, add_rows
 from sheets.read import SheetState
 from sheets.tables.base import Change
 
@@ -31,25 +32,15 @@ def confirm(app: App, question: int | None = None) -> str:
 def add_topics(app: App, topics: Mapping[str, str], lane: str | None = None) -> SheetState:
     """Add topics under these ids. They derive from the request, so one that comes twice finds its rows."""
 
-    def plan(reading: SheetState) -> Change | None:
-        sheet, columns = reading.sheet, reading.sheet.layout.at
-        shared = {Column.STATUS: sheet.words.spelling(Status.UNUSED)}
-        if lane and Column.LANES in columns:
-            shared[Column.LANES] = lane
+    def rows_for(sheet: Sheet) -> list[NewRow]:
+        cells = {}
+        if lane and Column.LANES in sheet.layout.at:
+            cells[sheet.layout.at[Column.LANES]] = lane
         elif lane and [lane] != list(app.routing.default):
             raise Invalid(wording.NO_COLUMN_FOR_LANES)
-        if not sheet.by_id.keys().isdisjoint(topics):
-            return None
-        # Inserted, so it can overwrite nothing; under the last topic, not under the last checkbox.
-        at = (sheet.rows[-1].at if sheet.rows else sheet.layout.header_row) + 1
-        rows = ({Column.ROW_ID: row_id, Column.TOPIC: topic, **shared} for row_id, topic in topics.items())
-        return Change(
-            {n: {columns[c]: text for c, text in row.items()} for n, row in enumerate(rows, at)}, insert_row=at
-        )
+        return [NewRow(row_id, topic, Status.UNUSED, cells) for row_id, topic in topics.items()]
 
-    reading = app.sheet.edit(plan)
-    app.ledger.memory.settle(list(topics))
-    return reading
+    return add_rows(app.sheet, app.ledger, rows_for)
 
 
 def approve(app: App, row_id: str, take: int | None = None) -> str:
