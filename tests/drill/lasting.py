@@ -119,7 +119,7 @@ class LastingHistory(History):
         return (slot - now) / timedelta(minutes=1)
 
     def _release_the_first_row(self):
-        """Give the history something to take down. No more is rendered than that row, which needs no slot."""
+        """Give the history something to take down. No other row is rendered before the trouble begins."""
         world = self._world
         world.cloud.youtube.processing_polls, world.platforms.shelf.review = 0, False
         for relay in world.platforms.relays.values():
@@ -127,7 +127,7 @@ class LastingHistory(History):
         if "youtube" not in world.lanes or self._name == UNAPPROVED:
             return
         self._judge.seats.request("youtube", "first")
-        world.run("create --limit 1")
+        world.run("create-one")
         world.run("publish --now --lane youtube")
 
     def _strike(self, service, name, phase):

@@ -47,6 +47,7 @@ _WISHES = {"hold": Wish.HOLD, "used": Wish.BY_HAND}
 _COMMANDS = {
     "setup": lambda app: setup.set_up(app.sheet.session, app.ledger, existing=Status.HOLD, approval=False),
     "create": lambda app: passes.create(app, None, Inline()),
+    "create-one": lambda app: passes.create(app, 1, Inline()),
     "poll": bot.poll,
 }
 
