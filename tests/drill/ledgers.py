@@ -1,15 +1,13 @@
 """The real ledger, with a point before and after each transaction and, on PostgreSQL, between its statements."""
 
-from collections import namedtuple
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import ClassVar
-from weakref import WeakKeyDictionary
 
-from sqlalchemy import Select, event
+from sqlalchemy import event
 
 from core.ledger.database import Database
 from core.model.failures import LedgerUnavailable
+from tests.support.engines import CompiledSelect
 
 LEASE = timedelta(minutes=2)
 _WAITS_TO_A_DEADLOCK = 200
@@ -26,7 +24,7 @@ class WatchedDatabase(Database):
         return _Inside(self.open) if self.open else self._outermost(writing)
 
     def rows(self, query, **parameters):
-        if self.is_postgres or (compiled := _CompiledSelect.of(query, self.engine.dialect)) is None:
+        if self.is_postgres or (compiled := CompiledSelect.of(query, self.engine.dialect)) is None:
             return super().rows(query, **parameters)
         if not self.open and self.world.point("ledger", "read", "before"):
             raise LedgerUnavailable("The ledger did not answer.")
@@ -53,44 +51,6 @@ class WatchedDatabase(Database):
             if writing:
                 sqlite.execute("BEGIN IMMEDIATE")
             yield connection
-
-
-class _CompiledSelect:
-    """The same SQL, sent straight to SQLite. Reads are most of a history's statements, and this halves their cost."""
-
-    _known: ClassVar = WeakKeyDictionary()
-
-    def __init__(self, query, dialect):
-        self._compiled = compiled = query.compile(dialect=dialect)
-        self._to_sql = {n: b.type.dialect_impl(dialect).bind_processor(dialect) for b, n in compiled.bind_names.items()}
-        columns = query.selected_columns
-        self._from_sql = [column.type.dialect_impl(dialect).result_processor(dialect, None) for column in columns]
-        self._row = namedtuple("Row", columns.keys(), rename=True)
-        self._row._mapping = property(self._row._asdict)
-
-    @classmethod
-    def of(cls, query, dialect):
-        """None the first time, since many are built to be used once."""
-        if query not in cls._known:
-            cls._known[query] = None
-        elif cls._known[query] is None and isinstance(query, Select):
-            cls._known[query] = cls(query, dialect)
-        return cls._known[query]
-
-    def run(self, sqlite, parameters):
-        compiled = self._compiled
-        sql, given, values = compiled.string, compiled.construct_params(parameters), []
-        for name in compiled.positiontup:
-            value, convert = given[name], self._to_sql[name]
-            if is_list := (place := f"__[POSTCOMPILE_{name}]") in sql:
-                sql = sql.replace(place, ",".join("?" * len(value)), 1)
-            values += [convert(each) if convert else each for each in (value if is_list else [value])]
-        return [
-            self._row._make(
-                convert(value) if convert else value for convert, value in zip(self._from_sql, row, strict=True)
-            )
-            for row in sqlite.execute(sql, values)
-        ]
 
 
 class _Inside:

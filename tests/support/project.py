@@ -9,7 +9,6 @@ from functools import cached_property
 from sqlalchemy import event
 
 from core.ledger import Ledger
-from core.ledger.database import Database
 from core.model.columns import Status
 from core.model.failures import Failure
 from core.model.text import plain_header
@@ -22,7 +21,7 @@ from sheets import setup
 from tests.fakes.cloud import Cloud
 from tests.support.clip import clip
 from tests.support.clock import FakeClock
-from tests.support.engines import quick_engine
+from tests.support.engines import QuickDatabase, quick_engine
 
 ROBOT = "robot@garden.iam.gserviceaccount.com"
 
@@ -82,7 +81,7 @@ class Worker(App):
     def open_ledger(self, url):
         # Leases run on the test's clock, on PostgreSQL too.
         engine = quick_engine(url, self.settings.folder)
-        db = Database(engine, self.clock, self.settings.ledger.lease, server_clock=False)
+        db = QuickDatabase(engine, self.clock, self.settings.ledger.lease, server_clock=False)
         db.migrate()
         return Ledger(db)
 

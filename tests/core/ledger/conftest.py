@@ -1,9 +1,10 @@
 import pytest
 
 from core.ledger import Ledger
-from core.ledger.database import Database, open_engine
+from core.ledger.database import Database
 from tests.core.ledger.samples import LEASE
 from tests.support.clock import FakeClock
+from tests.support.engines import quick_engine
 
 
 @pytest.fixture
@@ -14,7 +15,7 @@ def clock():
 @pytest.fixture
 def worker(ledger_url, tmp_path, clock):
     """Each call gives another worker on the same database."""
-    engine = open_engine(ledger_url, tmp_path)
+    engine = quick_engine(ledger_url, tmp_path)
 
     def another():
         return Ledger(Database(engine, clock, LEASE, server_clock=False))
