@@ -225,7 +225,11 @@ class PublisherPass:
                     self._ledger.intents.excuse(destination, ended.rows)
 
     def _has_a_failing_switch(self, destination: str) -> bool:
-        intents = self._open_intents(destination)
+        if self._ledger.health.get(destination, Condition.FAILING) is None:
+            return False
+        # The last read of the sheet may be from before a switch that failed in this pass.
+        row_ids = [intent.row_id for intent in self._open_intents(destination)]
+        intents = (intent for intent in self._ledger.intents.of(row_ids) if intent.destination == destination)
         return any(intent.state is IntentState.RELEASING and intent.setbacks for intent in intents)
 
     def _open_intents(self, destination: str) -> list[Intent]:

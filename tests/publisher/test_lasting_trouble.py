@@ -286,3 +286,11 @@ def test_a_lane_whose_videos_are_all_in_doubt_says_why_no_more_are_rendered(star
     for _ in range(4):
         project.cycle().clock.advance(hours=1)
     assert project.told(STOPPED) and len(project.told("No more videos are rendered")) == 1
+
+
+def test_an_upload_that_is_staged_does_not_hide_that_no_video_goes_public(start):
+    project = start(topics(*NAMES[:5]), lane={"slots": ["08:00", "09:00", "10:00"], "stage_ahead": "3h"})
+    project.cloud.fail("videos.update", Reply(503), times=None)
+    for _ in range(3):
+        project.cycle().clock.advance(hours=1)
+    assert project.told(STOPPED)
