@@ -119,7 +119,8 @@ class Bounds:
         slot = lane.slots.due(began_at, world.zone) if lane.slots else began_at
         if any(platform == lane.platform for platform, _ in self._judge.released.keys() - self._out_before):
             self._filled_slot = slot
-        if slot is None or slot == self._filled_slot:
+        has_lapsed_meanwhile = lane.slots and lane.slots.due(self._clock.now(), world.zone) != slot
+        if slot is None or slot == self._filled_slot or has_lapsed_meanwhile:
             return
         for row in self._waiting_rows():
             lanes = self._lanes_of(row)
