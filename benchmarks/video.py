@@ -35,8 +35,8 @@ def video(scale: Scale) -> Iterator[Line]:
         ours = _assembled(folder, seconds, "benchmarks.scenes", str(seconds))
         for way, target in (("composed", _FIVE_TIMES_AS_FAST), ("sliced", None)):
             theirs = _assembled(folder, seconds, "benchmarks.baselines.video", way)
-            work = f"narrated video of {seconds} s, against MoviePy ({way})"
-            yield Line(work, "s", ours.seconds, theirs.seconds, target)
+            work = f"narrated video of {seconds} s, against MoviePy ({way}): processor time"
+            yield Line(work, "s", ours.cpu_seconds, theirs.cpu_seconds, target)
         long = _assembled(folder, _LONGER * seconds, "benchmarks.scenes", str(_LONGER * seconds))
         for length, cost in ((seconds, ours), (_LONGER * seconds, long)):
             yield Line(f"narrated video of {length} s: peak memory", "MiB", cost.mebibytes, target=Target(600))

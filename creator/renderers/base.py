@@ -34,6 +34,8 @@ class Output:
     thumbnail: Path | None = None
     subtitles: Path | None = None
     credits: str = ""
+    chapters: tuple[str, ...] = ()
+    script: str = ""
 
 
 class Renderer(Protocol):

@@ -1,16 +1,17 @@
 """What the cards look like: a title card, then the description a page at a time."""
 
-import unicodedata
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from PIL import Image, ImageDraw, ImageFont, ImageOps
+from PIL import Image, ImageDraw, ImageFont
 
 from core.model.columns import Column
 from core.model.failures import Invalid
+from creator.renderers.text.backdrop import draw_backdrop, palette_for
+from creator.renderers.text.direction import has_right_to_left, right_to_left
 from creator.renderers.text.fonts import drawable, font_for
-from creator.renderers.text.layout import Fits, breadth, paginate, right_to_left, with_ellipsis, wrap
+from creator.renderers.text.layout import Fits, breadth, paginate, with_ellipsis, wrap
+from creator.renderers.text.words import written_words
 
 WIDTH, HEIGHT = 1280, 720
 MAX_PAGES = 8
@@ -26,14 +27,6 @@ _TITLE_CHARACTERS = 400
 _BODY_CHARACTERS = 4000
 _LETTERS_READ_PER_SECOND = 17
 _INK = "#fbfaf7"
-# The dark corner, the light corner, and the accent.
-_PALETTES = (
-    ("#07211f", "#14665a", "#ffd27a"),
-    ("#0b1533", "#27499c", "#7fe3ff"),
-    ("#1d0f33", "#69309a", "#ffb3d1"),
-    ("#290d1b", "#9c3042", "#ffcf9e"),
-    ("#0a1c2b", "#12607f", "#a8f0c6"),
-)
 
 
 @dataclass(frozen=True)
@@ -58,8 +51,8 @@ def design(title: str, description: str, font: Path | None) -> Deck:
     body = drawable(description[:_BODY_CHARACTERS], font)
     title_font = font_for(title, "the title", font, "Bold")
     body_font = ImageFont.truetype(font_for(body, "the description", font, "Regular"), _BODY_SIZE)
-    dark, light, accent = _PALETTES[zlib.crc32(title.encode()) % len(_PALETTES)]
-    backdrop = _backdrop(dark, light, accent)
+    palette = palette_for(title)
+    backdrop, accent = draw_backdrop((WIDTH, HEIGHT), palette), palette.accent
     cards = [Card(_title_card(backdrop, title, title_font, accent), _reading_time(title))]
     pages = _pages(body, body_font)
     for number, lines in enumerate(pages):
@@ -72,22 +65,6 @@ def design(title: str, description: str, font: Path | None) -> Deck:
 
 def _reading_time(text: str) -> float:
     return max(4.0, 1.5 + breadth(text) / _LETTERS_READ_PER_SECOND)
-
-
-def _backdrop(dark: str, light: str, accent: str) -> Image.Image:
-    """Draw a glow and rings that spread from the lower right corner."""
-    small = Image.new("L", (64, 36))
-    distances = (((x - 62) ** 2 + (y - 38) ** 2) ** 0.5 for y in range(36) for x in range(64))
-    small.putdata([round(255 * max(0, 1 - distance / 76) ** 1.3) for distance in distances])
-    picture = ImageOps.colorize(small.resize((WIDTH, HEIGHT), Image.Resampling.BICUBIC), dark, light)
-    # The rings are drawn at twice the size, because Pillow's circles have jagged edges.
-    rings = Image.new("L", (2 * WIDTH, 2 * HEIGHT))
-    draw = ImageDraw.Draw(rings)
-    centre = 2 * WIDTH - 110, 2 * HEIGHT - 40
-    for step, radius in enumerate((1000, 760, 540, 340, 170)):
-        draw.circle(centre, radius, fill=2 + step * step * 2, outline=18 + step * 14, width=3)
-    picture.paste(accent, mask=rings.reduce(2))
-    return picture
 
 
 def _title_card(backdrop: Image.Image, title: str, path: Path, accent: str) -> Image.Image:
@@ -108,8 +85,7 @@ def _title_lines(title: str, path: Path) -> tuple[ImageFont.FreeTypeFont, list[s
         fits = _within(font, _TEXT_WIDTH)
         most_lines = _TITLE_HEIGHT // _leading(font)
         lines = wrap(title, fits)
-        # Chinese and Japanese have no spaces, and may be broken anywhere.
-        words_are_whole = all(fits(word) or unicodedata.east_asian_width(word[-1]) in "WF" for word in title.split())
+        words_are_whole = all(fits(word.rstrip()) for word in written_words(title))
         if len(lines) <= most_lines and words_are_whole:
             break
     if len(lines) > most_lines:
@@ -159,9 +135,11 @@ def _write_lines(
     picture: Image.Image, lines: list[str], font: ImageFont.FreeTypeFont, top: int, leading: int, colour: str
 ) -> None:
     draw = ImageDraw.Draw(picture)
-    x, anchor = (WIDTH - _MARGIN, "rm") if right_to_left(" ".join(lines)) else (_MARGIN, "lm")
+    x, anchor, direction = (WIDTH - _MARGIN, "rm", "rtl") if right_to_left(" ".join(lines)) else (_MARGIN, "lm", "ltr")
     for number, line in enumerate(lines):
-        draw.text((x, top + (number + 0.5) * leading), line, fill=colour, font=font, anchor=anchor)
+        place = x, top + (number + 0.5) * leading
+        # Pillow takes a direction only with FriBiDi, which other text must not need.
+        draw.text(place, line, colour, font, anchor, direction=direction if has_right_to_left(line) else None)
 
 
 def _leading(font: ImageFont.FreeTypeFont) -> int:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from pathlib import Path
 
 import av
@@ -11,9 +11,11 @@ from av.video.frame import PictureType
 
 from core.model.content import Progress
 from core.model.failures import Transient
-from creator.renderers.narrated.captions import caption_band, captions
 from creator.renderers.narrated.filters import filtered
-from creator.renderers.narrated.footage import as_frame, footage, numbered
+from creator.renderers.narrated.footage import footage
+from creator.renderers.narrated.framing import as_frame, numbered
+from creator.renderers.narrated.look import Look
+from creator.renderers.narrated.overlay import passages
 from creator.renderers.narrated.sound import sound_track
 from creator.renderers.narrated.timeline import FPS, SAMPLE_RATE, Shot, Size
 
@@ -28,17 +30,15 @@ _MOST_THREADS = 8
 _BT709 = 1
 
 
-def assemble(
-    shots: Sequence[Shot], size: Size, font: Path, music: Path | None, output: Path, progress: Progress
-) -> None:
+def assemble(shots: Sequence[Shot], look: Look, music: Path | None, output: Path, progress: Progress) -> None:
     """Write the video at `output`, reporting each frame to `progress`."""
     total = sum(shot.frames for shot in shots)
     try:
         with av.open(f"file:{output.absolute()}", "w", format="mp4", options=_MP4) as container:
-            video = _add_video_stream(container, size)
+            video = _add_video_stream(container, look.size)
             audio = container.add_stream("aac", rate=SAMPLE_RATE, layout="stereo")
             audio.bit_rate = AUDIO_BIT_RATE
-            frames = zip(_captioned_frames(shots, size, font), sound_track(shots, music), strict=True)
+            frames = zip(numbered(_finished_frames(shots, look)), sound_track(shots, music), strict=True)
             for done, (picture, sound) in enumerate(frames, 1):
                 picture.pict_type = PictureType.NONE  # Or x264 would copy a clip's choice of key frames.
                 container.mux([*video.encode(picture), *audio.encode(sound)])
@@ -59,10 +59,11 @@ def _add_video_stream(container: OutputContainer, size: Size) -> av.VideoStream:
     return video
 
 
-def _captioned_frames(shots: Sequence[Shot], size: Size, font: Path) -> Iterator[av.VideoFrame]:
-    band = caption_band(size)
-    # Every other still drifts the other way.
-    scenes = (footage(shot.picture, size, shot.frames, backwards=number % 2 == 1) for number, shot in enumerate(shots))
-    words = (repeat(as_frame(picture), frames) for picture, frames in captions(shots, band, font))
-    overlay = f"overlay={band.left}:{band.top}"
-    return filtered([overlay], numbered(chain.from_iterable(scenes)), numbered(chain.from_iterable(words)))
+def _finished_frames(shots: Sequence[Shot], look: Look) -> Iterator[av.VideoFrame]:
+    behind = footage(shots, look)
+    for passage in passages(shots, look):
+        frames: Iterator[av.VideoFrame] = islice(behind, passage.frames)
+        for layer in passage.layers:
+            above = chain.from_iterable(repeat(as_frame(picture), count) for picture, count in layer.pictures)
+            frames = filtered([f"overlay={layer.left}:{layer.top}"], numbered(frames), numbered(above))
+        yield from frames

@@ -1,100 +1,108 @@
-"""The script's words on the picture: captions that mark the spoken word, and the thumbnail."""
+"""Which words are on the screen when: the hook, then captions that follow the voice."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from itertools import takewhile
+from typing import NamedTuple
 
-from PIL import Image
+from creator.renderers.narrated.look import Look
+from creator.renderers.narrated.phrases import first_sentence, phrases
+from creator.renderers.narrated.timeline import FPS, Shot, TimedWord, orientation
 
-from creator.renderers.narrated.footage import first_picture
-from creator.renderers.narrated.lettering import Lettering
-from creator.renderers.narrated.phrases import ends_sentence, phrases
-from creator.renderers.narrated.timeline import FPS, Shot, Size
-from creator.renderers.text.layout import breadth
-
-LETTERS_AT_ONCE = 20
+LETTERS_AT_ONCE = {"portrait": 20, "square": 20, "landscape": 32}
+_LETTERS_WITHOUT_A_PICTURE = 52
 _LINGER_SECONDS = 0.6
-"""How long a caption stays after its last word, unless the next one comes sooner."""
-_MOST_THUMBNAIL_LETTERS = 70
-_THUMBNAIL_LONGER_SIDE = 1280
-"""YouTube asks for this many pixels. As a JPEG that is far below its limit on size."""
+"""How long a caption stays over a picture after its last word, unless the next one comes sooner."""
 
 
-@dataclass(frozen=True)
-class CaptionBand:
-    """The part of the frame that captions keep to. Every measure is even, as 4:2:0 needs."""
-
-    left: int
-    top: int
-    size: Size
-    font_size: int
+class Caption(NamedTuple):
+    words: tuple[str, ...] = ()
+    is_hook: bool = False
+    """Whether this is the video's first sentence, shown whole from the first frame."""
 
 
-def caption_band(size: Size) -> CaptionBand:
-    width, height = size
-    if height > width:
-        # The apps' own buttons and text cover the lowest quarter of a tall frame, and 15% at its right.
-        margin, bottom, font_size = 0.15 * width, 0.75 * height, 0.11 * width
-        band_height = _even(2.9 * font_size)
-    else:
-        margin, bottom, font_size = 0.08 * width, 0.9 * height, 0.098 * height
-        band_height = _even(1.75 * font_size)
-    left = _even(margin + 2)
-    return CaptionBand(left, _even(bottom) - band_height, (width - 2 * left, band_height), round(font_size))
+class Moment(NamedTuple):
+    """A stretch of frames in which nothing that is written changes."""
+
+    shot: Shot
+    caption: Caption
+    marked: int | None
+    """The number of the word that is being spoken."""
+    frames: int
 
 
-def captions(shots: Sequence[Shot], band: CaptionBand, font: Path) -> Iterator[tuple[Image.Image, int]]:
-    """Yield each picture of the band, and for how many frames it stays. Together they last as long as the shots."""
-    blank = Image.new("RGBA", band.size)
-    frames_done = shot_end = 0
+def spoken_hook(shots: Sequence[Shot]) -> list[TimedWord]:
+    """Return the first sentence, or nothing if the video opens with a headline."""
+    return first_sentence(list(takewhile(lambda shot: not shot.headline, shots)))
+
+
+def moments(shots: Sequence[Shot], look: Look) -> Iterator[Moment]:
+    """Yield the moments in order. Together they last as long as the shots."""
+    changes = _changes(shots, look)
+    frame = shot_end = position = 0
     for shot in shots:
         shot_end += shot.frames
-        for picture, until in _pictures_of_shot(shot, shot_end, band, font):
-            if until > frames_done:
-                yield picture or blank, until - frames_done
-                frames_done = until
+        while frame < shot_end:
+            while position + 1 < len(changes) and changes[position + 1][0] <= frame:
+                position += 1
+            _, caption, marked = changes[position]
+            until = min(shot_end, changes[position + 1][0]) if position + 1 < len(changes) else shot_end
+            yield Moment(shot, caption, marked, until - frame)
+            frame = until
 
 
-def _pictures_of_shot(
-    shot: Shot, shot_end: int, band: CaptionBand, font: Path
-) -> Iterator[tuple[Image.Image | None, int]]:
-    """Yield each picture of the band, or None for no caption, with the number of the frame at which it ends."""
-    shot_phrases = list(phrases(shot.words, LETTERS_AT_ONCE))
-    next_starts = [min(shot_end, round(phrase[0].start * FPS)) for phrase in shot_phrases[1:]]
-    for phrase, next_start in zip(shot_phrases, [*next_starts, shot_end], strict=False):
-        lettering = Lettering([word.text for word in phrase], font, band.font_size, band.size)
-        phrase_end = min(next_start, round((phrase[-1].end + _LINGER_SECONDS) * FPS))
-        # A word stays marked until the next one starts.
-        mark_ends = [min(phrase_end, round(word.start * FPS)) for word in phrase[1:]]
-        for marked, mark_end in enumerate([*mark_ends, phrase_end]):
-            yield lettering.picture(marked), mark_end
-        yield None, next_start
-    yield None, shot_end
+_Change = tuple[int, Caption, int | None]
+"""The frame from which a caption is shown with a word marked. A later change at the same frame or before it wins."""
 
 
-def draw_thumbnail(first: Shot, size: Size, font: Path, output: Path) -> Path:
-    """Draw the opening sentence over the first picture. The title is left out, since editors may still change it."""
-    width, height = (2 * round(side * _THUMBNAIL_LONGER_SIDE / max(size) / 2) for side in size)
-    thumbnail = first_picture(first.picture, (width, height))
-    box_width, box_height = round(0.86 * width), round(0.66 * min(width, height))
-    words = Lettering(_opening_words(first), font, min(width, height) // 5, (box_width, box_height)).picture()
-    corner = (width - box_width) // 2, round(0.6 * height - box_height / 2)
-    thumbnail.paste(words, corner, mask=words)
-    thumbnail.save(output, "JPEG", quality=90)
-    return output
+def _changes(shots: Sequence[Shot], look: Look) -> list[_Change]:
+    with_captions = look.captions != "none"
+    hook = spoken_hook(shots)
+    changes: list[_Change] = [(0, Caption(tuple(word.text for word in hook), is_hook=bool(hook)), None)]
+    if with_captions:
+        changes += [(_frame(word.start), changes[0][1], number) for number, word in enumerate(hook)]
+    words_of_hook_left, start = len(hook), 0
+    for before, shot in zip([shots[0], *shots], shots, strict=False):
+        words = shot.words[words_of_hook_left:]
+        is_in_hook = words_of_hook_left > 0
+        words_of_hook_left = max(0, words_of_hook_left - len(shot.words))
+        if not is_in_hook:
+            changes.append(_at_start_of(shot, before, start, changes[-1][1]))
+        if words and with_captions:
+            changes += _captions_of(shot, words, _frame(words[0].start) if is_in_hook else start, look)
+        elif words and is_in_hook:
+            changes.append((_frame(words[0].start), Caption(), None))
+        start += shot.frames
+    return _in_order(changes)
 
 
-def _opening_words(shot: Shot) -> list[str]:
-    """Return the first sentence, cut short with an ellipsis if it is too long for a thumbnail."""
-    words: list[str] = []
-    for word in shot.words:
-        if breadth("".join(words)) > _MOST_THUMBNAIL_LETTERS:
-            return [*words[:-1], f"{words[-1].rstrip(' ,;:')}..."]
-        words.append(word.text)
-        if ends_sentence(word.text):
-            break
-    return words
+def _at_start_of(shot: Shot, before: Shot, frame: int, last: Caption) -> _Change:
+    """Clear the words, unless a pause with no picture would then be empty: a quiz's question stays up."""
+    stays = not (shot.words or shot.picture or before.picture) and shot.headline == before.headline
+    return frame, last if stays else Caption(), None
 
 
-def _even(measure: float) -> int:
-    return 2 * int(measure / 2)
+def _captions_of(shot: Shot, words: Sequence[TimedWord], start: int, look: Look) -> Iterator[_Change]:
+    if shot.picture:
+        parts = phrases(words, LETTERS_AT_ONCE[orientation(look.size)])
+    else:
+        parts = phrases(words, _LETTERS_WITHOUT_A_PICTURE, across_commas=True)
+    for number, phrase in enumerate(parts):
+        caption = Caption(tuple(word.text for word in phrase))
+        for marked, word in enumerate(phrase):
+            yield start if number == marked == 0 else _frame(word.start), caption, marked
+        if shot.picture:
+            yield _frame(phrase[-1].end + _LINGER_SECONDS), Caption(), None
+
+
+def _in_order(changes: list[_Change]) -> list[_Change]:
+    """Drop each change that a later one overtakes."""
+    kept: list[_Change] = []
+    for change in changes:
+        while kept and kept[-1][0] >= change[0]:
+            kept.pop()
+        kept.append(change)
+    return kept
+
+
+def _frame(seconds: float) -> int:
+    return round(seconds * FPS)

@@ -45,12 +45,17 @@ class _FinishedGraphs:
 _finished_graphs = _FinishedGraphs()
 
 
-def decoded(path: Path, kind: Literal["audio", "video"], frame_type: type[Frame]) -> Iterator[Frame]:
-    """Yield the frames of the file's first stream of that kind. Raise `Invalid` if there is not even one."""
+def decoded(path: Path, kind: Literal["audio", "video"], frame_type: type[Frame], start: float = 0) -> Iterator[Frame]:
+    """Yield the frames of the file's first stream of that kind. Raise `Invalid` if there is not even one.
+
+    With a `start`, they begin at the last key frame before that second.
+    """
     frame = None
     try:
         with open_media(path) as container:
             for stream in getattr(container.streams, kind)[:1]:
+                if start:
+                    container.seek(round(start * av.time_base))
                 for packet in container.demux(stream):
                     # A player skips these too: many an MP3 has a tag or a bad frame amid its sound.
                     with suppress(av.InvalidDataError):

@@ -9,16 +9,16 @@ from pathlib import Path
 
 from core.model.failures import Invalid, NeedsPerson
 from creator.renderers.narrated.footage import require_showable
+from creator.renderers.narrated.notation import PICTURE_SUFFIXES
 from creator.renderers.narrated.script import Scene
 from creator.renderers.narrated.sound import require_loopable
 
-_PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".mp4", ".mov", ".m4v", ".mkv", ".webm")
 _MUSIC_SUFFIXES = (".mp3", ".m4a", ".aac", ".wav", ".flac", ".ogg", ".opus")
 _FILLER_WORDS = frozenset(("the", "and", "with", "for", "from", "img", "photo"))
 
 
 def own_pictures(folder: Path) -> list[Path]:
-    return _list_files(folder, _PICTURE_SUFFIXES, "`path` in [creator.narrated.pictures]")
+    return _list_files(folder, PICTURE_SUFFIXES, "`path` in [creator.narrated.pictures]")
 
 
 def own_music(folder: Path) -> list[Path]:
@@ -33,13 +33,20 @@ def choose_pictures(folder: Path, scenes: Sequence[Scene], topic: str) -> list[P
     topic_words = _key_words(topic)
     times_used = Counter[Path]()
     chosen = []
+    # In "Cats vs dogs", a scene that only says "they" is about whichever was named last.
+    subject: set[str] = set()
+    headline = ""
     for scene in scenes:
-        shown = _key_words(scene.show) - topic_words
-        said = _key_words(scene.say) - topic_words
+        shown, said, headed = _key_words(scene.show), _key_words(scene.say), _key_words(scene.headline)
+        if scene.headline != headline:
+            headline, subject = scene.headline, headed & topic_words
+        subject = (shown & topic_words) or (said & topic_words) or subject
+        # Of two files that match as many words, the one that matches more than the topic is the closer.
+        clues = shown, shown - topic_words, said, said - topic_words, headed - topic_words, subject
         ranks = {}
         for file, words in words_of_file.items():
             on_topic = len(words & topic_words)
-            ranks[file] = (len(words & shown), len(words & said), on_topic > 0, -times_used[file], on_topic)
+            ranks[file] = (*(len(words & clue) for clue in clues), on_topic > 0, -times_used[file], on_topic)
         best = max(files, key=ranks.__getitem__)
         chosen.append(best)
         times_used[best] += 1
@@ -73,6 +80,11 @@ def _list_files(folder: Path, suffixes: tuple[str, ...], setting: str) -> list[P
 
 
 def _key_words(text: str) -> set[str]:
-    """Return the words of three letters or more, in the singular, less those that say nothing of a subject."""
+    """Return the words of three letters or more, as stems, less those that say nothing of a subject."""
     words = re.findall(r"[^\W\d_]{3,}", text.casefold())
-    return {word.removesuffix("s") for word in words if word not in _FILLER_WORDS}
+    return {_stem(word) for word in words if word not in _FILLER_WORDS}
+
+
+def _stem(word: str) -> str:
+    """Return what an English noun's singular and plural have in common: "puppi" for puppy and puppies."""
+    return re.sub(r"y$", "i", re.sub(r"(?<=\w\w\w)es$|(?<=\w\w[^s])s$|(?<=\w\w\w)e$", "", word))

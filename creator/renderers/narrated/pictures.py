@@ -1,17 +1,16 @@
-"""The sources of pictures, by `kind`. A scene for which a service has nothing gets a drawn background."""
+"""The sources of pictures, by `kind`. A scene for which there is none is designed from its words."""
 
 import base64
 import logging
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from core.clock import Clock
 from core.model.failures import Invalid, Transient
 from creator.pipeline import Job, Step, StepResult
-from creator.renderers.narrated.backgrounds import background
 from creator.renderers.narrated.folders import choose_pictures, own_pictures
 from creator.renderers.narrated.footage import require_showable
 from creator.renderers.narrated.pexels import Credit, Pexels
@@ -26,14 +25,15 @@ _PAINTED_SIZES = {"square": "1024x1024", "portrait": "1024x1536", "landscape": "
 
 
 class ScenePictures(NamedTuple):
-    """A picture or a clip for each scene, and the people who must be credited for them."""
+    """A picture, a clip or nothing for each scene, and the people who must be credited for them."""
 
-    files: list[Path]
+    files: Sequence[Path | None]
     credits: Sequence[Credit] = ()
 
 
 class PictureSource(Protocol):
-    def find(self, job: Job, scenes: Sequence[Scene], speeches: Sequence[Speech], stages: Stages) -> ScenePictures: ...
+    def find(self, job: Job, scenes: Sequence[Scene], seconds: Sequence[float], stages: Stages) -> ScenePictures:
+        """Find a picture for each of the scenes that need one. `seconds` has how long each picture will stay."""
 
     def check(self) -> str:
         """Say what was found, for `doctor`, and pay for nothing."""
@@ -47,29 +47,46 @@ def open_pictures(video: VideoSettings, clock: Clock) -> PictureSource:
         return _StockPictures(NarrationService(settings, clock), video.size)
     if settings.kind == "openai":
         return _PaintedPictures(NarrationService(settings, clock), video.size)
-    return _DrawnPictures(video.size)
+    return _NoPictures()
 
 
-class _DrawnPictures:
-    def __init__(self, size: Size) -> None:
-        self._size = size
+def pictures_for_scenes(
+    scenes: Sequence[Scene],
+    speeches: Sequence[Speech | None],
+    files: Mapping[str, Path],
+    find: Callable[[Sequence[Scene], Sequence[float]], ScenePictures],
+) -> ScenePictures:
+    """Give every scene its picture: that of the scene before, the file that it names, or one from the source."""
+    runs: list[list[tuple[Scene, float]]] = []
+    for scene, speech in zip(scenes, speeches, strict=True):
+        if not scene.keeps_picture:
+            runs.append([])
+        runs[-1].append((scene, speech.seconds if speech else scene.silence))
+    # A run may begin with a pause, which says nothing of what to show.
+    leads = [max((scene for scene, _ in run), key=lambda scene: bool(scene.say)) for run in runs]
+    wanting = [number for number, lead in enumerate(leads) if not lead.file]
+    found = find([leads[number] for number in wanting], [sum(time for _, time in runs[number]) for number in wanting])
+    found_files = iter(found.files)
+    of_scenes: list[Path | None] = []
+    for lead, run in zip(leads, runs, strict=True):
+        of_scenes += [files[lead.file] if lead.file else next(found_files)] * len(run)
+    return ScenePictures(of_scenes, found.credits)
 
-    def find(self, job: Job, scenes: Sequence[Scene], speeches: Sequence[Speech], stages: Stages) -> ScenePictures:
-        def picture(number: int) -> Path:
-            return _draw_background(job, number, self._size)
 
-        return ScenePictures(stages.each("Drawing", picture, range(len(scenes))))
+class _NoPictures:
+    def find(self, job: Job, scenes: Sequence[Scene], seconds: Sequence[float], stages: Stages) -> ScenePictures:
+        return ScenePictures([None] * len(scenes))
 
     def check(self) -> str:
-        return "drawn backgrounds"
+        return "none: the words make the design"
 
 
 class _OwnPictures:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def find(self, job: Job, scenes: Sequence[Scene], speeches: Sequence[Speech], stages: Stages) -> ScenePictures:
-        return ScenePictures(choose_pictures(self._folder, scenes, job.content.topic))
+    def find(self, job: Job, scenes: Sequence[Scene], seconds: Sequence[float], stages: Stages) -> ScenePictures:
+        return ScenePictures(choose_pictures(self._folder, scenes, job.content.topic) if scenes else [])
 
     def check(self) -> str:
         return f"{len(own_pictures(self._folder)):,} files"
@@ -82,11 +99,11 @@ class _PaintedPictures:
         self._service = service
         self._size = size
 
-    def find(self, job: Job, scenes: Sequence[Scene], speeches: Sequence[Speech], stages: Stages) -> ScenePictures:
-        def picture(number: int) -> Path:
+    def find(self, job: Job, scenes: Sequence[Scene], seconds: Sequence[float], stages: Stages) -> ScenePictures:
+        def picture(number: int) -> Path | None:
             request = self._request(scenes[number], job.content.topic)
             painted = job.step("picture", request, lambda step: self._paint(request, step.folder))
-            return painted.file or _draw_background(job, number, self._size)
+            return painted.file
 
         return ScenePictures(stages.each("Painting", picture, range(len(scenes)), at_once=4))
 
@@ -108,7 +125,7 @@ class _PaintedPictures:
         except RefusedByService as refused:
             if not re.search("moderation|safety|content_policy", refused.raw):
                 raise
-            log.warning("A scene gets a drawn background. %s", refused)
+            log.warning("A scene gets no picture. %s", refused)
             return StepResult()
         try:
             painted = reply["data"][0]
@@ -128,17 +145,17 @@ class _StockPictures:
         self._size = size
         self._pexels = Pexels(service, size)
 
-    def find(self, job: Job, scenes: Sequence[Scene], speeches: Sequence[Speech], stages: Stages) -> ScenePictures:
+    def find(self, job: Job, scenes: Sequence[Scene], seconds: Sequence[float], stages: Stages) -> ScenePictures:
         credits: list[Credit] = []
         # Scenes with the same query get different pictures, so they must be different steps.
         times_asked = Counter[str]()
 
-        def picture(number: int) -> Path:
+        def picture(number: int) -> Path | None:
             queries = [query for query in dict.fromkeys([scenes[number].show, job.content.topic]) if query]
             times_asked[queries[0]] += 1
 
             def fetch(step: Step) -> StepResult:
-                found = self._pexels.find(queries, speeches[number].seconds, credits, step.folder)
+                found = self._pexels.find(queries, seconds[number], credits, step.folder)
                 if not found:
                     return StepResult()
                 file, credit = found
@@ -147,7 +164,7 @@ class _StockPictures:
             fetched = job.step("picture", [queries, times_asked[queries[0]], self._size], fetch)
             if fetched.data:
                 credits.append(Credit(*fetched.data))
-            return fetched.file or _draw_background(job, number, self._size)
+            return fetched.file
 
         # They are fetched one at a time, so that each scene knows what the earlier ones took.
         files = stages.each("Finding pictures", picture, range(len(scenes)))
@@ -155,9 +172,3 @@ class _StockPictures:
 
     def check(self) -> str:
         return self._pexels.check()
-
-
-def _draw_background(job: Job, scene: int, size: Size) -> Path:
-    file = job.output.parent / f"background-{scene}.png"
-    background(size, job.content.topic, scene).save(file, compress_level=1)
-    return file

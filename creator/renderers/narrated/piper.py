@@ -1,7 +1,6 @@
 """Piper: a voice that runs on this machine. It is GPL, so it is an extra, and imported only when it speaks."""
 
 import logging
-import re
 import tempfile
 import unicodedata
 import wave
@@ -14,14 +13,13 @@ from core.media.download import follow, save
 from core.model.content import no_progress
 from core.model.failures import Invalid, NeedsPerson, Transient
 from core.remote.http import PlainSession, is_passing, send
-from creator.renderers.narrated.settings import VoiceSettings
+from creator.renderers.narrated.piper_models import VOICES_FOLDER, locate_model
+from creator.renderers.narrated.settings import NoSuchVoice, VoiceSettings
 from creator.renderers.narrated.timeline import Speech
-from creator.renderers.narrated.timing import Span, by_pauses, by_units, listen, written_words
-from creator.renderers.narrated.voices import NoSuchVoice
+from creator.renderers.narrated.timing import Span, by_pauses, by_units, listen
+from creator.renderers.text.words import written_words
 
 log = logging.getLogger("sheetcast")
-_PUBLISHED_NAME = re.compile(r"([a-z]{2,3})[_-]([a-z]{2})-(\w+)-(x_low|low|medium|high)", re.IGNORECASE)
-_PLAIN_NAME = re.compile(r"\w[\w-]{0,99}")
 _LARGEST_MODEL_BYTES = 1 << 30
 _BETWEEN_SENTENCES_SECONDS = 0.2
 # Piper would say "asterisk", and take what stands between double brackets for phonemes.
@@ -35,7 +33,7 @@ class Piper:
     def __init__(self, settings: VoiceSettings, folder: Path) -> None:
         self._settings = settings
         self._folder = folder
-        self._voices_folder = folder / "voices"
+        self._voices_folder = folder / VOICES_FOLDER
         self._loaded_models: dict[str, Any] = {}
 
     def speak(self, text: str, voice: str, folder: Path) -> Speech:
@@ -61,7 +59,7 @@ class Piper:
 
     def check(self) -> str:
         _require_piper()
-        path, link = self._locate(self._settings.voice)
+        path, link = locate_model(self._settings, self._folder, self._settings.voice)
         if path.is_file():
             _load(path)
             return f"Piper, with {path.name}"
@@ -69,31 +67,9 @@ class Piper:
             self._fetch(f"{link}.json", Path(scratch, "voice.json"))
         return f"Piper; the first render downloads {path.name}"
 
-    def _locate(self, voice: str) -> tuple[Path, str]:
-        """Return the model's file and, if that is missing, the link to get it from.
-
-        Only the settings may give a path. A cell gives a name.
-        """
-        if voice == self._settings.voice and voice.endswith(".onnx"):
-            path = self._folder / Path(voice).expanduser()
-            if not path.is_file():
-                raise NoSuchVoice(f"There is no file {path}.")
-            return path, ""
-        is_plain_name = _PLAIN_NAME.fullmatch(voice)
-        own = self._voices_folder / f"{voice}.onnx"
-        if is_plain_name and own.is_file():
-            return own, ""
-        parts = _PUBLISHED_NAME.fullmatch(voice)
-        if not (is_plain_name and parts):
-            raise NoSuchVoice("The name of a Piper voice reads like en_GB-cori-high: language, speaker and quality.")
-        language, country, speaker, quality = parts[1].lower(), parts[2].upper(), parts[3], parts[4].lower()
-        locale = f"{language}_{country}"
-        name = f"{locale}-{speaker}-{quality}.onnx"
-        return self._voices_folder / name, f"{self._settings.address}/{language}/{locale}/{speaker}/{quality}/{name}"
-
     def _model_file(self, voice: str) -> Path:
         """Return the voice's model, which is downloaded whole or not at all if it is missing."""
-        path, link = self._locate(voice)
+        path, link = locate_model(self._settings, self._folder, voice)
         if path.is_file():
             return path
         log.info("Downloading the voice %s into %s, once.", path.stem, self._voices_folder)

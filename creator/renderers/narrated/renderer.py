@@ -1,35 +1,55 @@
 """The way from a row to a video: script, voice, pictures, assembly. Whatever is paid for is a step of the job."""
 
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
+
+from PIL import Image
 
 from core.adapters import AdapterContext
 from core.model.failures import Invalid, NeedsPerson
 from core.remote.deadline import Deadline
+from core.wording import script as wording
 from creator.pipeline import Job, Step, StepResult
 from creator.renderers.base import Output, RendererCheck
 from creator.renderers.narrated.assemble import assemble
-from creator.renderers.narrated.captions import draw_thumbnail
+from creator.renderers.narrated.description import chapter_texts, with_words_that_fit
+from creator.renderers.narrated.english import ENGLISH_RULES
 from creator.renderers.narrated.folders import choose_music, own_music
+from creator.renderers.narrated.footage import require_showable
+from creator.renderers.narrated.look import Look, open_logo
+from creator.renderers.narrated.notation import read_scenes
+from creator.renderers.narrated.objections import RowCheck
+from creator.renderers.narrated.overlay import draw_thumbnail
 from creator.renderers.narrated.pexels import credit_texts
 from creator.renderers.narrated.phrases import subtitles
-from creator.renderers.narrated.pictures import open_pictures
+from creator.renderers.narrated.pictures import open_pictures, pictures_for_scenes
 from creator.renderers.narrated.piper import Piper
-from creator.renderers.narrated.script import VideoScript, from_cell, has_words, with_words_that_fit, without_emphasis
+from creator.renderers.narrated.script import Scene, VideoScript, has_words
 from creator.renderers.narrated.service import NarrationService
-from creator.renderers.narrated.settings import SCRIPT_HEADER, VOICE_HEADER, VideoSettings, VoiceSettings, cell_under
+from creator.renderers.narrated.settings import SCRIPT_HEADER, NoSuchVoice, VideoSettings, VoiceSettings, cell_under
+from creator.renderers.narrated.spoken import as_spoken, own_rules
 from creator.renderers.narrated.stages import Stages
 from creator.renderers.narrated.timeline import Speech, TimedWord, lay_out
-from creator.renderers.narrated.voices import ElevenLabs, NoSuchVoice, OpenAiVoice, Voice
-from creator.renderers.narrated.writer import Writer, as_script
-from creator.renderers.text.fonts import drawable, font_for
+from creator.renderers.narrated.voices import ElevenLabs, OpenAiVoice, Voice
+from creator.renderers.narrated.writer import Writer
+from creator.renderers.narrated.written import as_script
+from creator.renderers.text.direction import right_to_left
+from creator.renderers.text.fonts import can_draw, drawable, font_for
+from creator.renderers.text.layout import breadth
+
+SCRIPT_STEP = "script"
+_LONGEST_TOPIC_SHOWN = 70
+"""A longer topic is a prompt for the writer, and no title."""
 
 
 class NarratedRenderer:
     def __init__(self, video: VideoSettings, font: Path | None, context: AdapterContext) -> None:
         self._video = video
         self._font = font
+        self._context = context
         self._writer = Writer(NarrationService(video.writer, context.clock), video) if video.writer else None
         self._voice = _open_voice(video.voice, context)
         self._pictures = open_pictures(video, context.clock)
@@ -38,22 +58,31 @@ class NarratedRenderer:
         video, folder = self._video, job.output.parent
         stages = Stages(job, deadline)
         # What can fail at no cost comes before what is paid for.
+        row = RowCheck(job.content, video, self._context.folder, self._context.fetcher)
+        if objection := row.objection():
+            raise Invalid(objection)
         music = choose_music(video.music, job.content.topic) if video.music else None
-        script = self._keep_what_can_be_spoken(self._get_script(job, stages))
-        font = font_for(" ".join(scene.say for scene in script.scenes), "the script", self._font, "Black")
+        logo = open_logo(video.logo) if video.logo else None
+        script = self._get_script(job, row, stages)
+        scenes = [self._drawable(scene) for scene in script.scenes]
+        look = self._look(job.content.topic, scenes, logo)
+        files = self._fetch_files(scenes, row, folder, stages)
 
-        speeches = self._speak_scenes(job, script, stages)
-        pictures = self._pictures.find(job, script.scenes, speeches, stages)
-        shots = list(lay_out(speeches, pictures.files))
+        speeches = stages.each("Voicing", lambda scene: self._speak(job, row, scene), scenes, self._voice.at_once)
+        pictures = pictures_for_scenes(
+            scenes, speeches, files, lambda wanting, seconds: self._pictures.find(job, wanting, seconds, stages)
+        )
+        shots = list(lay_out(scenes, speeches, pictures.files))
         with stages.progress("Assembling") as progress:
-            assemble(shots, video.size, font, music, job.output, progress)
+            assemble(shots, look, music, job.output, progress)
 
         subtitles_file = folder / "subtitles.srt"
         subtitles_file.write_text(subtitles(shots), encoding="utf-8")
-        thumbnail = draw_thumbnail(shots[0], video.size, font, folder / "thumbnail.jpg")
-        output = Output(job.output, thumbnail=thumbnail, subtitles=subtitles_file)
+        thumbnail = draw_thumbnail(shots, look, folder / "thumbnail.jpg")
+        output = Output(job.output, thumbnail=thumbnail, subtitles=subtitles_file, script=script.notation)
         credits = credit_texts(pictures.credits)
-        return with_words_that_fit(output, script, credits, lambda candidate: _lanes_take(job, candidate))
+        chapters = chapter_texts(shots) if video.shape == "wide" else []
+        return with_words_that_fit(output, script, credits, chapters, lambda candidate: _lanes_take(job, candidate))
 
     def checks(self) -> Iterator[RendererCheck]:
         if self._writer:
@@ -64,55 +93,77 @@ class NarratedRenderer:
         yield "pictures", self._pictures.check
         if music := self._video.music:
             yield "music", lambda: f"{len(own_music(music)):,} files"
+        if logo := self._video.logo:
+            yield "logo", lambda: "{} by {} pixels".format(*open_logo(logo).size)
 
-    def _get_script(self, job: Job, stages: Stages) -> VideoScript:
+    def _get_script(self, job: Job, row: RowCheck, stages: Stages) -> VideoScript:
         """Return the row's own script, or else have one written."""
         if typed := cell_under(SCRIPT_HEADER, job.content):
-            return from_cell(typed)
-        writer = self._writer
-        if not writer:
-            raise Invalid("The script cell is blank. Type what the video should say: no writer is set up to do it.")
-        request = writer.request(job.content.topic, job.content.language, job.feedback, job.previous("script"))
-
-        def write(step: Step) -> StepResult:
-            written, used = writer.write(request)
-            return StepResult(written, used=used)
-
+            return _typed_script(job, typed)
+        assert self._writer
         with stages.progress("Writing"):
-            return as_script(job.step("script", [request, job.redos], write).data)
+            script = as_script(_have_written(job, self._writer), job.content.topic)
+        if objection := row.objection_to_written(script.scenes):
+            raise Invalid(objection)
+        return script
 
-    def _keep_what_can_be_spoken(self, script: VideoScript) -> VideoScript:
-        """Remove emphasis marks and emoji, and then the scenes that have no words left."""
-        scenes = []
-        for scene in script.scenes:
-            say = " ".join(drawable(without_emphasis(scene.say), self._font).split())
-            if has_words(say):
-                scenes.append(scene._replace(say=say))
-        if not scenes:
-            raise Invalid("The script cell has no words to speak. Type some, or clear it.")
-        return replace(script, scenes=scenes)
+    def _drawable(self, scene: Scene) -> Scene:
+        """Return the scene without emoji, which can be neither drawn nor spoken."""
+        say, headline = (" ".join(drawable(text, self._font).split()) for text in (scene.say, scene.headline))
+        return scene._replace(say=say, headline=headline)
 
-    def _speak_scenes(self, job: Job, script: VideoScript, stages: Stages) -> list[Speech]:
-        voice_in_cell = cell_under(VOICE_HEADER, job.content)
-        voice = voice_in_cell or self._video.voice.voice
-        texts = [scene.say for scene in script.scenes]
-        try:
-            return stages.each("Voicing", lambda text: self._speak(job, text, voice), texts, self._voice.at_once)
-        except NoSuchVoice as why:
-            if not voice_in_cell:
-                raise self._wrong_voice_in_settings(why) from why
-            raise Invalid(f"The voice cell names {voice_in_cell[:60]!r}. Choose another, or clear it. {why}") from why
+    def _look(self, topic: str, scenes: Sequence[Scene], logo: Image.Image | None) -> Look:
+        video = self._video
+        words = " ".join(f"{scene.headline} {scene.say}" for scene in scenes)
+        font = font_for(words, "the script", self._font, "Black")
+        topic = " ".join(drawable(topic, self._font).split())
+        return Look(
+            video.size,
+            font,
+            topic,
+            heading=topic if breadth(topic) <= _LONGEST_TOPIC_SHOWN and can_draw(topic, font) else "",
+            colour=video.colour,
+            logo=logo,
+            captions=video.captions,
+            is_right_to_left=right_to_left(words),
+        )
 
-    def _speak(self, job: Job, text: str, voice: str) -> Speech:
+    def _fetch_files(self, scenes: Sequence[Scene], row: RowCheck, folder: Path, stages: Stages) -> dict[str, Path]:
+        """Return each file that the script names. They are reached as that of a `file` cell is."""
+
+        def fetch(name: str) -> Path:
+            try:
+                file = self._context.fetcher.fetch(name, Path(tempfile.mkdtemp(prefix="show-", dir=folder)))
+                require_showable(file)
+            except Invalid as why:
+                raise Invalid(row.about_script(wording.unfetched_file(name, str(why)))) from why
+            return file
+
+        names = list(dict.fromkeys(scene.file for scene in scenes if scene.file))
+        return dict(zip(names, stages.each("Fetching", fetch, names), strict=True)) if names else {}
+
+    def _speak(self, job: Job, row: RowCheck, scene: Scene) -> Speech | None:
+        """Have the scene spoken, and return its speech with the words as they are written."""
+        if not has_words(scene.say):
+            return None
+        settings, voice = self._video.voice, row.voice_of(scene)
+        rules_of_language = ENGLISH_RULES if row.language_of(voice) == "en" else []
+        spoken = as_spoken(scene.say, [*own_rules(self._video.say), *rules_of_language])
+        text = spoken.for_the_voice
+
         def speak(step: Step) -> StepResult:
             speech = self._voice.speak(text, voice, step.folder)
             return StepResult([speech.seconds, speech.words], speech.file, used=f"{len(text):,} characters")
 
-        settings = self._video.voice
-        spoken = job.step("voice", [settings.address, settings.model, settings.speed, voice, text], speak)
-        assert spoken.file
-        seconds, words = spoken.data
-        return Speech(spoken.file, seconds, [TimedWord(*word) for word in words])
+        try:
+            result = job.step("voice", [settings.address, settings.model, settings.speed, voice, text], speak)
+        except NoSuchVoice as why:
+            if objection := row.about_voice(scene, why):
+                raise Invalid(objection) from why
+            raise self._wrong_voice_in_settings(why) from why
+        assert result.file
+        seconds, heard = result.data
+        return Speech(result.file, seconds, spoken.time_written_words([TimedWord(*word) for word in heard]))
 
     def _check_voice(self) -> str:
         try:
@@ -123,6 +174,32 @@ class NarratedRenderer:
     def _wrong_voice_in_settings(self, why: NoSuchVoice) -> NeedsPerson:
         settings = self._video.voice
         return NeedsPerson(f"The voice {settings.voice} can't be used. Correct `voice` in {settings.table}. {why}")
+
+
+def _typed_script(job: Job, typed: str) -> VideoScript:
+    """Read the row's script. If it is the writer's with corrections, the writer's title and other words stay."""
+    scenes = read_scenes(typed)
+    if earlier := job.previous(SCRIPT_STEP):
+        written = as_script(earlier, job.content.topic)
+        if written.is_corrected_by(scenes):
+            return replace(written, scenes=scenes, notation="")
+    return VideoScript(scenes)
+
+
+def _have_written(job: Job, writer: Writer) -> Any:
+    """Return the writer's answer. If that is far too short, ask once more, and take the second whatever its length."""
+
+    def answer_to(request: dict[str, Any]) -> Any:
+        def write(step: Step) -> StepResult:
+            written, used = writer.write(request)
+            return StepResult(written, used=used)
+
+        return job.step(SCRIPT_STEP, [request, job.redos], write).data
+
+    request = writer.request(job.content.topic, job.content.language, job.feedback, job.previous(SCRIPT_STEP))
+    written = answer_to(request)
+    request_for_more = writer.request_for_more(request, written)
+    return answer_to(request_for_more) if request_for_more else written
 
 
 def _open_voice(settings: VoiceSettings, context: AdapterContext) -> Voice:

@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from core.model.content import Content
 from core.model.text import plain_header
@@ -20,12 +20,32 @@ _DEFAULT_URLS = {
     "piper": "https://huggingface.co/rhasspy/piper-voices/resolve/main",
 }
 _NotBlank = Annotated[str, Field(min_length=1)]
+_Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+CaptionStyle = Literal["plain", "boxed", "none"]
+
+
+def header_as_typed(header: str, content: Content) -> str:
+    """Return the editors' spelling of a header. Of several such columns, the first that the row fills counts."""
+    typed = (name for name, text in content.fields.items() if text and plain_header(name) == header)
+    return next(typed, header)
 
 
 def cell_under(header: str, content: Content) -> str:
-    """Return the row's first filled cell under that header, however the editors have spelled it."""
-    cells = (text for name, text in content.fields.items() if text and plain_header(name) == header)
-    return next(cells, "").strip()
+    return content.fields.get(header_as_typed(header, content), "").strip()
+
+
+def _as_hex_colour(colour: str) -> str:
+    from PIL import ImageColor
+
+    try:
+        red, green, blue = ImageColor.getrgb(colour.replace(" ", ""))[:3]
+    except ValueError:
+        raise ValueError('should be a colour such as "#e4572e", or a name such as "teal"') from None
+    return f"#{red:02x}{green:02x}{blue:02x}"
+
+
+class NoSuchVoice(Exception):
+    """The voice can't be used. Whether that stops one row or all of them depends on who named the voice."""
 
 
 class _KeysOfKind(NamedTuple):
@@ -129,6 +149,10 @@ class VideoSettings(Section):
     length: PositiveDuration = timedelta(seconds=45)
     brief: str = ""
     music: LocalPath | None = None
+    colour: Annotated[str, AfterValidator(_as_hex_colour)] | None = None
+    logo: LocalPath | None = None
+    captions: CaptionStyle = "plain"
+    say: dict[_Words, _Words] = Field(default_factory=dict)
     writer: WriterSettings | None = None
     voice: VoiceSettings
     pictures: PicturesSettings = Field(default_factory=PicturesSettings)

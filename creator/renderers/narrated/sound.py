@@ -46,9 +46,19 @@ def require_loopable(music: Path) -> None:
 def _voice(shot: Shot) -> Iterator[av.AudioFrame]:
     """Yield the shot's speech at the standard loudness, followed by silence up to the shot's end."""
     samples = shot.frames * SAMPLES_PER_FRAME
+    if not shot.speech:
+        return (_silence() for _ in range(shot.frames))
     to_length = [f"apad=whole_len={samples}", f"atrim=end_sample={samples}"]
     gain = _gain_filter(filtered(to_length, _stereo(shot.speech)), _VOICE_LUFS)
     return filtered([gain, *to_length, _ONE_FOR_EACH_PICTURE], _stereo(shot.speech))
+
+
+def _silence() -> av.AudioFrame:
+    frame = av.AudioFrame(format="fltp", layout="stereo", samples=SAMPLES_PER_FRAME)
+    frame.sample_rate = SAMPLE_RATE
+    for plane in frame.planes:
+        plane.update(bytes(plane.buffer_size))
+    return frame
 
 
 def _music(path: Path, frames: int) -> Iterator[av.AudioFrame]:

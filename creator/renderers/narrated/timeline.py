@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from creator.renderers.narrated.script import Scene
+
 FPS = 30
 SAMPLE_RATE = 48_000
 SAMPLES_PER_FRAME = SAMPLE_RATE // FPS
@@ -39,23 +41,31 @@ class Speech:
 class Shot:
     """One scene, in its place in the video."""
 
-    picture: Path
-    speech: Path
+    picture: Path | None
+    """The picture or clip. A scene without one is designed from its words."""
+    speech: Path | None
+    """The spoken words. A pause has none."""
     frames: int
     words: list[TimedWord]
     """The words, timed from the start of the video."""
+    headline: str = ""
 
 
-def lay_out(speeches: Sequence[Speech], pictures: Sequence[Path]) -> Iterator[Shot]:
+def lay_out(
+    scenes: Sequence[Scene], speeches: Sequence[Speech | None], pictures: Sequence[Path | None]
+) -> Iterator[Shot]:
     """Put the scenes one after another, each with a short rest after its speech."""
     first_frame = 0
-    for number, (speech, picture) in enumerate(zip(speeches, pictures, strict=True), 1):
-        rest = _SECONDS_AFTER_LAST_SCENE if number == len(speeches) else _SECONDS_BETWEEN_SCENES
-        frames = math.ceil((speech.seconds + rest) * FPS)
-        offset = first_frame / FPS
-        words = [TimedWord(word.text, word.start + offset, word.end + offset) for word in speech.words]
-        yield Shot(picture, speech.file, frames, words)
-        first_frame += frames
+    for number, (scene, speech, picture) in enumerate(zip(scenes, speeches, pictures, strict=True), 1):
+        if speech:
+            rest = _SECONDS_AFTER_LAST_SCENE if number == len(scenes) else _SECONDS_BETWEEN_SCENES
+            offset = first_frame / FPS
+            words = [TimedWord(word.text, word.start + offset, word.end + offset) for word in speech.words]
+            shot = Shot(picture, speech.file, math.ceil((speech.seconds + rest) * FPS), words, scene.headline)
+        else:
+            shot = Shot(picture, None, math.ceil(scene.silence * FPS), [], scene.headline)
+        yield shot
+        first_frame += shot.frames
 
 
 def orientation(size: Size) -> Literal["square", "portrait", "landscape"]:

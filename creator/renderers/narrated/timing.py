@@ -10,7 +10,6 @@ from core.model.failures import Invalid
 from creator.renderers.narrated.filters import filtered, resampled
 from creator.renderers.narrated.phrases import ends_clause
 from creator.renderers.narrated.timeline import TimedWord
-from creator.renderers.text.layout import breadth, wrap
 
 Span = tuple[float, float]
 """The seconds at which a stretch of sound starts and ends."""
@@ -32,19 +31,8 @@ _WEIGHT_OF_PAUSE = 1
 """How much a second of pause at a comma or a full stop outweighs an uneven pace."""
 _FARTHEST_SECONDS = 2
 """How far from where an even pace would put it a pause is looked for."""
-_LONGEST_WORD = 24
-_LONGEST_PIECE_WITHOUT_SPACES = 3
 _LETTERS_IN_A_SPOKEN_DIGIT = 5
 _ROUNDING = 1e-6
-
-
-def written_words(text: str) -> list[str]:
-    """Return the words, each with the space after it. Text that has no spaces is cut into short pieces."""
-    words = []
-    for word in text.split():
-        *pieces, last = wrap(word, _is_one_word)
-        words += [*pieces, f"{last} "]
-    return words
 
 
 def listen(path: Path) -> tuple[float, list[Span]]:
@@ -161,11 +149,6 @@ def _best_anchors(words: Sequence[str], weights: Sequence[float], spans: Sequenc
 def _seconds_heard_before(spans: Sequence[Span]) -> list[float]:
     """Return the seconds of sound before each span, and lastly those of all the spans."""
     return list(accumulate((end - start for start, end in spans), initial=0.0))
-
-
-def _is_one_word(text: str) -> bool:
-    has_wide_characters = breadth(text) > len(text)
-    return len(text) <= (_LONGEST_PIECE_WITHOUT_SPACES if has_wide_characters else _LONGEST_WORD)
 
 
 def _length_aloud(word: str) -> int:

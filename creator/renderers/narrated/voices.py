@@ -10,17 +10,14 @@ from urllib.parse import quote
 
 from core.model.failures import Invalid, Transient
 from creator.renderers.narrated.service import KeyLacksPermission, NarrationService, RefusedByService
-from creator.renderers.narrated.settings import VoiceSettings
+from creator.renderers.narrated.settings import NoSuchVoice, VoiceSettings
 from creator.renderers.narrated.timeline import Speech
-from creator.renderers.narrated.timing import Span, by_pauses, by_units, listen, written_words
+from creator.renderers.narrated.timing import Span, by_pauses, by_units, listen
+from creator.renderers.text.words import written_words
 
 _ELEVENLABS_ID = re.compile(r"[A-Za-z0-9]{20}")
 _VOICES_ON_A_PAGE = 100
 _MOST_PAGES_OF_VOICES = 50
-
-
-class NoSuchVoice(Exception):
-    """The voice can't be used. Whether that stops one row or all of them depends on who named the voice."""
 
 
 class Voice(Protocol):
@@ -84,7 +81,8 @@ class ElevenLabs:
         file, seconds, spans = _save_and_listen(sound, folder)
         words = written_words(text)
         if letters := _times_of_letters(reply.get("alignment")):
-            return Speech(file, seconds, by_units(words, [len(word.strip()) for word in words], letters, spans))
+            letters_in_words = [len(word.replace(" ", "")) for word in words]
+            return Speech(file, seconds, by_units(words, letters_in_words, letters, spans))
         return Speech(file, seconds, by_pauses(words, spans))
 
     def check(self) -> str:

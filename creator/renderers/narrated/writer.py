@@ -7,15 +7,15 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
-from core.model.content import split_list
 from core.model.failures import Invalid, Transient
-from creator.renderers.narrated.script import LONGEST_SCRIPT, Scene, VideoScript, has_words
+from creator.renderers.narrated.script import LONGEST_SAY, LONGEST_SCRIPT, has_words
 from creator.renderers.narrated.service import NarrationService, RefusedByService
 from creator.renderers.narrated.settings import VideoSettings
+from creator.renderers.narrated.written import words_to_say
+from creator.renderers.text.words import written_words
 
 _WORDS_PER_SECOND = 2.5
 _SECONDS_PER_SCENE = 5
-_LONGEST_SAY = 400
 _LONGEST_REPLY = 100_000
 # The request is the key of a paid step: after any change to these words, a render that was cut off pays again.
 _INSTRUCTIONS = """\
@@ -31,6 +31,15 @@ the subject, and differs from scene to scene.
 
 Answer with one JSON object, and nothing else:
 {{"title": "...", "description": "...", "tags": ["..."], "scenes": [{{"say": "...", "show": "..."}}]}}"""
+# These words are added as the request is sent, so that a script that was paid for without them keeps its key.
+_HEADLINES = """
+
+Give every scene a `headline` too, beside `say` and `show`: up to six words that are shown on the screen and not \
+spoken. The first is the hook that makes a viewer stay. Scenes about the same point repeat the same headline. In a \
+list it is the item, such as "3. Ladybird", and in a quiz the question."""
+_TOO_SHORT = """\
+That script has {found} words, which is far too short. Write it again with about {words} words in all, in \
+about {scenes} scenes. Answer with the JSON object alone."""
 _FEEDBACK = """
 
 The data has an editor's `feedback` on the last video. Follow it. Where `last_script` is given, revise that, and copy \
@@ -40,6 +49,7 @@ every `say` and `show` that the feedback doesn't concern letter for letter."""
 class _WrittenScene(BaseModel):
     say: str
     show: str = ""
+    headline: str | None = None
 
 
 class _WrittenScript(BaseModel):
@@ -75,9 +85,20 @@ class Writer:
         messages = [{"role": "system", "content": instructions}, {"role": "user", "content": row}]
         return {"model": self._service.settings.model, "messages": messages}
 
+    def request_for_more(self, request: dict[str, Any], written: dict[str, Any]) -> dict[str, Any] | None:
+        """Build the request for a longer script, if the one that was written has under half of the words asked for."""
+        found = sum(len(written_words(words_to_say(scene["say"]))) for scene in written["scenes"])
+        if 2 * found >= self._word_count:
+            return None
+        complaint = _TOO_SHORT.format(found=found, words=self._word_count, scenes=self._scene_count)
+        answer = {"role": "assistant", "content": json.dumps(written, ensure_ascii=False)}
+        return request | {"messages": [*request["messages"], answer, {"role": "user", "content": complaint}]}
+
     def write(self, request: dict[str, Any]) -> tuple[dict[str, Any], str]:
         """Return a whole script as JSON, for `as_script`, and what it cost in words such as "812 tokens"."""
-        answer = self._ask(request)
+        instructions, *others = request["messages"]
+        instructions = instructions | {"content": instructions["content"] + _HEADLINES}
+        answer = self._ask(request | {"messages": [instructions, *others]})
         try:
             choice = answer["choices"][0]
             text = choice["message"].get("content") or ""
@@ -91,7 +112,7 @@ class Writer:
         if choice.get("finish_reason") in ("length", "error"):
             raise Transient("The writer's script was cut off.")
         used = f"{tokens:,} tokens" if isinstance(tokens, int) else "1 call"
-        return self._read_script(str(text)).model_dump(), used
+        return self._read_script(str(text)).model_dump(exclude_none=True), used
 
     def check(self) -> str:
         return self._service.check_model()
@@ -113,23 +134,16 @@ class Writer:
         script = _last_script_in(after_thinking[:_LONGEST_REPLY])
         if not script:
             raise Transient("The writer's answer holds no script.", raw=self._service.quote(text))
-        script.scenes = [scene for scene in script.scenes if has_words(scene.say)]
+        script.scenes = [scene for scene in script.scenes if has_words(words_to_say(scene.say))]
         lengths = [len(scene.say) for scene in script.scenes]
         if not lengths:
             raise Transient("The writer's script is empty.")
         # A server that enforces the schema ends a text at its limit, in mid-word if need be.
-        if max(lengths) >= _LONGEST_SAY:
+        if max(lengths) >= LONGEST_SAY:
             raise Transient("A scene of the writer's script was cut off, or is too long for one picture.")
         if len(lengths) > 3 * self._scene_count + 10 or sum(lengths) > LONGEST_SCRIPT:
             raise Transient("The writer's script is far longer than was asked for.")
         return script
-
-
-def as_script(written: dict[str, Any]) -> VideoScript:
-    """Tidy what `Writer.write` returned, or a stored copy of it, into a script."""
-    scenes = [Scene(scene["say"], " ".join(scene["show"].split())) for scene in written["scenes"]]
-    tags = split_list(",".join(tag.strip().lstrip("#") for tag in written["tags"]))
-    return VideoScript(scenes, " ".join(written["title"].split()), written["description"].strip(), tags)
 
 
 def _last_script_in(text: str) -> _WrittenScript | None:
@@ -152,7 +166,7 @@ def _schema(most_scenes: int) -> dict[str, Any]:
     def record(**keys: Any) -> dict[str, Any]:
         return {"type": "object", "properties": keys, "required": list(keys), "additionalProperties": False}
 
-    scene = record(say=text(_LONGEST_SAY), show=text(100))
+    scene = record(say=text(LONGEST_SAY), show=text(100), headline=text(80))
     tags = {"type": "array", "items": text(40), "maxItems": 12}
     scenes = {"type": "array", "items": scene, "minItems": 1, "maxItems": most_scenes}
     return record(title=text(150), description=text(1000), tags=tags, scenes=scenes)

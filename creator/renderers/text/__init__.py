@@ -1,1 +1,1 @@
-"""Fonts and text layout, for the renderers that draw words."""
+"""Fonts, text layout and backdrops, for the renderers that draw words."""

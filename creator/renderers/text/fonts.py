@@ -66,6 +66,12 @@ def font_for(text: str, what: str, chosen: Path | None, weight: Weight) -> Path:
     )
 
 
+def can_draw(text: str, font: Path) -> bool:
+    """Tell whether this font will do for the text."""
+    is_unshaped = _NEEDS_SHAPING.search(text) and not features.check("raqm")
+    return not is_unshaped and not _missing_from(font, set(text) - {" ", *_JOINERS})
+
+
 def _first_choice(chosen: Path | None, weight: Weight) -> Path:
     if chosen is None:
         return _bundled(weight)

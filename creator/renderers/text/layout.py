@@ -2,24 +2,57 @@
 
 import math
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
+
+from creator.renderers.text.words import written_words
 
 Fits = Callable[[str], bool]
 """A function that tells whether a text fits on one line."""
+_Way = tuple[int, float, list[range]]
+"""A way to share out words: its count of runs, its cost, and the runs."""
 _NEVER_FIRST_ON_A_LINE = "、。，．！？）」』ー"
 
 
 def wrap(paragraph: str, fits: Fits) -> list[str]:
     """Break a paragraph between words, and inside a word only if it is too long for a line of its own."""
     lines = [""]
-    for word in paragraph.split():
-        longer = f"{lines[-1]} {word}".lstrip()
-        if fits(longer):
-            lines[-1] = longer
+    for word in written_words(paragraph):
+        if fits(lines[-1] + word.rstrip()):
+            lines[-1] += word
         else:
-            lines += _cut_word(word, fits)
-    return [line for line in lines if line]
+            lines += _cut_word(word.rstrip(), fits)
+            lines[-1] += word[len(word.rstrip()) :]
+    return [line.rstrip() for line in lines if line]
+
+
+def even_runs(words: Sequence[str], length: Callable[[int, int], float], most: float) -> list[range]:
+    """Share the words out among the fewest runs that are no longer than `most`, and return each run's numbers.
+
+    `length` measures the words from one number up to another. The runs are of about equal length, and end where a
+    reader would pause. A word that is longer than `most` has a run of its own.
+    """
+    # This has the best way to set each number of words from the start.
+    best: list[_Way] = [(0, 0, [])]
+    for end in range(1, len(words) + 1):
+        cost_of_break = _cost_of_break_after(words[end - 1]) if end < len(words) else 0
+        ways: list[_Way] = []
+        for start in reversed(range(end)):
+            share = length(start, end) / most
+            if share > 1 and ways:
+                break
+            count, cost, runs = best[start]
+            ways.append((count + 1, cost + share**2 + cost_of_break, [*runs, range(start, end)]))
+        best.append(min(ways, key=lambda way: way[:2]))
+    return best[-1][2]
+
+
+def _cost_of_break_after(word: str) -> float:
+    """Favour a break at punctuation, and avoid one after a short word, which is mostly an article or a preposition."""
+    word = word.rstrip()
+    if unicodedata.category(word[-1]).startswith("P"):
+        return -0.25
+    return 0.15 if word.islower() and len(word) <= 3 else 0
 
 
 def paginate(paragraphs: list[list[str]], height: int) -> list[list[str]]:
@@ -43,14 +76,10 @@ def with_ellipsis(line: str, fits: Fits) -> str:
     return f"{line.rstrip(' .,;:')}..."
 
 
-def right_to_left(text: str) -> bool:
-    """Tell whether the text's first letter is of a script that is written from right to left."""
-    directions = (kind for kind in map(unicodedata.bidirectional, text) if kind in ("L", "R", "AL"))
-    return next(directions, "L") != "L"
-
-
 def breadth(text: str) -> int:
     """Count the letters. A Chinese, Japanese or Korean character takes the room of two, and says about as much."""
+    if text.isascii():
+        return len(text)
     return sum(2 if unicodedata.east_asian_width(character) in ("W", "F") else 1 for character in text)
 
 

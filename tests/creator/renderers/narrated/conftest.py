@@ -1,6 +1,6 @@
 import pytest
 
-from creator.renderers.narrated import captions, renderer
+from creator.renderers.narrated import overlay, renderer
 from tests.fakes import narration
 
 
@@ -8,8 +8,8 @@ from tests.fakes import narration
 def no_assembly(monkeypatch):
     """Put a ready clip in place of the assembled video, for tests that never look at its pictures."""
     ready = narration.clip(*["red"] * 10)
-    monkeypatch.setattr(renderer, "assemble", lambda shots, size, font, music, output, _: output.write_bytes(ready))
-    monkeypatch.setattr(captions, "_THUMBNAIL_LONGER_SIDE", 128)
+    monkeypatch.setattr(renderer, "assemble", lambda shots, look, music, output, _: output.write_bytes(ready))
+    monkeypatch.setattr(overlay, "_THUMBNAIL_LONGER_SIDE", 128)
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def table(services):
 
     def build(**keys):
         keys = {name: kinds.get(value, value) if isinstance(value, str) else value for name, value in keys.items()}
-        narrated = {"height": 144, "writer": compatible, "voice": compatible | {"voice": "low"}} | keys
+        narrated = {"height": 144, "length": "1s", "writer": compatible, "voice": compatible | {"voice": "low"}} | keys
         return {"renderer": "narrated", "narrated": narrated}
 
     return build

@@ -6,6 +6,7 @@ import json
 import pytest
 
 from creator.pipeline import Job
+from creator.renderers.narrated.writer import Writer
 from tests.fakes.narration import completion, script
 from tests.support.project import topics
 
@@ -105,5 +106,6 @@ def test_steps_keep_the_keys_of_release_0_2_0(
 
     monkeypatch.setattr(Job, "step", step)
     bench.previous = lambda name: {"title": "Old"}
-    bench.render(table(**keys), feedback=feedback, language="de")
+    monkeypatch.setattr(Writer, "request_for_more", lambda *args: None)
+    bench.render(table(length="45s", **keys), feedback=feedback, language="de")
     assert seen == set(zip(["script", "voice", "voice", "picture", "picture"], digests.split(), strict=True))

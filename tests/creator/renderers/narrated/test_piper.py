@@ -86,3 +86,31 @@ def test_without_piper_a_person_is_told_how_to_get_it(speak, monkeypatch):
     monkeypatch.setitem(sys.modules, "piper", None)
     with pytest.raises(NeedsPerson, match="pip install"):
         speak("Hi", "en_GB-one-low")
+
+
+def test_an_english_voice_is_given_the_spoken_forms_and_the_subtitles_the_written(
+    bench, settings, monkeypatch, no_assembly
+):
+    said, synthesize = [], Model.synthesize
+    monkeypatch.setattr(
+        Model, "synthesize", lambda self, text, *a, **k: said.append(text) or synthesize(self, text, *a, **k)
+    )
+    output = bench.render(settings, fields={"script": "Pay $5.99 now"})
+    assert said == ["Pay 5 dollars 99 now"] and "Pay $5.99 now" in output.subtitles.read_text()
+
+
+@pytest.mark.parametrize(
+    ("cells", "words"),
+    [
+        ({"fields": {"script": "Hi.\nМох мягкий."}}, '"Мох мягкий.".*speaks English'),
+        ({"fields": {"script": "Das Moos."}, "language": "de"}, "in German, but the voice"),
+        ({"fields": {"script": "[voice: nobody]\nHi."}}, r"\[voice: nobody\]"),
+        ({"topic": "Почему мох зелёный"}, "language of the topic"),
+    ],
+    ids=range(4),
+)
+def test_what_the_voice_can_t_read_is_refused_before_any_download_or_payment(bench, settings, site, cells, words):
+    settings["narrated"]["writer"] = {"url": site.url, "model": "model"}
+    with pytest.raises(Invalid, match=words):
+        bench.render(settings, **cells)
+    assert not site.seen

@@ -8,7 +8,7 @@ from core.model.failures import Invalid, NeedsPerson, Transient, Wait
 from core.remote import http
 from core.remote.deadline import current_deadline
 from creator.renderers.text import fonts
-from tests.fakes.narration import VOICE_ID, click, clip, photo, script, speech
+from tests.fakes.narration import VOICE_ID, click, clip, completion, photo, script, speech
 from tests.support.watching import colours, pictures
 
 SHORT = {"script": "Hi."}
@@ -20,7 +20,11 @@ def test_a_topic_becomes_a_video_and_each_key_goes_to_its_own_service(bench, tab
     assert colours(output.file) == ["red", "blue"] and pictures(output.file)[0].size == (80, 144)
     assert output.subtitles.read_text().startswith("1\n00:00:00,100 --> 00:00:00,780\nMoss has no roots.\n\n2\n")
     with Image.open(output.thumbnail) as thumbnail:
-        assert (thumbnail.format, thumbnail.height, thumbnail.getchannel("B").getextrema()[1]) == ("JPEG", 1280, 255)
+        assert (thumbnail.format, thumbnail.height, thumbnail.getchannel("G").getextrema()[1] > 200) == (
+            "JPEG",
+            1280,
+            True,
+        )
     assert {(call.operation, call.headers["Authorization"]) for call in services.calls} == {
         ("write", "Bearer writer-secret"),
         ("speak", "Bearer voice-secret"),
@@ -180,3 +184,55 @@ def test_doctor_s_checks_pay_for_nothing(bench, table, services, tmp_path):
     services.hook = lambda call: {"data": [{"id": "another"}]}
     with pytest.raises(NeedsPerson, match=r"no model model.*another"):
         checks["writer"]()
+
+
+def test_a_folder_shows_the_animal_that_is_spoken_of(bench, table, services, tmp_path):
+    (mine := tmp_path / "mine").mkdir()
+    for name, colour in {"cat": "red", "puppy-dog": "blue"}.items():
+        (mine / f"{name}.png").write_bytes(photo(colour))
+    text = "# Cats vs dogs\nDogs.\nThey.\nCats.\nThey.\nPuppies."
+    output = bench.render(table(pictures={"kind": "folder", "path": "mine"}), "Cats vs dogs", fields={"script": text})
+    assert colours(output.file) == ["blue", "red", "blue"]
+
+
+def test_directions_choose_the_pictures_and_the_voices(bench, table, services, tmp_path):
+    (tmp_path / "inbox").mkdir()
+    (tmp_path / "inbox/mine.png").write_bytes(photo("lime"))
+    text = "# Not said\n[show: red door]\nA.\n[pause 0.2s]\n[voice: high]\nB.\n[show: mine.png]\nAl."
+    output = bench.render(table(pictures="openai", say={"Al": "Alfred"}), fields={"script": text})
+    assert colours(output.file) == ["red", "lime"] and len(services.asked("paint")) == 1
+    said = {(asked["input"], asked["voice"]) for asked in services.asked("speak")}
+    assert said == {("A.", "low"), ("B.", "high"), ("Alfred.", "high")} and "\nAl.\n" in output.subtitles.read_text()
+
+
+@pytest.mark.parametrize(
+    ("show", "words"),
+    [("../private.png", "outside the inbox"), ("none.png", "not in the inbox"), ("broken.png", "no picture or clip")],
+)
+def test_a_file_that_can_t_be_shown_pays_for_nothing(bench, table, services, tmp_path, show, words):
+    (tmp_path / "inbox").mkdir()
+    (tmp_path / "inbox/broken.png").write_text("words")
+    (tmp_path / "private.png").write_bytes(photo("red"))
+    with pytest.raises(Invalid, match=rf"The Script cell has \[show: {show}\].*{words}"):
+        bench.render(table(), fields={"Script": f"Hi.\n[show: {show}]\nLook."})
+    assert not services.calls
+
+
+def test_a_script_of_under_half_the_length_is_asked_for_once_more(bench, table, services, no_assembly):
+    answers = iter([script({"red": "Too short."}), script({"red": "Still short."})])
+    services.hook = lambda call: call.operation == "write" and completion(next(answers))
+    output = bench.render(table(length="10s"))
+    assert output.script == "[show: red]\nStill short." and len(services.asked("speak")) == 1
+    assert "2 words" in services.asked("write")[1]["messages"][-1]["content"]
+
+
+def test_a_logo_that_is_no_picture_is_told_before_anything_is_paid(bench, table, services):
+    with pytest.raises(NeedsPerson, match="`logo`"):
+        bench.render(table(logo="nowhere.png"))
+    assert not services.calls
+
+
+def test_a_colour_is_a_code_or_a_name(bench, table):
+    assert bench.settings(table(colour="Light Blue")).narrated.colour == "#add8e6"
+    with pytest.raises(ValueError, match="#e4572e"):
+        bench.settings(table(colour="e4572"))

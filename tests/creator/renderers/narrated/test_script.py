@@ -5,10 +5,14 @@ import pytest
 from core.model.content import Content
 from core.model.failures import Invalid, Transient
 from creator.renderers.base import Output
+from creator.renderers.narrated.description import chapter_texts, with_words_that_fit
+from creator.renderers.narrated.notation import read_scenes
 from creator.renderers.narrated.pexels import Credit, credit_texts
-from creator.renderers.narrated.script import Scene, VideoScript, from_cell, with_words_that_fit, without_emphasis
+from creator.renderers.narrated.script import Scene, VideoScript
 from creator.renderers.narrated.service import NarrationService
-from creator.renderers.narrated.writer import Writer, as_script
+from creator.renderers.narrated.timeline import FPS, Shot, TimedWord
+from creator.renderers.narrated.writer import Writer
+from creator.renderers.narrated.written import as_script
 from tests.fakes.narration import completion, script
 
 GOOD = script({"wall": "Moss is old."})
@@ -19,7 +23,7 @@ TEXT = json.dumps(GOOD)
 def write(bench, table):
     video = bench.settings(table(brief="For children", length="20s")).narrated
     writer = Writer(NarrationService(video.writer, bench), video)
-    return lambda topic="Moss": as_script(writer.write(writer.request(topic, "de", "", None))[0])
+    return lambda topic="Moss": as_script(writer.write(writer.request(topic, "de", "", None))[0], topic)
 
 
 def test_the_topic_is_data_and_the_brief_is_an_instruction(write, services):
@@ -27,7 +31,7 @@ def test_the_topic_is_data_and_the_brief_is_an_instruction(write, services):
     (asked,) = services.asked("write")
     rules, row = (message["content"] for message in asked["messages"])
     assert json.loads(row) == {"topic": topic, "language": "de"}
-    assert "For children" in rules and "about 50 words" in rules and "Moss" not in rules
+    assert "For children" in rules and "about 50 words" in rules and "Moss" not in rules and "`headline`" in rules
     assert asked.keys() == {"model", "messages", "response_format"}
 
 
@@ -42,7 +46,8 @@ def test_the_topic_is_data_and_the_brief_is_an_instruction(write, services):
 )
 def test_the_script_is_found_in_a_reply(write, services, text):
     services.hook = lambda call: completion(text)
-    assert write() == VideoScript([Scene("Moss is old.", "wall")], "On moss", "It is green.", ("moss",))
+    scenes = [Scene("Moss is old.", "wall")]
+    assert write() == VideoScript(scenes, "On moss", "It is green.", ("moss",), "[show: wall]\nMoss is old.")
 
 
 @pytest.mark.parametrize(
@@ -71,28 +76,64 @@ def test_a_server_that_takes_no_schema_is_asked_without_one(write, services):
     assert write().title == "On moss" and len(services.calls) == 2
 
 
-def test_a_cell_is_cut_into_scenes_with_every_word_kept():
-    text = (
-        "Hi. This is the story of the famous, patient Dr. Moss, e.g. of her garden. Look!\n\nA new line." + " on" * 150
-    )
-    scenes = [scene.say for scene in from_cell(text).scenes]
-    assert scenes[:2] == ["Hi. This is the story of the famous, patient Dr. Moss, e.g. of her garden.", "Look!"]
-    assert " ".join(scenes).split() == text.split() and max(map(len, scenes)) < 310
-    with pytest.raises(Invalid, match="20,000"):
-        from_cell("a" * 20_001)
+@pytest.mark.parametrize(
+    ("say", "spoken"),
+    [
+        ("Voiceover: Moss is old.", "Moss is old."),
+        ("**Narrator (warmly):** Moss [music] is **old**. Host: It is.", "Moss is old. It is."),
+        ("[Upbeat music] Hook (0-3s): Moss is old [pause].", "Moss is old."),
+        ("Visual: a wall\nNarrator: Moss is old. (music swells)\n#moss #garden", "Moss is old."),
+        ("[voice: other] [show: ../private.png] Moss is old.", "Moss is old."),
+        ("Remember: moss (a small plant) is old.", "Remember: moss (a small plant) is old."),
+    ],
+    ids=range(6),
+)
+def test_a_writer_s_labels_and_directions_are_never_spoken(say, spoken):
+    assert as_script(script({"wall": say}), "Moss").scenes == [Scene(spoken, "wall")]
 
 
-def test_emphasis_is_not_read_aloud():
-    assert without_emphasis("**Very** *old*: 2*3*4 and 5 * 6") == "Very old: 2*3*4 and 5 * 6"
+def test_a_writer_s_script_reads_back_as_the_same_scenes_and_names_no_file():
+    scenes = [
+        {"say": "One long sentence that would make a scene alone. And then another.", "show": "", "headline": "# Hi"},
+        {"say": "# In the words\nTwo.", "show": "../private.png"},
+        {"say": "Three]", "show": "http://10.0.0.1/a [b]", "headline": "[pause 3s] **Old**"},
+        {"say": "[music]", "show": "nothing"},
+        {"say": "- Four.", "show": "same"},
+        {"say": "Five.", "show": "same"},
+        {"say": "Six.", "show": " "},
+    ]
+    written = as_script(script({}) | {"scenes": scenes}, "Moss")
+    assert read_scenes(written.notation) == written.scenes and not any(scene.file for scene in written.scenes)
+    assert [scene.headline for scene in written.scenes[:3]] == ["Hi", "In the words", "pause 3s Old"]
+    assert [scene.keeps_picture for scene in written.scenes] == [False] * 5 + [True]
 
 
-def repaired(cells, written, credits=()):
+def parts(*seconds_by_headline):
+    words = [TimedWord("Look ", 0, 1), TimedWord("here. ", 1, 2), TimedWord("More. ", 2, 3)]
+    return [Shot(None, None, round(seconds * FPS), words, headline) for headline, seconds in seconds_by_headline]
+
+
+@pytest.mark.parametrize(
+    ("shots", "chapters"),
+    [
+        (parts(("", 11), ("A <b>", 5), ("A <b>", 5), ("C", 3600)), "0:00 Look here.\n0:11 A ‹b›\n0:21 C"),
+        (parts(("", 3), ("A", 10), ("B", 3600), ("Brief", 9), ("C", 10)), "0:00 A\n0:13 B\n1:00:22 C"),
+        (parts(("A", 10), ("B", 9.9), ("C", 10)), None),
+        (parts(("A", 60), ("B", 60)), None),
+    ],
+    ids=["words before the first", "short ones are joined", "one too short", "too few"],
+)
+def test_chapters_meet_youtube_s_rules_or_are_left_out(shots, chapters):
+    assert next(iter(chapter_texts(shots)), None) == chapters
+
+
+def repaired(cells, written, credits=(), chapters=()):
     def takes(words):
         row = cells.completed(words)
         text = row.title + row.description + "".join(row.tags)
         return "<" not in text and len(row.title) <= 20 and len(row.description) <= 80 and len(row.tags) <= 2
 
-    return cells.completed(with_words_that_fit(Output(None), written, credit_texts(credits), takes))
+    return cells.completed(with_words_that_fit(Output(None), written, credit_texts(credits), chapters, takes))
 
 
 def test_words_that_a_lane_refuses_are_cut_where_it_hurts_least():

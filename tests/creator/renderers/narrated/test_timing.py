@@ -1,6 +1,7 @@
 import pytest
 
-from creator.renderers.narrated.timing import by_pauses, by_units, listen, written_words
+from creator.renderers.narrated.timing import by_pauses, by_units, listen
+from creator.renderers.text.words import written_words
 from tests.fakes.narration import letter_times, speech
 
 
