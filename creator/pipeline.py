@@ -93,7 +93,8 @@ class Job:
     def step(self, name: str, inputs: Any, run: Callable[[Step], StepResult]) -> StepResult:
         """Return the result that is kept for these inputs (any JSON value), or else call `run` and keep its own.
 
-        A plain redo forgets every step; one with feedback forgets none. Several threads may call this.
+        A plain redo forgets the steps, and one with feedback or a corrected script forgets none. Several threads may
+        call this.
         """
         key = name, hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
         with self._locks.setdefault(key, threading.Lock()):

@@ -108,4 +108,6 @@ def _stored(store: MediaStore, output: Output, media: Media) -> Render:
 
     title, description = " ".join(output.title.split()), output.description.strip()
     thumbnail, subtitles = attached(output.thumbnail), attached(output.subtitles)
-    return Render(media, title, description, output.tags, thumbnail, subtitles, output.credits)
+    return Render(
+        media, title, description, output.tags, thumbnail, subtitles, output.credits, output.chapters, output.script
+    )

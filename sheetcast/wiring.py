@@ -161,6 +161,8 @@ class App:
             fault = self.fetcher.problem(source) if source else None
             if fault:
                 return Problem(Code.FILE_OUT_OF_REACH, cell, fault)
+        if not content.file and (objection := self.settings.creator.objection(content, self.adapters)):
+            return Problem(Code.CANNOT_BE_RENDERED, text=objection)
         return None
 
     @cached_property

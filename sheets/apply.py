@@ -6,10 +6,12 @@ from datetime import datetime
 from core.ledger import Ledger
 from core.ledger.memos import Memo
 from core.model.alert import Alert, Kind
+from core.model.content import MadeFrom
 from core.model.failures import LeaseLost
 from core.model.states import TopicState
 from core.queue.problems import Code
 from core.queue.rows import private_time
+from core.queue.sources import is_script_corrected
 from core.queue.state import Queue
 from core.queue.verdict import RowAction, Verdict
 from core.wording.notes import worded
@@ -24,11 +26,11 @@ def apply_row_actions(queue: Queue, ledger: Ledger) -> bool:
     asking = [verdict for verdict in queue.verdicts if verdict.action or verdict.updates]
     for verdict in asking:
         with suppress(LeaseLost):  # A worker has it in hand. The row will ask again.
-            _apply(verdict, ledger)
+            _apply(verdict, ledger, queue.policy.made_from)
     return bool(asking)
 
 
-def _apply(verdict: Verdict, ledger: Ledger) -> None:
+def _apply(verdict: Verdict, ledger: Ledger, made_from: MadeFrom) -> None:
     topic, claim, handover = verdict.topic, verdict.claim, ledger.handover
     for intent, cells in verdict.updates:
         with ledger.transaction():
@@ -38,7 +40,8 @@ def _apply(verdict: Verdict, ledger: Ledger) -> None:
         case RowAction.KEEP_PRIVATE if verdict.row and verdict.row.content:
             ledger.memory.keep_private(verdict.row_id, private_time(verdict.row.content))
         case RowAction.REDO if topic:
-            handover.redo(topic, topic.next_feedback)
+            is_correction = verdict.row is not None and is_script_corrected(verdict.row, topic, made_from)
+            handover.redo(topic, topic.next_feedback, is_correction=is_correction)
         case RowAction.KEEP if topic and claim:
             with ledger.transaction():
                 handover.keep(topic, claim)

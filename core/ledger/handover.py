@@ -39,10 +39,10 @@ class Handover:
                 self._intents.settle_topic(topic.row_id)
             return rendered
 
-    def redo(self, topic: Topic, feedback: str = "") -> None:
+    def redo(self, topic: Topic, feedback: str = "", *, is_correction: bool = False) -> None:
         """Forget the render and all that has not gone out. Raises `LeaseLost` while any of it is in flight.
 
-        With feedback the paid steps stay, so that the renderer can revise them.
+        With feedback, or after a correction of the script, the paid steps stay, so that only what changes is paid for.
         """
         feedback = feedback.strip()
         fresh: dict[str, Any] = {"render": None, "approved": False, "pickups": 0, "failed_at": None, "reason": ""}
@@ -51,7 +51,7 @@ class Handover:
         summary = f"{asked}: {feedback}" if feedback else f"{asked}."
         with self._db.transaction():
             self._topics.move(topic, TopicState.WAITING, summary, **fresh)
-            if not feedback:
+            if not (feedback or is_correction):
                 forget_steps(self._db, topic.row_id)
             for intent in self._intents.of([topic.row_id]):
                 if intent.state is not IntentState.RELEASED:

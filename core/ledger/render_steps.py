@@ -9,7 +9,7 @@ from core.ledger.database import Database
 from core.ledger.schema import render_steps
 from core.ledger.topics import History, Topics
 from core.model.content import Media
-from core.model.records import RenderStep, Topic
+from core.model.records import SCRIPT_STEP, RenderStep, Topic
 
 
 class RenderSteps:
@@ -49,4 +49,9 @@ class RenderSteps:
 
 
 def forget_steps(db: Database, row_id: str) -> None:
-    db.change(delete(render_steps).where(render_steps.c.row_id == row_id))
+    """Forget what was paid for, so that it is asked for afresh.
+
+    A finished script stays. No later take reuses it, but a row whose script was copied from it keeps its title.
+    """
+    is_script = render_steps.c.done & (render_steps.c.name == SCRIPT_STEP)
+    db.change(delete(render_steps).where(render_steps.c.row_id == row_id, ~is_script))

@@ -243,7 +243,7 @@ def _render(stored: dict[str, Any] | None) -> Render | None:
     if stored is None:
         return None
     files = {name: Media(**stored[name]) for name in ("media", "thumbnail", "subtitles") if stored[name]}
-    return Render(**{**stored, **files, "tags": tuple(stored["tags"])})
+    return Render(**{**stored, **files, "tags": tuple(stored["tags"]), "chapters": tuple(stored.get("chapters", ()))})
 
 
 def _cells(claim: Claim) -> dict[str, Any]:

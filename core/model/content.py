@@ -1,5 +1,6 @@
 """What a topic is made of: the editors' words and the rendered media."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
@@ -10,6 +11,9 @@ from core.model.columns import Column
 MediaKind = Literal["video", "audio", "folder", "attachment"]
 Progress = Callable[[int, int], None]
 """A function that is told how much is done, and how much there is in all."""
+_FIRST_CHAPTER = re.compile(r"^[^\w\n]*(?:0?0:)?0?0:00\b", re.MULTILINE)
+_MOST_BYTES_WITH_CHAPTERS = 5000
+"""This is YouTube's limit. Chapters give way to a description that an editor lengthens after the render."""
 
 
 def no_progress(done: int, total: int) -> None:
@@ -43,6 +47,10 @@ class Render:
     subtitles: Media | None = None
     credits: str = ""
     """Text that goes out after any description or caption, even the editors' own."""
+    chapters: tuple[str, ...] = ()
+    """The forms in which a list of chapters may follow the description, the fullest first."""
+    script: str = ""
+    """What a writer wrote, as an editor would type it."""
     made_from: Mapping[str, str] = field(default_factory=dict)
     """A hash of each cell that the renderer read."""
     file_version: str | None = ""
@@ -63,6 +71,8 @@ class RendererWords(Protocol):
     def tags(self) -> tuple[str, ...]: ...
     @property
     def credits(self) -> str: ...
+    @property
+    def chapters(self) -> tuple[str, ...]: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,10 +108,20 @@ class Content:
         return replace(
             self,
             title=self.title or render.title or topic_as_title,
-            description=_with_credits(self.description or render.description, render.credits),
+            description=_with_chapters_and_credits(self.description or render.description, render),
             caption=_with_credits(self.caption, render.credits) if self.caption else "",
             tags=self.tags or render.tags,
         )
+
+
+def _with_chapters_and_credits(description: str, render: RendererWords) -> str:
+    """Add the fullest list of chapters that there is room for, unless the description has its own."""
+    if render.chapters and not _FIRST_CHAPTER.search(description):
+        for chapters in render.chapters:
+            whole = _with_credits(f"{description}\n\n{chapters}".lstrip(), render.credits)
+            if len(whole.encode()) <= _MOST_BYTES_WITH_CHAPTERS:
+                return whole
+    return _with_credits(description, render.credits)
 
 
 def _with_credits(text: str, credits: str) -> str:
@@ -118,6 +138,8 @@ class MadeFrom:
     columns: tuple[Column, ...] = (Column.TOPIC,)
     headers: tuple[str, ...] | None = ()
     """Further columns, by their headers. None stands for every column that sheetcast doesn't know, but formulas."""
+    script_header: str = ""
+    """The one of `headers` with a script, in which a correction leaves the rest of a render worth keeping."""
 
 
 def split_list(text: str) -> tuple[str, ...]:

@@ -71,6 +71,10 @@ class Topic:
         return FILES if self.file else RENDERER
 
 
+SCRIPT_STEP = "script"
+"""The name of the step in which a writer writes a script."""
+
+
 @dataclass(frozen=True, slots=True)
 class RenderStep:
     """One paid part of a render."""

@@ -28,6 +28,8 @@ class Code(Enum):
     STATUS_IS_A_FORMULA = auto()
     NO_FILE = auto()
     FILE_OUT_OF_REACH = auto()
+    CANNOT_BE_RENDERED = auto()
+    """The renderer objects, as to a script that it can't follow."""
 
     # It is not certain which topic the row is.
     REPEATED_ID = auto()

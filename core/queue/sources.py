@@ -40,6 +40,19 @@ def changed_cells(row: RowFacts, content: Content, topic: Topic, made_from: Made
     return cells
 
 
+def is_script_corrected(row: RowFacts, topic: Topic, made_from: MadeFrom) -> bool:
+    """Say whether the row has a script, and another one than it was last rendered from."""
+    if row.content is None or not made_from.script_header:
+        return False
+    header = _headers(row, row.content, made_from).get(made_from.script_header)
+    if not (header and row.content.fields[header].strip()):
+        return False
+    if topic.render is None:
+        # The last try failed or has yet to be made, and all that is known of it is whether any cell has changed.
+        return row.fingerprint != topic.fingerprint
+    return header in changed_cells(row, row.content.completed(None), topic, made_from)
+
+
 def _headers(row: RowFacts, content: Content, made_from: MadeFrom) -> dict[str, str]:
     """Return the headers that the renderer reads, each under a name that it keeps when the editors rename it."""
     if made_from.headers is None:

@@ -82,6 +82,7 @@ _SENTENCES: dict[Code, str | Callable[[Problem, Names], str]] = {
     Code.ID_TOO_LONG: f"The {{row_id}} cell has over {MAX_ROW_ID} characters. Clear it.",
     Code.STATUS_IS_A_FORMULA: "The {status} cell is a formula, which sheetcast would overwrite. Clear it.",
     Code.NO_FILE: "The {file} cell is blank. Give a file in the inbox, a Drive link or an https:// link.",
+    Code.CANNOT_BE_RENDERED: "{text} The row then goes ahead by itself.",
     Code.FILE_OUT_OF_REACH: "The {cell} cell {text}. The row goes ahead once that is mended.",
     Code.REPEATED_ID: (
         "Rows {numbers} have the same {row_id}. In the copy, clear {our_cells}; it then goes ahead as a new topic."

@@ -7,7 +7,7 @@ from core.wording.common import quoted
 
 NO_WORDS = "has no words to speak. Type some, or clear it."
 BLANK = "is blank. Type what the video should say: no writer is set up to do it."
-TOO_LONG_FOR_A_CELL = "The script is too long to be shown here. `sheetcast status` with the row's id prints it."
+WRITERS_SCRIPT = "The writer's script follows. To correct it, copy it into the row's script cell and type redo."
 _DIRECTIONS = "[show: what to see], [pause 3s] and [voice: NAME]"
 
 

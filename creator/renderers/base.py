@@ -67,6 +67,13 @@ class CreatorSettings(Section):
         """Name the cells that a render depends on, so that a later change to one is noticed."""
         return MadeFrom()
 
+    def objection(self, content: Content, context: AdapterContext) -> str:
+        """Say, in whole sentences, what an editor must correct before this row can be rendered.
+
+        Every pass asks this of the waiting rows, so it is quick and uses no network.
+        """
+        return ""
+
     def takes_feedback(self, content: Content) -> bool:
         """Tell whether the text given with a redo reaches the render of this row."""
         return False

@@ -44,6 +44,8 @@ def preview(app: App, topic: str, cells: list[str], target: Path) -> int:
     for name, text in (("Title", words.title), ("Description", words.description), ("Tags", ", ".join(words.tags))):
         if text:
             say(f"{name}: {text}")
+    if output.script:
+        say(f"Script:\n{output.script}")
     say(f"Wrote {', '.join(map(str, saved))}")
     return 0
 

@@ -11,6 +11,7 @@ from core.model.failures import Misconfigured
 from core.queue.timetable import Timetable
 from core.wording.common import row_name, when
 from core.wording.overview import summary_lines
+from core.wording.script import WRITERS_SCRIPT
 from sheetcast.steering import status as views
 from sheetcast.terminal import printable, say
 from sheetcast.wiring import App
@@ -59,6 +60,8 @@ def _print_story(app: App, view: dict[str, Any]) -> None:
         say(f"Its marker is {view['marker']}.")
     for event in view["history"]:
         _print_event(event, app.settings.timezone)
+    if view["script"]:
+        say(f"\n{WRITERS_SCRIPT}\n\n{view['script']}")
 
 
 def _print_event(event: dict[str, Any], zone: ZoneInfo) -> None:

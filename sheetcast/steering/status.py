@@ -71,6 +71,7 @@ def story(app: App, words: str) -> dict[str, Any]:
         "state": topic.state.value if topic else None,
         "marker": binding.marker(row_id) if binding else None,
         "media": {"size": media.size, "sha256": media.sha256} if media else None,
+        "script": topic.render.script if topic and topic.render else "",
         "lanes": _lanes_of(app, reading, topic) if topic else [],
         "history": [
             {

@@ -17,13 +17,15 @@ from sheets.cells.columns import Grid
 
 MAX_OPEN = 1000
 MAX_RECENT = 50
-HEADER = [*QueueLine._fields, "title", "description", "caption", "tags"]
+HEADER = [*QueueLine._fields, "title", "description", "caption", "tags", "script"]
 LAST_PASS_ROW = 4
 _NEEDS_SHOWN = 5
 # Further down, words are cut short, or one write would pass the 2 MB that Google advises.
 _LINES_IN_FULL = 50
 _CHARACTERS_IN_FULL = 5000
 _CHARACTERS_CUT_SHORT = 100
+_CHARACTERS_OF_ALL_SCRIPTS = 150_000
+_LONGEST_CELL = 50_000
 
 
 def renders_grid(
@@ -48,10 +50,17 @@ def renders_grid(
 
 def _open_lines(queue: Queue, ahead: Outlook, zone: tzinfo) -> Grid:
     lines: Grid = []
+    room_for_scripts = _CHARACTERS_OF_ALL_SCRIPTS
     for verdict in queue.open.values():
         longest = _CHARACTERS_IN_FULL if len(lines) < _LINES_IN_FULL else _CHARACTERS_CUT_SHORT
         words = [text[:longest] for text in _words_going_out(verdict)]
-        lines += [[*line, *words] for line in queue_lines(account(verdict), ahead, queue.names, zone)]
+        of_topic = [[*line, *words] for line in queue_lines(account(verdict), ahead, queue.names, zone)]
+        # A script is there to be copied, so it is shown whole or not at all.
+        script = verdict.topic.render.script if verdict.topic and verdict.topic.render else ""
+        if script and words and of_topic and len(script) <= min(room_for_scripts, _LONGEST_CELL):
+            of_topic[0].append(script)
+            room_for_scripts -= len(script)
+        lines += of_topic
     if len(lines) > MAX_OPEN:
         lines[MAX_OPEN:] = [["", *abridged([], 0, of=len(lines) - MAX_OPEN)]]
     return lines

@@ -22,7 +22,12 @@ class NarratedSettings(CreatorSettings):
         return _LoadedOnFirstRender(self, context)
 
     def made_from(self) -> MadeFrom:
-        return MadeFrom((Column.TOPIC, Column.LANGUAGE), (SCRIPT_HEADER, VOICE_HEADER))
+        return MadeFrom((Column.TOPIC, Column.LANGUAGE), (SCRIPT_HEADER, VOICE_HEADER), script_header=SCRIPT_HEADER)
+
+    def objection(self, content: Content, context: AdapterContext) -> str:
+        from creator.renderers.narrated.objections import RowCheck
+
+        return RowCheck(content, self.narrated, context.folder, context.fetcher).objection()
 
     def takes_feedback(self, content: Content) -> bool:
         return self.narrated.writer is not None and not cell_under(SCRIPT_HEADER, content)

@@ -10,6 +10,7 @@ from PIL import Image
 
 from core.adapters import AdapterContext
 from core.model.failures import Invalid, NeedsPerson
+from core.model.records import SCRIPT_STEP
 from core.remote.deadline import Deadline
 from core.wording import script as wording
 from creator.pipeline import Job, Step, StepResult
@@ -40,7 +41,6 @@ from creator.renderers.text.direction import right_to_left
 from creator.renderers.text.fonts import can_draw, drawable, font_for
 from creator.renderers.text.layout import breadth
 
-SCRIPT_STEP = "script"
 _LONGEST_TOPIC_SHOWN = 70
 """A longer topic is a prompt for the writer, and no title."""
 

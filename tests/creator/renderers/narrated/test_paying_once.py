@@ -2,11 +2,14 @@
 
 import hashlib
 import json
+from datetime import UTC
 
 import pytest
 
 from creator.pipeline import Job
 from creator.renderers.narrated.writer import Writer
+from sheetcast.steering.status import story
+from sheets.views.renders import renders_grid
 from tests.fakes.narration import completion, script
 from tests.support.project import topics
 
@@ -109,3 +112,57 @@ def test_steps_keep_the_keys_of_release_0_2_0(
     monkeypatch.setattr(Writer, "request_for_more", lambda *args: None)
     bench.render(table(length="45s", **keys), feedback=feedback, language="de")
     assert seen == set(zip(["script", "voice", "voice", "picture", "picture"], digests.split(), strict=True))
+
+
+def shown_script(project):
+    with project.worker() as app:
+        shown = app.ledger.topics.get("t1").render.script
+        grid = renders_grid(app.sheet.peek().queue, [], [], app.clock.now(), UTC)
+        assert grid[-1][-1] == story(app, "t1")["script"] == shown
+    return shown
+
+
+def redo_with(project, text):
+    project.type("Moss", "script", text)
+    project.type("Moss", "status", "redo")
+    project.create()
+
+
+def paid(services):
+    return [len(services.asked(name)) for name in ("write", "speak", "paint")]
+
+
+def test_a_pasted_script_pays_only_for_what_is_corrected_and_keeps_the_writer_s_words(narrate, services):
+    project = narrate(topics("Moss", script=[""]), pictures="openai")
+    project.create()
+    text = shown_script(project).replace("no roots", "few roots")
+    redo_with(project, text)
+    assert paid(services) == [1, 3, 2]
+    redo_with(project, f"{text}\n[music]")
+    redo_with(project, text := text.replace("leaf by leaf", "slowly"))
+    assert paid(services) == [1, 4, 2]
+    redo_with(project, text)
+    assert paid(services) == [1, 6, 4]
+    (video,) = project.cycle().channel.videos
+    assert (video.title, video.snippet["description"]) == ("On moss", "It is green.")
+
+
+def test_another_script_altogether_does_not_go_out_under_the_writer_s_title(narrate, services):
+    project = narrate(topics("Moss", script=[""]))
+    project.create()
+    redo_with(project, "Ferns came first.")
+    assert project.cycle().public() == ["Moss"]
+
+
+def test_a_script_that_can_t_be_followed_holds_its_row_unpaid_until_it_is_corrected(narrate, services):
+    project = narrate(topics("Moss", "Ferns", script=["[upbeat music] Hi.", "Ferns."])).cycle(4)
+    assert project.public() == ["Ferns"] and len(services.asked("speak")) == 1
+    assert project.status("Moss") == "unused" and "[upbeat music]" in project.row("Moss")["note"]
+    project.type("Moss", "script", "Hi.")
+    assert project.cycle().public() == ["Ferns", "Moss"]
+
+
+def test_chapters_follow_a_typed_description(narrate, services):
+    text = "\n".join(f"# {name}\nHi.\n[pause 10s]" for name in ("Roots", "Leaves", "Spores"))
+    (video,) = narrate(topics("Moss", script=[text], description=["Mine."]), shape="wide").cycle().channel.videos
+    assert video.snippet["description"] == "Mine.\n\n0:00 Roots\n0:10 Leaves\n0:21 Spores"

@@ -149,3 +149,20 @@ def test_credits_shrink_to_fit_and_are_never_left_out():
     thanks = "Pictures from Pexels: https://www.pexels.com\nBy Author"
     assert (row.description, row.caption) == (f"Mine.\n\n{thanks}", f"Short.\n\n{thanks}")
     assert "Pexels" in repaired(Content("Topic", description="m" * 80), VideoScript([]), credits).description
+
+
+@pytest.mark.parametrize(
+    ("typed", "added"),
+    [("Mine.", "\n\n0:00 Long name"), ("m" * 68, "\n\n0:00 Long"), ("m" * 78, ""), ("Mine.\n00:00 Start", "")],
+    ids=["room", "little room", "no room", "its own chapters"],
+)
+def test_chapters_shrink_to_fit_or_give_way(typed, added):
+    row = repaired(Content("Topic", description=typed), VideoScript([]), chapters=["0:00 Long name", "0:00 Long"])
+    assert row.description == typed + added
+
+
+def test_chapters_give_way_to_a_description_that_is_lengthened_after_the_render():
+    render = Output(None, chapters=("0:00 Roots",), credits="Thanks")
+    assert Content("Topic", description="m" * 4990).completed(render).description == "m" * 4990 + "\n\nThanks"
+    once = Content("Topic").completed(render)
+    assert once.description == "0:00 Roots\n\nThanks" and once.completed(render) == once
