@@ -5,7 +5,7 @@ import json
 import shutil
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -66,13 +66,18 @@ class Step:
         self._records.save(self.record)
 
 
+def hash_of(inputs: Any) -> str:
+    """Return what a step with these inputs is kept under. Ledgers hold these hashes, so this must never change."""
+    return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
+
+
 @dataclass(frozen=True)
 class Job:
     """One try of one render. `Job(row_id, content, output)` needs no ledger, and keeps nothing."""
 
     row_id: str
     content: Content
-    """The row, with its title filled in."""
+    """The row, with its title filled in, and with any written words in its blank cells."""
     output: Path
     """A path that ends in `.mp4`, in an empty folder that is the job's own and is removed afterwards."""
     progress: Progress = no_progress
@@ -87,21 +92,43 @@ class Job:
     """The number of redos, which no retry raises. Among a step's inputs, it makes every redo run that step again."""
     records: StepRecords = field(default_factory=NoRecords)
     store: MediaStore | None = None
-    _locks: dict[tuple[str, str], threading.Lock] = field(default_factory=dict, init=False, repr=False)
-    _results: dict[tuple[str, str], StepResult] = field(default_factory=dict, init=False, repr=False)
+    typed: Content | None = None
+    """The row as the editors typed it, where that is not `content`."""
+    written: Mapping[str, str] = field(default_factory=dict)
+    """A text for each key of `[creator.write]`."""
+    _locks: dict[tuple[str, str], threading.Lock] = field(default_factory=dict, repr=False)
+    _results: dict[tuple[str, str], StepResult] = field(default_factory=dict, repr=False)
 
-    def step(self, name: str, inputs: Any, run: Callable[[Step], StepResult]) -> StepResult:
-        """Return the result that is kept for these inputs (any JSON value), or else call `run` and keep its own.
+    @property
+    def cells(self) -> Content:
+        """The row with nothing filled in."""
+        return self.typed or self.content
+
+    def with_words(self, content: Content, written: Mapping[str, str]) -> "Job":
+        """Return the same job, with its finished steps, once its words are written."""
+        return replace(self, content=content, typed=self.cells, written=written)
+
+    def step(
+        self,
+        name: str,
+        inputs: Any,
+        run: Callable[[Step], StepResult],
+        is_usable: Callable[[StepResult], bool] = lambda result: True,
+    ) -> StepResult:
+        """Return the usable result that is kept for these inputs (any JSON value), or else call `run` and keep its own.
 
         A plain redo forgets the steps, and one with feedback or a corrected script forgets none. Several threads may
         call this.
         """
-        key = name, hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
+        key = name, hash_of(inputs)
         with self._locks.setdefault(key, threading.Lock()):
-            if key not in self._results:
-                folder = Path(tempfile.mkdtemp(prefix="step-", dir=self.output.parent))
-                step = Step(self.records, self.records.open(*key), folder)
-                self._results[key] = self._kept(step) or self._keep(step, run(step))
+            known = self._results.get(key)
+            if known and is_usable(known):
+                return known
+            folder = Path(tempfile.mkdtemp(prefix="step-", dir=self.output.parent))
+            step = Step(self.records, self.records.open(*key), folder)
+            kept = None if known else self._kept(step)
+            self._results[key] = kept if kept and is_usable(kept) else self._keep(step, run(step))
             return self._results[key]
 
     def previous(self, name: str) -> Any:

@@ -81,6 +81,7 @@ def render(context: CreatorContext, pickup: Pickup) -> Render:
                 redos=topic.redos,
                 records=context.ledger.steps_of(topic),
                 store=store,
+                typed=pickup.cells,
             )
             output = context.renderer.render(job)
             try:
@@ -109,5 +110,14 @@ def _stored(store: MediaStore, output: Output, media: Media) -> Render:
     title, description = " ".join(output.title.split()), output.description.strip()
     thumbnail, subtitles = attached(output.thumbnail), attached(output.subtitles)
     return Render(
-        media, title, description, output.tags, thumbnail, subtitles, output.credits, output.chapters, output.script
+        media,
+        title,
+        description,
+        output.tags,
+        thumbnail,
+        subtitles,
+        output.credits,
+        output.chapters,
+        output.script,
+        caption=output.caption,
     )

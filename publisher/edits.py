@@ -226,8 +226,8 @@ class _Updater:
         # Where the lane posts one text, the title goes with any of the words.
         sends_title = Column.TITLE in was or (is_words and Column.CAPTION in self._lane.settings.cells)
         content = posted.content_of(topic.topic if sends_title else "-", needed)
-        render = (
-            replace(topic.render, title="", description="", tags=(), credits="", chapters=()) if topic.render else None
+        render = topic.render and replace(
+            topic.render, title="", description="", caption="", tags=(), credits="", chapters=()
         )
         item = self._lane.item(self._binding, self._intent, content, render)
         if isinstance(item, Objection):

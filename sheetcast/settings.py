@@ -268,14 +268,19 @@ def _explain(error: Mapping[str, Any], model: type[BaseModel], where: list[str])
 
 
 def _fields(model: type[BaseModel], path: list[str]) -> dict[str, FieldInfo]:
-    """Return the fields of the table at this path below the model."""
+    """Return the fields of the table at this path below the model. A name of the user's own is passed over."""
+    models = [model]
     for name in path:
-        inner = model.model_fields[name].annotation
-        inner = next(iter(get_args(inner)), inner)  # A table that may be left out is annotated `Model | None`.
-        if not (isinstance(inner, type) and issubclass(inner, BaseModel)):
-            return {}
-        model = inner
-    return model.model_fields
+        annotations = [each.model_fields[name].annotation for each in models if name in each.model_fields]
+        models = [inner for annotation in annotations for inner in _models_in(annotation)] or models
+    return {name: field for each in models for name, field in each.model_fields.items()}
+
+
+def _models_in(annotation: Any) -> list[type[BaseModel]]:
+    """Return the models in an annotation such as `Model | None` or `dict[str, Model]`."""
+    if arguments := get_args(annotation):
+        return [model for argument in arguments for model in _models_in(argument)]
+    return [annotation] if isinstance(annotation, type) and issubclass(annotation, BaseModel) else []
 
 
 def _not_a_setting(name: str, known: list[str]) -> str:

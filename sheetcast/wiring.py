@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property, partial
 from pathlib import Path
@@ -20,7 +21,7 @@ from core.media.store import MediaStore
 from core.model.columns import Column
 from core.model.content import Content
 from core.model.failures import Misconfigured
-from core.model.lanes import Routing
+from core.model.lanes import LaneRules, Routing
 from core.model.report import Meter, no_meter
 from core.queue.facts import Policy
 from core.queue.problems import Code, Problem
@@ -167,9 +168,10 @@ class App:
 
     @cached_property
     def routing(self) -> Routing:
-        return Routing(
-            {name: lane.rules(name) for name, lane in self.settings.lanes.items()}, self.settings.default_lanes
-        )
+        return Routing({name: self._rules_of(name) for name in self.settings.lanes}, self.settings.default_lanes)
+
+    def _rules_of(self, name: str) -> LaneRules:
+        return replace(self.settings.lanes[name].rules(name), written_cells=self.settings.creator.written_cells)
 
     @cached_property
     def lanes(self) -> dict[str, ConfiguredLane]:

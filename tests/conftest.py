@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+from tests.fakes import jobs as job_services
+from tests.fakes import narration
 from tests.support.postgres import Postgres, find_programs
 from tests.support.project import Project
 
@@ -13,6 +15,22 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 def start(tmp_path):
     """`start(rows, **settings)` gives a project that has been set up."""
     return lambda rows, **settings: Project(tmp_path, rows, **settings).set_up()
+
+
+@pytest.fixture
+def jobs(monkeypatch):
+    """The fake services of paid jobs, with their keys set."""
+    for variable, key in job_services.ENVIRONMENT.items():
+        monkeypatch.setenv(variable, key)
+    with job_services.serve() as fake:
+        yield fake
+
+
+@pytest.fixture
+def models():
+    """The fake writer, voices and pictures. The writer answers with its `script`."""
+    with narration.serve() as fake:
+        yield fake
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,7 @@
 """What a topic is made of: the editors' words and the rendered media."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from typing import Literal, Protocol
@@ -14,6 +14,9 @@ Progress = Callable[[int, int], None]
 _FIRST_CHAPTER = re.compile(r"^[^\w\n]*(?:0?0:)?0?0:00\b", re.MULTILINE)
 _MOST_BYTES_WITH_CHAPTERS = 5000
 """This is YouTube's limit. Chapters give way to a description that an editor lengthens after the render."""
+WORD_CELLS = (Column.TITLE, Column.DESCRIPTION, Column.CAPTION, Column.TAGS)
+"""The cells that a writer's words stand in for while they are blank."""
+_STILL_TO_BE_WRITTEN = "..."
 
 
 def no_progress(done: int, total: int) -> None:
@@ -58,6 +61,7 @@ class Render:
 
     It is None if an editor has kept this render for another file, until that file's version is first seen.
     """
+    caption: str = ""
 
 
 class RendererWords(Protocol):
@@ -67,6 +71,8 @@ class RendererWords(Protocol):
     def title(self) -> str: ...
     @property
     def description(self) -> str: ...
+    @property
+    def caption(self) -> str: ...
     @property
     def tags(self) -> tuple[str, ...]: ...
     @property
@@ -105,12 +111,21 @@ class Content:
         topic_as_title = " ".join(self.topic.split())
         if render is None:
             return replace(self, title=self.title or topic_as_title)
+        caption = self.caption or render.caption
         return replace(
             self,
             title=self.title or render.title or topic_as_title,
             description=_with_chapters_and_credits(self.description or render.description, render),
-            caption=_with_credits(self.caption, render.credits) if self.caption else "",
+            caption=_with_credits(caption, render.credits) if caption else "",
             tags=self.tags or render.tags,
+        )
+
+    def as_if_written(self, cells: Collection[str]) -> "Content":
+        """Return the content to check while a writer has yet to fill these cells with words that are made to fit."""
+        return replace(
+            self,
+            title=self.title or (_STILL_TO_BE_WRITTEN if Column.TITLE in cells else ""),
+            caption=self.caption or (_STILL_TO_BE_WRITTEN if Column.CAPTION in cells else ""),
         )
 
 

@@ -33,6 +33,8 @@ class LaneRules:
     buffer: int | None = None
     owns_link: Callable[[str], bool] | None = None
     """A test for a link to one post on its platform. Only a lane where such a link settles a doubt has one."""
+    written_cells: Callable[[Content], Collection[str]] = lambda content: ()
+    """A function that names the cells for which a row's render will bring words that fit."""
 
 
 class Stamp(NamedTuple):

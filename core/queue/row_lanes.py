@@ -113,6 +113,8 @@ def _problem_on(lane: LaneRules, verdict: Verdict, row: RowFacts, content: Conte
         return Problem(Code.TIME_PASSED)
     if _has_a_link_of_the_lane(verdict, row, lane) and not (intent and intent.in_flight):
         return Problem(Code.FILLED_LANE_URL, cells=[row.lane_urls[lane.name].header], lanes=[lane.name])
+    if render is None and row.content and (written := lane.written_cells(row.content)):
+        content = row.content.as_if_written(written).completed(None)
     if objection := lane.check(content, render.media if render else None):
         return Problem.from_objection(objection)
     if not _is_approved(row, topic, lane):

@@ -1,13 +1,13 @@
 """What a renderer is given, what it gives back, and the settings that all renderers share."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated, Protocol
+from typing import Annotated, Protocol, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from core.adapters import AdapterContext
 from core.clock import Clock
@@ -15,7 +15,7 @@ from core.model.content import Content, MadeFrom
 from core.remote.deadline import Deadline
 from core.settings import LocalPath, PositiveDuration, Section
 from creator.pipeline import Job
-from creator.writer.settings import WriterSettings
+from creator.writer.settings import WantedWords, WriterSettings
 
 __all__ = ["CreatorSettings", "FontFile", "Job", "Output", "Renderer", "RendererCheck"]
 
@@ -36,6 +36,7 @@ class Output:
     credits: str = ""
     chapters: tuple[str, ...] = ()
     script: str = ""
+    caption: str = ""
 
 
 class Renderer(Protocol):
@@ -55,6 +56,13 @@ class CreatorSettings(Section):
     buffer: int = Field(default=3, ge=1)
     workers: int = Field(default=1, ge=1, le=64)
     writer: WriterSettings | None = None
+    write: WantedWords = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _check_writer(self) -> Self:
+        if self.write and not self.writer:
+            raise ValueError("`write` needs a model to do the writing. Add [creator.writer], with `url` and `model`")
+        return self
 
     @abstractmethod
     def open(self, context: AdapterContext) -> Renderer: ...
@@ -77,6 +85,14 @@ class CreatorSettings(Section):
     def takes_feedback(self, content: Content) -> bool:
         """Tell whether the text given with a redo reaches the render of this row."""
         return False
+
+    def is_changed_by_feedback(self, content: Content) -> bool:
+        """Tell whether the text given with a redo reaches the writer of this row's words, or its render."""
+        return bool(self.write) or (not content.file and self.takes_feedback(content))
+
+    def written_cells(self, content: Content) -> Collection[str]:
+        """Name what will be written for this row, so that no lane objects beforehand to what stands in for it."""
+        return self.write.keys()
 
     def secret_names(self) -> frozenset[str]:
         """Name the environment variables that hold this renderer's keys, which other programs should not inherit."""

@@ -73,6 +73,8 @@ class CommandRenderer:
             "feedback": job.feedback,
             "output": str(job.output.absolute()),
         }
+        if job.written:
+            request["written"] = dict(job.written)
         finished = run_program(
             settings.command,
             request,

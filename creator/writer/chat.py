@@ -14,8 +14,8 @@ from creator.writer.settings import WriterSettings
 
 T = TypeVar("T")
 Schema = dict[str, Any]
-"""A JSON schema. Keep it flat, since some servers refuse references, and give every text and list a limit, since a
-small model otherwise runs on for ever."""
+"""A JSON schema. Keep it flat, since some servers refuse references. A limit on a list or a short text keeps a small
+model from running on, but a server ends a text at its limit in mid-word."""
 
 _LONGEST_REPLY = 100_000
 
@@ -106,8 +106,7 @@ class ChatModel:
     def _last_object_in(self, text: str, form: Form[T]) -> T:
         """Find the last JSON object of this form. Servers that ignore the schema put prose and drafts around it."""
         after_thinking = text.rpartition("</think>")[2][:_LONGEST_REPLY]
-        first_key = "|".join(re.escape(key) for key in form.keys)
-        for opening in reversed(list(re.finditer(rf'\{{\s*"({first_key})"', after_thinking))):
+        for opening in reversed(list(re.finditer(r'\{\s*"', after_thinking))):
             with suppress(ValueError, RecursionError):
                 return form.read(json.JSONDecoder(strict=False).raw_decode(after_thinking, opening.start())[0])
-        raise Transient(f"The writer's answer holds no {form.name}.", raw=self._service.quote(text))
+        raise Transient(f"The writer's answer holds no {form.name} that can be used.", raw=self._service.quote(text))

@@ -5,6 +5,7 @@ from functools import partial
 
 from core.model.columns import OURS, Column
 from core.model.failures import Failure, NeedsPerson
+from creator.renderers import checks_of
 from sheetcast.commands.init import NO_SHEET
 from sheetcast.commands.login import SEVEN_DAYS
 from sheetcast.terminal import say
@@ -34,7 +35,7 @@ def _checks(app: App) -> Iterator[tuple[str, Callable[[], str]]]:
     yield "ledger", partial(_check_ledger, app)
     yield "sheet", partial(_check_sheet, app)
     yield "media", partial(_check_media, app)
-    yield from app.settings.creator.checks(app.adapters)
+    yield from checks_of(app.settings.creator, app.adapters)
     for lane in app.lanes.values():
         yield f"lane {lane.name}", lane.adapter.diagnose
     yield "telegram", partial(_check_telegram, app)

@@ -32,6 +32,7 @@ def preview(app: App, topic: str, cells: list[str], target: Path) -> int:
                 progress=progress,
                 meter=app.meter,
                 check=lambda content: refusal(lanes, content),
+                typed=row,
             )
             try:
                 # One job for every try, so that a second try pays only for what the first did not get.
@@ -41,7 +42,8 @@ def preview(app: App, topic: str, cells: list[str], target: Path) -> int:
         probe(output.file)
         saved = [_save(file, target) for file in (output.file, output.thumbnail, output.subtitles) if file]
     words = row.completed(output)
-    for name, text in (("Title", words.title), ("Description", words.description), ("Tags", ", ".join(words.tags))):
+    shown = {"Title": words.title, "Description": words.description, "Caption": words.caption}
+    for name, text in (shown | {"Tags": ", ".join(words.tags)}).items():
         if text:
             say(f"{name}: {text}")
     if output.script:
@@ -65,6 +67,7 @@ def _row_from_options(topic: str, cells: list[str]) -> Content:
         text_of["topic"],
         title=text_of.get("title", ""),
         description=text_of.get("description", ""),
+        caption=text_of.get("caption", ""),
         tags=split_list(text_of.get("tags", "")),
         file=text_of.get("file", ""),
         language=text_of.get("language", ""),

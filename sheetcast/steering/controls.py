@@ -78,7 +78,7 @@ def redo(app: App, shown: Subject, feedback: str = "") -> str:
         if topic is None or topic.state not in (TopicState.RENDERED, TopicState.FAILED):
             return verdict.awaits_confirmation and not feedback
         content = verdict.row and verdict.row.content
-        if feedback and content and (content.file or not app.settings.creator.takes_feedback(content)):
+        if feedback and content and not app.settings.creator.is_changed_by_feedback(content):
             raise Invalid(wording.feedback_changes_nothing(name_of(reading, row)))
         app.ledger.topics.give_feedback(topic, feedback)
         return True

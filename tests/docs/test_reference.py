@@ -90,7 +90,7 @@ def test_each_kind_and_its_settings(anchor, key, kinds):
 
 
 def test_http_settings():
-    assert listed("renderers.md#http", "key") == set(inner(RENDERERS["http"], "http").model_fields)
+    assert listed("renderers.md#http", "key") == {*inner(RENDERERS["http"], "http").model_fields, "steps"}
 
 
 def test_narrated_settings():

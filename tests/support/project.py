@@ -92,6 +92,8 @@ class Worker(App):
 
     @cached_property
     def creator(self):
+        if self._project.renderer is None:  # The test wants the renderer that the settings name.
+            return App.creator.func(self)
         renderer = FileRenderer(self.settings.creator, self.adapters, self._project.renderer)
         return replace(App.creator.func(self), renderer=renderer)
 

@@ -1,46 +1,54 @@
-"""The `http` renderer, which drives a render service from the settings alone."""
+"""The `http` renderer, which drives render services from the settings alone."""
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import Any, Literal, Self
+
+from pydantic import ValidationInfo, field_validator, model_validator
 
 from core.adapters import AdapterContext
-from core.model.columns import Column
 from core.model.content import Content, MadeFrom
 from creator.renderers.base import CreatorSettings, Renderer, RendererCheck
+from creator.renderers.http.chain import ChainSettings
 from creator.renderers.http.settings import JobServiceSettings
-from creator.renderers.http.templates import names_in
+from creator.renderers.http.templates import cells_named, names_in, require_written
 
 
 class HttpSettings(CreatorSettings):
     renderer: Literal["http"]
-    http: JobServiceSettings
+    http: JobServiceSettings | ChainSettings
+
+    @field_validator("http", mode="plain")
+    @classmethod
+    def _read_one_job_or_a_chain(cls, table: Any, info: ValidationInfo) -> JobServiceSettings | ChainSettings:
+        model = ChainSettings if isinstance(table, dict) and "steps" in table else JobServiceSettings
+        return model.model_validate(table, context=info.context)
+
+    @model_validator(mode="after")
+    def _check_written_words(self) -> Self:
+        require_written(self.http.templates, self.write)
+        return self
 
     def open(self, context: AdapterContext) -> Renderer:
-        from creator.renderers.http.renderer import HttpRenderer
+        from creator.renderers.http.renderer import ChainRenderer, HttpRenderer
 
+        if isinstance(self.http, ChainSettings):
+            return ChainRenderer(self.http, self, context)
         return HttpRenderer(self.http, self, context)
 
     def made_from(self) -> MadeFrom:
-        names = self._names_in_templates()
-        # A blank title is the topic, so the topic counts whether or not a template names it.
-        columns = (column for column in (Column.TITLE, Column.DESCRIPTION, Column.TAGS) if column in names)
-        headers = (name.removeprefix("fields.").strip() for name in names if name.startswith("fields."))
-        return MadeFrom((Column.TOPIC, *columns), tuple(headers))
+        return cells_named(self.http.templates)
 
     def takes_feedback(self, content: Content) -> bool:
-        return "feedback" in self._names_in_templates()
+        return "feedback" in names_in(self.http.templates)
 
     def secret_names(self) -> frozenset[str]:
-        return super().secret_names() | {self.http.key_env}
+        return super().secret_names() | {service.key_env for service in self._services().values()}
 
     def checks(self, context: AdapterContext) -> Iterator[RendererCheck]:
-        yield "renderer", self._check_key
+        for name, service in self._services().items():
+            yield name, service.check
 
-    def _check_key(self) -> str:
-        if not self.http.key:
-            return f"http, at {self.http.url}"
-        self.http.key.read(self.http.host)
-        return f"http, at {self.http.url}, and its key is set"
-
-    def _names_in_templates(self) -> list[str]:
-        return names_in([self.http.start, self.http.body])
+    def _services(self) -> dict[str, JobServiceSettings]:
+        if isinstance(self.http, ChainSettings):
+            return {f"step {name}": step for name, step in self.http.steps.items()}
+        return {"renderer": self.http}

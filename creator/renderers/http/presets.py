@@ -59,6 +59,41 @@ PRESETS: dict[str, dict[str, Any]] = {
         "error": "error",
         "file": "video.url",
     },
+    "kie": {
+        "url": "https://api.kie.ai",
+        "headers": {"Authorization": "Bearer ${key}"},
+        # Two codes are its own: 433 for a key that has reached its cap, and 455 for maintenance.
+        "status": "code == `433` && `402` || code == `455` && `503` || code",
+        "start": "/api/v1/jobs/createTask",
+        "id": "data.taskId",
+        "poll": "/api/v1/jobs/recordInfo?taskId=${id}",
+        "done": "data.state == 'success'",
+        "failed": "data.state == 'fail'",
+        "error": "data.failMsg",
+        "file": "from_json(data.resultJson).resultUrls[0]",
+    },
+    "piapi": {
+        "url": "https://api.piapi.ai",
+        "headers": {"x-api-key": "${key}"},
+        "start": "/api/v1/task",
+        "id": "data.task_id",
+        "poll": "/api/v1/task/${id}",
+        "done": "contains(['completed', 'Completed'], data.status)",
+        "failed": "contains(['failed', 'Failed', 'cancelled', 'Cancelled'], data.status)",
+        "error": "data.error.message",
+        "file": "data.output.video_url || data.output.video || data.output.image_url",
+    },
+    "heygen": {
+        "url": "https://api.heygen.com",
+        "headers": {"X-Api-Key": "${key}"},
+        "start": "/v3/videos",
+        "id": "data.video_id",
+        "poll": "/v3/videos/${id}",
+        "done": "data.status == 'completed'",
+        "failed": "data.status == 'failed'",
+        "error": "data.failure_message",
+        "file": "data.video_url",
+    },
 }
 
 

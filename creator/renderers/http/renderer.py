@@ -1,38 +1,22 @@
-"""A render on a service, as one paid step: start a job, record its id, poll it, and download its file."""
+"""A render on services: one job, or a chain of them. Each job is a paid step."""
 
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, TypeVar
-from urllib.parse import quote
-
-import jmespath
-from jmespath.exceptions import JMESPathError
+from functools import partial
+from typing import Any
 
 from core.adapters import AdapterContext
-from core.clock import retry
 from core.media.probe import probe
-from core.model.columns import Column, Status
-from core.model.failures import Invalid, NeedsPerson, Throttled, Transient, Wait
-from core.remote.deadline import Deadline
-from core.remote.http import PlainSession, Unreached
-from core.remote.service import ServiceReply
-from creator.pipeline import Job, Step, StepResult
+from core.model.failures import NeedsPerson, Transient
+from creator.pipeline import Job, Step, StepResult, hash_of
 from creator.renderers.base import CreatorSettings, Output
-from creator.renderers.http.service import JobService, RequestRefused, ServiceError
-from creator.renderers.http.settings import JobServiceSettings
-from creator.renderers.http.templates import fill, row_value
+from creator.renderers.http.chain import ChainSettings
+from creator.renderers.http.job import RemoteJob, connect, how_to_go_on
+from creator.renderers.http.service import RequestRefused
+from creator.renderers.http.settings import JobServiceSettings, Request
+from creator.renderers.http.templates import names_in, row_value
 
-T = TypeVar("T")
-# The job is paid for, so a bad answer about it is asked again before the try is given up.
-_TRIES_FOR_EACH_QUESTION = 4
-_MOST_UNANSWERED_STARTS = 2
-_SURELY_NOT_STARTED = (Unreached, Throttled, Wait, ServiceError, NeedsPerson, Invalid)
-
-
-class _JobGone(Transient):
-    """The service no longer has the job or its file."""
+# While a later step's service is out of credit, an earlier one would otherwise be paid each time that its link expires.
+_MOST_PAYMENTS_FOR_A_LINK = 3
 
 
 class HttpRenderer:
@@ -42,164 +26,126 @@ class HttpRenderer:
         self._context = context
 
     def render(self, job: Job) -> Output:
-        http, clock = self._http, self._context.clock
-        path = fill(http.start, lambda name: _for_url(row_value(job, name)))
-        body = fill(http.body, lambda name: row_value(job, name))
+        http, context = self._http, self._context
+        request = http.request(partial(row_value, job))
 
         def run(step: Step) -> StepResult:
-            with self._creator.deadline(clock) as deadline, PlainSession() as session:
-                service = JobService(http, session, clock)
-                file = _RemoteJob(http, service, job, step, deadline, self._context.max_bytes).run(path, body)
-            return StepResult(file=file, used=f"the job {step.record.remote_job}")
+            with self._creator.deadline(context.clock) as deadline, connect(http, "[creator.http]", context) as service:
+                remote = RemoteJob(service, job, step, deadline, lambda: request)
+                return StepResult(file=remote.file(context.max_bytes, probe), used=remote.used)
 
-        file = job.step("render", [http.url, path, body, job.redos], run).file
+        # Feedback that changes only a written caption pays for no new video.
+        redos = _redos_that_count(http, job) if self._creator.write else job.redos
+        file = job.step("render", [http.url, request.path, request.body, redos], run).file
         assert file
         return Output(file)
 
 
-@dataclass(frozen=True)
-class _RemoteJob:
-    """One try at getting a row's file from the service. `step` remembers the job from one try to the next."""
+class ChainRenderer:
+    def __init__(self, chain: ChainSettings, creator: CreatorSettings, context: AdapterContext) -> None:
+        self._chain = chain
+        self._creator = creator
+        self._context = context
 
-    http: JobServiceSettings
-    service: JobService
-    job: Job
-    step: Step
-    deadline: Deadline
-    max_bytes: int
+    def render(self, job: Job) -> Output:
+        return _ChainRun(self._chain, self._creator, self._context, job).to_the_end()
 
-    def run(self, path: str, body: Any) -> Path:
-        """Collect the job that an earlier try started, or else start one and collect that."""
-        if job_id := self.step.record.remote_job:
-            try:
-                return self._collect(job_id)
-            except _JobGone:
-                # Losing an old job is no failure of this try.
-                self.deadline.check()
-        job_id = self._start(path, body)
-        self._pause()
-        return self._collect(job_id)
 
-    def _start(self, path: str, body: Any) -> str:
-        """Send the start once, and return the job's id.
+class _ChainRun:
+    """One try at a chain. The steps before the last are kept as their links, and the last as its file."""
 
-        The start is counted before it goes, because one whose answer is lost may be running, and paid for.
+    def __init__(self, chain: ChainSettings, creator: CreatorSettings, context: AdapterContext, job: Job) -> None:
+        self._steps = chain.steps
+        self._creator = creator
+        self._context = context
+        self._job = job
+        self._last = list(chain.steps)[-1]
+        self._inputs: dict[str, list[Any]] = {}
+        for name in chain.steps:
+            self._inputs[name] = self._inputs_of(name)
+        self._links: dict[str, str] = {}
+        self._made_in_this_try: set[str] = set()
+
+    def to_the_end(self) -> Output:
+        # A key that is missing must not come to light only after the earlier steps are paid for.
+        for step in self._steps.values():
+            step.check()
+        *earlier, last = self._steps
+        for name in earlier:
+            self._links[name] = self._result(name, lambda result: bool(result.data)).data["link"]
+        file = self._result(last, lambda result: bool(result.file)).file
+        assert file
+        return Output(file)
+
+    def _inputs_of(self, name: str) -> list[Any]:
+        """Return what a step is kept under.
+
+        An earlier step counts by its own inputs and not by its link, so a link that is made again outdates nothing.
         """
-        host, unanswered = self.service.host, self.step.record.unanswered
-        if unanswered >= _MOST_UNANSWERED_STARTS:
-            raise self._too_many_unanswered_starts()
-        self.step.checkpoint(remote_job=None, unanswered=unanswered + 1)
-        try:
-            reply = self.service.call("POST", path, body)
-        except _SURELY_NOT_STARTED as failure:
-            self.step.checkpoint(remote_job=None, unanswered=unanswered)
-            if isinstance(failure, RequestRefused) and failure.reply.status in (404, 405):
-                summary = failure.reply.summary
-                raise NeedsPerson(f"{host} takes no job there ({summary}). Check `start` in [creator.http].") from None
-            raise
-        job_id = self._find("id", reply)
-        if type(job_id) not in (str, int) or job_id == "":
-            raise NeedsPerson(f"`id` in [creator.http] finds no job id in the answer of {host} ({reply.summary}).")
-        self.step.checkpoint(remote_job=str(job_id), unanswered=unanswered)
-        return str(job_id)
+        step = self._steps[name]
+        request = self._request(name, {needed: hash_of([needed, self._inputs[needed]]) for needed in step.needs})
+        return [step.url, request.path, request.body, _redos_that_count(step, self._job)]
 
-    def _too_many_unanswered_starts(self) -> NeedsPerson:
-        names = self.job.names
+    def _request(self, name: str, links: dict[str, str]) -> Request:
+        def value_of(placeholder: str) -> str:
+            kind, _, earlier = placeholder.partition(".")
+            return links[earlier.strip()] if kind == "steps" else row_value(self._job, placeholder)
+
+        return self._steps[name].request(value_of)
+
+    def _result(self, name: str, is_usable: Callable[[StepResult], bool]) -> StepResult:
+        return self._job.step(f"render {name}", self._inputs[name], partial(self._run, name), is_usable)
+
+    def _run(self, name: str, step: Step) -> StepResult:
+        settings, context = self._steps[name], self._context
+        earlier = step.record.data or {"job": None, "payments": 0}
+
+        def request() -> Request:
+            if earlier["payments"] >= _MOST_PAYMENTS_FOR_A_LINK:
+                raise self._expired_too_often(name)
+            return self._request(name, {needed: self._live_link(needed) for needed in settings.needs})
+
+        with self._creator.deadline(context.clock) as deadline, connect(settings, _table(name), context) as service:
+            remote = RemoteJob(service, self._job, step, deadline, request)
+            try:
+                if name == self._last:
+                    return StepResult(file=remote.file(context.max_bytes, probe), used=remote.used)
+                link = remote.link()
+            except RequestRefused as refused:
+                if not any(self._is_gone(needed) for needed in settings.needs):
+                    raise
+                remote.forget()
+                raise Transient(f"A link that the step {name} was given has expired. {refused}") from refused
+        if settings.key and settings.key.as_set() in link:
+            raise NeedsPerson(f"The link from {_table(name)} has the service's key in it, so it is not passed on.")
+        self._links[name] = link
+        self._made_in_this_try.add(name)
+        remote_job = step.record.remote_job
+        payments = earlier["payments"] if remote_job == earlier["job"] else earlier["payments"] + 1
+        return StepResult({"link": link, "job": remote_job, "payments": payments}, used=remote.used)
+
+    def _live_link(self, name: str) -> str:
+        """Return a finished step's link for a step that is about to be paid for. If it has expired, get a new one."""
+        if name not in self._made_in_this_try and self._is_gone(name):
+            self._result(name, lambda result: False)
+        return self._links[name]
+
+    def _is_gone(self, name: str) -> bool:
+        with connect(self._steps[name], _table(name), self._context) as service:
+            return service.is_gone(self._links[name])
+
+    def _expired_too_often(self, name: str) -> NeedsPerson:
+        job = self._job
         return NeedsPerson(
-            f"{self.service.host} was asked twice to render {self.job.content.topic[:80]} ({self.job.row_id}), and no "
-            "job's id came back. Both jobs may be paid for, so look at your account there. "
-            f"Then type {names[Status.REDO]} in the row's {names[Column.STATUS]} cell to pay for another, "
-            f"or {names[Status.HOLD]} to go on without it."
+            f"The step {name} of {job.content.topic[:80]} ({job.row_id}) was paid for {_MOST_PAYMENTS_FOR_A_LINK} "
+            f"times, and each link expired before it was used. See that the later steps work. {how_to_go_on(job)}"
         )
 
-    def _collect(self, job_id: str) -> Path:
-        """Wait for the job, and download its file. A job that can never give one is forgotten."""
-        try:
-            reply = self._wait_until_done(job_id)
-            if self.http.result:
-                reply = self._fetch_result(self.http.result, job_id)
-            link = self._find("file", reply)
-            if not isinstance(link, str) or not link:
-                raise NeedsPerson(f"`file` in [creator.http] finds no link in the finished job ({reply.summary}).")
-            file = self._with_retries(lambda: self._download(link))
-        except _JobGone:
-            self._forget_job()
-            raise
-        try:
-            probe(file)
-        except Invalid as broken:
-            self._forget_job()
-            raise Transient(f"The media does not play. {broken}") from broken
-        return file
 
-    def _wait_until_done(self, job_id: str) -> ServiceReply:
-        while True:
-            reply = self._with_retries(lambda: self._ask(self.http.poll, job_id))
-            if self._find("failed", reply):
-                if self.http.result:
-                    with suppress(Transient):  # Only the result tells whether the input was refused.
-                        self._ask(self.http.result, job_id)
-                self._forget_job()
-                reason = self.service.quote(str(self._find("error", reply) or "it gave no reason"))
-                raise Transient(f"The render failed at {self.service.host}: {reason}")
-            if self._find("done", reply):
-                return reply
-            percent = self._find("percent", reply)
-            if isinstance(percent, int | float) and 0 <= percent <= 100:
-                self.job.progress(int(percent), 100)
-            self._pause()
-
-    def _fetch_result(self, path: str, job_id: str) -> ServiceReply:
-        try:
-            return self._with_retries(lambda: self._ask(path, job_id))
-        except ServiceError as error:
-            if error.status == 500:  # It lasted, so it is the job's own failure.
-                self._forget_job()
-            raise
-
-    def _ask(self, path: str, job_id: str) -> ServiceReply:
-        """Ask about the job at `path`, which is the setting `poll` or `result`."""
-        try:
-            return self.service.call("GET", fill(path, lambda name: _for_url(job_id)))
-        except RequestRefused as refused:
-            host, reply = self.service.host, refused.reply
-            if reply.status == 422 and path == self.http.result:
-                raise  # The job is kept, so that later pickups read the same refusal and send nothing.
-            if reply.status in (400, 404, 410, 422):
-                raise _JobGone(f"{host} has lost the job or given it up ({reply.summary}).") from None
-            raise Transient(f"{host} won't tell how the job is going ({reply.summary}).") from None
-
-    def _download(self, link: str) -> Path:
-        progress = self.deadline.watching(self.job.progress)
-        try:
-            path = self.service.download(link, self.step.folder, self.max_bytes, progress)
-        except Invalid as error:
-            raise Invalid(f"The finished render can't be downloaded. {error}") from error
-        if path is None:
-            raise _JobGone(f"The file that {self.service.host} rendered is no longer there.")
-        return path if path.suffix else path.replace(self.job.output)
-
-    def _forget_job(self) -> None:
-        self.step.checkpoint(remote_job=None, unanswered=self.step.record.unanswered)
-
-    def _with_retries(self, action: Callable[[], T]) -> T:
-        """Repeat the action after any passing failure, `_JobGone` included: a new job or file may be slow to appear."""
-        return retry(action, self.deadline, tries=_TRIES_FOR_EACH_QUESTION, wait=self.http.poll_every.total_seconds())
-
-    def _pause(self) -> None:
-        self.deadline.sleep(self.http.poll_every.total_seconds())
-
-    def _find(self, setting: str, reply: ServiceReply) -> Any:
-        """Return what the JMESPath expression in that setting finds in the reply, or None if it is not set."""
-        expression = getattr(self.http, setting)
-        try:
-            return jmespath.search(expression, reply.data) if expression else None
-        except (JMESPathError, TypeError) as error:
-            raise NeedsPerson(f"`{setting}` in [creator.http] doesn't fit the answer ({reply.summary}).") from error
+def _redos_that_count(http: JobServiceSettings, job: Job) -> int:
+    """Return the job's redos if the same feedback, given again, should start this job again, and otherwise 0."""
+    return job.redos if "feedback" in names_in(http.templates) else 0
 
 
-def _for_url(text: str) -> str:
-    # A path part of dots alone would climb to another path, however it is escaped.
-    if text in (".", ".."):
-        raise Invalid(f'"{text}" can\'t be put in a URL.')
-    return quote(text, safe="")
+def _table(name: str) -> str:
+    return f"the step {name} of [creator.http]"

@@ -1,8 +1,8 @@
-"""The `[creator.http]` table: how to drive one render service."""
+"""The keys that describe one job at a render service."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import timedelta
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, JsonValue, ValidationInfo, field_validator, model_validator
@@ -10,9 +10,7 @@ from pydantic import AfterValidator, Field, JsonValue, ValidationInfo, field_val
 from core.remote.service_settings import KeyVariable, ServiceKey, ServiceUrl, require_safe_for_a_key
 from core.settings import PositiveDuration, Section
 from creator.renderers.http.presets import with_preset
-from creator.renderers.http.templates import ROW_NAMES, fill, require_known
-
-_ALLOWED_PLACEHOLDERS = {"headers": ("key",), "start": ROW_NAMES, "body": ROW_NAMES, "poll": ("id",), "result": ("id",)}
+from creator.renderers.http.templates import ROW_NAMES, fill, for_url, require_known
 
 
 def _check_expression(text: str) -> str:
@@ -35,8 +33,18 @@ Expression = Annotated[str, AfterValidator(_check_expression)]
 ServicePath = Annotated[str, AfterValidator(_check_path)]
 
 
+class Request(NamedTuple):
+    """The POST that starts a job."""
+
+    path: str
+    body: Any
+
+
 class JobServiceSettings(Section):
     """A render service's address and calls. docs/renderers.md explains each key."""
+
+    placeholders: ClassVar[Collection[str]] = ROW_NAMES
+    """The names that `start` and `body` may use."""
 
     preset: str | None = None
     url: ServiceUrl
@@ -44,11 +52,13 @@ class JobServiceSettings(Section):
     headers: dict[str, str] = Field(default_factory=dict)
     start: ServicePath
     body: dict[str, JsonValue]
-    id: Expression
-    poll: ServicePath
+    status: Expression | None = None
+    id: Expression | None = None
+    """With none, the start is answered with the result."""
+    poll: ServicePath | None = None
     poll_every: PositiveDuration = timedelta(seconds=5)
-    done: Expression
-    failed: Expression
+    done: Expression | None = None
+    failed: Expression | None = None
     error: Expression | None = None
     percent: Expression | None = None
     result: ServicePath | None = None
@@ -66,21 +76,46 @@ class JobServiceSettings(Section):
         # The variable may hold a whole header, such as "Basic abc", so a space is allowed.
         return ServiceKey(self.key_env, lambda key: fill(self.headers, lambda name: key), pattern="[ -~]+")
 
+    @property
+    def templates(self) -> list[Any]:
+        """The settings that a row's cells are put into."""
+        return [self.start, self.body]
+
+    def request(self, value_of: Callable[[str], str]) -> Request:
+        """Return the start, with a value in the place of each `${name}`."""
+        return Request(fill(self.start, lambda name: for_url(value_of(name))), fill(self.body, value_of))
+
+    def check(self) -> str:
+        """Say where the service is, for `doctor`. Raise `NeedsPerson` if its key is not set."""
+        if not self.key:
+            return f"http, at {self.url}"
+        self.key.read(self.host)
+        return f"http, at {self.url}, and its key is set"
+
     @model_validator(mode="before")
     @classmethod
     def _apply_preset(cls, table: Any) -> Any:
-        return with_preset(table) if isinstance(table, Mapping) else table
+        if not isinstance(table, Mapping):
+            return table
+        completed = with_preset(table)
+        if "poll" in completed and "id" not in completed:
+            raise ValueError("`poll` needs `id`, which says where the answer to the start has the job's id")
+        return completed | {"id": None} if completed.get("id") == "" else completed
 
-    @field_validator(*_ALLOWED_PLACEHOLDERS)
+    @field_validator("headers", "start", "body", "poll", "result")
     @classmethod
     def _check_placeholders(cls, template: Any, info: ValidationInfo) -> Any:
-        require_known(template, _ALLOWED_PLACEHOLDERS[str(info.field_name)])
+        allowed = {"headers": ["key"], "poll": ["id"], "result": ["id"]}
+        require_known(template, allowed.get(str(info.field_name), cls.placeholders))
         return template
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
-        if "${id}" not in self.poll:
-            raise ValueError("`poll` should contain ${id}, where the job's id goes")
+        if self.id:
+            if missing := [f"`{name}`" for name in ("poll", "done", "failed") if not getattr(self, name)]:
+                raise ValueError(f"needs {' and '.join(missing)} to follow the job whose `id` it finds")
+            if "${id}" not in str(self.poll):
+                raise ValueError("`poll` should contain ${id}, where the job's id goes")
         if self.key:
             require_safe_for_a_key(self.url)
         return self
