@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from core.clock import Clock
 from core.model.failures import Invalid, Transient
-from creator.renderers.narrated.service import NarrationService, RefusedByService
+from creator.service import ModelService, RefusedByService
 from creator.writer.settings import WriterSettings
 
 T = TypeVar("T")
@@ -59,7 +59,7 @@ class ChatModel:
 
     def __init__(self, settings: WriterSettings, clock: Clock) -> None:
         self._model = settings.model
-        self._service = NarrationService(settings, clock)
+        self._service = ModelService(settings, clock)
 
     def request(self, instructions: str, data: Mapping[str, Any]) -> dict[str, Any]:
         """Build a request, in which our instructions are apart from the data. Blank values are left out."""

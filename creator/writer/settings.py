@@ -3,30 +3,20 @@
 import re
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator
 
-from core.remote.service_settings import KeyVariable, ServiceKey, ServiceUrl
-from core.settings import Section
+from core.remote.service_settings import KeyVariable
+from creator.service_settings import KeysOfKind, ModelServiceSettings
 
 
-class WriterSettings(Section):
+class WriterSettings(ModelServiceSettings):
     """A chat model on a server that is compatible with OpenAI's."""
 
-    table: ClassVar[str] = "[creator.writer]"
-    end_date_notice: ClassVar[str] = ""
+    table = "[creator.writer]"
+    keys_by_kind: ClassVar = {"openai": KeysOfKind(required=("url", "model"), optional=("key_env",))}
 
     kind: Literal["openai"] = "openai"
-    url: ServiceUrl
-    model: Annotated[str, Field(min_length=1)]
     key_env: KeyVariable = "SHEETCAST_WRITER_KEY"
-
-    @property
-    def address(self) -> str:
-        return self.url
-
-    @property
-    def key(self) -> ServiceKey:
-        return ServiceKey(self.key_env, lambda key: {"Authorization": f"Bearer {key}"}, required=False)
 
 
 def _check_key(key: str) -> str:

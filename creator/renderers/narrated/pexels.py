@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from core.model.failures import Invalid, Transient
 from creator.renderers.narrated.footage import require_showable
-from creator.renderers.narrated.service import NarrationService, NoSuchModelOrPath, RefusedByService
 from creator.renderers.narrated.timeline import Size, orientation
+from creator.service import ModelService, NoSuchModelOrPath, RefusedByService
 
 log = logging.getLogger("sheetcast")
 _HITS_ASKED_FOR = 30
@@ -26,7 +26,7 @@ class Credit(NamedTuple):
 
 
 class Pexels:
-    def __init__(self, service: NarrationService, size: Size) -> None:
+    def __init__(self, service: ModelService, size: Size) -> None:
         self._service = service
         self._size = size
         self._clips_path = "/v1/videos/search"

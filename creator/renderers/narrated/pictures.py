@@ -15,10 +15,10 @@ from creator.renderers.narrated.folders import choose_pictures, own_pictures
 from creator.renderers.narrated.footage import require_showable
 from creator.renderers.narrated.pexels import Credit, Pexels
 from creator.renderers.narrated.script import Scene
-from creator.renderers.narrated.service import NarrationService, RefusedByService
 from creator.renderers.narrated.settings import VideoSettings
 from creator.renderers.narrated.stages import Stages
 from creator.renderers.narrated.timeline import Size, Speech, orientation
+from creator.service import ModelService, RefusedByService
 
 log = logging.getLogger("sheetcast")
 _PAINTED_SIZES = {"square": "1024x1024", "portrait": "1024x1536", "landscape": "1536x1024"}
@@ -44,9 +44,9 @@ def open_pictures(video: VideoSettings, clock: Clock) -> PictureSource:
     if settings.path:
         return _OwnPictures(settings.path)
     if settings.kind == "pexels":
-        return _StockPictures(NarrationService(settings, clock), video.size)
+        return _StockPictures(ModelService(settings, clock), video.size)
     if settings.kind == "openai":
-        return _PaintedPictures(NarrationService(settings, clock), video.size)
+        return _PaintedPictures(ModelService(settings, clock), video.size)
     return _NoPictures()
 
 
@@ -95,7 +95,7 @@ class _OwnPictures:
 class _PaintedPictures:
     """Pictures from a server that is compatible with OpenAI's images."""
 
-    def __init__(self, service: NarrationService, size: Size) -> None:
+    def __init__(self, service: ModelService, size: Size) -> None:
         self._service = service
         self._size = size
 
@@ -141,7 +141,7 @@ class _PaintedPictures:
 
 
 class _StockPictures:
-    def __init__(self, service: NarrationService, size: Size) -> None:
+    def __init__(self, service: ModelService, size: Size) -> None:
         self._size = size
         self._pexels = Pexels(service, size)
 

@@ -29,7 +29,6 @@ from creator.renderers.narrated.phrases import subtitles
 from creator.renderers.narrated.pictures import open_pictures, pictures_for_scenes
 from creator.renderers.narrated.piper import Piper
 from creator.renderers.narrated.script import Scene, VideoScript, has_words
-from creator.renderers.narrated.service import NarrationService
 from creator.renderers.narrated.settings import SCRIPT_HEADER, NoSuchVoice, VideoSettings, VoiceSettings, cell_under
 from creator.renderers.narrated.spoken import as_spoken, own_rules
 from creator.renderers.narrated.stages import Stages
@@ -40,6 +39,7 @@ from creator.renderers.narrated.written import as_script
 from creator.renderers.text.direction import right_to_left
 from creator.renderers.text.fonts import can_draw, drawable, font_for
 from creator.renderers.text.layout import breadth
+from creator.service import ModelService
 
 _LONGEST_TOPIC_SHOWN = 70
 """A longer topic is a prompt for the writer, and no title."""
@@ -50,7 +50,7 @@ class NarratedRenderer:
         self._video = video
         self._font = font
         self._context = context
-        self._writer = Writer(NarrationService(video.writer, context.clock), video) if video.writer else None
+        self._writer = Writer(ModelService(video.writer, context.clock), video) if video.writer else None
         self._voice = _open_voice(video.voice, context)
         self._pictures = open_pictures(video, context.clock)
 
@@ -205,7 +205,7 @@ def _have_written(job: Job, writer: Writer) -> Any:
 def _open_voice(settings: VoiceSettings, context: AdapterContext) -> Voice:
     if settings.kind == "piper":
         return Piper(settings, context.folder)
-    service = NarrationService(settings, context.clock)
+    service = ModelService(settings, context.clock)
     if settings.kind == "elevenlabs":
         return ElevenLabs(settings, service)
     return OpenAiVoice(settings, service)

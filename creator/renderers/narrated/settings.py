@@ -1,25 +1,20 @@
 """The `[creator.narrated]` table, and the two cells that only this renderer reads."""
 
 from datetime import timedelta
-from typing import Annotated, ClassVar, Literal, NamedTuple, Self
+from typing import Annotated, ClassVar, Literal
 
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, StringConstraints
 
 from core.model.content import Content
 from core.model.text import plain_header
-from core.remote.service_settings import KeyVariable, ServiceKey, ServiceUrl
+from core.remote.service_settings import KeyVariable
 from core.settings import LocalPath, PositiveDuration, Section
+from creator.service_settings import DEFAULT_URLS, KeysOfKind, ModelServiceSettings, NotBlank
+from creator.writer.settings import WriterSettings
 
 SCRIPT_HEADER = "script"
 VOICE_HEADER = "voice"
 _WIDTH_FOR_HEIGHT = {"vertical": 9 / 16, "wide": 16 / 9, "square": 1}
-_DEFAULT_URLS = {
-    "openai": "https://api.openai.com/v1",
-    "elevenlabs": "https://api.elevenlabs.io",
-    "pexels": "https://api.pexels.com",
-    "piper": "https://huggingface.co/rhasspy/piper-voices/resolve/main",
-}
-_NotBlank = Annotated[str, Field(min_length=1)]
 _Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 CaptionStyle = Literal["plain", "boxed", "none"]
 
@@ -48,88 +43,37 @@ class NoSuchVoice(Exception):
     """The voice can't be used. Whether that stops one row or all of them depends on who named the voice."""
 
 
-class _KeysOfKind(NamedTuple):
-    """The keys of a table that one `kind` of service requires, and those that it may have."""
-
-    required: tuple[str, ...] = ()
-    optional: tuple[str, ...] = ()
-
-
-class NarrationServiceSettings(Section):
-    """What the tables of the writer, the voice and the pictures have in common."""
-
-    table: ClassVar[str]
-    """The table's name, for messages."""
-    keys_by_kind: ClassVar[dict[str, _KeysOfKind]]
-
-    kind: str
-    url: ServiceUrl | None = None
-    model: _NotBlank | None = None
-    key_env: KeyVariable
-
-    @property
-    def address(self) -> str:
-        return self.url or _DEFAULT_URLS[self.kind]
-
-    @property
-    def key(self) -> ServiceKey:
-        return ServiceKey(self.key_env, self._headers_for_key, required=False)
-
-    @property
-    def end_date_notice(self) -> str:
-        """A sentence on when this model is shut down, if its maker has announced that."""
-        return ""
-
-    def _headers_for_key(self, key: str) -> dict[str, str]:
-        if self.kind == "elevenlabs":
-            return {"xi-api-key": key}
-        return {"Authorization": key if self.kind == "pexels" else f"Bearer {key}"}
-
-    @model_validator(mode="after")
-    def _check_keys_for_kind(self) -> Self:
-        keys = self.keys_by_kind[self.kind]
-        if missing := set(keys.required) - self.model_fields_set:
-            raise ValueError(f"needs {' and '.join(sorted(missing))}")
-        if unused := self.model_fields_set - {"kind", *keys.required, *keys.optional}:
-            raise ValueError(f'has no use for {" or ".join(sorted(unused))} with kind = "{self.kind}"')
-        return self
-
-
-class WriterSettings(NarrationServiceSettings):
+class OwnWriterSettings(WriterSettings):
     table = "[creator.narrated.writer]"
-    keys_by_kind: ClassVar = {"openai": _KeysOfKind(required=("url", "model"), optional=("key_env",))}
-
-    kind: Literal["openai"] = "openai"
-    key_env: KeyVariable = "SHEETCAST_WRITER_KEY"
 
 
-class VoiceSettings(NarrationServiceSettings):
+class VoiceSettings(ModelServiceSettings):
     table = "[creator.narrated.voice]"
     keys_by_kind: ClassVar = {
-        "piper": _KeysOfKind(required=("voice",), optional=("url", "speed")),
-        "elevenlabs": _KeysOfKind(required=("voice",), optional=("url", "model", "key_env", "speed")),
-        "openai": _KeysOfKind(required=("voice", "model"), optional=("url", "key_env", "speed")),
+        "piper": KeysOfKind(required=("voice",), optional=("url", "speed")),
+        "elevenlabs": KeysOfKind(required=("voice",), optional=("url", "model", "key_env", "speed")),
+        "openai": KeysOfKind(required=("voice", "model"), optional=("url", "key_env", "speed")),
     }
 
     kind: Literal["piper", "elevenlabs", "openai"]
     key_env: KeyVariable = "SHEETCAST_VOICE_KEY"
-    voice: _NotBlank
+    voice: NotBlank
     speed: float = Field(default=1, ge=0.7, le=1.2)
 
     @property
     def end_date_notice(self) -> str:
-        if self.address != _DEFAULT_URLS["openai"]:
+        if self.address != DEFAULT_URLS["openai"]:
             return ""
         return "OpenAI's own speech models end on 2027-01-06: set `url` to a compatible server, or use another `kind`."
 
 
-class PicturesSettings(NarrationServiceSettings):
+class PicturesSettings(ModelServiceSettings):
     table = "[creator.narrated.pictures]"
     keys_by_kind: ClassVar = {
-        "plain": _KeysOfKind(),
-        "folder": _KeysOfKind(required=("path",)),
-        "pexels": _KeysOfKind(optional=("url", "key_env")),
-        "openai": _KeysOfKind(required=("model",), optional=("url", "key_env")),
+        "plain": KeysOfKind(),
+        "folder": KeysOfKind(required=("path",)),
+        "pexels": KeysOfKind(optional=("url", "key_env")),
+        "openai": KeysOfKind(required=("model",), optional=("url", "key_env")),
     }
 
     kind: Literal["plain", "folder", "pexels", "openai"] = "plain"
@@ -138,7 +82,7 @@ class PicturesSettings(NarrationServiceSettings):
 
     @property
     def end_date_notice(self) -> str:
-        if self.model == "gpt-image-2" and self.address == _DEFAULT_URLS["openai"]:
+        if self.model == "gpt-image-2" and self.address == DEFAULT_URLS["openai"]:
             return "This model ends on 2027-02-10: choose a later one."
         return ""
 
@@ -153,7 +97,7 @@ class VideoSettings(Section):
     logo: LocalPath | None = None
     captions: CaptionStyle = "plain"
     say: dict[_Words, _Words] = Field(default_factory=dict)
-    writer: WriterSettings | None = None
+    writer: OwnWriterSettings | None = None
     voice: VoiceSettings
     pictures: PicturesSettings = Field(default_factory=PicturesSettings)
 

@@ -9,11 +9,11 @@ from typing import Any, Protocol
 from urllib.parse import quote
 
 from core.model.failures import Invalid, Transient
-from creator.renderers.narrated.service import KeyLacksPermission, NarrationService, RefusedByService
 from creator.renderers.narrated.settings import NoSuchVoice, VoiceSettings
 from creator.renderers.narrated.timeline import Speech
 from creator.renderers.narrated.timing import Span, by_pauses, by_units, listen
 from creator.renderers.text.words import written_words
+from creator.service import KeyLacksPermission, ModelService, RefusedByService
 
 _ELEVENLABS_ID = re.compile(r"[A-Za-z0-9]{20}")
 _VOICES_ON_A_PAGE = 100
@@ -36,7 +36,7 @@ class OpenAiVoice:
 
     at_once = 4
 
-    def __init__(self, settings: VoiceSettings, service: NarrationService) -> None:
+    def __init__(self, settings: VoiceSettings, service: ModelService) -> None:
         self._settings = settings
         self._service = service
 
@@ -59,7 +59,7 @@ class ElevenLabs:
     at_once = 2
     """Its smallest plan allows no more."""
 
-    def __init__(self, settings: VoiceSettings, service: NarrationService) -> None:
+    def __init__(self, settings: VoiceSettings, service: ModelService) -> None:
         self._settings = settings
         self._service = service
         self._ids_by_name: dict[str, str] = {}

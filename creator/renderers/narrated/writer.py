@@ -9,10 +9,10 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from core.model.failures import Invalid, Transient
 from creator.renderers.narrated.script import LONGEST_SAY, LONGEST_SCRIPT, has_words
-from creator.renderers.narrated.service import NarrationService, RefusedByService
 from creator.renderers.narrated.settings import VideoSettings
 from creator.renderers.narrated.written import words_to_say
 from creator.renderers.text.words import written_words
+from creator.service import ModelService, RefusedByService
 
 _WORDS_PER_SECOND = 2.5
 _SECONDS_PER_SCENE = 5
@@ -65,7 +65,7 @@ class _WrittenScript(BaseModel):
 
 
 class Writer:
-    def __init__(self, service: NarrationService, video: VideoSettings) -> None:
+    def __init__(self, service: ModelService, video: VideoSettings) -> None:
         self._service = service
         self._brief = video.brief
         seconds = video.length.total_seconds()

@@ -9,10 +9,10 @@ from creator.renderers.narrated.description import chapter_texts, with_words_tha
 from creator.renderers.narrated.notation import read_scenes
 from creator.renderers.narrated.pexels import Credit, credit_texts
 from creator.renderers.narrated.script import Scene, VideoScript
-from creator.renderers.narrated.service import NarrationService
 from creator.renderers.narrated.timeline import FPS, Shot, TimedWord
 from creator.renderers.narrated.writer import Writer
 from creator.renderers.narrated.written import as_script
+from creator.service import ModelService
 from tests.fakes.narration import completion, script
 
 GOOD = script({"wall": "Moss is old."})
@@ -22,7 +22,7 @@ TEXT = json.dumps(GOOD)
 @pytest.fixture
 def write(bench, table):
     video = bench.settings(table(brief="For children", length="20s")).narrated
-    writer = Writer(NarrationService(video.writer, bench), video)
+    writer = Writer(ModelService(video.writer, bench), video)
     return lambda topic="Moss": as_script(writer.write(writer.request(topic, "de", "", None))[0], topic)
 
 

@@ -5,12 +5,12 @@ from pydantic import ValidationError
 
 from core.model.failures import Invalid, NeedsPerson, Transient, Wait
 from core.remote.deadline import Deadline
-from creator.renderers.narrated.service import NarrationService
+from creator.service import ModelService
 
 
 @pytest.fixture
 def ask(bench, table):
-    return lambda **keys: NarrationService(bench.settings(table(**keys)).narrated.writer, bench).post(
+    return lambda **keys: ModelService(bench.settings(table(**keys)).narrated.writer, bench).post(
         "/chat/completions", {}
     )
 

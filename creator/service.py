@@ -17,8 +17,7 @@ from core.model.failures import Failure, Invalid, NeedsPerson, Transient, Wait
 from core.remote.deadline import current_deadline
 from core.remote.http import PlainSession, is_passing
 from core.remote.service import ServiceClient, ServiceReply
-from creator.renderers.narrated.settings import NarrationServiceSettings
-from creator.writer.settings import WriterSettings
+from creator.service_settings import ModelServiceSettings
 
 _TIMEOUT = (10, 600)
 """A model may think for minutes, and a call that is given up is paid for all the same."""
@@ -66,10 +65,10 @@ class _TooManyCalls(_NothingDone):
     """The service asks for fewer calls."""
 
 
-class NarrationService:
+class ModelService:
     """A writer, a voice or a source of pictures. It may be called from several threads."""
 
-    def __init__(self, settings: NarrationServiceSettings | WriterSettings, clock: Clock) -> None:
+    def __init__(self, settings: ModelServiceSettings, clock: Clock) -> None:
         self.settings = settings
         self._clock = clock
         self._client = ServiceClient(
