@@ -85,7 +85,7 @@ class ChatModel:
             why = self._service.quote(str(refusal or ""))
             raise DeclinedByModel(f"The writer refused this topic. Reword it. {why}".strip(), raw=why)
         if choice.get("finish_reason") in ("length", "error"):
-            raise Transient(f"The writer was cut off before the end of its {form.name}.")
+            raise Transient(f"The writer's answer was cut off before the end of its {form.name}.")
         return Answer(self._last_object_in(text, form), f"{tokens:,} tokens" if isinstance(tokens, int) else "1 call")
 
     def check(self) -> str:

@@ -27,7 +27,11 @@ def with_words_that_fit(output: Output, job: Job, credits: Sequence[str] = ()) -
     credits = credits or [output.credits]
     plain_tags = tuple(tag.translate(WITHOUT_ANGLE_BRACKETS) for tag in output.tags)
     choices: dict[str, Iterable[Any]] = {
-        "title": _ever_shorter(output.title, _BETWEEN_PARTS_OF_TITLE, _BETWEEN_WORDS, _BETWEEN_LETTERS),
+        "title": [
+            # The last of these is blank, for the topic, which makes a better title than part of a word.
+            *_ever_shorter(output.title, _BETWEEN_PARTS_OF_TITLE, _BETWEEN_WORDS),
+            *_ever_shorter(output.title, _BETWEEN_LETTERS),
+        ],
         "caption": _ever_shorter(output.caption, _BETWEEN_SENTENCES_OR_HASHTAGS, _BETWEEN_WORDS, _BETWEEN_LETTERS),
         "credits": credits,
         "description": _ever_shorter(output.description, _BETWEEN_SENTENCES),

@@ -5,17 +5,21 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from core.clock import Clock
+from core.adapters import AdapterContext
 from core.model.failures import Invalid, Transient
+from core.remote.deadline import Deadline
 from creator.pipeline import Job, Step, StepResult
+from creator.renderers.http.job import RemoteJob, connect
+from creator.renderers.http.templates import row_value
 from creator.renderers.narrated.folders import choose_pictures, own_pictures
 from creator.renderers.narrated.footage import require_showable
 from creator.renderers.narrated.pexels import Credit, Pexels
 from creator.renderers.narrated.script import Scene
-from creator.renderers.narrated.settings import VideoSettings
+from creator.renderers.narrated.settings import GeneratedPicturesSettings, PicturesSettings, VideoSettings
 from creator.renderers.narrated.stages import Stages
 from creator.renderers.narrated.timeline import Size, Speech, orientation
 from creator.service import ModelService, RefusedByService
@@ -39,14 +43,16 @@ class PictureSource(Protocol):
         """Say what was found, for `doctor`, and pay for nothing."""
 
 
-def open_pictures(video: VideoSettings, clock: Clock) -> PictureSource:
-    settings = video.pictures
+def open_pictures(video: VideoSettings, context: AdapterContext) -> PictureSource:
+    settings, clock = video.pictures, context.clock
+    if isinstance(settings, GeneratedPicturesSettings):
+        return _GeneratedPictures(settings, context)
     if settings.path:
         return _OwnPictures(settings.path)
     if settings.kind == "pexels":
         return _StockPictures(ModelService(settings, clock), video.size)
     if settings.kind == "openai":
-        return _PaintedPictures(ModelService(settings, clock), video.size)
+        return _PaintedPictures(ModelService(settings, clock), video.size, settings.style)
     return _NoPictures()
 
 
@@ -92,11 +98,44 @@ class _OwnPictures:
         return f"{len(own_pictures(self._folder)):,} files"
 
 
+def _prompt_for(scene: Scene, topic: str, style: str) -> str:
+    subject = scene.show or f"{topic}: {scene.say}"
+    return f"{subject}\n\n{style}" if style else subject
+
+
+class _GeneratedPictures:
+    """Clips or stills from a render service, with one job for each scene."""
+
+    def __init__(self, settings: GeneratedPicturesSettings, context: AdapterContext) -> None:
+        self._settings = settings
+        self._context = context
+
+    def find(self, job: Job, scenes: Sequence[Scene], seconds: Sequence[float], stages: Stages) -> ScenePictures:
+        picture = partial(self._generate, job, stages.deadline)
+        return ScenePictures(stages.each("Generating pictures", picture, scenes, at_once=4))
+
+    def check(self) -> str:
+        return self._settings.check()
+
+    def _generate(self, job: Job, deadline: Deadline, scene: Scene) -> Path | None:
+        settings, context = self._settings, self._context
+        show = _prompt_for(scene, job.content.topic, settings.style)
+        request = settings.request(lambda name: show if name == "show" else row_value(job, name))
+
+        def run(step: Step) -> StepResult:
+            with connect(settings, PicturesSettings.table, context) as service:
+                remote = RemoteJob(service, job, step, deadline, lambda: request)
+                return StepResult(file=remote.file(context.max_bytes, require_showable), used=remote.used)
+
+        return job.step("picture", [settings.url, *request], run).file
+
+
 class _PaintedPictures:
     """Pictures from a server that is compatible with OpenAI's images."""
 
-    def __init__(self, service: ModelService, size: Size) -> None:
+    def __init__(self, service: ModelService, size: Size, style: str) -> None:
         self._service = service
+        self._style = style
         self._size = size
 
     def find(self, job: Job, scenes: Sequence[Scene], seconds: Sequence[float], stages: Stages) -> ScenePictures:
@@ -111,7 +150,7 @@ class _PaintedPictures:
         return self._service.check_model()
 
     def _request(self, scene: Scene, topic: str) -> dict[str, str]:
-        subject = scene.show or f"{topic}: {scene.say}"
+        subject = _prompt_for(scene, topic, self._style)
         return {
             "model": self._service.settings.model or "",
             "prompt": f"{subject}\n\nOne striking picture of this, with its subject in the middle and no lettering.",

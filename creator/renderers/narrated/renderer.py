@@ -9,6 +9,7 @@ from typing import Any
 from PIL import Image
 
 from core.adapters import AdapterContext
+from core.model.content import WORD_CELLS
 from core.model.failures import Invalid, NeedsPerson
 from core.model.records import SCRIPT_STEP
 from core.remote.deadline import Deadline
@@ -16,7 +17,7 @@ from core.wording import script as wording
 from creator.pipeline import Job, Step, StepResult
 from creator.renderers.base import Output, RendererCheck
 from creator.renderers.narrated.assemble import assemble
-from creator.renderers.narrated.description import chapter_texts, with_words_that_fit
+from creator.renderers.narrated.chapters import chapter_texts
 from creator.renderers.narrated.english import ENGLISH_RULES
 from creator.renderers.narrated.folders import choose_music, own_music
 from creator.renderers.narrated.footage import require_showable
@@ -29,7 +30,14 @@ from creator.renderers.narrated.phrases import subtitles
 from creator.renderers.narrated.pictures import open_pictures, pictures_for_scenes
 from creator.renderers.narrated.piper import Piper
 from creator.renderers.narrated.script import Scene, VideoScript, has_words
-from creator.renderers.narrated.settings import SCRIPT_HEADER, NoSuchVoice, VideoSettings, VoiceSettings, cell_under
+from creator.renderers.narrated.settings import (
+    SCRIPT_HEADER,
+    NoSuchVoice,
+    OwnWriterSettings,
+    VideoSettings,
+    VoiceSettings,
+    cell_under,
+)
 from creator.renderers.narrated.spoken import as_spoken, own_rules
 from creator.renderers.narrated.stages import Stages
 from creator.renderers.narrated.timeline import Speech, TimedWord, lay_out
@@ -40,6 +48,9 @@ from creator.renderers.text.direction import right_to_left
 from creator.renderers.text.fonts import can_draw, drawable, font_for
 from creator.renderers.text.layout import breadth
 from creator.service import ModelService
+from creator.writer.chat import ChatModel
+from creator.writer.fitting import with_words_that_fit
+from creator.writer.words import with_written_words
 
 _LONGEST_TOPIC_SHOWN = 70
 """A longer topic is a prompt for the writer, and no title."""
@@ -50,9 +61,9 @@ class NarratedRenderer:
         self._video = video
         self._font = font
         self._context = context
-        self._writer = Writer(ModelService(video.writer, context.clock), video) if video.writer else None
+        self._writer = Writer(ChatModel(video.writer, context.clock), video) if video.writer else None
         self._voice = _open_voice(video.voice, context)
-        self._pictures = open_pictures(video, context.clock)
+        self._pictures = open_pictures(video, context)
 
     def render(self, job: Job, deadline: Deadline) -> Output:
         video, folder = self._video, job.output.parent
@@ -79,15 +90,22 @@ class NarratedRenderer:
         subtitles_file = folder / "subtitles.srt"
         subtitles_file.write_text(subtitles(shots), encoding="utf-8")
         thumbnail = draw_thumbnail(shots, look, folder / "thumbnail.jpg")
-        output = Output(job.output, thumbnail=thumbnail, subtitles=subtitles_file, script=script.notation)
-        credits = credit_texts(pictures.credits)
-        chapters = chapter_texts(shots) if video.shape == "wide" else []
-        return with_words_that_fit(output, script, credits, chapters, lambda candidate: _lanes_take(job, candidate))
+        output = Output(
+            job.output,
+            script.title,
+            script.description,
+            script.tags,
+            thumbnail,
+            subtitles_file,
+            chapters=tuple(chapter_texts(shots)) if video.shape == "wide" else (),
+            script=script.notation,
+        )
+        return with_words_that_fit(with_written_words(output, job.written), job, credit_texts(pictures.credits))
 
     def checks(self) -> Iterator[RendererCheck]:
-        if self._writer:
+        if self._writer and isinstance(self._video.writer, OwnWriterSettings):
             yield "writer", self._writer.check
-        else:
+        elif not self._writer:
             yield "writer", lambda: "not set, so every row needs a script cell"
         yield "voice", self._check_voice
         yield "pictures", self._pictures.check
@@ -196,7 +214,8 @@ def _have_written(job: Job, writer: Writer) -> Any:
 
         return job.step(SCRIPT_STEP, [request, job.redos], write).data
 
-    request = writer.request(job.content.topic, job.content.language, job.feedback, job.previous(SCRIPT_STEP))
+    notes = {key: text for key, text in job.written.items() if key not in WORD_CELLS}
+    request = writer.request(job.content.topic, job.content.language, job.feedback, job.previous(SCRIPT_STEP), notes)
     written = answer_to(request)
     request_for_more = writer.request_for_more(request, written)
     return answer_to(request_for_more) if request_for_more else written
@@ -209,12 +228,3 @@ def _open_voice(settings: VoiceSettings, context: AdapterContext) -> Voice:
     if settings.kind == "elevenlabs":
         return ElevenLabs(settings, service)
     return OpenAiVoice(settings, service)
-
-
-def _lanes_take(job: Job, output: Output) -> bool:
-    """Tell whether every lane of the row would take its cells, with the blank ones filled from `output`."""
-    cells = job.content
-    # The topic stands in for a blank title cell only until the writer has given a title.
-    if cells.title == " ".join(cells.topic.split()):
-        cells = replace(cells, title="")
-    return job.check(cells.completed(output)) is None

@@ -1,14 +1,16 @@
 """The `[creator.narrated]` table, and the two cells that only this renderer reads."""
 
 from datetime import timedelta
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field, StringConstraints
+from pydantic import AfterValidator, Field, StringConstraints, ValidationInfo, field_validator, model_validator
 
 from core.model.content import Content
 from core.model.text import plain_header
 from core.remote.service_settings import KeyVariable
 from core.settings import LocalPath, PositiveDuration, Section
+from creator.renderers.http.settings import JobServiceSettings
+from creator.renderers.http.templates import ROW_NAMES, names_in
 from creator.service_settings import DEFAULT_URLS, KeysOfKind, ModelServiceSettings, NotBlank
 from creator.writer.settings import WriterSettings
 
@@ -73,18 +75,36 @@ class PicturesSettings(ModelServiceSettings):
         "plain": KeysOfKind(),
         "folder": KeysOfKind(required=("path",)),
         "pexels": KeysOfKind(optional=("url", "key_env")),
-        "openai": KeysOfKind(required=("model",), optional=("url", "key_env")),
+        "openai": KeysOfKind(required=("model",), optional=("url", "key_env", "style")),
     }
 
-    kind: Literal["plain", "folder", "pexels", "openai"] = "plain"
+    kind: Literal["plain", "folder", "pexels", "openai", "http"] = "plain"
+    """A table of the kind "http" is read as `GeneratedPicturesSettings`."""
     key_env: KeyVariable = "SHEETCAST_PICTURES_KEY"
     path: LocalPath | None = None
+    style: str = ""
 
     @property
     def end_date_notice(self) -> str:
         if self.model == "gpt-image-2" and self.address == DEFAULT_URLS["openai"]:
             return "This model ends on 2027-02-10: choose a later one."
         return ""
+
+
+class GeneratedPicturesSettings(JobServiceSettings):
+    """A job at a render service for each scene, which gives a clip or a still."""
+
+    placeholders = ("show", *ROW_NAMES)
+
+    kind: Literal["http"]
+    key_env: KeyVariable = "SHEETCAST_PICTURES_KEY"
+    style: str = ""
+
+    @model_validator(mode="after")
+    def _check_that_scenes_differ(self) -> Self:
+        if "show" not in names_in(self.templates):
+            raise ValueError('should use ${show}, which is what a scene shows, as in body = { prompt = "${show}" }')
+        return self
 
 
 class VideoSettings(Section):
@@ -99,7 +119,14 @@ class VideoSettings(Section):
     say: dict[_Words, _Words] = Field(default_factory=dict)
     writer: OwnWriterSettings | None = None
     voice: VoiceSettings
-    pictures: PicturesSettings = Field(default_factory=PicturesSettings)
+    pictures: PicturesSettings | GeneratedPicturesSettings = Field(default_factory=PicturesSettings)
+
+    @field_validator("pictures", mode="plain")
+    @classmethod
+    def _read_by_kind(cls, table: Any, info: ValidationInfo) -> PicturesSettings | GeneratedPicturesSettings:
+        is_generated = isinstance(table, dict) and table.get("kind") == "http"
+        model = GeneratedPicturesSettings if is_generated else PicturesSettings
+        return model.model_validate(table, context=info.context)
 
     @property
     def size(self) -> tuple[int, int]:

@@ -20,14 +20,14 @@ class Stages:
 
     def __init__(self, job: Job, deadline: Deadline) -> None:
         self._job = job
-        self._deadline = deadline
+        self.deadline = deadline
 
     @contextmanager
     def progress(self, label: str) -> Iterator[Progress]:
         """Show one part's progress. Reporting it raises `TimedOut` once the time is up."""
-        self._deadline.check()
+        self.deadline.check()
         with self._job.meter(f"  {label}") as progress:
-            yield self._deadline.watching(progress)
+            yield self.deadline.watching(progress)
 
     def each(self, label: str, make: Callable[[Item], Made], items: Sequence[Item], at_once: int = 1) -> list[Made]:
         """Return what `make` gives for each item, in order.

@@ -45,8 +45,16 @@ class Bench(Clock, NoRecords):
             self.folder, self, Fetcher(self.folder / "inbox", None, 5000, self), frozenset({"HIDDEN"}), 5000, None
         )
         output = Path(tempfile.mkdtemp(dir=self.folder)) / "out.mp4"
-        content = Content(topic, **cells).completed(None)
-        job = Job("r1", content, output, lambda *step: self.progress.append(step), feedback=feedback, records=self)
+        row = Content(topic, **cells)
+        job = Job(
+            "r1",
+            row.completed(None),
+            output,
+            lambda *step: self.progress.append(step),
+            feedback=feedback,
+            records=self,
+            typed=row,
+        )
         return build_renderer(self.settings(table), tools).render(job)
 
 

@@ -143,5 +143,5 @@ def test_each_word_is_cut_only_for_the_lanes_that_it_goes_to(cells):
 
 
 def test_words_with_no_spaces_are_cut_too():
-    words = fitted(Content("Moss"), title="苔" * 120, caption="苔" * 200)
+    words = fitted(Content(LONG_PROMPT), title="苔" * 120, caption="苔" * 200)
     assert (words.title, words.caption) == ("苔" * 100, "苔" * 140)

@@ -1,9 +1,11 @@
+import json
 from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
 from PIL import Image
 
+from core.model.content import Content
 from core.model.failures import Invalid, NeedsPerson, Transient, Wait
 from core.remote import http
 from core.remote.deadline import current_deadline
@@ -236,3 +238,37 @@ def test_a_colour_is_a_code_or_a_name(bench, table):
     assert bench.settings(table(colour="Light Blue")).narrated.colour == "#add8e6"
     with pytest.raises(ValueError, match="#e4572e"):
         bench.settings(table(colour="e4572"))
+
+
+def test_the_creators_writer_writes_the_script_too_and_its_own_words_win(bench, table, services, no_assembly):
+    settings = table()
+    settings |= {"writer": settings["narrated"].pop("writer"), "write": {"title": "Short", "facts": "From the source"}}
+    answers = [{"title": "Moss!", "facts": "It is old."}, services.script]
+    services.hook = lambda call: completion(answers.pop(0)) if call.operation == "write" and answers else None
+    output = bench.render(settings)
+    assert (output.title, output.description) == ("Moss!", "It is green.")
+    assert json.loads(services.asked("write")[1]["messages"][1]["content"])["notes"] == {"facts": "It is old."}
+
+
+def test_only_a_row_whose_script_is_written_gets_a_written_title(bench, table):
+    rows = Content("Moss"), Content("Moss", fields=SHORT), Content("Moss", file="moss.mp4")
+    assert [list(bench.settings(table()).written_cells(row)) for row in rows] == [["title"], [], []]
+
+
+@pytest.mark.parametrize("keys", [{"start": "/fal-ai/veo"}, {"start": "/fal-ai/flux", "file": "images[0].url"}])
+def test_each_scene_gets_a_generated_clip_or_still_in_the_style(bench, table, jobs, no_assembly, keys):
+    jobs.film = lambda job: clip("red")
+    bench.render(table(pictures=jobs.table("fal", kind="http", body={"prompt": "${show}"}, style="In ink", **keys)))
+    assert sorted(job.body["prompt"] for job in jobs.jobs) == ["blue rain\n\nIn ink", "red wall\n\nIn ink"]
+
+
+def test_the_style_goes_to_a_painter_too(bench, table, services, no_assembly):
+    settings = table(pictures="openai")
+    settings["narrated"]["pictures"] = settings["narrated"]["pictures"] | {"style": "In ink"}
+    bench.render(settings)
+    assert ["In ink" in asked["prompt"] for asked in services.asked("paint")] == [True, True]
+
+
+def test_generated_pictures_that_would_all_be_the_same_are_refused(bench, table):
+    with pytest.raises(ValueError, match="should use"):
+        bench.settings(table(pictures={"kind": "http", "preset": "fal", "start": "/fal-ai/veo"}))

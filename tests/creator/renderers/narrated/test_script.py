@@ -4,15 +4,16 @@ import pytest
 
 from core.model.content import Content
 from core.model.failures import Invalid, Transient
-from creator.renderers.base import Output
-from creator.renderers.narrated.description import chapter_texts, with_words_that_fit
+from creator.renderers.base import Job, Output
+from creator.renderers.narrated.chapters import chapter_texts
 from creator.renderers.narrated.notation import read_scenes
 from creator.renderers.narrated.pexels import Credit, credit_texts
 from creator.renderers.narrated.script import Scene, VideoScript
 from creator.renderers.narrated.timeline import FPS, Shot, TimedWord
 from creator.renderers.narrated.writer import Writer
 from creator.renderers.narrated.written import as_script
-from creator.service import ModelService
+from creator.writer.chat import ChatModel
+from creator.writer.fitting import with_words_that_fit
 from tests.fakes.narration import completion, script
 
 GOOD = script({"wall": "Moss is old."})
@@ -22,7 +23,7 @@ TEXT = json.dumps(GOOD)
 @pytest.fixture
 def write(bench, table):
     video = bench.settings(table(brief="For children", length="20s")).narrated
-    writer = Writer(ModelService(video.writer, bench), video)
+    writer = Writer(ChatModel(video.writer, bench), video)
     return lambda topic="Moss": as_script(writer.write(writer.request(topic, "de", "", None))[0], topic)
 
 
@@ -128,12 +129,13 @@ def test_chapters_meet_youtube_s_rules_or_are_left_out(shots, chapters):
 
 
 def repaired(cells, written, credits=(), chapters=()):
-    def takes(words):
-        row = cells.completed(words)
+    def check(row):
         text = row.title + row.description + "".join(row.tags)
-        return "<" not in text and len(row.title) <= 20 and len(row.description) <= 80 and len(row.tags) <= 2
+        fits = "<" not in text and len(row.title) <= 20 and len(row.description) <= 80 and len(row.tags) <= 2
+        return None if fits else "It is refused."
 
-    return cells.completed(with_words_that_fit(Output(None), written, credit_texts(credits), chapters, takes))
+    output = Output(None, written.title, written.description, written.tags, chapters=tuple(chapters))
+    return cells.completed(with_words_that_fit(output, Job("r1", cells, None, check=check), credit_texts(credits)))
 
 
 def test_words_that_a_lane_refuses_are_cut_where_it_hurts_least():
