@@ -28,7 +28,7 @@ from sheets.safe import binding as guard
 from sheets.safe.session import SheetSession
 from sheets.setup import adopt_ready_file, restore_columns
 from sheets.tables.base import MAX_ROWS, TABS, CellWrites, Change, Snapshot, Stale
-from sheets.views.renders import LAST_PASS_ROW
+from sheets.views.renders import with_last_pass
 from sheets.views.tabs import RENDERS, SHOWN, our_tabs
 from sheets.write import differences, new_ids
 
@@ -288,9 +288,8 @@ class SheetSync:
         is_behind = not (snapshot.binding and snapshot.binding.counter == reading.binding.counter)
         if not (cells or always or tabs.outdated or is_behind):
             return True
-        renders = tabs.grids[RENDERS]
+        renders = with_last_pass(tabs.grids[RENDERS], last_pass(now, self.session.zone, SHOWN_ALIVE_HOURS))
         others = {name: tabs.grids[name] for name in TABS if is_behind or name in tabs.outdated}
-        renders[LAST_PASS_ROW][1] = last_pass(now, self.session.zone, SHOWN_ALIVE_HOURS)
         # Raised with every write, so that as few backups as possible can pass for the current ledger.
         binding = guard.raise_counter(
             ledger, [verdict.row_id for verdict in reading.queue.open.values() if verdict.intents]

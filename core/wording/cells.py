@@ -87,6 +87,7 @@ def no_time_zone(text: str) -> str:
 
 # Headers
 
+LANES_HINT = "Choose where this topic goes, or type several with commas between them."
 HEADER_NOTES = {
     Column.TOPIC: "What the video is about. It is the only cell that a row needs.",
     Column.ROW_ID: "Filled in by sheetcast; it is how a row is recognised. Clear it in a row that you copy.",

@@ -53,7 +53,7 @@ class QueueLine(NamedTuple):
     topic: str
     lane: str
     state: str
-    slot: str = ""
+    slot: datetime | None = None
     link: str = ""
     reason: str = ""
 
@@ -113,7 +113,7 @@ def _need(alert: Alert, queue: Queue | None) -> Need:
     return Need(alert.row_id, " on ".join(subjects) or "sheetcast", alert.facts["reason"])
 
 
-def queue_lines(row: RowAccount, ahead: Outlook, names: Names, zone: tzinfo) -> Iterator[QueueLine]:
+def queue_lines(row: RowAccount, ahead: Outlook, names: Names) -> Iterator[QueueLine]:
     topic = row.topic
     assert topic
     name = topic.topic[:200]
@@ -127,7 +127,7 @@ def queue_lines(row: RowAccount, ahead: Outlook, names: Names, zone: tzinfo) -> 
         if intent := lane.intent:
             slot = intent.changed_at if lane.is_out else ahead.planned.get((topic.row_id, lane.destination))
             state, reason = INTENT_WORDS[intent.state].label, reason_on(row, lane, names)
-            yield QueueLine(topic.row_id, name, intent.lane, state, when(slot, zone), intent.url, reason[:300])
+            yield QueueLine(topic.row_id, name, intent.lane, state, slot, intent.url, reason[:300])
 
 
 def not_moving(

@@ -29,7 +29,7 @@ def overview(app: App) -> dict[str, Any]:
     queue = reading.queue if reading else None
     names = queue.names if queue else Names()
     ahead = wording.outlook(queue, app.clock.now()) if queue else wording.Outlook({})
-    lines = [line for row in _open_and_recent(app, queue) for line in wording.queue_lines(row, ahead, names, zone)]
+    lines = [line for row in _open_and_recent(app, queue) for line in wording.queue_lines(row, ahead, names)]
     counts = Counter(row.word for row in reading.sheet.rows) if reading else Counter()
     words = [word for word in Status if word in counts]
     pauses = ledger.memos.pauses()
@@ -42,7 +42,7 @@ def overview(app: App) -> dict[str, Any]:
         "words": {word.value: names[word] for word in words},
         "topics_left": ahead.topics_left,
         "next_releases": list(ahead.next_releases),
-        "queue": [line._asdict() for line in lines],
+        "queue": [line._asdict() | {"slot": when(line.slot, zone)} for line in lines],
         "needs_a_person": _needs(app, reading),
         "undelivered_alerts": len(ledger.outbox.due()),
     }

@@ -266,3 +266,8 @@ def _read_clock(text: str) -> time:
         if hour < 12:
             hour += 12
     return time(hour, int(found["minute"] or 0), int(found["second"] or 0))
+
+
+def serial_number(moment: datetime) -> float:
+    """Return a time, to the minute, as a sheet keeps it: the days that its clock shows since the sheet's day zero."""
+    return (moment.replace(tzinfo=None, second=0, microsecond=0) - _SERIAL_ZERO) / timedelta(days=1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 from typing import Protocol
 
 from core.model.failures import Transient
@@ -11,9 +11,13 @@ from sheets.cells.columns import Grid, Layout, Words
 from sheets.cells.details import CellDetails
 
 MAX_ROWS = 200_000
-RENDERS_HEADER_ROW = 6
 TABS = ("Calendar", "Published")
-"""Our tabs other than Renders. Each has its header in its first row."""
+"""Our tabs other than Renders."""
+
+TabCell = str | int | datetime
+"""A cell of one of our tabs. A time is shown as the clock of its own zone has it."""
+TabGrid = Sequence[Sequence[TabCell]]
+"""The whole of one of our tabs, with its header in the first row."""
 
 CellWrites = dict[int, dict[int, str | bool]]
 """New values, by row and then column. A bool is a checkbox; text stays text."""
@@ -43,11 +47,11 @@ class Change:
 
     cells: CellWrites = field(default_factory=dict)
     binding: Binding | None = None
-    renders: Grid | None = None
+    renders: TabGrid | None = None
     """The whole of the Renders tab, if it is to be rewritten."""
     insert_row: int | None = None
     """The place where a blank row is inserted for each row of `cells`, before they are written."""
-    tabs: Mapping[str, Grid] = field(default_factory=dict)
+    tabs: Mapping[str, TabGrid] = field(default_factory=dict)
     """The tabs among `TABS` that are to be rewritten, each with its whole grid."""
 
 

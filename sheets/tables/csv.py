@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from datetime import datetime
 from itertools import count
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from core.model.failures import Misconfigured, NeedsPerson
 from core.model.records import Binding
 from sheets.cells.columns import Headers, Layout, Words
 from sheets.cells.details import CellDetails
-from sheets.tables.base import TABS, Change, Snapshot, Stale
+from sheets.tables.base import TABS, Change, Snapshot, Stale, TabCell
 from sheets.tables.csv_text import CsvText, as_csv
 
 log = logging.getLogger("sheetcast")
@@ -58,7 +59,8 @@ class CsvTable:
         files |= {self._free_tab_path(name, grid[0] if grid else ()): grid for name, grid in change.tabs.items()}
         for file, grid in files.items():
             try:
-                _save(file, as_csv(grid, self._text.separator).encode("utf-8-sig"))
+                texts = [list(map(_as_text, row)) for row in grid]
+                _save(file, as_csv(texts, self._text.separator).encode("utf-8-sig"))
             except NeedsPerson as failure:
                 log.warning("%s", failure)  # Someone looking at the queue must not stop it.
         return {}
@@ -69,7 +71,7 @@ class CsvTable:
     def _tab_path(self, name: str) -> Path:
         return self._path.with_name(f"{self._path.stem}.{name.lower()}.csv")
 
-    def _free_tab_path(self, name: str, header: Sequence[str]) -> Path:
+    def _free_tab_path(self, name: str, header: Sequence[TabCell]) -> Path:
         """Return the file for one of our tabs. If a person's own file has that name, ours gets a number."""
         paths = (self._tab_path(name if number == 1 else f"{name}-{number}") for number in count(1))
         return next(path for path in paths if not _is_theirs(path, header))
@@ -120,7 +122,12 @@ class CsvTable:
             raise NeedsPerson(f"{self._path.name} can't be read: {error}") from None
 
 
-def _is_theirs(path: Path, header: Sequence[str]) -> bool:
+def _as_text(cell: TabCell) -> str:
+    """Write a time with its year first, which sorts as text and which spreadsheet programs take for a date."""
+    return f"{cell:%Y-%m-%d %H:%M}" if isinstance(cell, datetime) else str(cell)
+
+
+def _is_theirs(path: Path, header: Sequence[TabCell]) -> bool:
     """Return whether something is at this path that doesn't begin with our header."""
     try:
         with path.open(encoding="utf-8", errors="replace") as file:

@@ -20,10 +20,11 @@ from core.model.failures import Failure, Misconfigured, NeedsPerson, Throttled, 
 from core.model.records import Binding
 from core.remote.google import GoogleAccount
 from core.remote.http import is_passing
-from sheets.cells.columns import Grid, Layout, Words, letter
+from sheets.cells.columns import Layout, Words, letter
+from sheets.cells.dates import serial_number
 from sheets.cells.details import CellDetails
 from sheets.tables import google_formatting as formatting
-from sheets.tables.base import MAX_ROWS, TABS, CellWrites, Change, Snapshot, Stale
+from sheets.tables.base import MAX_ROWS, TABS, CellWrites, Change, Snapshot, Stale, TabCell, TabGrid
 
 Json = dict[str, Any]
 _SHOWN = "sheets(properties.sheetId,data(startRow,rowData.values.formattedValue))"
@@ -32,6 +33,7 @@ _DETAILS = (
     "textFormatRuns.format.link.uri,chipRuns.chip.richLinkProperties.uri)"
 )
 _GARBLED = "Google Sheets' answer was cut short, or something else answered. Is a proxy in the way?"
+_CHANGES_TO_TABS = ("addSheet", "appendDimension", "updateSheetProperties")
 _MAX_RANGES = 40  # They travel in the URL.
 
 
@@ -125,7 +127,7 @@ class GoogleTable:
         try:
             reply = self._batch(body, f"updatedSpreadsheet({_SHOWN})")
         finally:
-            if any("addSheet" in request or "appendDimension" in request for request in body["requests"]):
+            if any(not request.keys().isdisjoint(_CHANGES_TO_TABS) for request in body["requests"]):
                 self._tabs = {}
         return {
             number: [cell.get("formattedValue", "") for cell in row.get("values", [])]
@@ -166,12 +168,20 @@ class GoogleTable:
                 "binding", "sheetcast", [[json.dumps(asdict(change.binding))]], formatting.new_hidden_tab
             )
         if change.renders is not None:
-            yield from self._fill_tab("renders", "Renders", change.renders, formatting.new_renders_tab)
+            yield from self._fill_tab("renders", "Renders", change.renders, formatting.new_shown_tab)
         for name, grid in change.tabs.items():
-            yield from self._fill_tab(name.lower(), name, grid, formatting.new_list_tab)
+            yield from self._fill_tab(name.lower(), name, grid, formatting.new_shown_tab)
+        yield from self._renew_old_tabs(change)
+
+    def _renew_old_tabs(self, change: Change) -> Iterator[Json]:
+        """Give today's look to the tabs that version 0.2.0 made, which the frozen rows of its Renders give away."""
+        renders = self._tabs.get(self._our_tab("renders"), {})
+        if change.renders and renders.get("gridProperties", {}).get("frozenRowCount") == formatting.ONCE_FROZEN:
+            for name, grid in {"Renders": change.renders, **change.tabs}.items():
+                yield from formatting.phone_layout(self._our_tab(name.lower()), grid)
 
     def _fill_tab(
-        self, role: str, title: str, grid: Grid, new: Callable[[int, str, Grid], Iterator[Json]]
+        self, role: str, title: str, grid: TabGrid, new: Callable[[int, str, TabGrid], Iterator[Json]]
     ) -> Iterator[Json]:
         """Fill one of our own tabs, adding it first if it is missing."""
         tab = self._our_tab(role)
@@ -181,8 +191,9 @@ class GoogleTable:
             taken = {other["title"].casefold() for other in self._tabs.values()}
             title = f"{title} ({tab})" if title.casefold() in taken else title
             yield from new(tab, title, grid)
-        rows = [{"values": [_cell(text) for text in row]} for row in grid]
-        yield {"updateCells": {"range": {"sheetId": tab}, "rows": rows, "fields": "userEnteredValue"}}
+        rows = [{"values": [_tab_cell(cell) for cell in row]} for row in grid]
+        fields = "userEnteredValue,userEnteredFormat.numberFormat"
+        yield {"updateCells": {"range": {"sheetId": tab}, "rows": rows, "fields": fields}}
 
     def _make_room(self, tab: int, rows: int, columns: int) -> Iterator[Json]:
         size = self._tabs[tab].get("gridProperties", {})
@@ -283,6 +294,12 @@ def _cell(value: str | bool) -> Json:
     if value == "":
         return {}
     return {"userEnteredValue": {"boolValue" if isinstance(value, bool) else "stringValue": value}}
+
+
+def _tab_cell(cell: TabCell) -> Json:
+    if isinstance(cell, datetime):
+        return {"userEnteredValue": {"numberValue": serial_number(cell)}, "userEnteredFormat": formatting.AS_A_TIME}
+    return _cell(cell) if isinstance(cell, str) else {"userEnteredValue": {"numberValue": cell}}
 
 
 def _cell_requests(tab: int, cells: CellWrites) -> Iterator[Json]:

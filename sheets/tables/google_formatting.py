@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from core.model.columns import OURS, Column, Status
-from core.wording.cells import HEADER_NOTES
-from sheets.cells.columns import Grid, Layout, Words
-from sheets.tables.base import RENDERS_HEADER_ROW
+from core.wording.cells import HEADER_NOTES, LANES_HINT
+from sheets.cells.columns import Layout, Words
+from sheets.tables.base import TabGrid
 
 Json = dict[str, Any]
 FIELDS = (
     "sheets(properties.gridProperties,conditionalFormats,protectedRanges.description,"
-    "tables(range,columnProperties(columnIndex,columnType)),data.rowData.values(note,dataValidation))"
+    "tables(range,columnProperties(columnIndex,columnType)),data.rowData.values(note,dataValidation,"
+    "userEnteredFormat.wrapStrategy))"
 )
 _COLOURS = {
     Status.CLAIMED: (1.0, 0.95, 0.8),
@@ -23,13 +24,22 @@ _COLOURS = {
     Status.UPDATE: (0.81, 0.89, 0.95),
 }
 _HEADER, _FIRST_ROW = 0, 1
-_WIDE = ("topic", "title", "link", "reason", "note")
+AS_A_TIME = {"numberFormat": {"type": "DATE_TIME", "pattern": "ddd d mmm yyyy hh:mm"}}
+ONCE_FROZEN = 7
+"""The number of rows that version 0.2.0 froze in Renders."""
+# The widths of our tabs' columns, in pixels. A phone shows about 360, so none is wider than most of that.
+_WIDE, _USUAL = 260, 110
+_WIDTHS = {
+    **dict.fromkeys(("topic", "title", "link", "reason", "description", "caption", "script"), _WIDE),
+    **dict.fromkeys(("when", "slot", "time"), 155),
+}
 
 
 def for_topics(tab: int, current: Json, layout: Layout, words: Words, *, checkboxes: bool) -> list[Json]:
     """Return requests for what the Topics tab lacks. `current` is its header and first row, read with `FIELDS`."""
     topics = _TopicsTab(tab, current, layout, words)
     requests = [*topics.room_and_frozen_header(), *topics.header_notes(), *topics.status_drop_down()]
+    requests += [*topics.lanes_drop_down(), *topics.wrapped_notes()]
     if checkboxes:
         requests += topics.approval_checkboxes()
     return [*requests, *topics.status_colours(), *topics.guards_for_our_columns()]
@@ -63,6 +73,25 @@ class _TopicsTab:
         if _may_replace(self._cell(_FIRST_ROW, Column.STATUS).get("dataValidation"), choices):
             rule = {"condition": {"type": "ONE_OF_LIST", "values": choices}, "showCustomUi": True, "strict": False}
             yield from self._validation(Column.STATUS, rule)
+
+    def lanes_drop_down(self) -> Iterator[Json]:
+        """Yield a list of the words for lanes. It allows other text, since a cell may name several."""
+        if Column.LANES not in self._layout.at:
+            return
+        context = self._layout.context
+        choices = [{"userEnteredValue": word} for word in dict.fromkeys([*context.lane_words, *context.platforms])]
+        condition = {"type": "ONE_OF_LIST", "values": choices}
+        current = self._cell(_FIRST_ROW, Column.LANES).get("dataValidation")
+        is_ours = current is not None and current.get("inputMessage") == LANES_HINT
+        if choices and (current is None or (is_ours and current.get("condition") != condition)):
+            rule = {"condition": condition, "inputMessage": LANES_HINT, "showCustomUi": True, "strict": False}
+            yield from self._validation(Column.LANES, rule)
+
+    def wrapped_notes(self) -> Iterator[Json]:
+        """Yield room for the notes to be read whole, unless someone has already chosen how that column wraps."""
+        if "wrapStrategy" not in self._cell(_FIRST_ROW, Column.NOTE).get("userEnteredFormat", {}):
+            yield _look(self._below_header(Column.NOTE), "wrapStrategy", wrapStrategy="WRAP")
+            yield _column_properties(self._tab, self._layout.at[Column.NOTE], {"pixelSize": _WIDE})
 
     def approval_checkboxes(self) -> Iterator[Json]:
         if "dataValidation" not in self._cell(_FIRST_ROW, Column.APPROVED):
@@ -105,35 +134,36 @@ class _TopicsTab:
             yield {"setDataValidation": {"range": where, "rule": rule, "filteredRowsIncluded": True}}
 
 
-def new_renders_tab(tab: int, title: str, grid: Grid) -> Iterator[Json]:
-    yield from _new_shown_tab(tab, title, grid, RENDERS_HEADER_ROW)
-    yield _bold({"sheetId": tab, "endRowIndex": RENDERS_HEADER_ROW, "startColumnIndex": 0, "endColumnIndex": 1})
-    for column, pixels in enumerate((150, 280, 90, 150, 160, 240, 480)):
-        yield _column_properties(tab, column, {"pixelSize": pixels})
+def new_shown_tab(tab: int, title: str, grid: TabGrid) -> Iterator[Json]:
+    size = {"rowCount": max(len(grid), 200), "columnCount": max([8, *map(len, grid)])}
+    yield {"addSheet": {"properties": {"sheetId": tab, "title": title, "gridProperties": size}}}
+    yield _warning({"sheetId": tab}, "sheetcast rewrites this tab")
+    yield from phone_layout(tab, grid)
 
 
-def new_list_tab(tab: int, title: str, grid: Grid) -> Iterator[Json]:
-    yield from _new_shown_tab(tab, title, grid, 0)
+def phone_layout(tab: int, grid: TabGrid) -> Iterator[Json]:
+    """Yield the look of a tab of ours: one frozen header, and columns that fit a phone, with their text wrapped."""
+    frozen = {"sheetId": tab, "gridProperties": {"frozenRowCount": 1}}
+    yield {"updateSheetProperties": {"properties": frozen, "fields": "gridProperties.frozenRowCount"}}
+    yield _look({"sheetId": tab, "endRowIndex": 1}, "textFormat.bold", textFormat={"bold": True})
     for column, header in enumerate(grid[0] if grid else ()):
-        yield _column_properties(tab, column, {"pixelSize": 300 if header.casefold() in _WIDE else 160})
+        yield _column_properties(tab, column, {"pixelSize": _WIDTHS.get(str(header), _USUAL)})
+        # A whole description or script would make its row taller than the screen.
+        wrap = "CLIP" if header in ("description", "caption", "script", "link") else "WRAP"
+        where = {"sheetId": tab, "startColumnIndex": column, "endColumnIndex": column + 1}
+        yield _look(where, "wrapStrategy", "verticalAlignment", wrapStrategy=wrap, verticalAlignment="TOP")
 
 
-def new_hidden_tab(tab: int, title: str, grid: Grid) -> Iterator[Json]:
+def new_hidden_tab(tab: int, title: str, grid: TabGrid) -> Iterator[Json]:
     size = {"rowCount": len(grid), "columnCount": 1}
     yield {"addSheet": {"properties": {"sheetId": tab, "title": title, "hidden": True, "gridProperties": size}}}
     yield _warning({"sheetId": tab}, "This tab names the sheet's ledger")
 
 
-def _new_shown_tab(tab: int, title: str, grid: Grid, header_row: int) -> Iterator[Json]:
-    size = {"rowCount": max(len(grid), 200), "columnCount": max([8, *map(len, grid)]), "frozenRowCount": header_row + 1}
-    yield {"addSheet": {"properties": {"sheetId": tab, "title": title, "gridProperties": size}}}
-    yield _warning({"sheetId": tab}, "sheetcast rewrites this tab")
-    yield _bold({"sheetId": tab, "startRowIndex": header_row, "endRowIndex": header_row + 1})
-
-
-def _bold(where: Json) -> Json:
-    look = {"userEnteredFormat": {"textFormat": {"bold": True}}}
-    return {"repeatCell": {"range": where, "cell": look, "fields": "userEnteredFormat.textFormat.bold"}}
+def _look(where: Json, *fields: str, **look: Any) -> Json:
+    """Return a request that sets these fields of the cells' format, and leaves the others."""
+    mask = ",".join(f"userEnteredFormat.{name}" for name in fields)
+    return {"repeatCell": {"range": where, "cell": {"userEnteredFormat": look}, "fields": mask}}
 
 
 def _typed_columns(current: Json) -> set[int]:

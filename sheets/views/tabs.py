@@ -11,9 +11,7 @@ from core.ledger.followups import Published
 from core.ledger.memos import Memo
 from core.open_problems import open_problems
 from core.queue.state import Queue
-from core.wording.common import when
-from sheets.cells.columns import Grid
-from sheets.tables.base import Snapshot
+from sheets.tables.base import Snapshot, TabCell, TabGrid
 from sheets.views.calendar import calendar_grid
 from sheets.views.renders import MAX_RECENT, renders_grid
 
@@ -24,7 +22,7 @@ SHOWN = Memo[dict[str, str]]("tabs", {})
 
 @dataclass(frozen=True)
 class Tabs:
-    grids: Mapping[str, Grid]
+    grids: Mapping[str, TabGrid]
     digests: dict[str, str]
     outdated: frozenset[str]
 
@@ -41,16 +39,20 @@ def our_tabs(ledger: Ledger, queue: Queue, snapshot: Snapshot, now: datetime, zo
         "Calendar": calendar_grid(queue, now, zone),
         "Published": published_grid(releases, zone),
     }
-    digests = {name: hashlib.sha256(json.dumps(grid).encode()).hexdigest()[:16] for name, grid in grids.items()}
+    digests = {name: _digest(grid) for name, grid in grids.items()}
     present = snapshot.tabs | ({RENDERS} if snapshot.has_renders else set())
     return Tabs(grids, digests, frozenset(n for n in grids if n not in present or shown.get(n) != digests[n]))
 
 
-def published_grid(releases: Sequence[Published], zone: tzinfo) -> Grid:
+def _digest(grid: TabGrid) -> str:
+    return hashlib.sha256(json.dumps(grid, default=str).encode()).hexdigest()[:16]
+
+
+def published_grid(releases: Sequence[Published], zone: tzinfo) -> TabGrid:
     """Return the Published tab: the latest releases, and how each has done."""
 
-    def line(release: Published) -> list[str]:
-        counts = ("" if count is None else str(count) for count in release.counts)
-        return [release.row_id, release.topic[:200], release.lane, when(release.at, zone), release.url, *counts]
+    def line(release: Published) -> list[TabCell]:
+        counts = ("" if count is None else count for count in release.counts)
+        return [release.row_id, release.topic[:200], release.lane, release.at.astimezone(zone), release.url, *counts]
 
     return [["row_id", "topic", "lane", "time", "link", "views", "likes", "comments"], *map(line, releases)]

@@ -107,6 +107,9 @@ def _look(tab, row, column):
     for body in _styled(tab, "updateCells"):
         if (body["start"].get("rowIndex", 0), body["start"].get("columnIndex", 0)) == (row, column):
             look |= body["rows"][0]["values"][0]
+    for body in _styled(tab, "repeatCell"):
+        if body["range"].get("startColumnIndex") == column and body["range"].get("startRowIndex", 0) <= row:
+            look |= body["cell"]
     if rule := tab.validation(row + 1, column + 1):
         look["dataValidation"] = rule
     return look

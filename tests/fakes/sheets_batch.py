@@ -1,5 +1,7 @@
 """Writes to a spreadsheet, all or nothing: each change notes how to undo itself."""
 
+from datetime import datetime, timedelta
+
 from tests.fakes.wire import Refusal, parse_mask
 from tests.fakes.workbook import Cell
 
@@ -22,6 +24,10 @@ def properties(book, tab):
 
 
 def _entered(data):
+    if data.get("userEnteredFormat", {}).get("numberFormat", {}).get("type") == "DATE_TIME":
+        serial = data["userEnteredValue"]["numberValue"]
+        moment = datetime.fromisoformat("1899-12-30") + timedelta(seconds=round(serial * 86400))
+        return Cell(f"{moment:%Y-%m-%d %H:%M}", number=serial)
     match data.get("userEnteredValue", {}):
         case {"stringValue": str(value)} | {"boolValue": bool(value)} | {"numberValue": int(value) | float(value)}:
             return value
@@ -175,7 +181,7 @@ class Batch:
         self._inside(tab, top + max(height - 1, 0), left + max(width - 1, 0))
         if top + height > bottom or left + width > right:
             raise invalid("Attempting to write beyond the last requested row or column.")
-        if mask.keys() - {"userEnteredValue"}:
+        if mask.keys() - {"userEnteredValue", "userEnteredFormat"}:
             self._style(place, request)
         if mask and "userEnteredValue" not in mask:
             return

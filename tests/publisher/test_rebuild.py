@@ -54,7 +54,7 @@ def test_what_a_rebuild_could_not_find_needs_a_person_at_once(start):
     lose_ledger(project)
     rebuild(project)
     assert (
-        "records of it were lost" in dict(row[:2] for row in project.book.tab("Renders").rows()[:4])["Needs a person"]
+        "records of it were lost" in dict(row[:2] for row in project.book.tab("Renders").rows()[:5])["Needs a person"]
     )
 
 

@@ -154,7 +154,7 @@ def test_setup_leaves_a_pleasant_sheet(new):
     assert {"userEnteredValue": "posted"} in status["values"] and approved == {"type": "BOOLEAN"}
     assert project.tab.frozen == {"frozenRowCount": 2} and looks(project, "addConditionalFormatRule")
     assert [body["protectedRange"]["warningOnly"] for body in looks(project, "addProtectedRange")] == [True] * 4
-    (hidden,) = looks(project, "updateDimensionProperties")
+    _note_width, hidden = looks(project, "updateDimensionProperties")
     assert project.tab.rows()[1][hidden["range"]["startIndex"]] == "sheetcast"
 
 

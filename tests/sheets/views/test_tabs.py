@@ -2,6 +2,7 @@
 
 import json
 
+from sheets import setup
 from tests.support.project import topics
 
 LATER = {"slots": ["20:00"]}
@@ -53,3 +54,47 @@ def test_idle_passes_write_nothing_as_time_goes_by(start):
         project.cycle()
     assert [call.name for call in project.calls("sheets")[before:] if call.mutates] == []
     assert [line[1:3] for line in lines(project, "Published")[1:]] == [["Fern", "a"], ["Moss", "a"]]
+
+
+def looks(tab, kind):
+    return [request[kind] for request in tab.styling if kind in request]
+
+
+def test_each_tab_has_one_frozen_header_and_real_times_in_the_projects_zone(start):
+    project = start(topics("Moss", "Fern"), lane=LATER, timezone="Asia/Tokyo").cycle()
+    project.publish(now=True)
+    for title, header in (("Renders", "slot"), ("Calendar", "when"), ("Published", "time")):
+        tab = project.book.tab(title)
+        assert tab.frozen == {"frozenRowCount": 1}
+        times = [row[tab.grid[0].index(header)] for row in tab.grid if "Fern" in row or "Moss" in row]
+        assert times and all(cell.number > 46_000 for cell in times)
+    assert lines(project, "Calendar")[1][0] == "2027-01-04 20:00"
+
+
+def test_tabs_with_the_seven_frozen_rows_of_an_older_version_get_todays_look_once(start):
+    project = start(topics("Moss"), lane=LATER)
+    renders = project.book.tab("Renders")
+    renders.frozen, renders.styling = {"frozenRowCount": 7}, []
+    project.create()
+    wrapped = len(looks(renders, "repeatCell"))
+    project.publish(now=True)
+    assert renders.frozen == {"frozenRowCount": 1} and len(looks(renders, "repeatCell")) == wrapped > 0
+
+
+def test_setup_wraps_the_notes_and_keeps_its_own_list_of_lanes_up_to_date(start):
+    def format_it():
+        with project.worker() as app:
+            setup.apply_formatting(app.sheet.session)
+        rule = project.tab.validation(2, "lanes")
+        return [value["userEnteredValue"] for value in rule["condition"]["values"]], rule["strict"]
+
+    project = start(topics("Moss", lanes=[""]), default_lanes=["main"])
+    assert format_it() == (["main"], False)
+    project.configure(lanes={"site": {"kind": "folder", "slots": "asap"}}, sheet={"lane_words": {"All": ["site"]}})
+    assert format_it() == (["All", "main", "site"], False)
+    (wrap,) = looks(project.tab, "repeatCell")
+    assert wrap["cell"] == {"userEnteredFormat": {"wrapStrategy": "WRAP"}}
+
+    del project.tab.validation(2, "lanes")["inputMessage"]  # It is now the editors' own list.
+    project.configure(lanes={"more": {"kind": "folder", "path": "more", "slots": "asap"}})
+    assert format_it() == (["All", "main", "site"], False)
