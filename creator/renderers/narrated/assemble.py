@@ -20,7 +20,8 @@ from creator.renderers.narrated.sound import sound_track
 from creator.renderers.narrated.timeline import FPS, SAMPLE_RATE, Shot, Size
 
 # With its look-ahead put back, `superfast` matches the size and quality of `veryfast` on stills, in 60% of the time.
-_TUNING = "mbtree=1:rc-lookahead=10:b-adapt=0:weightp=0"
+# A drift is easy to predict, so longer runs of B-frames cost it no quality and take less time.
+_TUNING = "mbtree=1:rc-lookahead=10:b-adapt=0:bframes=5:weightp=0"
 X264 = {"preset": "superfast", "crf": "20", "g": str(2 * FPS), "x264-params": _TUNING}
 AUDIO_BIT_RATE = 192_000
 # The platforms want the index first and no edit list. Without the negative offsets the picture would then be late.
