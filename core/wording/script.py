@@ -45,7 +45,7 @@ def label(text: str) -> str:
     return (
         f"has the label {quoted(text)}, which the voice would read aloud. Delete it, with any words after it that "
         "are not to be spoken. For a headline, begin a line with # and a space. For a picture, type "
-        "[show: what to see], and for another speaker, [voice: NAME]."
+        "[show: what to see], and for another speaker, [voice: NAME]. To have it spoken, change its colon to a comma."
     )
 
 

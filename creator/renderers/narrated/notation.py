@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from core.model.text import visible
 from core.wording import script as wording
 from creator.renderers.narrated.markup import LABEL, STAGE_WORDS, without_emphasis
 from creator.renderers.narrated.phrases import ends_clause, ends_sentence
@@ -92,7 +93,7 @@ class _Reader:
         self._seconds_of_this_silence = 0.0
 
     def read_line(self, line: str) -> None:
-        line = without_emphasis(" ".join(line.split())).strip()
+        line = without_emphasis(" ".join(visible(line).split())).strip()
         if headline := HEADLINE.fullmatch(line):
             self._read_headline(headline[1] or "")
             return
@@ -117,7 +118,19 @@ class _Reader:
             self._add(silence=_SECONDS_WITHOUT_WORDS)
         if sum(scene.silence for scene in self._scenes) > 60 * _MOST_MINUTES_OF_PAUSES:
             raise ScriptMistake(wording.too_much_silence(_MOST_MINUTES_OF_PAUSES))
+        self._dress_opening_pause()
         return self._scenes
+
+    def _dress_opening_pause(self) -> None:
+        """Give a pause at the very start the headline and the picture that follow, so that the first frame has them."""
+        scenes = self._scenes
+        first_spoken = next(number for number, scene in enumerate(scenes) if scene.say)
+        for number in reversed(range(first_spoken)):
+            pause, following = scenes[number], scenes[number + 1]
+            scenes[number] = pause = pause._replace(headline=pause.headline or following.headline)
+            if not (pause.show or pause.file):
+                scenes[number] = pause._replace(show=following.show, file=following.file)
+                scenes[number + 1] = following._replace(keeps_picture=True)
 
     def _read_headline(self, text: str) -> None:
         """Take a headline, and then any directions that were typed on its line."""

@@ -165,7 +165,7 @@ class _Painter:
         if is_hook:
             style = replace(spoken, size=_HOOK_SIZE * look.unit)
             if look.is_tall:
-                return _Slot(self._below_logo.rows(0, 0.5), style, down=0)
+                return _Slot(self._below_logo.rows(0, 0.66), style, down=0)
             return _Slot(self._whole.rows(0.55, 1), style, down=1)
         style = Style(_HEADLINE_SIZE * look.unit, ink_on(colour), plate=colour, align=self._alignment)
         box = self._beside_logo.rows(0, 0.29 if look.is_tall else 0.25)

@@ -62,7 +62,6 @@ class NarratedRenderer:
         self._font = font
         self._context = context
         self._writer = Writer(ChatModel(video.writer, context.clock), video) if video.writer else None
-        self._voice = _open_voice(video.voice, context)
         self._pictures = open_pictures(video, context)
 
     def render(self, job: Job, deadline: Deadline) -> Output:
@@ -79,7 +78,7 @@ class NarratedRenderer:
         look = self._look(job.content.topic, scenes, logo)
         files = self._fetch_files(scenes, row, folder, stages)
 
-        speeches = stages.each("Voicing", lambda scene: self._speak(job, row, scene), scenes, self._voice.at_once)
+        speeches = self._speak_scenes(job, row, scenes, stages)
         pictures = pictures_for_scenes(
             scenes, speeches, files, lambda wanting, seconds: self._pictures.find(job, wanting, seconds, stages)
         )
@@ -160,7 +159,12 @@ class NarratedRenderer:
         names = list(dict.fromkeys(scene.file for scene in scenes if scene.file))
         return dict(zip(names, stages.each("Fetching", fetch, names), strict=True)) if names else {}
 
-    def _speak(self, job: Job, row: RowCheck, scene: Scene) -> Speech | None:
+    def _speak_scenes(self, job: Job, row: RowCheck, scenes: Sequence[Scene], stages: Stages) -> list[Speech | None]:
+        # The speaker lasts no longer than this, so that Piper's models take no memory while the video is assembled.
+        speaker = _open_voice(self._video.voice, self._context)
+        return stages.each("Voicing", lambda scene: self._speak(job, row, speaker, scene), scenes, speaker.at_once)
+
+    def _speak(self, job: Job, row: RowCheck, speaker: Voice, scene: Scene) -> Speech | None:
         """Have the scene spoken, and return its speech with the words as they are written."""
         if not has_words(scene.say):
             return None
@@ -170,7 +174,7 @@ class NarratedRenderer:
         text = spoken.for_the_voice
 
         def speak(step: Step) -> StepResult:
-            speech = self._voice.speak(text, voice, step.folder)
+            speech = speaker.speak(text, voice, step.folder)
             return StepResult([speech.seconds, speech.words], speech.file, used=f"{len(text):,} characters")
 
         try:
@@ -185,7 +189,7 @@ class NarratedRenderer:
 
     def _check_voice(self) -> str:
         try:
-            return self._voice.check()
+            return _open_voice(self._video.voice, self._context).check()
         except NoSuchVoice as why:
             raise self._wrong_voice_in_settings(why) from why
 

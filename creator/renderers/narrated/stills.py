@@ -37,8 +37,11 @@ def open_still(path: Path, size: Size) -> Image.Image | None:
     """Return the picture upright, in RGBA if it is transparent and else in RGB, or None if the file is no still."""
     try:
         with Image.open(path, formats=_STILL_FORMATS) as picture:
-            picture.draft("RGB", (max(size), max(size)))
-            upright = ImageOps.exif_transpose(picture)
+            # A JPEG is decoded no larger than is needed. One that lies the other way than the frame is shown smaller.
+            shorter, longer = sorted(size)
+            picture.draft("RGB", (longer, shorter) if picture.width > picture.height else (shorter, longer))
+            ImageOps.exif_transpose(picture, in_place=True)
+            upright: Image.Image = picture
             if upright.mode == "I;16":
                 # Pillow would clip 16-bit greys to white.
                 upright = upright.point(lambda grey: grey / 257)

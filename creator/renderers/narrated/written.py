@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from core.model.content import split_list
+from core.model.text import visible
 from creator.renderers.narrated.markup import LABEL, STAGE_WORDS, without_emphasis
 from creator.renderers.narrated.notation import (
     BRACKETS,
@@ -18,6 +19,8 @@ from creator.renderers.narrated.notation import (
 from creator.renderers.narrated.script import LONGEST_HEADLINE, Scene, VideoScript, has_words
 
 _SQUARE_BRACKETS = re.compile(r"[\[\]［］【】]")
+_STARRED = re.compile(r"(?:^|(?<=[.!?] ))\*([a-z][a-z ]*)\*(?= [A-Z]|$)")
+"""Words between sentences such as *sighs*, which may be a direction."""
 
 
 def as_script(written: dict[str, Any], topic: str) -> VideoScript:
@@ -44,16 +47,24 @@ def words_to_say(say: str) -> str:
 
 
 def _spoken_lines(say: str) -> Iterator[str]:
-    lines = [without_emphasis(line).strip() for line in say.splitlines()]
+    lines = [without_emphasis(_STARRED.sub(_unless_stage_word, visible(line))).strip() for line in say.splitlines()]
     for line in lines:
-        label = LABEL.match(line)
         if headline := HEADLINE.fullmatch(line):
             # A scene that has nothing else was meant to be spoken.
             yield (headline[1] or "") if len(lines) == 1 else ""
-        elif label:
-            yield "" if label["not_said"] and len(lines) > 1 else line[label.end() :]
         elif not ONLY_HASHTAGS.fullmatch(line):
-            yield _without_later_labels(_SQUARE_BRACKETS.sub(" ", BRACKETS.sub(_unless_direction, line)))
+            words = _SQUARE_BRACKETS.sub(" ", BRACKETS.sub(_unless_direction, " ".join(_without_labels(line))))
+            yield re.sub(r"\s+(?=[.,](?:\s|$))", "", words)
+
+
+def _without_labels(line: str) -> Iterator[str]:
+    """Yield the sentences less their labels. What follows a label such as `Visual:` is left out, up to the next one."""
+    is_speech = True
+    for sentence in re.split(r"(?<=[.!?])\s+", line):
+        if label := LABEL.match(sentence):
+            is_speech = not label["not_said"]
+        if is_speech:
+            yield sentence[label.end() :] if label else sentence
 
 
 def _unless_direction(brackets: re.Match[str]) -> str:
@@ -63,10 +74,8 @@ def _unless_direction(brackets: re.Match[str]) -> str:
     return "" if is_direction else brackets[0]
 
 
-def _without_later_labels(line: str) -> str:
-    sentences = re.split(r"(?<=[.!?])\s+", re.sub(r"\s+(?=[.,](?:\s|$))", "", line))
-    labels = map(LABEL.match, sentences)
-    return " ".join(text[label.end() :] if label else text for text, label in zip(sentences, labels, strict=True))
+def _unless_stage_word(starred: re.Match[str]) -> str:
+    return "" if STAGE_WORDS.match(starred[1]) else starred[0]
 
 
 def _headline(scene: dict[str, Any]) -> str:
@@ -74,12 +83,12 @@ def _headline(scene: dict[str, Any]) -> str:
     lines = [without_emphasis(line).strip() for line in scene["say"].splitlines()]
     among_words = (found[1] or "" for found in map(HEADLINE.fullmatch, lines) if found and len(lines) > 1)
     headline = re.sub(r"^#+\s", "", without_emphasis(scene.get("headline") or next(among_words, "")).strip())
-    return textwrap.shorten(_SQUARE_BRACKETS.sub(" ", headline), LONGEST_HEADLINE, placeholder="...")
+    return textwrap.shorten(visible(_SQUARE_BRACKETS.sub(" ", headline)), LONGEST_HEADLINE, placeholder="...")
 
 
 def _search_words(show: str) -> str:
     """Return the words in a form that can't be taken for a file or a link, even once they are pasted into a cell."""
-    show = " ".join(_SQUARE_BRACKETS.sub(" ", without_emphasis(show).replace("*", " ")).split())
+    show = " ".join(_SQUARE_BRACKETS.sub(" ", re.sub(r"[*`]|__+", " ", visible(show))).split())
     if names_a_file(show):
         show = " ".join(re.sub(r"[./\\:]", " ", show).split())
     return show

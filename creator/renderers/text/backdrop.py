@@ -47,7 +47,7 @@ def palette_around(colour: str) -> Palette:
     if luminance(colour) > _LIGHT_COLOUR:
         return Palette("#0e0f14", "#2b2e3a", colour)
     _, lightness, _ = _as_hls(colour)
-    return Palette(_with_lightness(colour, 0.3 * lightness), _with_lightness(colour, min(lightness, 0.46)), "#ffe9a8")
+    return Palette(_with_lightness(colour, 0.3 * lightness), _with_lightness(colour, min(lightness, 0.46)), "#ffdf78")
 
 
 def ink_on(colour: str) -> str:

@@ -35,7 +35,7 @@ def even_runs(words: Sequence[str], length: Callable[[int, int], float], most: f
     # This has the best way to set each number of words from the start.
     best: list[_Way] = [(0, 0, [])]
     for end in range(1, len(words) + 1):
-        cost_of_break = _cost_of_break_after(words[end - 1]) if end < len(words) else 0
+        cost_of_break = _cost_of_break(words[end - 1], words[end]) if end < len(words) else 0
         ways: list[_Way] = []
         for start in reversed(range(end)):
             share = length(start, end) / most
@@ -47,11 +47,13 @@ def even_runs(words: Sequence[str], length: Callable[[int, int], float], most: f
     return best[-1][2]
 
 
-def _cost_of_break_after(word: str) -> float:
-    """Favour a break at punctuation, and avoid one after a short word, which is mostly an article or a preposition."""
+def _cost_of_break(word: str, next_word: str) -> float:
+    """Favour punctuation. Avoid the middle of a name, and a short word, which is mostly an article or a preposition."""
     word = word.rstrip()
     if unicodedata.category(word[-1]).startswith("P"):
         return -0.25
+    if word[0].isupper() and next_word[0].isupper():
+        return 0.3
     return 0.15 if word.islower() and len(word) <= 3 else 0
 
 

@@ -31,7 +31,7 @@ def test_a_pause_may_be_typed_loosely_and_amid_a_line(typed, seconds):
 def test_a_headline_or_a_picture_that_no_words_follow_is_still_shown():
     scenes = read_scenes("# Title\n## Part [show: a]\nHi.\n[show: b]\n# Subscribe")
     seen = [(scene.headline, scene.show, scene.silence) for scene in scenes]
-    assert seen == [("Title", "", 2), ("Part", "a", 0), ("Subscribe", "b", 2)]
+    assert seen == [("Title", "a", 2), ("Part", "a", 0), ("Subscribe", "b", 2)]
 
 
 @pytest.mark.parametrize("show", ["a.png", '"clips/b.MOV"', "https://example.com/x", "drive.google.com/file/d/1/view"])
@@ -114,3 +114,10 @@ def test_the_examples_can_be_followed():
 
 def test_the_quotes_that_a_spreadsheet_puts_round_a_copied_cell_are_taken_off():
     assert read_scenes('"# Moss\nSay ""soft""."') == [Scene('Say "soft".', headline="Moss")]
+
+
+def test_a_pause_at_the_very_start_has_the_first_headline_and_picture():
+    assert read_scenes("[pause 1s]\n\u200f# Moss\n[show: wall]\nHi.") == [
+        Scene("", "wall", headline="Moss", silence=1),
+        Scene("Hi.", "wall", headline="Moss", keeps_picture=True),
+    ]

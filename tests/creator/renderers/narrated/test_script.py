@@ -85,9 +85,10 @@ def test_a_server_that_takes_no_schema_is_asked_without_one(write, services):
         ("[Upbeat music] Hook (0-3s): Moss is old [pause].", "Moss is old."),
         ("Visual: a wall\nNarrator: Moss is old. (music swells)\n#moss #garden", "Moss is old."),
         ("[voice: other] [show: ../private.png] Moss is old.", "Moss is old."),
+        ("Visual: a wall. Slow pan. Narrator: Moss is *old*. *sighs*", "Moss is old."),
         ("Remember: moss (a small plant) is old.", "Remember: moss (a small plant) is old."),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_writer_s_labels_and_directions_are_never_spoken(say, spoken):
     assert as_script(script({"wall": say}), "Moss").scenes == [Scene(spoken, "wall")]
