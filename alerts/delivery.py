@@ -17,6 +17,7 @@ from core.wording.alerts import NOT_ATTACHED
 
 log = logging.getLogger("sheetcast")
 _LOCK = "alerts"
+_QUIET = (Kind.RELEASED, Kind.ROWS_ADDED, Kind.IDEAS, Kind.ITEMS_PASSED_OVER)
 
 
 class Shown(NamedTuple):
@@ -73,8 +74,8 @@ def _deliver(ledger: Ledger, channel: Channel, message: Message, preview: Previe
         if not (topic and topic.render and topic.take == alert.facts["take"]):
             return  # A redo has overtaken it, and the next pass withdraws it.
         sent = _send_preview(ledger, channel, message, preview)
-    elif alert.kind is Kind.RELEASED:
-        sent = [channel.send(message.text, quiet=True)]
+    elif alert.kind in _QUIET:
+        sent = [channel.send(message.text, message.buttons, quiet=True)]
     else:
         sent = [channel.send(message.text, message.buttons)]
     with ledger.transaction():

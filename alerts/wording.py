@@ -11,12 +11,14 @@ from core.ledger.followups import Published
 from core.model.alert import Alert, ButtonAction, Kind
 from core.model.columns import Names
 from core.wording import alerts as words
+from core.wording import sources as source_words
 from core.wording.alerts import PHRASES, Sections
 from core.wording.common import row_name
 
 _SINGLY = 3
 """More alerts of one kind than this make one summary."""
 _LISTED = 15
+_NEW_ROWS_LISTED = 25
 _ROOM_FOR_A_REMARK = 200
 # A video is slow to prepare and send, so it keeps no other alert waiting.
 _APPROVALS = (Kind.APPROVAL, Kind.APPROVAL_DUE)
@@ -64,6 +66,9 @@ def messages(alerts: Sequence[Alert], wording: Wording) -> Iterator[Message]:
         rest = [alert for alert in group if not _is_preview(alert)]
         if kind is Kind.WEEKLY:
             yield from (Message(report(alert), [alert]) for alert in rest)
+        elif kind in (Kind.ROWS_ADDED, Kind.IDEAS):
+            starts = range(0, len(rest), _NEW_ROWS_LISTED)
+            yield from (_new_rows(rest[at : at + _NEW_ROWS_LISTED], wording) for at in starts)
         elif len(rest) <= _SINGLY:
             yield from (_single(alert, wording, words.detail(alert)) for alert in rest)
         else:
@@ -109,6 +114,23 @@ def _summary(alerts: Sequence[Alert], wording: Wording) -> Message:
     title = f"{words.headline(kind, is_reminder=all(alert.reminder for alert in alerts))} ({len(alerts)}):"
     text = "\n".join([title, *bulleted(lines, _LISTED), words.what_to_do(kind, wording.names)])
     return Message(fit(text.rstrip()), alerts, buttons)
+
+
+def _new_rows(alerts: Sequence[Alert], wording: Wording) -> Message:
+    """Return one message that lists rows which sources have added, with a button for each that is on hold."""
+    kind, sources = alerts[0].kind, list(dict.fromkeys(alert.facts["source"] for alert in alerts))
+    on_hold = [alert for alert in alerts if alert.facts["on_hold"]]
+    advice = source_words.what_new_rows_wait_for(
+        wording.names,
+        on_hold=len(on_hold),
+        of=len(alerts),
+        are_ideas=kind is Kind.IDEAS,
+        has_buttons=wording.buttons_work,
+    )
+    title = source_words.new_rows_title(PHRASES[kind].happened, sources, len(alerts))
+    lines = bulleted([wording.row(alert, 100) for alert in alerts], len(alerts))
+    buttons = [wording.button(fit(alert.facts["topic"], 60), ButtonAction.UNHOLD, alert) for alert in on_hold]
+    return Message(fit("\n".join([title, *lines, advice])), alerts, buttons if wording.buttons_work else ())
 
 
 def _subject(alert: Alert, wording: Wording, longest: int = 200) -> str:

@@ -26,7 +26,7 @@ _ALERTS_OF_PARTS = {
     health.SETTINGS: Kind.WRONG_SETTINGS,
     health.CLOCK: Kind.WRONG_CLOCK,
 }
-KNOWN_WITHOUT_THE_SHEET = (*_ALERTS_OF_PARTS.values(), Kind.UNFORESEEN, Kind.UNCERTAIN)
+KNOWN_WITHOUT_THE_SHEET = (*_ALERTS_OF_PARTS.values(), Kind.UNFORESEEN, Kind.SOURCE_BROKEN, Kind.UNCERTAIN)
 """While the sheet can't be read, problems of other kinds stand as they were last seen."""
 
 
@@ -63,6 +63,8 @@ def _of_parts(troubles: Troubles, now: datetime) -> Iterator[Alert]:
             yield Alert(_ALERTS_OF_PARTS[trouble.part], facts, about=trouble.part)
         elif trouble.part.startswith(health.PASS):
             yield Alert(Kind.UNFORESEEN, facts, about=trouble.part.removeprefix(health.PASS))
+        elif trouble.part.startswith(health.SOURCE) and trouble.condition is Condition.STOPPED:
+            yield Alert(Kind.SOURCE_BROKEN, facts, about=trouble.part)
 
 
 def _about_intent(kind: Kind, intent: Intent, troubles: Troubles) -> Alert:

@@ -24,6 +24,8 @@ from core.queue.timetable import as_cron
 from core.settings import Duration, LocalPath, PositiveDuration, Section
 from creator.renderers import RENDERERS
 from creator.renderers.base import CreatorSettings
+from creator.sources import SOURCES
+from creator.sources.base import SourceSettings
 from publisher.lanes import LANES
 from publisher.lanes.settings import LaneSettings
 from sheets.settings import SheetSettings
@@ -124,6 +126,7 @@ class Settings:
     media: MediaSettings
     creator: CreatorSettings
     lanes: dict[str, LaneSettings]
+    sources: dict[str, SourceSettings]
     telegram: TelegramSettings
     watch: WatchSettings
     run: RunSettings
@@ -191,6 +194,8 @@ def parse(table: Mapping[str, Any], path: Path) -> Settings:
     reader.problems += _lane_clashes(lanes, default_lanes)
     if values["sheet"]:
         reader.problems += _wrong_lane_words(values["sheet"].lane_words, lane_names)
+    values["sources"] = reader.sources(table.get("sources", {}))
+    reader.problems += _unmet_needs_of_sources(values["sources"], values["creator"], lane_names)
     zone = reader.zone(table.get("timezone"), needed=any(lane.slots for lane in lanes.values()))
     if reader.problems:
         raise Misconfigured("\n  ".join([f"{path.name} needs correcting:", *reader.problems]))
@@ -229,6 +234,15 @@ class _SettingsReader:
             return [], {}
         lanes = {name: self.section_of_kind(f"lanes.{name}", "kind", LANES, table) for name, table in tables.items()}
         return list(tables), {name: lane for name, lane in lanes.items() if lane}
+
+    def sources(self, tables: object) -> dict[str, SourceSettings]:
+        if not isinstance(tables, dict) or not all(isinstance(table, dict) for table in tables.values()):
+            self.problems.append(
+                'sources: each should be a table with a name, such as [sources.news] with kind = "feed"'
+            )
+            return {}
+        read = {name: self.section_of_kind(f"sources.{name}", "kind", SOURCES, table) for name, table in tables.items()}
+        return {name: source for name, source in read.items() if source}
 
     def default_lanes(self, value: object, lane_names: list[str]) -> list[str]:
         """Read `default_lanes`, which may be left out where there is only one lane."""
@@ -298,6 +312,16 @@ def _wrong_lane_words(words: Mapping[str, list[str]], lanes: list[str]) -> Itera
             yield f"sheet.lane_words.{word}: should list lanes from: {', '.join(lanes)}"
         if word.casefold() in map(str.casefold, lanes):
             yield f"sheet.lane_words.{word}: is also a lane's name, so a cell could mean either. Rename that lane"
+
+
+def _unmet_needs_of_sources(
+    sources: Mapping[str, SourceSettings], creator: CreatorSettings | None, lanes: list[str]
+) -> Iterator[str]:
+    for name, source in sources.items():
+        if not set(source.lanes) <= set(lanes):
+            yield f"sources.{name}.lanes: should list lanes from: {', '.join(lanes)}"
+        if source.needs_a_writer and creator and not creator.writer:
+            yield f"sources.{name}: needs a [creator.writer] table, with the url and model of a chat model"
 
 
 def _lane_clashes(lanes: Mapping[str, LaneSettings], default_lanes: list[str]) -> Iterator[str]:

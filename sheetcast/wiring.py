@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
@@ -29,6 +29,7 @@ from core.queue.timetable import Timetable
 from creator.render import CreatorContext
 from creator.renderers import build_renderer
 from creator.renderers.file import FileSettings
+from creator.sources.base import SourceContext
 from publisher.context import ConfiguredLane, PublisherContext
 from sheetcast.settings import TOKEN, TOKEN_VARIABLE, Settings
 from sheets.cells.columns import Headers, ReadingContext, Words
@@ -212,10 +213,18 @@ class App:
 
     @cached_property
     def fetcher(self) -> Fetcher:
-        sheet, media = self.settings.sheet, self.settings.media
-        has_google_account = sheet.credentials or sheet.spreadsheet
-        drive = (lambda: self.sheet_account) if has_google_account else None
-        return Fetcher(media.inbox, drive, media.max_size, self.clock)
+        media = self.settings.media
+        return Fetcher(media.inbox, self._drive, media.max_size, self.clock)
+
+    @property
+    def _drive(self) -> Callable[[], GoogleAccount] | None:
+        """A function that gives the account which reads Drive, if there is one."""
+        has_google_account = self.settings.sheet.credentials or self.settings.sheet.spreadsheet
+        return (lambda: self.sheet_account) if has_google_account else None
+
+    @property
+    def source_context(self) -> SourceContext:
+        return SourceContext(self.clock, self.settings.media.inbox, self._drive, self.settings.creator.writer)
 
     @cached_property
     def adapters(self) -> AdapterContext:

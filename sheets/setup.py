@@ -2,8 +2,9 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from core.ledger import Ledger
 from core.ledger.memos import Memo
@@ -16,9 +17,11 @@ from sheets.safe import binding
 from sheets.safe.session import SheetSession
 from sheets.tables.base import CellWrites, Change, Snapshot, Stale
 
+T = TypeVar("T")
 log = logging.getLogger("sheetcast")
 _UNCHECKED = Memo[bool]("statuses unchecked", False)
 _ROUNDS = 5
+_KEEPS_MOVING = "The sheet's rows keep moving. Run `sheetcast setup` again when nobody is editing."
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,28 @@ def set_up(session: SheetSession, ledger: Ledger, *, existing: Status, approval:
     session.exclusively(work)
 
 
+def missing_headers(session: SheetSession, sheet: Sheet, columns: Iterable[Column | str]) -> list[str]:
+    """Return the headers of those of these columns that the sheet lacks, and could be given."""
+    missing = (column for column in dict.fromkeys(columns) if sheet.layout.find(column) is None)
+    return [session.headers.name_of(column) for column in missing if session.headers.can_be_added(column)]
+
+
+def add_empty_columns(session: SheetSession, ledger: Ledger, columns: Sequence[Column | str]) -> None:
+    """Add those of these columns that the sheet lacks. The header may move under the write, so it is read back."""
+
+    def work() -> None:
+        for _ in range(_ROUNDS):
+            sheet = session.sheet(session.read(lambda read: binding.check(ledger, read)))
+            places = _places_at_the_right(sheet, missing_headers(session, sheet, columns))
+            if not places:
+                return
+            cells: CellWrites = {sheet.layout.header_row: {at: header for header, at in places.items()}}
+            session.write(sheet.grid, sheet.layout, Change(cells))
+        raise Stale(_KEEPS_MOVING)
+
+    session.exclusively(work)
+
+
 def prepare_for_rebuild(session: SheetSession, ledger: Ledger, check: Callable[[Snapshot], object]) -> None:
     """Give our columns back to a sheet that was restored to before `setup`. `check` may refuse the sheet."""
     snapshot = session.exclusively(lambda: session.read(check))
@@ -105,7 +130,7 @@ def _add_columns(
             ledger.memos.forget(_UNCHECKED)
             return snapshot
         session.write(sheet.grid, sheet.layout, Change(cells))
-    raise Stale("The sheet's rows keep moving. Run `sheetcast setup` again when nobody is editing.")
+    raise Stale(_KEEPS_MOVING)
 
 
 def _statuses_to_write(sheet: Sheet, column: int, existing: Status) -> CellWrites:
@@ -152,7 +177,7 @@ def restore_columns(session: SheetSession, sheet: Sheet, missing: Sequence[Colum
     apply_formatting(session)
 
 
-def _places_at_the_right(sheet: Sheet, columns: Sequence[Column]) -> dict[Column, int]:
+def _places_at_the_right(sheet: Sheet, columns: Sequence[T]) -> dict[T, int]:
     """Return places for new columns, beyond the last one that has anything in any row."""
     width = 0
     for cells in sheet.grid:

@@ -16,6 +16,7 @@ from core.ledger.memos import Journals, Memos
 from core.ledger.outbox import Messages, Outbox
 from core.ledger.releases import Releases
 from core.ledger.render_steps import RenderSteps
+from core.ledger.source_items import SourceItems
 from core.ledger.topics import History, Topics
 from core.model.alert import Kind
 from core.model.failures import LedgerUnavailable, LedgerUnusable
@@ -34,6 +35,7 @@ class Ledger:
         self.handover = Handover(db, self.topics, self.intents, self.releases)
         self.followups = Followups(db, self.history)
         self.memory = RowMemory(db)
+        self.source_items = SourceItems(db)
         self.health = Health(db)
         self.outbox = Outbox(db)
         self.messages = Messages(db)

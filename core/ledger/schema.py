@@ -23,7 +23,7 @@ from sqlalchemy import (
 
 from core.model.states import IntentState, TopicState
 
-REVISION = "0005"
+REVISION = "0006"
 
 
 class Moment(TypeDecorator[datetime]):
@@ -270,6 +270,22 @@ health = Table(
     Column("until", Moment),
     Column("rows", JSON, nullable=False),
     Column("settings", JSON, nullable=False),
+)
+
+source_items = Table(
+    "source_items",
+    metadata,
+    Column("row_id", Text, primary_key=True),
+    Column("source", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("topic", Prose, nullable=False),
+    Column("file", Prose, nullable=False),
+    Column("source_text", Prose, nullable=False),
+    Column("version", Text, nullable=False),
+    Column("words_hash", Text, nullable=False, index=True),
+    Column("found_at", Moment, nullable=False),
+    Column("position", Integer, nullable=False),
+    Index("source_items_by_state", "source", "state"),
 )
 
 locks = Table(

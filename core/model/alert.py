@@ -37,6 +37,10 @@ class Kind(StrEnum):
     WRONG_SETTINGS = "wrong_settings"
     BOT_UNREAD = "bot_unread"
     UNFORESEEN = "unforeseen"
+    ROWS_ADDED = "rows_added"
+    IDEAS = "ideas"
+    SOURCE_BROKEN = "source_broken"
+    ITEMS_PASSED_OVER = "items_passed_over"
     WEEKLY = "weekly"
 
 
@@ -44,6 +48,7 @@ class ButtonAction(StrEnum):
     """What a button under a message does. The values are in the buttons of old messages, so they never change."""
 
     UNCLAIM = "release"
+    UNHOLD = "unhold"
     REDO = "redo"
     KEEP = "keep"
     APPROVE = "approve"

@@ -18,6 +18,8 @@ SETTINGS = "settings"
 CLOCK = "clock"
 PASS = "pass "
 """A command is a part under this prefix and its name, for what stops it as a whole."""
+SOURCE = "source "
+"""A source is a part under this prefix and its name."""
 
 ROWS_TO_STOP = 3
 """When this many different rows fail in succession, the fault is the part's and not theirs."""

@@ -126,6 +126,16 @@ PHRASES = {
     Kind.UNFORESEEN: Phrases(
         "Something unexpected went wrong", "Nothing is lost, and it is tried again. If it lasts, tell an operator."
     ),
+    # What to do about new rows depends on the rows, and is in `core.wording.sources`.
+    Kind.ROWS_ADDED: Phrases("New in the sheet", ""),
+    Kind.IDEAS: Phrases("New ideas", ""),
+    Kind.SOURCE_BROKEN: Phrases(
+        "A source is not adding rows", "Everything else goes on. If it lasts, an operator must mend it."
+    ),
+    Kind.ITEMS_PASSED_OVER: Phrases(
+        "Old items were not added",
+        "After a rebuild, sheetcast can't tell which of them had rows that were deleted. Type in any that you miss.",
+    ),
     Kind.STUCK_CLAIM: Phrases(
         "Claimed, but never rendered",
         "If it has gone out, type {used} in its {status} cell. If not, and nobody is working on it, type {unused}.",

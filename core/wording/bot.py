@@ -10,6 +10,7 @@ COMMANDS = {
     "calendar": "The next two weeks",
     "status": "What is waiting, and what needs a person",
     "add": "Add topics, one a line",
+    "ideas": "Have the writer propose five topics",
     "hold": "Stop a row: /hold WORDS",
     "unhold": "Let it go ahead: /unhold WORDS",
     "approve": "Approve a video: /approve WORDS",

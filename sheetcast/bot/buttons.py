@@ -24,7 +24,14 @@ from sheets.read import SheetState
 _ANSWERED = Memo[list[int]]("answered alerts", [])
 _ANSWERS_KEPT = 200
 # These let a video out. Redo and Drop keep one back, so they count however old they are.
-_LAPSING = {ButtonAction.APPROVE, ButtonAction.CONFIRM, ButtonAction.KEEP, ButtonAction.RETRY, ButtonAction.UNCLAIM}
+_LAPSING = {
+    ButtonAction.APPROVE,
+    ButtonAction.CONFIRM,
+    ButtonAction.KEEP,
+    ButtonAction.RETRY,
+    ButtonAction.UNCLAIM,
+    ButtonAction.UNHOLD,
+}
 
 
 def lapses(incoming: Incoming) -> bool:
@@ -84,13 +91,16 @@ def _type_status(app: App, action: ButtonAction, alert: Alert) -> str:
     """Type the button's word into the row's status, if the row is still as the alert described it."""
 
     def is_unchanged(reading: SheetState, row: Row) -> bool:
+        if action is ButtonAction.UNHOLD:
+            is_as_added = row.word is Status.HOLD and app.ledger.topics.get(row.id) is None
+            return is_as_added and alert.id not in app.ledger.memos.get(_ANSWERED)
         if action is ButtonAction.UNCLAIM:
             verdict = reading.queue.verdict_on(row.id)
             if not (verdict and verdict.is_foreign_claim):
                 return False
         return _is_open(app, alert)
 
-    word = Status.UNUSED if action is ButtonAction.UNCLAIM else Status(action)
+    word = Status.UNUSED if action in (ButtonAction.UNCLAIM, ButtonAction.UNHOLD) else Status(action)
     outcome = controls.type_status(app, alert.row_id, word, is_unchanged)
     app.ledger.memos.put(_ANSWERED, [*app.ledger.memos.get(_ANSWERED)[-_ANSWERS_KEPT:], alert.id])
     return outcome

@@ -7,6 +7,7 @@ from alerts import subjects
 from alerts.telegram import Incoming
 from core.wording import bot as wording
 from core.wording.overview import outlook
+from core.wording.sources import ASKING_FOR_IDEAS, IDEAS_TAKES_NO_WORDS, NO_SOURCE_OF_IDEAS
 from sheetcast.bot import lanes, rows
 from sheetcast.bot.answer import LAPSE_HOURS, LAPSES_AFTER, Answer, NotCarriedOut
 from sheetcast.steering import status
@@ -39,6 +40,17 @@ def _calendar(app: App, incoming: Incoming, words: str) -> Answer:
     return Answer(calendar_text(app.sheet.peek().queue, app.clock.now(), app.settings.timezone, lane))
 
 
+def _ideas(app: App, incoming: Incoming, words: str) -> Answer:
+    """Leave the asking to the Creator's next pass, since a slow writer would keep a /pause waiting."""
+    from creator.intake.ideas import request_ideas
+
+    if words:
+        raise NotCarriedOut(IDEAS_TAKES_NO_WORDS)
+    if not request_ideas(app.ledger, app.settings.sources, f"{incoming.chat} {incoming.message_id}"):
+        raise NotCarriedOut(NO_SOURCE_OF_IDEAS)
+    return Answer(ASKING_FOR_IDEAS)
+
+
 _COMMANDS = {
     "why": _BotCommand(rows.why, for_anyone=True),
     "next": _BotCommand(_next, for_anyone=True),
@@ -46,6 +58,7 @@ _COMMANDS = {
     "status": _BotCommand(_status, for_anyone=True),
     # An old /add counts: its rows only join the end of the queue, and their words would otherwise be lost.
     "add": _BotCommand(rows.add),
+    "ideas": _BotCommand(_ideas),
     "hold": _BotCommand(rows.hold),
     "unhold": _BotCommand(rows.unhold, lapses=True),
     "approve": _BotCommand(rows.approve, lapses=True),

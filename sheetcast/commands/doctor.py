@@ -36,6 +36,8 @@ def _checks(app: App) -> Iterator[tuple[str, Callable[[], str]]]:
     yield "sheet", partial(_check_sheet, app)
     yield "media", partial(_check_media, app)
     yield from checks_of(app.settings.creator, app.adapters)
+    for name, source in app.settings.sources.items():
+        yield f"source {name}", partial(source.check, app.source_context)
     for lane in app.lanes.values():
         yield f"lane {lane.name}", lane.adapter.diagnose
     yield "telegram", partial(_check_telegram, app)

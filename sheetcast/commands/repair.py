@@ -10,6 +10,7 @@ from core.ledger.upkeep import move_ledger as copy_and_retire
 from core.model.failures import LeaseLost, Misconfigured, NeedsPerson
 from core.model.records import Intent
 from core.wording.common import abridged
+from creator.intake.listings import prepare_sources_for_rebuild
 from publisher import audit as auditing
 from publisher import repair
 from publisher.context import ConfiguredLane, one_per_destination
@@ -157,6 +158,7 @@ def _lane_meant(app: App, name: str | None, destinations: Collection[str]) -> Co
 
 def rebuild(app: App) -> int:
     """Make this ledger the sheet's ledger, from what the sheet and the platforms show."""
+    prepare_sources_for_rebuild(app.ledger, app.settings.sources)
     counts = rebuild_ledger(app.publisher, list(app.lanes.values()), app.routing)
     app.sheet.sync()
     say("This is now the sheet's ledger; any other will refuse to work. The current slot counts as filled.")

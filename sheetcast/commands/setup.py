@@ -54,7 +54,7 @@ def setup(app: App, *, dry_run: bool, accept: bool, existing: str) -> int:
             'header under [sheet], such as: columns = { topic = "Idea" }'
         )
     if dry_run:
-        _print_dry_run(_plan(app, as_proposed, snapshot, existing_word), as_proposed, proposal)
+        _print_dry_run(app, _plan(app, as_proposed, snapshot, existing_word), as_proposed, proposal)
         return 0
     if Column.TOPIC in proposal.columns:
         raise Misconfigured("Nothing was changed: the topic column is needed. Confirm the proposal, or correct it.")
@@ -106,8 +106,10 @@ def _is_accepted(*, dry_run: bool, accept: bool) -> bool:
     return accept
 
 
-def _print_dry_run(plan: sheet_setup.SetupPlan, session: SheetSession, proposal: Proposal) -> None:
+def _print_dry_run(app: App, plan: sheet_setup.SetupPlan, session: SheetSession, proposal: Proposal) -> None:
     _describe(plan, session, dry_run=True)
+    if headers := sheet_setup.missing_headers(session, plan.sheet, _columns_of_sources(app)):
+        say(f"Would also add, for the sources: {', '.join(headers)}.")
     outcome = f"Would publish up to {len(plan.waiting):,} of {len(plan.sheet.rows):,} rows. Nothing was changed."
     say(f"Once the proposal is confirmed: {outcome}" if proposal else outcome)
 
@@ -132,6 +134,10 @@ def _plan(app: App, session: SheetSession, snapshot: Snapshot, existing: Status)
     )
 
 
+def _columns_of_sources(app: App) -> list[Column | str]:
+    return [column for source in app.settings.sources.values() for column in source.columns]
+
+
 def _all_need_approval(app: App) -> bool:
     return all(lane.approval for lane in app.settings.lanes.values())
 
@@ -154,6 +160,10 @@ def _refuse_to_republish(
 
 def _set_up(app: App, snapshot: Snapshot, existing: Status) -> int:
     session = app.sheet.session
+    if headers := sheet_setup.missing_headers(session, session.sheet(snapshot), _columns_of_sources(app)):
+        sheet_setup.add_empty_columns(session, app.ledger, _columns_of_sources(app))
+        say(f"Added for the sources: {', '.join(headers)}.")
+        snapshot = session.with_retries(session.table.read)
     _describe(_plan(app, session, snapshot, existing), session, dry_run=False)
     sheet_setup.set_up(session, app.ledger, existing=existing, approval=_all_need_approval(app))
     sheet_setup.apply_formatting(session)

@@ -58,10 +58,12 @@ def alerting(app: App, name: str) -> Iterator[None]:
 
 
 def create(app: App, limit: int | None = None, pool: Executor | None = None) -> Report:
+    from creator.intake.one_pass import IntakePass
     from creator.one_pass import CreatorPass
 
     with alerting(app, "create"):
         creator = CreatorPass(app.creator, limit, pool)
+        creator.report.trouble = IntakePass(app.ledger, app.sheet, app.settings.sources, app.source_context).run()
         queue = creator.run()
         return _with_held_rows(creator.report, queue)
 

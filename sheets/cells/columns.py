@@ -155,6 +155,13 @@ class Layout:
     def place(self, column: Column | LaneUrl) -> int | None:
         return self.lane_urls.get(column) if isinstance(column, LaneUrl) else self.at.get(column)
 
+    def find(self, column: Column | str) -> int | None:
+        """Return the place of one of our columns, or of the editors' own column with this header."""
+        if isinstance(column, Column):
+            return self.at.get(column)
+        named = (at for at, text in enumerate(self.header) if plain_header(text) == column)
+        return next((at for at in named if at not in self.at.values()), None)
+
     def text(self, row: Row, column: Column | LaneUrl) -> str:
         """Return a cell's text, trimmed. It is empty if the sheet has no such column."""
         return cell_at(row.cells, self.place(column)).strip()
@@ -195,6 +202,14 @@ class Headers:
 
     def __contains__(self, header: str) -> bool:
         return plain_header(header[:_LONGEST_HEADER]) in self._columns
+
+    def name_of(self, column: Column | str) -> str:
+        return self.names[column] if isinstance(column, Column) else column
+
+    def can_be_added(self, column: Column | str) -> bool:
+        """Say whether a new column with this header would be read as meant. The settings may give it another use."""
+        meant = column if isinstance(column, Column) else None
+        return self._columns.get(plain_header(self.name_of(column))) is meant
 
     def score(self, cells: Sequence[str]) -> int:
         """Return how many of our columns this row names, or 0 if the topic is not among them."""

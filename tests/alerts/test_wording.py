@@ -21,7 +21,7 @@ def units(text):
 
 @pytest.mark.parametrize("kind", Kind)
 def test_every_kind_has_words_and_a_runbook_entry_headed_by_them(kind):
-    (message,) = messages([Alert(kind, FACTS, "t1", id=10**8)])
+    (message,) = messages([Alert(kind, FACTS | {"source": "news", "on_hold": True}, "t1", id=10**8)])
     assert f"\n### {message.text.partition(':')[0]}\n" in RUNBOOK
     assert kind is Kind.WEEKLY or "Moss {0} (id t1)" in message.text
     assert all(len(data.encode()) <= 64 for _, data in message.buttons)

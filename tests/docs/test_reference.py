@@ -9,6 +9,7 @@ from typer.main import get_command
 from core.model.columns import Column, Status
 from creator.renderers import RENDERERS
 from creator.renderers.narrated.settings import VideoSettings
+from creator.sources import SOURCES
 from publisher.lanes import LANES
 from sheetcast import settings
 from sheetcast.bot.commands import _COMMANDS
@@ -58,7 +59,7 @@ def test_bot_commands_and_who_may_send_them():
 
 def test_columns():
     documented = listed("reference.md#columns", "column") | listed("reference.md#columns", "sheetcast's column")
-    assert documented == {*Column, "LANE_url", "script", "voice"}
+    assert documented == {*Column, "LANE_url", "source", "script", "voice"}
 
 
 def test_status_words():
@@ -67,7 +68,7 @@ def test_status_words():
 
 def test_top_level_settings():
     tables = {name.strip("[]") for name in listed("reference.md#the-other-tables", "table")}
-    documented = listed("reference.md#settings", "key") | tables | {"sheet", "creator", "lanes"}
+    documented = listed("reference.md#settings", "key") | tables | {"sheet", "creator", "sources", "lanes"}
     assert documented == settings.Settings.__annotations__.keys() - {"path", "hash"}
 
 
@@ -80,7 +81,10 @@ def test_the_other_tables(table):
     assert keys("reference.md#the-other-tables", "table", table) == set(TABLES[table].model_fields)
 
 
-@pytest.mark.parametrize(("anchor", "key", "kinds"), [("creator", "renderer", RENDERERS), ("lanesname", "kind", LANES)])
+@pytest.mark.parametrize(
+    ("anchor", "key", "kinds"),
+    [("creator", "renderer", RENDERERS), ("sourcesname", "kind", SOURCES), ("lanesname", "kind", LANES)],
+)
 def test_each_kind_and_its_settings(anchor, key, kinds):
     place = f"reference.md#{anchor}"
     (choices,) = (names(row["meaning"]) for row in table_rows(place) if row["key"] == f"`{key}`")
@@ -108,7 +112,7 @@ def test_environment_variables():
     assert {name for name in documented if name.startswith("SHEETCAST_")} == read
 
 
-@pytest.mark.parametrize("page", ["lanes.md", "renderers.md", "sheet.md"])
+@pytest.mark.parametrize("page", ["lanes.md", "renderers.md", "sheet.md", "sources.md"])
 def test_the_sample_settings_are_accepted(page, tmp_path):
     text = (ROOT / "docs" / page).read_text(encoding="utf-8").replace("UC...", "UC" + "a" * 22)
     samples = [tomllib.loads(sample) for language, sample in CODE_BLOCK.findall(text) if language == "toml"]

@@ -12,7 +12,7 @@ from contextlib import ExitStack
 from functools import reduce
 from itertools import product
 
-from tests.drill import history, jobs, lasting, sweep
+from tests.drill import history, jobs, lasting, sources, sweep
 from tests.drill.outages import OUTAGES
 from tests.drill.processes import run_fleet
 from tests.drill.safeguards import REMOVALS
@@ -71,6 +71,7 @@ def simulate(options, pool, new_database, name):
 
     if "sweep" in options.only:
         work = [pool.submit(jobs.crashes, new_database(), *case) for case in product(sweep.SCENES, sweep.PASSES)]
+        work += [pool.submit(jobs.crashes_of_a_source, new_database(), kind) for kind in sources.KINDS]
         yield report(f"Crash sweep, {name}", (job.result() for job in work))
     if "histories" in options.only:
         yield from play_all("Histories", history.play, options.histories, _BATCH)

@@ -5,6 +5,7 @@ from functools import reduce
 
 from tests.drill.bench import Bench
 from tests.drill.safeguards import REMOVALS, first_catch
+from tests.drill.sources import sweep_source
 from tests.drill.sweep import sweep
 from tests.drill.tally import Tally
 
@@ -16,6 +17,11 @@ _SEEDS_TO_CATCH_IN_AN_OUTAGE = range(20)
 def crashes(url, scene, victim):
     with Bench(url) as bench:
         return reduce(Tally.add, sweep(bench, scene, victim), Tally())
+
+
+def crashes_of_a_source(url, kind):
+    with Bench(url) as bench:
+        return reduce(Tally.add, sweep_source(bench, kind), Tally())
 
 
 def histories(url, play, seeds):

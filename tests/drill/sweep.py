@@ -47,27 +47,33 @@ class _Changes:
             return before != self._ledger_changes
         if service == "store":
             return name in ("prepare", "submit")
-        if service in ("sheets", "youtube", *RELAYS):
+        if service in ("sheets", "drive", "youtube", *RELAYS):
             return self._world.cloud.calls[-1].mutates
         return True
 
 
+def crash_at(world, number, only_after_changes):
+    """Have the world's worker die at the point with this number. The list that is returned then says where."""
+    points, changes, died_at = count(), _Changes(world), []
+
+    def interfere(service, name, phase):
+        if only_after_changes and not (phase == "after" and changes.has_changed_something(service, name)):
+            return
+        if name != "read" and next(points) == number:
+            died_at.append((service, f"{phase} {name}"))
+            world.crash()
+
+    world.interfere = interfere
+    return died_at
+
+
 def _crash_once(bench, scene, victim, number, only_after_changes):
     with world_on(bench, SCENES[scene]) as world:
-        points, changes, died_at = count(), _Changes(world), []
         world.platforms.padding = BLOCK if scene == "youtube" else 0
         world.clock.advance(minutes=61)
-
-        def interfere(service, name, phase):
-            if only_after_changes and not (phase == "after" and changes.has_changed_something(service, name)):
-                return
-            if name != "read" and next(points) == number:
-                died_at.append((service, f"{phase} {name}"))
-                world.crash()
-
         for command in PASSES[: PASSES.index(victim)]:
             world.run(command)
-        world.interfere = interfere
+        died_at = crash_at(world, number, only_after_changes)
         world.run(victim)
         if not died_at:
             return None

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.drill.sources import sweep_source
 from tests.drill.sweep import SCENES, sweep
 
 
@@ -10,3 +11,11 @@ def test_a_crash_at_any_point_leaves_one_upload_one_release_and_the_right_row(be
     assert [finding for crash in crashes for finding in crash.findings] == []
     places = {fault for crash in crashes for fault in crash.faults}
     assert places >= {"crash (ledger)", "crash (sheets)", f"crash ({scene if victim == 'publish' else 'chat'})"}
+
+
+# A folder's items take the same way as a feed's.
+@pytest.mark.parametrize("kind", ["feed", "ideas"])
+def test_a_crash_at_any_point_leaves_one_row_for_each_item_of_a_source(bench, kind):
+    crashes = list(sweep_source(bench, kind, only_after_changes=True))
+    assert [finding for crash in crashes for finding in crash.findings] == []
+    assert {fault for crash in crashes for fault in crash.faults} >= {"crash (ledger)", "crash (sheets)"}

@@ -212,7 +212,7 @@ class World(Project):
             self.judge.sets_thumbnail(self.clock.current, call.query["videoId"])
         return self.point(call.service, "upload.last" if call.is_last_chunk else call.name, phase)
 
-    def send(self, text, buttons=(), video=None):
+    def send(self, text, buttons=(), video=None, *, quiet=False):
         for phase in ("before", "after"):
             if self.point("chat", "send", phase):
                 raise Transient("The chat did not answer.")
