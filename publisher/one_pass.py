@@ -37,6 +37,9 @@ _LONGEST_POLL = timedelta(seconds=15)
 _QUOTA_LASTS = timedelta(hours=20)
 _SLOTS_SEEN = Moment("slots seen {}", None)
 _MISSED_LOOK_BACK = timedelta(days=31)
+_MISSES_TOLD = Moment("misses told {}", None)
+# Under a day, so that a lane with one slot a day is told of each, whenever its pass runs.
+_MISSES_TOLD_EVERY = timedelta(hours=22)
 _WAITS = (Condition.WAITING, Condition.UPLOADS_WAITING)
 
 
@@ -354,7 +357,8 @@ def _report_missed_slots(ledger: Ledger, queue: Queue, lane: LaneState, now: dat
         return
     with ledger.transaction():
         past = _slots_not_yet_seen(ledger, lane, now)
-        if not past or lane.pause:
+        # A lane in trouble has its own alert, with a daily reminder.
+        if not past or lane.pause or lane.trouble() or _is_known_to_be_missing_slots(ledger, lane, now):
             return
         stamps = ledger.releases.since(lane.destination, timetable.day_of(past[0]).start - EARLY_STAMP)
         own_stamps = [stamp for stamp in stamps if stamp.counts_for(lane.name, lane.siblings)]
@@ -362,6 +366,16 @@ def _report_missed_slots(ledger: Ledger, queue: Queue, lane: LaneState, now: dat
             times = [f"{slot.astimezone(timetable.zone):%a %d %b %H:%M}" for slot in missed[-10:]]
             log.warning("%s missed %d slot(s): %s", lane.name, len(missed), ", ".join(times))
             ledger.outbox.add(Alert(Kind.SLOTS_MISSED, {"lane": lane.name, "count": len(missed), "slots": times}))
+            ledger.memos.put(_MISSES_TOLD, now, lane.name)
+
+
+def _is_known_to_be_missing_slots(ledger: Ledger, lane: LaneState, now: datetime) -> bool:
+    """Say whether a person was lately told of a missed slot, and nothing has gone out on the lane since."""
+    told = ledger.memos.past(_MISSES_TOLD, lane.name)
+    if told is None or now - told >= _MISSES_TOLD_EVERY:
+        return False
+    stamps = ledger.releases.since(lane.destination, told)
+    return not any(stamp.counts_for(lane.name, lane.siblings) for stamp in stamps)
 
 
 def _slots_not_yet_seen(ledger: Ledger, lane: LaneState, now: datetime) -> Sequence[datetime]:

@@ -80,11 +80,14 @@ PHRASES = {
         "sheetcast won't release that copy. Open it, and remove it if people can see it twice.",
     ),
     Kind.SLOTS_MISSED: Phrases(
-        "Missed", "Nothing goes out late to make up for it. /publish releases a video now, and /status says what waits."
+        "Missed",
+        "Nothing goes out late to make up for it. /publish releases a video now, and /status says what waits. "
+        "Until a video goes out on this lane, this message comes only once a day.",
     ),
     Kind.LANE_WAITING: Phrases("Waiting for a quota or limit", "Nothing is needed. The rows wait, and then go on."),
     Kind.LANE_STOPPED: Phrases(
-        "The lane has stopped", "Its rows wait, and go on once an operator has mended this. Other lanes go on."
+        "The lane has stopped",
+        "Its rows wait, and go on once an operator has mended this. Its slots stay empty until then. Other lanes go on.",
     ),
     Kind.SHEET_TROUBLE: Phrases(
         "The sheet can't be used", "Nothing new is rendered or released until it can. Nothing is lost."

@@ -294,3 +294,27 @@ def test_an_upload_that_is_staged_does_not_hide_that_no_video_goes_public(start)
     for _ in range(3):
         project.cycle().clock.advance(hours=1)
     assert project.told(STOPPED)
+
+
+def pass_each_slot(project, hours):
+    for hour in hours:
+        project.clock.go_to(hour)
+        project.publish()
+
+
+def test_a_stopped_lane_is_not_told_of_each_slot_that_it_misses(start):
+    project = start(topics(*NAMES[:3]), lane={"slots": ["08:00", "12:00", "16:00"]})
+    project.cloud.fail("videos.insert", Reply(401), times=None)
+    pass_each_slot(project.cycle(), (12, 16, 8, 12))
+    assert len(project.told(STOPPED)) == 2 and not project.told("Missed")
+
+
+def test_a_run_of_missed_slots_is_told_once_a_day_and_a_new_run_at_once(start):
+    project = start(topics("Moss"), lane={"slots": ["09:00", "12:00", "15:00"], "catch_up": "1h"})
+    pass_each_slot(project, (8, 11, 14, 17))
+    assert len(project.told("Missed")) == 1
+    pass_each_slot(project, [11])
+    assert len(project.told("Missed")) == 2
+    project.create()
+    pass_each_slot(project, (12, 17))
+    assert project.public() == ["Moss"] and len(project.told("Missed")) == 3
