@@ -43,7 +43,7 @@ def too_much_silence(most_minutes: int) -> str:
 
 def label(text: str) -> str:
     return (
-        f"has the label {quoted(text)}, which the voice would read aloud. Delete it, with any words after it that "
+        f"has the label {quoted(text)}, which the voice would read aloud. Delete such labels, and any words that "
         "are not to be spoken. For a headline, begin a line with # and a space. For a picture, type "
         "[show: what to see], and for another speaker, [voice: NAME]. To have it spoken, change its colon to a comma."
     )

@@ -72,13 +72,15 @@ class RowCheck:
         topic = [Scene(self._content.topic)]
         if objection := self._unknown_voice(topic) or self._other_language(topic):
             return objection
-        is_in_language_of_topic = not (self._content.language or self._video.brief)
         letters = [letter for letter in self._content.topic if letter.isalpha()]
         is_mostly_ascii = 2 * sum(letter.isascii() for letter in letters) > len(letters)
-        if is_in_language_of_topic and not is_mostly_ascii and self._unreadable(topic):
-            voice = self.voice_of(topic[0])
-            return wording.unreadable_topic(voice, language_name(self.language_of(voice)))
-        return ""
+        unreadable = None if self._content.language or is_mostly_ascii else self._unreadable(topic)
+        if not unreadable:
+            return ""
+        _, voice, language = unreadable
+        brief = self._video.brief.casefold()
+        may_brief_name_it = language.casefold() in brief or not brief.isascii()
+        return "" if may_brief_name_it else wording.unreadable_topic(voice, language)
 
     def _unusable_file(self, scenes: Sequence[Scene]) -> str:
         for file in dict.fromkeys(scene.file for scene in scenes if scene.file):
