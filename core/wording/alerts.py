@@ -87,7 +87,7 @@ PHRASES = {
     Kind.LANE_WAITING: Phrases("Waiting for a quota or limit", "Nothing is needed. The rows wait, and then go on."),
     Kind.LANE_STOPPED: Phrases(
         "The lane has stopped",
-        "Its rows wait, and go on once an operator has mended this. Its slots stay empty until then. Other lanes go on.",
+        "Its slots stay empty. Its rows wait, and go on once an operator has mended this. Other lanes go on.",
     ),
     Kind.SHEET_TROUBLE: Phrases(
         "The sheet can't be used", "Nothing new is rendered or released until it can. Nothing is lost."
