@@ -96,11 +96,14 @@ def _stalled_items(troubles: Troubles, queue: Queue) -> Iterator[Alert]:
 
 def _of_rendering(troubles: Troubles, queue: Queue) -> Iterator[Alert]:
     """Trouble with rendering is a problem only while there is something to render."""
-    parts = {verdict.rendered_by for verdict in _still_to_render(queue)}
-    found = [serious_trouble(troubles.parts, health.RENDERER, Condition.STOPPED)] if parts else []
-    found += [serious_trouble(troubles.parts, part, Condition.FAILING) for part in sorted(parts)]
-    if trouble := next(filter(None, found), None):
-        yield Alert(Kind.RENDER_OUTAGE, {"reason": trouble_in_words(trouble)}, about="renders")
+    parts = sorted({verdict.rendered_by for verdict in _still_to_render(queue)})
+    for renderer in dict.fromkeys(map(health.part_that_stops, parts)):
+        own = (part for part in parts if health.part_that_stops(part) == renderer)
+        found = [serious_trouble(troubles.parts, renderer, Condition.STOPPED)]
+        found += [serious_trouble(troubles.parts, part, Condition.FAILING) for part in own]
+        if trouble := next(filter(None, found), None):
+            about = "renders" if renderer == health.RENDERER else renderer
+            yield Alert(Kind.RENDER_OUTAGE, {"reason": trouble_in_words(trouble)}, about=about)
 
 
 def _still_to_render(queue: Queue) -> list[Verdict]:

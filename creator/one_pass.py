@@ -1,6 +1,7 @@
 """One Creator pass: read the sheet, claim what the planner says, write that, render, hand over; and again."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
@@ -19,7 +20,7 @@ from core.model.failures import (
     Transient,
     Wait,
 )
-from core.model.health import FILES, RENDERER, Condition
+from core.model.health import FILES, Condition, part_that_stops, renderer_of
 from core.model.records import Topic
 from core.model.report import Report
 from core.model.states import TopicState
@@ -43,13 +44,18 @@ class CreatorPass:
 
     def __init__(self, context: CreatorContext, most: int | None = None, pool: Executor | None = None) -> None:
         self._context, self._ledger, self._sheet, self._most = context, context.ledger, context.sheet, most
-        self._pool = pool or ThreadPoolExecutor(context.settings.workers)
+        of_lanes = [each.settings.workers for each in context.lane_creators.values()]
+        self._workers = max([context.settings.workers, *of_lanes])
+        self._pool = pool or ThreadPoolExecutor(self._workers)
         self._limit = context.ledger.failure_limit(context.settings_hash)
         self._running: dict[Future[Render], Pickup] = {}
         self._tried: set[str] = set()
         self._has_worked: set[str] = set()
         """The parts that have made a video in this pass."""
-        self._is_halted = False
+        self._parts: dict[str, str] = {}
+        """The part that each claimed row is rendered by."""
+        self._halted: set[str] = set()
+        """The renderers for which nothing more is claimed in this pass."""
         self._is_sheet_behind = False
         self._plan: Iterator[Verdict] = iter(())
         """The rows that the last whole sync had next in line. Anything but a finished render empties it."""
@@ -72,7 +78,7 @@ class CreatorPass:
 
     def _work(self) -> Queue:
         context, sheet = self._context, self._sheet
-        self._limit.lift_if_settings_changed([RENDERER, FILES])
+        self._limit.lift_if_settings_changed([FILES, *map(renderer_of, ["", *context.lane_creators])])
         for verdict in sheet.sync().queue.open.values():
             redo_if_replaced(verdict, context.fetcher, context.store, self._ledger, sheet)
         queue = sheet.latest().queue
@@ -133,30 +139,38 @@ class CreatorPass:
     def _choose(self, in_line: Iterable[Verdict], claimed: list[Topic]) -> list[Verdict]:
         """Return the next rows to claim, as many as there are idle workers for."""
         in_hand = [*claimed, *(pickup.topic for pickup in self._running.values())]
-        room = self._context.settings.workers - len(in_hand)
+        room = self._workers - len(in_hand)
         if self._most is not None:
             room = min(room, self._most - len(self._tried))
-        if room <= 0 or self._is_halted or any(map(_is_on_its_last_pickup, in_hand)):
+        if room <= 0 or any(map(_is_on_its_last_pickup, in_hand)):
             return []
         chosen: list[Verdict] = []
+        busy = Counter(self._parts[topic.row_id] for topic in in_hand)
         for verdict in in_line:
+            part, own = verdict.rendered_by, self._context.creator_for(verdict.lanes.values())
+            if self._is_halted(part) or busy[part] >= own.settings.workers:
+                continue
             is_alone = verdict.topic is not None and _is_on_its_last_pickup(verdict.topic)
             if is_alone and (chosen or in_hand):
                 break
-            if not (chosen or self._has_space()):
+            if not (chosen or self._has_space(part)):
                 break
-            if self._limit.may_begin(verdict.rendered_by):
+            if self._limit.may_begin(part):
                 chosen.append(verdict)
+                busy[part] += 1
             if len(chosen) == room or (chosen and is_alone):
                 break
         return chosen
 
-    def _has_space(self) -> bool:
+    def _is_halted(self, part: str) -> bool:
+        return part_that_stops(part) in self._halted
+
+    def _has_space(self, part: str) -> bool:
         try:
             self._context.store.require_space()
         except (NeedsPerson, Transient, Misconfigured) as failure:
-            self._halt(failure)
-        return not self._is_halted
+            self._halt(part, failure)
+        return not self._is_halted(part)
 
     def _take_all(self, chosen: list[Verdict]) -> list[Topic]:
         self._tried.update(verdict.row_id for verdict in chosen)
@@ -167,6 +181,7 @@ class CreatorPass:
         """Claim the row. If its last holder was killed, that spends a pickup first, which may be its last."""
         assert verdict.claim
         part, topics = verdict.rendered_by, self._ledger.topics
+        self._parts[verdict.row_id] = part
         # On a part that has stopped, the fault is known not to be the row's.
         if verdict.topic and verdict.topic.has_lapsed and not self._limit.has_stopped(part):
             with suppress(LeaseLost):
@@ -204,19 +219,21 @@ class CreatorPass:
 
     def _start(self, topic: Topic, verdict: Verdict | None, queue: Queue) -> None:
         row = verdict.row if verdict else None
-        if verdict is None or row is None or row.content is None or not is_as_claimed(verdict, topic, queue.policy):
+        is_same_kind = verdict is not None and verdict.rendered_by == self._parts[topic.row_id]
+        is_unchanged = verdict is not None and is_same_kind and is_as_claimed(verdict, topic, queue.policy)
+        if verdict is None or row is None or row.content is None or not is_unchanged:
             with suppress(LeaseLost):
                 self._give_back(topic, "Given back, since its row changed as it was claimed.")
             return
         log.info("Claimed %s: %s", row.id, row.topic[:80])
-        made_from = sources(row, row.content.completed(None), queue.policy.made_from)
+        made_from = sources(row, row.content.completed(None), queue.policy)
         pickup = Pickup(topic, row.content, list(verdict.lanes.values()), made_from, queue.names)
         self._running[self._pool.submit(render, self._context, pickup)] = pickup
 
     def _give_back(self, topic: Topic, why: str) -> None:
         self._is_sheet_behind, self._plan = True, iter(())
         self._ledger.topics.give_back(topic, why)
-        self._limit.give_back_try(topic.rendered_by)
+        self._limit.give_back_try(self._parts[topic.row_id])
 
     def _collect(self) -> None:
         """Wait for a render to end, and record it together with those that end soon after."""
@@ -236,7 +253,7 @@ class CreatorPass:
             self._reset(pickup, failure)
         except (NeedsPerson, Wait, Misconfigured) as failure:
             self._give_back(pickup.topic, f"Given back. {failure}")
-            self._halt(failure)
+            self._halt(self._parts[pickup.topic.row_id], failure)
         except Failure:
             raise
         except Exception as error:
@@ -248,22 +265,22 @@ class CreatorPass:
 
     def _hand_over(self, topic: Topic, made: Render) -> None:
         self._ledger.handover.hand_over(topic, made)
-        if not self._is_halted:
-            self._ledger.health.record_working(RENDERER, Condition.STOPPED)
-        self._limit.record_success(topic.rendered_by)
-        self._has_worked.add(topic.rendered_by)
+        part = self._parts[topic.row_id]
+        self._record_that_it_could_try(part)
+        self._limit.record_success(part)
+        self._has_worked.add(part)
         log.info("Rendered %s (%s bytes)", topic.row_id, f"{made.media.size:,}")
         self.report.done += 1
 
     def _reset(self, pickup: Pickup, failure: Transient | Invalid) -> None:
         """Let a row whose render failed wait again, and count the failure against the row, the renderer or both."""
-        topic, part = pickup.topic, pickup.topic.rendered_by
+        topic, part = pickup.topic, self._parts[pickup.topic.row_id]
         log.error("The render of %s failed. %s", topic.row_id, failure)
         self.report.trouble, self._plan = True, iter(())
         reason = failure.objection.worded(pickup.names) if isinstance(failure, Invalid) else str(failure)
         # A file that is missing or doesn't play costs nothing to try, and is plainly the row's own fault.
         is_the_rows = part == FILES and isinstance(failure, Invalid)
-        is_outage = not is_the_rows and (self._limit.has_stopped(part) or self._is_halted)
+        is_outage = not is_the_rows and (self._limit.has_stopped(part) or self._is_halted(part))
         if is_outage:
             self._ledger.topics.give_back(topic, f"Given back in an outage. {reason}")
         else:
@@ -275,12 +292,12 @@ class CreatorPass:
 
     def _has_failed_on_its_own(self, topic: Topic) -> bool:
         """Say whether the row's earlier failures were its own, so that another says nothing about the renderer."""
-        return topic.pickups > 0 or (topic.failed_at is not None and topic.rendered_by in self._has_worked)
+        return topic.pickups > 0 or (topic.failed_at is not None and self._parts[topic.row_id] in self._has_worked)
 
     def _count_against_the_part(self, topic: Topic, reason: str, *, spent_a_pickup: bool) -> None:
-        if not self._is_halted:
-            self._ledger.health.record_working(RENDERER, Condition.STOPPED)  # It got as far as trying.
-        trouble = self._limit.record_failure(topic.rendered_by, topic.row_id, f"{topic.topic[:80]}. {reason}")
+        part = self._parts[topic.row_id]
+        self._record_that_it_could_try(part)
+        trouble = self._limit.record_failure(part, topic.row_id, f"{topic.topic[:80]}. {reason}")
         if trouble.is_serious and spent_a_pickup:
             log.error("Rendering has stopped, since one row after another has failed.")
             self._ledger.topics.refund_pickups(trouble.rows)
@@ -292,11 +309,16 @@ class CreatorPass:
         facts = {"topic": topic.topic[:200], "reason": topic.reason, "version": topic.version}
         self._ledger.outbox.add(Alert(kind, facts, topic.row_id))
 
-    def _halt(self, failure: Failure) -> None:
-        """Claim nothing more in this pass, because of trouble that needs a person or a wait."""
+    def _record_that_it_could_try(self, part: str) -> None:
+        if not self._is_halted(part):
+            self._ledger.health.record_working(part_that_stops(part), Condition.STOPPED)
+
+    def _halt(self, part: str, failure: Failure) -> None:
+        """Claim nothing more for this renderer in this pass, because of trouble that needs a person or a wait."""
         log.error("Rendering has stopped for this pass. %s", failure)
-        self._is_halted = self._is_sheet_behind = self.report.trouble = True
-        self._ledger.health.record_stop(RENDERER, str(failure))
+        self._is_sheet_behind = self.report.trouble = True
+        self._halted.add(part_that_stops(part))
+        self._ledger.health.record_stop(part_that_stops(part), str(failure))
 
 
 def _is_on_its_last_pickup(topic: Topic) -> bool:

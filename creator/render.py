@@ -1,8 +1,8 @@
 """Rendering one claimed topic into media that opens and plays."""
 
 import logging
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -28,6 +28,15 @@ log = logging.getLogger("sheetcast")
 
 
 @dataclass(frozen=True)
+class LaneCreator:
+    """What makes the videos of one lane."""
+
+    settings: CreatorSettings
+    open_renderer: Callable[[], Renderer]
+    """It is called only for a render, so that one which can't be opened keeps no other lane waiting."""
+
+
+@dataclass(frozen=True)
 class CreatorContext:
     """What the Creator works with."""
 
@@ -40,6 +49,13 @@ class CreatorContext:
     clock: Clock
     meter: Meter = no_meter
     settings_hash: str = ""
+    lane_creators: Mapping[str, LaneCreator] = field(default_factory=dict)
+    """What takes the place of `renderer` and `settings` on the lanes that have their own."""
+
+    def creator_for(self, lanes: Iterable[LaneRules]) -> LaneCreator:
+        """Return what makes the video of a row on these lanes. They all want the same kind, so the first decides."""
+        first = next((lane.name for lane in lanes), "")
+        return self.lane_creators.get(first) or LaneCreator(self.settings, lambda: self.renderer)
 
 
 @dataclass(frozen=True)
@@ -57,7 +73,7 @@ class Pickup:
 
 def render(context: CreatorContext, pickup: Pickup) -> Render:
     """Return the topic's render, made now unless the store still has one. Raise the last try's failure."""
-    topic, store = pickup.topic, context.store
+    topic, store, creator = pickup.topic, context.store, context.creator_for(pickup.lanes)
     if topic.render:
         try:
             with store.checked(topic.render.media):
@@ -83,7 +99,7 @@ def render(context: CreatorContext, pickup: Pickup) -> Render:
                 store=store,
                 typed=pickup.cells,
             )
-            output = context.renderer.render(job)
+            output = creator.open_renderer().render(job)
             try:
                 found = probe(output.file)
             except Invalid as broken:
@@ -95,12 +111,12 @@ def render(context: CreatorContext, pickup: Pickup) -> Render:
 
     # Asked first, so that a file replaced during the fetch shows as replaced afterwards.
     version = version_of(topic.file, context.fetcher)
-    made = retry(attempt, context.clock, tries=context.settings.tries)
+    made = retry(attempt, context.clock, tries=creator.settings.tries)
     return replace(made, made_from=pickup.made_from, file_version=version)
 
 
 def refusal(lanes: list[LaneRules], content: Content) -> Objection | None:
-    return next(filter(None, (lane.check(content, None) for lane in lanes)), None)
+    return next(filter(None, (lane.check(content.on_lane(lane.name), None) for lane in lanes)), None)
 
 
 def _stored(store: MediaStore, output: Output, media: Media) -> Render:

@@ -45,6 +45,7 @@ class ConfiguredLane:
 
     def item(self, binding: Binding, intent: Intent, content: Content, render: Render | None) -> Item | Objection:
         """Return the row as it would go out on this lane, or the reason why the lane can't take it."""
+        content = content.on_lane(self.name)
         post = self.settings.fit(content.completed(render), render.media if render else None)
         if isinstance(post, Objection):
             return post

@@ -18,8 +18,8 @@ from core.model.records import STALL, Intent
 from core.model.report import Report
 from core.model.states import IntentState, IntentTrouble
 from core.queue.forecast import missed_slots
-from core.queue.plan import Action, Attempts, Goal, needs_a_try, next_actions
-from core.queue.state import LaneState, Queue, longest_pause
+from core.queue.plan import Action, Attempts, Goal, needs_a_try, next_actions, urgency
+from core.queue.state import LaneState, Queue, pauses_of
 from publisher import edits
 from publisher.context import ConfiguredLane, PublisherContext
 from publisher.direct import DirectDriver
@@ -68,6 +68,8 @@ class PublisherPass:
         self._permit = Permit(context, self._attempts)
         self._got_through: set[str] = set()
         """The destinations that have taken a video in this pass."""
+        self._led: list[Action] = []
+        """The releases of this pass on lanes that have followers."""
         self._shown_at = self._clock.now()
         self._is_sheet_behind = False
         self.report = Report()
@@ -103,15 +105,25 @@ class PublisherPass:
         while True:
             self._for_each_lane(self._apply_updates)
             if actions := self._plan():
-                for action in actions:
-                    self._apply(action)
-                    # A take-down that is typed during a long batch goes before the rest of it.
-                    self._for_each_lane(self._apply_updates)
+                self._apply_until_one_is_followed(actions)
             elif self._polls:
                 self._await_processing()
             else:
                 return
             self._permit.judge_again()
+
+    def _apply_until_one_is_followed(self, actions: Sequence[Action]) -> None:
+        """Stop after a release that has followers, so that the next plan has them before the rest of a batch."""
+        for action in actions:
+            self._apply(action)
+            # A take-down that is typed during a long batch goes before the rest of it.
+            self._for_each_lane(self._apply_updates)
+            if self._led and self._led[-1] is action:
+                followers = self._permit.queue.policy.routing.followers(action.lane.rules)
+                # Under `run` each has a process of its own, which is started from the agenda that a sync leaves.
+                if any(follower.name not in self._lanes for follower in followers):
+                    self._show_progress()
+                return
 
     def _plan(self) -> list[Action]:
         queue, now = self._permit.queue, self._clock.now()
@@ -123,10 +135,12 @@ class PublisherPass:
         in_plan = {action.key for action in actions}
         self._polls = {key: poll for key, poll in self._polls.items() if key in in_plan}
         untried = [action for action in actions if action.key not in self._attempts.tried]
-        return sorted(untried, key=lambda action: action.goal.value)
+        return sorted(untried, key=urgency)
 
     def _is_asked_for(self, action: Action) -> bool:
         if not self._only_requests or action.goal is Goal.FINISH:
+            return True
+        if action.lane.leader and any(led.intent.row_id == action.intent.row_id for led in self._led):
             return True
         return action.slot is not None and any(request.key == action.slot.key for request in action.lane.requests)
 
@@ -149,8 +163,11 @@ class PublisherPass:
         with self._contained(action.lane):
             self._deliver(action, begins=begins)
         if self._is_sheet_behind and self._clock.now() - self._shown_at >= _SHOW_PROGRESS_EVERY:
-            self._permit.sync()
-            self._shown_at, self._is_sheet_behind = self._clock.now(), False
+            self._show_progress()
+
+    def _show_progress(self) -> None:
+        self._permit.sync()
+        self._shown_at, self._is_sheet_behind = self._clock.now(), False
 
     def _deliver(self, action: Action, *, begins: bool) -> None:
         lane, before = action.lane, action.intent
@@ -178,6 +195,8 @@ class PublisherPass:
         after = driver.intent
         if (after.state, after.reason, after.trouble) != (before.state, before.reason, before.trouble):
             self._is_sheet_behind = True
+        if after.state is IntentState.RELEASED and self._permit.queue.policy.routing.followers(lane.rules):
+            self._led.append(action)
         self._count(action, result)
         self._record_health(action, after, has_failed=driver.has_failed)
         if result is DeliveryResult.PROCESSING and action.goal is not Goal.FINISH:
@@ -358,7 +377,7 @@ def _report_missed_slots(ledger: Ledger, queue: Queue, lane: LaneState, now: dat
     with ledger.transaction():
         past = _slots_not_yet_seen(ledger, lane, now)
         # A lane in trouble has its own alert, with a daily reminder.
-        if not past or lane.pause or lane.trouble() or _is_known_to_be_missing_slots(ledger, lane, now):
+        if not past or lane.trouble() or _is_known_to_be_missing_slots(ledger, lane, now):
             return
         stamps = ledger.releases.since(lane.destination, timetable.day_of(past[0]).start - EARLY_STAMP)
         own_stamps = [stamp for stamp in stamps if stamp.counts_for(lane.name, lane.siblings)]
@@ -387,7 +406,5 @@ def _slots_not_yet_seen(ledger: Ledger, lane: LaneState, now: datetime) -> Seque
     seen = max(ledger.memos.past(_SLOTS_SEEN, subject) or now - lane.rules.catch_up, now - _MISSED_LOOK_BACK)
     ledger.memos.put(_SLOTS_SEEN, max(seen, horizon), subject)
     # A pause that has run out still explains the slots in it, though no pass ran meanwhile.
-    pause = longest_pause(ledger.memos.get(PAUSES), lane.rules, lane.siblings)
-    if pause and pause.until:
-        seen = max(seen, min(pause.until - timedelta(seconds=1), horizon))
-    return lane.timetable.between(seen, horizon)
+    pauses = pauses_of(ledger.memos.get(PAUSES), lane.rules, lane.siblings)
+    return [slot for slot in lane.timetable.between(seen, horizon) if not any(pause.covers(slot) for pause in pauses)]

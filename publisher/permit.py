@@ -9,7 +9,7 @@ from core.model.failures import Failure, Misconfigured, NeedsPerson, Transient
 from core.model.lanes import Slot
 from core.queue.links import given_link
 from core.queue.plan import Action, Attempts, Goal, slot_of, still_lets_go
-from core.queue.state import Queue, longest_pause
+from core.queue.state import Queue, pauses_of
 from core.queue.verdict import RowAction, Verdict
 from core.wording import delivery as wording
 from publisher.context import PublisherContext
@@ -92,7 +92,8 @@ class Permit:
         return slot_of(self.queue, lane, action.intent, self._clock.now(), self._attempts)
 
     def is_paused(self, action: Action) -> bool:
-        return longest_pause(self._ledger.memos.pauses(), action.lane.rules, action.lane.siblings) is not None
+        pauses = pauses_of(self._ledger.memos.pauses(), action.lane.rules, action.lane.siblings)
+        return any(pause.covers(self._clock.now()) for pause in pauses)
 
     def given_link(self, action: Action) -> str:
         """Return the link that a person has put in the row, to say that it is out on this lane."""

@@ -27,7 +27,7 @@ cli = typer.Typer(
 # A row's or a video's id may begin with a dash.
 _DASHED_IDS = {"ignore_unknown_options": True}
 Context = typer.Context
-LaneOption = Annotated[str | None, Option(help="The lane's name, where there are several.")]
+LaneOption = Annotated[str | None, Option(help="The lane, as a lanes cell would name it.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Say what would happen, and change nothing.")]
 
@@ -179,12 +179,13 @@ def preview(
     context: Context,
     topic: str,
     cell: Annotated[list[str] | None, Option(metavar="HEADER=TEXT", help="A further cell of the row.")] = None,
+    lane: Annotated[str | None, Option(help="Make the kind of video that this lane wants.")] = None,
     output: Annotated[Path, Option("--output", "-o", help="The file to write.")] = Path("preview.mp4"),
 ) -> None:
     """Render one topic to a file, leaving the sheet and the ledger alone."""
     from sheetcast.commands import preview as command
 
-    _with_app(context, lambda app: command.preview(app, topic, cell or [], output), holds_leases=False)
+    _with_app(context, lambda app: command.preview(app, topic, cell or [], output, lane), holds_leases=False)
 
 
 @cli.command()
@@ -202,6 +203,7 @@ def publish(
     context: Context,
     lane: LaneOption = None,
     now: Annotated[bool, Option("--now", help="Release one item outside the slots.")] = False,
+    row: Annotated[str | None, Option("--row", metavar="ROW", help="With --now: this row, by id or words.")] = None,
     key: Annotated[str | None, Option(metavar="TEXT", help="With --now: the same key releases only once.")] = None,
     dry_run: DryRun = False,
     look: Annotated[bool, Option("--look", hidden=True)] = False,
@@ -212,7 +214,7 @@ def publish(
 
     _with_app(
         context,
-        lambda app: work.publish(app, lane, now=now, key=key, dry_run=dry_run, then_at=then_at, look=look),
+        lambda app: work.publish(app, lane, now=now, row=row, key=key, dry_run=dry_run, then_at=then_at, look=look),
         unattended=not dry_run,
     )
 
@@ -272,12 +274,13 @@ def slots(
 def pause(
     context: Context,
     lane: LaneOption = None,
+    start: Annotated[str | None, Option("--from", metavar="DATE", help="Begin only then, as for a holiday.")] = None,
     until: Annotated[str | None, Option(metavar="DATE", help="End by itself then, such as 2027-04-03 15:00.")] = None,
 ) -> None:
     """Stop rendering and releasing, or only releasing on one lane."""
     from sheetcast.commands import work
 
-    _with_app(context, lambda app: work.pause(app, lane, until))
+    _with_app(context, lambda app: work.pause(app, lane, start, until))
 
 
 @cli.command()

@@ -127,6 +127,8 @@ class Settings:
     creator: CreatorSettings
     lanes: dict[str, LaneSettings]
     sources: dict[str, SourceSettings]
+    lane_creators: dict[str, CreatorSettings]
+    """The Creator's settings for the lanes that have a `creator` table, or follow one that has."""
     telegram: TelegramSettings
     watch: WatchSettings
     run: RunSettings
@@ -141,6 +143,9 @@ class Settings:
     @property
     def sheet_credentials(self) -> Path:
         return self.sheet.credentials or self.folder / "google.json"
+
+    def creator_for(self, lane: str) -> CreatorSettings:
+        return self.lane_creators.get(lane, self.creator)
 
     def telegram_token(self) -> str | None:
         """Return the bot's token from the environment, or else from `token_file`."""
@@ -183,15 +188,17 @@ def _stand_in_for_account_ids(lanes: object) -> None:
 def parse(table: Mapping[str, Any], path: Path) -> Settings:
     """Check the file's content, and raise `Misconfigured` with everything that is wrong in it."""
     reader = _SettingsReader(path)
-    known = [name for name in Settings.__annotations__ if name not in ("path", "hash")]
+    known = [name for name in Settings.__annotations__ if name not in ("path", "hash", "lane_creators")]
     reader.problems += [f"{name}: {_not_a_setting(name, known)}" for name in table if name not in known]
     values: dict[str, Any] = {
         name: reader.section(name, model, table.get(name, {})) for name, model in _PLAIN_SECTIONS.items()
     }
     values["creator"] = reader.section_of_kind("creator", "renderer", RENDERERS, table.get("creator", {}))
     lane_names, lanes = reader.lanes(table.get("lanes"))
-    default_lanes = reader.default_lanes(table.get("default_lanes"), lane_names)
-    reader.problems += _lane_clashes(lanes, default_lanes)
+    default_lanes = reader.default_lanes(table.get("default_lanes"), lane_names, _leaders(table.get("lanes")))
+    reader.problems += [*_lane_clashes(lanes, default_lanes), *_wrong_leaders(lanes, lane_names)]
+    lanes = _with_their_leaders_approval(lanes)
+    values["lane_creators"] = reader.lane_creators(table["creator"], lanes) if values["creator"] else {}
     if values["sheet"]:
         reader.problems += _wrong_lane_words(values["sheet"].lane_words, lane_names)
     values["sources"] = reader.sources(table.get("sources", {}))
@@ -244,12 +251,22 @@ class _SettingsReader:
         read = {name: self.section_of_kind(f"sources.{name}", "kind", SOURCES, table) for name, table in tables.items()}
         return {name: source for name, source in read.items() if source}
 
-    def default_lanes(self, value: object, lane_names: list[str]) -> list[str]:
-        """Read `default_lanes`, which may be left out where there is only one lane."""
+    def lane_creators(self, base: Mapping[str, Any], lanes: Mapping[str, LaneSettings]) -> dict[str, CreatorSettings]:
+        """Read each lane's `creator` table, laid over `[creator]`. A follower with none takes its leader's."""
+        own = {
+            name: self.section_of_kind(f"lanes.{name}.creator", "renderer", RENDERERS, _laid_over(base, lane.creator))
+            for name, lane in lanes.items()
+            if lane.creator is not None
+        }
+        chosen = {name: own.get(name) or own.get(lane.follows) for name, lane in lanes.items()}
+        return {name: creator for name, creator in chosen.items() if creator}
+
+    def default_lanes(self, value: object, lane_names: list[str], leaders: list[str]) -> list[str]:
+        """Read `default_lanes`, which may be left out where there is only one lane besides its followers."""
         if not lane_names:
             return []
-        if value is None and len(lane_names) == 1:
-            return lane_names
+        if value is None and len(leaders) <= 1:
+            return leaders
         chosen = [value] if isinstance(value, str) else value
         if isinstance(chosen, list) and all(str(name) in lane_names for name in chosen):
             return chosen
@@ -304,6 +321,55 @@ def _not_a_setting(name: str, known: list[str]) -> str:
     if close:
         return f"is not a setting. Did you mean {close[0]}?"
     return f"is not a setting. There are: {', '.join(known)}"
+
+
+def _laid_over(base: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a table with `own` laid over it, key by key.
+
+    The keys of one renderer, service or preset mean nothing to another. So a table that names another keeps none of
+    the base's, but for those that all renderers share.
+    """
+    if any(own.get(key, base[key]) != base[key] for key in ("kind", "preset") if key in base):
+        return dict(own)
+    if "renderer" in base and own.get("renderer", base["renderer"]) != base["renderer"]:
+        base = {key: value for key, value in base.items() if key in CreatorSettings.model_fields}
+    merged = dict(base)
+    for key, value in own.items():
+        are_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = _laid_over(base[key], value) if are_tables else value
+    return merged
+
+
+def _leaders(tables: object) -> list[str]:
+    """Return the names of the lanes that follow no other, whether or not their settings can be read."""
+    if not isinstance(tables, dict):
+        return []
+    return [name for name, table in tables.items() if not (isinstance(table, dict) and table.get("follows"))]
+
+
+def _wrong_leaders(lanes: Mapping[str, LaneSettings], names: list[str]) -> Iterator[str]:
+    first_there = {(name, lane.destination): name for name, lane in lanes.items()}
+    for name, lane in lanes.items():
+        if not lane.follows:
+            continue
+        leader = lanes.get(lane.follows)
+        other = first_there.setdefault((lane.follows, lane.destination), name)
+        if lane.follows not in names or lane.follows == name:
+            others = ", ".join(each for each in names if each != name)
+            yield f"lanes.{name}.follows: should name another lane. There are: {others or 'no others'}"
+        elif leader and leader.follows:
+            yield f"lanes.{name}.follows: {lane.follows} is a follower itself, and can't be followed. Name its leader"
+        elif other != name:
+            yield f"lanes.{name}.follows: it goes to the same place as {other}, which gets a topic once"
+
+
+def _with_their_leaders_approval(lanes: Mapping[str, LaneSettings]) -> dict[str, LaneSettings]:
+    """Have a follower ask for approval if its leader does, unless its own table says otherwise."""
+    settled = dict(lanes)
+    for name, lane in lanes.items():
+        if lane.follows in lanes and "approval" not in lane.model_fields_set:
+            settled[name] = lane.model_copy(update={"approval": lanes[lane.follows].approval})
+    return settled
 
 
 def _wrong_lane_words(words: Mapping[str, list[str]], lanes: list[str]) -> Iterator[str]:

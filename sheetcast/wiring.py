@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,8 +25,9 @@ from core.model.lanes import LaneRules, Routing
 from core.model.report import Meter, no_meter
 from core.queue.facts import Policy
 from core.queue.problems import Code, Problem
+from core.queue.row_lanes import possible_lanes
 from core.queue.timetable import Timetable
-from creator.render import CreatorContext
+from creator.render import CreatorContext, LaneCreator
 from creator.renderers import build_renderer
 from creator.renderers.file import FileSettings
 from creator.sources.base import SourceContext
@@ -156,14 +157,15 @@ class App:
         return self.sheet.last if "sheet" in self.__dict__ else None
 
     def _check_source(self, content: Content) -> Problem | None:
-        if not content.file and isinstance(self.settings.creator, FileSettings):
+        creators = [self.settings.creator_for(lane.name) for lane in possible_lanes(content.lanes, self.routing)]
+        if not content.file and all(isinstance(creator, FileSettings) for creator in creators):
             return Problem(Code.NO_FILE)
         for cell in (Column.FILE, Column.THUMBNAIL, Column.SUBTITLES):
             source = getattr(content, cell)
             fault = self.fetcher.problem(source) if source else None
             if fault:
                 return Problem(Code.FILE_OUT_OF_REACH, cell, fault)
-        if not content.file and (objection := self.settings.creator.objection(content, self.adapters)):
+        if not content.file and (objection := creators[0].objection(content, self.adapters)):
             return Problem(Code.CANNOT_BE_RENDERED, text=objection)
         return None
 
@@ -172,7 +174,14 @@ class App:
         return Routing({name: self._rules_of(name) for name in self.settings.lanes}, self.settings.default_lanes)
 
     def _rules_of(self, name: str) -> LaneRules:
-        return replace(self.settings.lanes[name].rules(name), written_cells=self.settings.creator.written_cells)
+        settings = self.settings
+        creator = settings.creator_for(name)
+        rules = replace(settings.lanes[name].rules(name), written_cells=creator.written_cells)
+        if name not in settings.lane_creators:
+            return rules
+        makers = {"": settings.creator} | settings.lane_creators
+        video = next(first for first, maker in makers.items() if maker.makes_the_same_video(creator))
+        return replace(rules, buffer=rules.buffer or creator.buffer, video=video, made_from=creator.made_from())
 
     @cached_property
     def lanes(self) -> dict[str, ConfiguredLane]:
@@ -181,23 +190,36 @@ class App:
             name: ConfiguredLane(
                 name,
                 lane,
-                Timetable(lane.slots, settings.timezone, lane.catch_up),
+                Timetable(lane.slots or (), settings.timezone, lane.catch_up),
                 partial(lane.open, name, self.adapters),
             )
             for name, lane in settings.lanes.items()
         }
 
-    def chosen_lanes(self, name: str | None) -> list[ConfiguredLane]:
-        """Return the named lane, or with None all of them."""
-        if name is not None and name not in self.lanes:
-            raise Misconfigured(f"There is no lane {name!r}. There are: {', '.join(self.lanes)}.")
-        return [each for each in self.lanes.values() if name in (None, each.name)]
+    def lanes_meant(self, words: str) -> list[str]:
+        """Return the lanes that the words would name in a `lanes` cell, or none unless each word is for a lane."""
+        names = [words] if words in self.lanes else list(self.headers.context.lanes(words.strip()))
+        return names if all(name in self.lanes for name in names) else []
 
-    def lane(self, name: str | None) -> ConfiguredLane:
-        """Return the named lane, or with None the only one."""
-        chosen = self.chosen_lanes(name)
+    def chosen_lanes(self, words: str | None) -> list[ConfiguredLane]:
+        """Return the lanes that the words name, or with None all of them."""
+        names = list(self.lanes) if words is None else self.lanes_meant(words)
+        if not names:
+            known = ", ".join([*self.lanes, *self.settings.sheet.lane_words])
+            raise Misconfigured(f"There is no lane {words!r}. There are: {known}.")
+        return [each for each in self.lanes.values() if each.name in names]
+
+    def leading_lanes(self, words: str | None) -> list[ConfiguredLane]:
+        """Return the chosen lanes, less the followers whose leader is among them."""
+        chosen = self.chosen_lanes(words)
+        return [each for each in chosen if all(each.settings.follows != other.name for other in chosen)]
+
+    def lane(self, words: str | None) -> ConfiguredLane:
+        """Return the one lane that the words name, or with None the only one. A leader stands for its followers."""
+        chosen = self.leading_lanes(words)
         if len(chosen) > 1:
-            raise Misconfigured(f"Say which lane with --lane: {', '.join(self.lanes)}.")
+            names = ", ".join(each.name for each in self.chosen_lanes(words))
+            raise Misconfigured(f"Say which lane with --lane: {names}.")
         return chosen[0]
 
     @cached_property
@@ -205,7 +227,8 @@ class App:
         """Name the environment variables that reach only the programs whose `pass_env` lists them."""
         lanes = (name for lane in self.settings.lanes.values() for name in lane.secret_variables())
         bucket = _BUCKET_KEYS.get(self.settings.media.url.partition("://")[0], ())
-        return self.settings.creator.secret_names() | {*lanes, *bucket}
+        of_renderers = (creator.secret_names() for creator in self.settings.lane_creators.values())
+        return self.settings.creator.secret_names().union(lanes, bucket, *of_renderers)
 
     @cached_property
     def store(self) -> MediaStore:
@@ -245,6 +268,10 @@ class App:
             self.clock,
             self.meter,
             settings.hash,
+            {
+                name: LaneCreator(own, cache(partial(build_renderer, own, self.adapters)))
+                for name, own in settings.lane_creators.items()
+            },
         )
 
     @cached_property

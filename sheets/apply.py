@@ -6,16 +6,17 @@ from datetime import datetime
 from core.ledger import Ledger
 from core.ledger.memos import Memo
 from core.model.alert import Alert, Kind
-from core.model.content import MadeFrom
 from core.model.failures import LeaseLost
 from core.model.states import TopicState
+from core.queue.facts import Policy
+from core.queue.following import held_up_intents
 from core.queue.problems import Code
 from core.queue.rows import private_time
 from core.queue.sources import is_script_corrected
 from core.queue.state import Queue
 from core.queue.verdict import RowAction, Verdict
 from core.wording.notes import worded
-from sheets.examined import EDITED, NOTED, UNAPPROVED, keep_examining
+from sheets.examined import EDITED, HELD_UP, NOTED, UNAPPROVED, keep_examining
 
 FOREIGN_CLAIMS = Memo[dict[str, datetime]]("sightings", {})
 """A claim set by hand or by another tool is as old as our first sight of it."""
@@ -26,11 +27,11 @@ def apply_row_actions(queue: Queue, ledger: Ledger) -> bool:
     asking = [verdict for verdict in queue.verdicts if verdict.action or verdict.updates]
     for verdict in asking:
         with suppress(LeaseLost):  # A worker has it in hand. The row will ask again.
-            _apply(verdict, ledger, queue.policy.made_from)
+            _apply(verdict, ledger, queue.policy)
     return bool(asking)
 
 
-def _apply(verdict: Verdict, ledger: Ledger, made_from: MadeFrom) -> None:
+def _apply(verdict: Verdict, ledger: Ledger, policy: Policy) -> None:
     topic, claim, handover = verdict.topic, verdict.claim, ledger.handover
     for intent, cells in verdict.updates:
         with ledger.transaction():
@@ -40,7 +41,7 @@ def _apply(verdict: Verdict, ledger: Ledger, made_from: MadeFrom) -> None:
         case RowAction.KEEP_PRIVATE if verdict.row and verdict.row.content:
             ledger.memory.keep_private(verdict.row_id, private_time(verdict.row.content))
         case RowAction.REDO if topic:
-            is_correction = verdict.row is not None and is_script_corrected(verdict.row, topic, made_from)
+            is_correction = verdict.row is not None and is_script_corrected(verdict.row, topic, policy)
             handover.redo(topic, topic.next_feedback, is_correction=is_correction)
         case RowAction.KEEP if topic and claim:
             with ledger.transaction():
@@ -61,6 +62,7 @@ def remember_rows_to_examine(queue: Queue, ledger: Ledger) -> None:
     """Record, in the caller's transaction, the rows that the next pass must look at whatever their status."""
     verdicts, memos = queue.verdicts, ledger.memos
     memos.update(NOTED, [verdict.row_id for verdict in verdicts if verdict.to_mend or verdict.is_foreign_claim])
+    memos.update(HELD_UP, held_up_intents(queue, ledger.db.clock.now()))
     memos.update(EDITED, [verdict.row_id for verdict in verdicts if verdict.is_edited])
     memos.update(UNAPPROVED, [verdict.row_id for verdict in verdicts if verdict.is_rendered and verdict.needs_approval])
 

@@ -20,6 +20,8 @@ NOTED = Memo[list[str]]("noted rows", [])
 """The ids of the rows whose note asks for something. They are examined whatever their status, to keep it true."""
 UNAPPROVED = Memo[list[str]]("unapproved rows", [])
 """Ids of the rendered rows that wait for approval. A tick that comes back with an old version is not for this take."""
+HELD_UP = Memo[list[int]]("held up", [])
+"""The ids of the intents that have had to wait for a follower that was paused or down."""
 _ARCHIVE_PART = 4
 
 

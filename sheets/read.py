@@ -21,7 +21,7 @@ from core.queue.problems import Code, Problem
 from core.queue.state import Queue
 from core.queue.verdict import Verdict
 from sheets.cells.rows import Row, Sheet
-from sheets.examined import EDITED, NOTED, kinds_of
+from sheets.examined import EDITED, HELD_UP, NOTED, kinds_of
 
 log = logging.getLogger("sheetcast")
 
@@ -69,8 +69,9 @@ class QueueReader:
             edited = set(ledger.memos.get(EDITED))
             noted = edited.union(ledger.memos.get(NOTED))
             doubted = ledger.memory.doubted() - unsaved.keys()
+            requested = ledger.releases.requested_rows()
         doubted |= {row_id for row_id, new in unsaved.items() if new.doubt}
-        rows = [row for row in kinds_of(sheet).examined(topics.keys() | noted, doubted) if row.id]
+        rows = [row for row in kinds_of(sheet).examined({*topics, *noted, *requested}, doubted) if row.id]
         facts = [self._facts(sheet, row, topics.get(row.id), is_edited=row.id in edited) for row in rows]
         with ledger.transaction(writing=False):
             known = self._ledger_facts(sheet, facts, unsaved, now)
@@ -132,6 +133,8 @@ class QueueReader:
             updates=ledger.followups.waiting(),
             stamps=self._recent_stamps(now),
             requests=ledger.releases.open_requests(),
+            requested=ledger.releases.requested_rows(),
+            held_up=ledger.memos.get(HELD_UP),
             pauses=ledger.memos.pauses(),
             health=ledger.health.all(),
         )
@@ -161,6 +164,7 @@ def _with_steering_cells(facts: RowFacts, sheet: Sheet, row: Row) -> RowFacts:
             for column, index in sheet.layout.lane_urls.items()
         },
         lanes=cells.lanes(row),
+        lane_words=cells.lanes_by_word(row),
         series=sheet.text(row, Column.SERIES),
         approved=cells.is_approved(row) if Column.APPROVED in sheet.layout.at else None,
     )

@@ -260,7 +260,7 @@ class SheetSync:
     def _notice(self, sheet: Sheet, snapshot: Snapshot, ids: dict[int, str]) -> Noticed:
         policy, live = self._reader.policy, self.session.table.live
         rows = self._with_details(sheet) if live else []
-        columns = recall_columns(self._ledger, sheet, rows, policy.made_from.headers or ())
+        columns = recall_columns(self._ledger, sheet, rows, policy.rendered_headers)
         restored = guard.went_back(self._ledger, snapshot.binding) if live or policy.allow_repeats else None
         return notice(
             self._ledger, sheet, ids, columns, restored=restored, settles_at=self._clock.now() + policy.settle
@@ -269,6 +269,7 @@ class SheetSync:
     def _with_details(self, sheet: Sheet) -> list[Row]:
         """Learn the links, dates and formulas of the rows that may be claimed or released, and return those rows."""
         active, doubted = {topic.row_id for topic in self._ledger.topics.active()}, self._ledger.memory.doubted()
+        active.update(self._ledger.releases.requested_rows())
         edited = set(self._ledger.memos.get(EDITED))
 
         def undecided(ahead: int) -> list[Row]:

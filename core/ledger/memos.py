@@ -87,8 +87,11 @@ class Memos:
         return binding.ledger if (binding := self.binding()) else ""
 
     def pauses(self) -> list[Pause]:
-        """Return the pauses that have not yet ended."""
+        """Return the pauses that have not yet ended, planned ones included."""
         return [pause for pause in self.get(PAUSES) if pause.until is None or self._db.clock.now() < pause.until]
+
+    def is_anything_paused(self) -> bool:
+        return any(pause.covers(self._db.clock.now()) for pause in self.get(PAUSES))
 
 
 class JournalEntry(NamedTuple):

@@ -1,5 +1,6 @@
 """Taking a slot, which leaves a stamp, and the requests for a release, each of which is a slot of its own."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -7,9 +8,9 @@ from sqlalchemy import ColumnElement, bindparam, case, delete, insert, select, u
 
 from core.ledger.database import Database
 from core.ledger.schema import intents, requests, stamps
-from core.model.lanes import EARLY_STAMP, REQUEST_LIFE, Request, Slot, Stamp
+from core.model.lanes import EARLY_STAMP, REQUEST_LIFE, KeyPrefix, Request, Slot, Stamp
 from core.model.records import Intent
-from core.model.states import IntentState
+from core.model.states import OPEN_INTENTS, IntentState
 
 _NOT_CALLED_OFF = stamps.c.called_off_at == 0
 
@@ -28,11 +29,23 @@ class Releases:
         with self._db.transaction(writing=False):
             if self._db.rows(same_key, destination=destination, key=slot.key):
                 return False
-            if slot.at and self._stamps_of_lane(destination, slot, slot.at - EARLY_STAMP):
+            if self._is_filled(destination, slot) or self._is_too_soon(destination, slot):
                 return False
             if slot.max_per_day is None or slot.day is None:
                 return True
             return slot.day.releases(self._stamps_of_lane(destination, slot, slot.day.start)) < slot.max_per_day
+
+    def _is_filled(self, destination: str, slot: Slot) -> bool:
+        if slot.at is None:
+            return False
+        recent = self._stamps_of_lane(destination, slot, slot.at - EARLY_STAMP)
+        return any(stamp.fills(slot.at, on_follower=slot.on_follower) for stamp in recent)
+
+    def _is_too_soon(self, destination: str, slot: Slot) -> bool:
+        if slot.quiet_since is None:
+            return False
+        recent = self._stamps_of_lane(destination, slot, slot.quiet_since)
+        return any(stamp.is_release and stamp.at > slot.quiet_since for stamp in recent)
 
     def _stamps_of_lane(self, destination: str, slot: Slot, since: datetime) -> list[Stamp]:
         return [stamp for stamp in self.since(destination, since) if stamp.counts_for(slot.lane, slot.siblings)]
@@ -126,6 +139,23 @@ class Releases:
             )
         )
         return [Request(*row) for row in self._db.rows(query, since=self._db.clock.now() - REQUEST_LIFE)]
+
+    def requested_rows(self) -> dict[str, set[str]]:
+        """Return the destinations on which each row has been asked for by name, and is not yet out, by row id."""
+        being_met = self._db.built_once(
+            lambda: (
+                select(intents.c.row_id, intents.c.destination)
+                .join(stamps)
+                .where(intents.c.state.in_(OPEN_INTENTS), stamps.c.slot.startswith(KeyPrefix.ROW.value))
+            )
+        )
+        requested = defaultdict(set)
+        for row_id, destination in self._db.rows(being_met):
+            requested[row_id].add(destination)
+        for request in self.open_requests():
+            if request.row_id and request.names_its_row:
+                requested[request.row_id].add(request.destination)
+        return dict(requested)
 
     def unfinished_request(self, lane: str) -> str | None:
         """Return the key of a request that came without `--key`, and whose release has not been seen through."""

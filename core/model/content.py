@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from core.model.columns import Column
 
@@ -81,6 +81,13 @@ class RendererWords(Protocol):
     def chapters(self) -> tuple[str, ...]: ...
 
 
+class LaneCaption(NamedTuple):
+    """A row's filled cell in a `LANE_caption` column."""
+
+    header: str
+    text: str
+
+
 @dataclass(frozen=True, slots=True)
 class Content:
     """The editors' cells of one row. `fields` has every column of theirs, by its header."""
@@ -105,6 +112,13 @@ class Content:
     series: str = ""
     lanes: tuple[str, ...] = ()
     fields: Mapping[str, str] = field(default_factory=dict)
+    lane_captions: Mapping[str, LaneCaption] = field(default_factory=dict)
+    """The texts that single lanes have for themselves, by lane."""
+
+    def on_lane(self, lane: str) -> "Content":
+        """Return the content with the lane's own text as its caption and description, still to be `completed`."""
+        own = self.lane_captions.get(lane)
+        return replace(self, caption=own.text, description=own.text) if own else self
 
     def completed(self, render: RendererWords | None) -> "Content":
         """Return the content as it would go out: the cell, else the renderer's words, else (for a title) the topic."""

@@ -30,6 +30,16 @@ _ROWS_REMEMBERED = 50
 _SETTINGS_REMEMBERED = 10
 
 
+def renderer_of(video: str) -> str:
+    """Return the part that makes one kind of video. Each kind fails apart, so that none keeps another waiting."""
+    return f"{RENDERER} for {video}" if video else RENDERER
+
+
+def part_that_stops(part: str) -> str:
+    """Return the part under which it is recorded that rendering needs a person. Fetching stops with `[creator]`."""
+    return RENDERER if part == FILES else part
+
+
 class Condition(StrEnum):
     STOPPED = "stopped"
     """The part needs a person: a key, credit or a sign-in. Trying costs nothing, so every pass does."""

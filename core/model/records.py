@@ -7,7 +7,6 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from core.model.content import Media, Render
-from core.model.health import FILES, RENDERER
 from core.model.states import OPEN_INTENTS, IntentState, IntentTrouble, TopicState
 
 MARKER_PREFIX = "sc-"
@@ -64,11 +63,6 @@ class Topic:
     redos: int = 0
     has_lapsed: bool = False
     """Whether its lease ran out without being given up, which means that its holder was killed or frozen."""
-
-    @property
-    def rendered_by(self) -> str:
-        """Return the part, in the sense of `core.model.health`, that makes its video."""
-        return FILES if self.file else RENDERER
 
 
 SCRIPT_STEP = "script"

@@ -10,7 +10,7 @@ from enum import Enum, auto
 from itertools import islice
 
 from core.model.columns import AT_REST, Status
-from core.model.health import RENDERER, Trouble, serious_trouble
+from core.model.health import Condition, Trouble, part_that_stops, serious_trouble
 from core.model.records import Intent, Topic
 from core.model.states import IntentState, TopicState
 from core.queue.lineup import Supposition, TurnState, day_of, lineup
@@ -44,9 +44,11 @@ class LaneAccount:
     """The row asks to go out here, and has not yet."""
     is_queued: bool
     held_by: Problem | None
-    """What in the sheet holds it on this lane alone."""
+    """What in the sheet holds it on this lane alone, or why a follower goes without it."""
     setback: Problem | None
     """What went wrong when it was sent."""
+    follows: str = ""
+    """The lane after which it goes out here, if it is still to do so by following."""
 
     @property
     def is_out(self) -> bool:
@@ -108,7 +110,7 @@ def account(verdict: Verdict) -> RowAccount:
         stage=_stage(verdict),
         is_rendered=verdict.is_rendered,
         problem=verdict.problem,
-        lanes=[_on_lane(verdict, destination) for destination in dict.fromkeys(destinations)],
+        lanes=[_on_lane(verdict, destination) for destination in dict.fromkeys(destinations)] + _left_out(verdict),
         to_mend=verdict.to_mend,
         has_failed=(is_refused or render_failed or verdict.status is Status.FAILED) and not is_settled,
         needs_approval=verdict.needs_approval,
@@ -139,7 +141,15 @@ def _on_lane(verdict: Verdict, destination: str) -> LaneAccount:
         is_queued=rules is not None and verdict.is_queued_on(rules),
         held_by=verdict.lane_problems.get(destination),
         setback=_setback(intent, is_named=rules is not None) if intent else None,
+        follows=verdict.leads[destination].lane.name if destination in verdict.leads else "",
     )
+
+
+def _left_out(verdict: Verdict) -> list[LaneAccount]:
+    return [
+        LaneAccount(lane.name, lane.destination, None, is_named=False, is_queued=False, held_by=why, setback=None)
+        for lane, why in verdict.left_out
+    ]
 
 
 def _setback(intent: Intent, *, is_named: bool) -> Problem | None:
@@ -157,6 +167,8 @@ class When(Enum):
     AT_ONCE = auto()
     IN_ITS_TURN = auto()
     """It is too far down the queue for a time."""
+    AFTER_ITS_LEADER = auto()
+    """It follows a lane on which it has no time to come."""
     AFTER_THE_PAUSE = auto()
     DATED_IN_A_PAUSE = auto()
 
@@ -186,16 +198,17 @@ class Prospects:
 def prospects(queue: Queue, verdict: Verdict, now: datetime) -> Prospects:
     lanes = [queue.lanes[rules.name] for rules in verdict.lanes.values()]
     troubles = {lane.name: lane.trouble() for lane in lanes}
+    stopped = serious_trouble(queue.health, part_that_stops(verdict.rendered_by), Condition.STOPPED)
     return Prospects(
         {lane.name: _timing(queue, verdict, lane, now) for lane in lanes if verdict.is_queued_on(lane.rules)},
         {name: trouble for name, trouble in troubles.items() if trouble},
-        serious_trouble(queue.health, verdict.rendered_by) or serious_trouble(queue.health, RENDERER),
+        stopped or serious_trouble(queue.health, verdict.rendered_by),
         verdict.settles_at if verdict.settles_at and verdict.settles_at > now else None,
     )
 
 
 def _timing(queue: Queue, verdict: Verdict, lane: LaneState, now: datetime) -> Timing:
-    if lane.pause and lane.pause.until is None:
+    if lane.first_unpaused(now) is None:
         return Timing(When.AFTER_THE_PAUSE)
     planned = next(_turns_of(queue, verdict, lane, now, Supposition()), None)
     if verdict.code_on(lane.destination) is Code.NEEDS_APPROVAL:
@@ -215,6 +228,10 @@ def _turns_of(queue: Queue, verdict: Verdict, lane: LaneState, now: datetime, su
 
 def _timing_out_of_sight(verdict: Verdict, lane: LaneState) -> Timing:
     day = day_of(verdict, lane)
+    if verdict.awaits_leader(lane.destination):
+        return Timing(When.AFTER_ITS_LEADER)
+    if day is None and any(pause.until is None for pause in lane.pauses):
+        return Timing(When.AFTER_THE_PAUSE)
     if day is None or verdict.content is None or lane.destination in verdict.after:
         return Timing(When.IN_ITS_TURN)
     if lane.is_paused(lane.timetable.day(day).start):

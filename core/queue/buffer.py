@@ -2,6 +2,7 @@
 
 A lane's buffer is the next few rows that can go out on it, rendered or not. Besides that, a lane has a limit of twice
 its buffer on videos that are rendered and not out, so that one which releases nothing doesn't get the sheet rendered.
+A follower draws and counts only the rows of its own, so one that is down keeps nothing from being rendered.
 """
 
 from collections import Counter
@@ -10,7 +11,7 @@ from datetime import datetime, timedelta
 from enum import IntEnum
 from typing import NamedTuple
 
-from core.model.health import FILES, RENDERER, Condition, serious_trouble
+from core.model.health import FILES, Condition, renderer_of, serious_trouble
 from core.queue.lineup import day_of
 from core.queue.problems import Code
 from core.queue.state import LaneState, Queue
@@ -24,6 +25,7 @@ class Line(IntEnum):
     """What a row waits for on a lane. Each line has a buffer of its own, and they get room in this order."""
 
     NEAR_DATE = 0
+    """Its date is near, or someone has asked for it to go out now."""
     SLOT = 1
     APPROVAL = 2
     LATER_DATE = 3
@@ -41,9 +43,10 @@ class Shortage(NamedTuple):
 
 def next_claims(queue: Queue, now: datetime, skip: Collection[str] = ()) -> Iterator[Verdict]:
     """Yield the rows to claim, those for the coming slots first and otherwise in sheet order."""
-    if queue.paused:
+    if queue.is_paused(now):
         return
-    stopped = filter(None, (serious_trouble(queue.health, part, Condition.FAILING) for part in (RENDERER, FILES)))
+    parts = {FILES, *(renderer_of(lane.rules.video) for lane in queue.lanes.values())}
+    stopped = filter(None, (serious_trouble(queue.health, part, Condition.FAILING) for part in parts))
     waiting, suspects = set[str](), set[str]()
     for trouble in stopped:
         suspects.update(trouble.rows_to_pass_over)
@@ -160,10 +163,11 @@ def _rendered_for(queue: Queue, lane: LaneState, now: datetime) -> Iterator[tupl
         intent = row.intent_on(lane.destination)
         named = row.lanes.get(lane.destination)
         if row.content:
-            is_for_it = named is lane.rules
+            is_for_it, follows = named is lane.rules, lane.destination in row.leads
         else:
             is_for_it = row.topic.lanes.get(lane.destination) == lane.name and row.to_mend is not None
-        if is_for_it and (intent is None or intent.is_open):
+            follows = lane.rules.follows in row.topic.lanes.values()
+        if is_for_it and not follows and (intent is None or intent.is_open):
             line = _line(queue, row, lane, now)
             if line is not Line.NEAR_DATE:
                 yield row, line
@@ -177,14 +181,21 @@ def _can_go_out(queue: Queue, row: Verdict, lane: LaneState) -> bool:
 
 def _drawing_lanes(queue: Queue, row: Verdict) -> list[LaneState]:
     """An `asap` lane empties its buffer at once, so it draws only the rows that no timetable paces."""
-    named = (queue.lanes[lane.name] for lane in row.lanes.values())
+    named = (queue.lanes[lane.name] for lane in row.leading_lanes)
     lanes = [lane for lane in named if _can_go_out(queue, row, lane)]
+    if any(lane.destination in row.requested for lane in lanes):
+        return lanes
+    # A row that is out on the leader needs a place on a follower only if it has to be rendered again.
+    if row.is_rendered:
+        lanes = [lane for lane in lanes if lane.destination not in row.leads]
     return [lane for lane in lanes if not lane.timetable.asap] or lanes
 
 
 def _line(queue: Queue, row: Verdict, lane: LaneState, now: datetime) -> Line:
     if not _can_go_out(queue, row, lane):
         return Line.STUCK
+    if lane.destination in row.requested:
+        return Line.NEAR_DATE
     if day := day_of(row, lane):
         return Line.NEAR_DATE if lane.timetable.day(day).start - now <= DATED_LEAD else Line.LATER_DATE
     return Line.APPROVAL if row.code_on(lane.destination) is Code.NEEDS_APPROVAL else Line.SLOT

@@ -46,6 +46,8 @@ class RowFacts:
     lane_urls: Mapping[str, LaneCell] = field(default_factory=dict)
     """The cells of the `LANE_url` columns, by lane."""
     lanes: tuple[str, ...] = ()
+    lane_words: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Each word in the `lanes` cell, with the lanes that it stands for."""
     series: str = ""
     approved: bool | None = None
     """Whether the row is ticked, or None where the sheet has no such column."""
@@ -92,6 +94,10 @@ class LedgerFacts:
     stamps: Mapping[str, Sequence[Stamp]] = field(default_factory=dict)
     """The recent releases on each lane's destination, by lane."""
     requests: Sequence[Request] = ()
+    requested: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """The destinations on which each row has been asked for by name and is not yet out, by row id."""
+    held_up: Collection[int] = ()
+    """The ids of the intents that have had to wait for a follower that was paused or down."""
     pauses: Sequence[Pause] = ()
     health: Sequence[Trouble] = ()
 
@@ -108,3 +114,9 @@ class Policy:
     allow_repeats: bool = False
     settle: timedelta = timedelta(0)
     """How long a new or changed row must stand before it is claimed."""
+
+    @property
+    def rendered_headers(self) -> list[str]:
+        """Return the editors' own columns that any of the renderers names."""
+        every = [self.made_from, *(lane.made_from for lane in self.routing.lanes.values())]
+        return [header for made_from in every if made_from for header in made_from.headers or ()]

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, timedelta
-from itertools import islice, pairwise, takewhile
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from core.model.lanes import EARLY_STAMP, Pause, Request, Stamp
@@ -45,10 +45,10 @@ def calendar_entries(queue: Queue, now: datetime, look_ahead: int) -> list[Calen
     A pass examines `look_ahead` rows of a kind, so beyond those an empty slot may well have a row.
     """
     with_dates = {lane.name for verdict in queue.verdicts if verdict.is_dated for lane in verdict.lanes.values()}
-    lanes = [lane for lane in queue.lanes.values() if lane.name in with_dates or not lane.timetable.asap]
-    entries, filled = [], Counter[str]()
+    lanes = [lane for lane in queue.lanes.values() if lane.name in with_dates or not _is_always_at_once(lane)]
+    entries, filled = list(_planned_pauses(queue, now)), Counter[str]()
     for at, lane, row, state, _ in calendar(queue, now, CALENDAR_DAYS, lanes):
-        if at and row and (row.is_dated or not lane.timetable.asap):
+        if at and row and (row.is_dated or not _is_always_at_once(lane)):
             filled[lane.name] += 1
             entries.append(CalendarEntry(at, lane.name, row.row_id, row.name, state))
         elif at and not row:
@@ -57,6 +57,19 @@ def calendar_entries(queue: Queue, now: datetime, look_ahead: int) -> list[Calen
                 CalendarEntry(at, lane.name, None, None, TurnState.NOT_RENDERED if is_further_down else state)
             )
     return sorted(entries, key=lambda entry: entry.at)
+
+
+def _is_always_at_once(lane: LaneState) -> bool:
+    return lane.timetable.asap and (lane.leader is None or lane.leader.timetable.asap)
+
+
+def _planned_pauses(queue: Queue, now: datetime) -> Iterator[CalendarEntry]:
+    """Yield the start of each coming pause on the lanes that have no slots to show it by."""
+    for lane in queue.lanes.values():
+        own = (pause for pause in lane.pauses if pause.lane or not lane.leader)
+        for start in (pause.since for pause in own if pause.since):
+            if (lane.timetable.asap or lane.leader) and now < start <= now + timedelta(days=CALENDAR_DAYS):
+                yield CalendarEntry(start, lane.name, None, None, TurnState.PAUSED)
 
 
 def releases_ahead(queue: Queue, now: datetime) -> list[Turn]:
@@ -89,18 +102,19 @@ def _needs_no_turn(intent: Intent, lane: LaneState) -> bool:
 def row_for_request(queue: Queue, lane: LaneState, request: Request, now: datetime) -> Verdict | None:
     """Return the row that this request would release at once."""
     turns = lineup(lane, queue.verdicts, now, queue.stalled, Supposition(request=request))
-    due = takewhile(lambda turn: turn.slot, turns)
+    due = takewhile(lambda turn: turn.at is None, turns)
     return next((turn.verdict for turn in due if turn.slot and turn.slot.key == request.key), None)
 
 
 def runs_low(queue: Queue, lane: LaneState, now: datetime) -> bool:
-    if queue.unexamined or lane.timetable.asap:
+    if queue.unexamined or lane.timetable.asap or lane.leader:
         return False
     return any(turn.state is TurnState.EMPTY for turn in _turns_until(queue, lane, now, now + LOW_WATER))
 
 
 def stock(queue: Queue, lane: LaneState, now: datetime) -> tuple[int, float | None]:
     """Return how many rows can fill the lane's slots, and for how many days. Unexamined rows count on every lane."""
+    lane = lane.leader or lane
     count = queue.unexamined + sum(row.is_queued_on(lane.rules) and not row.is_dated for row in queue.verdicts)
     if not count or lane.timetable.asap:
         return count, None
@@ -145,32 +159,38 @@ def _rows_placed(turns: Iterator[Turn], now: datetime, before: datetime) -> set[
     return {turn.verdict for turn in takewhile(lambda turn: (turn.at or now) < before, turns)}
 
 
-def dated_rows_in_pause(queue: Queue, pause: Pause, now: datetime) -> Iterator[Verdict]:
-    """Yield the rows whose time falls in this pause, and those for whose day the planner has no turn after it."""
+def dated_rows_in_pause(queue: Queue, pauses: Sequence[Pause], now: datetime) -> list[Verdict]:
+    """Return the rows whose time falls in these pauses, and those for whose day the planner has no turn after them."""
     planned = {(turn.verdict, turn.lane.name) for turn in releases_ahead(queue, now)}
 
     def is_hit(row: Verdict, lane: LaneState) -> bool:
         day = day_of(row, lane)
         if day is None or row.content is None or not row.is_queued_on(lane.rules):
             return False
-        if row.content.publish_at:
-            return lane.is_paused(row.content.publish_at)
-        return (row, lane.name) not in planned and lane.is_paused(lane.timetable.day(day).start)
+        own = [pause for pause in pauses if pause.lane in ("", lane.name)]
+        if publish_at := row.content.publish_at:
+            return any(pause.covers(publish_at) for pause in own)
+        start, end = lane.timetable.day(day)
+        is_touched = any((pause.since or start) < end and start < (pause.until or end) for pause in own)
+        return is_touched and (row, lane.name) not in planned
 
-    lanes = [lane for lane in queue.lanes.values() if pause.lane in ("", lane.name)]
-    return (row for row in queue.verdicts if any(is_hit(row, lane) for lane in lanes))
+    return [row for row in queue.verdicts if any(is_hit(row, lane) for lane in queue.lanes.values())]
 
 
 def missed_slots(queue: Queue, lane: LaneState, past: Sequence[datetime], stamps: Sequence[Stamp]) -> list[datetime]:
     """Return those of these past slots that no release filled before the next one's turn, and that no limit closed."""
     most = lane.rules.max_per_day
+    # A follower's slots are only there for rows of its own.
+    own_rows = (row for row in queue.verdicts if row.is_queued_on(lane.rules) and lane.destination not in row.leads)
+    if lane.leader and not any(own_rows):
+        return []
 
     def is_closed(slot: datetime) -> bool:
         day = slot.astimezone(lane.timetable.zone).date()
         dated = sum(row.is_queued_on(lane.rules) and day_of(row, lane) == day for row in queue.verdicts)
         return most is not None and lane.timetable.day(day).releases(stamps) + dated >= most
 
-    spans = pairwise([*past, next(lane.timetable.after(past[-1]))])
+    spans = ((slot, next(lane.timetable.after(slot))) for slot in past)
     unfilled = (slot for slot, end in spans if not any(slot <= stamp.at + EARLY_STAMP < end for stamp in stamps))
     return [slot for slot in unfilled if not is_closed(slot)]
 

@@ -4,15 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from core.model.lanes import EARLY_STAMP, LaneRules
+from core.model.lanes import CATCH_UP_PACE, EARLY_STAMP, LaneRules
 from core.model.states import OPEN_TOPICS, IntentTrouble, TopicState
 from core.queue.facts import LedgerFacts, Policy, SheetFacts
+from core.queue.following import with_held_leaders
 from core.queue.forecast import overbooked
 from core.queue.identity import Identities, hold_repeated_files
 from core.queue.problems import Code, Problem
+from core.queue.row_lanes import with_followers_left_out
 from core.queue.rows import RowRules
 from core.queue.series import order_series
-from core.queue.state import LaneState, Queue, is_for, longest_pause
+from core.queue.state import LaneState, Queue, is_for, pauses_of
 from core.queue.timetable import Timetable
 from core.queue.verdict import RowAction, Verdict
 
@@ -31,6 +33,8 @@ def judge(sheet: SheetFacts, known: LedgerFacts, policy: Policy, now: datetime) 
     for lane in lanes.values():
         verdicts = _hold_overbooked(verdicts, lane, now)
     verdicts = order_series(verdicts, policy.routing)
+    if any(lane.leader for lane in lanes.values()):
+        verdicts = [with_followers_left_out(with_held_leaders(verdict), policy.routing) for verdict in verdicts]
     intents = (intent for of_one_row in known.intents.values() for intent in of_one_row)
     return Queue(
         verdicts,
@@ -49,9 +53,9 @@ def judge(sheet: SheetFacts, known: LedgerFacts, policy: Policy, now: datetime) 
 
 def stamps_needed_since(lane: LaneRules, timetable: Timetable, now: datetime) -> datetime | None:
     """Return how far back `judge` must be given the lane's releases. An `asap` lane with no limit needs none."""
-    if timetable.asap and not lane.max_per_day:
+    if timetable.asap and not (lane.max_per_day or lane.follows):
         return None
-    return timetable.day_of(now - lane.catch_up).start - EARLY_STAMP
+    return min(timetable.day_of(now - lane.catch_up).start - EARLY_STAMP, now - CATCH_UP_PACE)
 
 
 def _lane_state(lane: LaneRules, known: LedgerFacts, policy: Policy) -> LaneState:
@@ -63,8 +67,10 @@ def _lane_state(lane: LaneRules, known: LedgerFacts, policy: Policy) -> LaneStat
         siblings,
         stamps=[stamp for stamp in known.stamps.get(lane.name, ()) if stamp.counts_for(lane.name, siblings)],
         requests=[request for request in here if is_for(lane, siblings, request.lane, request.destination)],
-        pause=longest_pause(known.pauses, lane, siblings),
+        pauses=pauses_of(known.pauses, lane, siblings),
         health=[trouble for trouble in known.health if trouble.part == lane.destination],
+        leader=_lane_state(policy.routing.lanes[lane.follows], known, policy) if lane.follows else None,
+        held_up=known.held_up,
     )
 
 
@@ -94,7 +100,7 @@ def _hold_overbooked(verdicts: list[Verdict], lane: LaneState, now: datetime) ->
 
     def hold(verdict: Verdict) -> Verdict:
         held = verdict.with_lane_problem(lane.destination, problems[verdict])
-        has_another_lane = any(map(held.is_queued_on, held.lanes.values()))
+        has_another_lane = any(map(held.is_queued_on, held.leading_lanes))
         return held if has_another_lane else replace(held, claimable_at=None)
 
     return [hold(verdict) if verdict in problems else verdict for verdict in verdicts]

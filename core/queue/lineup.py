@@ -3,21 +3,21 @@
 The passes act on the turns that are due, and every forecast shows the rest, so the two can't disagree.
 """
 
-from bisect import bisect_left, insort
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from enum import StrEnum
 from heapq import merge
-from itertools import chain
+from itertools import chain, takewhile
 from typing import NamedTuple
 
-from core.model.lanes import EARLY_STAMP, Request, Slot
+from core.model.lanes import CATCH_UP_PACE, EARLY_STAMP, KeyPrefix, Request, Slot, Stamp
 from core.queue.problems import Code
 from core.queue.state import LaneState
 from core.queue.verdict import Verdict
 
-# How far a daily limit can spread the rows of an `asap` lane.
+# How far the turns of a lane without slots are worked out. A daily limit can spread its rows that far.
 _DAYS_AHEAD = 400
 
 
@@ -48,6 +48,8 @@ class Supposition(NamedTuple):
     """This row is approved."""
     only_room: bool = False
     """Nothing counts but the room in the timetable: no pause, no request and no series."""
+    leader_rests: bool = False
+    """A follower's leader releases nothing more, so only what is out there already is followed."""
 
 
 NOTHING = Supposition()
@@ -56,9 +58,9 @@ NOTHING = Supposition()
 def lineup(
     lane: LaneState, rows: Sequence[Verdict], now: datetime, skip: Collection[int] = (), suppose: Supposition = NOTHING
 ) -> Iterator[Turn]:
-    """Yield the lane's turns in order of time, without end if it has slots, supposing that each release succeeds.
+    """Yield the lane's turns in order of time, supposing that each release succeeds.
 
-    The intents whose ids are in `skip` are passed over.
+    They have no end if it has slots, unless it is a follower. The intents whose ids are in `skip` are passed over.
     """
 
     def is_skipped(row: Verdict) -> bool:
@@ -66,11 +68,31 @@ def lineup(
         return intent is not None and intent.id in skip
 
     queued = [row for row in rows if row.is_queued_on(lane.rules) and not is_skipped(row)]
-    return _Lineup(lane, queued, now, suppose).turns()
+    if lane.leader is None:
+        return _Lineup(lane, queued, now, suppose).turns()
+    to_come = set() if suppose.leader_rests else {row for row in queued if row.awaits_leader(lane.destination)}
+    leaders_turns = lineup(lane.leader, rows, now, skip, suppose._replace(request=None)) if to_come else ()
+    return _FollowerLineup(lane, queued, now, suppose, _turns_of_rows(to_come, leaders_turns, now)).turns()
+
+
+def _turns_of_rows(rows: set[Verdict], turns: Iterable[Turn], now: datetime) -> Iterator[Turn]:
+    """Yield the turns in which these rows go out, and end as soon as no more of them can have one."""
+    left, horizon = set(rows), now + timedelta(days=_DAYS_AHEAD)
+    for turn in turns:
+        if turn.verdict in left:
+            left.remove(turn.verdict)
+            if turn.state is not TurnState.PAUSED:
+                yield turn
+        moment = turn.at or now
+        is_paused_for_good = turn.state is TurnState.PAUSED and turn.lane.first_unpaused(moment) is None
+        if not left or moment > horizon or is_paused_for_good:
+            return
 
 
 def day_of(row: Verdict, lane: LaneState) -> date | None:
-    """Return the day that the row is dated, if it is."""
+    """Return the day that the row is dated, if it is and that counts on this lane."""
+    if not row.is_dated_on(lane.destination):
+        return None
     if row.content and row.content.publish_at:
         return row.content.publish_at.astimezone(lane.timetable.zone).date()
     return row.content.publish_on if row.content else None
@@ -81,11 +103,12 @@ class _Lineup:
 
     def __init__(self, lane: LaneState, rows: Sequence[Verdict], now: datetime, suppose: Supposition) -> None:
         self._lane, self._timetable, self._now, self._suppose = lane, lane.timetable, now, suppose
-        self._pause = None if suppose.only_room else lane.pause
+        self._pauses = () if suppose.only_room else lane.pauses
         self._requests = [] if suppose.only_room else list(lane.requests)
         if suppose.request and all(request.key != suppose.request.key for request in self._requests):
             self._requests.append(suppose.request)
-        self._stamps = sorted(stamp.at for stamp in lane.stamps)
+        self._stamps = list(lane.stamps)
+        """The releases, real or supposed, that may yet fill a slot."""
         self._keys = {stamp.slot for stamp in lane.stamps}
         self._released = Counter(self._date(stamp.at) for stamp in lane.stamps if stamp.is_release)
         self._placed: set[int | None] = set()
@@ -115,16 +138,20 @@ class _Lineup:
 
     def turns(self) -> Iterator[Turn]:
         yield from self._requested()
+        for at, row in self._events():
+            yield from self._turns_at(at, row)
+
+    def _events(self) -> Iterator[tuple[datetime, Verdict | None]]:
+        """Return the rows' own times, each with its row, and the moments that any row may have, in order of time."""
         own = ((max(at, self._now), 0, at, row) for at, row in self._timed)
         shared = ((max(at, self._now), 1, at, None) for at in self._moments())
         # At one moment a row's own time comes first, and its release then fills the slot.
-        for _, _, at, row in merge(own, shared, key=lambda event: event[:2]):
-            if row:
-                yield from self._own_time(at, row)
-            elif self._timetable.asap:
-                yield from self._as_soon_as(at)
-            else:
-                yield from self._slot(at)
+        return ((at, row) for _, _, at, row in merge(own, shared, key=lambda event: event[:2]))
+
+    def _turns_at(self, at: datetime, row: Verdict | None) -> Iterator[Turn]:
+        if row:
+            return self._own_time(at, row)
+        return self._as_soon_as(at) if self._timetable.asap else self._slot(at)
 
     def _moments(self) -> Iterator[datetime]:
         """Return the moments at which a row with no time of its own can go."""
@@ -133,7 +160,7 @@ class _Lineup:
             return chain(filter(None, [timetable.due(now)]), timetable.after(now))
         days = range(1, _DAYS_AHEAD) if self._lane.rules.max_per_day else ()
         midnights = (timetable.day(self._date(now) + timedelta(days=n)).start for n in days if self._undated)
-        resumed = [self._pause.until] if self._pause and self._pause.until else []
+        resumed = sorted(pause.until for pause in self._pauses if pause.until)
         return merge([now], resumed, midnights, [at for at, _ in self._timed if at > now])
 
     def _requested(self) -> Iterator[Turn]:
@@ -142,12 +169,16 @@ class _Lineup:
         spoken_for = {request.row_id for request in self._requests}
         for request in self._requests:
             if request.row_id:
-                wanted = (row for row in self._undated if row.row_id == request.row_id)
+                wanted = (row for row in self._requestable() if row.row_id == request.row_id)
             else:
                 wanted = (row for row in self._undated if row.row_id not in spoken_for)
-            row = next(filter(self._is_due, wanted), None)
+            # A row that was asked for by name takes no slot while it waits for its render or its approval.
+            row = next(filter(self._is_next_part if request.names_its_row else self._is_due, wanted), None)
             if row and self._has_room(self._date(self._now), spare=True):
-                yield self._place(row, None, self._now, request.key)
+                yield self._place(row, None, self._now, request.key, counts=self._is_due(row))
+
+    def _requestable(self) -> Iterable[Verdict]:
+        return self._undated
 
     def _own_time(self, at: datetime, row: Verdict) -> Iterator[Turn]:
         whole_day = row.content is not None and row.content.publish_at is None
@@ -158,7 +189,10 @@ class _Lineup:
             yield Turn(at, self._lane, row, TurnState.PAUSED)
         elif self._is_next_part(row) and self._has_room(self._date(moment)):
             intent = row.intent_on(self._lane.destination)
-            yield self._place(row, moment if moment > self._now else at, moment, f"publish_at {intent and intent.id}")
+            # A row whose own time has come, and that is not ready, keeps nothing else from going out.
+            counts = moment > self._now or self._is_due(row)
+            shown_at = moment if moment > self._now else at
+            yield self._place(row, shown_at, moment, f"publish_at {intent and intent.id}", counts=counts)
 
     def _as_soon_as(self, at: datetime) -> Iterator[Turn]:
         if self._is_paused(at):
@@ -174,7 +208,8 @@ class _Lineup:
     def _slot(self, at: datetime) -> Iterator[Turn]:
         lane, day = self._lane, self._date(at)
         key = f"{at.isoformat()} {lane.name}" if lane.siblings else at.isoformat()
-        if key in self._keys or bisect_left(self._stamps, at - EARLY_STAMP) < len(self._stamps):
+        self._stamps = [stamp for stamp in self._stamps if stamp.at >= at - EARLY_STAMP]
+        if key in self._keys or any(stamp.fills(at, on_follower=lane.leader is not None) for stamp in self._stamps):
             return
         last = at + lane.rules.catch_up
         if self._is_paused(max(at, self._now)):
@@ -183,7 +218,7 @@ class _Lineup:
             yield Turn(at, lane, None, TurnState.PAUSED)
             return
         row = self._row_for_slot(day, moment)
-        is_dated = row is not None and row.is_dated
+        is_dated = row is not None and row.is_dated_on(lane.destination)
         # A slot that its own day's limit closed stays closed after midnight.
         if not all(self._has_room(each, spare=not is_dated) for each in (day, self._date(moment))):
             return
@@ -215,27 +250,38 @@ class _Lineup:
         return fallbacks.get(True) or fallbacks.get(False)
 
     def _place(
-        self, row: Verdict, at: datetime | None, moment: datetime, key: str, slot_at: datetime | None = None
+        self,
+        row: Verdict,
+        at: datetime | None,
+        moment: datetime,
+        key: str,
+        *,
+        slot_at: datetime | None = None,
+        counts: bool = True,
     ) -> Turn:
+        """Give the row its turn at `moment`, to be shown as `at`. With `counts`, suppose that it is released."""
         self._placed.add(row.number)
         self._approved_left.discard(row)
         self._undated.pop(row, None)
         due = moment <= self._now and self._is_due(row)
-        # A row whose own time has come, and that is not ready, keeps nothing else from going out.
-        if due or moment > self._now or slot_at or not row.is_dated:
-            insort(self._stamps, moment)
-            self._released[self._date(moment)] += 1
+        if counts:
+            self._count(Stamp(moment, key))
         return Turn(at, self._lane, row, self._state(row), self._lane.slot(key, moment, slot_at) if due else None)
+
+    def _count(self, release: Stamp) -> None:
+        self._stamps.append(release)
+        self._released[self._date(release.at)] += 1
 
     def _unpaused(self, at: datetime, last: datetime) -> datetime | None:
         """Return when a turn at `at` can be taken, if that is by `last`."""
-        moment, pause = max(at, self._now), self._pause
+        moment = max(at, self._now)
         if not self._is_paused(moment):
             return moment
-        return pause.until if pause and pause.until and pause.until <= last else None
+        resumed = self._lane.first_unpaused(moment)
+        return resumed if resumed and resumed <= last else None
 
     def _is_paused(self, moment: datetime) -> bool:
-        return self._pause is not None and self._lane.is_paused(moment)
+        return bool(self._pauses) and self._lane.is_paused(moment)
 
     def _has_room(self, day: date, *, spare: bool = False, besides: int = 0) -> bool:
         """Say whether the day's limit allows one more. With `spare`, the room of its dated rows counts as taken."""
@@ -262,3 +308,127 @@ class _Lineup:
 
     def _date(self, moment: datetime) -> date:
         return moment.astimezone(self._timetable.zone).date()
+
+
+class _Arrival(NamedTuple):
+    """A row that is out on the leader, or will be."""
+
+    row: Verdict
+    out_at: datetime
+    shown_at: datetime | None = None
+    """The time of its turn on the leader, if that is still to be taken."""
+
+
+class _Post(NamedTuple):
+    """The next post that a follower could make outside its own timetable."""
+
+    moment: datetime
+    kind: KeyPrefix
+    row: Verdict
+    shown_at: datetime | None = None
+
+
+class _FollowerLineup(_Lineup):
+    """A follower's lineup: what its leader releases, in that order, woven in with the turns of its own rows."""
+
+    def __init__(
+        self, lane: LaneState, rows: Sequence[Verdict], now: datetime, suppose: Supposition, to_come: Iterator[Turn]
+    ) -> None:
+        super().__init__(lane, [row for row in rows if lane.destination not in row.leads], now, suppose)
+        leads = ((row, row.leads.get(lane.destination)) for row in rows)
+        out = [_Arrival(row, lead.out_at) for row, lead in leads if lead and lead.out_at and self._is_approved(row)]
+        out.sort(key=lambda arrival: (not arrival.row.is_rendered, arrival.out_at))
+        self._arrived = {arrival.row: arrival for arrival in out}
+        self._to_come = (_Arrival(turn.verdict, max(turn.at or now, now), turn.at) for turn in to_come if turn.verdict)
+        self._horizon = now + timedelta(days=_DAYS_AHEAD)
+        self._last_post = self._last_catch_up = now - 2 * CATCH_UP_PACE
+        for stamp in lane.stamps:
+            self._note_post(stamp)
+        self._latest_turn = now
+        self._has_one_due = False
+
+    def turns(self) -> Iterator[Turn]:
+        yield from self._requested()
+        for at, row in self._events():
+            yield from self._posts_until(max(at, self._now))
+            self._latest_turn = max(at, self._latest_turn)
+            # Its slots are only there for rows of its own, so one that stays empty is no gap in the calendar.
+            yield from (turn for turn in self._turns_at(at, row) if turn.verdict)
+        yield from self._posts_until(self._horizon)
+
+    def _moments(self) -> Iterator[datetime]:
+        if not self._lane.rules.has_timetable:
+            return iter(())
+        last_day = max(self._for_a_slot, default=date.min)
+
+        def is_wanted(at: datetime) -> bool:
+            return at <= self._horizon and (bool(self._undated) or self._date(at) <= last_day)
+
+        return takewhile(is_wanted, super()._moments())
+
+    def _requestable(self) -> Iterable[Verdict]:
+        return [*self._undated, *(row for row in self._arrived if row.number not in self._placed)]
+
+    def _posts_until(self, end: datetime) -> Iterator[Turn]:
+        while (post := self._next_post()) and post.moment <= end:
+            intent = post.row.intent_on(self._lane.destination)
+            shown_at = post.moment if post.moment > self._now else post.shown_at
+            turn = self._place(post.row, shown_at, post.moment, f"{post.kind}{intent and intent.id}")
+            self._arrived.pop(post.row, None)
+            self._latest_turn = post.moment
+            yield turn._replace(slot=self._slot_for(post, turn.slot))
+
+    def _slot_for(self, post: _Post, slot: Slot | None) -> Slot | None:
+        """Let one post be due at a time, so that a second can't overtake one that takes a while."""
+        if slot is None or self._has_one_due:
+            return None
+        self._has_one_due = True
+        return slot if post.kind is KeyPrefix.FOLLOWING else replace(slot, quiet_since=post.moment - CATCH_UP_PACE)
+
+    def _next_post(self) -> _Post | None:
+        arrival = self._first_arrival()
+        return self._post_of(arrival) if arrival else None
+
+    def _first_arrival(self) -> _Arrival | None:
+        for arrival in self._arrived.values():
+            if arrival.row.number not in self._placed and self._is_next_part(arrival.row):
+                return arrival
+        for arrival in self._to_come:
+            self._arrived[arrival.row] = arrival
+            if self._is_next_part(arrival.row):
+                return arrival
+        return None
+
+    def _post_of(self, arrival: _Arrival) -> _Post | None:
+        """A row goes at once, unless it has had to wait for the lane or for the rows before it."""
+        row, moment = arrival.row, max(arrival.out_at, self._latest_turn)
+        intent = row.intent_on(self._lane.destination)
+        was_held_up = self._is_paused(moment) or (intent is not None and intent.id in self._lane.held_up)
+        soonest = self._first_with_room(moment)
+        if soonest is None:
+            return None
+        has_waited = soonest - arrival.out_at > CATCH_UP_PACE or arrival.out_at <= self._last_catch_up
+        if not (was_held_up or has_waited):
+            return _Post(soonest, KeyPrefix.FOLLOWING, row, arrival.shown_at)
+        paced = self._first_with_room(max(soonest, self._last_post + CATCH_UP_PACE))
+        return _Post(paced, KeyPrefix.CATCHING_UP, row, arrival.shown_at) if paced else None
+
+    def _first_with_room(self, start: datetime) -> datetime | None:
+        """Return the first moment from `start` on that is not paused, and whose day's limit allows one more."""
+        moment = self._lane.first_unpaused(start)
+        while moment and not self._has_room(self._date(moment), spare=True):
+            moment = self._lane.first_unpaused(self._timetable.day_of(moment).end)
+        return moment
+
+    def _count(self, release: Stamp) -> None:
+        super()._count(release)
+        self._note_post(release)
+
+    def _note_post(self, stamp: Stamp) -> None:
+        if stamp.is_release:
+            self._last_post = max(self._last_post, stamp.at)
+        if stamp.slot.startswith(KeyPrefix.CATCHING_UP):
+            self._last_catch_up = max(self._last_catch_up, stamp.at)
+
+    def _is_due(self, row: Verdict) -> bool:
+        return super()._is_due(row) and not row.awaits_leader(self._lane.destination)

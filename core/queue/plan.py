@@ -79,6 +79,14 @@ def next_actions(
     return _actions(queue, lane, now, attempts, suppose)
 
 
+def urgency(action: Action) -> tuple[int, int]:
+    """Return a key that puts releases first: those with a time, then the followers', and then the rest of a batch."""
+    if action.lane.leader:
+        return action.goal.value, 1
+    is_in_a_batch = action.lane.timetable.asap and not action.verdict.is_dated and not action.verdict.requested
+    return action.goal.value, 2 if is_in_a_batch else 0
+
+
 def needs_a_try(intent: Intent, lane: LaneState) -> bool:
     """Say whether going on with this item sends something, so that on a stopped lane it must wait for its try."""
     if intent.state in (IntentState.PENDING, IntentState.VERIFIED):
@@ -124,7 +132,7 @@ def _actions(queue: Queue, lane: LaneState, now: datetime, attempts: Attempts, s
 def slot_of(queue: Queue, lane: LaneState, intent: Intent, now: datetime, attempts: Attempts) -> Slot | None:
     """Return the slot that the plan gives this intent at this moment. An upload can outlast the plan that began it."""
     rows = queue.verdicts
-    if lane.timetable.asap and not (lane.rules.max_per_day or lane.requests):
+    if lane.timetable.asap and not (lane.rules.max_per_day or lane.requests or lane.leader):
         # No row competes with another here, so a large batch is not lined up again for each of its rows.
         own = queue.open.get(intent.row_id)
         rows = [own] if own else []
@@ -148,8 +156,9 @@ def agenda(queue: Queue, now: datetime) -> dict[str, LaneWork]:
     """Return what is due for the Creator and each lane, and when there may next be something."""
     # A render that has failed waits for the next regular pass, or its tries would be spent in moments.
     claims = [verdict.row_id for verdict in next_claims(queue, now) if not (verdict.topic and verdict.topic.failed_at)]
-    settling = (verdict.claimable_at for verdict in queue.waiting)
-    work = {CREATOR: LaneWork(claims, min((at for at in settling if at and at > now), default=None))}
+    moments = [verdict.claimable_at for verdict in queue.waiting]
+    moments += [pause.until for pause in queue.pauses if not pause.lane]
+    work = {CREATOR: LaneWork(claims, min((at for at in moments if at and at > now), default=None))}
     for lane in queue.lanes.values():
         due = [f"{action.goal.name} {action.intent.id}" for action in next_actions(queue, lane, now)]
         due += [f"UPDATE {update.row_id}" for update in queue.updates if update.destination == lane.destination]
@@ -165,9 +174,9 @@ def _due_turns(
     """Yield the releases that are due, and then what is to be staged."""
     intents = (row.intent_on(lane.destination) for row in rows)
     resting = _resting([intent for intent in intents if intent], lane, now, attempts)
-    horizon = now + _staging_time(lane)
+    horizon = now if lane.is_paused(now) else now + _staging_time(lane)
     is_next_slot_staged = False
-    for turn in lineup(lane, rows, now, attempts.passed_over | resting, suppose):
+    for turn in lineup(lane, rows, now, attempts.passed_over | resting, suppose._replace(leader_rests=True)):
         if turn.at and turn.at > horizon:
             return
         verdict = turn.verdict
@@ -175,10 +184,11 @@ def _due_turns(
         if verdict is None or intent is None:
             continue
         is_ready_early = turn.state is TurnState.READY and turn.at is not None and turn.at > now
+        is_dated = verdict.is_dated_on(lane.destination)
         if turn.slot:
             yield Action(Goal.RELEASE, lane, verdict, intent, turn.slot)
-        elif is_ready_early and (verdict.is_dated or not is_next_slot_staged):
-            is_next_slot_staged = is_next_slot_staged or not verdict.is_dated
+        elif is_ready_early and (is_dated or not is_next_slot_staged):
+            is_next_slot_staged = is_next_slot_staged or not is_dated
             if intent.state is not IntentState.VERIFIED and verdict.may_go(lane.destination):
                 yield Action(Goal.STAGE, lane, verdict, intent)
 
@@ -198,7 +208,7 @@ def _resting(intents: Sequence[Intent], lane: LaneState, now: datetime, attempts
 
 def _wake_at(queue: Queue, lane: LaneState, now: datetime) -> datetime | None:
     """An empty slot counts too: a row may have been approved for it since the sheet was read."""
-    turns = islice(lineup(lane, queue.verdicts, now, queue.stalled), _TURNS_TO_A_WAKE)
+    turns = islice(lineup(lane, queue.verdicts, now, queue.stalled, Supposition(leader_rests=True)), _TURNS_TO_A_WAKE)
     coming = next((turn.at for turn in turns if turn.at and turn.at > now), None)
     reminder = next((moment for moment, _ in unapproved_turns(queue, lane, now) if moment > now), None)
     moments = [reminder, *(trouble.until for trouble in lane.health)]

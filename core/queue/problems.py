@@ -15,9 +15,12 @@ class Code(Enum):
     # A cell can't be used.
     OBJECTION = auto()
     """A cell's reader or a lane objects, in words of its own."""
+    OBJECTION_TO_LANE_CAPTION = auto()
     NO_LANE = auto()
     UNKNOWN_LANE = auto()
     SAME_DESTINATION = auto()
+    DIFFERENT_VIDEOS = auto()
+    FOLLOWER_NEEDS_A_TIME = auto()
     TIME_PASSED = auto()
     DAY_IS_FULL = auto()
     PRIVATE_AND_DATED = auto()
@@ -66,6 +69,11 @@ class Code(Enum):
     NEEDS_APPROVAL = auto()
     EARLIER_PART = auto()
 
+    # A follower waits for its leader, or goes without the video.
+    WAITS_FOR_LEADER = auto()
+    NOT_OUT_ON_LEADER = auto()
+    NOT_PUBLIC_ON_LEADER = auto()
+
     # It has been sent to a lane, or was on its way.
     SET_BACK = auto()
     REFUSED = auto()
@@ -111,6 +119,9 @@ ONLY_A_NOTE = frozenset(
         Code.FAILED_FOR_GOOD,
         Code.NEEDS_APPROVAL,
         Code.EARLIER_PART,
+        Code.WAITS_FOR_LEADER,
+        Code.NOT_OUT_ON_LEADER,
+        Code.NOT_PUBLIC_ON_LEADER,
         Code.SET_BACK,
         Code.REFUSED,
         Code.DROPPED,

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from core.model import posted
 from core.model.columns import Column, Status
+from core.model.content import Content
 from core.model.lanes import LaneRules
 from core.model.posted import Cells
 from core.model.records import Intent
@@ -31,15 +32,16 @@ def judge_released(verdict: Verdict, row: RowFacts, known: LedgerFacts, policy: 
     if row.content is None or verdict.topic is None:
         # The word stays until the row can be read.
         return replace(verdict, status=None, problem=row.problem) if asks_update else verdict
-    cells = posted.cells_of(row.content, verdict.topic.render)
-    # While it is rendered anew, the words that the renderer gave are not there to compare.
-    has_render = verdict.topic.render is not None
+    render = verdict.topic.render
     for intent in released:
         lane = policy.routing.serving(intent.destination, intent.lane)
+        cells = posted.cells_of(row.content.on_lane(lane.name if lane else intent.lane), render)
         is_waiting = posted.Update(row.id, intent.destination, cells) in known.updates
         if asks_update and lane and not is_waiting:
             verdict = replace(verdict, updates=[*verdict.updates, (intent, cells)])
-        changed = _changed_cells(intent, cells, lane, is_recent=has_render and _is_recent(intent, now))
+        # While it is rendered anew, the words that the renderer gave are not there to compare.
+        is_recent = render is not None and _is_recent(intent, now)
+        changed = _as_typed(_changed_cells(intent, cells, lane, is_recent=is_recent), row.content, lane)
         if problem := _remark(intent, lane, changed, is_updating=asks_update or is_waiting):
             verdict = verdict.with_lane_problem(intent.destination, problem)
     return verdict
@@ -79,7 +81,15 @@ def _changed_cells(intent: Intent, cells: Cells, lane: LaneRules | None, *, is_r
     return [Column.PRIVACY] if hides_it and Column.PRIVACY in lane.cells else []
 
 
-def _remark(intent: Intent, lane: LaneRules | None, changed: list[Column], *, is_updating: bool) -> Problem | None:
+def _as_typed(changed: list[Column], content: Content, lane: LaneRules | None) -> list[Column | str]:
+    """Name the lane's own caption column in place of the cells that it stands in for."""
+    own = content.lane_captions.get(lane.name) if lane else None
+    return [own.header if own and cell in (Column.CAPTION, Column.DESCRIPTION) else cell for cell in changed]
+
+
+def _remark(
+    intent: Intent, lane: LaneRules | None, changed: list[Column | str], *, is_updating: bool
+) -> Problem | None:
     """Return what there is to say of one lane. The intent's reason is what the last update left undone."""
     if lane and is_updating:
         return Problem(Code.UPDATING, text=intent.reason if intent.setbacks else "")

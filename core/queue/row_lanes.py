@@ -1,22 +1,25 @@
 """Where a row is still to go, and what holds it on each of those lanes. A lane's limit holds it there alone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from core.model.columns import Column, Status
 from core.model.content import Content
 from core.model.lanes import LaneRules, Routing
+from core.model.objection import Objection
 from core.model.post_links import is_post
 from core.model.records import Claim, Intent, Topic
 from core.model.states import IntentState
 from core.queue.facts import RowFacts
+from core.queue.following import why_left_out
 from core.queue.links import typed_by_a_person
 from core.queue.problems import Code, Problem
-from core.queue.verdict import RowAction, Verdict
+from core.queue.verdict import Lead, RowAction, Verdict
 
 
 def named_lanes(names: Sequence[str], routing: Routing) -> list[LaneRules] | Problem:
-    """Return the lanes that a `lanes` cell asks for, or what is wrong with it."""
+    """Return the lanes that a `lanes` cell asks for, with their followers last, or what is wrong with it."""
     if not (names or routing.default):
         return Problem(Code.NO_LANE, lanes=list(routing.lanes))
     known = {name.casefold(): lane for name, lane in routing.lanes.items()}
@@ -28,7 +31,10 @@ def named_lanes(names: Sequence[str], routing: Routing) -> list[LaneRules] | Pro
         other = chosen.setdefault(lane.destination, lane)
         if other is not lane:
             return Problem(Code.SAME_DESTINATION, lanes=[other.name, lane.name])
-    return list(chosen.values())
+    for leader in list(chosen.values()):
+        for follower in routing.followers(leader):
+            chosen.setdefault(follower.destination, follower)
+    return sorted(chosen.values(), key=lambda lane: bool(lane.follows))
 
 
 def possible_lanes(names: Sequence[str], routing: Routing) -> list[LaneRules]:
@@ -38,8 +44,19 @@ def possible_lanes(names: Sequence[str], routing: Routing) -> list[LaneRules]:
 
 
 def wanted_lanes(row: RowFacts, intents: Sequence[Intent], routing: Routing) -> dict[str, LaneRules] | Problem:
-    """Return the row's lanes by destination. One that has had the topic under a former account is filed under that."""
-    named = named_lanes(row.lanes, routing)
+    """Return the row's lanes by destination, less the followers that go without it."""
+    lanes = lanes_by_destination(row.lanes, intents, routing)
+    if isinstance(lanes, Problem):
+        return lanes
+    left_out = _followers_left_out(row, intents, lanes)
+    return {destination: lane for destination, lane in lanes.items() if destination not in left_out}
+
+
+def lanes_by_destination(
+    names: Sequence[str], intents: Sequence[Intent], routing: Routing
+) -> dict[str, LaneRules] | Problem:
+    """Return the lanes that a cell asks for. One that has had the topic under a former account is filed under that."""
+    named = named_lanes(names, routing)
     if isinstance(named, Problem):
         return named
     sent = [intent for intent in intents if intent.state is IntentState.RELEASED or intent.in_flight]
@@ -63,6 +80,45 @@ def _may_take_the_place(lane: LaneRules, intent: Intent, routing: Routing) -> bo
     if is_post(intent.url):
         return lane.owns_link(intent.url)
     return not intent.url or intent.url.startswith("http")
+
+
+def _leads(lanes: Mapping[str, LaneRules], intents: Sequence[Intent]) -> dict[str, Lead]:
+    """Return the leader of each of these lanes whose leader is among them, by the follower's destination."""
+    destinations = {lane.name: destination for destination, lane in lanes.items()}
+    released = {intent.destination: intent.changed_at for intent in intents if intent.state is IntentState.RELEASED}
+    leads = {}
+    for destination, lane in lanes.items():
+        if led_from := destinations.get(lane.follows):
+            leads[destination] = Lead(lanes[led_from], led_from, released.get(led_from))
+    return leads
+
+
+def _followers_left_out(row: RowFacts, intents: Sequence[Intent], lanes: Mapping[str, LaneRules]) -> dict[str, Problem]:
+    """Return why each follower goes without the video, once its leader is done with it, by destination."""
+    by_destination = {intent.destination: intent for intent in intents}
+    privacy = row.content.privacy if row.content else ""
+    left_out = {}
+    for destination, lead in _leads(lanes, intents).items():
+        own, led_by = by_destination.get(destination), by_destination.get(lead.destination)
+        is_past_stopping = own is not None and (own.in_flight or own.state is IntentState.RELEASED)
+        if led_by is None or led_by.is_open or is_past_stopping:
+            continue
+        if problem := why_left_out(lanes[destination], lead.lane, led_by, privacy):
+            left_out[destination] = problem
+    return left_out
+
+
+def with_followers_left_out(verdict: Verdict, routing: Routing) -> Verdict:
+    """Add the followers that go without the video, so that the row's note can say why."""
+    row = verdict.row
+    if row is None or not verdict.intents or row.word is Status.HOLD:
+        return verdict
+    lanes = lanes_by_destination(row.lanes, verdict.intents, routing)
+    if isinstance(lanes, Problem):
+        return verdict
+    reasons = _followers_left_out(row, verdict.intents, lanes).items()
+    left_out = [(lanes[destination], why) for destination, why in reasons if not verdict.intent_on(destination)]
+    return replace(verdict, left_out=left_out) if left_out else verdict
 
 
 def follow_lanes(verdict: Verdict, row: RowFacts, topic: Topic, routing: Routing) -> Verdict:
@@ -89,39 +145,79 @@ def route(verdict: Verdict, row: RowFacts, content: Content, routing: Routing, n
     wanted = wanted_lanes(row, verdict.intents, routing)
     if isinstance(wanted, Problem):
         return verdict.held(wanted)
-    lanes, problems = {}, {}
-    for destination, lane in wanted.items():
-        intent = verdict.intent_on(destination)
-        if destination == lane.destination and (intent is None or intent.is_open):
-            lanes[destination] = lane
-            if problem := _problem_on(lane, verdict, row, content, now):
-                problems[destination] = problem
+    settled = {intent.destination for intent in verdict.intents if not intent.is_open}
+    lanes = {there: lane for there, lane in wanted.items() if there == lane.destination and there not in settled}
+    # What was already on its way when its lane became a follower is seen through.
+    going_out = {intent.destination for intent in verdict.intents if intent.going_out}
+    leads = {
+        destination: lead
+        for destination, lead in _leads(wanted, verdict.intents).items()
+        if destination in lanes and (lead.out_at or destination not in going_out)
+    }
+    verdict = replace(verdict, content=content, lanes=lanes, leads=leads)
+    problems = {}
+    for destination, lane in lanes.items():
+        if problem := _problem_with_its_turn(lane, verdict, content, now) or _problem_on(lane, verdict, row, content):
+            problems[destination] = problem
     for intent in verdict.intents:
         if intent.is_open and intent.destination not in lanes:
             is_stranded = intent.in_flight and not routing.serving(intent.destination)
             code = Code.LANE_GONE if is_stranded else Code.LANE_NOT_NAMED
             problems[intent.destination] = Problem(code, lanes=[intent.lane])
-    return replace(verdict, content=content, lanes=lanes, lane_problems=problems)
+    return replace(verdict, lane_problems=problems)
 
 
-def _problem_on(lane: LaneRules, verdict: Verdict, row: RowFacts, content: Content, now: datetime) -> Problem | None:
-    """Return the first reason why the row can't go out on this lane."""
+def _problem_with_its_turn(lane: LaneRules, verdict: Verdict, content: Content, now: datetime) -> Problem | None:
+    """Return why the row would never get a turn on this lane."""
+    intent = verdict.intent_on(lane.destination)
+    if intent and intent.going_out:
+        return None
+    if lead := verdict.leads.get(lane.destination):
+        return why_left_out(lane, lead.lane, verdict.intent_on(lead.destination), content.privacy)
+    if verdict.is_dated_on(lane.destination):
+        return Problem(Code.TIME_PASSED) if _has_missed_its_time(content, lane, now) else None
+    if lane.has_timetable or lane.destination in verdict.requested:
+        return None
+    return Problem(Code.FOLLOWER_NEEDS_A_TIME, text=lane.name, lanes=[lane.follows])
+
+
+def _problem_on(lane: LaneRules, verdict: Verdict, row: RowFacts, content: Content) -> Problem | None:
+    """Return the first reason why the row can't go out on this lane when its turn comes."""
     intent = verdict.intent_on(lane.destination)
     topic = verdict.topic if verdict.is_rendered else None
     render = topic.render if topic else None
-    if _has_missed_its_time(content, lane, now) and not (intent and intent.going_out):
-        return Problem(Code.TIME_PASSED)
     if _has_a_link_of_the_lane(verdict, row, lane) and not (intent and intent.in_flight):
         return Problem(Code.FILLED_LANE_URL, cells=[row.lane_urls[lane.name].header], lanes=[lane.name])
     if render is None and row.content and (written := lane.written_cells(row.content)):
         content = row.content.as_if_written(written).completed(None)
+    if lane.name in content.lane_captions:
+        content = content.on_lane(lane.name).completed(render)
     if objection := lane.check(content, render.media if render else None):
-        return Problem.from_objection(objection)
+        return _objected_to(objection, content, lane)
     if not _is_approved(row, topic, lane):
         return Problem(Code.NEEDS_APPROVAL)
     if topic and render is None and intent and intent.state is IntentState.PENDING:
         return Problem(Code.NEEDS_RENDER)
     return None
+
+
+def _objected_to(objection: Objection, content: Content, lane: LaneRules) -> Problem:
+    """Name the lane's own caption column, if that is where the text came from."""
+    own = content.lane_captions.get(lane.name)
+    if own and objection.cell in (Column.CAPTION, Column.DESCRIPTION):
+        return Problem(Code.OBJECTION_TO_LANE_CAPTION, text=objection.text, cells=[own.header])
+    return Problem.from_objection(objection)
+
+
+def different_videos(verdict: Verdict) -> Problem | None:
+    """Return a problem if one render can't suit all the lanes on which the row is still to go out."""
+    if verdict.row is None or verdict.row.file:
+        return None
+    first_to_want: dict[str, str] = {}
+    for destination, lane in verdict.lanes.items():
+        if verdict.code_on(destination) is not Code.NOT_PUBLIC_ON_LEADER:
+            first_to_want.setdefault(lane.video, lane.name)
+    return Problem(Code.DIFFERENT_VIDEOS, lanes=list(first_to_want.values())) if len(first_to_want) > 1 else None
 
 
 def _has_missed_its_time(content: Content, lane: LaneRules, now: datetime) -> bool:

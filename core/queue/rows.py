@@ -19,7 +19,7 @@ from core.queue.identity import Identities
 from core.queue.links import posts_in, unexplained
 from core.queue.problems import Code, OtherRow, Problem
 from core.queue.released import judge_released
-from core.queue.row_lanes import follow_lanes, route, wanted_lanes
+from core.queue.row_lanes import different_videos, follow_lanes, route, wanted_lanes
 from core.queue.sources import changed_cells, sources
 from core.queue.typos import is_same_topic
 from core.queue.verdict import RowAction, Verdict
@@ -47,7 +47,9 @@ class RowRules:
         if self._identities.is_a_copy(row):
             return Verdict(row, problem=self._identities.repeated_id(row))
         topic = self._known.topics.get(row.id)
-        verdict = Verdict(row, topic, self._known.intents.get(row.id, ()))
+        verdict = Verdict(
+            row, topic, self._known.intents.get(row.id, ()), requested=self._known.requested.get(row.id, ())
+        )
         try:
             verdict = self._by_state(verdict, row)
             if verdict.to_mend is None and row.word is not Status.HOLD:
@@ -164,7 +166,7 @@ class RowRules:
         if row.content is None:
             # A word that is typed before the row can be read must still be there when it can.
             return replace(verdict, status=None if says_keep else Status.CLAIMED).held(_why_unread(row))
-        changed = changed_cells(row, row.content.completed(None), topic, self._policy.made_from)
+        changed = changed_cells(row, row.content.completed(None), topic, self._policy)
         if says_keep and (changed or _any_intent_is(verdict, IntentState.FAILED)):
             kept = replace(verdict, action=RowAction.KEEP, claim=self._claim(row, row.content, {}))
             return self._keep_its_place(kept, row)
@@ -243,7 +245,9 @@ class RowRules:
         claim = self._claim(row, row.content, {destination: lane.name for destination, lane in wanted.items()})
         if topic and not verdict.lanes:  # It has had its turn on all that the row still names.
             return replace(verdict, action=RowAction.FOLLOW, claim=claim)
-        problems = [verdict.lane_problems.get(destination) for destination in verdict.lanes]
+        if problem := different_videos(verdict):
+            return verdict.held(problem)
+        problems = [verdict.lane_problems.get(lane.destination) for lane in verdict.leading_lanes]
         if all(problem and problem.needs_a_person for problem in problems):
             return verdict
         return self._once_settled(replace(verdict, claim=claim), row)
@@ -292,7 +296,7 @@ class RowRules:
         return bool(time) and not (past and past.kept == time)
 
     def _claim(self, row: RowFacts, content: Content, lanes: dict[str, str]) -> Claim:
-        made_from = sources(row, content.completed(None), self._policy.made_from)
+        made_from = sources(row, content.completed(None), self._policy)
         return Claim(row.id, row.topic, row.file, row.fingerprint, lanes, made_from)
 
 
@@ -305,7 +309,7 @@ def private_time(content: Content) -> str:
 def is_as_claimed(verdict: Verdict, topic: Topic, policy: Policy) -> bool:
     """Say whether a row that has just been claimed may be rendered: it is unchanged, and nobody is typing in it."""
     row = verdict.row
-    if row is None or verdict.content is None:
+    if row is None or verdict.content is None or different_videos(verdict):
         return False
     is_being_typed = bool(policy.settle) and row.fingerprint != topic.fingerprint and not row.recomputed
     return not is_being_typed and (row.topic, row.file) == (topic.topic, topic.file)

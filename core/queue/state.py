@@ -26,9 +26,13 @@ class LaneState:
     stamps: Sequence[Stamp] = ()
     """The recent releases that count for this lane."""
     requests: Sequence[Request] = ()
-    pause: Pause | None = None
+    pauses: Sequence[Pause] = ()
+    """Its pauses that have not yet ended, planned ones included."""
     health: Sequence[Trouble] = ()
     """What is wrong with its destination."""
+    leader: "LaneState | None" = None
+    held_up: Collection[int] = ()
+    """The ids of the intents that have had to wait for a follower that was paused or down."""
 
     @property
     def name(self) -> str:
@@ -39,10 +43,19 @@ class LaneState:
         return self.rules.destination
 
     def slot(self, key: str, now: datetime, at: datetime | None = None) -> Slot:
-        return Slot(key, at, self.name, self.siblings, self.timetable.day_of(now), self.rules.max_per_day)
+        day, most = self.timetable.day_of(now), self.rules.max_per_day
+        return Slot(key, at, self.name, self.siblings, day, most, on_follower=self.leader is not None)
 
     def is_paused(self, moment: datetime) -> bool:
-        return self.pause is not None and (self.pause.until is None or moment < self.pause.until)
+        return any(pause.covers(moment) for pause in self.pauses)
+
+    def first_unpaused(self, moment: datetime) -> datetime | None:
+        """Return this moment, or the end of the pauses that it falls in. None means that they have no end."""
+        while pause := next((pause for pause in self.pauses if pause.covers(moment)), None):
+            if pause.until is None:
+                return None
+            moment = pause.until
+        return moment
 
     def trouble(self, *conditions: Condition) -> Trouble | None:
         return serious_trouble(self.health, self.destination, *conditions)
@@ -62,7 +75,7 @@ class Queue:
     policy: Policy
     names: Names = field(default_factory=Names)
     pauses: Sequence[Pause] = ()
-    """The pauses that have not yet ended."""
+    """The pauses that have not yet ended, planned ones included."""
     stalled: Collection[int] = ()
     """The intents whose trouble a person has been told of. They are still tried, but nothing counts on them."""
     unexamined: int = 0
@@ -84,10 +97,9 @@ class Queue:
         """Return the rows that may be claimed, now or once they have settled."""
         return [verdict for verdict in self.verdicts if verdict.claimable_at]
 
-    @property
-    def paused(self) -> bool:
+    def is_paused(self, moment: datetime) -> bool:
         """Say whether everything is paused, rendering included."""
-        return any(not pause.lane for pause in self.pauses)
+        return any(pause.covers(moment) for pause in self.pauses if not pause.lane)
 
     def verdict_on(self, row_id: str) -> Verdict | None:
         """Return the verdict on this row. Where ids repeat, do so only if the ledger can tell which is meant."""
@@ -105,6 +117,6 @@ def is_for(lane: LaneRules, siblings: Sequence[str], name: str, destination: str
     return name == lane.name or (destination == lane.destination and name not in siblings)
 
 
-def longest_pause(pauses: Sequence[Pause], lane: LaneRules, siblings: Sequence[str]) -> Pause | None:
-    own = [pause for pause in pauses if not pause.lane or is_for(lane, siblings, pause.lane, pause.destination)]
-    return max(own, key=lambda pause: pause.until.timestamp() if pause.until else float("inf"), default=None)
+def pauses_of(pauses: Sequence[Pause], lane: LaneRules, siblings: Sequence[str]) -> list[Pause]:
+    """Return the pauses that hold for this lane: its own, and those of everything."""
+    return [pause for pause in pauses if not pause.lane or is_for(lane, siblings, pause.lane, pause.destination)]

@@ -1,13 +1,14 @@
 """What the rules make of one row. A verdict is frozen: a later rule that has something to add returns a new one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import Enum, auto
+from typing import NamedTuple
 
 from core.model.columns import Status
 from core.model.content import Content
-from core.model.health import FILES, RENDERER
+from core.model.health import FILES, renderer_of
 from core.model.lanes import LaneRules
 from core.model.posted import Cells
 from core.model.records import Claim, Intent, Topic
@@ -15,7 +16,7 @@ from core.model.states import OPEN_TOPICS, IntentState, TopicState
 from core.queue.facts import RowFacts
 from core.queue.problems import QUESTIONS, Code, Problem
 
-_KEEPS_ITS_TURN = (None, Code.NEEDS_APPROVAL, Code.EARLIER_PART)
+_KEEPS_ITS_TURN = (None, Code.NEEDS_APPROVAL, Code.EARLIER_PART, Code.WAITS_FOR_LEADER)
 
 
 class RowAction(Enum):
@@ -34,6 +35,14 @@ class RowAction(Enum):
     """Its lanes or its wording have changed in a way that needs no new render."""
 
 
+class Lead(NamedTuple):
+    """How a row stands on the leader of one of its lanes."""
+
+    lane: LaneRules
+    destination: str
+    out_at: datetime | None
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Verdict:
     """The verdict on a row, on a topic that has lost its row, or on both together."""
@@ -42,6 +51,8 @@ class Verdict:
     row: RowFacts | None
     topic: Topic | None = None
     intents: Sequence[Intent] = ()
+    requested: Collection[str] = field(default=(), kw_only=True)
+    """The destinations on which someone has asked for this row to go out now."""
 
     # Whether it may go, and where. Each mapping is by destination.
     problem: Problem | None = None
@@ -52,6 +63,10 @@ class Verdict:
     """The lanes on which it is still to go out."""
     lane_problems: Mapping[str, Problem] = field(default_factory=dict)
     """What holds it on one lane alone."""
+    leads: Mapping[str, Lead] = field(default_factory=dict)
+    """The leader, for each of those lanes on which it goes out by following."""
+    left_out: Sequence[tuple[LaneRules, Problem]] = ()
+    """The followers that go without it for good, each with the reason."""
     after: Mapping[str, int] = field(default_factory=dict)
     """The number of the row with the earlier part of its series, while that has yet to go out."""
     claimable_at: datetime | None = None
@@ -103,11 +118,25 @@ class Verdict:
     @property
     def rendered_by(self) -> str:
         """Return the part, in the sense of `core.model.health`, that makes its video."""
-        return FILES if self.row and self.row.file else RENDERER
+        if self.row and self.row.file:
+            return FILES
+        return renderer_of(next((lane.video for lane in self.lanes.values()), ""))
 
     @property
     def is_dated(self) -> bool:
         return bool(self.content and (self.content.publish_at or self.content.publish_on))
+
+    def is_dated_on(self, destination: str) -> bool:
+        """Say whether its date counts here. It doesn't where the row follows a leader, or has been asked for now."""
+        return self.is_dated and destination not in self.leads and destination not in self.requested
+
+    def awaits_leader(self, destination: str) -> bool:
+        return destination in self.leads and self.leads[destination].out_at is None
+
+    @property
+    def leading_lanes(self) -> list[LaneRules]:
+        """Return the lanes on which it is still to go out, less the followers whose leader it has yet to go out on."""
+        return [lane for destination, lane in self.lanes.items() if not self.awaits_leader(destination)]
 
     @property
     def is_foreign_claim(self) -> bool:
@@ -145,7 +174,8 @@ class Verdict:
     def may_go(self, destination: str) -> bool:
         """Say whether nothing in the sheet keeps it from this destination, be it rendered and due or not."""
         is_settled = self.content is not None and self.action in (None, RowAction.FOLLOW)
-        return is_settled and destination in self.lanes and destination not in self.lane_problems
+        is_held = destination in self.lane_problems or self.awaits_leader(destination)
+        return is_settled and destination in self.lanes and not is_held
 
     def is_queued_on(self, lane: LaneRules) -> bool:
         """Say whether it waits for a turn on this lane, and at most for an approval or an earlier part besides."""

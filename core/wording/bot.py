@@ -15,8 +15,8 @@ COMMANDS = {
     "unhold": "Let it go ahead: /unhold WORDS",
     "approve": "Approve a video: /approve WORDS",
     "redo": "Render again. In reply to a preview, add what to change",
-    "publish": "Release one video now",
-    "pause": "Stop everything or a lane: /pause [LANE] [until DATE]",
+    "publish": "Release a video now: /publish [ROW or LANE]",
+    "pause": "Stop everything or a lane: /pause [LANE] [from DATE] [until DATE]",
     "resume": "Carry on: /resume [LANE]",
 }
 NOT_IN_THIS_CHAT = "Others here would read the answer. Send that in the project's chat, or to me alone."
@@ -111,7 +111,6 @@ NOTHING_ELSE_IS_READY = "Nothing else is ready to go out. /status says what is w
 _MORE_ABOUT_COMMAND = {
     "pause": ' To set an end, add "until" and a date. For one row, use /hold.',
     "resume": " To resume later, send /pause until DATE.",
-    "publish": " It releases the next video in line, which /next shows.",
 }
 
 
@@ -121,15 +120,11 @@ def not_a_lane(words: str, command: str, lanes: Iterable[str]) -> str:
 
 
 def which_lane_to_publish(lanes: Iterable[str]) -> str:
-    return "Say which lane: " + ", ".join(f"/publish {lane}" for lane in lanes)
+    return f"Say which lane: {', '.join(f'/publish {lane}' for lane in lanes)}. Or name a topic after /publish."
 
 
-def lane_is_paused(lane: str) -> str:
-    return f"{lane} is paused. Send /resume first."
-
-
-def another_row_is_next(row: str) -> str:
-    return f"/publish releases the next in line, and that is another video: {row}. Move your row above it."
+def follower_has_nothing_of_its_own(lane: str, leader: str) -> str:
+    return f"{lane} follows {leader}, and has nothing of its own ready. Send /publish {leader}, or name a topic."
 
 
 def releasing(lane: str, row: str) -> str:

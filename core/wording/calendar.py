@@ -29,6 +29,6 @@ def by_day(entries: Sequence[CalendarEntry], queue: Queue, zone: tzinfo) -> str:
 
 def nothing_planned(queue: Queue) -> str:
     sentence = f"No slot or dated release falls in the next {CALENDAR_DAYS} days."
-    if any(lane.timetable.asap for lane in queue.lanes.values()):
+    if any(lane.timetable.asap and not lane.leader for lane in queue.lanes.values()):
         return f"{sentence} Where there are no slots, rows go out as soon as they are ready."
     return sentence

@@ -59,9 +59,18 @@ def _updating(problem: Problem, names: Names) -> str:
 
 
 _SENTENCES: dict[Code, str | Callable[[Problem, Names], str]] = {
+    Code.OBJECTION_TO_LANE_CAPTION: "The {cells} cell {text}",
     Code.NO_LANE: "The {lanes_cell} cell is blank. Type where this topic goes: {choices}.",
     Code.UNKNOWN_LANE: "The {lanes_cell} cell names {typed}, which is no lane. Use: {choices}.",
     Code.SAME_DESTINATION: "The {lanes_cell} cell names {lanes}, which go to the same place. Keep one of them.",
+    Code.DIFFERENT_VIDEOS: (
+        "{lanes} want different kinds of video, and a row makes one. Keep one kind in its {lanes_cell} cell, and give "
+        "the other a row of its own."
+    ),
+    Code.FOLLOWER_NEEDS_A_TIME: (
+        "{text} only follows {lanes}, and has no slots. Add {lanes} to the {lanes_cell} cell, give a time in "
+        "{publish_at}, or send /publish and the topic."
+    ),
     Code.TIME_PASSED: (
         "The {publish_at} cell names a time that has passed. Give a new time, or clear it for the next slot."
     ),
@@ -152,6 +161,9 @@ _SENTENCES: dict[Code, str | Callable[[Problem, Names], str]] = {
     Code.FAILED_FOR_GOOD: "The render failed three times. Mend the cause, then type {redo} {here}. {end_of_reason}",
     Code.NEEDS_APPROVAL: _needs_approval,
     Code.EARLIER_PART: "Waiting for {other_topic} ({other_row}), which comes before it in its series.",
+    Code.WAITS_FOR_LEADER: "Nothing is sent until it is out on {lanes}.",
+    Code.NOT_OUT_ON_LEADER: "Not sent, since it did not go out on {lanes}.",
+    Code.NOT_PUBLIC_ON_LEADER: "Left out, since it is {text} on {lanes}.",
     Code.SET_BACK: "{reason}",
     Code.REFUSED: "{reason} Type {redo} {here} to render and send it anew, or {keep} to try it as it is.",
     Code.DROPPED: "Someone gave it up. Type {redo} {here} to start again.",

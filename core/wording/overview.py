@@ -161,6 +161,8 @@ def _why_not_moving(row: RowAccount, names: Names) -> Iterator[tuple[str, str]]:
 def pauses_in_words(pauses: Sequence[Pause], zone: tzinfo) -> str:
     def described(pause: Pause) -> str:
         what = f"{pause.lane} releases nothing" if pause.lane else "nothing is rendered or released"
+        if pause.since:
+            what += f" from {when(pause.since, zone)}"
         return f"{what} until {when(pause.until, zone)}" if pause.until else what
 
     return "; ".join(map(described, pauses))

@@ -102,6 +102,8 @@ def goes_out(timing: Timing, names: Names, zone: tzinfo) -> str:
             return "as soon as it can"
         case When.IN_ITS_TURN:
             return "in its turn, after the rows before it"
+        case When.AFTER_ITS_LEADER:
+            return "right after the lane that it follows"
         case When.AFTER_THE_PAUSE:
             return "only after the pause, which /resume ends"
         case When.DATED_IN_A_PAUSE:

@@ -6,7 +6,7 @@ from datetime import datetime, tzinfo
 from core.model.columns import Column, Names
 from core.model.lanes import Pause
 from core.queue.verdict import Verdict
-from core.wording.common import abridged, when
+from core.wording.common import abridged, listed, when
 from core.wording.overview import pauses_in_words
 from core.wording.rows import called
 
@@ -14,7 +14,6 @@ SETTLED = "That is settled, or has changed since, so nothing was done. /status s
 OTHER_TAKE = "That was about an earlier take, so nothing was done. Use the latest preview."
 NOTHING_TO_CONFIRM = "No row is waiting for that confirmation."
 NO_COLUMN_FOR_LANES = "The sheet has no column for lanes. Add one headed lanes, and send this again."
-RESUMED = "Resumed."
 
 # Each of these is followed by the row's name, and by how it stands now.
 APPROVED = "Approved"
@@ -26,6 +25,7 @@ HELD = "Held"
 TOO_LATE_TO_HOLD = "Too late to hold"
 NO_LONGER_ON_HOLD = "No longer on hold"
 NOT_ON_HOLD = "Not on hold"
+NOT_RELEASED = "Not released"
 
 
 def set_to(status: str) -> str:
@@ -60,12 +60,34 @@ def several_rows_fit(words: str, first: Sequence[tuple[str, str]], total: int, *
     return "\n".join([f'{total:,} rows fit "{words[:60]}":', *lines, advice])
 
 
-def paused(new: Pause, earlier: Sequence[Pause], hit: Sequence[Verdict] | None, names: Names, zone: tzinfo) -> str:
+def lane_is_paused(lane: str) -> str:
+    return f"{lane} is paused. Send /resume first."
+
+
+def daily_limit_is_reached(lane: str) -> str:
+    return f"{lane} has had as many releases as it may have in one day (max_per_day)."
+
+
+def releasing_row(verdict: Verdict, name: str, lanes: Sequence[str], lapses_at: datetime, zone: tzinfo) -> str:
+    """Answer someone who has asked for this row to go out now."""
+    steps = [] if verdict.is_rendered else ["rendered"]
+    if verdict.needs_approval:
+        steps.append("approved")
+    lines = [f"Releasing on {listed(lanes)}: {name}"]
+    if steps:
+        by = f"{lapses_at.astimezone(zone):%H:%M}"
+        lines.append(f"It goes out as soon as it is {listed(steps)}. If that is after {by}, it waits for its turn.")
+    return "\n".join(lines)
+
+
+def paused(
+    new: Sequence[Pause], others: Sequence[Pause], hit: Sequence[Verdict] | None, names: Names, zone: tzinfo
+) -> str:
     """Answer a pause. `hit` is the rows that are dated in it, or None if the sheet could not be read."""
-    end = "" if new.until else " until you resume"
-    lines = [f"Paused: {pauses_in_words([new], zone)}{end}."]
-    if earlier:
-        lines.append(f"Paused already: {pauses_in_words(earlier, zone)}.")
+    end = "" if new[0].until else " until you resume"
+    lines = [f"{'Pause planned' if new[0].since else 'Paused'}: {pauses_in_words(new, zone)}{end}."]
+    if others:
+        lines.append(f"Paused already: {pauses_in_words(others, zone)}.")
     if hit is None:
         lines.append("The sheet can't be read just now, so look there for dated rows that fall in the pause.")
     elif hit:
@@ -80,9 +102,23 @@ def _date_of(row: Verdict, zone: tzinfo) -> str:
     return when(row.content.publish_at, zone) or f"{row.content.publish_on:%a %d %b %Y}"
 
 
-def still_paused(lane: str, left: Sequence[Pause], zone: tzinfo) -> str:
-    pauses = pauses_in_words(left, zone)
-    return f"{lane} has no pause of its own now. Still paused: {pauses}. Resume with no lane to end every pause."
+def resumed(lanes: Sequence[str], erased: Sequence[Pause], left: Sequence[Pause], now: datetime, zone: tzinfo) -> str:
+    """Answer a resume. `erased` is the planned pauses that it has called off, and `left` the pauses that stand."""
+    in_force = [pause for pause in left if pause.covers(now)]
+    planned = [pause for pause in left if not pause.covers(now)]
+    if erased:
+        lines = [f"Called off the planned pause: {pauses_in_words(erased, zone)}."]
+    else:
+        lines = [f"No pause of its own is left on {listed(lanes)}." if in_force else "Resumed."]
+    if in_force:
+        lines.append(f"Still paused: {pauses_in_words(in_force, zone)}. Resume with no lane to end every pause.")
+    if planned:
+        lines.append(f"Still planned: {pauses_in_words(planned, zone)}. Resume while nothing is paused to call it off.")
+    return "\n".join(lines)
+
+
+def pause_ends_before_it_begins(since: datetime, until: datetime, zone: tzinfo) -> str:
+    return f"That would begin on {when(since, zone)} and end on {when(until, zone)}. Give a later end."
 
 
 def no_clear_date(text: str, example: datetime) -> str:

@@ -63,7 +63,7 @@ def are_needed(ledger: Ledger, name: str, source: IdeasSettings, reading: SheetS
     queue, sheet = reading.queue, reading.sheet
     context = sheet.layout.context
     lanes = context.lanes(", ".join(source.lanes)) or context.default_lanes or list(queue.lanes)
-    if queue.paused or not any(runs_low(queue, queue.lanes[lane], now) for lane in lanes):
+    if queue.is_paused(now) or not any(runs_low(queue, queue.lanes[lane], now) for lane in lanes):
         return False
     if ledger.source_items.of(name, ItemState.DUE, most=1):
         return False

@@ -71,6 +71,11 @@ class CreatorSettings(Section):
         """Start the `timeout` of one try."""
         return Deadline(clock, self.timeout, "The render")
 
+    def makes_the_same_video(self, other: "CreatorSettings") -> bool:
+        """Tell whether the two differ at most in how the work is done, which doesn't change a video."""
+        own_keys = type(self).model_fields.keys() - {"timeout", "tries", "buffer", "workers"}
+        return type(self) is type(other) and all(getattr(self, key) == getattr(other, key) for key in own_keys)
+
     def made_from(self) -> MadeFrom:
         """Name the cells that a render depends on, so that a later change to one is noticed."""
         return MadeFrom()

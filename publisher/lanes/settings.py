@@ -3,15 +3,16 @@
 from abc import abstractmethod
 from collections.abc import Collection, Mapping
 from datetime import timedelta
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from core.adapters import AdapterContext
 from core.model.columns import Column
 from core.model.content import Content, Media
-from core.model.lanes import LaneRules
+from core.model.lanes import AUDIENCES, LaneRules
 from core.model.objection import Objection
 from core.queue.timetable import ASAP, check_spacing
 from core.settings import Duration, PositiveDuration, Section
@@ -37,7 +38,11 @@ class LaneSettings(Section):
     cells: ClassVar[Collection[Column]] = (Column.TITLE, Column.DESCRIPTION, Column.TAGS, Column.PRIVACY)
     """The cells that go out with a video on this kind of lane."""
 
-    slots: list[str] = Field(description=_SLOTS)
+    slots: list[str] | None = Field(description=_SLOTS)
+    """Empty for "asap", and None for a follower that has none."""
+    follows: str = ""
+    creator: dict[str, Any] | None = None
+    """What it lays over `[creator]`. The two are checked together, when the whole file is read."""
     catch_up: PositiveDuration = timedelta(hours=3)
     stage_ahead: Duration = timedelta(0)
     processing_timeout: Duration = timedelta(minutes=10)
@@ -45,10 +50,17 @@ class LaneSettings(Section):
     max_per_day: int | None = Field(default=None, ge=1)
     buffer: int | None = Field(default=None, ge=1)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _let_a_follower_leave_out_its_slots(cls, table: Any) -> Any:
+        return {"slots": None} | table if isinstance(table, dict) and table.get("follows") else table
+
     @field_validator("slots", mode="before")
     @classmethod
     def _check_slots(cls, value: object) -> object:
         slots = [value] if isinstance(value, str) else value
+        if slots is None:
+            return None
         if slots == [ASAP]:
             return []
         if not slots or not isinstance(slots, list) or not all(isinstance(slot, str) for slot in slots):
@@ -71,6 +83,11 @@ class LaneSettings(Section):
 
         This does no I/O. Before the render there is no `media`.
         """
+
+    def audience(self, privacy: str) -> str:
+        """Return who would see a row with this `privacy` cell. A privacy that the lane lacks counts as public."""
+        fitted = self.fit(Content("-", "-", privacy=privacy, synthetic_media=False), None)
+        return fitted.privacy if isinstance(fitted, Post) and fitted.privacy in AUDIENCES else "public"
 
     def secret_variables(self) -> Collection[str]:
         """Return the environment variables that are this lane's, and must reach no other program."""
@@ -103,6 +120,9 @@ class LaneSettings(Section):
             self.stage_ahead,
             self.max_per_day,
             self.buffer,
+            follows=self.follows,
+            has_timetable=self.slots is not None,
+            audience=lru_cache(self.audience),
         )
 
 

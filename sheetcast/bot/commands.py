@@ -36,8 +36,8 @@ def _next(app: App, incoming: Incoming, words: str) -> Answer:
 
 
 def _calendar(app: App, incoming: Incoming, words: str) -> Answer:
-    lane = lanes.optional_lane(app, words, "calendar")
-    return Answer(calendar_text(app.sheet.peek().queue, app.clock.now(), app.settings.timezone, lane))
+    chosen = [lane.name for lane in app.chosen_lanes(lanes.optional_lanes(app, words, "calendar"))]
+    return Answer(calendar_text(app.sheet.peek().queue, app.clock.now(), app.settings.timezone, chosen))
 
 
 def _ideas(app: App, incoming: Incoming, words: str) -> Answer:
@@ -64,7 +64,7 @@ _COMMANDS = {
     "approve": _BotCommand(rows.approve, lapses=True),
     # An old /redo counts: it keeps back a video that somebody did not want.
     "redo": _BotCommand(rows.redo),
-    "publish": _BotCommand(lanes.publish, lapses=True),
+    "publish": _BotCommand(rows.publish, lapses=True),
     "pause": _BotCommand(lanes.pause),
     "resume": _BotCommand(lanes.resume, lapses=True),
 }

@@ -11,9 +11,10 @@ from core.model.text import visible
 from core.wording import bot as wording
 from core.wording.notes import worded
 from sheetcast.bot.answer import Answer, NotCarriedOut
-from sheetcast.bot.lanes import find_lane
+from sheetcast.bot.lanes import occasion_of, publish_next
 from sheetcast.steering import controls
 from sheetcast.steering import rows as steering_rows
+from sheetcast.steering.requests import ask_for_row
 from sheetcast.steering.rows import NoSingleRow, find_row, name_of
 from sheetcast.wiring import App
 from sheets.cells.rows import Row
@@ -66,6 +67,16 @@ def redo(app: App, incoming: Incoming, words: str) -> Answer:
     return Answer(controls.redo(app, about, feedback), about=about)
 
 
+def publish(app: App, incoming: Incoming, words: str) -> Answer:
+    """Release the row that is named or replied to, or else the next in line. A lane's word wins over a row's."""
+    lanes = app.lanes_meant(words)
+    row_words = "" if lanes else words.strip()
+    if not row_words and subjects.recall(app.ledger, incoming.reply_to) is None:
+        return publish_next(app, incoming, words)
+    about = _subject_of_command(app, incoming, row_words)
+    return Answer(ask_for_row(app, about.row_id, occasion_of(app, incoming), lanes).answer, about=about)
+
+
 def _subject_of_command(app: App, incoming: Incoming, words: str) -> Subject:
     """Find the row and take that a command is about, and record them: if it comes again it can't reach a later take."""
     if recorded := subjects.recall(app.ledger, incoming.message):
@@ -114,16 +125,19 @@ def add(app: App, incoming: Incoming, words: str) -> Answer:
 
 
 def _split_off_lane(app: App, words: str) -> tuple[str | None, str]:
-    """Return the lane and the topics. A lane, or one of `lane_words`, stands beside /add, alone or before a colon."""
+    """Return the lane and the topics. A word for lanes stands beside /add, alone or before a colon."""
     first_line, _, below = words.partition("\n")
     name, _, beside = first_line.partition(":")
-    lane_words = (word for word in app.settings.sheet.lane_words if word.casefold() == name.strip().casefold())
-    if lane := find_lane(app, name) or next(lane_words, None):
-        return lane, f"{beside}\n{below}"
-    leading_lane = find_lane(app, first_line.partition(" ")[0])
-    if leading_lane and len(app.lanes) > 1:
-        raise NotCarriedOut(wording.lane_or_topic(leading_lane))
+    if app.lanes_meant(name):
+        return _as_spelled_in_the_settings(app, name), f"{beside}\n{below}"
+    first_word = first_line.partition(" ")[0]
+    if len(app.lanes) > 1 and first_word.casefold() in map(str.casefold, app.lanes):
+        raise NotCarriedOut(wording.lane_or_topic(_as_spelled_in_the_settings(app, first_word)))
     return None, words
+
+
+def _as_spelled_in_the_settings(app: App, lane_words: str) -> str:
+    return ", ".join(app.headers.context.lanes_by_word(lane_words.strip()))
 
 
 def _id_of_new_row(app: App, incoming: Incoming, position: int) -> str:

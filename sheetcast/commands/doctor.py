@@ -36,6 +36,9 @@ def _checks(app: App) -> Iterator[tuple[str, Callable[[], str]]]:
     yield "sheet", partial(_check_sheet, app)
     yield "media", partial(_check_media, app)
     yield from checks_of(app.settings.creator, app.adapters)
+    for name, creator in app.settings.lane_creators.items():
+        if app.settings.lanes[name].creator is not None:
+            yield from ((f"{what} for {name}", check) for what, check in checks_of(creator, app.adapters))
     for name, source in app.settings.sources.items():
         yield f"source {name}", partial(source.check, app.source_context)
     for lane in app.lanes.values():
@@ -46,7 +49,7 @@ def _checks(app: App) -> Iterator[tuple[str, Callable[[], str]]]:
 def _check_ledger(app: App) -> str:
     count = sum(app.ledger.topics.count_by_state().values())
     summary = f"{app.ledger.db.engine.name}, {count:,} topics"
-    return f"{summary}; paused" if app.ledger.memos.pauses() else summary
+    return f"{summary}; paused" if app.ledger.memos.is_anything_paused() else summary
 
 
 def _check_sheet(app: App) -> str:

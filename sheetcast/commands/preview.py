@@ -9,7 +9,9 @@ from core.clock import retry
 from core.media.probe import probe
 from core.model.content import Content, split_list
 from core.model.failures import Invalid, Misconfigured
+from core.model.lanes import LaneRules
 from core.model.text import plain_header
+from core.wording.common import listed
 from creator.pipeline import Job
 from creator.render import refusal
 from creator.renderers import build_renderer
@@ -17,12 +19,13 @@ from sheetcast.terminal import say
 from sheetcast.wiring import App
 
 
-def preview(app: App, topic: str, cells: list[str], target: Path) -> int:
+def preview(app: App, topic: str, cells: list[str], target: Path, lane_words: str | None = None) -> int:
     row = _row_from_options(topic, cells)
-    lanes = [app.routing.lanes[name] for name in app.routing.default]
+    lanes = _lanes_meant(app, lane_words)
+    creator = app.settings.creator_for(lanes[0].name if lanes else "")
     if target.is_dir() or not target.parent.is_dir():
         raise Misconfigured(f"--output should name a file in a folder that exists, and {target} is not one.")
-    renderer = build_renderer(app.settings.creator, app.adapters)
+    renderer = build_renderer(creator, app.adapters)
     with tempfile.TemporaryDirectory() as scratch:
         with app.meter(f"Rendering {row.topic[:40]}") as progress:
             job = Job(
@@ -36,7 +39,7 @@ def preview(app: App, topic: str, cells: list[str], target: Path) -> int:
             )
             try:
                 # One job for every try, so that a second try pays only for what the first did not get.
-                output = retry(lambda: renderer.render(job), app.clock, tries=app.settings.creator.tries)
+                output = retry(lambda: renderer.render(job), app.clock, tries=creator.tries)
             except Invalid as refused:
                 raise Invalid(f'{refused} A preview takes its cells as --cell "HEADER=TEXT".') from refused
         probe(output.file)
@@ -50,6 +53,15 @@ def preview(app: App, topic: str, cells: list[str], target: Path) -> int:
         say(f"Script:\n{output.script}")
     say(f"Wrote {', '.join(map(str, saved))}")
     return 0
+
+
+def _lanes_meant(app: App, words: str | None) -> list[LaneRules]:
+    """Return the lanes that the words name, or else those of a row that names none, if they want one kind of video."""
+    names = app.routing.default if words is None else [lane.name for lane in app.chosen_lanes(words)]
+    lanes = [app.routing.lanes[name] for name in names]
+    if len({lane.video for lane in lanes}) > 1:
+        raise Misconfigured(f"{listed(names)} want different kinds of video. Name one of them with --lane.")
+    return lanes
 
 
 def _row_from_options(topic: str, cells: list[str]) -> Content:

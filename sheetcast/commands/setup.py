@@ -200,6 +200,7 @@ def _describe_columns(plan: sheet_setup.SetupPlan, session: SheetSession, *, dry
     layout = plan.sheet.layout
     roles: dict[int, str] = {index: column for column, index in layout.at.items()}
     roles |= {index: f"the link on {column.lane}" for column, index in layout.lane_urls.items()}
+    roles |= {index: f"the text on {lane}" for lane, index in layout.lane_captions.items()}
     say(f"The header is in row {layout.header_row + 1}.")
     for index, text in enumerate(layout.header):
         if text.strip() and roles.get(index) is not Column.WRITE_TOKEN:

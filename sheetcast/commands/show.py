@@ -100,7 +100,7 @@ def calendar(app: App, lane: str | None, as_json: bool) -> int:
         records = [entry._asdict() | {"at": entry.at.astimezone(zone).isoformat()} for entry in coming]
         print(json.dumps(records, indent=2))
     else:
-        say(calendar_text(queue, now, zone, lane))
+        say(calendar_text(queue, now, zone, names))
     return 0
 
 
@@ -113,8 +113,11 @@ def slots(app: App, lane: str | None, at: str | None, as_json: bool) -> int:
         print(json.dumps({each.name: _slots_as_json(each.timetable, now, zone) for each in lanes}, indent=2))
         return 0
     for each in lanes:
-        if each.timetable.asap:
+        if each.settings.follows:
+            say(f"{each.name}: follows {each.settings.follows}")
+        if each.settings.slots == []:
             say(f"{each.name}: releases as soon as it can")
+        if each.timetable.asap:
             continue
         coming = [when(slot, zone) for slot in each.timetable.coming(now, _SLOTS_SHOWN)]
         say(f"{each.name} ({zone})")

@@ -1,8 +1,10 @@
 """The commands that do the work (`create`, `publish`, `watch`, `run`), and those that steer it as the bot does."""
 
 import logging
+import secrets
 from datetime import datetime
 
+from core.model.columns import Status
 from core.model.failures import Misconfigured
 from core.model.lanes import Request
 from core.model.report import Report
@@ -10,11 +12,14 @@ from core.queue.forecast import releases_ahead
 from core.queue.lineup import Supposition
 from core.queue.plan import Attempts, Goal, next_actions
 from core.queue.state import LaneState, Queue
+from core.queue.verdict import Verdict
 from core.wording.common import when
 from core.wording.rows import INTENT_WORDS
 from publisher.context import ConfiguredLane
 from sheetcast.running import passes
 from sheetcast.steering import controls, pauses
+from sheetcast.steering.requests import ask_for_row
+from sheetcast.steering.rows import find_row, name_of, why
 from sheetcast.terminal import say
 from sheetcast.wiring import App
 
@@ -26,21 +31,57 @@ def create(app: App, limit: int | None) -> int:
 
 
 def publish(
-    app: App, lane: str | None, *, now: bool, key: str | None, dry_run: bool, then_at: str | None, look: bool
+    app: App,
+    lane: str | None,
+    *,
+    now: bool,
+    row: str | None,
+    key: str | None,
+    dry_run: bool,
+    then_at: str | None,
+    look: bool,
 ) -> int:
     """Run one Publisher pass. `run` gives `look` to learn what is due, and `then_at` to have it wait for a slot."""
     if key is not None and not (now and key.strip()):
         raise Misconfigured("--key goes with --now, and needs a text that names the occasion.")
+    if row is not None and not now:
+        raise Misconfigured("--row goes with --now.")
+    if row is not None:
+        return _publish_row(app, row, lane, dry_run=dry_run)
     if look:
         return int(passes.publish(app, []).trouble)
-    lanes = [app.lane(lane)] if now else app.chosen_lanes(lane)
+    lanes = app.leading_lanes(lane) if now else app.chosen_lanes(lane)
+    if now and lane is None and len(lanes) > 1:
+        names = ", ".join(each.name for each in lanes)
+        raise Misconfigured(f"Say which lane with --lane: {names}. Or name a video with --row.")
     if dry_run:
-        if key and app.ledger.releases.is_met(passes.keyed_slot(app, lanes[0], key)):
-            say(f"{lanes[0].name}: would release nothing. This key has had its release.")
-        else:
-            _dry_run(app, lanes, now)
+        _dry_run(app, lanes, now, key)
         return 0
     report = passes.publish(app, lanes, now=now, key=key, then_at=datetime.fromisoformat(then_at) if then_at else None)
+    return _log_outcome(app, report, "Publisher", "released")
+
+
+def _publish_row(app: App, words: str, lanes: str | None, *, dry_run: bool) -> int:
+    """Release one row now, and render it first if need be. It can go out only once, so it needs no key."""
+    only = [] if lanes is None else [lane.name for lane in app.chosen_lanes(lanes)]
+    if dry_run:
+        state = app.sheet.peek()
+        row = find_row(state, words)
+        say(f"Would ask for {name_of(state, row)} to go out now. As things stand:\n{why(app, state, row)}")
+        return 0
+    app.sheet.sync()
+    state = app.sheet.judge_again()
+    row = find_row(state, words)
+    asked = ask_for_row(app, row.id, secrets.token_hex(4), only)
+    say(asked.answer)
+    if not asked.lanes:
+        return int(row.word is not Status.USED)
+    # The rows that have been asked for are the first to be claimed.
+    queue, trouble = app.sheet.latest().queue, False
+    if unrendered := sum(bool(verdict.requested) for verdict in queue.waiting):
+        trouble = passes.create(app, unrendered).trouble
+    report = passes.publish(app, [app.lanes[name] for name in asked.lanes], only_requests=True)
+    report.trouble |= trouble
     return _log_outcome(app, report, "Publisher", "released")
 
 
@@ -65,15 +106,19 @@ def run(app: App, once: bool) -> int:
 
 def _log_outcome(app: App, report: Report, who: str, verb: str) -> int:
     """Log what a pass did, and return its exit code."""
-    paused = " (paused)" if app.ledger.memos.pauses() else ""
+    paused = " (paused)" if app.ledger.memos.is_anything_paused() else ""
     log.info("%s: %d %s%s.", who, report.done, verb, paused)
     return int(report.trouble)
 
 
-def _dry_run(app: App, lanes: list[ConfiguredLane], at_once: bool) -> None:
+def _dry_run(app: App, lanes: list[ConfiguredLane], at_once: bool, key: str | None) -> None:
     queue, now = app.sheet.peek().queue, app.clock.now()
-    for configured in lanes:
+    followed = set[str]()
+    for configured in sorted(lanes, key=lambda each: bool(each.settings.follows)):
         lane = queue.lanes[configured.name]
+        if key and app.ledger.releases.is_met(passes.keyed_slot(app, configured, key)):
+            say(f"{lane.name}: would release nothing. This key has had its release.")
+            continue
         begun = [action for action in next_actions(queue, lane, now) if action.goal is Goal.FINISH]
         for _, _, verdict, intent, _ in begun:
             say(f"{lane.name}: would look into {verdict.name} ({verdict.row_id}): {INTENT_WORDS[intent.state].label}.")
@@ -84,8 +129,15 @@ def _dry_run(app: App, lanes: list[ConfiguredLane], at_once: bool) -> None:
         due = [action.verdict for action in actions if action.slot and (action.slot.key in requested or not at_once)]
         for verdict in due:
             say(f"{lane.name}: would release {verdict.name} ({verdict.row_id}).")
-        if not due:
+            for follower in _followers_in_line(verdict, lane):
+                say(f"{follower}: would follow with {verdict.name} ({verdict.row_id}).")
+                followed.add(follower)
+        if not due and lane.name not in followed:
             say(f"{lane.name}: {_nothing_is_due(queue, lane, now)}")
+
+
+def _followers_in_line(verdict: Verdict, leader: LaneState) -> list[str]:
+    return [lane.name for lane in verdict.lanes.values() if lane.follows == leader.name and verdict.is_queued_on(lane)]
 
 
 def _nothing_is_due(queue: Queue, lane: LaneState, now: datetime) -> str:
@@ -99,8 +151,9 @@ def _nothing_is_due(queue: Queue, lane: LaneState, now: datetime) -> str:
     return " ".join(sentences)
 
 
-def pause(app: App, lane: str | None, until: str | None) -> int:
-    say(pauses.pause(app, lane, None if until is None else pauses.read_end(app, until)))
+def pause(app: App, lane: str | None, start: str | None, end: str | None) -> int:
+    since, until = pauses.read_span(app, start, end)
+    say(pauses.pause(app, lane, until, since))
     return 0
 
 

@@ -15,7 +15,8 @@ from core.model.failures import Failure, LedgerUnavailable, Misconfigured, Needs
 from core.model.lanes import Request
 from core.model.objection import unforeseen
 from core.model.report import Report
-from core.queue.state import LaneState, Queue, longest_pause
+from core.queue.state import LaneState, Queue, pauses_of
+from core.wording.steering import daily_limit_is_reached
 from publisher.context import ConfiguredLane
 from sheetcast.running.delivery import deliver_alerts
 from sheetcast.running.last_resort import is_a_pass_being_killed
@@ -69,19 +70,34 @@ def create(app: App, limit: int | None = None, pool: Executor | None = None) -> 
 
 
 def publish(
-    app: App, lanes: list[ConfiguredLane], *, now: bool = False, key: str | None = None, then_at: datetime | None = None
+    app: App,
+    lanes: list[ConfiguredLane],
+    *,
+    now: bool = False,
+    key: str | None = None,
+    then_at: datetime | None = None,
+    only_requests: bool = False,
 ) -> Report:
     """Run one Publisher pass. With no lanes it uploads nothing: it applies updates, and tells `run` what is due."""
     from publisher.one_pass import PublisherPass
 
     with alerting(app, "publish"):
-        request = _request(app, lanes[0], key) if now else None
-        publisher = PublisherPass(app.publisher, lanes or app.chosen_lanes(None), only_requests=now)
+        requests = _requests(app, lanes, key) if now else {}
+        working = _with_followers(app, lanes) or app.chosen_lanes(None)
+        publisher = PublisherPass(app.publisher, working, only_requests=now or only_requests)
         report = publisher.run(then_at) if lanes else publisher.apply_updates_only()
-        if request and not report.done:
-            _explain_no_release(app, lanes[0].name, request, report)
+        for name, request in requests.items():
+            if not (report.done and app.ledger.releases.is_met(request)):
+                _explain_no_release(app, name, request, report)
         _sweep_media(app)
         return _with_held_rows(report, app.sheet.latest().queue)
+
+
+def _with_followers(app: App, lanes: list[ConfiguredLane]) -> list[ConfiguredLane]:
+    """Add the lanes' followers. Under `run` they have processes of their own, so that a slow one delays nobody."""
+    names = {lane.name for lane in lanes}
+    followers = [each for each in app.lanes.values() if each.settings.follows in names and each.name not in names]
+    return lanes if app.under_run else [*lanes, *followers]
 
 
 def keyed_slot(app: App, lane: ConfiguredLane, key: str) -> str:
@@ -95,6 +111,12 @@ def _hashed(*parts: str) -> str:
     return "key " + hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
 
 
+def _requests(app: App, lanes: list[ConfiguredLane], key: str | None) -> dict[str, str]:
+    """Ask for one release on each lane, or on none if one is paused. Return the slots, by lane."""
+    with app.ledger.transaction():
+        return {lane.name: _request(app, lane, key) for lane in lanes}
+
+
 def _request(app: App, lane: ConfiguredLane, key: str | None) -> str:
     """Ask for one release, and return its slot. After a crash, `--now` finishes the one that it began."""
     releases, rules = app.ledger.releases, app.routing.lanes[lane.name]
@@ -102,7 +124,8 @@ def _request(app: App, lane: ConfiguredLane, key: str | None) -> str:
         slot, occasion = keyed_slot(app, lane, key), _hashed(lane.destination, key)
     else:
         slot, occasion = releases.unfinished_request(lane.name) or f"now {secrets.token_hex(4)}", None
-    if longest_pause(app.ledger.memos.pauses(), rules, app.routing.siblings(rules)) and not releases.is_met(slot):
+    pauses = pauses_of(app.ledger.memos.pauses(), rules, app.routing.siblings(rules))
+    if any(pause.covers(app.clock.now()) for pause in pauses) and not releases.is_met(slot):
         raise NeedsPerson(f"{lane.name} is paused. Run `sheetcast resume` first.")
     releases.request(Request(slot, lane.destination, lane.name, None), keyed=key is not None, occasion=occasion)
     return slot
@@ -122,7 +145,7 @@ def _explain_no_release(app: App, name: str, request: str, report: Report) -> No
 def daily_limit(app: App, lane: LaneState, request: str) -> str:
     """Return why the lane has no room for this request today, or an empty text if it has."""
     has_room = app.ledger.releases.is_free(lane.destination, lane.slot(request, app.clock.now()))
-    return "" if has_room else f"{lane.name} has had as many releases as it may have in one day (max_per_day)."
+    return "" if has_room else daily_limit_is_reached(lane.name)
 
 
 def _with_held_rows(report: Report, queue: Queue) -> Report:

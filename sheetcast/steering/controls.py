@@ -36,7 +36,7 @@ def add_topics(app: App, topics: Mapping[str, str], lane: str | None = None) -> 
         cells = {}
         if lane and Column.LANES in sheet.layout.at:
             cells[sheet.layout.at[Column.LANES]] = lane
-        elif lane and [lane] != list(app.routing.default):
+        elif lane and set(app.lanes_meant(lane)) != set(app.routing.default):
             raise Invalid(wording.NO_COLUMN_FOR_LANES)
         return [NewRow(row_id, topic, Status.UNUSED, cells) for row_id, topic in topics.items()]
 
@@ -78,7 +78,8 @@ def redo(app: App, shown: Subject, feedback: str = "") -> str:
         if topic is None or topic.state not in (TopicState.RENDERED, TopicState.FAILED):
             return verdict.awaits_confirmation and not feedback
         content = verdict.row and verdict.row.content
-        if feedback and content and not app.settings.creator.is_changed_by_feedback(content):
+        creator = app.settings.creator_for(next(iter(topic.lanes.values()), ""))
+        if feedback and content and not creator.is_changed_by_feedback(content):
             raise Invalid(wording.feedback_changes_nothing(name_of(reading, row)))
         app.ledger.topics.give_feedback(topic, feedback)
         return True

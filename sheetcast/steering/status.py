@@ -34,7 +34,7 @@ def overview(app: App) -> dict[str, Any]:
     words = [word for word in Status if word in counts]
     pauses = ledger.memos.pauses()
     return {
-        "paused": any(not pause.lane for pause in pauses),
+        "paused": any(pause.covers(app.clock.now()) for pause in pauses if not pause.lane),
         "pauses": wording.pauses_in_words(pauses, zone),
         "last_pass": when(ledger.memos.get(LAST_PASS), zone) or None,
         "sheet_problem": sheet_problem or None,

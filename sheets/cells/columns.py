@@ -129,8 +129,12 @@ class ReadingContext:
 
     def lanes(self, text: str) -> tuple[str, ...]:
         """Return the lanes that a `lanes` cell names."""
+        return tuple(dict.fromkeys(lane for lanes in self.lanes_by_word(text).values() for lane in lanes))
+
+    def lanes_by_word(self, text: str) -> dict[str, Sequence[str]]:
+        """Return each word of a `lanes` cell, in the settings' spelling, with the lanes that it stands for."""
         named = values.lanes(text, {**self.platforms, **dict.fromkeys(self.lane_words, "")})
-        return tuple(dict.fromkeys(lane for name in named for lane in self.lane_words.get(name, [name])))
+        return {word: self.lane_words.get(word, [word]) for word in named}
 
 
 class LaneUrl(NamedTuple):
@@ -151,6 +155,8 @@ class Layout:
     """The places of the named columns that the settings neither map nor ignore."""
     context: ReadingContext = field(default_factory=ReadingContext)
     lane_urls: Mapping[LaneUrl, int] = field(default_factory=dict)
+    lane_captions: Mapping[str, int] = field(default_factory=dict)
+    """The place of each `LANE_caption` column, by lane."""
 
     def place(self, column: Column | LaneUrl) -> int | None:
         return self.lane_urls.get(column) if isinstance(column, LaneUrl) else self.at.get(column)
@@ -199,6 +205,8 @@ class Headers:
         self._settled = ignored | set(theirs)
         lane_urls = _lane_url_headers(self.context.platforms)
         self._lane_urls = {header: column for header, column in lane_urls.items() if header not in ignored}
+        lane_captions = {plain_header(f"{lane} caption"): lane for lane in self.context.platforms}
+        self._lane_captions = {header: lane for header, lane in lane_captions.items() if header not in ignored}
 
     def __contains__(self, header: str) -> bool:
         return plain_header(header[:_LONGEST_HEADER]) in self._columns
@@ -240,6 +248,7 @@ class Headers:
         """Find the columns, taking this row for the header."""
         at: dict[Column, int] = {}
         lane_urls: dict[LaneUrl, int] = {}
+        lane_captions: dict[str, int] = {}
         unknown = []
         for index, text in enumerate(grid[row]):
             header = plain_header(text)
@@ -249,9 +258,13 @@ class Headers:
                 at[column] = index
             elif header in self._lane_urls:
                 lane_urls.setdefault(self._lane_urls[header], index)
+            elif header in self._lane_captions:
+                first = lane_captions.setdefault(self._lane_captions[header], index)
+                if first != index:
+                    raise Misconfigured(wording.repeated_header(text.strip(), letter(first), letter(index)))
             elif header and header not in self._settled:
                 unknown.append(index)
-        return Layout(row, grid[row], at, unknown, self.context, lane_urls)
+        return Layout(row, grid[row], at, unknown, self.context, lane_urls, lane_captions)
 
 
 def _lane_url_headers(platforms: Mapping[str, str]) -> dict[str, LaneUrl]:

@@ -1,12 +1,12 @@
 """What the editors' cells of a row mean."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, tzinfo
 
 from core.model.columns import COLUMNS, OURS, Column, Status
-from core.model.content import Content
+from core.model.content import Content, LaneCaption
 from core.model.failures import Invalid
 from core.model.objection import Objection
 from core.model.text import plain_header, visible
@@ -56,7 +56,14 @@ class CellReader:
             if spec.fills and column in self._layout.at
         }
         filled.setdefault("description", filled.get("caption", ""))
+        filled["lane_captions"] = self.lane_captions(row)
         return Content(row.topic, publish_at=publish_at, publish_on=publish_on, fields=fields, **filled)
+
+    def lane_captions(self, row: Row) -> dict[str, LaneCaption]:
+        """Return the row's filled `LANE_caption` cells, by lane."""
+        places = self._layout.lane_captions.items()
+        cells = {lane: (self._layout.header[at].strip(), visible(cell_at(row.cells, at))) for lane, at in places}
+        return {lane: LaneCaption(header, text) for lane, (header, text) in cells.items() if text}
 
     def fields(self, row: Row) -> dict[str, str]:
         """Return the text of every cell that sheetcast doesn't write, by its header."""
@@ -74,6 +81,9 @@ class CellReader:
 
     def lanes(self, row: Row) -> tuple[str, ...]:
         return self._cell(row, Column.LANES).as_lanes()
+
+    def lanes_by_word(self, row: Row) -> dict[str, Sequence[str]]:
+        return self._layout.context.lanes_by_word(self._cell(row, Column.LANES).text())
 
     def link(self, row: Row, column: Column | LaneUrl) -> str:
         """Return the address behind a chip, a label or a formula, or else the cell's text."""
@@ -125,6 +135,9 @@ class CellReader:
         for column, text in texts.items():
             if _UNFINISHED_FORMULA.fullmatch(text):
                 raise Invalid(wording.unfinished_formula(text), cell=column)
+        for header, text in self.lane_captions(row).values():
+            if _UNFINISHED_FORMULA.fullmatch(text):
+                raise Invalid(f"The {header} cell {wording.unfinished_formula(text)}")
 
     def _moment_or_day(self, row: Row) -> tuple[datetime | None, date | None]:
         """Return the moment at which the row is to go out, or else the day, from its date and time cells together."""

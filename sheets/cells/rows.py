@@ -129,7 +129,7 @@ class Sheet:
     @cached_property
     def own_headers(self) -> Mapping[str, int]:
         """The places of the editors' columns that sheetcast doesn't know, by header."""
-        known = set(self.layout.at.values())
+        known = {*self.layout.at.values(), *self.layout.lane_captions.values()}
         return {header: index for header, index in self.their_headers.items() if index not in known}
 
     def own_cells(self, row: Row) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """The Calendar tab: every slot and dated release of the next two weeks."""
 
+from collections.abc import Collection
 from datetime import datetime, tzinfo
 
 from core.queue.forecast import CalendarEntry, calendar_entries
@@ -27,6 +28,6 @@ def calendar_grid(queue: Queue, now: datetime, zone: tzinfo) -> TabGrid:
     return [HEADER, *lines, *(["", "", remark] for remark in remarks)]
 
 
-def calendar_text(queue: Queue, now: datetime, zone: tzinfo, lane: str | None = None) -> str:
-    """Return the calendar of one lane, or of all, as text."""
-    return wording.by_day([entry for entry in entries(queue, now) if lane in (None, entry.lane)], queue, zone)
+def calendar_text(queue: Queue, now: datetime, zone: tzinfo, lanes: Collection[str]) -> str:
+    """Return the calendar of these lanes as text."""
+    return wording.by_day([entry for entry in entries(queue, now) if entry.lane in lanes], queue, zone)

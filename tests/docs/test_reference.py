@@ -59,7 +59,7 @@ def test_bot_commands_and_who_may_send_them():
 
 def test_columns():
     documented = listed("reference.md#columns", "column") | listed("reference.md#columns", "sheetcast's column")
-    assert documented == {*Column, "LANE_url", "source", "script", "voice"}
+    assert documented == {*Column, "LANE_url", "LANE_caption", "source", "script", "voice"}
 
 
 def test_status_words():
@@ -69,7 +69,7 @@ def test_status_words():
 def test_top_level_settings():
     tables = {name.strip("[]") for name in listed("reference.md#the-other-tables", "table")}
     documented = listed("reference.md#settings", "key") | tables | {"sheet", "creator", "sources", "lanes"}
-    assert documented == settings.Settings.__annotations__.keys() - {"path", "hash"}
+    assert documented == settings.Settings.__annotations__.keys() - {"path", "hash", "lane_creators"}
 
 
 def test_sheet_settings():

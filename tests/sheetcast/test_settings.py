@@ -47,6 +47,9 @@ def write(table):
         ("lanes.main.kind", "vimeo", "youtube"),
         ("lanes.main.slots", None, "asap"),
         ("lanes.main.slots", ["9am"], "09:00"),
+        ("lanes.main.follows", "main", "another lane"),
+        ("lanes.main.creator.tries", 0, "greater than"),
+        ("lanes.main.creator.renderer", "paint", "narrated"),
         ("lanes.main.catchup", "3h", "catch_up"),
         ("creator.renderer", None, "cards"),
         ("creator.timeout", 30, "10m"),
@@ -148,3 +151,45 @@ def test_wrong_usage(sheetcast, arguments):
 def test_the_version_needs_no_settings(sheetcast):
     ended = sheetcast("--version")
     assert (ended.code, ended.out) == (0, f"sheetcast {version('sheetcast')}\n")
+
+
+def with_lanes(creator=None, **lanes):
+    """The good settings with further folder lanes, each given by the keys that it adds."""
+    more = {name: {"kind": "folder", "path": name} | keys for name, keys in lanes.items()}
+    table = GOOD | {"lanes": GOOD["lanes"] | more, "creator": creator or GOOD["creator"]}
+    return settings.parse(table, Path("sheetcast.toml"))
+
+
+@pytest.mark.parametrize(
+    ("keys", "right"),
+    [
+        ({"follows": "site"}, "follower itself"),
+        ({"follows": "nowhere"}, "main, site"),
+        ({"follows": "main", "path": "published"}, "same place as main"),
+        ({"follows": "main", "path": "site"}, "same place as site"),
+    ],
+)
+def test_a_follower_needs_a_leader_and_a_place_of_its_own(keys, right):
+    with pytest.raises(Misconfigured, match=f"lanes.copy.follows: .*{right}"):
+        with_lanes(site={"follows": "main"}, copy=keys)
+
+
+def test_one_leader_is_the_default_and_its_followers_take_its_approval_and_its_creator():
+    main = {"slots": "asap", "approval": True, "creator": {"tries": 5}}
+    read = with_lanes(main=main, site={"follows": "main"}, copy={"follows": "main", "approval": False})
+    assert read.default_lanes == ["main"] and [lane.approval for lane in read.lanes.values()] == [True, True, False]
+    assert (read.creator.tries, read.creator_for("site").tries) == (2, 5)
+
+
+def test_a_lanes_creator_is_laid_over_the_common_one_key_by_key():
+    voice = {"kind": "openai", "voice": "alloy", "model": "tts"}
+    common = {"renderer": "narrated", "tries": 4, "narrated": {"brief": "Calm", "voice": voice}}
+    own = {
+        "wide": {"narrated": {"shape": "wide", "voice": {"voice": "nova"}}},
+        "local": {"narrated": {"voice": {"kind": "piper", "voice": "amy"}}},
+        "cards": {"renderer": "cards"},
+    }
+    read = with_lanes(common, **{name: {"follows": "main", "creator": table} for name, table in own.items()})
+    wide, local, cards = map(read.creator_for, own)
+    assert (wide.narrated.shape, wide.narrated.brief, wide.narrated.voice.model) == ("wide", "Calm", "tts")
+    assert (local.narrated.voice.model, cards.renderer, cards.tries) == (None, "cards", 4)

@@ -127,6 +127,11 @@ class SocialSettings(LaneSettings):
             fields[self.ai_labels[self.platform]] = True
         return fields
 
+    def audience(self, privacy: str) -> str:
+        # A TikTok post that only friends or followers can see is neither private nor public.
+        usual = super().audience(privacy)
+        return "unlisted" if usual == "public" and self.limits_audience(usual) else usual
+
     def limits_audience(self, privacy: str) -> bool:
         """Tell whether a post with this privacy is meant for fewer people than everyone."""
         return self.platform == "tiktok" and self._tiktok_audience(privacy) != _EVERYONE

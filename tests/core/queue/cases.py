@@ -36,7 +36,8 @@ def row(topic="Moss", status="unused", *, id="t1", number=2, url="", approved=No
     content = Content(topic, **cells)
     word = Status(status) if status in list(Status) else Status.HOLD
     made = RowFacts(number, id, topic, word, status, repr(content), url=url, approved=approved, content=content)
-    return replace(made, file=content.file, lanes=content.lanes, series=content.series, **facts or {})
+    words = {"lane_words": {name: [name] for name in content.lanes}}
+    return replace(made, file=content.file, lanes=content.lanes, series=content.series, **words | (facts or {}))
 
 
 def topic(state, words="Moss", *, id="t1", **fields):
@@ -94,8 +95,11 @@ def intent(state, *, row_id="t1", destination="youtube:1", lane="main", **fields
 
 def judged(rows, topics=(), intents=(), *, lanes=None, slots=(), default=None, buffer=3, **known):
     lanes = {each.name: each for each in lanes or [lane()]}
-    timetables = {name: Timetable(slots, UTC, each.catch_up) for name, each in lanes.items()}
-    policy = Policy(Routing(lanes, list(lanes) if default is None else default), timetables, buffer=buffer)
+    timetables = {
+        name: Timetable(slots if each.has_timetable else (), UTC, each.catch_up) for name, each in lanes.items()
+    }
+    leaders = [name for name, each in lanes.items() if not each.follows]
+    policy = Policy(Routing(lanes, leaders if default is None else default), timetables, buffer=buffer)
     by_row = {each.row_id: [i for i in intents if i.row_id == each.row_id] for each in topics}
     numbers = {each.id: each.number for each in rows}
     facts = LedgerFacts({each.row_id: each for each in topics}, by_row, numbers=numbers, **known)

@@ -139,7 +139,7 @@ def test_a_press_that_may_be_old_lapses_if_it_would_let_a_video_out(
 
 @pytest.mark.parametrize(
     "text",
-    ["/resume after the wedding", "/pause Moss", "/pause until soon", "/pause until 2020-01-01", "/publish Moss"],
+    ["/resume after the wedding", "/pause Moss", "/pause until soon", "/pause until 2020-01-01", "/publish Oak"],
 )
 def test_words_that_a_command_does_not_understand_change_nothing(serve, text):
     project = serve(topics("Moss"), lane=LATER)
