@@ -9,7 +9,7 @@ from datetime import datetime
 from core.ledger import Ledger
 from core.ledger.memos import Memo
 from core.model.alert import Alert, Kind
-from core.model.columns import Column, Status
+from core.model.columns import AT_REST, Column, Status
 from core.model.memory import Remembered
 from core.model.states import IntentState, TopicState
 from core.queue.facts import MAX_ROW_ID
@@ -111,15 +111,15 @@ def record(ledger: Ledger, sheet: Sheet, noticed: Noticed) -> None:
 
 def record_edits(ledger: Ledger, sheet: Sheet, changes: Changes) -> bool:
     """Have the released rows examined whose cells were edited or whose link was replaced. Say whether any is new."""
-    used = {row.row_id: row for row in changes.sightings if row.word is Status.USED and row.row_id in changes.claimed}
+    resting = {row.row_id: row for row in changes.sightings if row.word in AT_REST and row.row_id in changes.claimed}
     released = defaultdict(list)
-    for intent in ledger.intents.of([row_id for row_id in used if row_id in changes.before]):
+    for intent in ledger.intents.of([row_id for row_id in resting if row_id in changes.before]):
         if intent.state is IntentState.RELEASED:
             released[intent.row_id].append(intent)
     ids = [
         row_id
         for row_id, intents in released.items()
-        if changes.before[row_id].fingerprint != used[row_id].fingerprint
+        if changes.before[row_id].fingerprint != resting[row_id].fingerprint
         or links_elsewhere(sheet.cells.link(sheet.by_id[row_id], Column.URL), intents)
     ]
     # A row that is examined has a note, which it takes along to another id.

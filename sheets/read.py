@@ -89,10 +89,11 @@ class QueueReader:
         facts = RowFacts(row.at + 1, row.id, row.topic, row.word, sheet.text(row, Column.STATUS))
         try:
             facts = _with_steering_cells(facts, sheet, row)
-            if row.word is Status.HOLD:
-                objection = sheet.cells.status_problem(row)
-                facts = replace(facts, problem=Problem.from_objection(objection) if objection else None)
-            elif row.word is not Status.USED or is_edited:
+            objection = sheet.cells.status_problem(row) if row.word is Status.HOLD else None
+            is_held_back = row.word is Status.HOLD and topic is not None
+            if objection:
+                facts = replace(facts, problem=Problem.from_objection(objection))
+            elif row.word not in AT_REST or (is_edited and not is_held_back):
                 facts = self._with_content(facts, sheet, row, topic)
         except Invalid as invalid:
             facts = replace(facts, problem=Problem.from_objection(invalid.objection))

@@ -52,7 +52,9 @@ class RowRules:
         )
         try:
             verdict = self._by_state(verdict, row)
-            if verdict.to_mend is None and row.word is not Status.HOLD:
+            # A hold takes nothing down, so whoever edits a row that is out must still hear what does.
+            is_out = topic is not None and topic.state is TopicState.DONE
+            if verdict.to_mend is None and (is_out or row.word is not Status.HOLD):
                 verdict = judge_released(verdict, row, self._known, self._policy, self._now)
         except Exception as error:  # One row must not stop the others.
             verdict = verdict.held(Problem.from_objection(unforeseen(error)))

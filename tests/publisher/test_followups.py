@@ -202,6 +202,16 @@ def test_a_renders_credits_go_out_once_and_outlive_an_update(start):
     assert video(project, "Moss").snippet["description"] == "New\n\nPhoto: a library"
 
 
+def test_private_beside_a_hold_is_told_what_takes_the_video_down(out):
+    out.type("Moss", "status", "hold")
+    assert out.cycle().row("Moss")["note"] == ""
+    out.type("Moss", "privacy", "private")
+    assert "privacy changed after it went out. Type update" in out.cycle().row("Moss")["note"]
+    assert (out.public(), out.status("Moss")) == (["Moss"], "hold")
+    update(out)
+    assert (out.public(), out.status("Moss"), out.row("Moss")["note"]) == ([], "used", "")
+
+
 def test_an_edit_is_noted_and_not_sent_until_update_is_typed(out):
     out.type("Moss", "title", "Better")
     assert "title changed after it went out. Type update" in out.cycle().row("Moss")["note"]
