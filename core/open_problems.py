@@ -134,7 +134,12 @@ def _of_rows(queue: Queue, now: datetime) -> Iterator[Alert]:
             kind = Kind.OTHER_TOOL if problem.code is Code.LINK_REPLACED else Kind.ROW_HELD
             reason = worded(problem, queue.names) + wording.deadline(verdict, now, queue.zone)
             row_id = verdict.row_id[:100]
-            yield Alert(kind, facts | {"reason": reason}, row_id, about=f"{row_id} {verdict.name[:100]}")
+            yield Alert(
+                kind,
+                facts | {"reason": reason, "code": problem.code.name},
+                row_id,
+                about=f"{row_id} {verdict.name[:100]}",
+            )
         if verdict.needs_approval and verdict.is_rendered and verdict.topic and verdict.topic.render:
             take = verdict.topic.take
             yield Alert(Kind.APPROVAL, facts | {"take": take}, verdict.row_id, about=f"{verdict.row_id} {take}")

@@ -169,7 +169,7 @@ class StagedDriver(Driver[StagedLane]):
         intent = self.intent
         if cell in intent.cells_changing:
             return True
-        if cell in DETAILS and intent.declarations and intent.declarations != _declarations(item):
+        if cell in DETAILS and not intent.declarations.items() <= _declarations(item).items():
             return True
         if cell in intent.cells_sent:
             return intent.cells_sent[cell] != item.cells[cell]

@@ -9,8 +9,7 @@ from sqlalchemy import bindparam, delete, select
 from core.ledger.database import Database
 from core.ledger.schema import counts, intents, topics, updates
 from core.ledger.topics import History
-from core.model.columns import Column
-from core.model.posted import Cells, Counts, Update
+from core.model.posted import Cells, Counts, Update, stored_cells
 from core.model.records import Intent
 from core.model.states import IntentState
 
@@ -43,16 +42,14 @@ class Followups:
         query = self._db.built_once(
             lambda: select(intents.c.row_id, intents.c.destination, updates.c.cells).outerjoin_from(updates, intents)
         )
-        return [
-            Update(row.row_id, row.destination, {Column(cell): text for cell, text in row.cells.items()})
-            for row in self._db.rows(query)
-        ]
+        return [Update(row.row_id, row.destination, stored_cells(row.cells)) for row in self._db.rows(query)]
 
     def finish_update(self, intent: Intent, cells: Cells) -> None:
         """Remove an update that has been applied, unless it has since been asked for again with other cells."""
         this = updates.c.intent_id == intent.id
         with self._db.transaction():
-            if any(row[0] == cells for row in self._db.rows(select(updates.c.cells).where(this).with_for_update())):
+            rows = self._db.rows(select(updates.c.cells).where(this).with_for_update())
+            if any(stored_cells(row.cells) == stored_cells(cells) for row in rows):
                 self._db.change(delete(updates).where(this))
 
     def record_counts(self, released: Sequence[Intent], by_remote_id: Mapping[str, Counts]) -> None:

@@ -85,9 +85,9 @@ class Alert:
     reminder: bool = False
 
     def asks_more_than(self, earlier: "Alert") -> bool:
-        """Say whether this question is about rows that the earlier one was not. A yes covers only what was shown."""
+        """Say whether a problem that lasts is to be told anew: a row has another reason, or a question more rows."""
         if self.kind is not Kind.CONFIRM:
-            return False
+            return "code" in earlier.facts and self.facts.get("code") != earlier.facts["code"]
         ids, count = self.facts["ids"], self.facts["count"]
         lists_them_all = len(ids) == count
         return bool(count > earlier.facts["count"] or (lists_them_all and not set(ids) <= set(earlier.facts["ids"])))

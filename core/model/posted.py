@@ -50,6 +50,11 @@ def content_of(topic: str, cells: Cells) -> Content:
     return Content(topic, **values)
 
 
+def stored_cells(stored: Mapping[str, str] | Cells) -> Cells:
+    """Return the cells that the ledger holds. A column that was added since they were stored counts as blank."""
+    return dict.fromkeys(_SENT, "") | {Column(cell): text for cell, text in stored.items()}
+
+
 def items_of(text: str) -> tuple[str, ...]:
     """Return the items of a recorded list."""
     return Items().from_record(text)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from core.model.columns import Column
 from core.model.failures import NeedsPerson
 from core.model.posted import Counts
 from publisher import audit as auditing
@@ -304,3 +305,12 @@ def test_an_edit_is_still_noted_on_the_thirtieth_day(out):
     out.clock.advance(days=29, hours=23)
     out.type("Moss", "title", "Better")
     assert "title changed after it went out" in out.cycle().row("Moss")["note"]
+
+
+def test_an_update_that_was_stored_before_a_column_existed_is_applied(start):
+    project = start(topics("Moss", title=["Mos"])).cycle()
+    with project.worker() as app:
+        app.ledger.followups.ask_update(project.intent("t1"), {Column.TITLE: "Moss"})
+    assert project.cycle().public() == ["Moss"]
+    with project.worker() as app:
+        assert app.ledger.followups.waiting() == []

@@ -197,3 +197,9 @@ def test_private_typed_on_a_video_of_any_age_is_answered(start):
     project.clock.advance(days=400)
     project.type("Moss", "privacy", "private")
     assert "Type update" in project.cycle().row("Moss")["note"]
+
+
+def test_a_held_row_is_told_anew_when_it_is_held_for_another_reason(start):
+    project = start(topics("Moss", lanes=["nowhere"], title=["a < b"])).cycle(2)
+    project.type("Moss", "lanes", "")
+    assert len(project.cycle(2).told("Moss")) == 2

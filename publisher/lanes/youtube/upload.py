@@ -56,9 +56,7 @@ class Uploader:
         from googleapiclient.http import MediaInMemoryUpload
 
         media = MediaInMemoryUpload(b"", mimetype="video/*", resumable=True)
-        request = resource("videos").insert(
-            part="snippet,status", body=body, notifySubscribers=notify, media_body=media
-        )
+        request = resource("videos").insert(part=",".join(body), body=body, notifySubscribers=notify, media_body=media)
         announced = {"X-Upload-Content-Length": str(file.stat().st_size), "X-Upload-Content-Type": "video/*"}
         response = self._api.send(request, **announced)
         if response.ok and "Location" in response.headers:
