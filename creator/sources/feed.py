@@ -30,6 +30,7 @@ _HEADERS = {
 _END_OF_FEED = re.compile(rb"</(?:\w+:)?(?:rss|feed|rdf)\s*>", re.IGNORECASE)
 _END_OF_ENTRY = re.compile(rb"</(?:\w+:)?(?:item|entry)\s*>", re.IGNORECASE)
 _ENTITY = re.compile(rb"<!ENTITY[^<>]*>")
+_CDATA_OR_BARE_AMPERSAND = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#?\w{1,32};)", re.DOTALL)
 _INLINE_TAGS = ("a", "abbr", "b", "code", "em", "i", "mark", "span", "strong", "sub", "sup", "u")
 
 
@@ -93,6 +94,9 @@ def parse(body: bytes, content_type: str, host: str) -> Listing:
     markup = body.replace(b"\0", b"")  # UTF-16 then reads as ASCII does.
     if b"<!ENTITY" in markup:
         raise NeedsPerson(wording.no_feed(host))
+    # feedparser would read AT&T as "AT&T;". In an encoding with NUL or ESC, that byte may be half of another character.
+    if b"\0" not in body and b"\x1b" not in body:
+        body = _CDATA_OR_BARE_AMPERSAND.sub(lambda found: found[1] or b"&amp;", body)
     # Given bytes, feedparser would open a file of that name. Given the feed's address, it would put that into the ids.
     feed = feedparser.parse(
         BytesIO(body), response_headers={"content-type": content_type}, resolve_relative_uris=False, sanitize_html=False

@@ -81,6 +81,8 @@ def _read_drive_folder(folder: drive.DriveFile, context: SourceContext) -> Listi
 
 
 def _read_inbox_folder(path: str, context: SourceContext) -> Listing:
+    if not (context.inbox / path).exists():
+        path = path.removeprefix(f"{context.inbox.name}/")  # As in a `file` cell, the inbox's own name may be given.
     folder = context.inbox / path
     try:
         if not (folder.is_dir() and folder.resolve().is_relative_to(context.inbox.resolve())):

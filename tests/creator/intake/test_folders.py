@@ -92,6 +92,14 @@ def test_a_file_that_is_saved_again_keeps_its_row(inbox):
         assert two_passes(project) == ["Moss"]
 
 
+def test_the_path_may_begin_with_the_inbox(inbox):
+    project, folder = inbox
+    project.configure(sources={"drop": {"kind": "folder", "path": "inbox/drop/"}})
+    project.create()
+    (folder / "Moss.mp4").write_bytes(b"moss")
+    assert two_passes(project) == ["Moss"] and project.row("Moss")["file"] == "drop/Moss.mp4"
+
+
 def test_a_missing_folder_is_broken(inbox):
     project, folder = inbox
     folder.rmdir()

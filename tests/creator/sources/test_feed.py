@@ -31,6 +31,7 @@ def test_an_entry_is_known_by_its_id_else_its_link_else_its_title():
     [
         ("Moss & ivy", "Moss & ivy"),
         ("Moss &amp;amp; <![CDATA[<b>i</b>vy<script>x()</script>]]>", "Moss & ivy"),
+        ("AT&T and <![CDATA[R&D]]>", "AT&T and R&D"),
         ("1 &lt; 2", "1 < 2"),
         ("Two\n  lines\x1b[31m", "Two lines"),
         ("苔の庭", "苔の庭"),
