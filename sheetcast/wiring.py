@@ -122,7 +122,8 @@ class App:
         platforms = {
             name: getattr(lane, "platform", None) or getattr(lane, "kind", "") for name, lane in settings.lanes.items()
         }
-        context = ReadingContext(platforms, settings.default_lanes, self.clock.now, settings.sheet.lane_words)
+        leaders = {name: lane.follows for name, lane in settings.lanes.items() if lane.follows}
+        context = ReadingContext(platforms, settings.default_lanes, self.clock.now, settings.sheet.lane_words, leaders)
         return Headers(settings.sheet.columns, settings.sheet.ignore, context)
 
     @cached_property

@@ -126,6 +126,12 @@ class ReadingContext:
     now: Callable[[], datetime] = field(default=partial(datetime.now, UTC))
     lane_words: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The editors' own words in a `lanes` cell, each with the lanes that it stands for."""
+    leaders: Mapping[str, str] = field(default_factory=dict)
+    """The lane that each follower follows."""
+
+    def with_followers(self, lanes: Sequence[str]) -> list[str]:
+        followers = (follower for follower, leader in self.leaders.items() if leader in lanes)
+        return list(dict.fromkeys([*lanes, *followers]))
 
     def lanes(self, text: str) -> tuple[str, ...]:
         """Return the lanes that a `lanes` cell names."""

@@ -6,7 +6,7 @@ This is more lenient than `dates`, since it only holds a row back and never says
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from enum import Enum, auto
 
 from core.model.text import lookup_key
@@ -16,7 +16,10 @@ from sheets.cells import dates
 _LONGEST = 80
 _MOST_LETTERS_BESIDE = 20
 """A weekday and a word such as "at" fit in this. A sentence that mentions a date does not."""
+_SURELY_AHEAD = timedelta(days=180)
+"""A day without a year that is further ahead than this is more likely one that has passed."""
 _MOST_YEARS_AHEAD = 200
+_MOST_SHORT_YEARS_AHEAD = 2
 _WORD = r"[^\d\s.,/\-]{3,}"
 _YEAR_FIRST = re.compile(r"(?<![\w-])(\d{4}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?)(?!\d)")
 # Only slashes or padded numbers go with a short year, since 1.2.30 is a version.
@@ -47,8 +50,10 @@ def order_in(texts: Iterable[str]) -> Order | None:
 
 def is_to_come(text: str, now: datetime, order: Order | None = None) -> bool:
     """Return whether the text is a date in the future. Without an `order`, both readings of 03/04/2027 must be."""
-    if len(text) > _LONGEST or not re.search(r"\d{4}|\d[/.]\d+[/.]\d", text):
+    if len(text) > _LONGEST or not re.search(r"\d", text):
         return False
+    if not re.search(r"\d{4}|\d[/.]\d+[/.]\d", text):
+        return _is_soon(text, now)
     with suppress(dates.Unreadable):
         day, clock, zone = dates.read_when(text, None, now.tzinfo or UTC)
         if day and clock:
@@ -59,7 +64,22 @@ def is_to_come(text: str, now: datetime, order: Order | None = None) -> bool:
     for numbers in _readings(text, order):
         with suppress(ValueError):
             days.append(date(*numbers))
-    return bool(days) and now.date() < min(days) and min(days).year < now.year + _MOST_YEARS_AHEAD
+    most_years = _MOST_YEARS_AHEAD if re.search(r"\d{4}", text) else _MOST_SHORT_YEARS_AHEAD
+    return bool(days) and now.date() < min(days) and min(days).year <= now.year + most_years
+
+
+def _is_soon(text: str, now: datetime) -> bool:
+    """Return whether the text names a month and a day, as `Sat, Feb 20` does, that come in the next half year."""
+    if not re.search(r"[^\W\d]{3}|月", text):
+        return False
+    today = now.date()
+    for year in (today.year, today.year + 1):
+        with_year = f"{year}年{text}" if "月" in text else re.sub(r"(?=,? \d\d?:)|$", f" {year}", text, count=1)
+        with suppress(dates.Unreadable):
+            day = dates.read_when(with_year, None, UTC).day
+            if day and today < day <= today + _SURELY_AHEAD:
+                return True
+    return False
 
 
 def _readings(text: str, order: Order | None) -> Iterator[tuple[int, int, int]]:

@@ -13,7 +13,15 @@ from core.model.text import lookup_key, visible
 from sheets import vocabulary
 from sheets.cells import dates, days_to_come, values
 from sheets.cells.columns import Layout, cell_at
-from sheets.recognise.header_words import Phrases, is_one_of, split_phrases, without_remarks, word_set, words_of
+from sheets.recognise.header_words import (
+    Phrases,
+    is_one_of,
+    split_phrases,
+    without_instructions,
+    without_remarks,
+    word_set,
+    words_of,
+)
 
 
 class CellKind(StrEnum):
@@ -215,10 +223,17 @@ class Guesser:
         """Yield a guess for each sign that a cell of the column could show, whatever language its header is in."""
         sample = self.sample(at)
         for meaning in _meanings():
-            if meaning.sign and not _is_explained_away(header, meaning):
+            if meaning.sign and not self._is_explained_away(header, meaning):
                 signs = sum(self._is_sign(meaning, text, at) for text in sample)
                 is_whole_column = signs > 0 and self._is_confirmed(meaning, sample)
                 yield Guess(at, header, meaning, Evidence.SIGN, is_whole_column)
+
+    def _is_explained_away(self, header: str, meaning: Meaning) -> bool:
+        """Return whether the header says that cells which look like this meaning are something else."""
+        words = set(words_of(without_instructions(header[:_LONGEST_HEADER])))
+        if meaning.column in _TIMING:  # `TikTok date` matters if a lane goes there.
+            words -= word_set(tuple(self._layout.context.platforms.values()))
+        return not words.isdisjoint(word_set(meaning.unless))
 
     def _is_sign(self, meaning: Meaning, text: str, at: int) -> bool:
         if not (text and meaning.sign and self.is_of_kind(text, meaning.sign)):
@@ -248,7 +263,7 @@ class Guesser:
         for meaning in _meanings():
             if not meaning.telling or not all(self.is_of_kind(text, meaning.telling) for text in sample):
                 continue
-            if _is_explained_away(header, meaning):
+            if self._is_explained_away(header, meaning):
                 continue
             if meaning.column is Column.STATUS and Status.USED not in map(values.status, sample):
                 continue  # A column that never says "published" may track anything.
@@ -328,12 +343,6 @@ def _evidence_in(header: str, meaning: Meaning, platforms: Phrases) -> Evidence 
     if is_one_of(words, meaning.names, frozenset(words)) or is_one_of(bare, meaning.hints, padding):
         return Evidence.AMONG_OTHER_WORDS
     return None
-
-
-def _is_explained_away(header: str, meaning: Meaning) -> bool:
-    """Return whether the header says that cells which look like this meaning are something else."""
-    words = words_of(header[:_LONGEST_HEADER])
-    return not word_set(meaning.unless).isdisjoint(words)
 
 
 def _is_about_something_else(words: set[str]) -> bool:

@@ -8,9 +8,14 @@ from core.model.text import unaccented
 Phrases = tuple[str, ...]
 
 
+def without_instructions(header: str) -> str:
+    """Return a header without a remark of three words or more, as in `Media - separated by commas`."""
+    return re.sub(r"\((?:[^\s)]+\s+){2}[^)]*\)|\s[-–—]\s+\S+\s+\S+\s.*", " ", header)
+
+
 def without_remarks(header: str) -> str:
-    """Return a header without what only explains it, as in `Title (max 100)` and `Media - separated by commas`."""
-    return re.sub(r"\(.*?\)|\[.*?\]|\s[-–—]\s+\S+\s+\S+\s.*", " ", header)
+    """Return a header without anything that only explains it, as in `Title (max 100)`."""
+    return re.sub(r"\(.*?\)|\[.*?\]", " ", without_instructions(header))
 
 
 def is_one_of(words: tuple[str, ...], phrases: Phrases, padding: frozenset[str]) -> bool:

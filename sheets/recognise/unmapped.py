@@ -61,7 +61,8 @@ class UnmappedColumnCheck:
 
     def _lanes_of(self, row: Row) -> Sequence[str]:
         context = self._layout.context
-        return context.lanes(visible(self._layout.text(row, Column.LANES))) or context.default_lanes
+        named = context.lanes(visible(self._layout.text(row, Column.LANES)))
+        return context.with_followers(named or context.default_lanes)
 
     def _would_change(self, row: Row, guess: Guess, text: str) -> bool:
         is_out = row.word in (Status.USED, Status.UPDATE)
@@ -88,7 +89,7 @@ class UnmappedColumnCheck:
             case LaneNames():
                 context = self._layout.context
                 chosen = context.lanes(visible(in_our_column)) or context.default_lanes
-                return set(context.lanes(text)) != set(chosen)
+                return set(context.with_followers(context.lanes(text))) != set(context.with_followers(chosen))
         return lookup_key(text) != lookup_key(in_our_column) or len(text) > _LONGEST_COMPARED
 
 

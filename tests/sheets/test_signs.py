@@ -6,7 +6,7 @@ import pytest
 
 from sheets.cells.columns import Words
 from sheets.recognise.proposals import propose
-from tests.sheets.grids import headers, holds, sheet_of
+from tests.sheets.grids import CONTEXT, headers, holds, sheet_of
 
 VIDEO, DRIVE = "https://youtu.be/aB3dE5fG7h0", "https://drive.google.com/file/d/abc/view"
 
@@ -24,7 +24,7 @@ def proposal(cells):
     [
         *("21.02.2027", "01.02.2027", "21.02.27", "2/21/27", "21.02.2027 в 10:00", "21 февраля 2027 г."),
         *("2027年2月21日(日) 10時", "2027년 2월 21일", "2027. 2. 21. 오후 3:00", "٢١/٠٢/٢٠٢٧", "21 Şubat 2027"),
-        *("Feb 21, 2027", "2027-01-04 18:00"),
+        *("Feb 21, 2027", "2027-01-04 18:00", "Sat, Feb 20", "20 Feb 10:00", "2月20日"),
     ],
 )
 def test_a_day_to_come_holds_its_row_alone(day):
@@ -33,10 +33,26 @@ def test_a_day_to_come_holds_its_row_alone(day):
 
 @pytest.mark.parametrize(
     "text",
-    ["2027-01-04", "1.2.30", "10-20-30", "2028", "INV-2027-03-04", "Ask the client again on 2027-03-04 about it"],
+    [
+        "2027-01-04",
+        "Dec 20",
+        "3 mins",
+        "12.12.30",
+        "1.2.30",
+        "10-20-30",
+        "2028",
+        "INV-2027-03-04",
+        "Ask the client again on 2027-03-04 about it",
+    ],
 )
 def test_other_numbers_are_no_day_to_come(text):
     assert held({"メモ": [text]}) == [False]
+
+
+def test_a_header_explains_cells_away_by_its_name_and_not_by_its_instructions():
+    days = {header: ["2027-02-20"] for header in ("Deadline", "Event date", "Instagram date")}
+    assert held(days | {"Link (inspiration)": [VIDEO]}) == [False]
+    assert held({"TikTok date": ["2027-02-20"]}) == held({"Video - a link or a prompt": [DRIVE]}) == [True]
 
 
 def test_the_other_dates_show_whether_the_day_or_the_month_comes_first():
@@ -81,6 +97,11 @@ def test_a_switch_holds_the_rows_that_it_disagrees_with(header, stop, go):
 def test_a_row_whose_lanes_agree_with_the_platforms_columns_goes_ahead():
     cells = {"YouTube": ["no", "yes", "no"], "TikTok": ["yes"] * 3, "lanes": ["clips", "main, clips", "main, clips"]}
     assert held(cells) == [False, False, True]
+
+
+def test_a_platforms_column_speaks_for_a_follower_too(monkeypatch):
+    monkeypatch.setitem(CONTEXT.leaders, "clips", "main")
+    assert held({"TikTok": ["no", "yes"]}) == [True, False]
 
 
 @pytest.mark.parametrize(
