@@ -15,6 +15,7 @@ from core.clock import TRIES, retry
 from core.media.store import MediaMissing
 from core.model.alert import Kind
 from core.model.failures import Failure, Invalid, LeaseLost, LedgerUnavailable, NeedsPerson, Transient, Unknown, Wait
+from core.model.health import Condition, serious_trouble
 from core.model.lanes import Slot
 from core.model.records import STALL, Intent
 from core.model.states import IntentState, IntentTrouble
@@ -229,6 +230,11 @@ class Driver(ABC, Generic[L]):
         reason = in_editors_words(refusal, self.permit.queue.names)
         log.error("%s on %s: %s", self.intent.row_id, self.lane.name, reason)
         self.has_failed = True
+        has_stopped = serious_trouble(self.ledger.health.all(), self.intent.destination, Condition.FAILING)
+        if has_stopped and self.intent.state is IntentState.PENDING:
+            # The lane refuses everything, and nothing of this reached it, so the try need not use up the topic.
+            self.intent = self.intents.set_back(self.intent, reason, refusal.raw)
+            return DeliveryResult.BLOCKED
         with self.ledger.transaction():
             self.intent = self.intents.close(self.intent, IntentState.FAILED, reason, refusal.raw, reason=reason)
             reconcile.add_alert(self.ledger, Kind.REFUSED, self.intent, reason)

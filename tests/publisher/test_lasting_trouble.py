@@ -126,10 +126,10 @@ def test_a_channel_that_refuses_everything_gets_three_videos_and_then_one_at_a_t
     project = start(topics(*NAMES), creator={"buffer": 12})
     project.cloud.fail("videos.insert", Reply(400, reason="invalidVideoMetadata"), times=None)
     project.cycle(4)
-    assert [row["status"] for row in project.rows()].count("failed") == 4 and len(project.told(STOPPED)) == 1
+    assert [row["status"] for row in project.rows()].count("failed") == 3 and len(project.told(STOPPED)) == 1
     project.cloud.heal()
     project.clock.advance(minutes=5)
-    assert project.cycle().public() == NAMES[4:] and not open_kinds(project)
+    assert project.cycle().public() == NAMES[3:] and not open_kinds(project)
 
 
 def test_a_lane_that_is_down_for_days_is_told_daily_with_what_will_go_out(start):
