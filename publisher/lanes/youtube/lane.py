@@ -7,6 +7,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from core.clock import TRIES, Clock
+from core.media.covers import middle_frame
 from core.model.columns import Column
 from core.model.content import Progress
 from core.model.failures import Invalid, Misconfigured, NeedsPerson, Transient
@@ -19,7 +20,7 @@ from publisher.lanes.youtube import rehearsal, rules
 from publisher.lanes.youtube.api import YouTubeApi, resource
 from publisher.lanes.youtube.playlists import ChannelPlaylists
 from publisher.lanes.youtube.subtitles import Subtitles, check_tracks
-from publisher.lanes.youtube.thumbnails import middle_frame, set_thumbnail
+from publisher.lanes.youtube.thumbnails import set_thumbnail
 from publisher.lanes.youtube.upload import Uploader
 from publisher.lanes.youtube.video import (
     Json,
@@ -169,6 +170,7 @@ class YouTubeLane(StagedLane, Searchable, Auditable, Countable, Rehearsable):
         if picture := files(Column.THUMBNAIL):
             set_thumbnail(self._api, ref.id, picture.read_bytes())
         elif media := files(Column.FILE):
+            # YouTube can't take a thumbnail off, so a frame replaces one that was cleared.
             set_thumbnail(self._api, ref.id, middle_frame(media))
         else:
             raise Invalid("YouTube lets no program take a thumbnail off. Pick another in YouTube Studio.")
