@@ -2,16 +2,19 @@
 
 import hashlib
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from core.clock import TRIES, retry
 from core.interrupts import hold_off
+from core.model.columns import Column
 from core.model.failures import Invalid, Transient
 from core.model.states import IntentState
 from core.queue.plan import Goal
 from core.wording import delivery as wording
 from publisher import reconcile
+from publisher.edits import open_file
 from publisher.lanes.base import Finding, Item, Outcome, Receipt, Ref, Stage
 from publisher.lanes.protocols import DirectLane
 from publisher.permit import SheetUnreadable
@@ -60,7 +63,9 @@ class DirectDriver(Driver[DirectLane]):
 
     def _draft(self, item: Item, file: Path) -> str:
         self.intents.fence(self.intent)
-        with self.context.meter(self.label(item)) as progress:
+        with ExitStack() as stack, self.context.meter(self.label(item)) as progress:
+            if Column.THUMBNAIL in self.lane.settings.cells:
+                item = replace(item, thumbnail=open_file(self.context, item, stack, Column.THUMBNAIL))
             return self.adapter.draft(item, file, progress)
 
     def _post(self, item: Item, file: Path, handle: str) -> DeliveryResult | None:

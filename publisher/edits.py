@@ -7,7 +7,7 @@ import logging
 from collections.abc import Collection, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from core.clock import TRIES, retry
@@ -47,13 +47,7 @@ def send_cells(context: PublisherContext, adapter: Editable, intent: Intent, ref
     """Make one call that changes the cells in `was`. They stay recorded as changing until the caller says more."""
     old_and_new = {cell: posted.items_of_both(was[cell], item.cells[cell]) for cell in was}
     with ExitStack() as stack:
-
-        @cache
-        def file_for(cell: Column) -> Path | None:
-            if source := item.cells.get(cell):
-                return _fetch_attachment(context, cell, source, stack.enter_context(context.store.scratch()))
-            rendered = getattr(item.render, "media" if cell is Column.FILE else cell, None)
-            return stack.enter_context(context.store.checked(rendered)) if rendered else None
+        file_for = cache(partial(open_file, context, item, stack))
 
         def attempt() -> None:
             tracks = _own_tracks(context, intent) if Column.SUBTITLES in was else OwnTracks()
@@ -61,6 +55,14 @@ def send_cells(context: PublisherContext, adapter: Editable, intent: Intent, ref
             adapter.edit(ref, item, was, file_for, tracks)
 
         retry(attempt, context.clock)
+
+
+def open_file(context: PublisherContext, item: Item, stack: ExitStack, cell: Column) -> Path | None:
+    """Return the file that a cell names, or else the render's own, if there is one. It lasts until `stack` closes."""
+    if source := item.cells.get(cell):
+        return _fetch_attachment(context, cell, source, stack.enter_context(context.store.scratch()))
+    rendered = getattr(item.render, "media" if cell is Column.FILE else cell, None)
+    return stack.enter_context(context.store.checked(rendered)) if rendered else None
 
 
 def _fetch_attachment(context: PublisherContext, cell: Column, source: str, folder: Path) -> Path:

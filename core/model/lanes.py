@@ -51,6 +51,8 @@ class LaneRules:
     buffer: int | None = None
     owns_link: Callable[[str], bool] | None = None
     """A test for a link to one post on its platform. Only a lane where such a link settles a doubt has one."""
+    youtube_channel: str | None = None
+    """The id of its YouTube channel, a blank if a relay's is not stated, or None if it goes elsewhere."""
     written_cells: Callable[[Content], Collection[str]] = lambda content: ()
     """A function that names the cells for which a row's render will bring words that fit."""
     follows: str = ""

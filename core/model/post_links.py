@@ -15,7 +15,7 @@ _POSTS = {
     "vimeo": r"vimeo\.com/(\w+/)*\d",
     "dailymotion": r"dailymotion\.com/video/\w",
     "rumble": r"rumble\.com/(embed/)?v\w",
-    "pinterest": r"pinterest\.com/pin/\w",
+    "pinterest": r"pinterest\.(com|(com?\.)?[a-z]{2})/pin/\w",
     "twitch": r"twitch\.tv/(videos|\w+/clip)/\w|clips\.twitch\.tv/\w",
 }
 """How the link to a post begins on each platform, after the scheme and any subdomain."""

@@ -21,6 +21,7 @@ class Code(Enum):
     SAME_DESTINATION = auto()
     DIFFERENT_VIDEOS = auto()
     FOLLOWER_NEEDS_A_TIME = auto()
+    MAYBE_SAME_CHANNEL = auto()
     TIME_PASSED = auto()
     DAY_IS_FULL = auto()
     PRIVATE_AND_DATED = auto()

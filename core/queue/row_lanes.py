@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from itertools import permutations
 
 from core.model.columns import Column, Status
 from core.model.content import Content
@@ -60,6 +61,8 @@ def lanes_by_destination(
     if isinstance(named, Problem):
         return named
     sent = [intent for intent in intents if intent.state is IntentState.RELEASED or intent.in_flight]
+    if problem := _on_one_channel(named, sent, routing):
+        return problem
     own = {intent.destination for intent in intents}
     wanted = {}
     for lane in named:
@@ -70,13 +73,28 @@ def lanes_by_destination(
     return wanted
 
 
+def _on_one_channel(named: Sequence[LaneRules], sent: Sequence[Intent], routing: Routing) -> Problem | None:
+    """Return a problem if a lane that is still to get the video may lead to the same YouTube channel as another."""
+    have_it = {intent.destination: routing.serving(intent.destination, intent.lane) for intent in sent}
+    bound_for = have_it | {lane.destination: lane for lane in named}
+    on_youtube = [lane for lane in bound_for.values() if lane and lane.youtube_channel is not None]
+    for lane, other in permutations(on_youtube, 2):
+        are_apart = lane.youtube_channel and other.youtube_channel and lane.youtube_channel != other.youtube_channel
+        if lane.destination not in have_it and not are_apart:
+            return Problem(Code.MAYBE_SAME_CHANNEL, lanes=[lane.name, other.name])
+    return None
+
+
 def _may_take_the_place(lane: LaneRules, intent: Intent, routing: Routing) -> bool:
-    """Say whether this relay may lead to the account that had the post through a lane which has left the settings.
+    """Say whether this lane may lead to the account that had the post through a lane which has left the settings.
 
     Relays name accounts in their own ways, so only a link to another platform, or a path, shows that it doesn't.
     """
-    if lane.owns_link is None or routing.serving(intent.destination):
+    if routing.serving(intent.destination):
         return False
+    if lane.owns_link is None:
+        came_through_a_relay = not intent.destination.startswith("youtube:") and is_post(intent.url, "youtube")
+        return lane.youtube_channel is not None and came_through_a_relay
     if is_post(intent.url):
         return lane.owns_link(intent.url)
     return not intent.url or intent.url.startswith("http")

@@ -71,6 +71,10 @@ _SENTENCES: dict[Code, str | Callable[[Problem, Names], str]] = {
         "{text} only follows {lanes}, and has no slots. Add {lanes} to the {lanes_cell} cell, give a time in "
         "{publish_at}, or send /publish and the topic."
     ),
+    Code.MAYBE_SAME_CHANNEL: (
+        "The lanes {lanes} may lead to the same YouTube channel, which would get the video twice. Send it on only one "
+        "of them. If they are different channels, have each lane's `channel` put in the settings."
+    ),
     Code.TIME_PASSED: (
         "The {publish_at} cell names a time that has passed. Give a new time, or clear it for the next slot."
     ),

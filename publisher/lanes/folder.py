@@ -46,10 +46,13 @@ _EXTRAS = (Column.THUMBNAIL, Column.SUBTITLES)
 
 class FolderSettings(LaneSettings):
     staged = True
-    cells = (*LaneSettings.cells, *_EXTRAS)
 
     kind: Literal["folder"]
     path: str = "published"
+
+    @property
+    def cells(self) -> Collection[Column]:
+        return (*super().cells, *_EXTRAS)
 
     @property
     def destination(self) -> str:

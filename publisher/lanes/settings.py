@@ -35,8 +35,6 @@ class LaneSettings(Section):
 
     staged: ClassVar[bool]
     """Whether `open` gives a `StagedLane`."""
-    cells: ClassVar[Collection[Column]] = (Column.TITLE, Column.DESCRIPTION, Column.TAGS, Column.PRIVACY)
-    """The cells that go out with a video on this kind of lane."""
 
     slots: list[str] | None = Field(description=_SLOTS)
     """Empty for "asap", and None for a follower that has none."""
@@ -72,6 +70,16 @@ class LaneSettings(Section):
     @abstractmethod
     def destination(self) -> str:
         """The name of the account that this lane posts to. The ledger keeps it, so its form must never change."""
+
+    @property
+    def cells(self) -> Collection[Column]:
+        """The cells that go out with a video on this lane."""
+        return (Column.TITLE, Column.DESCRIPTION, Column.TAGS, Column.PRIVACY)
+
+    @property
+    def youtube_channel(self) -> str | None:
+        """The id of the lane's YouTube channel, a blank if that isn't stated, or None if the lane goes elsewhere."""
+        return None
 
     @abstractmethod
     def open(self, name: str, context: AdapterContext) -> Lane:
@@ -123,6 +131,7 @@ class LaneSettings(Section):
             follows=self.follows,
             has_timetable=self.slots is not None,
             audience=lru_cache(self.audience),
+            youtube_channel=self.youtube_channel,
         )
 
 

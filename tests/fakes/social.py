@@ -15,7 +15,12 @@ _LINKS = {
     "facebook": "https://www.facebook.com/reel/{}",
     "x": "https://x.com/garden/status/{}",
     "linkedin": "https://www.linkedin.com/feed/update/urn:li:share:{}",
+    "youtube": "https://www.youtube.com/watch?v=video{}",
+    "threads": "https://www.threads.com/@garden/post/{}",
+    "bluesky": "https://bsky.app/profile/garden.test/post/{}",
+    "pinterest": "https://www.pinterest.com/pin/{}",
 }
+_BOARDS = [{"id": "7001", "name": "Garden"}]
 
 
 @dataclass(eq=False)
@@ -85,13 +90,18 @@ class Service:
 
 def _form(call):
     parts = multipart(call.headers["Content-Type"], call.body)
-    return {re.search(r'name="(.*?)"', head)[1]: body if "filename=" in head else body.decode() for head, body in parts}
+    form = {}
+    for head, body in parts:
+        name, value = re.search(r'name="(.*?)"', head)[1], body if "filename=" in head else body.decode()
+        form[name] = [*form.get(name, []), value] if name == "tags[]" else value
+    return form
 
 
 class UploadPost(Service):
     name, header, account_key, variable = "upload-post", "Authorization", "profile", "SHEETCAST_UPLOAD_POST_KEY"
     calls = (
         ("GET", "/uploadposts/users", "account"),
+        ("GET", "/uploadposts/pinterest/boards", "boards"),
         ("POST", "/upload", "publish"),
         ("GET", "/uploadposts/status", "status"),
         ("GET", "/uploadposts/post-analytics/(.+)", "counts"),
@@ -106,11 +116,14 @@ class UploadPost(Service):
         accounts = dict.fromkeys(_LINKS, "") | {self.platform: {"handle": "garden", "capabilities": self.capabilities}}
         return {"profiles": [{"username": self.account, "social_accounts": accounts}]}
 
+    def _boards(self, call):
+        return {"boards": _BOARDS}
+
     def _publish(self, call):
         form, key = _form(call), call.headers["Idempotency-Key"]
         if key not in self._keys or self._now() - self._keys[key] > timedelta(hours=24):
             text = form["title"]
-            if longest := {"facebook": 255, "linkedin": 400}.get(self.platform):
+            if longest := {"facebook": 255, "linkedin": 400, "youtube": 100, "pinterest": 100}.get(self.platform):
                 if len(text.encode("utf-16-le")) > 2 * longest:
                     raise Refusal(400, "", "The title is too long.")
                 text = form.get("description", text)
@@ -215,6 +228,7 @@ class Postiz(Service):
     name, header, account_key, variable = "postiz", "Authorization", "integration", "SHEETCAST_POSTIZ_KEY"
     calls = (
         ("GET", "/integrations", "account"),
+        ("POST", r"/integration-trigger/\w+", "boards"),
         ("POST", "/upload", "upload"),
         ("POST", "/posts", "save"),
         ("GET", "/posts", "list"),
@@ -237,6 +251,9 @@ class Postiz(Service):
             identifier = "tiktok-business"
         return [{"id": self.account, "identifier": identifier, "profile": "garden", "disabled": False}]
 
+    def _boards(self, call):
+        return {"output": _BOARDS}
+
     def _upload(self, call):
         self._files[name := self._new_id()] = _form(call)["file"]
         return {"id": name, "path": f"https://cdn.test/{name}.mp4"}
@@ -247,7 +264,10 @@ class Postiz(Service):
         post_id, job = value.get("id") or self._new_id(), None
         if call.body["type"] == "now":
             text = html.unescape("\n".join(re.findall("<p>([^<]*)</p>", value["content"])))
-            job = self._start(text, self._files[value["image"][0]["id"]], post["settings"])
+            video, *cover = (self._files[image["id"]] for image in value["image"])
+            if self.platform == "pinterest" and not cover:
+                raise Refusal(400, "", "A video pin needs a cover picture.")
+            job = self._start(text, video, post["settings"] | ({"cover": cover[0]} if cover else {}))
             if self.is_business:
                 del job.fields["privacy_level"]
         self._posts[post_id] = job

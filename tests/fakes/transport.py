@@ -21,7 +21,7 @@ class Session:
         self._cloud, self._account = cloud, account
         self.headers = {}
 
-    def request(self, method, url, params=None, data=None, headers=None, json=None, **_transport_options):
+    def request(self, method, url, params=None, data=None, headers=None, json=None, files=None, **_transport_options):
         address, headers = urlsplit(url), CaseInsensitiveDict({**self.headers, **(headers or {})})
         pairs = parse_qsl(address.query, keep_blank_values=True)
         for key, given in params.items() if isinstance(params, dict) else params or ():
@@ -30,6 +30,9 @@ class Session:
         if json is not None and not data:
             data = jsonlib.dumps(json, allow_nan=False)
             headers.setdefault("Content-Type", "application/json")
+        elif files:
+            form = requests.Request(method, url, files=files).prepare()
+            data, headers["Content-Type"] = form.body, form.headers["Content-Type"]
         elif isinstance(data, dict):
             data = urlencode(data)
             headers.setdefault("Content-Type", "application/x-www-form-urlencoded")

@@ -26,7 +26,7 @@ def _frames(width, height, count, rate):
 def clip(label, padding=0, *, upright=False):
     """The label goes in a box that players skip, so each one's hash is its own. Any platform takes an upright one."""
     filler = label.encode() + bytes(padding)
-    frames = _frames(540, 960, 75, 24) if upright else _frames(16, 16, 2, 2)
+    frames = _frames(540, 960, 97, 24) if upright else _frames(16, 16, 2, 2)
     return frames + (len(filler) + 8).to_bytes(4) + b"skip" + filler
 
 

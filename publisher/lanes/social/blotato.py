@@ -7,16 +7,18 @@ from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from core.adapters import AdapterContext
+from core.model.columns import Column
 from core.model.content import Progress
 from core.model.failures import NeedsPerson, Transient
 from core.model.posted import Counts
 from core.remote.service_settings import KeyVariable, ServiceUrl
-from publisher.lanes.base import Finding, Item, Outcome, Receipt, Ref, RemoteStatus, Stage, Trace
+from publisher.lanes.base import Finding, Item, Outcome, Post, Receipt, Ref, RemoteStatus, Stage, Trace
 from publisher.lanes.protocols import Lane
 from publisher.lanes.social.api import LooseJson, video_body
 from publisher.lanes.social.lane import SocialLane
 from publisher.lanes.social.platforms import MB, Platform
-from publisher.lanes.social.settings import AccountName, SocialSettings
+from publisher.lanes.social.relay import ON_YOUTUBE_THROUGH_ANY_RELAY, RelaySettings
+from publisher.lanes.social.settings import AccountName
 
 _DEFAULT_FIELDS: dict[str, dict[str, Any]] = {
     "tiktok": {
@@ -29,18 +31,21 @@ _DEFAULT_FIELDS: dict[str, dict[str, Any]] = {
     },
     "instagram": {"mediaType": "reel"},
     "facebook": {"mediaType": "reel"},
+    "youtube": {"shouldNotifySubscribers": True},
 }
 _LARGEST_FILE = 1000 * MB  # The Starter plan takes 400 MB, but no call says which plan a key has.
 _MOST_INSTAGRAM_HASHTAGS = 5
 _MOST_PAGES = 10
 
 
-class BlotatoSettings(SocialSettings):
+class BlotatoSettings(RelaySettings):
     service = "Blotato"
     account_key = "account"
-    ai_labels: ClassVar = {"tiktok": "isAiGenerated"}
+    ai_labels: ClassVar = {"tiktok": "isAiGenerated", "youtube": "containsSyntheticMedia"}
     privacy_field = "privacyLevel"
     reserved = ("targetType", "isDraft", "scheduledTime", "useNextFreeSlot")
+    youtube_cells = (*ON_YOUTUBE_THROUGH_ANY_RELAY, Column.SYNTHETIC_MEDIA)
+    board_field = "boardId"
 
     kind: Literal["blotato"]
     account: AccountName
@@ -49,7 +54,7 @@ class BlotatoSettings(SocialSettings):
 
     @property
     def destination(self) -> str:
-        page = self.options.get("pageId")
+        page = self.board or self.options.get("pageId")
         return f"blotato:{self.account}:{page}" if page else f"blotato:{self.account}"
 
     @property
@@ -58,6 +63,11 @@ class BlotatoSettings(SocialSettings):
         if self.platform == "instagram":
             return replace(limits, most_hashtags=_MOST_INSTAGRAM_HASHTAGS)
         return limits
+
+    def own_fields(self, post: Post) -> dict[str, Any]:
+        if self.platform == "youtube":
+            return {"title": post.title, "privacyStatus": post.privacy, "isMadeForKids": post.made_for_kids}
+        return {"title": post.title} if self.platform == "pinterest" else {}
 
     def authorization(self, key: str) -> Mapping[str, str]:
         return {"blotato-api-key": key}
@@ -85,6 +95,8 @@ class BlotatoLane(SocialLane[BlotatoSettings]):
             pages = self.api.ask(f"/users/me/accounts/{chosen}/subaccounts")["items"]
             choices = ", or ".join(f'pageId = "{page["id"].text}" ({page["name"].text})' for page in pages)
             raise NeedsPerson(f"Put the Facebook Page in the lane's `options`: {choices or 'pageId'}.")
+        if self._target == "pinterest" and not self.settings.board:
+            raise self.no_board(self.settings.board_field, LooseJson())
         return f"posts to {self.platform} as {names[chosen]}, through Blotato"
 
     def draft(self, item: Item, file: Path, progress: Progress) -> str:

@@ -88,6 +88,11 @@ class SocialLane(DirectLane, Countable, Generic[SettingsT]):
             return NeedsPerson(advice)
         return NeedsPerson(f'This key reaches no {self.platform} account as {setting} "{account}". {advice}')
 
+    def no_board(self, option: str, boards: LooseJson) -> NeedsPerson:
+        """Return the failure for a lane to Pinterest that names no board, with any that the relay lists."""
+        choices = ", or ".join(f'{option} = "{board["id"].text}" ({board["name"].text})' for board in boards)
+        return NeedsPerson(f"Put the id of the Pinterest board in the lane's `options`: {choices or option}.")
+
     def ignores_privacy(self, remedy: str) -> NeedsPerson:
         """Return the failure for a connection that would show a private post to everyone."""
         return NeedsPerson(

@@ -10,6 +10,7 @@ from core.model import post_links
 from core.model.columns import Column
 from core.model.content import Content, Media
 from core.model.objection import Objection
+from publisher.lanes.youtube import rules as youtube
 
 MB = 1_000_000
 _REEL_SHAPE = 9 / 16
@@ -76,6 +77,11 @@ class Platform:
     shortest_side: int = 0
     widest: int | None = None
     upright_only: bool = False
+    shapes: tuple[float, float] = (0, math.inf)
+    """The least and the most that the width may be, for a height of 1."""
+    longest_title: int | None = None
+    """A platform with this limit takes a title apart from the text."""
+    shortest_title: int = 0
     privacies: tuple[str, ...] = ("public",)
     plain_mp4: bool = False
     """Whether the file must have its index first, and no edit list."""
@@ -88,15 +94,16 @@ class Platform:
         return post_links.is_post(link, self.name.lower())
 
     def text_of(self, content: Content) -> str:
-        """Return the caption, or else the title, the description, and the tags as hashtags."""
+        """Return the caption, or else the title unless that goes apart, the description, and the tags as hashtags."""
         if content.caption:
             return content.caption
-        written = f"{content.title} {content.description}"
+        title = "" if self.longest_title else content.title
+        written = f"{title} {content.description}"
         hashtags = _new_hashtags(content.tags, written)
         if self.hashtags_added_up_to is not None:
             room = max(0, self.hashtags_added_up_to - _count_hashtags(written))
             hashtags = hashtags[:room]
-        paragraphs = (content.title, content.description, " ".join(hashtags))
+        paragraphs = (title, content.description, " ".join(hashtags))
         return "\n\n".join(filter(None, paragraphs))
 
     def text_problem(self, text: str, content: Content) -> Objection | None:
@@ -113,7 +120,20 @@ class Platform:
             if content.caption:
                 return Objection(Column.CAPTION, f"has {excess} Shorten it.")
             advice = "Shorten them, or type a shorter text in a caption column."
-            return Objection(None, f"The title, description and tags together have {excess} {advice}")
+            cells = "description and tags" if self.longest_title else "title, description and tags"
+            return Objection(None, f"The {cells} together have {excess} {advice}")
+        return None
+
+    def title_problem(self, title: str) -> Objection | None:
+        """Return why the platform would refuse this title, if it takes one."""
+        length = self.text_length(title)
+        if self.longest_title and length > self.longest_title:
+            limit = f"at most {self.longest_title} characters; {self.name} refuses this one of {length}."
+            return Objection(Column.TITLE, f"needs a title of {limit}")
+        if length < self.shortest_title:
+            return Objection(
+                Column.TITLE, f"needs a title of at least {self.shortest_title} characters for {self.name}."
+            )
         return None
 
     def media_problem(self, media: Media | None) -> Objection | None:
@@ -142,6 +162,9 @@ class Platform:
     def _shapes_missed(self, width: int, height: int) -> Iterator[str]:
         if self.upright_only and abs(width / height - _REEL_SHAPE) > _SHAPE_SLACK:
             yield "only the upright shape 9:16"
+        narrowest, widest = self.shapes
+        if not narrowest - _SHAPE_SLACK <= width / height <= widest + _SHAPE_SLACK:
+            yield f"shapes from 1:{1 / narrowest:g} to {widest:g}:1"
         if min(width, height) < self.shortest_side:
             yield f"{self.shortest_side} pixels or more each way"
         if self.widest and width > self.widest:
@@ -189,6 +212,18 @@ PLATFORMS = {
         text_length=x_length,
     ),
     "linkedin": Platform("LinkedIn", longest_text=3000, seconds=(3, 1800), largest_file=500 * MB),
+    "youtube": Platform(
+        "YouTube",
+        longest_text=youtube.MAX_DESCRIPTION_BYTES,
+        seconds=(0, 12 * 3600),
+        longest_title=youtube.MAX_TITLE,
+        privacies=youtube.PRIVACIES,
+    ),
+    "threads": Platform("Threads", longest_text=500, seconds=(0, 300)),
+    "bluesky": Platform("Bluesky", longest_text=300, seconds=(0, 180), largest_file=100 * MB),
+    "pinterest": Platform(
+        "Pinterest", longest_text=500, seconds=(4, 900), largest_file=2000 * MB, shapes=(0.5, 1.91), longest_title=100
+    ),
 }
 FACEBOOK_PAGE_VIDEO = Platform("Facebook", longest_text=63206, seconds=(1, 4 * 3600), plain_mp4=True)
 """The limits of an ordinary video on a Page. Those under "facebook" in `PLATFORMS` are for a Reel."""

@@ -2,23 +2,26 @@
 
 import html
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from core.adapters import AdapterContext
+from core.media.covers import as_jpeg, middle_frame
+from core.model.columns import Column
 from core.model.content import Progress
-from core.model.failures import NeedsPerson, Transient
+from core.model.failures import Failure, Invalid, NeedsPerson, Transient
 from core.model.posted import Counts
 from core.remote.service_settings import KeyVariable, ServiceUrl
-from publisher.lanes.base import Finding, Item, Outcome, Receipt, Ref, RemoteStatus, Stage, Trace
+from publisher.lanes.base import Finding, Item, Outcome, Post, Receipt, Ref, RemoteStatus, Stage, Trace
 from publisher.lanes.protocols import Lane
 from publisher.lanes.social.api import LooseJson, video_body
 from publisher.lanes.social.lane import SocialLane, is_link
 from publisher.lanes.social.platforms import FACEBOOK_PAGE_VIDEO, PLATFORMS, Platform, utf16_length, x_length
-from publisher.lanes.social.settings import AccountName, SocialSettings
+from publisher.lanes.social.relay import ON_YOUTUBE_THROUGH_ANY_RELAY, RelaySettings
+from publisher.lanes.social.settings import AccountName
 
 _DEFAULT_FIELDS: dict[str, dict[str, Any]] = {
     "tiktok": {
@@ -47,14 +50,17 @@ _LIMITS = PLATFORMS | {
     "tiktok": replace(PLATFORMS["tiktok"], longest_text=2000),
     "facebook": FACEBOOK_PAGE_VIDEO,
     "x": replace(PLATFORMS["x"], text_length=_length_on_x),
+    "youtube": replace(PLATFORMS["youtube"], shortest_title=2),
 }
 
 
-class PostizSettings(SocialSettings):
+class PostizSettings(RelaySettings):
     service = "Postiz"
     account_key = "integration"
     ai_labels: ClassVar = {"tiktok": "video_made_with_ai", "x": "made_with_ai"}
     reserved = ("content_posting_method", "__type")
+    youtube_cells = (*ON_YOUTUBE_THROUGH_ANY_RELAY, Column.TAGS, Column.SYNTHETIC_MEDIA)
+    board_field = "board"
 
     kind: Literal["postiz"]
     integration: AccountName
@@ -63,11 +69,25 @@ class PostizSettings(SocialSettings):
 
     @property
     def destination(self) -> str:
-        return f"postiz:{self.integration}"
+        return f"postiz:{self.integration}:{self.board}" if self.board else f"postiz:{self.integration}"
+
+    @property
+    def cells(self) -> Collection[Column]:
+        return (*super().cells, Column.THUMBNAIL) if self.platform == "pinterest" else super().cells
 
     @property
     def limits(self) -> Platform:
         return _LIMITS[self.platform].with_files_up_to(_LARGEST_FILE)
+
+    def own_fields(self, post: Post) -> dict[str, Any]:
+        if self.platform != "youtube":
+            return {"title": post.title} if self.platform == "pinterest" else {}
+        return {
+            "title": post.title,
+            "type": post.privacy,
+            "selfDeclaredMadeForKids": "yes" if post.made_for_kids else "no",
+            "tags": [{"value": tag, "label": tag} for tag in post.tags],
+        }
 
     def authorization(self, key: str) -> Mapping[str, str]:
         return {"Authorization": key}
@@ -79,7 +99,16 @@ class PostizSettings(SocialSettings):
 class PostizLane(SocialLane[PostizSettings]):
     def check_account(self) -> str:
         channel = self._channel(self.settings.privacy)
+        if self.settings.platform == "pinterest" and not self.settings.board:
+            raise self.no_board(self.settings.board_field, self._boards())
         return f"posts to {self.platform} as {_name_of(channel)}, through Postiz"
+
+    def _boards(self) -> LooseJson:
+        path = f"/integration-trigger/{self.settings.integration}"
+        try:
+            return self.api.call("POST", path, json={"methodName": "boards", "data": {}})["output"]
+        except Failure:  # The list only helps a person to choose.
+            return LooseJson()
 
     def _channel(self, privacy: str) -> LooseJson:
         """Return the lane's channel, or raise `NeedsPerson` if it can't take a post with this privacy."""
@@ -105,9 +134,12 @@ class PostizLane(SocialLane[PostizSettings]):
         if self.settings.limits_audience(item.post.privacy):
             # Asked again for each such post, since a reconnect can change a channel's kind and keep its id.
             self._channel(item.post.privacy)
+        cover = _cover(item, file) if self.settings.platform == "pinterest" else None
         with video_body(file, progress, "file") as body:
-            media = self.api.call("POST", "/upload", data=body)
-        attached = {"image": [{"id": media["id"].text, "path": media["path"].text}]}
+            uploads = [self.api.call("POST", "/upload", data=body)]
+        if cover:
+            uploads.append(self.api.call("POST", "/upload", files={"file": ("cover.jpg", cover, "image/jpeg")}))
+        attached = {"image": [{"id": media["id"].text, "path": media["path"].text} for media in uploads]}
         saved = self.api.call("POST", "/posts", json=self._request("draft", item, attached))
         post_id = _post_id(saved).text
         if not post_id:
@@ -172,6 +204,14 @@ class PostizLane(SocialLane[PostizSettings]):
             likes=latest.get("Likes", latest.get("Reactions")),
             comments=latest.get("Comments", latest.get("Replies")),
         )
+
+
+def _cover(item: Item, video: Path) -> bytes:
+    """Return the picture without which Postiz takes no video for Pinterest: the thumbnail, or else a frame."""
+    try:
+        return as_jpeg(item.thumbnail.read_bytes()) if item.thumbnail else middle_frame(video)
+    except Invalid as why:
+        raise Invalid(f"gives no cover for Pinterest. {why}", cell=Column.THUMBNAIL) from why
 
 
 def _name_of(channel: LooseJson) -> str:

@@ -49,7 +49,6 @@ class SocialSettings(LaneSettings):
     """The settings of a lane to one account on one platform. Each service fills in the class variables."""
 
     staged = False
-    cells = (*TEXT, Column.PRIVACY, Column.SYNTHETIC_MEDIA)
 
     service: ClassVar[str]
     """The service's name, as messages give it."""
@@ -63,7 +62,9 @@ class SocialSettings(LaneSettings):
     """The fields that `options` may not have, since they change what goes out, where or when, or publish nothing."""
 
     platform: PlatformName
-    privacy: Literal["public", "private"] = Field(description='"public" or, on TikTok, "private"')
+    privacy: Literal["public", "unlisted", "private"] = Field(
+        description='"public"; on TikTok or YouTube, "private"; or on YouTube, "unlisted"'
+    )
     key_env: KeyVariable
     url: ServiceUrl
     synthetic_media: bool = False
@@ -75,7 +76,7 @@ class SocialSettings(LaneSettings):
     def _can_be_honoured(self) -> Self:
         require_safe_for_a_key(self.url)
         if self.privacy not in self.limits.privacies:
-            raise ValueError(f'{self.limits.name} has no private posts, so `privacy` should be "public"')
+            raise ValueError(f'{self.limits.name} has no {self.privacy} posts, so `privacy` should be "public"')
         if self.synthetic_media and not self._takes_synthetic_media:
             raise ValueError(f"{self._why_no_label}. Remove `synthetic_media`, or set `allow_unlabelled = true`")
         if taken := [name for name in self.options if name in self.reserved]:
@@ -85,6 +86,10 @@ class SocialSettings(LaneSettings):
     @classmethod
     def stand_ins(cls, table: Mapping[str, Any]) -> Mapping[str, str]:
         return {} if table.get(cls.account_key) else {cls.account_key: NOT_CHOSEN}
+
+    @property
+    def cells(self) -> Collection[Column]:
+        return (*TEXT, Column.PRIVACY, Column.SYNTHETIC_MEDIA)
 
     @property
     def limits(self) -> Platform:
@@ -102,21 +107,21 @@ class SocialSettings(LaneSettings):
         return replace(super().rules(name), owns_link=self.limits.is_post)
 
     def fit(self, content: Content, media: Media | None) -> Post | Objection:
-        is_synthetic = self.synthetic_media if content.synthetic_media is None else content.synthetic_media
-        if is_synthetic and not self._takes_synthetic_media:
+        if self._is_synthetic(content) and not self._takes_synthetic_media:
             advice = "Leave this lane out of the row's lanes, or have `allow_unlabelled = true` set for it."
             return Objection(Column.SYNTHETIC_MEDIA, f"asks for an AI label, and {self._why_no_label}. {advice}")
-        limits = self.limits
-        text = limits.text_of(content)
-        problem = (
-            wrong_kind(media, ["video"])
-            or wrong_privacy(content.privacy, limits.privacies)
-            or limits.text_problem(text, content)
-            or limits.media_problem(media)
-        )
-        if problem:
-            return problem
-        return Post(content.title, text, privacy=content.privacy or self.privacy, synthetic_media=is_synthetic)
+        limits, post = self.limits, self.as_post(content)
+        problem = wrong_kind(media, ["video"]) or wrong_privacy(content.privacy, limits.privacies)
+        if isinstance(post, Objection):
+            return problem or post
+        return problem or limits.title_problem(post.title) or limits.media_problem(media) or post
+
+    def as_post(self, content: Content) -> Post | Objection:
+        """Return the row's words as the platform takes them, or why it would refuse them."""
+        text = self.limits.text_of(content)
+        privacy, is_synthetic = content.privacy or self.privacy, self._is_synthetic(content)
+        post = Post(content.title, text, privacy=privacy, synthetic_media=is_synthetic)
+        return self.limits.text_problem(text, content) or post
 
     def fields(self, post: Post, defaults: Mapping[str, Any]) -> dict[str, Any]:
         """Return a post's further fields. `options` may narrow who sees a public row, but never undo a row's wish."""
@@ -135,6 +140,9 @@ class SocialSettings(LaneSettings):
     def limits_audience(self, privacy: str) -> bool:
         """Tell whether a post with this privacy is meant for fewer people than everyone."""
         return self.platform == "tiktok" and self._tiktok_audience(privacy) != _EVERYONE
+
+    def _is_synthetic(self, content: Content) -> bool:
+        return self.synthetic_media if content.synthetic_media is None else content.synthetic_media
 
     def _tiktok_audience(self, privacy: str) -> JsonValue:
         if privacy == "public":

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -14,18 +15,35 @@ from core.model.failures import Failure, Invalid, NeedsPerson, Transient
 from core.model.posted import TEXT, Cells, Counts
 from core.remote.service_settings import KeyVariable, ServiceUrl
 from core.settings import PositiveDuration
-from publisher.lanes.base import Files, Finding, Item, Outcome, OwnTracks, Receipt, Ref, RemoteStatus, Stage, Trace
+from publisher.lanes.base import (
+    Files,
+    Finding,
+    Item,
+    Outcome,
+    OwnTracks,
+    Post,
+    Receipt,
+    Ref,
+    RemoteStatus,
+    Stage,
+    Trace,
+)
 from publisher.lanes.protocols import Lane, Removable, Searchable, last_attempt
 from publisher.lanes.social.api import LooseJson, SocialApi, video_body
 from publisher.lanes.social.lane import SocialLane, is_link
-from publisher.lanes.social.platforms import FACEBOOK_PAGE_VIDEO, Platform
-from publisher.lanes.social.settings import AccountName, SocialSettings
+from publisher.lanes.social.platforms import FACEBOOK_PAGE_VIDEO, MB, Platform
+from publisher.lanes.social.relay import ON_YOUTUBE_THROUGH_ANY_RELAY, RelaySettings
+from publisher.lanes.social.settings import AccountName
 
 _DEFAULT_FIELDS: dict[str, dict[str, Any]] = {
     "tiktok": {"post_mode": "DIRECT_POST", "disable_inbox_fallback": True},
     "instagram": {"media_type": "REELS"},
 }
-_PAGE_FIELDS = {"facebook": "facebook_page_id", "linkedin": "target_linkedin_page_id"}
+_PAGE_FIELDS = {
+    "facebook": "facebook_page_id",
+    "linkedin": "target_linkedin_page_id",
+    "pinterest": "pinterest_board_id",
+}
 # On these platforms `title` is only a title, and the post's text goes in `description`.
 _LONGEST_TITLES = {"facebook": 255, "linkedin": 400}
 _EDITED_FIELDS = {"facebook": "message", "linkedin": "commentary"}
@@ -34,7 +52,7 @@ _UNFINISHED_RESULTS = ("pending", "queued", "processing", "in_progress", "retrya
 _IDEMPOTENCY_KEY_LASTS = timedelta(hours=24)
 
 
-class UploadPostSettings(SocialSettings):
+class UploadPostSettings(RelaySettings):
     service = "Upload-Post"
     account_key = "profile"
     ai_labels: ClassVar = {
@@ -42,13 +60,29 @@ class UploadPostSettings(SocialSettings):
         "instagram": "is_ai_generated",
         "facebook": "facebook_is_ai_generated",
         "x": "made_with_ai",
+        "youtube": "containsSyntheticMedia",
     }
     reserved = (
         *("user", "platform[]", "video", "request_id", "async_upload"),
         *("title", "tiktok_title", "instagram_title", "x_title"),
-        *("description", "facebook_description", "linkedin_description"),
+        *("youtube_title", "threads_title", "bluesky_title", "pinterest_title"),
+        *(
+            "description",
+            "facebook_description",
+            "linkedin_description",
+            "youtube_description",
+            "pinterest_description",
+        ),
         *("scheduled_date", "add_to_queue", "post_mode", "tiktok_upload_to_draft", "video_state"),
     )
+    youtube_cells = (
+        *ON_YOUTUBE_THROUGH_ANY_RELAY,
+        Column.TAGS,
+        Column.CATEGORY,
+        Column.LANGUAGE,
+        Column.SYNTHETIC_MEDIA,
+    )
+    board_field = _PAGE_FIELDS["pinterest"]
 
     kind: Literal["upload-post"]
     profile: AccountName
@@ -59,7 +93,7 @@ class UploadPostSettings(SocialSettings):
 
     @property
     def page(self) -> dict[str, Any]:
-        """The option that names the Facebook or LinkedIn page, if there is one."""
+        """The option that names the Facebook or LinkedIn page, or the Pinterest board, if there is one."""
         return {name: value for name, value in self.options.items() if name == _PAGE_FIELDS.get(self.platform)}
 
     @property
@@ -70,7 +104,17 @@ class UploadPostSettings(SocialSettings):
     def limits(self) -> Platform:
         if self.platform == "facebook" and self.options.get("facebook_media_type") == "VIDEO":
             return FACEBOOK_PAGE_VIDEO
+        if self.platform == "bluesky":
+            return replace(super().limits, seconds=(0, 60), largest_file=50 * MB)
         return super().limits
+
+    def own_fields(self, post: Post) -> dict[str, Any]:
+        if self.platform != "youtube":
+            return {}
+        fields = {"privacyStatus": post.privacy, "selfDeclaredMadeForKids": post.made_for_kids, "tags[]": [*post.tags]}
+        # Where these cells are blank, `options` may give the lane's own.
+        from_cells = {"categoryId": post.category, "defaultLanguage": post.language}
+        return fields | {name: value for name, value in from_cells.items() if value}
 
     def authorization(self, key: str) -> Mapping[str, str]:
         return {"Authorization": f"Apikey {key}"}
@@ -111,7 +155,15 @@ class UploadPostLane(SocialLane[UploadPostSettings], Searchable, Removable):
         account = self._account(self.settings.privacy)
         if self.settings.platform == "facebook" and not self.settings.page:
             raise NeedsPerson("Put the Facebook Page's id in the lane's `options`, as facebook_page_id.")
+        if self.settings.platform == "pinterest" and not self.settings.board:
+            raise self.no_board(self.settings.board_field, self._boards())
         return f"posts to {self.platform} as {_name_of(account, self.settings.profile)}, through Upload-Post"
+
+    def _boards(self) -> LooseJson:
+        try:
+            return self.api.ask("/uploadposts/pinterest/boards", profile=self.settings.profile)["boards"]
+        except Failure:  # The list only helps a person to choose.
+            return LooseJson()
 
     def _account(self, privacy: str) -> LooseJson:
         """Return the lane's account, or raise `NeedsPerson` if it can't take a post with this privacy."""
@@ -144,7 +196,7 @@ class UploadPostLane(SocialLane[UploadPostSettings], Searchable, Removable):
         settings = self.settings
         form = {
             **settings.fields(item.post, _DEFAULT_FIELDS.get(settings.platform, {})),
-            **self._text_fields(item.post.description),
+            **self._text_fields(item.post),
             "user": settings.profile,
             "platform[]": settings.platform,
             "async_upload": True,
@@ -154,7 +206,10 @@ class UploadPostLane(SocialLane[UploadPostSettings], Searchable, Removable):
             answer = self.api.publish("/upload", time_left, data=body, headers={"Idempotency-Key": handle})
         return Receipt(answer["request_id"].text or handle, "", answer.raw)
 
-    def _text_fields(self, text: str) -> dict[str, str]:
+    def _text_fields(self, post: Post) -> dict[str, str]:
+        text = post.description
+        if self.settings.limits.longest_title:
+            return {"title": post.title, "description": text}
         longest_title = _LONGEST_TITLES.get(self.settings.platform)
         if longest_title is None:
             return {"title": text}

@@ -8,6 +8,7 @@ from core.model.columns import Column
 from core.model.content import Content
 from core.model.objection import Objection
 from core.model.records import MARKER_LENGTH, MARKER_PREFIX
+from publisher.lanes.base import Post
 
 MAX_TITLE = 100
 MAX_DESCRIPTION_BYTES = 5000
@@ -58,7 +59,39 @@ def language_code(text: str) -> str:
     return language.lower() + dash + (variant.upper() if is_country else variant)
 
 
-def check(content: Content) -> Objection | None:
+def channel_id(text: str) -> str:
+    """Return a channel's id, which may be given in its link. Raise `ValueError` for anything else."""
+    channel = text.strip().rstrip("/").rpartition("/")[2]
+    if not channel.startswith("UC"):
+        raise ValueError("should be the channel's id, which starts with UC")
+    return channel
+
+
+def as_post(content: Content, defaults: Post, *, has_marker: bool = True) -> Post | Objection:
+    """Return the row as YouTube takes it, with `defaults` where a cell is blank, or why it would be refused."""
+    if objection := check(content, has_marker=has_marker):
+        return objection
+    try:
+        category = category_id(content.category) if content.category else defaults.category
+    except ValueError as error:
+        return Objection(Column.CATEGORY, f"{error}. If the column is your own, add it to `ignore` under [sheet].")
+    try:
+        language = language_code(content.language) or defaults.language
+    except ValueError as error:
+        return Objection(Column.LANGUAGE, f"{error}.")
+    return Post(
+        title=content.title,
+        description=content.description,
+        tags=tuple(own_tags(content.tags)),
+        privacy=content.privacy or defaults.privacy,
+        category=category,
+        language=language,
+        made_for_kids=defaults.made_for_kids if content.made_for_kids is None else content.made_for_kids,
+        synthetic_media=defaults.synthetic_media if content.synthetic_media is None else content.synthetic_media,
+    )
+
+
+def check(content: Content, *, has_marker: bool = True) -> Objection | None:
     """Return the reason why YouTube would refuse this title, description or tags."""
     texts = {Column.TITLE: content.title, Column.DESCRIPTION: content.description, Column.TAGS: "".join(content.tags)}
     for cell, text in texts.items():
@@ -74,15 +107,16 @@ def check(content: Content) -> Objection | None:
         return Objection(
             Column.DESCRIPTION, f"takes {size:,} bytes, and YouTube allows {MAX_DESCRIPTION_BYTES:,}. Shorten it."
         )
-    return _check_tags(content.tags)
+    return _check_tags(content.tags, has_marker=has_marker)
 
 
-def _check_tags(tags: tuple[str, ...]) -> Objection | None:
-    length = sum(map(_tag_length, own_tags(tags))) + MARKER_LENGTH
+def _check_tags(tags: tuple[str, ...], *, has_marker: bool) -> Objection | None:
+    length = sum(map(_tag_length, own_tags(tags))) + (MARKER_LENGTH if has_marker else 0)
     if length > _MAX_ALL_TAGS:
+        marker = ", a tag of sheetcast's included" if has_marker else ""
         return Objection(
             Column.TAGS,
-            f"comes to {length} characters as YouTube counts them, a tag of sheetcast's included. "
+            f"comes to {length} characters as YouTube counts them{marker}. "
             f"It allows {_MAX_ALL_TAGS}: remove some tags.",
         )
     if any(len(tag) > _MAX_ONE_TAG for tag in tags):

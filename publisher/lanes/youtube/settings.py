@@ -1,6 +1,6 @@
 """The settings of a `youtube` lane."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
@@ -24,7 +24,6 @@ _SCOPES = ("https://www.googleapis.com/auth/youtube.force-ssl",)
 
 class YouTubeSettings(LaneSettings):
     staged = True
-    cells = (*LaneSettings.cells, *DETAILS, *EXTRAS)
 
     kind: Literal["youtube"]
     credentials: LocalPath = Field(description='the file that `sheetcast login` writes, such as "youtube.json"')
@@ -39,10 +38,10 @@ class YouTubeSettings(LaneSettings):
     @field_validator("channel")
     @classmethod
     def _check_channel(cls, text: str) -> str:
-        channel = text.strip().rstrip("/").rpartition("/")[2]
-        if not channel.startswith("UC"):
-            raise ValueError(f"should be {_CHANNEL}")
-        return channel
+        try:
+            return rules.channel_id(text)
+        except ValueError:
+            raise ValueError(f"should be {_CHANNEL}") from None
 
     @classmethod
     def stand_ins(cls, table: Mapping[str, Any]) -> Mapping[str, str]:
@@ -52,32 +51,27 @@ class YouTubeSettings(LaneSettings):
     def destination(self) -> str:
         return f"youtube:{self.channel}"
 
+    @property
+    def cells(self) -> Collection[Column]:
+        return (*super().cells, *DETAILS, *EXTRAS)
+
+    @property
+    def youtube_channel(self) -> str:
+        return self.channel
+
     def google_sign_in(self) -> GoogleSignIn:
         return GoogleSignIn(self.credentials, _SCOPES)
 
     def fit(self, content: Content, media: Media | None) -> Post | Objection:
-        problem = wrong_kind(media, ["video"]) or wrong_privacy(content.privacy, rules.PRIVACIES)
-        problem = problem or rules.check(content)
-        if problem:
-            return problem
-        try:
-            category = rules.category_id(content.category or self.category)
-        except ValueError as error:
-            return Objection(Column.CATEGORY, f"{error}. If the column is your own, add it to `ignore` under [sheet].")
-        try:
-            language = rules.language_code(content.language or self.language)
-        except ValueError as error:
-            return Objection(Column.LANGUAGE, f"{error}.")
-        return Post(
-            title=content.title,
-            description=content.description,
-            tags=tuple(rules.own_tags(content.tags)),
-            privacy=content.privacy or self.privacy,
-            category=category,
-            language=language,
-            made_for_kids=self.made_for_kids if content.made_for_kids is None else content.made_for_kids,
-            synthetic_media=self.synthetic_media if content.synthetic_media is None else content.synthetic_media,
+        defaults = Post(
+            privacy=self.privacy,
+            category=self.category,
+            language=self.language,
+            made_for_kids=self.made_for_kids,
+            synthetic_media=self.synthetic_media,
         )
+        problem = wrong_kind(media, ["video"]) or wrong_privacy(content.privacy, rules.PRIVACIES)
+        return problem or rules.as_post(content, defaults)
 
     def open(self, name: str, context: AdapterContext) -> Lane:
         # Imported here, so that reading the settings loads none of Google's libraries.

@@ -164,6 +164,17 @@ def test_a_lanes_cell_must_name_lanes_that_go_to_different_places():
     assert codes(verdict_on(row(lanes=("long", "SHORT")), lanes=lanes, default=[])) == [Code.SAME_DESTINATION]
 
 
+@pytest.mark.parametrize(
+    ("channel", "expected"), [("", [Code.MAYBE_SAME_CHANNEL]), ("UC1", [Code.MAYBE_SAME_CHANNEL]), ("UC2", [])]
+)
+def test_two_youtube_lanes_must_be_known_to_differ(channel, expected):
+    lanes = [lane(youtube_channel="UC1"), lane("relay", "postiz:1", platform="youtube", youtube_channel=channel)]
+    assert codes(verdict_on(row(lanes=("main", "relay")), lanes=lanes, default=[])) == expected
+    assert codes(verdict_on(row(lanes=("relay",)), lanes=lanes, default=[])) == []
+    moved = row(status="claimed", lanes=("relay",))
+    assert codes(verdict_on(moved, (topic("rendered"), intent("released")), lanes=lanes, default=[])) == expected
+
+
 def test_a_topic_whose_row_has_gone_still_has_a_verdict():
     (verdict,) = judged([], RENDERED[:1], RENDERED[1:]).verdicts
     assert codes(verdict) == [Code.ROW_GONE]

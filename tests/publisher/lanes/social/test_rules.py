@@ -109,9 +109,10 @@ def test_a_video_outside_the_limits_is_held(platform, change, words):
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)
-def test_only_tiktok_takes_a_private_row_and_none_an_unlisted_one(platform):
-    assert isinstance(lane(platform).fit(replace(MOSS, privacy="private"), None), Post) == (platform == "tiktok")
-    assert lane(platform).fit(replace(MOSS, privacy="unlisted"), None).cell is Column.PRIVACY
+def test_only_tiktok_and_youtube_take_a_private_row_and_only_youtube_an_unlisted_one(platform):
+    for privacy, taken_by in {"private": ("tiktok", "youtube"), "unlisted": ("youtube",)}.items():
+        fitted = lane(platform).fit(replace(MOSS, privacy=privacy), None)
+        assert fitted.privacy == privacy if platform in taken_by else fitted.cell is Column.PRIVACY
 
 
 def test_options_cannot_make_a_private_row_public_or_take_its_label_off():
@@ -191,7 +192,11 @@ def test_instagram_takes_twenty_mentions():
 
 @pytest.mark.parametrize(
     ("kind", "labelled"),
-    [("upload-post", set(PLATFORMS) - {"linkedin"}), ("postiz", {"tiktok", "x"}), ("blotato", {"tiktok"})],
+    [
+        ("upload-post", {"tiktok", "instagram", "facebook", "x", "youtube"}),
+        ("postiz", {"tiktok", "x"}),
+        ("blotato", {"tiktok", "youtube"}),
+    ],
 )
 def test_where_each_relay_can_set_the_ai_label(kind, labelled):
     synthetic = replace(MOSS, synthetic_media=True)
