@@ -72,6 +72,7 @@ def simulate(options, pool, new_database, name):
     if "sweep" in options.only:
         work = [pool.submit(jobs.crashes, new_database(), *case) for case in product(sweep.SCENES, sweep.PASSES)]
         work += [pool.submit(jobs.crashes_of_a_source, new_database(), kind) for kind in sources.KINDS]
+        work.append(pool.submit(jobs.crashes_of_a_chain, new_database()))
         yield report(f"Crash sweep, {name}", (job.result() for job in work))
     if "histories" in options.only:
         yield from play_all("Histories", history.play, options.histories, _BATCH)

@@ -4,6 +4,7 @@ import sys
 from functools import reduce
 
 from tests.drill.bench import Bench
+from tests.drill.chains import sweep_chain
 from tests.drill.safeguards import REMOVALS, first_catch
 from tests.drill.sources import sweep_source
 from tests.drill.sweep import sweep
@@ -22,6 +23,11 @@ def crashes(url, scene, victim):
 def crashes_of_a_source(url, kind):
     with Bench(url) as bench:
         return reduce(Tally.add, sweep_source(bench, kind), Tally())
+
+
+def crashes_of_a_chain(url):
+    with Bench(url) as bench:
+        return reduce(Tally.add, sweep_chain(bench), Tally())
 
 
 def histories(url, play, seeds):

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.drill.chains import sweep_chain
 from tests.drill.sources import sweep_source
 from tests.drill.sweep import SCENES, sweep
 
@@ -19,3 +20,9 @@ def test_a_crash_at_any_point_leaves_one_row_for_each_item_of_a_source(bench, ki
     crashes = list(sweep_source(bench, kind, only_after_changes=True))
     assert [finding for crash in crashes for finding in crash.findings] == []
     assert {fault for crash in crashes for fault in crash.faults} >= {"crash (ledger)", "crash (sheets)"}
+
+
+def test_a_crash_at_any_point_of_a_chain_pays_again_only_for_a_call_that_was_in_flight(bench):
+    crashes = list(sweep_chain(bench, only_after_changes=True))
+    assert [finding for crash in crashes for finding in crash.findings] == []
+    assert {fault for crash in crashes for fault in crash.faults} >= {"crash (ledger)", "crash (paid service)"}
