@@ -94,7 +94,7 @@ class LaneSettings(Section):
 
     def audience(self, privacy: str) -> str:
         """Return who would see a row with this `privacy` cell. A privacy that the lane lacks counts as public."""
-        fitted = self.fit(Content("-", "-", privacy=privacy, synthetic_media=False), None)
+        fitted = self.fit(Content("Any", "Any", privacy=privacy, synthetic_media=False), None)
         return fitted.privacy if isinstance(fitted, Post) and fitted.privacy in AUDIENCES else "public"
 
     def secret_variables(self) -> Collection[str]:

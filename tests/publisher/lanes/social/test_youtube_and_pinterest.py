@@ -108,3 +108,9 @@ def test_pinterest_takes_no_extreme_shape():
 def test_wrong_settings_are_explained(platform, keys, words):
     with pytest.raises(ValidationError, match=words):
         lane(platform, **keys)
+
+
+@pytest.mark.parametrize("kind", RELAYS)
+def test_followers_know_who_sees_a_video_on_youtube(kind):
+    audience = lane("youtube", kind, privacy="private").audience
+    assert (audience(""), audience("unlisted")) == ("private", "unlisted")
