@@ -3,6 +3,7 @@
 import os
 import secrets
 import stat
+from collections.abc import Iterable
 from pathlib import Path
 
 
@@ -23,6 +24,14 @@ def replace_file(path: Path, data: bytes, *, mode: int | None = None) -> None:
     finally:
         draft.unlink(missing_ok=True)
     flush(path.parent)
+
+
+def keep_out_of_git(folder: Path, patterns: Iterable[str]) -> None:
+    """Add these lines to the folder's .gitignore, keeping those that it has."""
+    path = folder / ".gitignore"
+    theirs = path.read_bytes().splitlines() if path.exists() else []
+    if missing := [line for line in map(str.encode, patterns) if line not in theirs]:
+        replace_file(path, b"\n".join([*theirs, *missing, b""]))
 
 
 def flush(path: Path) -> None:

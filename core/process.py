@@ -15,12 +15,12 @@ from datetime import timedelta
 from pathlib import Path
 from typing import IO, Any, cast
 
+from core import secrets_file
 from core.model.failures import NeedsPerson, Transient
 
 _KEPT_BYTES = 1 << 20
 _COMPLAINT_CHARACTERS = 440
 _SECRET_NAME = re.compile("(KEY|TOKEN|SECRET|PASSWORD)(_|$)", re.IGNORECASE)
-_SHORTEST_SECRET = 8
 # How soon the program's end is noticed when a child of it keeps its output open.
 _TICK_SECONDS = 0.05
 
@@ -137,7 +137,8 @@ def _environment(hidden: Collection[str], passed: Collection[str]) -> dict[str, 
     """Return our environment without sheetcast's own secrets and the `hidden` names, unless they are `passed`."""
 
     def is_withheld(name: str) -> bool:
-        return name.startswith("SHEETCAST_") or name == "PGPASSWORD" or name in hidden
+        is_ours = name.startswith("SHEETCAST_") or name == "PGPASSWORD" or name in secrets_file.loaded()
+        return is_ours or name in hidden
 
     return {name: value for name, value in os.environ.items() if name in passed or not is_withheld(name)}
 
@@ -145,7 +146,7 @@ def _environment(hidden: Collection[str], passed: Collection[str]) -> dict[str, 
 def _secrets(env: Mapping[str, str], named: Collection[str]) -> dict[str, str]:
     """Return the variables to mask in the program's output: the `named` ones, and those that sound secret."""
     chosen = (name for name in env if name in named or _SECRET_NAME.search(name))
-    return {name: env[name] for name in chosen if len(env[name]) >= _SHORTEST_SECRET}
+    return {name: env[name] for name in chosen if len(env[name]) >= secrets_file.SHORTEST_SECRET}
 
 
 def stop_programs() -> None:

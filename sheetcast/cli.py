@@ -26,6 +26,7 @@ cli = typer.Typer(
 )
 # A row's or a video's id may begin with a dash.
 _DASHED_IDS = {"ignore_unknown_options": True}
+_NEW_LEDGER = "SHEETCAST_NEW_LEDGER_URL"
 Context = typer.Context
 LaneOption = Annotated[str | None, Option(help="The lane, as a lanes cell would name it.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
@@ -361,11 +362,20 @@ def rebuild(context: Context) -> None:
 
 
 @cli.command("move-ledger")
-def move_ledger(context: Context, url: Annotated[str, Argument(envvar="SHEETCAST_NEW_LEDGER_URL")]) -> None:
+def move_ledger(
+    context: Context, url: Annotated[str | None, Argument(help=f"[default: ${_NEW_LEDGER}]")] = None
+) -> None:
     """Move the ledger whole into an empty database."""
     from sheetcast.commands import repair as command
 
-    _with_app(context, lambda app: command.move_ledger(app, url), holds_leases=False)
+    def move(app: "App") -> int:
+        # The variable is read only now, since it may come from secrets.env.
+        target = url or os.environ.get(_NEW_LEDGER)
+        if not target:
+            raise typer.BadParameter(f"Give the new ledger's URL, or set {_NEW_LEDGER}.")
+        return command.move_ledger(app, target)
+
+    _with_app(context, move, holds_leases=False)
 
 
 def main() -> None:

@@ -18,6 +18,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ByteSize, Field, ValidationError
 from pydantic.fields import FieldInfo
 
+from core import secrets_file
 from core.files import replace_file
 from core.model.failures import Misconfigured
 from core.queue.timetable import as_cron
@@ -134,7 +135,7 @@ class Settings:
     run: RunSettings
     endpoints: Endpoints
     hash: str
-    """A digest that changes when any setting does, which gives a part that has stopped a fresh start."""
+    """A digest that changes when any setting or stored key does, which gives a part that has stopped a fresh start."""
 
     @property
     def folder(self) -> Path:
@@ -155,13 +156,17 @@ class Settings:
 
 
 def load(path: Path, *, finding_channel: bool = False) -> Settings:
-    """Read the settings file. With `finding_channel` a lane may lack its account's id, which the command is to find."""
+    """Read the settings file, and load the keys beside it.
+
+    With `finding_channel` a lane may lack its account's id, which the command is to find.
+    """
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
         raise Misconfigured(f"There is no {path}. Run `sheetcast init`, or name the settings with --config.") from None
     except (OSError, ValueError) as error:
         raise Misconfigured(f"{path} can't be read: {error}") from error
+    secrets_file.load(path.parent)
     _override_from_environment(table)
     if finding_channel:
         _stand_in_for_account_ids(table.get("lanes"))
@@ -206,7 +211,9 @@ def parse(table: Mapping[str, Any], path: Path) -> Settings:
     zone = reader.zone(table.get("timezone"), needed=any(lane.slots for lane in lanes.values()))
     if reader.problems:
         raise Misconfigured("\n  ".join([f"{path.name} needs correcting:", *reader.problems]))
-    digest = hashlib.sha256(json.dumps(table, sort_keys=True, default=str).encode()).hexdigest()[:16]
+    digest = hashlib.sha256(
+        json.dumps({**table, **secrets_file.loaded()}, sort_keys=True, default=str).encode()
+    ).hexdigest()[:16]
     return Settings(path=path, timezone=zone, default_lanes=default_lanes, lanes=lanes, hash=digest, **values)
 
 

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
+from core import secrets_file
 from core.model.content import Progress
 from core.model.report import Meter, no_meter
 
@@ -62,7 +63,14 @@ class ForgivingStream:
 class _LogLines(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # The stream is looked up each time, so that a line goes above the bars while they are showing.
-        print(printable(_SECRET.sub("***", self.format(record))), file=sys.stderr, flush=True)
+        print(printable(_without_secrets(self.format(record))), file=sys.stderr, flush=True)
+
+
+def _without_secrets(text: str) -> str:
+    for name, value in secrets_file.loaded().items():
+        if len(value) >= secrets_file.SHORTEST_SECRET:
+            text = text.replace(value, f"${name}")
+    return _SECRET.sub("***", text)
 
 
 def set_up_output() -> ForgivingStream:

@@ -10,6 +10,7 @@ import requests
 from google_auth_oauthlib.flow import InstalledAppFlow
 from oauthlib.oauth2 import OAuth2Error
 
+from core import secrets_file
 from core.files import replace_file
 from core.model.failures import Misconfigured, NeedsPerson, Transient
 
@@ -43,7 +44,8 @@ def sign_in(
         if paste:
             _consent_by_pasting(flow, paste)
         else:
-            flow.run_local_server(port=0, **_CONSENT_OPTIONS)
+            with secrets_file.withheld():  # The browser would inherit them.
+                flow.run_local_server(port=0, **_CONSENT_OPTIONS)
     except (OAuth2Error, Warning) as error:  # oauthlib raises a Warning when a box was left unticked.
         raise NeedsPerson(
             f"Google did not complete the sign-in ({error}). Try again, and allow all that it asks."

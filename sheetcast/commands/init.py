@@ -8,7 +8,7 @@ from zoneinfo import available_timezones
 import tomlkit
 import typer
 
-from core.files import replace_file
+from core.files import keep_out_of_git, replace_file
 from core.model.failures import Misconfigured
 from sheetcast.terminal import can_ask, say
 
@@ -39,7 +39,7 @@ def init(folder: Path, *, google: bool, narrated: bool, sheet: str | None, timez
     if not google and not topics.exists():
         # With a byte order mark, a spreadsheet opens the file as UTF-8 and saves it so.
         replace_file(topics, _starter("narrated.csv" if narrated else "topics.csv").encode("utf-8-sig"))
-    _keep_secrets_out_of_git(folder / ".gitignore")
+    keep_out_of_git(folder, _starter("gitignore").splitlines())
     replace_file(settings, _starter_settings(sheet, timezone, google=google, narrated=narrated).encode())
     say(f"Wrote {settings}.")
     _say_next_steps(topics, google=google, narrated=narrated)
@@ -60,13 +60,6 @@ def _say_next_steps(topics: Path, *, google: bool, narrated: bool) -> None:
     if narrated and google:
         say("Give the sheet a script column with what each video says, or set a writer in the settings.")
     say(_NEXT_FOR_GOOGLE if google else f"Topics are in {topics}. Next, in that folder: sheetcast run --once")
-
-
-def _keep_secrets_out_of_git(path: Path) -> None:
-    """Add the starter's lines to a .gitignore, keeping those that it has."""
-    theirs = path.read_bytes().splitlines() if path.exists() else []
-    if missing := [line for line in _starter("gitignore").encode().splitlines() if line not in theirs]:
-        replace_file(path, b"\n".join([*theirs, *missing, b""]))
 
 
 def _starter(name: str) -> str:

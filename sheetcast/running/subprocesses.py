@@ -1,6 +1,5 @@
 """The passes as child processes: starting and stopping them."""
 
-import os
 import subprocess
 import sys
 import time
@@ -8,6 +7,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 
+from core import secrets_file
 from core.interrupts import GRACE_SECONDS, hold_off
 from sheetcast.terminal import UNDER_RUN
 
@@ -29,7 +29,8 @@ class PassProcess:
         self.is_wanted = False
         # -P: a folder of the user's, such as `core`, must not be taken for one of our packages.
         command = [sys.executable, "-P", "-m", "sheetcast", "--config", str(self._settings_file), *self.arguments]
-        env = os.environ | {UNDER_RUN: "1"} if under_run else None
+        # A pass reads secrets.env itself. Inherited keys would pass for the real environment, and reach its programs.
+        env = secrets_file.real_environment() | ({UNDER_RUN: "1"} if under_run else {})
         with hold_off():  # A signal just now would leave a process that nobody stops.
             self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, env=env)
         return self.process
