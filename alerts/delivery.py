@@ -1,62 +1,72 @@
 """Emptying the outbox. An alert is marked only after it is sent, so a crash may repeat one but never loses one."""
 
 import logging
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-from pathlib import Path
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
 
 from alerts import subjects
-from alerts.subjects import Buttons
+from alerts.cards import CardKeeper, CardSources, Step
+from alerts.channel import Channel
 from alerts.wording import Message, Wording, messages
-from core.clock import TRIES
 from core.ledger import Ledger
-from core.model.alert import Alert, Kind, MessageId
+from core.model.alert import Alert, Kind
 from core.model.failures import Invalid, NeedsPerson, Transient
-from core.wording.alerts import NOT_ATTACHED
 
 log = logging.getLogger("sheetcast")
 _LOCK = "alerts"
-_QUIET = (Kind.RELEASED, Kind.ROWS_ADDED, Kind.IDEAS, Kind.ITEMS_PASSED_OVER)
+_ABOUT_A_CARD = (Kind.APPROVAL, Kind.APPROVAL_DUE)
+_QUIET = (Kind.ROWS_ADDED, Kind.IDEAS, Kind.ITEMS_PASSED_OVER)
 
 
-class Shown(NamedTuple):
-    """What goes with a request for approval."""
-
-    video: Path | None = None
-    remark: str = ""
-
-
-Preview = Callable[[Alert], AbstractContextManager[Shown]]
-
-
-class Channel(Protocol):
-    def send(
-        self, text: str, buttons: Buttons = (), video: Path | None = None, *, quiet: bool = False
-    ) -> MessageId | None: ...
-
-
-class Console:
-    """The channel where no chat is set up: alerts go to the log."""
-
-    def send(self, text: str, buttons: Buttons = (), video: Path | None = None, *, quiet: bool = False) -> None:
-        if not quiet:
-            log.warning("ALERT %s%s", text.replace("\n", "\n    "), f"\n    {video}" if video else "")
-
-
-def deliver(ledger: Ledger, channel: Callable[[], Channel], wording: Callable[[], Wording], preview: Preview) -> bool:
-    """Send the alerts that are due. Return False if the chat would not take one, which is left for the next pass."""
+def deliver(
+    ledger: Ledger, channel: Callable[[], Channel], wording: Callable[[], Wording], cards: Callable[[], CardSources]
+) -> bool:
+    """Send the alerts that are due, and edit the cards. Return False if the chat would not take something."""
     ledger.refresh_problems(None)
-    if not ledger.outbox.due():
+    if not (ledger.outbox.due() or ledger.cards.followed()):
         return True
+    return _take_steps(ledger, _steps(ledger, cache(channel), cache(wording), cards))
+
+
+def edit_cards(ledger: Ledger, channel: Callable[[], Channel], cards: Callable[[], CardSources]) -> None:
+    """Edit the cards at once, as someone who has pressed a button expects. What fails is left for the next pass."""
+
+    def steps() -> Iterator[Step]:
+        yield from CardKeeper(ledger, channel, cards()).edits()
+
+    _take_steps(ledger, steps())
+
+
+def _steps(
+    ledger: Ledger, channel: Callable[[], Channel], wording: Callable[[], Wording], cards: Callable[[], CardSources]
+) -> Iterator[Step]:
+    """Yield the steps in order. A video is slow to prepare and send, so it keeps no other message waiting."""
+
+    def plain_messages(alerts: Sequence[Alert]) -> Iterator[Step]:
+        if alerts:
+            yield from (partial(_send, ledger, channel, message) for message in messages(alerts, wording()))
+
+    due = ledger.outbox.due()
+    yield from plain_messages([alert for alert in due if alert.kind not in (*_ABOUT_A_CARD, Kind.RELEASED)])
+    keeper = CardKeeper(ledger, channel, cards())
+    yield from keeper.edits()
+    yield from keeper.requests(due)
+    if any(alert.kind in _ABOUT_A_CARD for alert in due):
+        were_due = {alert.id for alert in due if alert.kind in _ABOUT_A_CARD and alert.row_id not in keeper.unshown}
+        yield from plain_messages([alert for alert in ledger.outbox.due() if alert.id in were_due])
+    yield from keeper.announcements(due)
+
+
+def _take_steps(ledger: Ledger, steps: Iterable[Step]) -> bool:
+    """Take the steps under the lease for alerts, and return whether all went through. They are made only then."""
     all_sent = True
     with ledger.leases.lock(_LOCK, patience=5) as is_held:
         if not is_held:  # Another process is sending them.
             return True
-        for message in messages(ledger.outbox.due(), wording()):
+        for step in steps:
             ledger.leases.fence(_LOCK)
             try:
-                _deliver(ledger, channel(), message, preview)
+                step()
             except (Transient, NeedsPerson) as failure:
                 log.warning("Alerts are kept for the next pass. %s", failure)
                 return False
@@ -66,34 +76,16 @@ def deliver(ledger: Ledger, channel: Callable[[], Channel], wording: Callable[[]
     return all_sent
 
 
-def _deliver(ledger: Ledger, channel: Channel, message: Message, preview: Preview) -> None:
+def _send(ledger: Ledger, channel: Callable[[], Channel], message: Message) -> None:
+    """Send one message. One about an approval replies to its card, so that a tap leads to the video and its buttons."""
     alert, *others = message.alerts
     topic = ledger.topics.get(alert.row_id) if alert.row_id else None
-    subject = subjects.subject_now(alert.row_id, topic, is_preview=message.is_preview)
-    if message.is_preview:
-        if not (topic and topic.render and topic.take == alert.facts["take"]):
-            return  # A redo has overtaken it, and the next pass withdraws it.
-        sent = _send_preview(ledger, channel, message, preview)
-    elif alert.kind in _QUIET:
-        sent = [channel.send(message.text, message.buttons, quiet=True)]
-    else:
-        sent = [channel.send(message.text, message.buttons)]
+    card = ledger.cards.get(topic.row_id, topic.take) if topic and alert.kind in _ABOUT_A_CARD else None
+    reply_to = card.message if card else None
+    sent = channel().send(message.text, message.buttons, quiet=alert.kind in _QUIET, reply_to=reply_to)
+    for text in message.continued:
+        channel().send(text, quiet=True)
     with ledger.transaction():
         ledger.outbox.mark_sent(message.alerts)
-        if alert.row_id and not others:
-            for each in filter(None, sent):
-                subjects.remember(ledger, each, subject)
-
-
-def _send_preview(ledger: Ledger, channel: Channel, message: Message, preview: Preview) -> list[MessageId | None]:
-    """Send a request for approval. A video that won't go is tried in a few passes, and then left out."""
-    alert = message.alerts[0]
-    with preview(alert) as (video, remark):
-        sent = [channel.send(text) for text in message.before]
-        try:
-            return [*sent, channel.send(f"{message.text}\n{remark}".strip(), message.buttons, video)]
-        except (Transient, Invalid) as failure:
-            tries = ledger.outbox.count_video_try(alert)
-            if video is None or (isinstance(failure, Transient) and tries < TRIES):
-                raise
-    return [*sent, channel.send(f"{message.text}\n{NOT_ATTACHED}", message.buttons)]
+        if sent and alert.row_id and not others:
+            subjects.remember(ledger, sent, subjects.subject_now(alert.row_id, topic))

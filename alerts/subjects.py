@@ -32,8 +32,8 @@ def read_press(data: str) -> Press | None:
     return Press(ButtonAction(found[1]), int(found[2]), found[3] or "")
 
 
-def subject_now(row_id: str, topic: Topic | None, *, is_preview: bool = False) -> Subject:
-    return Subject(row_id, topic.take, topic.redos, is_preview) if topic else Subject(row_id)
+def subject_now(row_id: str, topic: Topic | None) -> Subject:
+    return Subject(row_id, topic.take, topic.redos) if topic else Subject(row_id)
 
 
 def remember(ledger: Ledger, message: MessageId, subject: Subject) -> None:

@@ -15,8 +15,9 @@ import telegram
 from telegram import error
 from telegram.request import HTTPXRequest
 
+from alerts.channel import CannotEdit, Text, plain
 from alerts.subjects import Buttons
-from alerts.text import MAX_CAPTION, fit
+from alerts.text import MAX_CAPTION, fit, units
 from core.clock import Clock, retry
 from core.model.alert import MessageId
 from core.model.failures import Invalid, NeedsPerson, Throttled, Transient
@@ -32,6 +33,11 @@ _MAX_ACKNOWLEDGEMENT = 190
 _LOWEST_BASIC_GROUP_ID = -999_999_999_999
 _LONG_AGO = datetime.fromtimestamp(0, UTC)
 _THREAD_IS_GONE = re.compile("thread not found|topic_(closed|deleted)", re.IGNORECASE)
+_LINK_IS_REFUSED = re.compile("entit|url", re.IGNORECASE)
+_OTHER_KIND_OF_MESSAGE = re.compile("there is no (text|caption) in the message", re.IGNORECASE)
+_LONGEST_NAME = 40
+# Three short labels fit side by side on a phone.
+_CHARACTERS_IN_A_ROW = 30
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,7 @@ class Incoming:
     chat_name: str = ""
     user: int = 0
     """The sender's id, or 0 for someone who writes anonymously or as a channel, and so can't be an operator."""
+    user_name: str = ""
     text: str = ""
     """The message's words, or for a press the button's data."""
     message_id: int = 0
@@ -52,6 +59,7 @@ class Incoming:
     in_our_chat: bool = False
     thread: int | None = None
     reply_to: MessageId | None = None
+    replied_text: str = ""
     is_new_text: bool = False
     """The text is neither an edit of an earlier message nor the words under a file."""
 
@@ -102,11 +110,12 @@ class Telegram:
 
     def send(
         self,
-        text: str,
+        text: Text,
         buttons: Buttons = (),
         video: Path | None = None,
         *,
         quiet: bool = False,
+        reply_to: MessageId | None = None,
         chat: int | None = None,
         thread: int | None = None,
     ) -> MessageId:
@@ -116,9 +125,10 @@ class Telegram:
             "message_thread_id": thread or (self._thread if target == self.chat else None),
             "disable_notification": quiet or None,
             "reply_markup": _keyboard(buttons),
+            "reply_parameters": _as_a_reply(reply_to, target),
         }
         try:
-            sent = self._call(lambda: self._send_request(target, text, video, options))
+            sent = self._call_with_text(text, lambda shown: self._send_request(target, shown, video, options))
         except _ChatMoved as moved:
             # An operator may have written from another group, whose move must not take the alerts there.
             if target == self.chat:
@@ -132,6 +142,31 @@ class Telegram:
                 self._thread = None
             return self.send(text, buttons, video, quiet=quiet, chat=chat)
         return MessageId(sent.chat_id, sent.message_id)
+
+    def edit(self, message: MessageId, text: Text, buttons: Buttons = (), *, is_caption: bool = False) -> None:
+        """Make a message read so, or raise `CannotEdit`. An edit that changes nothing succeeds."""
+        if isinstance(self.chat, int) and message.chat != self.chat:
+            raise CannotEdit
+        try:
+            self._edit(message, text, buttons, is_caption=is_caption)
+        except _ChatMoved as moved:
+            self._follow_move(moved.chat)
+            raise CannotEdit from None
+        except NeedsPerson:
+            if isinstance(self.chat, int):
+                raise
+            raise CannotEdit from None  # A chat that is set by its name may no longer be the message's.
+        except Invalid as refusal:
+            if not _OTHER_KIND_OF_MESSAGE.search(str(refusal)):
+                raise CannotEdit from None
+            try:  # Version 0.2.0 did not record whether a request had its video.
+                self._edit(message, text, buttons, is_caption=not is_caption)
+            except Invalid:
+                raise CannotEdit from None
+
+    def remove_buttons(self, message: MessageId) -> None:
+        with suppress(Transient, Invalid, NeedsPerson):
+            self._call(lambda: self._bot.edit_message_reply_markup(message.chat, message.number))
 
     def poll(self, offset: int | None, seconds: int) -> list[Incoming]:
         """Return the updates from `offset` on, waiting up to `seconds` for one. That confirms all those before it."""
@@ -162,13 +197,45 @@ class Telegram:
         self._runner.close()
 
     def _send_request(
-        self, chat: int | str, text: str, video: Path | None, options: Mapping[str, Any]
+        self, chat: int | str, text: Text, video: Path | None, options: Mapping[str, Any]
     ) -> Coroutine[Any, Any, telegram.Message]:
         if video is None:
-            return self._bot.send_message(chat, fit(text, _MAX_MESSAGE), disable_web_page_preview=True, **options)
+            words = fit(plain(text), _MAX_MESSAGE)
+            return self._bot.send_message(
+                chat, words, entities=_entities(text), disable_web_page_preview=True, **options
+            )
         send_file = self._bot.send_video if video.suffix == ".mp4" else self._bot.send_document
         upload = telegram.InputFile(video.read_bytes(), filename=f"preview{video.suffix}")
-        return send_file(chat, upload, caption=fit(text, MAX_CAPTION), write_timeout=180, read_timeout=60, **options)
+        return send_file(chat, upload, write_timeout=180, read_timeout=60, **_caption(text), **options)
+
+    def _edit(self, message: MessageId, text: Text, buttons: Buttons, *, is_caption: bool) -> None:
+        def request(shown: Text) -> Coroutine[Any, Any, object]:
+            where: dict[str, Any] = {"chat_id": message.chat, "message_id": message.number}
+            if is_caption:
+                return self._bot.edit_message_caption(**where, **_caption(shown), reply_markup=_keyboard(buttons))
+            return self._bot.edit_message_text(
+                fit(plain(shown), _MAX_MESSAGE),
+                **where,
+                entities=_entities(shown),
+                disable_web_page_preview=True,
+                reply_markup=_keyboard(buttons),
+            )
+
+        try:
+            self._call_with_text(text, request)
+        except Invalid as refusal:
+            # That is what the repeat of an edit is told, when the answer to the first was lost.
+            if "message is not modified" not in str(refusal).casefold():
+                raise
+
+    def _call_with_text(self, text: Text, request: Callable[[Text], Coroutine[Any, Any, T]]) -> T:
+        """Make the call. A platform's link that Telegram takes for no address must not cost the whole message."""
+        try:
+            return self._call(lambda: request(text))
+        except Invalid as refusal:
+            if isinstance(text, str) or not _LINK_IS_REFUSED.search(str(refusal)):
+                raise
+        return self._call(lambda: request(plain(text)))
 
     def _is_ours(self, chat: telegram.Chat) -> bool:
         """Say whether this is the project's chat. What was written there before it moved still counts."""
@@ -205,6 +272,7 @@ class Telegram:
             chat=chat.id,
             chat_name=chat.effective_name or str(chat.id),
             user=0 if user.id in SHARED_IDS else user.id,
+            user_name=" ".join(user.full_name.split())[:_LONGEST_NAME],
             text=_text_of(update),
             message_id=message.message_id,
             message_date=message.date,
@@ -212,6 +280,7 @@ class Telegram:
             in_our_chat=in_our_chat,
             thread=_forum_topic_of(message),
             reply_to=_message_replied_to(update),
+            replied_text=_text_replied_to(update),
             is_new_text=bool(update.message and update.message.text),
         )
 
@@ -249,11 +318,37 @@ class Telegram:
 
 
 def _keyboard(buttons: Buttons) -> telegram.InlineKeyboardMarkup | None:
-    """Put one or two buttons side by side, and more than two under each other."""
+    """Put the buttons side by side if they are few or short, and otherwise under each other."""
     keys = [telegram.InlineKeyboardButton(label, callback_data=data) for label, data in buttons]
     if not keys:
         return None
-    return telegram.InlineKeyboardMarkup([keys] if len(keys) <= 2 else [[key] for key in keys])
+    fit_in_a_row = len(keys) <= 2 or sum(len(label) + 3 for label, _ in buttons) <= _CHARACTERS_IN_A_ROW
+    return telegram.InlineKeyboardMarkup([keys] if fit_in_a_row else [[key] for key in keys])
+
+
+def _entities(text: Text) -> list[telegram.MessageEntity] | None:
+    """Return the places of the bold words and the links. The text itself is sent plain, so it can't be misread."""
+    if isinstance(text, str):
+        return None
+    entities, offset = [], 0
+    for span in text:
+        length = units(span.text)
+        if span.link:
+            entities.append(telegram.MessageEntity("text_link", offset, length, url=span.link))
+        elif span.is_bold and length:
+            entities.append(telegram.MessageEntity("bold", offset, length))
+        offset += length
+    return entities or None
+
+
+def _caption(text: Text) -> dict[str, Any]:
+    return {"caption": fit(plain(text), MAX_CAPTION), "caption_entities": _entities(text)}
+
+
+def _as_a_reply(message: MessageId | None, chat: int | str) -> telegram.ReplyParameters | None:
+    if message is None or (isinstance(chat, int) and message.chat != chat):
+        return None
+    return telegram.ReplyParameters(message.number, allow_sending_without_reply=True)
 
 
 def _text_of(update: telegram.Update) -> str:
@@ -270,8 +365,18 @@ def _forum_topic_of(message: telegram.MaybeInaccessibleMessage) -> int | None:
 
 
 def _message_replied_to(update: telegram.Update) -> MessageId | None:
-    replied = update.message.reply_to_message if update.message else None
+    replied = _replied(update)
     # In a forum topic, every message that answers no other answers the one that opened the topic.
-    if update.message is None or replied is None or replied.forum_topic_created:
+    if replied is None or replied.forum_topic_created:
         return None
-    return MessageId(update.message.chat_id, replied.message_id)
+    return MessageId(replied.chat_id, replied.message_id)
+
+
+def _text_replied_to(update: telegram.Update) -> str:
+    replied = _replied(update)
+    return (replied.text or "") if replied and replied.from_user and replied.from_user.is_bot else ""
+
+
+def _replied(update: telegram.Update) -> telegram.Message | None:
+    message = update.message or update.edited_message
+    return message.reply_to_message if message else None

@@ -21,6 +21,14 @@ def fit(text: str, limit: int = MAX_TEXT) -> str:
     return " ... ".join(part.decode("utf-16-le", errors="ignore") for part in (encoded[:half], encoded[-half:]))
 
 
+def clipped(text: str, limit: int) -> str:
+    """Cut from the end, and show that something is missing."""
+    encoded = text.encode("utf-16-le", errors="replace")
+    if len(encoded) <= 2 * limit:
+        return encoded.decode("utf-16-le")
+    return encoded[: 2 * (limit - 1)].decode("utf-16-le", errors="ignore") + "…" if limit > 0 else ""
+
+
 def parts(text: str) -> list[str]:
     """Split a text into as many messages as it takes, between lines where that can be done."""
     found, half = [""], MAX_TEXT // 2

@@ -1,26 +1,23 @@
-"""Laying out alerts and the weekly report as messages. They are plain text, so a user's text stays text."""
+"""Laying out alerts as messages. They are plain text, so a user's text stays text."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import tzinfo
 
 from alerts.subjects import Buttons, Press
-from alerts.text import MAX_CAPTION, MAX_TEXT, bulleted, fit, parts, units
-from core.ledger.followups import Published
+from alerts.text import MAX_TEXT, bulleted, fit, parts, units
 from core.model.alert import Alert, ButtonAction, Kind
 from core.model.columns import Names
 from core.wording import alerts as words
 from core.wording import sources as source_words
-from core.wording.alerts import PHRASES, Sections
+from core.wording.alerts import PHRASES
 from core.wording.common import row_name
+from core.wording.weekly import Sections
 
 _SINGLY = 3
 """More alerts of one kind than this make one summary."""
 _LISTED = 15
 _NEW_ROWS_LISTED = 25
-_ROOM_FOR_A_REMARK = 200
-# A video is slow to prepare and send, so it keeps no other alert waiting.
 _APPROVALS = (Kind.APPROVAL, Kind.APPROVAL_DUE)
 
 
@@ -31,8 +28,6 @@ class Wording:
     ledger: str = ""
     names: Names = field(default_factory=Names)
     number_of: Callable[[str], int | None] = lambda row_id: None
-    proposal: Callable[[Alert], str | None] = lambda alert: ""
-    """What an approval would let out, where and when. It gives None while the sheet can't tell."""
     buttons_work: bool = True
 
     def row(self, alert: Alert, longest: int = 200) -> str:
@@ -48,47 +43,25 @@ class Message:
     text: str
     alerts: Sequence[Alert]
     buttons: Buttons = ()
-    before: Sequence[str] = ()
-    """The words that don't fit under a video, which are sent first."""
-
-    @property
-    def is_preview(self) -> bool:
-        return _is_preview(self.alerts[0])
+    continued: Sequence[str] = ()
+    """The rest of a text that is too long for one message."""
 
 
 def messages(alerts: Sequence[Alert], wording: Wording) -> Iterator[Message]:
-    """Yield the messages for these alerts, kind by kind, with requests for approval last."""
+    """Yield the messages for these alerts, kind by kind."""
     groups: dict[Kind, list[Alert]] = defaultdict(list)
-    for alert in sorted(alerts, key=lambda alert: [alert.kind is kind for kind in reversed(_APPROVALS)]):
+    for alert in alerts:
         groups[alert.kind].append(alert)
     for kind, group in groups.items():
-        yield from filter(None, (_preview(alert, wording) for alert in group if _is_preview(alert)))
-        rest = [alert for alert in group if not _is_preview(alert)]
-        if kind is Kind.WEEKLY:
-            yield from (Message(report(alert), [alert]) for alert in rest)
+        if kind in (Kind.WEEKLY, Kind.CHORES):
+            yield from map(_weekly, group)
         elif kind in (Kind.ROWS_ADDED, Kind.IDEAS):
-            starts = range(0, len(rest), _NEW_ROWS_LISTED)
-            yield from (_new_rows(rest[at : at + _NEW_ROWS_LISTED], wording) for at in starts)
-        elif len(rest) <= _SINGLY:
-            yield from (_single(alert, wording, words.detail(alert)) for alert in rest)
+            starts = range(0, len(group), _NEW_ROWS_LISTED)
+            yield from (_new_rows(group[at : at + _NEW_ROWS_LISTED], wording) for at in starts)
+        elif len(group) <= _SINGLY:
+            yield from (_single(alert, wording, words.detail(alert)) for alert in group)
         else:
-            # Every release has its link. Of problems, the first few stand for the others.
-            size = _LISTED if kind is Kind.RELEASED else len(rest)
-            yield from (_summary(rest[at : at + size], wording) for at in range(0, len(rest), size))
-
-
-def _is_preview(alert: Alert) -> bool:
-    return alert.kind is Kind.APPROVAL and not alert.reminder
-
-
-def _preview(alert: Alert, wording: Wording) -> Message | None:
-    if (proposal := wording.proposal(alert)) is None:
-        return None
-    whole = _single(alert, wording, f"\n{proposal}\n")
-    if units(whole.text) <= MAX_CAPTION - _ROOM_FOR_A_REMARK:
-        return whole
-    short = _single(alert, wording, words.WORDS_ARE_ABOVE)
-    return Message(short.text, [alert], short.buttons, parts(f"{wording.row(alert)}\n\n{proposal}"))
+            yield _summary(group, wording)
 
 
 def _single(alert: Alert, wording: Wording, detail: str) -> Message:
@@ -137,26 +110,21 @@ def _subject(alert: Alert, wording: Wording, longest: int = 200) -> str:
     return " on ".join(filter(None, (wording.row(alert, longest), alert.facts.get("lane"))))
 
 
-def weekly_alert(released: Sequence[Published], amiss: Sections, remarks: Sections, zone: tzinfo) -> Alert:
-    """Return the weekly report: what went out and how it did, what is amiss, and what is only worth a mention."""
-    best_first = sorted(released, key=lambda release: -(release.counts.views or 0))
-    views = sum(release.counts.views or 0 for release in released)
-    releases = [words.release(each.topic, each.lane, each.at.astimezone(zone), each.counts) for each in best_first]
-    sections = {words.went_out(len(released), views): releases, **amiss, **remarks}
-    filled = {title: list(lines) for title, lines in sections.items() if lines}
-    return Alert(Kind.WEEKLY, {"sections": filled, "released": len(released), "all_well": not any(amiss.values())})
+def _weekly(alert: Alert) -> Message:
+    """Return the report whole, however long, or else the chores. Version 0.2.0 stored both as one set of sections."""
+    if "sections" in alert.facts:
+        return Message(chores(alert.facts["sections"]), [alert])
+    first, *rest = parts(alert.facts["text"])
+    return Message(first, [alert], continued=rest)
 
 
-def report(alert: Alert) -> str:
-    """Lay out the weekly report as one message. Each section has an equal share, so none can push another out."""
-    sections: Sections = alert.facts["sections"]
-    lines = [words.weekly_title(is_without_releases=alert.facts.get("released") == 0)]
+def chores(sections: Sections) -> str:
+    """Lay out the week's chores as one message. Each section has an equal share, so none can push another out."""
+    lines = [PHRASES[Kind.CHORES].happened]
     for title, items in sections.items():
         room = (MAX_TEXT - 100) // len(sections) - units(title) - 30
         shown = [fit(item, 240) for item in items[:_LISTED]]
         while len(shown) > 1 and units("\n- ".join(shown)) > room:
             shown.pop()
         lines += ["", f"{title}:", *bulleted(shown, _LISTED, of=len(items))]
-    if alert.facts.get("all_well"):
-        lines += ["", words.NOTHING_AMISS]
     return fit("\n".join(lines))

@@ -16,7 +16,7 @@ from core.queue.problems import Code
 from core.queue.state import LaneState, Queue
 from core.queue.verdict import Verdict
 from core.wording import problems as wording
-from core.wording.common import listed
+from core.wording.common import Today, listed
 from core.wording.notes import worded
 from core.wording.rows import trouble_in_words
 
@@ -134,19 +134,23 @@ def _of_rows(queue: Queue, now: datetime) -> Iterator[Alert]:
             kind = Kind.OTHER_TOOL if problem.code is Code.LINK_REPLACED else Kind.ROW_HELD
             reason = worded(problem, queue.names) + wording.deadline(verdict, now, queue.zone)
             row_id = verdict.row_id[:100]
-            yield Alert(
-                kind,
-                facts | {"reason": reason, "code": problem.code.name},
-                row_id,
-                about=f"{row_id} {verdict.name[:100]}",
-            )
-        if verdict.needs_approval and verdict.is_rendered and verdict.topic and verdict.topic.render:
-            take = verdict.topic.take
-            yield Alert(Kind.APPROVAL, facts | {"take": take}, verdict.row_id, about=f"{verdict.row_id} {take}")
+            about = f"{row_id} {verdict.name[:100]}"
+            yield Alert(kind, facts | {"reason": reason, "code": problem.code.name}, row_id, about)
+        if request := approval_request(verdict):
+            yield request
     if asked := [verdict for verdict in queue.verdicts if verdict.awaits_confirmation]:
         count = len(asked) + len(queue.unexamined_in_doubt)
         question = {"count": count, "ids": [verdict.row_id for verdict in asked]}
         yield Alert(Kind.CONFIRM, question | {"reason": wording.rows_in_doubt(asked, count, queue.names)}, about="rows")
+
+
+def approval_request(verdict: Verdict) -> Alert | None:
+    """Return the request for this row's approval, if it has a take that waits for one."""
+    if not (verdict.needs_approval and verdict.is_rendered and verdict.topic and verdict.topic.render):
+        return None
+    take = verdict.topic.take
+    facts = {"topic": verdict.name[:200], "row": verdict.number or 0, "take": take}
+    return Alert(Kind.APPROVAL, facts, verdict.row_id, about=f"{verdict.row_id} {take}")
 
 
 def _approvals_due(queue: Queue, now: datetime) -> Iterator[Alert]:
@@ -168,8 +172,14 @@ def _approvals_due(queue: Queue, now: datetime) -> Iterator[Alert]:
 
 
 def _of_supply(queue: Queue, now: datetime) -> Iterator[Alert]:
-    if not (_still_to_render(queue) or queue.unexamined):
-        yield Alert(Kind.QUEUE_EMPTY, about="queue")
+    # Another take is no new topic, so a redo doesn't have the empty queue told a second time.
+    to_make = [verdict for verdict in _still_to_render(queue) if not (verdict.topic and verdict.topic.take)]
+    if not (to_make or queue.unexamined):
+        last = forecast.last_releases(queue, now)
+        has_finished_ones = any(verdict.is_rendered and verdict.content for verdict in queue.open.values())
+        lasting = wording.how_long_they_last(last, Today(now, queue.zone), has_finished_ones=has_finished_ones)
+        facts = {"lasting": lasting, "is_covered": forecast.has_days_covered(queue, last, now)}
+        yield Alert(Kind.QUEUE_EMPTY, facts, about="queue")
         return
     for lane, rendered, next_row in shortages(queue, now):
         intents = (verdict.intent_on(lane.destination) for verdict in rendered)

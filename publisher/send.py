@@ -207,6 +207,7 @@ class Driver(ABC, Generic[L]):
             at = min(status.at or now, now)
         with self.ledger.transaction():
             self.intent = self.intents.release(self.intent, status.url, at, status.metadata, status.raw)
+            self.ledger.cards.follow_again(self.intent.row_id)
             if self.context.announce:
                 link = self.intent.url if self.intent.url.startswith("http") else ""
                 reconcile.add_alert(self.ledger, Kind.RELEASED, self.intent, link)

@@ -10,7 +10,7 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from alerts.delivery import Channel, Console
+from alerts.channel import Channel, Console
 from core.adapters import AdapterContext
 from core.clock import Clock
 from core.ledger import Ledger

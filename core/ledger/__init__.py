@@ -5,6 +5,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from core.clock import Clock
+from core.ledger.cards import Cards
 from core.ledger.database import Database, is_locked, open_engine
 from core.ledger.followups import Followups
 from core.ledger.handover import Handover
@@ -39,6 +40,7 @@ class Ledger:
         self.health = Health(db)
         self.outbox = Outbox(db)
         self.messages = Messages(db)
+        self.cards = Cards(db)
         self.leases = Leases(db)
         self.memos = Memos(db)
         self.journals = Journals(db)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Select, bindparam, delete, exists, false, insert, select, update
+from sqlalchemy import ColumnElement, Select, bindparam, delete, exists, false, insert, select, update
 
 from core.ledger.database import AnyRow, Database, batches
 from core.ledger.schema import alerts, messages, topics
@@ -72,7 +72,8 @@ class Outbox:
 
         now = self._db.clock.now()
         rows = self._db.rows(self._db.built_once(query), now=now, patient_since=now - _RESET_PATIENCE)
-        return sorted(map(_alert, rows), key=lambda alert: alert.id)
+        worth_saying = (alert for alert in map(_alert, rows) if alert.is_worth_saying)
+        return sorted(worth_saying, key=lambda alert: alert.id)
 
     def mark_sent(self, sent: Sequence[Alert]) -> None:
         """Record that these alerts were sent. An event is then over, and an open problem is due again in a day."""
@@ -89,6 +90,9 @@ class Outbox:
         statement = update(alerts).where(alerts.c.id == alert.id).values(video_tries=alerts.c.video_tries + 1)
         row = self._db.change_one(statement.returning(alerts.c.video_tries))
         return row.video_tries if row else 0
+
+    def forget_video_tries(self, alert: Alert) -> None:
+        self._db.change(update(alerts).where(alerts.c.id == alert.id).values(video_tries=0))
 
     def ask_again(self, alert: Alert) -> None:
         """Have an alert sent once more, as it was the first time."""
@@ -116,13 +120,19 @@ class Messages:
         self._db.change(new.on_conflict_do_update(index_elements=["ledger", "chat", "number"], set_=subject._asdict()))
 
     def subject_of(self, ledger_id: str, message: MessageId) -> Subject | None:
-        query = select(messages.c.row_id, messages.c.take, messages.c.redos, messages.c.is_preview).where(
+        query = select(*(messages.c[name] for name in Subject._fields)).where(
             messages.c.ledger == ledger_id, messages.c.chat == message.chat, messages.c.number == message.number
         )
         return next((Subject(*row) for row in self._db.rows(query)), None)
 
     def first_preview(self, subject: Subject) -> MessageId | None:
         """Return the message in which this take of the row was first shown."""
+        return self._preview(subject, messages.c.id)
+
+    def last_preview(self, subject: Subject) -> MessageId | None:
+        return self._preview(subject, messages.c.number.desc())
+
+    def _preview(self, subject: Subject, order: ColumnElement[Any]) -> MessageId | None:
         shows_it = (messages.c.row_id == subject.row_id) & (messages.c.take == subject.take) & messages.c.is_preview
-        query = select(messages.c.chat, messages.c.number).where(shows_it).order_by(messages.c.id).limit(1)
+        query = select(messages.c.chat, messages.c.number).where(shows_it).order_by(order).limit(1)
         return next((MessageId(*row) for row in self._db.rows(query)), None)

@@ -19,11 +19,12 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
+    false,
 )
 
 from core.model.states import IntentState, TopicState
 
-REVISION = "0006"
+REVISION = "0007"
 
 
 class Moment(TypeDecorator[datetime]):
@@ -257,7 +258,32 @@ messages = Table(
     Column("take", Integer, nullable=False),
     Column("redos", Integer, nullable=False),
     Column("is_preview", Boolean, nullable=False),
+    Column("asks_for_feedback", Boolean, nullable=False, server_default=false()),
     UniqueConstraint("ledger", "chat", "number", name="one_subject"),
+)
+
+cards = Table(
+    "cards",
+    metadata,
+    Column("row_id", ForeignKey("topics.row_id"), primary_key=True),
+    Column("take", Integer, primary_key=True, autoincrement=False),
+    # Whether it may still change. A pass reads no other card.
+    Column("is_followed", Boolean, nullable=False, index=True),
+    Column("chat", BigInteger),
+    Column("number", BigInteger),
+    Column("has_video", Boolean, nullable=False),
+    Column("remark", Prose, nullable=False),
+    Column("title", Prose, nullable=False),
+    Column("words", Prose, nullable=False),
+    Column("words_chat", BigInteger),
+    Column("words_number", BigInteger),
+    Column("request", Integer),
+    Column("has_buttons", Boolean, nullable=False),
+    Column("shown", Text, nullable=False),
+    Column("news", Text, nullable=False),
+    Column("chosen_for", Integer),
+    Column("choice", Text),
+    Column("chosen_by", Prose, nullable=False, default=""),
 )
 
 health = Table(

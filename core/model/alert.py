@@ -42,6 +42,7 @@ class Kind(StrEnum):
     SOURCE_BROKEN = "source_broken"
     ITEMS_PASSED_OVER = "items_passed_over"
     WEEKLY = "weekly"
+    CHORES = "chores"
 
 
 class ButtonAction(StrEnum):
@@ -52,6 +53,8 @@ class ButtonAction(StrEnum):
     REDO = "redo"
     KEEP = "keep"
     APPROVE = "approve"
+    CHANGE = "change"
+    HOLD = "hold"
     ASK_RETRY = "retry?"
     RETRY = "retry"
     ASK_DROP = "drop?"
@@ -72,6 +75,8 @@ class Subject(NamedTuple):
     take: int = 0
     redos: int = 0
     is_preview: bool = False
+    asks_for_feedback: bool = False
+    """The message asks what should change, so a plain reply to it is the answer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +88,11 @@ class Alert:
     """Names an open problem, which is told once and then daily until it ends. None for an event."""
     id: int = 0
     reminder: bool = False
+
+    @property
+    def is_worth_saying(self) -> bool:
+        """Say whether it should be sent when it is due. An empty queue is not recalled while finished videos last."""
+        return not (self.kind is Kind.QUEUE_EMPTY and self.reminder and self.facts.get("is_covered"))
 
     def asks_more_than(self, earlier: "Alert") -> bool:
         """Say whether a problem that lasts is to be told anew: a row has another reason, or a question more rows."""

@@ -1,16 +1,18 @@
 """One account of a row: how far it has come, what holds it, and when it goes out.
 
-The note, `/why`, `status`, the tabs, the request for approval and the weekly report only lay this out.
+The note, `/why`, `status`, the tabs, the card and the weekly report only lay this out.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from enum import Enum, auto
 from itertools import islice
 
-from core.model.columns import AT_REST, Status
+from core.model.columns import AT_REST, Column, Status
+from core.model.content import Content, LaneCaption
 from core.model.health import Condition, Trouble, part_that_stops, serious_trouble
+from core.model.posted import content_of
 from core.model.records import Intent, Topic
 from core.model.states import IntentState, TopicState
 from core.queue.lineup import Supposition, TurnState, day_of, lineup
@@ -49,6 +51,8 @@ class LaneAccount:
     """What went wrong when it was sent."""
     follows: str = ""
     """The lane after which it goes out here, if it is still to do so by following."""
+    audience: str = ""
+    """Who can see it here, or will: public, unlisted or private. It is empty where that is not known."""
 
     @property
     def is_out(self) -> bool:
@@ -117,6 +121,28 @@ def account(verdict: Verdict) -> RowAccount:
     )
 
 
+def words_going_out(verdict: Verdict) -> Content | None:
+    """Return a rendered row's words as they will go out or, if only the ledger can tell, as they went out."""
+    topic = verdict.topic
+    if topic is None:
+        return None
+    if verdict.content:
+        content = verdict.content.completed(topic.render)
+        its_lanes = {lane.name for lane in verdict.lanes.values()}
+        return replace(content, lane_captions={k: own for k, own in content.lane_captions.items() if k in its_lanes})
+    released = [intent for intent in verdict.intents if intent.state is IntentState.RELEASED and intent.cells_sent]
+    if not released:
+        return None
+    by_lane = {
+        intent.lane: content_of(topic.topic, {cell: intent.cells_sent.get(cell, "") for cell in Column})
+        for intent in released
+    }
+    first, *_ = by_lane.values()
+    others = {lane: each.caption for lane, each in by_lane.items() if each.caption not in ("", first.caption)}
+    own_texts = {lane: LaneCaption(lane, text) for lane, text in others.items()}
+    return replace(first, title=first.title or topic.topic, lane_captions=own_texts)
+
+
 def _stage(verdict: Verdict) -> RowStage:
     word = verdict.row.word if verdict.row else None
     if word is Status.HOLD:
@@ -140,6 +166,7 @@ def _on_lane(verdict: Verdict, destination: str) -> LaneAccount:
         is_named=rules is not None,
         is_queued=rules is not None and verdict.is_queued_on(rules),
         held_by=verdict.lane_problems.get(destination),
+        audience=_audience(verdict, destination),
         setback=_setback(intent, is_named=rules is not None) if intent else None,
         follows=verdict.leads[destination].lane.name if destination in verdict.leads else "",
     )
@@ -150,6 +177,15 @@ def _left_out(verdict: Verdict) -> list[LaneAccount]:
         LaneAccount(lane.name, lane.destination, None, is_named=False, is_queued=False, held_by=why, setback=None)
         for lane, why in verdict.left_out
     ]
+
+
+def _audience(verdict: Verdict, destination: str) -> str:
+    rules, intent = verdict.lanes.get(destination), verdict.intent_on(destination)
+    if rules and verdict.content:
+        return rules.audience(verdict.content.privacy)
+    if intent and intent.state is IntentState.RELEASED:
+        return str(intent.metadata_seen.get(Column.PRIVACY) or intent.cells_sent.get(Column.PRIVACY, ""))
+    return ""
 
 
 def _setback(intent: Intent, *, is_named: bool) -> Problem | None:

@@ -1,7 +1,7 @@
 """Looking ahead along each lane's lineup, and back at the slots that have passed."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime, timedelta
 from itertools import islice, takewhile
 from typing import NamedTuple
@@ -110,6 +110,27 @@ def runs_low(queue: Queue, lane: LaneState, now: datetime) -> bool:
     if queue.unexamined or lane.timetable.asap or lane.leader:
         return False
     return any(turn.state is TurnState.EMPTY for turn in _turns_until(queue, lane, now, now + LOW_WATER))
+
+
+def last_releases(queue: Queue, now: datetime) -> dict[str, datetime | None]:
+    """Return, for each lane with slots, when the last video that it has goes out. None means that it has none."""
+    lanes = [lane.name for lane in queue.lanes.values() if not (lane.timetable.asap or lane.leader)]
+    last: dict[str, datetime | None] = dict.fromkeys(lanes)
+    for turn in releases_ahead(queue, now):
+        # A row that is dated far ahead doesn't fill the slots before it.
+        is_for_a_slot = turn.lane.name in lanes and turn.verdict is not None and not turn.verdict.is_dated
+        is_spread_by_a_limit = turn.lane.rules.max_per_day and turn.lane.timetable.asap and not turn.lane.leader
+        if turn.at and (is_for_a_slot or is_spread_by_a_limit):
+            last[turn.lane.name] = max(turn.at, now)
+    return last
+
+
+def has_days_covered(queue: Queue, last: Mapping[str, datetime | None], now: datetime) -> bool:
+    """Say whether every slot of the next three days has a row. `last` is as `last_releases` gives it."""
+    if any(runs_low(queue, lane, now) for lane in queue.lanes.values()):
+        return False
+    has_slots = any(not queue.lanes[name].timetable.asap for name in last)
+    return has_slots or any(at is not None and at >= now + LOW_WATER for at in last.values())
 
 
 def stock(queue: Queue, lane: LaneState, now: datetime) -> tuple[int, float | None]:

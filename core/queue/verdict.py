@@ -146,6 +146,12 @@ class Verdict:
         return says_claimed and is_unclaimed and self.status is None
 
     @property
+    def has_lost_its_row(self) -> bool:
+        """Say whether its row was deleted, and nothing of it is on its way to a platform."""
+        is_gone = self.problem is not None and self.problem.code is Code.ROW_GONE
+        return is_gone and not any(intent.in_flight for intent in self.intents)
+
+    @property
     def is_edited(self) -> bool:
         """Say whether it is out, and its cells are not as they went out."""
         return any(problem.code in (Code.EDITED, Code.UPDATING) for problem in self.lane_problems.values())

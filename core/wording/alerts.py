@@ -1,14 +1,12 @@
-"""The words of the alerts and of the weekly report."""
+"""The words of the alerts."""
 
 import shlex
-from collections.abc import Mapping, Sequence
-from datetime import datetime
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from core.model.alert import Alert, ButtonAction, Kind
 from core.model.columns import Column, Names, Status
-from core.model.posted import Counts
-from core.wording.common import count, quoted
+from core.wording.common import count
 
 
 class Phrases(NamedTuple):
@@ -39,17 +37,10 @@ PHRASES = {
         "The note on each says what it waits for. Deal with that, or type {hold} in its {status} cell to make room.",
     ),
     Kind.QUEUE_LOW: Phrases("Fewer than three days of topics are left", "/calendar shows the gaps. " + _ADD),
-    Kind.QUEUE_EMPTY: Phrases("Queue empty: no topic is left to render", "Finished videos still go out. " + _ADD),
+    Kind.QUEUE_EMPTY: Phrases("Queue empty: no topics are left to make", _ADD),
     Kind.ROW_HELD: Phrases("Held in the sheet", "Other rows go on meanwhile."),
-    Kind.APPROVAL: Phrases(
-        "Ready for approval",
-        "Press Approve{or_tick}. For another take, press Redo under its video, or type {redo} in its {status} cell.",
-        [("Approve", ButtonAction.APPROVE), ("Redo", ButtonAction.REDO)],
-    ),
-    Kind.APPROVAL_DUE: Phrases(
-        "Still not approved", "Press Approve{or_tick} before then.", [("Approve", ButtonAction.APPROVE)]
-    ),
-    Kind.RELEASED: Phrases("Out now", ""),
+    Kind.APPROVAL: Phrases("Ready for approval", "Press Approve under its video{or_tick}."),
+    Kind.APPROVAL_DUE: Phrases("Still not approved", "Press Approve under its video{or_tick}."),
     Kind.UNCERTAIN: Phrases(
         "It may or may not have arrived",
         "sheetcast keeps looking, and won't send it again by itself. Other rows go on. Look on the platform, private "
@@ -139,14 +130,13 @@ PHRASES = {
         "Old items were not added",
         "After a rebuild, sheetcast can't tell which of them had rows that were deleted. Type in any that you miss.",
     ),
+    Kind.CHORES: Phrases("This week's chores", ""),
     Kind.STUCK_CLAIM: Phrases(
         "Claimed, but never rendered",
         "If it has gone out, type {used} in its {status} cell. If not, and nobody is working on it, type {unused}.",
         [("Release the claim", ButtonAction.UNCLAIM)],
     ),
 }
-NOT_ATTACHED = "The video could not be attached."
-WORDS_ARE_ABOVE = "Its words are in the message above."
 
 
 def headline(kind: Kind, *, is_reminder: bool) -> str:
@@ -172,70 +162,9 @@ def detail(alert: Alert) -> str:
     """Return what stands between an alert's headline and its advice."""
     if alert.kind is Kind.SLOTS_MISSED:
         return f"{count(alert.facts['count'], 'slot')} missed: {', '.join(alert.facts['slots'])}."
+    if alert.kind is Kind.QUEUE_EMPTY:
+        return str(alert.facts.get("lasting", ""))
     reason = str(alert.facts.get("reason", ""))
     if due := alert.facts.get("due"):
         return f"{reason}\nWhen it is mended, {count(due, 'video')} will go out at once."
     return reason
-
-
-# The weekly report
-
-Sections = dict[str, list[str]]
-"""The lines of a report, under the titles of their sections."""
-
-NOTHING_AMISS = "Nothing is stuck or amiss."
-STILL_PAUSED = "Still paused, until someone sends /resume"
-DUPLICATES = "Duplicates on {lane}"
-MISSING = "Released but missing on {lane}"
-NOW_PRIVATE = "Released but now private on {lane}"
-CHANGED = "Changed since release on {lane}"
-NOT_OURS = "Not put there by sheetcast on {lane}"
-
-
-def weekly_title(*, is_without_releases: bool) -> str:
-    return "Weekly watch: no video went out." if is_without_releases else "Weekly watch"
-
-
-def went_out(releases: int, views: int) -> str:
-    return f"Went out ({releases:,}, with {views:,} views)" if views else f"Went out ({releases:,})"
-
-
-def release(topic: str, lane: str, at: datetime, counts: Counts) -> str:
-    by_noun = {"view": counts.views, "like": counts.likes, "comment": counts.comments}
-    known = [count(number, noun) for noun, number in by_noun.items() if number is not None]
-    return ", ".join([f"{topic[:80]} on {lane}", f"{at:%a %d %b}", *known])
-
-
-def audit_failed(lane: str) -> str:
-    return f"The audit of {lane} could not run"
-
-
-def duplicate(title: str, extra_id: str, in_common: str, kept_id: str) -> str:
-    return f"{title}: {extra_id} has {in_common} as {kept_id}"
-
-
-def video(title: str, video_id: str, row_id: str, detail: str) -> str:
-    ids = f"{video_id}, row id {row_id}" if row_id else video_id
-    return f"{title} ({ids}) {detail}".strip()
-
-
-def namesakes(lane: str, names: Names, *, is_out: bool) -> str:
-    """Return the title over videos that someone else has put on a channel under the titles of rows."""
-    url = names[Column.URL]
-    if is_out:
-        advice = f"Ours is out too. Delete the other one or, to keep both, paste its link after ours in the {url} cell"
-    else:
-        advice = (
-            f"If it is that row's video, paste its link into the row's {url} cell, so that it doesn't go out twice. "
-            "If it is another, give it another title there"
-        )
-    return (
-        f"A video on {lane} has a row's title, and sheetcast did not put it there. "
-        f"If another tool posts from this sheet, switch that off. {advice}"
-    )
-
-
-def unknown_statuses(rows_by_word: Mapping[str, int], names: Names) -> Sections:
-    """Return the section that counts the rows under each status that sheetcast doesn't know, if there are any."""
-    lines = [f"{quoted(word)}: {count(rows, 'row')}" for word, rows in rows_by_word.items()]
-    return {f"Left alone, since sheetcast doesn't know the word in {names[Column.STATUS]}": lines} if lines else {}

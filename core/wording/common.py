@@ -1,7 +1,43 @@
 """The small forms that all sentences share: names of rows, lists, counts and times."""
 
-from collections.abc import Iterable, Sequence
-from datetime import datetime, tzinfo
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, datetime, timedelta, tzinfo
+from typing import NamedTuple
+
+_YEAR_GOES_WITHOUT_SAYING = timedelta(days=180)
+_PLATFORMS = {
+    name.casefold(): name
+    for name in ("YouTube", "TikTok", "Instagram", "Facebook", "X", "LinkedIn", "Threads", "Bluesky", "Pinterest")
+}
+
+
+class Today(NamedTuple):
+    """The time and place from which a message speaks, so that it can leave out the year."""
+
+    now: datetime
+    zone: tzinfo
+
+    def day(self, day: date) -> str:
+        """Return a day such as `Sat 2 Jan`, with its year if it is far off."""
+        if isinstance(day, datetime):
+            day = day.astimezone(self.zone).date()
+        is_near = abs(day - self.now.astimezone(self.zone).date()) < _YEAR_GOES_WITHOUT_SAYING
+        return f"{day:%a} {day.day} {day:%b}" if is_near else f"{day:%a} {day.day} {day:%b %Y}"
+
+    def time(self, moment: datetime) -> str:
+        """Return a time such as `Sat 2 Jan 18:00`."""
+        return f"{self.day(moment)} {moment.astimezone(self.zone):%H:%M}"
+
+
+def platform_names(platforms: Mapping[str, str], destinations: Mapping[str, str]) -> dict[str, str]:
+    """Return what to call each lane: its platform, unless that is unknown or has a second account. Both are by lane."""
+    accounts: dict[str, set[str]] = {}
+    for lane, platform in platforms.items():
+        accounts.setdefault(platform, set()).add(destinations[lane])
+    return {
+        lane: _PLATFORMS.get(platform, lane) if len(accounts[platform]) == 1 else lane
+        for lane, platform in platforms.items()
+    }
 
 
 def when(moment: datetime | None, zone: tzinfo) -> str:

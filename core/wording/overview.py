@@ -143,7 +143,7 @@ def not_moving(
         sections[title.format_map(sheet_words(queue.names))].append(f"{called(verdict)}, for {(now - since).days} days")
     already_listed = {need.row_id for need in needs}
     for verdict in queue.open.values():
-        if verdict.row_id not in already_listed:
+        if verdict.row_id not in already_listed and not verdict.has_lost_its_row:
             for heading, line in _why_not_moving(account(verdict), queue.names):
                 sections[heading].append(line)
     return dict(sections)

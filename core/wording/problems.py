@@ -1,11 +1,11 @@
 """The reasons that alerts give for the open problems of the queue."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime, tzinfo
 
 from core.model.columns import Names
 from core.queue.verdict import Verdict
-from core.wording.common import abridged, when
+from core.wording.common import Today, abridged, listed, said_once, when
 from core.wording.notes import worded
 
 _ROWS_NAMED = 15
@@ -27,6 +27,18 @@ def rows_in_doubt(asked: Sequence[Verdict], total: int, names: Names) -> str:
 def approval_is_due(verdict: Verdict, at: datetime, zone: tzinfo) -> str:
     lost = "It will miss that time" if verdict.is_dated else "That slot stays empty"
     return f"It is due at {at.astimezone(zone):%H:%M on %a %d %b}. {lost} unless it is approved."
+
+
+def how_long_they_last(last: Mapping[str, datetime | None], today: Today, *, has_finished_ones: bool) -> str:
+    """Say until when the finished videos fill the slots. `last` has each lane's last release, if it has any to come."""
+    days = said_once((lane, today.day(at)) for lane, at in last.items() if at)
+    if not days:
+        return "The finished videos still go out." if has_finished_ones else "No finished video is left either."
+    without = [lane for lane, at in last.items() if at is None]
+    if len(days) == 1 and not without:
+        return f"The finished videos last until {days[0][1]}."
+    sentence = f"The finished videos last until {listed([f'{day} on {lanes}' for lanes, day in days])}."
+    return f"{sentence} None is left for {listed(without)}." if without else sentence
 
 
 def limit_reached(rendered: Sequence[Verdict], next_row: Verdict) -> str:

@@ -1,11 +1,10 @@
-"""A row's account in words: its note, the answer to `/why`, and what a request for approval shows."""
+"""A row's account in words: its note and the answer to `/why`."""
 
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
 from typing import NamedTuple
 
 from core.model.columns import Column, Names
-from core.model.content import Content
 from core.model.health import Condition, Trouble
 from core.model.records import Intent
 from core.model.states import IntentState
@@ -144,30 +143,6 @@ def why_unexamined(row: RowAccount, names: Names, *, rows_above: int, is_in_doub
     if row.row_id:
         return f"It is queued{place}. That is too far ahead to give a time. Move it up to hurry it.{tick}"
     return f"It is new{place}. sheetcast takes it in at its next pass; ask again then for a time.{tick}"
-
-
-def proposal(row: RowAccount, content: Content, ahead: Prospects, names: Names, zone: tzinfo) -> str:
-    """Return what an approval is asked for: the words that would go out, where and when."""
-    cells = {
-        Column.TITLE: content.title,
-        Column.DESCRIPTION: content.description or "(none)",
-        Column.CAPTION: content.caption,
-        Column.TAGS: ", ".join(content.tags) or "(none)",
-        Column.PRIVACY: content.privacy,
-    }
-    if content.caption == content.description and Column.DESCRIPTION not in names.headers:
-        del cells[Column.DESCRIPTION]
-    times = [(lane, goes_out(timing, names, zone)) for lane, timing in ahead.timings.items()]
-    not_queued = (lane for lane in row.lanes if lane.is_named and not lane.is_queued)
-    held = [(lane.lane, _worded_if_any(lane.held_by or lane.setback, names)) for lane in not_queued]
-    return "\n".join(
-        [
-            *(f"{names[column]}: {text}" for column, text in cells.items() if text),
-            "",
-            *(f"On {lanes} it would go out {time}." for lanes, time in said_once(times)),
-            *(f"Held on {lanes}: {reason}" for lanes, reason in said_once(held)),
-        ]
-    )
 
 
 def _worded_if_any(problem: Problem | None, names: Names) -> str:

@@ -18,6 +18,9 @@ class Answer(NamedTuple):
     buttons: Buttons = ()
     about: Subject | None = None
     """The row that a reply to this answer would act on."""
+    toast: str = ""
+    """What to show above the chat after a press, where no message is needed."""
+    changes_a_card: bool = False
 
 
 class NotCarriedOut(Exception):

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from alerts.subjects import read_press, subject_now
+from alerts.subjects import read_press, recall, subject_now
 from alerts.telegram import Incoming
 from core.ledger.memos import Memo
 from core.model.alert import Alert, ButtonAction, Kind
@@ -11,8 +11,10 @@ from core.model.records import Intent
 from core.model.states import IntentState
 from core.wording import bot as wording
 from core.wording.alerts import PHRASES
+from core.wording.card import DONE
 from core.wording.steering import SETTLED
 from publisher import repair
+from sheetcast.bot import cards
 from sheetcast.bot.answer import LAPSE_HOURS, Answer, NotCarriedOut
 from sheetcast.running.delivery import wording as alert_wording
 from sheetcast.steering import controls
@@ -47,20 +49,31 @@ def press(app: App, incoming: Incoming, *, has_lapsed: bool) -> Answer:
     if pressed is None or pressed.ledger != app.ledger.memos.ledger_id():
         return _refuse_foreign_button(app, incoming, alert)
     if alert is None:
-        return Answer(SETTLED)
+        return _answer_too_late(app, incoming, pressed.action)
     if has_lapsed:
         raise NotCarriedOut(wording.press_has_lapsed(alert_wording(app).row(alert), LAPSE_HOURS))
+    if alert.kind in (Kind.APPROVAL, Kind.APPROVAL_DUE):
+        return cards.press(app, incoming, pressed.action, alert)
     if pressed.action in (ButtonAction.ASK_RETRY, ButtonAction.ASK_DROP):
         return _ask_to_confirm(app, pressed.action, alert)
     about = subject_now(alert.row_id, app.ledger.topics.get(alert.row_id)) if alert.row_id else None
     return Answer(_act(app, pressed.action, alert), about=about)
 
 
+def _answer_too_late(app: App, incoming: Incoming, action: ButtonAction) -> Answer:
+    """Answer a press whose matter has ended. A second tap on what has just been done is not worth a message."""
+    about = recall(app.ledger, incoming.message)
+    card = app.ledger.cards.get(about.row_id, about.take) if about else None
+    if about and card and card.who_chose(action) and not cards.open_request(app, about):
+        return Answer(toast=DONE[action], changes_a_card=True)
+    return Answer(SETTLED)
+
+
 def _refuse_foreign_button(app: App, incoming: Incoming, alert: Alert | None) -> Answer:
     """Answer a button from another ledger. Our alert with its number may be the one meant, so that is sent again."""
     if alert is None or not incoming.in_our_chat:
         return Answer(wording.FOREIGN_BUTTON)
-    has_buttons = alert.kind in PHRASES and PHRASES[alert.kind].buttons
+    has_buttons = alert.kind is Kind.APPROVAL or (alert.kind in PHRASES and PHRASES[alert.kind].buttons)
     if not (has_buttons and _is_open(app, alert)):
         return Answer(wording.FOREIGN_BUTTON)
     app.ledger.outbox.ask_again(alert)
@@ -80,8 +93,6 @@ def _ask_to_confirm(app: App, action: ButtonAction, alert: Alert) -> Answer:
 def _act(app: App, action: ButtonAction, alert: Alert) -> str:
     if action is ButtonAction.CONFIRM:
         return controls.confirm(app, alert.id)
-    if action is ButtonAction.APPROVE:
-        return controls.approve(app, alert.row_id, alert.facts["take"])
     if action in (ButtonAction.RETRY, ButtonAction.DROP):
         return _resolve(app, action, alert)
     return _type_status(app, action, alert)

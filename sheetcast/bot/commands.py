@@ -8,7 +8,7 @@ from alerts.telegram import Incoming
 from core.wording import bot as wording
 from core.wording.overview import outlook
 from core.wording.sources import ASKING_FOR_IDEAS, IDEAS_TAKES_NO_WORDS, NO_SOURCE_OF_IDEAS
-from sheetcast.bot import lanes, rows
+from sheetcast.bot import cards, lanes, rows
 from sheetcast.bot.answer import LAPSE_HOURS, LAPSES_AFTER, Answer, NotCarriedOut
 from sheetcast.steering import status
 from sheetcast.wiring import App
@@ -74,6 +74,8 @@ MENU = {name: wording.COMMANDS[name] for name in _COMMANDS}
 def run_command(app: App, incoming: Incoming, is_operator: bool) -> Answer:
     """Carry out a message from an operator, or from anyone in the project's chat."""
     if not incoming.text.startswith("/"):
+        if cards.is_feedback(app, incoming):
+            return cards.take_feedback(app, incoming, is_operator=is_operator)
         return _answer_plain_text(app, incoming) if is_operator and incoming.is_new_text else Answer()
     first_word = incoming.text.split(maxsplit=1)[0]
     name, _, addressee = first_word[1:].casefold().partition("@")

@@ -14,6 +14,7 @@ from core.model.health import BOT
 from core.wording import bot as wording
 from sheetcast.bot import buttons, commands
 from sheetcast.bot.answer import LAPSES_AFTER, Answer, NotCarriedOut
+from sheetcast.running.delivery import update_cards
 from sheetcast.steering.rows import NoSingleRow
 from sheetcast.wiring import App
 
@@ -84,7 +85,18 @@ def _handle(app: App, incoming: Incoming) -> bool:
         return False
     answer = _carry_out(app, incoming, is_operator=is_operator)
     _send_answer(app, incoming, answer)
-    return is_operator and bool(answer.text)
+    if answer.changes_a_card:
+        _update_cards(app)
+    return is_operator and bool(answer.text or answer.toast)
+
+
+def _update_cards(app: App) -> None:
+    try:
+        update_cards(app)
+    except LedgerUnavailable:
+        raise
+    except Exception:  # The update has been carried out, and must be confirmed.
+        log.exception("The cards are left for the next pass.")
 
 
 def _carry_out(app: App, incoming: Incoming, *, is_operator: bool) -> Answer:
@@ -120,7 +132,7 @@ def _is_recent_press(app: App, press: Incoming) -> bool:
 def _send_answer(app: App, incoming: Incoming, answer: Answer) -> None:
     """Send the answer if Telegram will take it. The work is done, and a lost answer is no reason to do it again."""
     if incoming.press_id:
-        _acknowledge(app, incoming, answer.text.partition("\n")[0])
+        _acknowledge(app, incoming, answer.toast or answer.text.partition("\n")[0])
     texts = parts(answer.text)
     if len(texts) > _MOST_PARTS:
         texts[_MOST_PARTS:] = [wording.REST_IS_TOO_LONG]

@@ -2,14 +2,17 @@
 
 import hashlib
 import re
+from collections.abc import Callable
+from functools import partial
 
 from alerts import subjects
 from alerts.telegram import Incoming
 from alerts.text import bulleted
-from core.model.alert import Kind, Subject
+from core.model.alert import ButtonAction, Subject
 from core.model.text import visible
 from core.wording import bot as wording
 from core.wording.notes import worded
+from sheetcast.bot import cards
 from sheetcast.bot.answer import Answer, NotCarriedOut
 from sheetcast.bot.lanes import occasion_of, publish_next
 from sheetcast.steering import controls
@@ -38,7 +41,7 @@ def why(app: App, incoming: Incoming, words: str) -> Answer:
 
 def hold(app: App, incoming: Incoming, words: str) -> Answer:
     about = _subject_of_command(app, incoming, words)
-    return Answer(controls.hold(app, about.row_id), about=about)
+    return _for_the_sender(app, incoming, about, ButtonAction.HOLD, lambda: controls.hold(app, about.row_id))
 
 
 def unhold(app: App, incoming: Incoming, words: str) -> Answer:
@@ -47,14 +50,15 @@ def unhold(app: App, incoming: Incoming, words: str) -> Answer:
 
 
 def approve(app: App, incoming: Incoming, words: str) -> Answer:
-    """Approve a take, unless its preview had not been sent when the command was written."""
+    """Approve a take, unless no card showed it as it is now when the command was written."""
     about = _subject_of_command(app, incoming, words)
-    for request in app.ledger.outbox.open_problems([Kind.APPROVAL]):
-        is_for_this_take = request.row_id == about.row_id and request.facts["take"] == about.take
-        if is_for_this_take and not subjects.was_shown(app.ledger, about, incoming.message):
+    request = cards.open_request(app, about)
+    if request and not (request.reminder and subjects.was_shown(app.ledger, about, incoming.message)):
+        if app.ledger.messages.first_preview(about) is None:
             app.ledger.outbox.ask_again(request)
-            raise NotCarriedOut(wording.TAKE_NOT_YET_SHOWN)
-    return Answer(controls.approve(app, about.row_id, about.take), about=about)
+        raise NotCarriedOut(wording.TAKE_NOT_YET_SHOWN)
+    approve_it = partial(controls.approve, app, about.row_id, about.take)
+    return _for_the_sender(app, incoming, about, ButtonAction.APPROVE, approve_it)
 
 
 def redo(app: App, incoming: Incoming, words: str) -> Answer:
@@ -64,7 +68,15 @@ def redo(app: App, incoming: Incoming, words: str) -> Answer:
         about = _subject_of_command(app, incoming, row_words)
     except NoSingleRow as unclear:
         raise NotCarriedOut(wording.feedback_needs_a_reply(unclear)) from None
-    return Answer(controls.redo(app, about, feedback), about=about)
+    return _for_the_sender(app, incoming, about, ButtonAction.REDO, lambda: controls.redo(app, about, feedback))
+
+
+def _for_the_sender(
+    app: App, incoming: Incoming, about: Subject, action: ButtonAction, act: Callable[[], str]
+) -> Answer:
+    """Act as the button of the row's card would, and answer in words too, since that card may be far up the chat."""
+    text, is_on_the_card = cards.choose(app, incoming, about, action, act)
+    return Answer(text, about=about, changes_a_card=is_on_the_card)
 
 
 def publish(app: App, incoming: Incoming, words: str) -> Answer:
@@ -91,7 +103,7 @@ def _subject_of_command(app: App, incoming: Incoming, words: str) -> Subject:
         about = subjects.subject_now(row.id, app.ledger.topics.get(row.id))
     elif about.row_id != row.id:  # "/approve great" under one preview must not approve "Great Lakes".
         raise NotCarriedOut(wording.words_fit_another_row(name_of(reading, row)))
-    about = about._replace(is_preview=False)
+    about = about._replace(is_preview=False, asks_for_feedback=False)
     subjects.remember(app.ledger, incoming.message, about)
     return about
 

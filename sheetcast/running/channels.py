@@ -8,9 +8,9 @@ from core.model.columns import Column
 from core.model.failures import Misconfigured, NeedsPerson, Transient, Wait
 from core.model.states import IntentState
 from core.model.text import plain_word
-from core.wording import alerts as wording
-from core.wording.alerts import Sections
+from core.wording import weekly as wording
 from core.wording.common import row_name
+from core.wording.weekly import Sections
 from publisher.audit import AuditReport, Remark, auditable, compare_with_ledger, videos_on
 from publisher.context import ConfiguredLane
 from publisher.lanes.base import RemoteStatus, Stage

@@ -1,87 +1,110 @@
-"""Sending the alerts, with what they need from the sheet and the media store."""
+"""Sending the alerts and the cards, with what they need from the sheet and the media store."""
 
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
 
-from alerts.delivery import Shown, deliver
+from alerts.cards import Attachment, CardSources
+from alerts.delivery import deliver, edit_cards
 from alerts.wording import Wording
 from core.media.smaller import smaller_copy
-from core.model.alert import Alert
 from core.model.columns import Names, Status
 from core.model.content import Media
 from core.model.failures import Invalid, Misconfigured, NeedsPerson, Transient
-from core.queue.account import account, prospects
-from core.queue.state import Queue
-from core.wording.alerts import NOT_ATTACHED
-from core.wording.rows import proposal
+from core.model.records import Topic
+from core.wording import card as card_wording
+from core.wording.card import CardStyle
+from core.wording.common import Today, platform_names
 from sheetcast.wiring import App
 from sheets.cells.columns import Words
 
 log = logging.getLogger("sheetcast")
 MAX_PREVIEW = 49_000_000  # Telegram takes 50 MB.
+_LONGEST_LINK_UNDER_A_VIDEO = 100
 
 
 def deliver_alerts(app: App) -> bool:
-    return deliver(app.ledger, app.channel, partial(wording, app), partial(_preview, app))
+    return deliver(app.ledger, app.channel, partial(wording, app), partial(_card_sources, app))
+
+
+def update_cards(app: App) -> None:
+    edit_cards(app.ledger, app.channel, partial(_card_sources, app))
 
 
 def wording(app: App) -> Wording:
-    """From the last read, since an alert must go out when the sheet can't be read."""
-    ledger_id, reading = app.ledger.memos.ledger_id(), app.last_reading()
-    if reading is None:
-        words = Words(app.settings.sheet.words)
-        names = Names(app.settings.sheet.columns, {word: words.spelling(word) for word in Status})
-        return Wording(ledger_id, names, proposal=lambda alert: None)
-    queue = cache(lambda: app.sheet.judge_again().queue)
-    return Wording(
-        ledger_id,
-        reading.queue.names,
-        lambda row_id: row.at + 1 if (row := reading.row(row_id)) else None,
-        lambda alert: _proposal(app, queue(), alert),
-        buttons_work=bool(app.settings.telegram.chat and app.settings.telegram.operators),
+    """Go by the last read, since an alert must go out when the sheet can't be read."""
+    reading = app.last_reading()
+
+    def number_of(row_id: str) -> int | None:
+        row = reading.row(row_id) if reading else None
+        return row.at + 1 if row else None
+
+    return Wording(app.ledger.memos.ledger_id(), _names(app), number_of, buttons_work=_buttons_work(app))
+
+
+def platforms(app: App) -> dict[str, str]:
+    """Return what messages call each lane, by its name."""
+    destinations = {name: lane.destination for name, lane in app.routing.lanes.items()}
+    return platform_names(app.headers.context.platforms, destinations)
+
+
+def _names(app: App) -> Names:
+    if reading := app.last_reading():
+        return reading.queue.names
+    words = Words(app.settings.sheet.words)
+    return Names(app.settings.sheet.columns, {word: words.spelling(word) for word in Status})
+
+
+def _buttons_work(app: App) -> bool:
+    return bool(app.settings.telegram.chat and app.settings.telegram.operators)
+
+
+def _card_sources(app: App) -> CardSources:
+    return CardSources(
+        CardStyle(_names(app), Today(app.clock.now(), app.settings.timezone), platforms(app)),
+        queue=cache(lambda: app.sheet.judge_again().queue if app.last_reading() else None),
+        attachment=partial(_attachment, app),
+        has_chat=bool(app.settings.telegram.chat),
+        buttons_work=_buttons_work(app),
     )
 
 
-def _proposal(app: App, queue: Queue, alert: Alert) -> str | None:
-    verdict = queue.open.get(alert.row_id)
-    if verdict is None or verdict.content is None or not verdict.needs_approval:
-        return None
-    ahead = prospects(queue, verdict, app.clock.now())
-    return proposal(account(verdict), verdict.content, ahead, queue.names, app.settings.timezone)
-
-
 @contextmanager
-def _preview(app: App, alert: Alert) -> Iterator[Shown]:
-    topic = app.ledger.topics.get(alert.row_id)
+def _attachment(app: App, topic: Topic, is_for_approval: bool) -> Iterator[Attachment]:
+    """Give the video for a card. One that is out can be watched by its link, so no smaller copy is made of that."""
     with ExitStack() as stack:
-        shown = Shown()
+        shown = Attachment()
         try:
-            if topic and topic.render:
-                shown = _playable(app, topic.render.media, stack)
-                link = _original(app, topic.file, topic.render.media) if shown.remark else ""
-                if link.startswith("http") and (shown.video is None or len(link) < 100):
-                    shown = shown._replace(remark=f"{shown.remark} The original: {link}")
+            if topic.render and is_for_approval:
+                shown = _with_the_original(
+                    app, topic.file, topic.render.media, _playable(app, topic.render.media, stack)
+                )
+            elif topic.render and topic.render.media.kind != "folder" and topic.render.media.size <= MAX_PREVIEW:
+                shown = Attachment(stack.enter_context(app.store.checked(topic.render.media)))
         except (Invalid, Transient, NeedsPerson, Misconfigured) as failure:
-            log.warning("%s has no preview. %s", alert.row_id, failure)
-            shown = Shown(remark=NOT_ATTACHED)
+            log.warning("%s has no preview. %s", topic.row_id, failure)
+            shown = Attachment(remark=card_wording.NOT_ATTACHED)
         yield shown
 
 
-def _original(app: App, file: str, media: Media) -> str:
-    with suppress(Transient):  # Not every bucket's credentials can sign a link.
-        return file if "://" in file else app.store.link(media)
-    return ""
+def _with_the_original(app: App, file: str, media: Media, shown: Attachment) -> Attachment:
+    """Add the link to the original, if what is attached is not that."""
+    link = ""
+    if shown.remark:
+        with suppress(Transient):  # Not every bucket's credentials can sign a link.
+            link = file if "://" in file else app.store.link(media)
+    if link.startswith("http") and (shown.video is None or len(link) < _LONGEST_LINK_UNDER_A_VIDEO):
+        return shown._replace(remark=card_wording.with_the_original(shown.remark, link))
+    return shown
 
 
-def _playable(app: App, media: Media, stack: ExitStack) -> Shown:
+def _playable(app: App, media: Media, stack: ExitStack) -> Attachment:
     fits = media.size <= MAX_PREVIEW or not app.settings.telegram.chat
     if media.kind == "folder" or not (fits or media.kind == "video"):
-        return Shown(remark="It is not a video, and can't be shown here.")
+        return Attachment(remark=card_wording.NOT_A_VIDEO)
     file = stack.enter_context(app.store.checked(media))
     if fits and (file.suffix == ".mp4" or media.kind != "video" or not app.settings.telegram.chat):
-        return Shown(file)
+        return Attachment(file)
     copy = stack.enter_context(app.store.scratch()) / "preview.mp4"
-    cut = smaller_copy(file, copy, MAX_PREVIEW)
-    return Shown(copy, f"This is a smaller copy{f' of the first {cut // 60:.0f} minutes' if cut else ''}.")
+    return Attachment(copy, card_wording.smaller_copy(smaller_copy(file, copy, MAX_PREVIEW)))

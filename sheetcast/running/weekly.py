@@ -1,11 +1,13 @@
-"""The weekly watch as a pass: knowing when it is due, and sending its report once."""
+"""The weekly watch as a pass: knowing when it is due, and sending its report and its chores once."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
-from alerts.wording import report, weekly_alert
-from core.ledger.memos import Moment
+from alerts.wording import chores
+from core.ledger.followups import Published
+from core.ledger.memos import Memo, Moment
 from core.model.alert import Alert, Kind
 from core.model.columns import Column
 from core.model.report import Report
@@ -13,18 +15,41 @@ from core.model.text import plain_word
 from core.queue.account import stuck_claims
 from core.queue.state import Queue
 from core.queue.timetable import Timetable
-from core.wording import alerts as wording
-from core.wording.alerts import Sections
+from core.wording import weekly as wording
+from core.wording.common import Today
 from core.wording.overview import not_moving, pauses_in_words
+from core.wording.weekly import Sections, Video
 from publisher.audit import look_back
 from sheetcast.running.channels import TOLD_UNKNOWN, on_the_channels
+from sheetcast.running.delivery import platforms
 from sheetcast.running.passes import alerting
 from sheetcast.wiring import App
 from sheets.apply import FOREIGN_CLAIMS
 from sheets.cells.rows import Sheet
 from sheets.sync import LAST_WRITE, SHOWN_ALIVE_HOURS
 
+_WEEK = timedelta(days=7)
+# A report may come a little late or early, and still be last week's.
+_LEEWAY = timedelta(days=3)
+_MOST_RELEASES = 5000
+
+
+class _Totals(NamedTuple):
+    """The views that a report gave for each platform."""
+
+    at: datetime
+    views: dict[str, int]
+
+
+class _Findings(NamedTuple):
+    report: str
+    chores: Sections
+    needs_a_person: bool
+
+
 _WATCHED = Moment("watched", None)
+_REPORTED = Memo[list[_Totals]]("reported views", [])
+_TOLD_DELETED = Memo[list[str]]("deleted rows", [])
 
 
 def watch(app: App, *, only_if_due: bool = False, show: Callable[[str], None] = lambda text: None) -> Report:
@@ -40,10 +65,11 @@ def watch(app: App, *, only_if_due: bool = False, show: Callable[[str], None] = 
         if not is_due:
             _keep_the_sheet_current(app, now - (app.ledger.memos.past(LAST_WRITE) or last or now), has_counted)
             return Report()
-        weekly, is_sent = _queue_report(app, last, now, only_if_due=only_if_due, is_first_round=is_first_round)
+        findings = _look_and_tell(app, last, now, only_if_due=only_if_due, is_first_round=is_first_round)
         if not only_if_due:
-            show(report(weekly))
-        return Report(trouble=is_sent and not weekly.facts["all_well"])
+            show(findings.report)
+            show("\n" + (chores(findings.chores) if findings.chores else wording.NOTHING_AMISS))
+        return Report(trouble=findings.needs_a_person)
 
 
 def _keep_the_sheet_current(app: App, unwritten_for: timedelta, has_counted: bool) -> None:
@@ -54,31 +80,70 @@ def _keep_the_sheet_current(app: App, unwritten_for: timedelta, has_counted: boo
         app.sheet.sync()
 
 
-def _queue_report(
+def _look_and_tell(
     app: App, last: datetime | None, now: datetime, *, only_if_due: bool, is_first_round: bool
-) -> tuple[Alert, bool]:
-    """Put the report in the outbox, unless another machine just has. Return it, and whether it is worth sending."""
+) -> _Findings:
+    """Put the report and the chores in the outbox, unless another machine just has."""
     ledger, synced = app.ledger, app.sheet.sync()
-    stuck = stuck_claims(synced.queue, app.ledger.memos.get(FOREIGN_CLAIMS), app.settings.watch.stuck_after, now)
+    queue = synced.queue
+    stuck = stuck_claims(queue, ledger.memos.get(FOREIGN_CLAIMS), app.settings.watch.stuck_after, now)
     channels = on_the_channels(app, synced.sheet)
-    amiss = not_moving(synced.queue, app.ledger.outbox.open_problems(), stuck, now) | channels.amiss
-    remarks = _endless_pauses(app, synced.queue) | _unknown_statuses(synced.sheet) | channels.remarks
-    since = min(last or now, now - timedelta(days=7))
-    released = [release for release in ledger.followups.published() if release.at >= since]
-    weekly = weekly_alert(released, amiss, remarks, app.settings.timezone)
+    amiss = not_moving(queue, ledger.outbox.open_problems(), stuck, now) | channels.amiss
+    deleted = {row_id: verdict.name for row_id, verdict in queue.open.items() if verdict.has_lost_its_row}
+    remarks = _newly_deleted(app, deleted) | _endless_pauses(app, queue) | _unknown_statuses(synced.sheet)
+    report, totals = _report(app, min(last or now, now - _WEEK), now)
     is_worth_sending = not is_first_round or bool(stuck or channels.amiss)
+    findings = _Findings(report, amiss | remarks | channels.remarks, is_worth_sending and bool(amiss))
     with ledger.transaction():
         ledger.memos.lock(_WATCHED)
         if only_if_due and ledger.memos.past(_WATCHED) != last:
-            return weekly, is_worth_sending
+            return findings
         ledger.memos.put(_WATCHED, now)
+        if not is_first_round:
+            recent = [each for each in ledger.memos.get(_REPORTED) if timedelta(0) < now - each.at < _WEEK + _LEEWAY]
+            ledger.memos.put(_REPORTED, [*recent, _Totals(now, totals)])
+            ledger.outbox.add(Alert(Kind.WEEKLY, {"text": report}))
+        if is_worth_sending and findings.chores:
+            ledger.outbox.add(Alert(Kind.CHORES, {"sections": findings.chores}))
         if is_worth_sending:
             ledger.memos.put(TOLD_UNKNOWN, ledger.memos.get(TOLD_UNKNOWN) | channels.unknown)
-            ledger.outbox.add(weekly)
+            ledger.memos.put(_TOLD_DELETED, list(deleted))
             for verdict, claimed_at in stuck:  # Each carries the button that releases it.
                 facts = {"topic": verdict.name[:200], "since": claimed_at.isoformat()}
                 ledger.outbox.add(Alert(Kind.STUCK_CLAIM, facts, verdict.row_id))
-    return weekly, is_worth_sending
+    return findings
+
+
+def _report(app: App, since: datetime, now: datetime) -> tuple[str, dict[str, int]]:
+    """Return the report on the videos since then, and its totals.
+
+    Last week's are as that week's report gave them, when its videos were as young as these are. If there was no such
+    report, they are the views that those videos have now.
+    """
+    releases, names = app.ledger.followups.published(_MOST_RELEASES), platforms(app)
+    videos = _videos([release for release in releases if release.at >= since], names)
+    a_week_old = [each for each in app.ledger.memos.get(_REPORTED) if abs(now - _WEEK - each.at) <= _LEEWAY]
+    if a_week_old:
+        last_week = min(a_week_old, key=lambda each: abs(now - _WEEK - each.at)).views
+    else:
+        last_week = wording.view_totals(_videos([each for each in releases if since - _WEEK <= each.at < since], names))
+    return wording.report(videos, last_week, since, Today(now, app.settings.timezone)), wording.view_totals(videos)
+
+
+def _videos(releases: Sequence[Published], platform_of: Mapping[str, str]) -> list[Video]:
+    """Gather each topic's releases, which come newest first, into one video."""
+    videos: dict[str, Video] = {}
+    for release in reversed(releases):
+        video = videos.get(release.row_id, Video(release.topic, release.at, {}))
+        platform = platform_of.get(release.lane, release.lane)
+        videos[release.row_id] = video._replace(views={**video.views, platform: release.counts.views})
+    return list(videos.values())
+
+
+def _newly_deleted(app: App, deleted: Mapping[str, str]) -> Sections:
+    told = app.ledger.memos.get(_TOLD_DELETED)
+    topics = [topic[:80] for row_id, topic in deleted.items() if row_id not in told]
+    return {wording.DELETED: topics} if topics else {}
 
 
 def _endless_pauses(app: App, queue: Queue) -> Sections:

@@ -1,6 +1,6 @@
 """The Calendar tab: every slot and dated release of the next two weeks."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime, tzinfo
 
 from core.queue.forecast import CalendarEntry, calendar_entries
@@ -18,8 +18,20 @@ def entries(queue: Queue, now: datetime) -> list[CalendarEntry]:
     return calendar_entries(queue, now, LOOK_AHEAD)
 
 
+def with_followers_joined(coming: Sequence[CalendarEntry], queue: Queue) -> list[CalendarEntry]:
+    """Return one entry, which names all their lanes, for a video and the followers that it goes to at the same time."""
+    together: dict[CalendarEntry, list[str]] = {}
+    for entry in coming:
+        leader = queue.lanes[entry.lane].leader
+        together.setdefault(entry._replace(lane=leader.name if leader else entry.lane), []).append(entry.lane)
+    return [
+        entry._replace(lane=", ".join(sorted(lanes, key=lambda name: name != entry.lane)))
+        for entry, lanes in together.items()
+    ]
+
+
 def calendar_grid(queue: Queue, now: datetime, zone: tzinfo) -> TabGrid:
-    coming = entries(queue, now)
+    coming = with_followers_joined(entries(queue, now), queue)
     lines: list[list[TabCell]] = [
         [entry.at.astimezone(zone), entry.lane, wording.shown_topic(entry), entry.state.value, entry.row_id or ""]
         for entry in coming[:MAX_LINES]
@@ -30,4 +42,5 @@ def calendar_grid(queue: Queue, now: datetime, zone: tzinfo) -> TabGrid:
 
 def calendar_text(queue: Queue, now: datetime, zone: tzinfo, lanes: Collection[str]) -> str:
     """Return the calendar of these lanes as text."""
-    return wording.by_day([entry for entry in entries(queue, now) if entry.lane in lanes], queue, zone)
+    chosen = [entry for entry in entries(queue, now) if entry.lane in lanes]
+    return wording.by_day(with_followers_joined(chosen, queue), queue, zone)

@@ -5,6 +5,7 @@ from collections import Counter
 from datetime import timedelta
 
 from tests.drill.accidents import Accidents
+from tests.drill.cards import judge_the_cards
 from tests.drill.editor import Editor
 from tests.drill.faults import Faults
 from tests.drill.ledgers import LEASE
@@ -120,6 +121,7 @@ class History:
             self._run_until_quiet()
         if not self._judge.findings:
             self._outcome.judge_the_end()
+            judge_the_cards(self._world, was_disturbed=self._outcome.had_faults)
         if not self._judge.findings:
             self._let_days_pass()
 

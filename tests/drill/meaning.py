@@ -39,6 +39,7 @@ class Topic:
     causes: set = field(default_factory=set)
     """What has happened to it that may need a person."""
     may_be_approved: bool = False
+    cards_deleted: int = 0
     """Somebody has asked the bot to."""
     updated_title: str = ""
     lanes_named: set = field(default_factory=set)

@@ -8,7 +8,7 @@ from tests.drill.tally import BREACH
 from tests.drill.world import CHAT, OPERATOR
 
 STEERING = ("publish now", "pause", "adopt", "then at", "look")
-BY_THE_BOT = ("add", "publish", "pause", "press", "hold", "redo", "approve", "why")
+BY_THE_BOT = ("add", "publish", "pause", "press", "hold", "redo", "approve", "why", "skip", "change", "delete")
 _RESOLVE = re.compile(r"`sheetcast (resolve \S+ --lane \S+) --id")
 _RIGHT_ID = re.compile(r"put (\S+) in its row_id")
 
@@ -125,6 +125,46 @@ class Operator:
             topic.may_be_approved |= words in message.text
         telegram.press(message, "Approve", OPERATOR)
         return self._history.hear("Approve")
+
+    def _bot_skip(self):
+        card, row = self._some_card()
+        if card is None:
+            return False
+        self._world.cloud.telegram.press(card, "Skip", OPERATOR)
+        self._history.hear("Skip")
+        row.topic.wish = Wish.HOLD if row["status"] == "hold" else row.topic.wish
+        return True
+
+    def _bot_change(self):
+        telegram, (card, row) = self._world.cloud.telegram, self._some_card()
+        if card is None:
+            return False
+        telegram.press(card, "Change", OPERATOR)
+        self._history.hear("Change")
+        question = telegram.messages[-1]
+        if "Just try again" in question.buttons and row["topic"] in question.text:
+            row.topic.redos += 1
+            if self._rng.random() < 0.5:
+                telegram.press(question, "Just try again", OPERATOR)
+            else:
+                telegram.say(CHAT, OPERATOR, "Begin with the fog", question)
+            self._history.hear("what should change")
+        return True
+
+    def _bot_delete(self):
+        """The bot is not told."""
+        card, row = self._some_card()
+        if card:
+            card.deleted = True
+            row.topic.cards_deleted += 1
+        return card is not None
+
+    def _some_card(self):
+        """Returns a card that asks for an approval, and its row."""
+        row = self._some_open_row()
+        asking = [each for each in self._world.cloud.telegram.messages if "Skip" in each.buttons and not each.deleted]
+        cards = [card for card in asking if row and row["topic"] in card.text.replace("topic: ", "").splitlines()]
+        return (cards[-1], row) if cards else (None, None)
 
     def _bot_hold(self):
         if (row := self._some_open_row()) is None:

@@ -15,6 +15,7 @@ _PLATFORMS = (["youtube"],) * 5 + (["upload-post"], ["blotato"], ["youtube", "bl
 _PLATFORMS += (["store"],) * 2 + (["folder"], ["youtube", "store"], ["folder", "store"])
 # The evenings before Berlin's clocks go forward and back.
 _CLOCK_CHANGES = (datetime(2027, 3, 27, 22, 10, tzinfo=UTC), datetime(2027, 10, 30, 21, 10, tzinfo=UTC))
+_NEED_A_CARD = {"bot press", "bot approve", "bot skip", "bot change", "bot delete"}
 _BULK = {"add many", "unhold many"}
 
 
@@ -44,7 +45,7 @@ def draw_mix(rng):
 
 def draw_scene(rng, mix):
     columns = {column: None for kind in mix.work for column in WORK[kind]}
-    columns |= {"approved": None} if {"bot press", "bot approve"} & {*mix.steering} else {}
+    columns |= {"approved": None} if _NEED_A_CARD & {*mix.steering} else {}
     columns |= {"file": None} if mix.accident == "file used again" else {}
     lanes = _draw_lanes(rng, mix, several="lanes" in columns)
     default = [name for name in lanes if name != "shorts"]
@@ -59,6 +60,7 @@ def draw_scene(rng, mix):
     scene = Scene([["row_id", "topic", "status", *columns], *rows], lanes, default)
     scene.buffer = 12 if _BULK & {*mix.work} else rng.choice((1, 3, 3, 3))
     scene.has_bot = any(kind.startswith("bot") for kind in mix.steering)
+    scene.announces = scene.has_bot and rng.random() < 0.5
     if rng.random() < 0.1:
         scene.zone, scene.start = "Europe/Berlin", rng.choice(_CLOCK_CHANGES)
     return scene

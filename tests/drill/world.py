@@ -63,6 +63,7 @@ class Scene:
     start: datetime = MONDAY
     buffer: int = 3
     has_bot: bool = False
+    announces: bool = False
 
 
 class DrillWorker(Worker):
@@ -100,7 +101,8 @@ class _ToTheFakeTelegram(BaseRequest):
     async def do_request(self, url, method, request_data=None, **_timeouts):
         path, form = urlsplit(url).path, request_data.json_parameters if request_data else {}
         if "caption" in form:  # The video itself is not judged.
-            path, form = path.rpartition("/")[0] + "/sendMessage", form | {"text": form["caption"]}
+            with_text = "editMessageText" if path.endswith("editMessageCaption") else "sendMessage"
+            path, form = f"{path.rpartition('/')[0]}/{with_text}", form | {"text": form["caption"]}
         if (answer := self._cloud.exchange(method, path, [*form.items()], {}, ())) is None:
             raise NetworkError("No answer.")
         return answer.status, answer.content
@@ -126,7 +128,7 @@ class World(Project):
             "creator": {"renderer": "command", "command": ["render"], "buffer": scene.buffer},
             "lanes": {name: kinds[lane.platform] | lane.settings for name, lane in scene.lanes.items()},
             "default_lanes": self.default_lanes,
-            "telegram": {"chat": CHAT, "operators": [OPERATOR]} if scene.has_bot else {},
+            "telegram": {"chat": CHAT, "operators": [OPERATOR], "announce": scene.announces} if scene.has_bot else {},
         }
         self.sheet, self.platforms = Sheet(self.tab), Platforms(self)
         for row in self.tab.records():
@@ -212,7 +214,7 @@ class World(Project):
             self.judge.sets_thumbnail(self.clock.current, call.query["videoId"])
         return self.point(call.service, "upload.last" if call.is_last_chunk else call.name, phase)
 
-    def send(self, text, buttons=(), video=None, *, quiet=False):
+    def send(self, text, buttons=(), video=None, **how):
         for phase in ("before", "after"):
             if self.point("chat", "send", phase):
                 raise Transient("The chat did not answer.")

@@ -34,6 +34,11 @@ class Message:
     thread: int | None = None
     quiet: bool = False
     date: int = 0
+    links: dict = field(default_factory=dict)
+    """The addresses behind its words, by those words."""
+    reply_to: int | None = None
+    deleted: bool = False
+    edits: int = 0
 
 
 def _bad(message):
@@ -79,6 +84,18 @@ def _buttons(form):
     return {button["text"]: button.get("callback_data") or button["url"] for button in buttons}
 
 
+def _links(form, text):
+    encoded = text.encode("utf-16-le")
+    links = {}
+    for entity in _structured(form.get("entities") or form.get("caption_entities") or []):
+        start, end = 2 * entity["offset"], 2 * (entity["offset"] + entity["length"])
+        if end > len(encoded) or not re.fullmatch(r"https?://\S+", entity.get("url", "http://none")):
+            raise _bad("entity URL is invalid, or the entity ends after the text")
+        if "url" in entity:
+            links[encoded[start:end].decode("utf-16-le")] = entity["url"]
+    return links
+
+
 def _chat_id(form):
     chat = str(form.get("chat_id", ""))
     if not re.fullmatch(r"-?\d+|@\w+", chat):
@@ -120,7 +137,9 @@ class Telegram:
             ("sendVideo", True, lambda form: self._send_file(form, "video")),
             ("sendDocument", True, lambda form: self._send_file(form, "document")),
             ("answerCallbackQuery", True, self._answer),
-            ("editMessageReplyMarkup", True, self._edit_buttons),
+            ("editMessageText", True, lambda form: self._edit(form, "text", 4096)),
+            ("editMessageCaption", True, lambda form: self._edit(form, "caption", 1024)),
+            ("editMessageReplyMarkup", True, self._edit),
             ("setMyCommands", True, self._set_commands),
         ]
         self.routes = [("*", f"/bot([^/]*)/{method[0]}", *method) for method in methods]
@@ -212,7 +231,13 @@ class Telegram:
             raise _bad(self.lost_threads[thread])
         quiet = form.get("disable_notification") in (True, "true")
         date = int(self._cloud.now().timestamp())
-        self.messages.append(Message(self._next_id(), _chat_id(form), text, _buttons(form), file, thread, quiet, date))
+        more = {
+            "links": _links(form, text),
+            "reply_to": _structured(form.get("reply_parameters", {})).get("message_id"),
+        }
+        self.messages.append(
+            Message(self._next_id(), _chat_id(form), text, _buttons(form), file, thread, quiet, date, **more)
+        )
         return self._sent(self.messages[-1])
 
     def _answer(self, form):
@@ -222,14 +247,21 @@ class Telegram:
         self.answers.append(_displayed(form, "text", 200))
         return True
 
-    def _edit_buttons(self, form):
-        for message in self.messages:
-            if (message.chat, message.id) == (_chat_id(form), int(form["message_id"])):
-                if message.buttons == (buttons := _buttons(form)):
-                    raise _bad("message is not modified")
-                message.buttons = buttons
-                return self._sent(message)
-        raise _bad("message to edit not found")
+    def _edit(self, form, key=None, limit=0):
+        """An edit that names no buttons removes them."""
+        wanted = _chat_id(form), int(form["message_id"])
+        message = next((each for each in self.messages if (each.chat, each.id) == wanted and not each.deleted), None)
+        if message is None:
+            raise _bad("message to edit not found")
+        if key and (key == "caption") != bool(message.file):
+            raise _bad(f"there is no {key} in the message to edit")
+        text = _displayed(form, key, limit) if key else message.text
+        new = text, _links(form, text) if key else message.links, _buttons(form)
+        if new == (message.text, message.links, message.buttons):
+            raise _bad("message is not modified")
+        message.text, message.links, message.buttons = new
+        message.edits += 1
+        return self._sent(message)
 
     def _set_commands(self, form):
         self.commands = _structured(form["commands"])

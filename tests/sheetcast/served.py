@@ -89,6 +89,10 @@ class Served(Project):
     def sent(self, words=""):
         return [message for message in self.telegram.messages if words in message.text]
 
+    def cards(self, words=""):
+        """Returns the messages that ask for an approval now."""
+        return [message for message in self.sent(words) if "Approve" in message.buttons]
+
     def poll(self):
         """Returns the bot's answers."""
         before = len(self.telegram.messages)

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from sqlalchemy import event
 
+from alerts.channel import plain
 from core.ledger import Ledger
 from core.model.columns import Status
 from core.model.failures import Failure
@@ -67,8 +68,8 @@ class Chat:
     def __init__(self):
         self.texts = []
 
-    def send(self, text, buttons=(), video=None, *, quiet=False):
-        self.texts.append(text)
+    def send(self, text, buttons=(), video=None, **how):
+        self.texts.append(plain(text))
 
 
 class Worker(App):

@@ -98,3 +98,10 @@ def test_setup_wraps_the_notes_and_keeps_its_own_list_of_lanes_up_to_date(start)
     del project.tab.validation(2, "lanes")["inputMessage"]  # It is now the editors' own list.
     project.configure(lanes={"more": {"kind": "folder", "path": "more", "slots": "asap"}})
     assert format_it() == (["All", "main", "site"], False)
+
+
+def test_a_video_and_its_followers_share_a_line_of_the_calendar(start):
+    lanes = {name: {"kind": "folder", "path": name, "follows": "main"} for name in ("a", "b")}
+    project = start(topics("Moss", "Fern", "Ivy"), lane=LATER | {"approval": True}, lanes=lanes, creator={"buffer": 1})
+    planned = [line[1:3] for line in lines(project.cycle(), "Calendar")[1:5]]
+    assert planned == [*(["main, a, b", topic] for topic in ("Moss", "Fern", "Ivy")), ["main", "*** NO TOPIC ***"]]
