@@ -123,6 +123,8 @@ class CardKeeper:
         """See to it that a card shows the request. The alert stays due only if people need a message besides."""
         take = self._take(request.row_id)
         if take is None or take.request is None:
+            if request.reminder:  # It has been shown, so people can be reminded though the sheet can't be read.
+                self.unshown.discard(request.row_id)
             return
         card = card_of_request(self._ledger, request)
         if card is None or card.message is None:

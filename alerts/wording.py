@@ -18,7 +18,6 @@ _SINGLY = 3
 """More alerts of one kind than this make one summary."""
 _LISTED = 15
 _NEW_ROWS_LISTED = 25
-_APPROVALS = (Kind.APPROVAL, Kind.APPROVAL_DUE)
 
 
 @dataclass(frozen=True)
@@ -68,9 +67,8 @@ def _single(alert: Alert, wording: Wording, detail: str) -> Message:
     title = words.headline(alert.kind, is_reminder=alert.reminder)
     if subject := _subject(alert, wording):
         title += f": {subject}"
-    lines = [title, detail, words.what_to_do(alert.kind, wording.names, alert.row_id, alert.facts.get("lane"))]
-    if alert.kind in _APPROVALS and not wording.buttons_work:
-        lines.append(words.approve_at_a_terminal(alert.row_id))
+    lane, buttons_work = alert.facts.get("lane"), wording.buttons_work
+    lines = [title, detail, words.what_to_do(alert.kind, wording.names, alert.row_id, lane, buttons_work=buttons_work)]
     buttons = [wording.button(label, action, alert) for label, action in PHRASES[alert.kind].buttons]
     return Message(fit("\n".join(filter(None, lines))), [alert], buttons)
 
@@ -85,7 +83,8 @@ def _summary(alerts: Sequence[Alert], wording: Wording) -> Message:
         for label, action in PHRASES[kind].buttons[:1]
     ]
     title = f"{words.headline(kind, is_reminder=all(alert.reminder for alert in alerts))} ({len(alerts)}):"
-    text = "\n".join([title, *bulleted(lines, _LISTED), words.what_to_do(kind, wording.names)])
+    advice = words.what_to_do(kind, wording.names, buttons_work=wording.buttons_work)
+    text = "\n".join([title, *bulleted(lines, _LISTED), advice])
     return Message(fit(text.rstrip()), alerts, buttons)
 
 

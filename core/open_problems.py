@@ -132,7 +132,7 @@ def _of_rows(queue: Queue, now: datetime) -> Iterator[Alert]:
         problem = verdict.to_mend
         if problem and not verdict.awaits_confirmation:
             kind = Kind.OTHER_TOOL if problem.code is Code.LINK_REPLACED else Kind.ROW_HELD
-            reason = worded(problem, queue.names) + wording.deadline(verdict, now, queue.zone)
+            reason = worded(problem, queue.names) + wording.deadline(verdict, Today(now, queue.zone))
             row_id = verdict.row_id[:100]
             about = f"{row_id} {verdict.name[:100]}"
             yield Alert(kind, facts | {"reason": reason, "code": problem.code.name}, row_id, about)
@@ -166,7 +166,7 @@ def _approvals_due(queue: Queue, now: datetime) -> Iterator[Alert]:
             "topic": verdict.name[:200],
             "lane": ", ".join(lane.name for lane in sharing),
             "take": verdict.topic.take,
-            "reason": wording.approval_is_due(verdict, at, sharing[0].timetable.zone),
+            "reason": wording.approval_is_due(verdict, at, Today(now, sharing[0].timetable.zone)),
         }
         yield Alert(Kind.APPROVAL_DUE, facts, verdict.row_id, f"{verdict.row_id} {at.timestamp():.0f}")
 

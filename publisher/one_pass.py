@@ -20,6 +20,7 @@ from core.model.states import IntentState, IntentTrouble
 from core.queue.forecast import missed_slots
 from core.queue.plan import Action, Attempts, Goal, needs_a_try, next_actions, urgency
 from core.queue.state import LaneState, Queue, pauses_of
+from core.wording.common import Today
 from publisher import edits
 from publisher.context import ConfiguredLane, PublisherContext
 from publisher.direct import DirectDriver
@@ -382,7 +383,7 @@ def _report_missed_slots(ledger: Ledger, queue: Queue, lane: LaneState, now: dat
         stamps = ledger.releases.since(lane.destination, timetable.day_of(past[0]).start - EARLY_STAMP)
         own_stamps = [stamp for stamp in stamps if stamp.counts_for(lane.name, lane.siblings)]
         if missed := missed_slots(queue, lane, past, own_stamps):
-            times = [f"{slot.astimezone(timetable.zone):%a %d %b %H:%M}" for slot in missed[-10:]]
+            times = [Today(now, timetable.zone).time(slot) for slot in missed[-10:]]
             log.warning("%s missed %d slot(s): %s", lane.name, len(missed), ", ".join(times))
             ledger.outbox.add(Alert(Kind.SLOTS_MISSED, {"lane": lane.name, "count": len(missed), "slots": times}))
             ledger.memos.put(_MISSES_TOLD, now, lane.name)

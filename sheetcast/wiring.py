@@ -27,6 +27,7 @@ from core.queue.facts import Policy
 from core.queue.problems import Code, Problem
 from core.queue.row_lanes import possible_lanes
 from core.queue.timetable import Timetable
+from core.wording.common import Today
 from creator.render import CreatorContext, LaneCreator
 from creator.renderers import build_renderer
 from creator.renderers.file import FileSettings
@@ -152,6 +153,9 @@ class App:
             settings.sheet.settle if self.under_run else timedelta(0),
         )
         return SheetSync(session, self.ledger, self.clock, QueueReader(self.ledger, policy, self._check_source))
+
+    def today(self) -> Today:
+        return Today(self.clock.now(), self.settings.timezone)
 
     def last_reading(self) -> SheetState | None:
         """Return the sheet as it was last read, if it has been. That costs no call, and can't fail."""

@@ -50,7 +50,8 @@ class Cards:
 
         def statement() -> Update:
             take = select(topics.c.take).where(topics.c.row_id == bindparam("id")).scalar_subquery()
-            return update(cards).where(cards.c.row_id == bindparam("id"), cards.c.take == take).values(is_followed=True)
+            its_card = (cards.c.row_id == bindparam("id")) & (cards.c.take == take)
+            return update(cards).where(its_card, cards.c.number.is_not(None)).values(is_followed=True)
 
         self._db.change(self._db.built_once(statement), id=row_id)
 

@@ -215,8 +215,6 @@ class Timing:
 
     when: When
     at: datetime | date | None = None
-    if_approved_alone: "Timing | None" = None
-    """The sooner time that it gets if no row before it is approved."""
 
 
 @dataclass(frozen=True)
@@ -247,12 +245,9 @@ def _timing(queue: Queue, verdict: Verdict, lane: LaneState, now: datetime) -> T
     if lane.first_unpaused(now) is None:
         return Timing(When.AFTER_THE_PAUSE)
     planned = next(_turns_of(queue, verdict, lane, now, Supposition()), None)
-    if verdict.code_on(lane.destination) is Code.NEEDS_APPROVAL:
-        # The calendar's time supposes that all are approved in order. Approved alone, it passes those that aren't.
-        alone = next(_turns_of(queue, verdict, lane, now, Supposition(approved=verdict)), None)
-        if planned and alone and alone != planned:
-            return Timing(planned.when, planned.at, alone)
-        planned = planned or alone
+    # The calendar's time supposes that all are approved in order. On a lane with no slots, it gives such a row none.
+    if planned is None and verdict.code_on(lane.destination) is Code.NEEDS_APPROVAL:
+        planned = next(_turns_of(queue, verdict, lane, now, Supposition(approved=verdict)), None)
     return planned or _timing_out_of_sight(verdict, lane)
 
 

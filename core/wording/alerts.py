@@ -15,56 +15,59 @@ class Phrases(NamedTuple):
     happened: str
     to_do: str
     buttons: Sequence[tuple[str, ButtonAction]] = ()
+    at_a_terminal: str = ""
+    """The commands that stand in for the buttons, where nobody can press those."""
 
 
 _RESOLVE = (("Send again", ButtonAction.ASK_RETRY), ("Drop", ButtonAction.ASK_DROP))
-_ADD = "Add rows to the sheet, or send /add and one topic a line."
+_ADD = "Add rows, or send /add."
+_APPROVE = "Press Approve under its video{or_tick}."
+_APPROVE_BY_COMMAND = "An operator can run `sheetcast approve {row_id}`."
+_RESOLVE_BY_COMMAND = "The buttons are `{resolve} --retry` and `--drop`."
 PHRASES = {
-    Kind.RENDER_FAILED: Phrases(
-        "The render failed", "The row keeps its place and is tried again. Nothing is needed unless this names a cell."
-    ),
+    Kind.RENDER_FAILED: Phrases("The render failed", "It is tried again by itself."),
     Kind.TOPIC_FAILED: Phrases(
         "The render failed three times",
-        "It won't be tried again by itself. Mend the cause, then press Redo or type {redo} in its {status} cell.",
+        "Mend the cause, then press Redo or type {redo} in its {status} cell.",
         [("Redo", ButtonAction.REDO)],
     ),
     Kind.RENDER_OUTAGE: Phrases(
         "Rendering has stopped",
-        "No topic is lost, and finished videos still go out. It carries on by itself once an operator has mended this.",
+        "An operator must mend this. Finished videos still go out.",
     ),
     Kind.RENDER_LIMIT: Phrases(
         "No more videos are rendered for now",
-        "The note on each says what it waits for. Deal with that, or type {hold} in its {status} cell to make room.",
+        "Do what their notes say, or type {hold} in a {status} cell to make room.",
     ),
     Kind.QUEUE_LOW: Phrases("Fewer than three days of topics are left", "/calendar shows the gaps. " + _ADD),
     Kind.QUEUE_EMPTY: Phrases("Queue empty: no topics are left to make", _ADD),
-    Kind.ROW_HELD: Phrases("Held in the sheet", "Other rows go on meanwhile."),
-    Kind.APPROVAL: Phrases("Ready for approval", "Press Approve under its video{or_tick}."),
-    Kind.APPROVAL_DUE: Phrases("Still not approved", "Press Approve under its video{or_tick}."),
+    Kind.ROW_HELD: Phrases("Held in the sheet", "Other rows go on."),
+    Kind.APPROVAL: Phrases("Ready for approval", _APPROVE, at_a_terminal=_APPROVE_BY_COMMAND),
+    Kind.APPROVAL_DUE: Phrases("Still not approved", _APPROVE, at_a_terminal=_APPROVE_BY_COMMAND),
     Kind.UNCERTAIN: Phrases(
         "It may or may not have arrived",
-        "sheetcast keeps looking, and won't send it again by itself. Other rows go on. Look on the platform, private "
-        "posts and drafts included. If it is surely not there, press Send again. To give it up, press Drop. "
-        "If it is there, an operator runs `{resolve} --id LINK` (the buttons are `--retry` and `--drop`).",
+        "It won't be sent again by itself. Look for it there, also among private posts and drafts. If it is surely "
+        "not there, press Send again or Drop. If it is, an operator runs `{resolve} --id LINK`.",
         _RESOLVE,
+        _RESOLVE_BY_COMMAND,
     ),
     Kind.REFUSED: Phrases(
         "Refused",
-        "In its {status} cell, type {redo} to render and send it anew, or {keep} to try it again as it is.",
+        "In its {status} cell, type {redo} for another take, or {keep} to try this one again.",
         [("Redo", ButtonAction.REDO), ("Keep", ButtonAction.KEEP)],
     ),
     Kind.STALLED: Phrases(
         "Not going through",
-        "sheetcast keeps trying, and other rows go on. If someone deleted it from the platform, press Send again. "
-        "To give it up, press Drop. At a terminal these are `{resolve} --retry` and `--drop`.",
+        "It is still being tried. If someone deleted it there, press Send again. To give it up, press Drop.",
         _RESOLVE,
+        _RESOLVE_BY_COMMAND,
     ),
     Kind.EXTRA_REFUSED: Phrases(
         "Going out without an extra", "Once it is out, correct that cell and type {update} in its {status} cell."
     ),
     Kind.NOT_UPDATED: Phrases(
         "Not everything is updated",
-        "Where a cell was refused, correct it and type {update} in its {status} cell again.",
+        "Correct what was refused, and type {update} in its {status} cell again.",
     ),
     Kind.SECOND_ID: Phrases(
         "An attempt that was given up has arrived after all",
@@ -72,13 +75,12 @@ PHRASES = {
     ),
     Kind.SLOTS_MISSED: Phrases(
         "Missed",
-        "Nothing goes out late to make up for it. /publish releases a video now, and /status says what waits. "
-        "Until a video goes out on this lane, this message comes only once a day.",
+        "Nothing goes out late by itself. /status says what waits, and /publish releases a video now.",
     ),
-    Kind.LANE_WAITING: Phrases("Waiting for a quota or limit", "Nothing is needed. The rows wait, and then go on."),
+    Kind.LANE_WAITING: Phrases("Waiting for a quota or limit", "Nothing is needed. It goes on by itself."),
     Kind.LANE_STOPPED: Phrases(
         "The lane has stopped",
-        "Its slots stay empty. Its rows wait, and go on once an operator has mended this. Other lanes go on.",
+        "Its slots stay empty until an operator has mended this. Other lanes go on.",
     ),
     Kind.SHEET_TROUBLE: Phrases(
         "The sheet can't be used", "Nothing new is rendered or released until it can. Nothing is lost."
@@ -106,8 +108,7 @@ PHRASES = {
     ),
     Kind.WRONG_CLOCK: Phrases(
         "The clock has gone backwards",
-        "This is the clock of the machine that runs sheetcast. If it is right now, nothing is needed, though a slot in "
-        "the next day may be skipped. If it is wrong, an operator must set it.",
+        "An operator should check the time on sheetcast's machine. A slot in the next day may be skipped.",
     ),
     Kind.WRONG_SETTINGS: Phrases(
         "The settings can't be used",
@@ -115,7 +116,7 @@ PHRASES = {
     ),
     Kind.BOT_UNREAD: Phrases(
         "Commands and buttons are not reaching sheetcast",
-        "Until an operator has mended this, steer from the sheet. Videos still go out, even if you send /pause.",
+        "Use the sheet until an operator has mended this. Videos still go out, even if you send /pause.",
     ),
     Kind.UNFORESEEN: Phrases(
         "Something unexpected went wrong", "Nothing is lost, and it is tried again. If it lasts, tell an operator."
@@ -144,24 +145,23 @@ def headline(kind: Kind, *, is_reminder: bool) -> str:
     return f"Reminder. {happened}" if is_reminder else happened
 
 
-def what_to_do(kind: Kind, names: Names, row_id: str = "ROW_ID", lane: str | None = None) -> str:
+def what_to_do(kind: Kind, names: Names, row_id: str = "ROW_ID", lane: str | None = None, *, buttons_work: bool) -> str:
     """Return the advice for a kind of alert, in the sheet's own words and with a command that can be pasted."""
     theirs = {ours.value: names[ours] for ours in (*Status, Column.STATUS)}
     or_tick = f" or tick {names[Column.APPROVED]} in the sheet" if Column.APPROVED in names.headers else ""
     resolve = f"sheetcast resolve {shlex.quote(row_id)}"
     if lane is not None:
         resolve += f" --lane {shlex.quote(lane)}"
-    return PHRASES[kind].to_do.format(**theirs, or_tick=or_tick, resolve=resolve)
-
-
-def approve_at_a_terminal(row_id: str) -> str:
-    return f"Until the bot has an operator, approve it with `sheetcast approve {shlex.quote(row_id)}`."
+    phrases = PHRASES[kind]
+    advice = phrases.to_do if buttons_work else f"{phrases.to_do}\n{phrases.at_a_terminal}".rstrip()
+    return advice.format(**theirs, or_tick=or_tick, resolve=resolve, row_id=shlex.quote(row_id))
 
 
 def detail(alert: Alert) -> str:
     """Return what stands between an alert's headline and its advice."""
     if alert.kind is Kind.SLOTS_MISSED:
-        return f"{count(alert.facts['count'], 'slot')} missed: {', '.join(alert.facts['slots'])}."
+        missed, last = alert.facts["count"], alert.facts["slots"][-1]
+        return f"{count(missed, 'slot')} missed{': ' if missed == 1 else ', the last on '}{last}."
     if alert.kind is Kind.QUEUE_EMPTY:
         return str(alert.facts.get("lasting", ""))
     reason = str(alert.facts.get("reason", ""))

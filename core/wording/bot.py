@@ -1,6 +1,8 @@
 """What the bot answers, and the two messages that `run` itself has to send."""
 
+import re
 from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 
 # The commands
 
@@ -14,7 +16,7 @@ COMMANDS = {
     "hold": "Stop a row: /hold WORDS",
     "unhold": "Let it go ahead: /unhold WORDS",
     "approve": "Approve a video: /approve WORDS",
-    "redo": "Render again. In reply to a preview, add what to change",
+    "redo": "Make another take. In reply to its video, add what to change",
     "publish": "Release a video now: /publish [ROW or LANE]",
     "pause": "Stop everything or a lane: /pause [LANE] [from DATE] [until DATE]",
     "resume": "Carry on: /resume [LANE]",
@@ -22,17 +24,20 @@ COMMANDS = {
 NOT_IN_THIS_CHAT = "Others here would read the answer. Send that in the project's chat, or to me alone."
 NOT_A_NEW_MESSAGE = "I act on no edit, and take no file. Send the command as a new message."
 ONLY_COMMANDS = "I act only on commands, which /help lists."
-HINT_UNDER_A_PREVIEW = "If that was meant for me, reply with /approve, or with /redo and what to change."
+HINT_UNDER_A_PREVIEW = "If that was meant for me, press Change, or reply with /redo and what to change."
 REST_IS_TOO_LONG = "The rest is too long for a chat. It is in the sheet."
-FAILED_UNFORESEEN = "That did not go through, for a reason that sheetcast did not foresee. Its log has the details."
+FAILED_UNFORESEEN = "That did not go through. An operator can find why in sheetcast's log."
 
 
-def list_of_commands(commands: Mapping[str, str], unknown: str | None = None) -> str:
-    """List the commands with their meanings. `unknown` is what was sent in place of one."""
-    lines = [] if unknown is None else [f"There is no command /{unknown[:30]}."]
-    lines += [f"/{name}: {meaning}" for name, meaning in commands.items()]
-    lines.append("WORDS come from a row's topic. Or reply to a message about the row.")
-    return "\n".join(lines)
+def list_of_commands(commands: Mapping[str, str]) -> str:
+    lines = [f"/{name}: {meaning}" for name, meaning in commands.items()]
+    return "\n".join([*lines, "WORDS come from a row's topic. Or reply to a message about the row."])
+
+
+def no_such_command(sent: str, commands: Iterable[str]) -> str:
+    guess = get_close_matches(sent[:30], commands, n=1)
+    advice = f"Did you mean /{guess[0]}?" if guess else "/help lists them."
+    return f"There is no command /{sent[:30]}. {advice}"
 
 
 def only_for_operators(command: str) -> str:
@@ -47,10 +52,7 @@ def sender_is_anonymous(command: str) -> str:
 
 
 def command_has_lapsed(command: str, hours: int) -> str:
-    return (
-        f"Your /{command} reached me more than {hours} hours after you sent it, so it has lapsed. "
-        "If you still want it, send it again."
-    )
+    return f"Your /{command} took over {hours} hours to reach me, so it has lapsed. Send it again if you still want it."
 
 
 def nothing_was_changed(reason: object) -> str:
@@ -64,18 +66,18 @@ def did_not_go_through(reason: object) -> str:
 # Rows
 
 NEXT_TAKES_NO_WORDS = "Send /next alone. For one row, send /why and words from its topic."
-TAKE_NOT_YET_SHOWN = "Its latest take had not been shown here. Its preview follows; approve it there."
+TAKE_NOT_YET_SHOWN = "It had not been shown here as it is now. Look at its video and words, and approve it there."
 NO_ROW_NAMED = "Add words from the row's topic, or reply to a message of mine about that row."
 REPLY_NAMES_NO_ROW = f"I can't tell which row that message is about. {NO_ROW_NAMED}"
-ROW_IS_GONE = "The row that the message is about has been deleted, or shares its id with another."
+ROW_IS_GONE = "That row has been deleted or copied. Look for it in the sheet."
 
 
 def feedback_needs_a_reply(reason: object) -> str:
-    return f"{reason}\nTo say what to change, send it as a reply to the preview."
+    return f"{reason}\nTo say what to change, send it as a reply to its video."
 
 
 def row_shares_its_id(row: str) -> str:
-    return f"{row} shares its id with another row. Change it in the sheet."
+    return f"{row} is a copy of another row, or has been copied. Its note says what to do."
 
 
 def words_fit_another_row(row: str) -> str:
@@ -134,9 +136,9 @@ def releasing(lane: str, row: str) -> str:
 # Buttons
 
 BUTTON_IS_FOR_OPERATORS = "Only operators can do this."
-_FOREIGN_BUTTON = "That button did nothing: it belongs to another project, or is from before an upgrade or a rebuild."
-FOREIGN_BUTTON = f"{_FOREIGN_BUTTON} /status says what needs a person now."
-FOREIGN_BUTTON_AND_NEW_REQUEST = f"{_FOREIGN_BUTTON} A request that is still open here follows, with new buttons."
+_FOREIGN_BUTTON = "That button did nothing: it is out of date, or another project's."
+FOREIGN_BUTTON = f"{_FOREIGN_BUTTON} /status says what is open."
+FOREIGN_BUTTON_AND_NEW_REQUEST = f"{_FOREIGN_BUTTON} A new one follows."
 YES_SEND_AGAIN = "Yes, send it again"
 YES_DROP = "Yes, drop it"
 REHEARSAL = "This is sheetcast's rehearsal. The button changes nothing; while sheetcast runs, a press is answered."
@@ -151,11 +153,16 @@ def ask_whether_to_drop(row: str) -> str:
     return f"Give {row} up? Whatever reached the platform stays there."
 
 
+def with_the_rows_name(outcome: str, row_id: str, name: str) -> str:
+    """Return what `resolve` answers at a terminal, with the row's name where that has its id."""
+    named, places = re.subn(rf"(?<![\w/=-]){re.escape(row_id)}(?![\w/-])", lambda _: name, outcome, count=1)
+    return named if places else f"{name}\n{outcome}"
+
+
 def press_has_lapsed(row: str, hours: int) -> str:
     button = f"the button for {row}" if row else "a button"
     return (
-        f"Someone pressed {button} while I was not listening, perhaps more than {hours} hours ago, so it has lapsed. "
-        "If you still want it, press it again."
+        f"The press of {button} may be over {hours} hours old, so it has lapsed. Press it again if you still want it."
     )
 
 

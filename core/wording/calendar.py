@@ -1,12 +1,12 @@
 """The calendar in words, for its tab and for a phone."""
 
 from collections.abc import Sequence
-from datetime import tzinfo
 from itertools import groupby
 
 from core.queue.forecast import CALENDAR_DAYS, CalendarEntry
 from core.queue.lineup import TurnState
 from core.queue.state import Queue
+from core.wording.common import Today
 
 _GAPS = {TurnState.EMPTY: "*** NO TOPIC ***", TurnState.NOT_RENDERED: "(a row further down)"}
 
@@ -15,15 +15,15 @@ def shown_topic(entry: CalendarEntry) -> str:
     return _GAPS.get(entry.state, "-") if entry.topic is None else " ".join(entry.topic[:200].split())
 
 
-def by_day(entries: Sequence[CalendarEntry], queue: Queue, zone: tzinfo) -> str:
+def by_day(entries: Sequence[CalendarEntry], queue: Queue, today: Today) -> str:
     """Return the entries under a heading for each day, so that a line fits a phone."""
 
     def line(entry: CalendarEntry) -> str:
         where = f" {entry.lane}:" if len(queue.lanes) > 1 else ""
         state = "" if entry.state is TurnState.EMPTY else f" ({entry.state})"
-        return f"{entry.at.astimezone(zone):%H:%M}{where} {shown_topic(entry)[:60]}{state}"
+        return f"{entry.at.astimezone(today.zone):%H:%M}{where} {shown_topic(entry)[:60]}{state}"
 
-    days = groupby(entries, key=lambda entry: f"{entry.at.astimezone(zone):%a %d %b}")
+    days = groupby(entries, key=lambda entry: today.day(entry.at))
     return "\n\n".join("\n".join([day, *map(line, of_the_day)]) for day, of_the_day in days) or nothing_planned(queue)
 
 

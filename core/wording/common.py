@@ -41,18 +41,16 @@ def platform_names(platforms: Mapping[str, str], destinations: Mapping[str, str]
 
 
 def when(moment: datetime | None, zone: tzinfo) -> str:
-    """Return a time such as `Mon 04 Jan 2027 09:00`, or nothing for no time."""
+    """Return a time such as `Mon 04 Jan 2027 09:00` for a terminal or a record, or nothing for no time."""
     return f"{moment.astimezone(zone):%a %d %b %Y %H:%M}" if moment else ""
 
 
 def row_name(topic: str, number: int | None, row_id: str) -> str:
-    """Return the name by which every message calls a row, such as `Moss (row 2, id t1)`."""
-    places = []
+    """Return the name by which every message calls a row, such as `Moss (row 2)`. Its id is only the last resort."""
+    words = " ".join(topic.split())
     if number:
-        places.append(f"row {number}")
-    if row_id:
-        places.append(f"id {row_id}")
-    return f"{' '.join(topic.split())} ({', '.join(places)})".lstrip()
+        return f"{words} (row {number})" if words else f"Row {number}"
+    return words or row_id
 
 
 def quoted(text: str) -> str:

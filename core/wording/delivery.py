@@ -95,11 +95,11 @@ def identified(row_id: str, remote_id: str, *, is_out: bool) -> str:
 
 
 def nothing_sent_yet(row_id: str) -> str:
-    return f"Nothing of {row_id} has been sent. The next pass tries it."
+    return f"Nothing of {row_id} has been sent. It is tried again soon."
 
 
 def found_after_all(row_id: str, finding: str) -> str:
-    return f"{row_id} will not be sent again. {finding} The next pass finishes it."
+    return f"{row_id} will not be sent again. {finding} It is finished soon."
 
 
 def to_be_sent_again(row_id: str) -> str:

@@ -51,7 +51,7 @@ def _changed_after_render(problem: Problem, names: Names) -> str:
 
 def _needs_approval(problem: Problem, names: Names) -> str:
     how = "Tick {approved}" if Column.APPROVED in names.headers else "Press Approve in Telegram"
-    return f"Waiting for approval. {how} to let it go out."
+    return f"{how} to release it."
 
 
 def _updating(problem: Problem, names: Names) -> str:
@@ -64,8 +64,7 @@ _SENTENCES: dict[Code, str | Callable[[Problem, Names], str]] = {
     Code.UNKNOWN_LANE: "The {lanes_cell} cell names {typed}, which is no lane. Use: {choices}.",
     Code.SAME_DESTINATION: "The {lanes_cell} cell names {lanes}, which go to the same place. Keep one of them.",
     Code.DIFFERENT_VIDEOS: (
-        "{lanes} want different kinds of video, and a row makes one. Keep one kind in its {lanes_cell} cell, and give "
-        "the other a row of its own."
+        "{lanes} need different videos. Keep one kind in the {lanes_cell} cell, and give the other a row of its own."
     ),
     Code.FOLLOWER_NEEDS_A_TIME: (
         "{text} only follows {lanes}, and has no slots. Add {lanes} to the {lanes_cell} cell, give a time in "
@@ -75,16 +74,13 @@ _SENTENCES: dict[Code, str | Callable[[Problem, Names], str]] = {
         "The lanes {lanes} may lead to the same YouTube channel, which would get the video twice. Send it on only one "
         "of them. If they are different channels, have each lane's `channel` put in the settings."
     ),
-    Code.TIME_PASSED: (
-        "The {publish_at} cell names a time that has passed. Give a new time, or clear it for the next slot."
-    ),
+    Code.TIME_PASSED: ("The time in {publish_at} has passed. Give a new one, or clear it for the next slot."),
     Code.DAY_IS_FULL: (
-        "The {publish_at} cell names a day on which {lanes} has no room left. Give another day, or clear it for the "
-        "next slot."
+        "{lanes} has no room left on the day in {publish_at}. Give another, or clear it for the next slot."
     ),
     Code.PRIVATE_AND_DATED: (
-        "The {privacy} cell says private, and the {publish_at} cell has a time. To make it public at that time, change "
-        "{privacy} to public. To send it then and leave it private, type {keep} {here}."
+        "It is private, yet has a time in {publish_at}. Change {privacy} to public, or type {keep} {here} to send it "
+        "then in private."
     ),
     Code.UNCLEAR_URL: _unclear_url,
     Code.FILLED_LANE_URL: (
@@ -169,7 +165,7 @@ _SENTENCES: dict[Code, str | Callable[[Problem, Names], str]] = {
     Code.NOT_OUT_ON_LEADER: "Not sent, since it did not go out on {lanes}.",
     Code.NOT_PUBLIC_ON_LEADER: "Left out, since it is {text} on {lanes}.",
     Code.SET_BACK: "{reason}",
-    Code.REFUSED: "{reason} Type {redo} {here} to render and send it anew, or {keep} to try it as it is.",
+    Code.REFUSED: "{reason} Type {redo} {here} for another take, or {keep} to try this one again.",
     Code.DROPPED: "Someone gave it up. Type {redo} {here} to start again.",
     Code.LANE_GONE: (
         "It was on its way to {lanes}, which is no longer in the settings. "
@@ -184,8 +180,8 @@ _SENTENCES: dict[Code, str | Callable[[Problem, Names], str]] = {
     Code.UPDATING: _updating,
     Code.NOT_ALL_UPDATED: "{reason}",
     Code.NOT_OUT_YET: (
-        "This row has not gone out, so there is nothing to {update}: its cells count as they are. To let it go "
-        "ahead, type {unused} {here}. To keep it back, type {hold}."
+        "It has not gone out, so there is nothing to {update}. Type {unused} {here} to let it go ahead as it reads, or "
+        "{hold} to keep it back."
     ),
     Code.NO_RECORD_TO_UPDATE: (
         "sheetcast has no record of this video, so it changed nothing. Edit it on the platform, or have an operator "
@@ -204,7 +200,7 @@ _SENTENCES: dict[Code, str | Callable[[Problem, Names], str]] = {
     Code.MARKED_USED: "Marked as {used} in the sheet.",
     Code.LANE_NOT_NAMED: "The {lanes_cell} cell no longer names this lane.",
     Code.ROW_GONE: "Its row is no longer in the sheet.",
-    Code.ROW_AMBIGUOUS: "Several rows have its id.",
+    Code.ROW_AMBIGUOUS: "Several rows have its {row_id}.",
 }
 
 

@@ -15,7 +15,7 @@ from core.queue.account import RowAccount, account
 from core.queue.lineup import Turn, TurnState
 from core.queue.state import Queue
 from core.queue.verdict import Verdict
-from core.wording.common import abridged, count, listed, row_name, said_once, when
+from core.wording.common import Today, abridged, count, listed, row_name, said_once, when
 from core.wording.notes import sheet_words, worded
 from core.wording.rows import INTENT_WORDS, asked_of_a_person, called, reason_on
 
@@ -66,16 +66,16 @@ def outlook(queue: Queue, now: datetime) -> Outlook:
         together[turn.at, turn.verdict, turn.state].append(turn)
         if turn.at:
             planned[turn.verdict.row_id, turn.lane.destination] = turn.at
-    next_releases = [_release_line(queue, turns) for turns in list(together.values())[:_NEXT_SHOWN]]
+    next_releases = [_release_line(queue, turns, now) for turns in list(together.values())[:_NEXT_SHOWN]]
     stocks = said_once((name, _lasting(*forecast.stock(queue, lane, now))) for name, lane in queue.lanes.items())
     return Outlook(planned, next_releases, "; ".join(stock + _on(queue, lanes) for lanes, stock in stocks))
 
 
-def _release_line(queue: Queue, turns: Sequence[Turn]) -> str:
+def _release_line(queue: Queue, turns: Sequence[Turn], now: datetime) -> str:
     """Return one line for the turns that a row has at one time."""
     first = turns[0]
     assert first.verdict
-    time = when(first.at, first.lane.timetable.zone) or "next pass"
+    time = Today(now, first.lane.timetable.zone).time(first.at) if first.at else "Now"
     state = "" if first.state is TurnState.READY else f", {first.state}"
     return f"{time}: {first.verdict.name[:60]}{_on(queue, listed([turn.lane.name for turn in turns]))}{state}"
 
@@ -138,7 +138,7 @@ def not_moving(
     sections = defaultdict[str, list[str]](list)
     if needs:
         sections["Needs a person"] = list(map(str, needs))
-    title = "Claimed with no render (if nothing else is publishing it, type {unused} {here} to release it)"
+    title = "Claimed with no render (type {unused} {here} if nothing else is publishing it)"
     for verdict, since in stuck_claims:
         sections[title.format_map(sheet_words(queue.names))].append(f"{called(verdict)}, for {(now - since).days} days")
     already_listed = {need.row_id for need in needs}
@@ -158,25 +158,25 @@ def _why_not_moving(row: RowAccount, names: Names) -> Iterator[tuple[str, str]]:
         yield "Rendered but can't go out", f"{called(row)} on {lanes}: {reason}"
 
 
-def pauses_in_words(pauses: Sequence[Pause], zone: tzinfo) -> str:
+def pauses_in_words(pauses: Sequence[Pause], today: Today) -> str:
     def described(pause: Pause) -> str:
         what = f"{pause.lane} releases nothing" if pause.lane else "nothing is rendered or released"
         if pause.since:
-            what += f" from {when(pause.since, zone)}"
-        return f"{what} until {when(pause.until, zone)}" if pause.until else what
+            what += f" from {today.time(pause.since)}"
+        return f"{what} until {today.time(pause.until)}" if pause.until else what
 
     return "; ".join(map(described, pauses))
 
 
-def tab_summary(ahead: Outlook, needs: Sequence[str], pauses: Sequence[Pause], zone: tzinfo) -> list[list[str]]:
+def tab_summary(ahead: Outlook, needs: Sequence[str], pauses: Sequence[Pause], today: Today) -> list[list[str]]:
     """Return the lines at the top of the Renders tab."""
-    paused = pauses_in_words(pauses, zone)
+    paused = pauses_in_words(pauses, today)
     return [
-        ["sheetcast", f"Paused: {paused}." if paused else "Steer from the topics; this tab is rewritten."],
+        ["sheetcast", f"Paused: {paused}." if paused else "Typing here has no effect. Use the tab with the topics."],
         ["Next releases", "; ".join(ahead.next_releases) or "none ready"],
         ["Topics left", ahead.topics_left],
         ["Needs a person", "; ".join(needs) or "nothing"],
-        ["Last pass", ""],
+        ["Last checked", ""],
     ]
 
 
@@ -192,8 +192,8 @@ def summary_lines(view: Mapping[str, Any]) -> list[tuple[str, str]]:
         ("Sheet", view["sheet_problem"] or rows or "no topics"),
         ("Topics left", view["topics_left"]),
         ("Next", "\n".join(view["next_releases"]) or "nothing is ready"),
-        ("Last pass", view["last_pass"] or "none yet"),
-        ("Alerts not sent", str(view["undelivered_alerts"] or "")),
+        ("Last checked", view["last_pass"] or "not yet"),
+        ("Messages not sent", str(view["undelivered_alerts"] or "")),
         ("Needs a person", "\n".join(abridged(view["needs_a_person"], _NEEDS_SHOWN)) or "nothing"),
     ]
     return [(label, text) for label, text in lines if text]

@@ -1,20 +1,20 @@
 """The reasons that alerts give for the open problems of the queue."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime, tzinfo
+from datetime import datetime
 
 from core.model.columns import Names
 from core.queue.verdict import Verdict
-from core.wording.common import Today, abridged, listed, said_once, when
+from core.wording.common import Today, abridged, listed, said_once
 from core.wording.notes import worded
 
 _ROWS_NAMED = 15
 
 
-def deadline(verdict: Verdict, now: datetime, zone: tzinfo) -> str:
+def deadline(verdict: Verdict, today: Today) -> str:
     """Return a sentence to follow a held row's problem, if the row has a time that is still to come."""
     at = verdict.row.content.publish_at if verdict.row and verdict.row.content else None
-    return f" Do that before {when(at, zone)}, when it is due." if at and at > now else ""
+    return f" Do that before {today.time(at)}, when it is due." if at and at > today.now else ""
 
 
 def rows_in_doubt(asked: Sequence[Verdict], total: int, names: Names) -> str:
@@ -24,9 +24,9 @@ def rows_in_doubt(asked: Sequence[Verdict], total: int, names: Names) -> str:
     return "\n".join([*abridged(named, _ROWS_NAMED, of=total), last_line])
 
 
-def approval_is_due(verdict: Verdict, at: datetime, zone: tzinfo) -> str:
+def approval_is_due(verdict: Verdict, at: datetime, today: Today) -> str:
     lost = "It will miss that time" if verdict.is_dated else "That slot stays empty"
-    return f"It is due at {at.astimezone(zone):%H:%M on %a %d %b}. {lost} unless it is approved."
+    return f"It is due {today.time(at)}. {lost} unless it is approved."
 
 
 def how_long_they_last(last: Mapping[str, datetime | None], today: Today, *, has_finished_ones: bool) -> str:

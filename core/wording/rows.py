@@ -1,7 +1,7 @@
 """A row's account in words: its note and the answer to `/why`."""
 
 from collections.abc import Iterator
-from datetime import datetime, tzinfo
+from datetime import datetime
 from typing import NamedTuple
 
 from core.model.columns import Column, Names
@@ -11,7 +11,7 @@ from core.model.states import IntentState
 from core.queue.account import LaneAccount, Prospects, RowAccount, RowStage, Timing, When
 from core.queue.problems import Code, Problem
 from core.queue.verdict import Verdict
-from core.wording.common import count, quoted, row_name, said_once, when
+from core.wording.common import Today, count, quoted, row_name, said_once
 from core.wording.notes import LONGEST_REASON, sheet_words, worded
 
 
@@ -31,8 +31,8 @@ INTENT_WORDS = {
     IntentState.EXECUTING: IntentWords("uploading", "It is being uploaded."),
     IntentState.UNCERTAIN: IntentWords(
         "uncertain",
-        "It may or may not have arrived, so it is not sent again. sheetcast keeps looking. If it is surely not on the "
-        "platform, press Send again under the message about it. At a terminal, see `sheetcast resolve`.",
+        "It may or may not have arrived, so it is not sent again. If it is surely not on the platform, press "
+        "Send again under the message about it, or see `sheetcast resolve`.",
         "Uncertain whether it arrived (/why says what to do)",
     ),
     IntentState.SUBMITTED: IntentWords(
@@ -57,10 +57,7 @@ def meaning(intent: Intent, names: Names) -> str:
 def trouble_in_words(trouble: Trouble) -> str:
     if trouble.condition is not Condition.FAILING:
         return trouble.reason
-    return (
-        "Three topics or more have failed one after another, so sheetcast now tries one at a time, less and less "
-        f"often. The last was {trouble.reason}"
-    )
+    return f"Three or more have failed one after another, so one is tried now and then. The last was {trouble.reason}"
 
 
 def note(row: RowAccount, names: Names) -> str:
@@ -89,14 +86,11 @@ def asked_of_a_person(row: RowAccount, names: Names) -> list[str]:
     return list(filter(None, asked))
 
 
-def goes_out(timing: Timing, names: Names, zone: tzinfo) -> str:
+def goes_out(timing: Timing, names: Names, today: Today) -> str:
     """Return what follows "It goes out"."""
-    if timing.if_approved_alone:
-        planned = goes_out(Timing(timing.when, timing.at), names, zone)
-        return f"{planned}, or {goes_out(timing.if_approved_alone, names, zone)} if no row before it is approved"
     match timing.when:
         case When.AT_ITS_TIME:
-            return when(timing.at, zone) if isinstance(timing.at, datetime) else f"{timing.at:%a %d %b %Y}"
+            return today.time(timing.at) if isinstance(timing.at, datetime) else today.day(timing.at or today.now)
         case When.AT_ONCE:
             return "as soon as it can"
         case When.IN_ITS_TURN:
@@ -109,9 +103,9 @@ def goes_out(timing: Timing, names: Names, zone: tzinfo) -> str:
             return f"only if it is given a new {names[Column.PUBLISH_AT]}, since that falls in a pause"
 
 
-def why(row: RowAccount, ahead: Prospects, names: Names, zone: tzinfo, *, name_lanes: bool) -> str:
+def why(row: RowAccount, ahead: Prospects, names: Names, today: Today, *, name_lanes: bool) -> str:
     """Return when the row goes out, or what it waits for and what to do, with a line for each matter."""
-    lines = list(_where_it_is_out(row, zone))
+    lines = list(_where_it_is_out(row, today))
     if row.stage is RowStage.USED:
         lines += _why_used(row, names, is_recorded=bool(lines))
     elif row.stage is RowStage.ON_HOLD:
@@ -120,11 +114,11 @@ def why(row: RowAccount, ahead: Prospects, names: Names, zone: tzinfo, *, name_l
         advice = "Type {unused} there to let it go ahead.".format_map(sheet_words(names))
         lines.append(f"{worded(row.problem, names)} {advice}")
     elif row.stage is RowStage.HELD:
-        lines.append(note(row, names) or "sheetcast acts on what was typed at its next pass.")
+        lines.append(note(row, names) or "What was typed is carried out in a few minutes.")
     else:
-        lines += _about_its_render(row, ahead, zone)
+        lines += _about_its_render(row, ahead, today)
         lines.append(_worded_if_any(row.problem, names))
-        by_lane = ((lane.lane, text) for lane in row.lanes for text in _on_lane(lane, ahead, names, zone))
+        by_lane = ((lane.lane, text) for lane in row.lanes for text in _on_lane(lane, ahead, names, today))
         lines += [f"On {lanes}: {text}" if name_lanes else text for lanes, text in said_once(by_lane)]
         lines.append(_how_to_approve(row, names))
     return "\n".join(dict.fromkeys(filter(None, lines)))
@@ -141,22 +135,22 @@ def why_unexamined(row: RowAccount, names: Names, *, rows_above: int, is_in_doub
     place = f", with {count(rows_above, 'waiting row')} above it" if rows_above else ""
     tick = f"\nIt also needs a tick in {names[Column.APPROVED]}." if row.needs_approval else ""
     if row.row_id:
-        return f"It is queued{place}. That is too far ahead to give a time. Move it up to hurry it.{tick}"
-    return f"It is new{place}. sheetcast takes it in at its next pass; ask again then for a time.{tick}"
+        return f"It is queued{place}. It is too far down for a time. Move it up to hurry it.{tick}"
+    return f"It is new{place}. Ask again in a few minutes for its time.{tick}"
 
 
 def _worded_if_any(problem: Problem | None, names: Names) -> str:
     return worded(problem, names) if problem else ""
 
 
-def _where_it_is_out(row: RowAccount, zone: tzinfo) -> Iterator[str]:
+def _where_it_is_out(row: RowAccount, today: Today) -> Iterator[str]:
     # A finished topic's releases are not this row's while there is a doubt about which topic the row is.
     is_finished = not any(lane.is_open for lane in row.lanes) and not row.is_rendered
     if row.to_mend and is_finished:
         return
     for lane in row.lanes:
         if lane.intent and lane.is_out:
-            yield f"It went out on {lane.lane}, {when(lane.intent.changed_at, zone)}. {lane.intent.url}".rstrip()
+            yield f"It went out on {lane.lane}, {today.time(lane.intent.changed_at)}. {lane.intent.url}".rstrip()
 
 
 def _why_used(row: RowAccount, names: Names, *, is_recorded: bool) -> Iterator[str]:
@@ -168,29 +162,27 @@ def _why_used(row: RowAccount, names: Names, *, is_recorded: bool) -> Iterator[s
 
 def _why_on_hold(row: RowAccount, names: Names) -> Iterator[str]:
     yield _worded_if_any(row.to_mend, names)
-    sentence = (
-        "It is on hold: its {status} cell says {typed}. To let it go ahead, type {unused} there, or send /unhold."
-    )
+    sentence = "It is on hold: its {status} cell says {typed}. To release it, type {unused} there or send /unhold."
     yield sentence.format_map(sheet_words(names) | {"typed": quoted(row.status)})
     for lane in row.lanes:
         if lane.intent and lane.is_open and lane.intent.going_out:
             yield f"It was already on its way out on {lane.lane}, so look there."
 
 
-def _about_its_render(row: RowAccount, ahead: Prospects, zone: tzinfo) -> Iterator[str]:
+def _about_its_render(row: RowAccount, ahead: Prospects, today: Today) -> Iterator[str]:
     if row.stage is RowStage.RENDERING:
         yield "It is being rendered."
     if row.stage is not RowStage.WAITING:
         return
     if ahead.settles_at:
-        until = f"{ahead.settles_at.astimezone(zone):%H:%M}"
-        yield f"It was edited a moment ago. In case someone is still typing, it is left alone until {until}."
+        until = f"{ahead.settles_at.astimezone(today.zone):%H:%M}"
+        yield f"It was just edited, so it is left alone until {until}, in case someone is still typing."
     yield "It is queued, and is rendered when its turn is near."
     if ahead.render_trouble:
         yield f"Rendering has stopped until an operator mends this: {trouble_in_words(ahead.render_trouble)}"
 
 
-def _on_lane(lane: LaneAccount, ahead: Prospects, names: Names, zone: tzinfo) -> Iterator[str]:
+def _on_lane(lane: LaneAccount, ahead: Prospects, names: Names, today: Today) -> Iterator[str]:
     intent, code = lane.intent, lane.held_by.code if lane.held_by else None
     if lane.is_out:
         return
@@ -200,7 +192,7 @@ def _on_lane(lane: LaneAccount, ahead: Prospects, names: Names, zone: tzinfo) ->
         yield f"{intent.reason[:LONGEST_REASON]} {meaning(intent, names)}".lstrip()
     if lane.is_queued and code is not Code.EARLIER_PART:
         subject = "Once approved, it" if code else "It"
-        yield f"{subject} goes out {goes_out(ahead.timings[lane.lane], names, zone)}."
+        yield f"{subject} goes out {goes_out(ahead.timings[lane.lane], names, today)}."
     if trouble := ahead.lane_troubles.get(lane.lane):
         yield f"But nothing can be released there at the moment. {trouble_in_words(trouble)}"
 
@@ -210,4 +202,4 @@ def _how_to_approve(row: RowAccount, names: Names) -> str:
         return ""
     tick = f"tick {names[Column.APPROVED]} in the sheet, or " if Column.APPROVED in names.headers else ""
     later = "" if row.is_rendered else ", which comes when it is rendered"
-    return f"It needs approval: {tick}press Approve under its preview{later}."
+    return f"It needs approval: {tick}press Approve under its video{later}."

@@ -6,12 +6,12 @@ from datetime import datetime, tzinfo
 from core.model.columns import Column, Names
 from core.model.lanes import Pause
 from core.queue.verdict import Verdict
-from core.wording.common import abridged, listed, when
+from core.wording.common import Today, abridged, listed
 from core.wording.overview import pauses_in_words
 from core.wording.rows import called
 
-SETTLED = "That is settled, or has changed since, so nothing was done. /status says what needs a person now."
-OTHER_TAKE = "That was about an earlier take, so nothing was done. Use the latest preview."
+SETTLED = "Nothing was done: that is settled, or has changed since. /status says what is open."
+OTHER_TAKE = "Nothing was done: that was about an earlier take. Use the latest video."
 NOTHING_TO_CONFIRM = "No row is waiting for that confirmation."
 NO_COLUMN_FOR_LANES = "The sheet has no column for lanes. Add one headed lanes, and send this again."
 
@@ -41,16 +41,15 @@ def confirmed(rows: int) -> str:
 def feedback_changes_nothing(row: str) -> str:
     return (
         f"{row} is made from its cells alone, so your words would change nothing. "
-        "Change the cells, or the file, and then send /redo with no words."
+        "Change the cells or the file, then send /redo alone."
     )
 
 
-def row_is_gone(row_id: str) -> str:
-    return f"No single row has the id {row_id} any more. Look for it in the sheet."
+ROW_IS_GONE = "That row has been deleted or copied. Look for it in the sheet."
 
 
 def no_row_fits(words: str) -> str:
-    return f'No row fits "{words[:60]}". Give words from its topic, its id, or "row" and its number.'
+    return f'No row fits "{words[:60]}". Give words from its topic, or "row" and its number.'
 
 
 def several_rows_fit(words: str, first: Sequence[tuple[str, str]], total: int, *, example: int) -> str:
@@ -65,7 +64,7 @@ def lane_is_paused(lane: str) -> str:
 
 
 def daily_limit_is_reached(lane: str) -> str:
-    return f"{lane} has had as many releases as it may have in one day (max_per_day)."
+    return f"{lane} has had as many releases as its max_per_day allows today."
 
 
 def releasing_row(verdict: Verdict, name: str, lanes: Sequence[str], lapses_at: datetime, zone: tzinfo) -> str:
@@ -81,49 +80,53 @@ def releasing_row(verdict: Verdict, name: str, lanes: Sequence[str], lapses_at: 
 
 
 def paused(
-    new: Sequence[Pause], others: Sequence[Pause], hit: Sequence[Verdict] | None, names: Names, zone: tzinfo
+    new: Sequence[Pause], others: Sequence[Pause], hit: Sequence[Verdict] | None, names: Names, today: Today
 ) -> str:
     """Answer a pause. `hit` is the rows that are dated in it, or None if the sheet could not be read."""
     end = "" if new[0].until else " until you resume"
-    lines = [f"{'Pause planned' if new[0].since else 'Paused'}: {pauses_in_words(new, zone)}{end}."]
+    lines = [f"{'Pause planned' if new[0].since else 'Paused'}: {pauses_in_words(new, today)}{end}."]
     if others:
-        lines.append(f"Paused already: {pauses_in_words(others, zone)}.")
+        lines.append(f"Paused already: {pauses_in_words(others, today)}.")
     if hit is None:
         lines.append("The sheet can't be read just now, so look there for dated rows that fall in the pause.")
     elif hit:
         lines.append("These are dated in the pause, and won't go out on time:")
-        lines += abridged([f"- {called(row)}: {_date_of(row, zone)}" for row in hit], 15)
+        lines += abridged([f"- {called(row)}: {_date_of(row, today)}" for row in hit], 15)
         lines.append(f"Give each a later {names[Column.PUBLISH_AT]}, or clear it for the next slot.")
     return "\n".join(lines)
 
 
-def _date_of(row: Verdict, zone: tzinfo) -> str:
+def _date_of(row: Verdict, today: Today) -> str:
     assert row.content
-    return when(row.content.publish_at, zone) or f"{row.content.publish_on:%a %d %b %Y}"
+    if row.content.publish_at:
+        return today.time(row.content.publish_at)
+    return today.day(row.content.publish_on or today.now)
 
 
-def resumed(lanes: Sequence[str], erased: Sequence[Pause], left: Sequence[Pause], now: datetime, zone: tzinfo) -> str:
+def resumed(lanes: Sequence[str], erased: Sequence[Pause], left: Sequence[Pause], today: Today) -> str:
     """Answer a resume. `erased` is the planned pauses that it has called off, and `left` the pauses that stand."""
-    in_force = [pause for pause in left if pause.covers(now)]
-    planned = [pause for pause in left if not pause.covers(now)]
+    in_force = [pause for pause in left if pause.covers(today.now)]
+    planned = [pause for pause in left if not pause.covers(today.now)]
     if erased:
-        lines = [f"Called off the planned pause: {pauses_in_words(erased, zone)}."]
+        lines = [f"Called off the planned pause: {pauses_in_words(erased, today)}."]
     else:
         lines = [f"No pause of its own is left on {listed(lanes)}." if in_force else "Resumed."]
     if in_force:
-        lines.append(f"Still paused: {pauses_in_words(in_force, zone)}. Resume with no lane to end every pause.")
+        lines.append(f"Still paused: {pauses_in_words(in_force, today)}. Resume with no lane to end every pause.")
     if planned:
-        lines.append(f"Still planned: {pauses_in_words(planned, zone)}. Resume while nothing is paused to call it off.")
+        lines.append(
+            f"Still planned: {pauses_in_words(planned, today)}. Resume while nothing is paused to call it off."
+        )
     return "\n".join(lines)
 
 
-def pause_ends_before_it_begins(since: datetime, until: datetime, zone: tzinfo) -> str:
-    return f"That would begin on {when(since, zone)} and end on {when(until, zone)}. Give a later end."
+def pause_ends_before_it_begins(since: datetime, until: datetime, today: Today) -> str:
+    return f"That would begin on {today.time(since)} and end on {today.time(until)}. Give a later end."
 
 
 def no_clear_date(text: str, example: datetime) -> str:
     return f'"{text[:60]}" is no clear date. Write it like {example:%Y-%m-%d} or {example:%Y-%m-%d} 15:00.'
 
 
-def time_has_passed(moment: datetime, zone: tzinfo, example: datetime) -> str:
-    return f"{when(moment, zone)} has passed. Give a time to come, like {example:%Y-%m-%d} 15:00."
+def time_has_passed(moment: datetime, today: Today, example: datetime) -> str:
+    return f"{today.time(moment)} has passed. Give a time to come, like {example:%Y-%m-%d} 15:00."

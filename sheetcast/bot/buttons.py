@@ -128,7 +128,7 @@ def _resolve(app: App, action: ButtonAction, alert: Alert) -> str:
     else:
         outcome = repair.drop_unless_queued(app.publisher, lane, binding, alert.row_id)
     app.sheet.sync()
-    return f"{alert_wording(app).row(alert)}\n{outcome}"
+    return wording.with_the_rows_name(outcome, alert.row_id, alert_wording(app).row(alert))
 
 
 def _is_open(app: App, alert: Alert) -> bool:

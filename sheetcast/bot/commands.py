@@ -104,7 +104,9 @@ def _check_that_it_counts(app: App, incoming: Incoming, name: str, is_operator: 
 
 def _help(sent: str, is_operator: bool) -> Answer:
     allowed = {name: MENU[name] for name, command in _COMMANDS.items() if is_operator or command.for_anyone}
-    return Answer(wording.list_of_commands(allowed, unknown=None if sent in ("start", "help") else sent))
+    if sent in ("start", "help"):
+        return Answer(wording.list_of_commands(allowed))
+    return Answer(wording.no_such_command(sent, [*MENU, "help"]))
 
 
 def _answer_plain_text(app: App, incoming: Incoming) -> Answer:

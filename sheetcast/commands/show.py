@@ -47,7 +47,8 @@ def _print_overview(view: dict[str, Any]) -> None:
 
 
 def _print_story(app: App, view: dict[str, Any]) -> None:
-    say(row_name(view["topic"], view["row"], view["row_id"]))
+    name = row_name(view["topic"], view["row"], view["row_id"])
+    say(f"{name}, id {view['row_id']}" if view["row_id"] else name)
     say(view["why"] or f"No row is found. {view['note']}")
     if view["status"]:
         say(f"The sheet says {view['status']}. {view['note']}".rstrip())

@@ -15,7 +15,7 @@ from core.model.failures import Invalid, Misconfigured, NeedsPerson, Transient
 from core.model.records import Topic
 from core.wording import card as card_wording
 from core.wording.card import CardStyle
-from core.wording.common import Today, platform_names
+from core.wording.common import platform_names
 from sheetcast.wiring import App
 from sheets.cells.columns import Words
 
@@ -62,7 +62,7 @@ def _buttons_work(app: App) -> bool:
 
 def _card_sources(app: App) -> CardSources:
     return CardSources(
-        CardStyle(_names(app), Today(app.clock.now(), app.settings.timezone), platforms(app)),
+        CardStyle(_names(app), app.today(), platforms(app)),
         queue=cache(lambda: app.sheet.judge_again().queue if app.last_reading() else None),
         attachment=partial(_attachment, app),
         has_chat=bool(app.settings.telegram.chat),

@@ -147,7 +147,7 @@ def _newly_deleted(app: App, deleted: Mapping[str, str]) -> Sections:
 
 
 def _endless_pauses(app: App, queue: Queue) -> Sections:
-    endless = pauses_in_words([pause for pause in queue.pauses if pause.until is None], app.settings.timezone)
+    endless = pauses_in_words([pause for pause in queue.pauses if pause.until is None], app.today())
     return {wording.STILL_PAUSED: [endless]} if endless else {}
 
 

@@ -117,5 +117,5 @@ def reply_about(app: App, row_id: str, what: str) -> str:
     """Say what was done, and how the row stands now."""
     reading = app.sheet.judge_again()
     if (row := reading.row(row_id)) is None:
-        return wording.row_is_gone(row_id)
+        return wording.ROW_IS_GONE
     return f"{what}: {name_of(reading, row)}\n{why(app, reading, row)}"

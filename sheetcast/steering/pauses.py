@@ -36,7 +36,7 @@ def pause(app: App, lanes: str | None = None, until: datetime | None = None, sin
     queue = _show_in_sheet(app)
     hit = dated_rows_in_pause(queue, new, app.clock.now()) if queue else None
     others = [each for each in pauses if each not in new]
-    return wording.paused(new, others, hit, queue.names if queue else Names(), app.settings.timezone)
+    return wording.paused(new, others, hit, queue.names if queue else Names(), app.today())
 
 
 def resume(app: App, lanes: str | None = None, occasion: str = "") -> str:
@@ -60,7 +60,7 @@ def resume(app: App, lanes: str | None = None, occasion: str = "") -> str:
         before, left = _change_pauses(app, without_ended)
     _show_in_sheet(app)
     erased = [each for each in before if each not in left and not each.covers(now)]
-    return wording.resumed(names, erased, left, now, app.settings.timezone)
+    return wording.resumed(names, erased, left, app.today())
 
 
 def _holding_for(app: App, names: Sequence[str], pauses: Sequence[Pause]) -> list[Pause]:
@@ -77,14 +77,14 @@ def read_span(app: App, start: str | None, end: str | None) -> tuple[datetime | 
     example = now + timedelta(days=7)
     since = None if start is None else _read_moment(app, start, now)
     if since and since.astimezone(zone).date() < now.astimezone(zone).date():
-        raise Misconfigured(wording.time_has_passed(since, zone, example))
+        raise Misconfigured(wording.time_has_passed(since, app.today(), example))
     until = None if end is None else _read_moment(app, end, now)
     if end and since and until and now < until <= since:
         until = _read_moment(app, end, since)
     if until and until <= now:
-        raise Misconfigured(wording.time_has_passed(until, zone, example))
+        raise Misconfigured(wording.time_has_passed(until, app.today(), example))
     if since and until and until <= since:
-        raise Misconfigured(wording.pause_ends_before_it_begins(since, until, zone))
+        raise Misconfigured(wording.pause_ends_before_it_begins(since, until, app.today()))
     return since, until
 
 

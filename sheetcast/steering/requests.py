@@ -33,7 +33,7 @@ def ask_for_row(app: App, row_id: str, occasion: str, only: Collection[str] = ()
     releases, now, state = app.ledger.releases, app.clock.now(), app.sheet.latest()
     row = state.row(row_id)
     if row is None:
-        return Asked(wording.row_is_gone(row_id))
+        return Asked(wording.ROW_IS_GONE)
     lanes = _lanes_of(app, state, row, only)
     requests = {lane.name: _request(lane, row_id, occasion) for lane in lanes}
     if any(releases.is_met(request.key) for request in requests.values()):
@@ -89,7 +89,7 @@ def _answer(app: App, row_id: str, going: list[str], obstacles: dict[str, str], 
     state = app.sheet.judge_again()
     row, verdict = state.row(row_id), state.queue.verdict_on(row_id)
     if row is None:
-        return wording.row_is_gone(row_id)
+        return wording.ROW_IS_GONE
     name, in_the_way = name_of(state, row), [obstacle for obstacle in obstacles.values() if obstacle]
     if not going or verdict is None:
         return "\n".join([f"{wording.NOT_RELEASED}: {name}", *(in_the_way or [why(app, state, row)])])

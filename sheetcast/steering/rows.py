@@ -69,7 +69,7 @@ def why(app: App, reading: SheetState, row: Row) -> str:
     if verdict is None:
         verdict = Verdict(app.sheet.facts_of(reading, row), intents=app.ledger.intents.of([row.id]))
     ahead = prospects(queue, verdict, app.clock.now())
-    return wording.why(account(verdict), ahead, queue.names, app.settings.timezone, name_lanes=len(queue.lanes) > 1)
+    return wording.why(account(verdict), ahead, queue.names, app.today(), name_lanes=len(queue.lanes) > 1)
 
 
 def _why_unexamined(app: App, reading: SheetState, row: Row) -> str:

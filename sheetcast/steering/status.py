@@ -35,7 +35,7 @@ def overview(app: App) -> dict[str, Any]:
     pauses = ledger.memos.pauses()
     return {
         "paused": any(pause.covers(app.clock.now()) for pause in pauses if not pause.lane),
-        "pauses": wording.pauses_in_words(pauses, zone),
+        "pauses": wording.pauses_in_words(pauses, app.today()),
         "last_pass": when(ledger.memos.get(LAST_PASS), zone) or None,
         "sheet_problem": sheet_problem or None,
         "rows": {word.value: counts[word] for word in words},

@@ -11,7 +11,7 @@ from core.queue.account import account
 from core.queue.state import Queue
 from core.queue.verdict import Verdict
 from core.wording import overview
-from core.wording.common import abridged
+from core.wording.common import Today, abridged
 from core.wording.overview import Outlook, QueueLine, queue_lines
 from sheets.tables.base import TabCell, TabGrid
 
@@ -41,7 +41,9 @@ def renders_grid(
     finished = (account(Verdict(None, topic, intents)) for topic, intents in recent if topic.state not in OPEN_TOPICS)
     return [
         HEADER,
-        *overview.tab_summary(ahead, abridged(first_needs, _NEEDS_SHOWN, of=len(needs)), queue.pauses, zone),
+        *overview.tab_summary(
+            ahead, abridged(first_needs, _NEEDS_SHOWN, of=len(needs)), queue.pauses, Today(now, zone)
+        ),
         [],
         *_open_lines(queue, ahead, zone),
         *(_cells(line, zone) for row in finished for line in queue_lines(row, ahead, queue.names)),

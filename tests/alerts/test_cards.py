@@ -1,13 +1,10 @@
 """One card for each take, through the real library: from the request for approval to the links."""
 
-from copy import deepcopy
-
 import pytest
 from sqlalchemy import delete
 
 from core.ledger.cards import Cards
 from core.ledger.schema import cards
-from core.wording.steering import SETTLED
 from tests.fakes.cloud import Drop, Reply
 from tests.sheetcast.served import CHAT, OPERATOR, STRANGER
 from tests.support.project import Crash, topics
@@ -83,14 +80,12 @@ def test_change_asks_first_and_takes_a_reply_as_feedback_or_just_tries_again(ser
 
 
 @pytest.mark.parametrize("description", ["Soft", LONG], ids=["short", "long"])
-def test_words_that_change_are_shown_in_place_and_the_old_button_approves_nothing(serve, description):
+def test_words_that_change_are_shown_in_place(serve, description):
     project = serve(topics("Moss", description=[description]), lane=LANE).cycle()
     (card,), sent = project.cards(), len(project.sent())
-    out_of_date = deepcopy(card)
     project.type("Moss", "description", f"{description} It cures colds.")
     project.cycle()
     assert len(project.sent("cures colds")) == 1 and len(project.sent()) == sent
-    assert project.press(out_of_date, "Approve")[0].text == SETTLED and project.row("Moss")["approved"] != "TRUE"
     assert project.press(card, "Approve") == [] and project.row("Moss")["approved"] == "TRUE"
 
 

@@ -27,7 +27,7 @@ def test_an_alert_outlasts_an_outage_and_arrives_whole(serve, fault):
     project.publish()
     project.publish()
     (message,) = project.sent()
-    assert "snail_care *part 1 (row 2, id t1)\n<ExitCode 2> & no output" in message.text
+    assert "snail_care *part 1 (row 2)\n<ExitCode 2> & no output" in message.text
 
 
 def test_the_reset_reaches_the_sheet_before_the_alert(serve):
@@ -82,7 +82,7 @@ def test_a_renderer_that_hangs_is_told_of_and_the_next_topic_goes_ahead(serve):
     project = serve(topics("Moss", "Fern"), creator=creator)
     (project.folder / "clip.mp4").write_bytes(clip("Fern"))
     assert project.run("create").code == 1
-    assert "timed out" in project.sent("Moss (row 2, id t1)")[0].text
+    assert "timed out" in project.sent("Moss (row 2)")[0].text
     assert (project.status("Moss"), project.status("Fern")) == ("unused", "claimed")
 
 
@@ -114,5 +114,5 @@ def test_the_token_is_in_no_output_even_when_the_answer_quotes_it(serve):
 
 def test_without_a_chat_alerts_go_to_the_console(serve):
     project = serve(topics("Clay > sand"), telegram={})
-    assert "ALERT Held in the sheet: Clay > sand (row 2, id t1)" in project.run("publish").err
+    assert "ALERT Held in the sheet: Clay > sand (row 2)" in project.run("publish").err
     assert "ALERT" not in project.run("publish").err and not project.calls("telegram")

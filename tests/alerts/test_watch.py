@@ -20,7 +20,7 @@ def test_a_report_missed_while_the_machine_was_off_is_sent_once(start):
     for days in (0, 6, 17, 0, 4, 1):
         project.clock.advance(days=days)
         project.watch(only_if_due=True)
-        counts.append(len(project.told("Weekly watch")))
+        counts.append(len(project.told("Weekly report")))
     assert counts == [0, 0, 1, 1, 1, 2]
 
 
@@ -30,7 +30,7 @@ def test_a_claim_set_by_hand_is_as_old_as_its_first_sighting(start):
     project.type("Moss", "status", "claimed")
     assert not project.watch().trouble
     project.clock.advance(days=3)
-    assert project.watch().trouble and project.told("Moss (row 2, id t1), for 3 days")
+    assert project.watch().trouble and project.told("Moss (row 2), for 3 days")
 
 
 def test_the_report_lists_what_is_uncertain_held_or_gone(start):
@@ -44,7 +44,7 @@ def test_the_report_lists_what_is_uncertain_held_or_gone(start):
     project.cloud.fail("upload.ask", Reply(404), times=None)
     project.publish()
     assert project.watch().trouble
-    sections = project.told("Weekly watch")[0].split("\n\n")
+    sections = project.told("week's chores")[0].split("\n\n")
     for title, name in (("Needs a person", "Fern"), ("can't go out", "Ivy"), ("missing", "Moss")):
         assert any(title in section and name in section for section in sections)
 
@@ -85,13 +85,39 @@ def test_a_heartbeat_that_fails_stops_nothing_and_keeps_its_address_secret(start
     assert "heartbeat" in caplog.text and "s3cret" not in caplog.text
 
 
-def test_the_report_opens_with_what_went_out_and_how_it_did(start):
-    project = start(topics("Moss")).cycle()
-    project.channel.videos[0].statistics = {"viewCount": "4321", "likeCount": "1"}
-    assert not project.watch().trouble
-    _, first, last = project.told("Weekly watch")[0].split("\n\n")
-    assert "Moss on main, Mon 04 Jan, 4,321 views, 1 like" in first and last == "Nothing is stuck or amiss."
-    assert project.book.tab("Published").rows()[1][5:7] == ["4321", "1"]
+def test_the_report_has_a_line_for_each_video_and_totals_beside_last_weeks(start):
+    def report(**views):
+        for video in project.channel.videos:
+            video.statistics = {"viewCount": str(views[video.title])}
+        project.clock.advance(days=6)
+        project.watch()
+        project.clock.advance(days=1)
+        return project.told("Weekly report")[-1]
+
+    project = start(topics("Ivy"), lanes={"site": {"kind": "folder", "follows": "main"}}).cycle()
+    report(Ivy=97)
+    project.tab.append(["t2", "Fern", "unused"], ["t3", "Moss", "unused"], ["t4", "Cacti", "claimed"])
+    project.cycle()
+    assert report(Ivy=5000, Moss=4321, Fern=1).splitlines() == [
+        "Weekly report: Sun 10 Jan to Sun 17 Jan",
+        "2 videos went out.",
+        "",
+        "YouTube: 2 videos, 4,322 views (last week: 97 views)",
+        "site: 2 videos",
+        "",
+        "Moss · Mon 11 Jan · 4,321 views",
+        "Fern · Mon 11 Jan · 1 view",
+    ]
+    assert "Cacti" in project.told("week's chores")[-1]
+    assert any(4321 in line for line in project.book.tab("Published").grid)
+
+
+def test_a_rendered_row_that_was_deleted_is_mentioned_once_and_is_nothing_amiss(start):
+    project = start(topics("Moss"), lane={"slots": ["20:00"]}).cycle()
+    project.tab.delete_row(2)
+    assert not project.watch().trouble and not project.watch().trouble
+    (chores,) = project.told("week's chores")
+    assert "Deleted from the sheet" in chores and "- Moss" in chores
 
 
 def test_the_report_recalls_a_held_row_and_an_endless_pause(serve):
@@ -107,14 +133,14 @@ def test_a_clock_that_was_ahead_does_not_silence_the_report(start):
     project.watch(only_if_due=True)
     project.clock.advance(days=-400)
     project.watch(only_if_due=True)
-    assert len(project.told("Weekly watch")) == 1
+    assert len(project.told("Weekly report")) == 1
 
 
 def test_the_rows_under_each_unknown_status_are_counted_and_are_nothing_amiss(start):
     statuses = ["draft", "For publishing", "for  publishing", "hold", "Hold.", "used", ""]
     project = start([["topic", "status"], *([f"Topic {n}", status] for n, status in enumerate(statuses))])
     assert not project.watch().trouble
-    (section,) = (part for part in project.told("Weekly watch")[0].split("\n\n") if "know the word" in part)
+    (section,) = (part for part in project.told("week's chores")[0].split("\n\n") if "know the word" in part)
     assert section.splitlines()[1:] == ['- "For publishing": 2 rows', '- "draft": 1 row']
 
 

@@ -15,10 +15,10 @@ def test_the_calendar_and_the_request_for_approval_are_real(serve):
         "description": "A frond opens from the base up.",
         "tags": ("ferns", "garden"),
     }
-    (request,) = project.set_up().cycle().sent("Ready for approval: How ferns")
+    (request,) = project.set_up().cycle().cards("How ferns")
 
     blocks = CODE_BLOCK.findall((ROOT / "README.md").read_text(encoding="utf-8"))
     calendar, approval = (text for language, text in blocks if language == "text")
     assert project.ask("/calendar").startswith(calendar)
-    assert request.text.split() == approval.split()
-    assert request.file and list(request.buttons) == ["Approve", "Redo"]
+    assert request.text == approval.strip()
+    assert request.file and list(request.buttons) == ["Approve", "Change", "Skip"]

@@ -7,6 +7,7 @@ from unittest.mock import patch
 
 from sqlalchemy import bindparam, update
 
+from alerts.cards import CardKeeper
 from core.ledger.health import Health
 from core.ledger.intents import Intents
 from core.ledger.outbox import Outbox
@@ -105,6 +106,9 @@ REMOVALS = {
     ),
     "lease fencing": Removal(
         _TWICE, patch.object(Intents, "_guarded_move", _unfenced_move), Mix(["freeze"], **_ON_YOUTUBE)
+    ),
+    "the edits of a card": Removal(
+        "card", patch.object(CardKeeper, "edits", lambda self: iter(())), Mix(steering=["bot press"], **_ON_YOUTUBE)
     ),
     "the slot's stamp": Removal("share a slot", _without(Releases, "_add"), Mix()),
     "the repair of misplaced writes": Removal(

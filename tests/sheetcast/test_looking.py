@@ -36,7 +36,7 @@ def test_status_shows_what_is_next_and_what_needs_a_person(project):
         "t3": "rendered",
     }
     text = project.run("status").out
-    assert "Wed 06 Jan 2027 08:00: Ivy" in text and "Clay > sand (row 5, id t4)" in text
+    assert "Wed 6 Jan 08:00: Ivy" in text and "Clay > sand (row 5)" in text
 
 
 def test_status_says_when_setup_is_still_to_run(serve):

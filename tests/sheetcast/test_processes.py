@@ -115,7 +115,7 @@ def test_one_round_polls_creates_and_publishes_in_any_locale(serve):
     assert ended.returncode == 1 and "Traceback" not in ended.stderr and "\x1b" not in ended.stderr
     assert project.public() == ["苔の庭 🌱 café"] and project.status("苔の庭 🌱 café") == "used"
     (alert,) = project.sent("render failed")
-    assert "Bad 苔 *part 1 (row 2, id t1)" in alert.text and "<ExitCode 2> & no output" in alert.text
+    assert "Bad 苔 *part 1 (row 2)" in alert.text and "<ExitCode 2> & no output" in alert.text
     assert project.status("Bad 苔 *part 1") == "unused"
 
 

@@ -19,8 +19,8 @@ def project(serve):
 
 
 def test_what_holds_for_every_lane_is_said_once(project):
-    (request,) = project.sent("Ready for approval")
-    assert "On main and clips it would go out" in request.text
+    (request,) = project.cards()
+    assert request.text.endswith("20:00 · YouTube, clips")
     assert request.text.count("Green") == 1
     assert project.ask("/why moss").count("On main and clips: Once approved, it goes out") == 1
     assert project.ask("/next").endswith("20:00: Moss (main and clips), needs approval")
@@ -37,8 +37,8 @@ def test_a_first_watch_that_tells_nothing_does_not_fail(project):
     assert not project.sent("Weekly")
 
 
-def test_a_reminder_has_the_editors_header_though_the_sheet_was_not_read(project):
+def test_a_reminder_comes_though_the_sheet_was_not_read(project):
     project.clock.sleep(25 * 3600)
     with project.worker() as app:
         deliver_alerts(app)
-    assert "in its Stage cell" in project.sent("Reminder")[-1].text
+    assert "Press Approve" in project.sent("Reminder")[-1].text

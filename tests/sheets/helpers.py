@@ -42,5 +42,5 @@ def deliver(project, call):
 
 def renders(project):
     """The summary by label, and the queue's lines."""
-    tab = next(tab for tab in project.book.tabs if tab.rows()[:1] and tab.rows()[0][:1] == ["sheetcast"])
-    return {row[0]: row[1] for row in tab.rows()[:5]}, tab.records(7)
+    tab = next(tab for tab in project.book.tabs if tab.cell(2, 1) == "sheetcast")
+    return {row[0]: row[1] for row in tab.rows()[1:6]}, tab.records()[6:]

@@ -113,9 +113,9 @@ def test_the_renders_tab_shows_the_queue_and_a_summary(start):
     project.publish()
     summary, queue = renders(project)
     assert [(line["topic"], line["state"], line["slot"]) for line in queue] == [
-        ("Ferns", "rendered", "Tue 05 Jan 2027 09:00"),
-        ("Moss", "out", "Mon 04 Jan 2027 09:00"),
+        ("Ferns", "rendered", "2027-01-05 09:00"),
+        ("Moss", "out", "2027-01-04 09:00"),
     ]
     assert queue[1]["link"] == project.row("Moss")["url"]
     assert "Ferns" in summary["Next releases"] and "#N/A" in summary["Needs a person"]
-    assert "2" in summary["Topics left"] and summary["Last pass"].startswith("Mon 04 Jan 2027 09:00")
+    assert "2" in summary["Topics left"] and summary["Last checked"].startswith("Mon 04 Jan 2027 09:00")

@@ -84,7 +84,7 @@ def test_a_link_in_url_counts_as_used(start, link, after_render):
 @pytest.mark.parametrize(("given", "cleared"), [(True, False), ("Yes", "")])
 def test_redo_clears_the_approval(start, given, cleared):
     project = start(topics("Moss", approved=[cleared])).cycle()
-    assert project.uploaded() == [] and "approval" in project.row("Moss")["note"]
+    assert project.uploaded() == [] and "Tick approved" in project.row("Moss")["note"]
     project.type("Moss", "approved", given)
     project.type("Moss", "status", "redo")
     project.cycle()
@@ -99,9 +99,7 @@ def test_a_formula_and_a_note_typed_during_the_render_survive(start):
     project = start(topics("Moss", length=[formula], approved=[False]))
     project.renderer.during = lambda job: project.type("Moss", "note", "ask Ana")
     project.cycle()
-    assert (
-        project.row("Moss")["note"] == "ask Ana [sheetcast] Waiting for approval. Tick approved to let it go out. [end]"
-    )
+    assert project.row("Moss")["note"] == "ask Ana [sheetcast] Tick approved to release it. [end]"
     project.type("Moss", "approved", True)
     assert project.cycle().row("Moss")["note"] == "ask Ana" and project.tab.at(1, 3) == formula
 

@@ -1,6 +1,7 @@
 """The bot, through the real library. However an update comes twice, it acts once."""
 
 import csv
+from copy import deepcopy
 
 import pytest
 
@@ -28,7 +29,7 @@ def test_only_operators_are_obeyed(serve):
     for text in ("/add Spam", "/pause", "/publish", "/hold moss", "/approve moss", "/redo moss"):
         assert "Only operators" in project.ask(text, user=STRANGER)
     assert "Remain anonymous" in project.ask("/pause", user=ANONYMOUS_ADMIN)
-    project.telegram.press(project.sent("approval")[0], "Approve", STRANGER)
+    project.telegram.press(project.cards()[0], "Approve", STRANGER)
     assert project.poll() == [] and project.telegram.answers == ["Only operators can do this."]
     assert names(project) == ["Moss"] and project.cycle().public() == []
 
@@ -118,21 +119,20 @@ def test_an_old_command_counts_unless_it_would_let_a_video_out(serve):
         ("Approve", 20, 19, "lapsed"),
         ("Approve", 20, 0, "Approved"),
         ("Approve", 2, 1, "Approved"),
-        ("Redo", 20, 19, "Set to redo"),
+        ("Skip", 20, 19, "Skipped"),
     ],
 )
 def test_a_press_that_may_be_old_lapses_if_it_would_let_a_video_out(
     serve, label, hours_unheard, hours_since_press, answer
 ):
     project = serve(topics("Moss"), lane={"approval": True})
-    (request,) = project.cycle().sent("Ready for approval")
+    (request,) = project.cycle().cards()
     project.clock.advance(days=2)
     project.poll()
     project.clock.advance(hours=hours_unheard - hours_since_press)
     project.telegram.press(request, label, OPERATOR)
     project.clock.advance(hours=hours_since_press)
-    (said,) = project.poll()
-    assert answer in said.text
+    assert answer in (project.poll() or [request])[0].text
     project.publish()
     assert bool(project.public()) == (answer == "Approved")
 
@@ -151,7 +151,7 @@ def test_words_that_a_command_does_not_understand_change_nothing(serve, text):
 def test_a_pause_that_ends_before_a_days_last_slot_keeps_no_row_of_that_day(serve):
     project = serve(topics("Quiz", publish_at=["2027-01-06"]), lane={"slots": ["09:00", "15:00"]})
     assert "Quiz" not in project.ask("/pause until 2027-01-06 14:00")
-    assert "Wed 06 Jan 2027 15:00" in project.ask("/why quiz")
+    assert "Wed 6 Jan 15:00" in project.ask("/why quiz")
     assert "Quiz" in project.ask("/pause until 2027-01-06 23:00")
 
 
@@ -189,10 +189,10 @@ def test_add_takes_a_list_and_a_lane(serve):
 @pytest.mark.parametrize("ledger", ["", ":0123456789abcdef"])
 def test_a_button_of_another_ledger_or_of_none_does_nothing_and_the_request_comes_again(serve, ledger):
     project = serve(topics("Moss"), lane={"approval": True})
-    (old,) = project.cycle().sent("Ready for approval")
+    (old,) = project.cycle().cards()
     old.buttons["Approve"] = old.buttons["Approve"].rpartition(":")[0] + ledger
     assert "did nothing" in project.press(old, "Approve")[0].text
-    _, new = project.cycle().sent("Ready for approval")
+    (new,) = project.cycle().cards()
     assert project.public() == [] and new.file
     project.press(new, "Approve")
     assert project.cycle().public() == ["Moss"]
@@ -200,14 +200,20 @@ def test_a_button_of_another_ledger_or_of_none_does_nothing_and_the_request_come
 
 def test_questions_are_answered_and_other_talk_is_not(serve):
     project = serve(topics("Moss", "Fern"), lane=LATER)
-    assert project.ask("/next").splitlines()[0] == "Mon 04 Jan 2027 20:00: Moss, not rendered"
+    assert project.ask("/next").splitlines()[0] == "Mon 4 Jan 20:00: Moss, not rendered"
     project.create()
-    assert project.ask("/next@sheetcast_test_bot").splitlines()[0] == "Mon 04 Jan 2027 20:00: Moss"
+    assert project.ask("/next@sheetcast_test_bot").splitlines()[0] == "Mon 4 Jan 20:00: Moss"
     assert "2 claimed" in project.ask("/status")
     assert all(f"/{name}" in project.ask("/start") for name in ("add", "resume"))
     for text in ("good morning", "/pause@another_bot"):
         project.telegram.say(CHAT, OPERATOR, text)
     assert project.poll() == []
+
+
+def test_a_mistyped_command_gets_one_line_of_help(serve):
+    project = serve(topics())
+    assert project.ask("/pubish moss") == "There is no command /pubish. Did you mean /publish?"
+    assert project.ask("/xyzzy") == "There is no command /xyzzy. /help lists them."
 
 
 def test_pause_and_resume_are_the_command_lines_switch(serve):
@@ -279,12 +285,13 @@ def test_approval_sends_the_video_and_holds_only_for_that_render(serve, column):
     project = serve(topics("Moss"), set_up=column, lane={"approval": column})
     if not column:
         project.set_up().table["lanes"]["main"]["approval"] = True
-    (first,) = project.cycle().sent("approval")
-    assert first.file.content == clip("Moss") and list(first.buttons) == ["Approve", "Redo"]
+    (first,) = project.cycle().cards()
+    assert first.file.content == clip("Moss") and "Approve" in first.buttons
 
-    project.press(first, "Redo", times=2)
-    _, second = project.cycle().sent("Ready for approval")
-    stale = project.press(first, "Approve") + project.press(first, "Redo")
+    out_of_date = deepcopy(first)
+    project.ask("/redo moss")
+    (second,) = project.cycle().cards()
+    stale = project.press(out_of_date, "Approve") + project.press(out_of_date, "Skip")
     assert {answer.text for answer in stale} == {SETTLED}
     assert project.cycle().uploaded() == [] and project.renderer.rendered == ["Moss", "Moss"]
 
@@ -296,7 +303,7 @@ def test_a_video_too_big_to_send_goes_as_a_smaller_copy(serve, monkeypatch):
     monkeypatch.setattr("sheetcast.running.delivery.MAX_PREVIEW", 100_000)
     project = serve(topics("Moss"), lane={"approval": True})
     project.renderer.padding = 200_000
-    (message,) = project.cycle().sent("approval")
+    (message,) = project.cycle().cards()
     assert len(message.file.content) < 100_000 and "smaller copy" in message.text and ".mp4" not in message.text
     assert project.run("approve", "t1").code == 0 and project.cycle().public() == ["Moss"]
 
@@ -310,14 +317,14 @@ def test_a_bucket_that_cannot_sign_links_costs_no_preview(serve, monkeypatch, pa
     monkeypatch.setattr("core.media.store.MediaStore.link", refuse)
     project = serve(topics("Moss"), lane={"approval": True})
     project.renderer.padding = padding
-    assert project.cycle().sent("approval")[0].file
+    assert project.cycle().cards()[0].file
 
 
 def test_a_video_that_telegram_refuses_still_leaves_the_buttons(serve):
     project = serve(topics("Moss"), lane={"approval": True})
     project.cloud.fail("sendVideo", Reply(413), times=None)
-    assert not project.cycle().sent("approval")
-    (message,) = project.cycle().sent("approval")
+    project.cycle()
+    (message,) = project.cycle().cards()
     assert "could not be attached" in message.text and "Approve" in message.buttons
 
 
@@ -372,7 +379,7 @@ def uncertain(serve):
 )
 def test_resolving_asks_first_and_acts_once(uncertain, label, yes, public):
     (question,) = uncertain.press(uncertain.sent("may not have arrived")[0], label)
-    assert "Moss (row 2, id t1)" in question.text and uncertain.cycle().intent("t1").state is IntentState.UNCERTAIN
+    assert "Moss (row 2)" in question.text and uncertain.cycle().intent("t1").state is IntentState.UNCERTAIN
     assert uncertain.press(question, yes, times=2)[1].text == SETTLED
     assert uncertain.cycle().uploaded() == uncertain.public() == public
     assert uncertain.status("Moss") == ("used" if public else "failed")

@@ -10,7 +10,7 @@ LATER = {"slots": ["20:00"]}
 
 
 def previews(project):
-    return project.sent("Ready for approval")
+    return project.cards()
 
 
 def test_a_row_is_held_and_let_go_by_words_number_or_reply(serve):
@@ -22,7 +22,7 @@ def test_a_row_is_held_and_let_go_by_words_number_or_reply(serve):
     assert {row["status"] for row in project.rows()} == {"claimed"}
     project.ask("/hold GRUNE wand"), project.ask("/hold row 4")
     assert [row["status"] for row in project.rows()] == ["claimed", "hold", "hold"]
-    assert "Tue 05 Jan 2027 20:00" in project.ask("/unhold", reply_to=project.sent()[-1])
+    assert "Tue 5 Jan 20:00" in project.ask("/unhold", reply_to=project.sent()[-1])
     assert project.status("Plants, part 12") == "claimed" and "Not on hold" in project.ask("/unhold t1")
 
 

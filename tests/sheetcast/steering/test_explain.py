@@ -22,9 +22,9 @@ def test_each_kind_of_row_says_when_or_what_to_do(start):
     for name, status in (("Oak", "draft"), ("Elm", "used"), ("Ash", "claimed")):
         project.type(name, "status", status)
     project.cycle()
-    assert why(project, "moss") == "It goes out Mon 04 Jan 2027 20:00."
-    assert "queued" in why(project, "fern") and "Tue 05 Jan 2027 20:00" in why(project, "fern")
-    assert "01 Mar 2040 09:00" in why(project, "ivy") and "title" in why(project, "clay")
+    assert why(project, "moss") == "It goes out Mon 4 Jan 20:00."
+    assert "queued" in why(project, "fern") and "Tue 5 Jan 20:00" in why(project, "fern")
+    assert "1 Mar 2040 09:00" in why(project, "ivy") and "title" in why(project, "clay")
     assert '"draft"' in why(project, "oak") and "type unused" in why(project, "ash")
     assert "counts as gone out" in why(project, "elm")
     project.clock.go_to(20)
@@ -51,5 +51,5 @@ def test_a_row_that_is_settling_says_until_when(start):
 def test_status_takes_words(serve):
     project = serve(topics("Moss gardens", "Moss walls"), lane=LATER | {"approval": True}).cycle()
     said = project.run("status", "moss", "walls").out
-    assert "Moss walls (row 3, id t2)" in said and "needs approval" in said
+    assert "Moss walls (row 3)" in said and "needs approval" in said
     assert (ended := project.run("status", "moss")).code == 2 and "2 rows fit" in ended.err

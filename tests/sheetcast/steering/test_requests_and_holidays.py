@@ -68,7 +68,7 @@ def test_publish_takes_a_row_in_the_chat_and_at_a_terminal_and_a_lanes_word_wins
 
 def test_a_holiday_shows_in_the_calendar_and_no_slot_of_it_is_missed(serve):
     project = serve(topics("Moss", "Ferns"), lane={"slots": ["18:00"]})
-    assert "from Tue 05 Jan" in project.ask("/pause from tomorrow to Thursday")
+    assert "from Tue 5 Jan" in project.ask("/pause from tomorrow to Thursday")
     coming = [entry["row_id"] or entry["state"] for entry in json.loads(project.run("calendar", "--json").out)]
     assert coming[:4] == ["t1", "paused", "paused", "t2"]
     project.clock.sleep(10 * 3600)
