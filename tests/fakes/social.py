@@ -81,8 +81,8 @@ class Service:
         return str(next(self._numbers))
 
     def _start(self, text, video, fields):
-        number = self._new_id()
-        job = Job(text, video, fields, number, _LINKS[self.platform].format(number), self.ending, at=self._now())
+        number, platform = self._new_id(), fields.get("platform[]", self.platform)
+        job = Job(text, video, fields, number, _LINKS[platform].format(number), self.ending, at=self._now())
         job.state = "working" if self.slow else self.ending
         self.jobs.append(job)
         return job
@@ -111,9 +111,12 @@ class UploadPost(Service):
     def __init__(self, cloud):
         super().__init__(cloud)
         self.capabilities, self.link_is_late, self.requests, self._keys = ["video_privacy"], False, {}, {}
+        self.has_every_platform = False
 
     def _account(self, call):
-        accounts = dict.fromkeys(_LINKS, "") | {self.platform: {"handle": "garden", "capabilities": self.capabilities}}
+        connected = _LINKS if self.has_every_platform else [self.platform]
+        account = {"handle": "garden", "capabilities": self.capabilities}
+        accounts = dict.fromkeys(_LINKS, "") | dict.fromkeys(connected, account)
         return {"profiles": [{"username": self.account, "social_accounts": accounts}]}
 
     def _boards(self, call):
@@ -123,7 +126,7 @@ class UploadPost(Service):
         form, key = _form(call), call.headers["Idempotency-Key"]
         if key not in self._keys or self._now() - self._keys[key] > timedelta(hours=24):
             text = form["title"]
-            if longest := {"facebook": 255, "linkedin": 400, "youtube": 100, "pinterest": 100}.get(self.platform):
+            if longest := {"facebook": 255, "linkedin": 400, "youtube": 100, "pinterest": 100}.get(form["platform[]"]):
                 if len(text.encode("utf-16-le")) > 2 * longest:
                     raise Refusal(400, "", "The title is too long.")
                 text = form.get("description", text)
