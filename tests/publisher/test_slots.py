@@ -39,7 +39,7 @@ def test_slots_missed_while_the_machine_was_off_are_told_once_and_not_made_up(re
     publish_at(project, 15, 45)
     assert project.uploaded() == ["A"]
     (alert,) = project.told("missed")
-    assert all(words in alert for words in ("2 slots", "09:00", "12:00"))
+    assert all(words in alert for words in ("2 slots", "the last on Mon 4 Jan 12:00"))
 
 
 @pytest.mark.parametrize("night", ["2027-03-28", "2027-10-31"])
