@@ -41,6 +41,7 @@ class Piper:
         from piper import SynthesisConfig
 
         if voice not in self._loaded_models:
+            self._loaded_models.clear()  # Each takes some 300 MiB.
             self._loaded_models[voice] = _load(self._model_file(voice))
         model = self._loaded_models[voice]
         config = SynthesisConfig(length_scale=model.config.length_scale / self._settings.speed)

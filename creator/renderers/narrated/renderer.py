@@ -162,7 +162,11 @@ class NarratedRenderer:
     def _speak_scenes(self, job: Job, row: RowCheck, scenes: Sequence[Scene], stages: Stages) -> list[Speech | None]:
         # The speaker lasts no longer than this, so that Piper's models take no memory while the video is assembled.
         speaker = _open_voice(self._video.voice, self._context)
-        return stages.each("Voicing", lambda scene: self._speak(job, row, speaker, scene), scenes, speaker.at_once)
+        # Piper holds one model at a time, so each voice says all its lines in one go.
+        by_voice = sorted(scenes, key=row.voice_of)
+        spoken = stages.each("Voicing", lambda scene: self._speak(job, row, speaker, scene), by_voice, speaker.at_once)
+        speech_of = dict(zip(by_voice, spoken, strict=True))
+        return [speech_of[scene] for scene in scenes]
 
     def _speak(self, job: Job, row: RowCheck, speaker: Voice, scene: Scene) -> Speech | None:
         """Have the scene spoken, and return its speech with the words as they are written."""

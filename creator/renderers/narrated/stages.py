@@ -34,6 +34,8 @@ class Stages:
 
         After a failure no further call starts. Calls in flight are paid for, so they finish and are kept.
         """
+        if at_once == 1:
+            return self._one_by_one(label, make, items)
         stopped = threading.Event()
 
         def unless_stopped(item: Item) -> Made | None:
@@ -53,3 +55,12 @@ class Stages:
             finally:
                 stopped.set()
         return [cast(Made, call.result()) for call in calls]
+
+    def _one_by_one(self, label: str, make: Callable[[Item], Made], items: Sequence[Item]) -> list[Made]:
+        """Work in this thread. Memory that another thread has freed, such as Piper's, would not serve the assembly."""
+        made = []
+        with self.progress(label) as progress:
+            for item in items:
+                made.append(make(item))
+                progress(len(made), len(items))
+        return made

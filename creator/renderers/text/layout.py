@@ -54,7 +54,7 @@ def _cost_of_break(word: str, next_word: str) -> float:
         return -0.25
     if word[0].isupper() and next_word[0].isupper():
         return 0.3
-    return 0.15 if word.islower() and len(word) <= 3 else 0
+    return 0.08 if word.islower() and len(word) <= 3 else 0
 
 
 def paginate(paragraphs: list[list[str]], height: int) -> list[list[str]]:
