@@ -16,6 +16,8 @@ class Code(Enum):
     OBJECTION = auto()
     """A cell's reader or a lane objects, in words of its own."""
     OBJECTION_TO_LANE_CAPTION = auto()
+    OBJECTION_TO_WRITTEN_WORDS = auto()
+    """The words were made to fit other lanes than the row has now."""
     NO_LANE = auto()
     UNKNOWN_LANE = auto()
     SAME_DESTINATION = auto()

@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import permutations
 
 from core.model.columns import Column, Status
-from core.model.content import Content
+from core.model.content import WORD_CELLS, Content
 from core.model.lanes import LaneRules, Routing
 from core.model.objection import Objection
 from core.model.post_links import is_post
@@ -211,7 +211,7 @@ def _problem_on(lane: LaneRules, verdict: Verdict, row: RowFacts, content: Conte
     if lane.name in content.lane_captions:
         content = content.on_lane(lane.name).completed(render)
     if objection := lane.check(content, render.media if render else None):
-        return _objected_to(objection, content, lane)
+        return _objected_to(objection, content, row.content if render else None, lane)
     if not _is_approved(row, topic, lane):
         return Problem(Code.NEEDS_APPROVAL)
     if topic and render is None and intent and intent.state is IntentState.PENDING:
@@ -219,11 +219,15 @@ def _problem_on(lane: LaneRules, verdict: Verdict, row: RowFacts, content: Conte
     return None
 
 
-def _objected_to(objection: Objection, content: Content, lane: LaneRules) -> Problem:
-    """Name the lane's own caption column, if that is where the text came from."""
+def _objected_to(objection: Objection, content: Content, cells: Content | None, lane: LaneRules) -> Problem:
+    """Say where the text came from, if that is the lane's own caption column, or a writer and not one of `cells`."""
     own = content.lane_captions.get(lane.name)
     if own and objection.cell in (Column.CAPTION, Column.DESCRIPTION):
         return Problem(Code.OBJECTION_TO_LANE_CAPTION, text=objection.text, cells=[own.header])
+    written = lane.written_cells(cells) if cells else ()
+    for cell in WORD_CELLS:
+        if cell is objection.cell and cell in written and not getattr(cells, cell):
+            return Problem(Code.OBJECTION_TO_WRITTEN_WORDS, text=objection.text, cells=[cell])
     return Problem.from_objection(objection)
 
 

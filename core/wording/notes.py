@@ -60,6 +60,9 @@ def _updating(problem: Problem, names: Names) -> str:
 
 _SENTENCES: dict[Code, str | Callable[[Problem, Names], str]] = {
     Code.OBJECTION_TO_LANE_CAPTION: "The {cells} cell {text}",
+    Code.OBJECTION_TO_WRITTEN_WORDS: (
+        "The {cells} cell {text} That is about the words that were written for it: type your own in a {cells} column."
+    ),
     Code.NO_LANE: "The {lanes_cell} cell is blank. Type where this topic goes: {choices}.",
     Code.UNKNOWN_LANE: "The {lanes_cell} cell names {typed}, which is no lane. Use: {choices}.",
     Code.SAME_DESTINATION: "The {lanes_cell} cell names {lanes}, which go to the same place. Keep one of them.",

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from core.adapters import AdapterContext
 from core.clock import Clock
-from core.model.content import Content, MadeFrom
+from core.model.content import WORD_CELLS, Content, MadeFrom
 from core.remote.deadline import Deadline
 from core.settings import LocalPath, PositiveDuration, Section
 from creator.pipeline import Job
@@ -91,9 +91,13 @@ class CreatorSettings(Section):
         """Tell whether the text given with a redo reaches the render of this row."""
         return False
 
+    def has_words_to_write(self, content: Content) -> bool:
+        """Tell whether `[creator.write]` asks for anything that the editors have not typed themselves."""
+        return not all(key in WORD_CELLS and getattr(content, key) for key in self.write)
+
     def is_changed_by_feedback(self, content: Content) -> bool:
         """Tell whether the text given with a redo reaches the writer of this row's words, or its render."""
-        return bool(self.write) or (not content.file and self.takes_feedback(content))
+        return self.has_words_to_write(content) or (not content.file and self.takes_feedback(content))
 
     def written_cells(self, content: Content) -> Collection[str]:
         """Name what will be written for this row, so that no lane objects beforehand to what stands in for it."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from core.model.content import WORD_CELLS, Content
@@ -16,6 +17,8 @@ _BETWEEN_SENTENCES_OR_HASHTAGS = rf"{_BETWEEN_SENTENCES}|\s(?=#)"
 _BETWEEN_WORDS = r"\s"
 _BETWEEN_LETTERS = r"(?<=\w)(?=\w)"
 """Some languages put no spaces between their words."""
+_LONGEST_CUT = 5000
+"""A text that must be cut is cut to this at most, which bounds the number of places to try."""
 _NOTHING: dict[str, Any] = {"title": "", "description": "", "caption": "", "tags": ()}
 
 
@@ -27,11 +30,11 @@ def with_words_that_fit(output: Output, job: Job, credits: Sequence[str] = ()) -
     credits = credits or [output.credits]
     plain_tags = tuple(tag.translate(WITHOUT_ANGLE_BRACKETS) for tag in output.tags)
     choices: dict[str, Iterable[Any]] = {
-        "title": [
-            # The last of these is blank, for the topic, which makes a better title than part of a word.
-            *_ever_shorter(output.title, _BETWEEN_PARTS_OF_TITLE, _BETWEEN_WORDS),
-            *_ever_shorter(output.title, _BETWEEN_LETTERS),
-        ],
+        # The topic, which a blank stands for, makes a better title than part of a word.
+        "title": chain(
+            _ever_shorter(output.title, _BETWEEN_PARTS_OF_TITLE, _BETWEEN_WORDS),
+            _ever_shorter(output.title, _BETWEEN_LETTERS),
+        ),
         "caption": _ever_shorter(output.caption, _BETWEEN_SENTENCES_OR_HASHTAGS, _BETWEEN_WORDS, _BETWEEN_LETTERS),
         "credits": credits,
         "description": _ever_shorter(output.description, _BETWEEN_SENTENCES),
@@ -46,9 +49,10 @@ def with_words_that_fit(output: Output, job: Job, credits: Sequence[str] = ()) -
     for name, values in choices.items():
         # Words are fitted behind a filled cell too, since an editor may clear it.
         around = replace(cells, **{name: _NOTHING[name]}) if name in WORD_CELLS else cells
-        candidates = [replace(fitted, **{name: value}) for value in values]
-        taken = (candidate for candidate in candidates if job.check(around.completed(candidate)) is None)
-        fitted = next(taken, candidates[0])
+        candidates = (replace(fitted, **{name: value}) for value in values)
+        fullest = next(candidates)
+        taken = (each for each in chain([fullest], candidates) if job.check(around.completed(each)) is None)
+        fitted = next(taken, fullest)
     return fitted
 
 
@@ -66,7 +70,7 @@ def _ever_shorter(text: str, *break_patterns: str) -> Iterator[str]:
     plain = text.translate(WITHOUT_ANGLE_BRACKETS)
     yield plain
     for pattern in break_patterns:
-        for found in reversed(list(re.finditer(pattern, plain))):
+        for found in reversed(list(re.finditer(pattern, plain[:_LONGEST_CUT]))):
             if start := plain[: found.start()].rstrip(" ,\n"):
                 yield start
     yield ""

@@ -1,13 +1,14 @@
 """The words that `[creator.write]` asks for: written once for a take, and then handed to whichever renderer follows."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from core.clock import Clock
 from core.model.content import WORD_CELLS, split_list
+from core.model.failures import Invalid, Transient
 from core.model.text import visible
 from creator.pipeline import Job, Step, StepResult
 from creator.renderers.base import CreatorSettings, Output, Renderer
@@ -44,17 +45,28 @@ class WritingRenderer:
         self._model = ChatModel(settings.writer, clock)
 
     def render(self, job: Job) -> Output:
+        written = self._written_for(job)
+        output = self._renderer.render(_given_to_the_renderer(job, self._settings.write, written))
+        return with_words_that_fit(with_written_words(output, written), job)
+
+    def _written_for(self, job: Job) -> Mapping[str, str]:
+        if not self._settings.has_words_to_write(job.cells):
+            return {}
         # The other cells are no part of the key, so that neither an edit nor a formula makes a take pay again.
         inputs = [self._settings.write, job.content.topic, job.redos]
-        written: dict[str, str] = job.step(_STEP, inputs, partial(self._write, job)).data
-        output = self._renderer.render(_given_to_the_renderer(job, written))
-        return with_words_that_fit(with_written_words(output, written), job)
+        return dict(job.step(_STEP, inputs, partial(self._write, job)).data)
 
     def _write(self, job: Job, step: Step) -> StepResult:
         wanted = self._settings.write
         form = Form("words", {key: _SCHEMAS.get(key, {"type": "string"}) for key in wanted}, self._read)
-        with self._settings.deadline(self._clock), job.meter("  Writing"):
-            answer = self._model.ask(self._request(job), form)
+        try:
+            with self._settings.deadline(self._clock), job.meter("  Writing"):
+                answer = self._model.ask(self._request(job), form)
+        except Invalid as refused:
+            if not job.content.file:
+                raise
+            # On a row with a file, `Invalid` would blame the file, and a writer that refuses all would fail every row.
+            raise Transient(f"Its words could not be written. {refused}", raw=refused.raw) from refused
         return StepResult(answer.value, used=answer.used)
 
     def _request(self, job: Job) -> dict[str, Any]:
@@ -87,11 +99,11 @@ def with_written_words(output: Output, written: Mapping[str, str]) -> Output:
     return replace(output, **words)
 
 
-def _given_to_the_renderer(job: Job, written: Mapping[str, str]) -> Job:
+def _given_to_the_renderer(job: Job, keys: Iterable[str], written: Mapping[str, str]) -> Job:
     """Return the job with the words as they would go out: an editor's cell, or else the writer's, made to fit."""
     content = job.cells.completed(with_words_that_fit(with_written_words(Output(job.output), written), job))
     going_out = {key: getattr(content, key) for key in WORD_CELLS} | {"tags": ", ".join(content.tags)}
-    return job.with_words(content, {key: going_out.get(key, text) for key, text in written.items()})
+    return job.with_words(content, {key: going_out[key] if key in WORD_CELLS else written[key] for key in keys})
 
 
 def _as_text(key: str, value: object) -> str:

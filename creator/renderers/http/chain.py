@@ -47,7 +47,7 @@ class ChainSettings(Section):
             steps[name] = (
                 _at_its_own_service(name, shared, own)
                 if {"preset", "url"} & own.keys()
-                else _at_the_tables_service(shared, own)
+                else _at_the_tables_service(name, shared, own)
             )
         return {"steps": steps}
 
@@ -62,14 +62,17 @@ class ChainSettings(Section):
         return self
 
 
-def _at_the_tables_service(shared: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+def _at_the_tables_service(name: str, shared: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
     """Return a step with all that it inherits. Its `body` replaces the table's, the part from a preset included."""
     step = {**shared, **own}
     if all(isinstance(table.get("headers"), dict) for table in (shared, own)):
         step["headers"] = shared["headers"] | own["headers"]
     if "body" not in own:
         return step
-    return with_preset(step) | {"preset": None, "body": own["body"]}
+    try:
+        return with_preset(step) | {"preset": None, "body": own["body"]}
+    except ValueError as wrong:
+        raise ValueError(f"in the step {name}, {wrong}") from None
 
 
 def _at_its_own_service(name: str, shared: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:

@@ -30,9 +30,9 @@ class _JobGone(Transient):
 
 
 @contextmanager
-def connect(settings: JobServiceSettings, table: str, context: AdapterContext) -> Iterator[JobService]:
+def connect(settings: JobServiceSettings, table: str, context: AdapterContext, step: str = "") -> Iterator[JobService]:
     with PlainSession() as session:
-        yield JobService(settings, table, session, context.clock)
+        yield JobService(settings, table, step, session, context.clock)
 
 
 def how_to_go_on(job: Job) -> str:

@@ -15,6 +15,7 @@ from creator.renderers.http.service import RequestRefused
 from creator.renderers.http.settings import JobServiceSettings, Request
 from creator.renderers.http.templates import names_in, row_value
 
+_TABLE = "[creator.http]"
 # While a later step's service is out of credit, an earlier one would otherwise be paid each time that its link expires.
 _MOST_PAYMENTS_FOR_A_LINK = 3
 
@@ -30,7 +31,7 @@ class HttpRenderer:
         request = http.request(partial(row_value, job))
 
         def run(step: Step) -> StepResult:
-            with self._creator.deadline(context.clock) as deadline, connect(http, "[creator.http]", context) as service:
+            with self._creator.deadline(context.clock) as deadline, connect(http, _TABLE, context) as service:
                 remote = RemoteJob(service, job, step, deadline, lambda: request)
                 return StepResult(file=remote.file(context.max_bytes, probe), used=remote.used)
 
@@ -105,7 +106,7 @@ class _ChainRun:
                 raise self._expired_too_often(name)
             return self._request(name, {needed: self._live_link(needed) for needed in settings.needs})
 
-        with self._creator.deadline(context.clock) as deadline, connect(settings, _table(name), context) as service:
+        with self._creator.deadline(context.clock) as deadline, connect(settings, _TABLE, context, name) as service:
             remote = RemoteJob(service, self._job, step, deadline, request)
             try:
                 if name == self._last:
@@ -117,7 +118,7 @@ class _ChainRun:
                 remote.forget()
                 raise Transient(f"A link that the step {name} was given has expired. {refused}") from refused
         if settings.key and settings.key.as_set() in link:
-            raise NeedsPerson(f"The link from {_table(name)} has the service's key in it, so it is not passed on.")
+            raise NeedsPerson(f"The link from the step {name} has the service's key in it, so it is not passed on.")
         self._links[name] = link
         self._made_in_this_try.add(name)
         remote_job = step.record.remote_job
@@ -131,7 +132,7 @@ class _ChainRun:
         return self._links[name]
 
     def _is_gone(self, name: str) -> bool:
-        with connect(self._steps[name], _table(name), self._context) as service:
+        with connect(self._steps[name], _TABLE, self._context, name) as service:
             return service.is_gone(self._links[name])
 
     def _expired_too_often(self, name: str) -> NeedsPerson:
@@ -145,7 +146,3 @@ class _ChainRun:
 def _redos_that_count(http: JobServiceSettings, job: Job) -> int:
     """Return the job's redos if the same feedback, given again, should start this job again, and otherwise 0."""
     return job.redos if "feedback" in names_in(http.templates) else 0
-
-
-def _table(name: str) -> str:
-    return f"the step {name} of [creator.http]"

@@ -57,17 +57,21 @@ class RequestRefused(Invalid):
 
 
 class JobService:
-    """A connection to the service, for one thread. `table` names its settings in messages."""
+    """A connection to the service, for one thread. Messages name its `table` of settings, and any `step` of a chain."""
 
-    def __init__(self, settings: JobServiceSettings, table: str, session: PlainSession, clock: Clock) -> None:
-        self.host = settings.host
+    def __init__(
+        self, settings: JobServiceSettings, table: str, step: str, session: PlainSession, clock: Clock
+    ) -> None:
+        self.host = f"{settings.host} (step {step})" if step else settings.host
         self.settings = settings
-        self.table = table
+        self.table = f"the step {step} of {table}" if step else table
         self._session = session
         self._clock = clock
         # Headers that carry the key are added with it.
         headers = {} if settings.key else settings.headers
-        self._client = ServiceClient(settings.url, settings.key, self._refusal, headers=headers, session=session)
+        self._client = ServiceClient(
+            settings.url, settings.key, self._refusal, name=self.host, headers=headers, session=session
+        )
 
     def call(self, method: str, path: str, body: Any = None, timeout: tuple[float, float] = TIMEOUT) -> ServiceReply:
         """Return a successful reply that holds JSON."""

@@ -98,8 +98,8 @@ class JobServiceSettings(Section):
         if not isinstance(table, Mapping):
             return table
         completed = with_preset(table)
-        if "poll" in completed and "id" not in completed:
-            raise ValueError("`poll` needs `id`, which says where the answer to the start has the job's id")
+        if {"poll", "done"} & completed.keys() and "id" not in completed:
+            raise ValueError("`poll` and `done` need `id`, which says where the answer to the start has the job's id")
         return completed | {"id": None} if completed.get("id") == "" else completed
 
     @field_validator("headers", "start", "body", "poll", "result")

@@ -145,3 +145,31 @@ def test_each_word_is_cut_only_for_the_lanes_that_it_goes_to(cells):
 def test_words_with_no_spaces_are_cut_too():
     words = fitted(Content(LONG_PROMPT), title="苔" * 120, caption="苔" * 200)
     assert (words.title, words.caption) == ("苔" * 100, "苔" * 140)
+
+
+def test_a_row_that_has_typed_all_its_words_costs_no_call(writing, jobs, models):
+    http = jobs.table("fal", start="/fal-ai/veo", body={"prompt": "${written.title}"})
+    project = writing(topics("Moss", title=["My own"]), renderer="http", http=http)
+    project.table["creator"]["write"] = {"title": "Short"}
+    assert project.cycle().public() == [jobs.jobs[0].body["prompt"]] == ["My own"] and not models.calls
+
+
+def test_words_that_a_lane_added_later_refuses_are_not_blamed_on_a_blank_cell(writing, models):
+    project = writing(topics("Moss"))
+    project.table["creator"]["write"]["caption"], models.script["caption"] = "Long", "Moss. " * 60
+    project.create()
+    x = {"kind": "upload-post", "profile": "garden", "platform": "x", "privacy": "public", "slots": ["20:00"]}
+    project.configure(lanes={"x": x}, default_lanes=["main", "x"])
+    project.create()
+    assert "written for it: type your own in a caption column" in project.row("Moss")["note"]
+
+
+def test_a_writer_that_refuses_everything_fails_no_row_with_a_file(writing, models, tmp_path):
+    (tmp_path / "inbox").mkdir()
+    for number in range(3):
+        (tmp_path / "inbox" / f"{number}.mp4").write_bytes(clip(str(number)))
+    project = writing(topics("Moss", "Ferns", "Ivy", file=[f"{n}.mp4" for n in range(3)]), renderer="file")
+    models.hook = lambda call: (400, {"error": {"message": "Unsupported parameter"}})
+    for _ in range(3):
+        project.create()
+    assert {row["status"] for row in project.rows()} == {"unused"} and project.told("Rendering has stopped")
