@@ -23,8 +23,7 @@ _COPIES = {
     "topics": {"row_id": _ROW_ID, "fingerprint": _HASH},
     "intents": {"id": "id + 2 * n", "row_id": _ROW_ID, "remote_id": "remote_id || n"},
     "stamps": {"intent_id": "intent_id + 2 * n", "slot": "'old ' || n"},
-    "seen_rows": {"row_id": _ROW_ID, "fingerprint": _HASH, "in_sheet": "0"},
-    "sayings": {"row_id": _ROW_ID, "fingerprint": _HASH},
+    "last_seen": {"row_id": _ROW_ID, "words": _HASH, "link": _HASH, "fingerprint": _HASH, "in_sheet": "0"},
     "counts": {"intent_id": "intent_id + 2 * n"},
     "events": {"id": "NULL", "row_id": _ROW_ID},
 }

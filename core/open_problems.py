@@ -139,18 +139,25 @@ def _of_rows(queue: Queue, now: datetime) -> Iterator[Alert]:
         if request := approval_request(verdict):
             yield request
     if asked := [verdict for verdict in queue.verdicts if verdict.awaits_confirmation]:
-        count = len(asked) + len(queue.unexamined_in_doubt)
-        question = {"count": count, "ids": [verdict.row_id for verdict in asked]}
-        yield Alert(Kind.CONFIRM, question | {"reason": wording.rows_in_doubt(asked, count, queue.names)}, about="rows")
+        count = len(asked) + len(queue.unexamined_in_question)
+        question = {
+            "count": count,
+            "ids": [verdict.row_id for verdict in asked],
+            "changes": [verdict.change_in_question for verdict in asked],
+            "reason": wording.rows_in_question(asked, count, queue.names),
+        }
+        yield Alert(Kind.CONFIRM, question, about="rows")
 
 
 def approval_request(verdict: Verdict) -> Alert | None:
     """Return the request for this row's approval, if it has a take that waits for one."""
     if not (verdict.needs_approval and verdict.is_rendered and verdict.topic and verdict.topic.render):
         return None
-    take = verdict.topic.take
-    facts = {"topic": verdict.name[:200], "row": verdict.number or 0, "take": take}
-    return Alert(Kind.APPROVAL, facts, verdict.row_id, about=f"{verdict.row_id} {take}")
+    take, revision = verdict.topic.take, verdict.revision
+    facts = {"topic": verdict.name[:200], "row": verdict.number or 0, "take": take, "revision": revision}
+    # Other words make another request, so that the button under the old words approves nothing.
+    about = f"{verdict.row_id} {take} {revision}" if revision else f"{verdict.row_id} {take}"
+    return Alert(Kind.APPROVAL, facts, verdict.row_id, about)
 
 
 def _approvals_due(queue: Queue, now: datetime) -> Iterator[Alert]:

@@ -23,6 +23,7 @@ from publisher.lanes.base import Ref, RemoteStatus, Stage
 from publisher.lanes.protocols import Searchable
 from publisher.repair import claim_of, held_intent, record_found
 from sheets.cells.rows import Row, Sheet
+from sheets.notice import note_rebuild
 from sheets.safe import binding as guard
 from sheets.setup import prepare_for_rebuild
 from sheets.tables.base import Change, Snapshot
@@ -53,6 +54,7 @@ def _rebuild(context: PublisherContext, lanes: Sequence[ConfiguredLane], routing
         for lane in lanes:
             ledger.releases.fill_current(lane.destination, binding.ledger)
         ledger.memos.forget(guard.NONCES)
+        note_rebuild(ledger, was_behind=_is_behind(ledger.memos.binding(), snapshot.binding))
         ledger.memos.put(PAUSES, _latest_pauses(ledger, snapshot.binding))
         binding = guard.record(ledger, binding)
     session.write(sheet.grid, sheet.layout, Change(binding=replace(binding, under_way=listed)))
@@ -69,6 +71,11 @@ def _check_related(ours: Binding | None, snapshot: Snapshot) -> None:
         raise NeedsPerson(
             "This ledger belongs to an unrelated sheet. Give this one its own, and run `sheetcast setup`."
         )
+
+
+def _is_behind(ours: Binding | None, theirs: Binding | None) -> bool:
+    """Say whether another ledger, or a later copy of this one, has been working on the sheet."""
+    return ours is not None and theirs is not None and theirs.counter > ours.counter
 
 
 def _new_binding(ours: Binding | None, snapshot: Snapshot, *, lasting_name: bool) -> Binding:

@@ -7,6 +7,7 @@ from core.ledger import Ledger
 from core.ledger.memos import Memo
 from core.model.alert import Alert, Kind
 from core.model.failures import LeaseLost
+from core.model.memory import is_same_topic
 from core.model.states import TopicState
 from core.queue.facts import Policy
 from core.queue.following import held_up_intents
@@ -16,7 +17,7 @@ from core.queue.sources import is_script_corrected
 from core.queue.state import Queue
 from core.queue.verdict import RowAction, Verdict
 from core.wording.notes import worded
-from sheets.examined import EDITED, HELD_UP, NOTED, UNAPPROVED, keep_examining
+from sheets.examined import EDITED, HELD_UP, NOTED, keep_examining
 
 FOREIGN_CLAIMS = Memo[dict[str, datetime]]("sightings", {})
 """A claim set by hand or by another tool is as old as our first sight of it."""
@@ -46,8 +47,8 @@ def _apply(verdict: Verdict, ledger: Ledger, policy: Policy) -> None:
         case RowAction.KEEP if topic and claim:
             with ledger.transaction():
                 handover.keep(topic, claim)
-                if claim.topic != topic.topic:  # The old wording is this video too, should anyone paste it again.
-                    ledger.memory.record([], [(topic.row_id, topic.fingerprint, True)], [])
+                if not is_same_topic(claim.topic, topic.topic):
+                    ledger.memory.count_as_out(topic.row_id, topic.topic)
         case RowAction.FOLLOW if topic and claim:
             handover.follow(topic, claim)
         case RowAction.CLOSE if topic:
@@ -64,7 +65,6 @@ def remember_rows_to_examine(queue: Queue, ledger: Ledger) -> None:
     memos.update(NOTED, [verdict.row_id for verdict in verdicts if verdict.to_mend or verdict.is_foreign_claim])
     memos.update(HELD_UP, held_up_intents(queue, ledger.db.clock.now()))
     memos.update(EDITED, [verdict.row_id for verdict in verdicts if verdict.is_edited])
-    memos.update(UNAPPROVED, [verdict.row_id for verdict in verdicts if verdict.is_rendered and verdict.needs_approval])
 
 
 def record_foreign_claims(queue: Queue, ledger: Ledger) -> None:

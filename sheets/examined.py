@@ -18,11 +18,11 @@ EDITED = Memo[list[str]]("edited", [])
 """The ids of the used rows that are still examined, since they may differ from what went out."""
 NOTED = Memo[list[str]]("noted rows", [])
 """The ids of the rows whose note asks for something. They are examined whatever their status, to keep it true."""
-UNAPPROVED = Memo[list[str]]("unapproved rows", [])
-"""Ids of the rendered rows that wait for approval. A tick that comes back with an old version is not for this take."""
 HELD_UP = Memo[list[int]]("held up", [])
 """The ids of the intents that have had to wait for a follower that was paused or down."""
 _ARCHIVE_PART = 4
+MOST_QUESTIONS = _ARCHIVE_PART * LOOK_AHEAD
+"""Of the rows that a slip has changed, this many are examined and get a note. The rest wait all the same."""
 
 
 def keep_examining(ledger: Ledger, row_ids: Iterable[str]) -> bool:
@@ -63,30 +63,30 @@ class RowKinds:
             else:
                 self._always.append(row)
 
-    def examined(self, named: Collection[str], doubted: Collection[str], ahead: int = LOOK_AHEAD) -> list[Row]:
+    def examined(self, named: Collection[str], in_question: Collection[str], ahead: int = LOOK_AHEAD) -> list[Row]:
         """Return the named rows and the first of each kind, in sheet order. An archive is taken a part at a time."""
 
         def first(rows: Iterable[Row], most: int) -> Iterable[Row]:
-            return islice((row for row in rows if row.id not in named and row.id not in doubted), most)
+            return islice((row for row in rows if row.id not in named and row.id not in in_question), most)
 
-        in_doubt = sorted(filter(None, map(self._by_id.get, doubted)))
+        asked = sorted(filter(None, map(self._by_id.get, in_question)))
         chosen = chain(
             filter(None, map(self._by_id.get, named)),
             *self._repeats.values(),
-            (row for row in self._always if row.word is not Status.UNUSED or row.id not in doubted),
-            (row for row in in_doubt if row.word is not Status.UNUSED),
-            islice((row for row in in_doubt if row.word is Status.UNUSED), _ARCHIVE_PART * ahead),
+            (row for row in self._always if row.word is not Status.UNUSED or row.id not in in_question),
+            islice((row for row in asked if row.word is not Status.UNUSED), _ARCHIVE_PART * ahead),
+            islice((row for row in asked if row.word is Status.UNUSED), _ARCHIVE_PART * ahead),
             first(self._linked, _ARCHIVE_PART * ahead),
             *(first(rows, ahead) for rows in self._kinds.values()),
         )
         return sorted({row.at: row for row in chosen}.values())
 
-    def left_waiting(self, examined: Iterable[Row], doubted: Collection[str]) -> tuple[int, list[str]]:
-        """Return how many of the other rows are waiting for their turn, and the ids of those in doubt."""
+    def left_waiting(self, examined: Iterable[Row], in_question: Collection[str]) -> tuple[int, list[str]]:
+        """Return how many of the other rows are waiting for their turn, and the ids of those in question."""
         places = {row.at for row in examined}
         waiting = chain(self._always, *self._kinds.values())
-        left = sum(row.word is Status.UNUSED and row.at not in places and row.id not in doubted for row in waiting)
-        return left, [row.id for row in filter(None, map(self._by_id.get, doubted)) if row.at not in places]
+        left = sum(row.word is Status.UNUSED and row.at not in places and row.id not in in_question for row in waiting)
+        return left, [row.id for row in filter(None, map(self._by_id.get, in_question)) if row.at not in places]
 
 
 _KINDS = WeakKeyDictionary[Sheet, RowKinds]()

@@ -1,117 +1,169 @@
-"""Noticing what has changed in the sheet since it was last seen, for the ledger to remember."""
+"""Noticing what has changed in the sheet since it was last seen, and having the ledger remember it.
 
+This gathers the facts and stores the outcome. `core/queue/slips.py` has the rule.
+"""
+
+import re
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from core.ledger import Ledger
 from core.ledger.memos import Memo
 from core.model.alert import Alert, Kind
 from core.model.columns import AT_REST, Column, Status
-from core.model.memory import Remembered
+from core.model.memory import OWN_COLUMN, YES, Claimed, LastSeen, as_kept, words_of
 from core.model.states import IntentState, TopicState
-from core.queue.facts import MAX_ROW_ID
-from core.queue.links import posts_in
-from core.queue.memory import Changes, ColumnChanges, Sighting, marked_used, remember
+from core.model.text import plain_header
+from core.queue.changed_rows import STEERING, WORDS, ChangedRow, Changes, Watched
+from core.queue.facts import MAX_ROW_ID, Policy
+from core.queue.identity import Twin, original_among
 from core.queue.released import links_elsewhere
-from core.wording.common import abridged
-from sheets.borrowed_links import with_borrowed_links
+from core.queue.slips import Comparison, compare
+from core.wording import problems as wording
+from core.wording.notes import asks_about_a_slip
+from sheets.cells.columns import cell_at
+from sheets.cells.remembered import TIME_COLUMNS, CellsToRemember, caption_columns, links_of, own_columns
 from sheets.cells.rows import Row, Sheet
-from sheets.column_memory import record_columns
-from sheets.examined import EDITED, UNAPPROVED, keep_examining
+from sheets.examined import EDITED, MOST_QUESTIONS, keep_examining
 
-_ABOVE_HEADER = Memo[list[str] | None]("above the header", None)
-_LISTED = 15
+_OUR_WATCHED_COLUMNS = (*STEERING, *WORDS, *TIME_COLUMNS)
+
+
+@dataclass(frozen=True)
+class SheetMemory:
+    """What the ledger remembers of the sheet as a whole."""
+
+    first_names: dict[str, str] = field(default_factory=dict)
+    """What each of the editors' headers was called when it was first seen."""
+    formula_columns: list[str] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)
+    """The watched columns that it has."""
+    missing_columns: list[str] = field(default_factory=list)
+    """The watched columns that a slip has taken, for as long as the question is open."""
+    stray_rows: int | None = None
+    """How many rows have cells and no topic."""
+    above_header: list[str] | None = None
+    is_rebuilt: bool = False
+    """Whether the ledger has been rebuilt since the last read, so that only the notes know of an open question."""
+    is_out_of_date: bool = False
+    """Whether it was then behind the sheet, as a backup is. Days of typing, seen at once, would look like a slip."""
+
+
+SHEET_MEMORY = Memo[SheetMemory]("sheet", SheetMemory())
 
 
 @dataclass(frozen=True)
 class Noticed:
-    changes: Changes
-    remembered: Sequence[Remembered]
+    """One read of the sheet, against what was remembered."""
 
-    def by_id(self) -> dict[str, Remembered]:
-        return {row.row_id: row for row in self.remembered}
+    changes: Changes
+    comparison: Comparison
+    before: SheetMemory
+    after: SheetMemory
+
+    def by_id(self) -> dict[str, LastSeen]:
+        return {row.row_id: row for row in self.comparison.rows}
+
+
+def watched_in(sheet: Sheet, policy: Policy, lost_columns: Collection[str] = ()) -> Watched:
+    """Return what matters in this sheet. A column that has gone is still watched, and reads as blanks."""
+    read = {*map(plain_header, policy.rendered_headers)}
+    named, others = [], [key for key in lost_columns if key.startswith(OWN_COLUMN)]
+    reads_all = any(made_from.headers is None for made_from in policy.renderers)
+    for header, key in own_columns(sheet).items():
+        if not read.isdisjoint(map(plain_header, (header, key.removeprefix(OWN_COLUMN)))):
+            named.append(key)
+        elif reads_all:
+            others.append(key)
+    return Watched.of(policy, named=named, unnamed=others, captions=list(caption_columns(sheet)))
 
 
 def notice(
     ledger: Ledger,
     sheet: Sheet,
+    policy: Policy,
     new_ids: Mapping[int, str],
-    columns: ColumnChanges,
+    detailed: Sequence[Row],
     *,
-    restored: bool | None,
-    settles_at: datetime,
+    counter_went_back: bool,
+    is_live: bool,
 ) -> Noticed:
-    """`new_ids` are about to be written, by place. A row is remembered under its id from the start."""
-    unseen, changed = ledger.memory.checksums(), dict[str, tuple[Row, int]]()
-    for row, checksum in _checksums(sheet):
-        row_id = row.id or new_ids.get(row.at, "")
-        if unseen.pop(row_id, None) != checksum and 0 < len(row_id) <= MAX_ROW_ID and row_id not in sheet.repeats:
-            changed[row_id] = row, checksum
-    claimed = ledger.memory.claimed([*changed, *unseen])
-    borrowed = with_borrowed_links(ledger, sheet, {row_id: row for row_id, (row, _) in changed.items()}, claimed)
-    restored = True if restored is None and changed and _has_old_claims(ledger, sheet) else restored
-    sightings = [
-        Sighting(
-            row_id,
-            row.topic,
-            row.word,
-            sheet.fingerprint(row),
-            checksum,
-            blank=not sheet.text(row, Column.STATUS),
-            borrowed_link=row_id in borrowed,
-            linked=any(map(posts_in, sheet.links(row))),
-            recomputed=sheet.is_recomputed(row),
-            approved=Column.APPROVED in sheet.layout.at and sheet.cells.is_approved(row),
-        )
-        for row_id, (row, checksum) in changed.items()
-    ]
-    before, gone = ledger.memory.among(list(changed)), list(ledger.memory.among(list(unseen)).values())
-    said = ledger.memory.said([row.fingerprint for row in sightings if row.blank and row.row_id not in before])
-    earlier = ledger.memory.among([saying.row_id for sayings in said.values() for saying in sayings])
-    changes = Changes(
-        sightings,
-        before,
-        gone,
-        claimed | ledger.memory.claimed(list(earlier)),
-        restored,
-        back=[old for old in earlier.values() if not old.in_sheet],
-        columns=columns,
-        unapproved=set(ledger.memos.get(UNAPPROVED)) if restored else (),
+    """Compare the sheet with the ledger's memory, and write nothing.
+
+    `new_ids` are about to be written, by place, so a row is remembered under its id from the start. `detailed` are the
+    rows whose formulas have been read. The sheet is told here which of its columns were renamed, or hold formulas.
+    """
+    memory = ledger.memos.get(SHEET_MEMORY)
+    sheet.first_names = _first_names(memory.first_names, sheet)
+    sheet.formula_columns = _formula_columns(memory, sheet, detailed, policy)
+    lost, missing = _gone_from(sheet, memory.columns), _gone_from(sheet, memory.missing_columns)
+    watched = watched_in(sheet, policy, [*lost, *missing])
+    if memory.first_names:  # A column that has only just been added tells no row from what it was before.
+        added = {OWN_COLUMN + name for name in {*sheet.first_names.values()} - {*memory.first_names.values()}}
+        watched = replace(watched, marks=[mark for mark in watched.marks if mark not in added])
+    stray_rows = _count_stray_rows(sheet)
+
+    changes = _changed_rows(ledger, sheet, new_ids, is_live=is_live, is_rebuilt=memory.is_rebuilt)
+    changes = replace(
+        changes,
+        counter_went_back=counter_went_back or (not is_live and bool(changes.rows) and _has_old_claims(ledger, sheet)),
+        spans_many_reads=memory.is_out_of_date,
+        lost_a_column=bool(lost),
+        still_lacks_a_column=bool(missing),
+        has_stray_cells=memory.stray_rows is not None and stray_rows > memory.stray_rows,
     )
-    return Noticed(changes, remember(changes, settles_at))
+    comparison = compare(changes, watched, ledger.db.clock.now() + policy.settle)
+    ours = [column.value for column in _OUR_WATCHED_COLUMNS if column in sheet.layout.at]
+    after = SheetMemory(
+        dict(sheet.first_names),
+        sorted(sheet.formula_columns),
+        columns=sorted({*ours, *caption_columns(sheet), *set(own_columns(sheet).values()).intersection(watched.cells)}),
+        missing_columns=sorted({*missing, *(lost if comparison.is_slip else ())}),
+        stray_rows=stray_rows,
+        above_header=sheet.unread_above_header,
+    )
+    return Noticed(changes, comparison, memory, after)
 
 
 def record(ledger: Ledger, sheet: Sheet, noticed: Noticed) -> None:
-    """In a transaction."""
-    changes = noticed.changes
-    said = [
-        (new.row_id, new.fingerprint, new.used and row.word is Status.USED and not new.doubt)
-        for row, new in zip(changes.sightings, noticed.remembered, strict=True)
-        if new.topic == row.topic
-    ]
-    ledger.memory.record(noticed.remembered, said, [old.row_id for old in changes.gone])
-    record_columns(ledger, sheet, changes)
-    if changes.restored:
-        still_there = {row.topic for row in changes.sightings}
-        lost = [old.topic for old in changes.gone if not old.used and old.topic not in still_there]
-        reason = f"These topics are no longer in it, and will not go out: {_listed(lost)}." if lost else ""
-        ledger.outbox.add(Alert(Kind.SHEET_RESTORED, {"reason": reason}))
-    elif ended := marked_used(changes):
-        ledger.outbox.add(Alert(Kind.MARKED_USED, {"reason": f"These will not go out: {_listed(ended)}."}))
+    """Store what was noticed, and what is to be told of it, in the caller's transaction."""
+    comparison, after = noticed.comparison, noticed.after
+    if noticed.changes.rows or noticed.changes.before:
+        ledger.memory.record_versions(comparison.replaced)
+        ledger.memory.record(comparison.rows)
+        ledger.memory.record_departures(comparison.gone, comparison.forgotten)
+    if after.missing_columns and not _has_an_open_question(ledger):
+        after = replace(after, missing_columns=[])
+    if after != noticed.before:
+        ledger.memos.put(SHEET_MEMORY, after)
+
+    ended = wording.topics_that_have_ended(comparison.lost, comparison.marked_used, sheet.names)
+    if noticed.changes.counter_went_back:
+        ledger.outbox.add(Alert(Kind.SHEET_RESTORED, {"reason": ended}))
+    elif ended:
+        ledger.outbox.add(Alert(Kind.TOPICS_ENDED, {"reason": ended}))
     # What stood there from the start is the sheet's title. What arrives later may be topics that a sort took there.
-    told, above = ledger.memos.get(_ABOVE_HEADER), sheet.unread_above_header
-    if told is not None and (new := [topic for topic in above if topic not in told]):
-        reason = f"These stand above the header (row {sheet.layout.header_row + 1}): {_listed(new)}."
-        ledger.outbox.add(Alert(Kind.ABOVE_HEADER, {"reason": reason}))
-    ledger.memos.update(_ABOVE_HEADER, above)
+    told = noticed.before.above_header
+    if told is not None and (new := [topic for topic in sheet.unread_above_header if topic not in told]):
+        ledger.outbox.add(Alert(Kind.ABOVE_HEADER, {"reason": wording.above_header(new, sheet.layout.header_row + 1)}))
+
+
+def _has_an_open_question(ledger: Ledger) -> bool:
+    noted = sorted(ledger.memory.needing_a_note())[:MOST_QUESTIONS]
+    return any(row.is_in_question for row in ledger.memory.among(noted).values())
+
+
+def note_rebuild(ledger: Ledger, *, was_behind: bool) -> None:
+    """Have the next read take a row whose note asks about a slip as still in question."""
+    memory = ledger.memos.get(SHEET_MEMORY)
+    ledger.memos.put(SHEET_MEMORY, replace(memory, is_rebuilt=True, is_out_of_date=memory.is_out_of_date or was_behind))
 
 
 def record_edits(ledger: Ledger, sheet: Sheet, changes: Changes) -> bool:
     """Have the released rows examined whose cells were edited or whose link was replaced. Say whether any is new."""
-    resting = {row.row_id: row for row in changes.sightings if row.word in AT_REST and row.row_id in changes.claimed}
+    resting = {row.row_id: row for row in changes.rows if row.status in AT_REST and row.claimed}
     released = defaultdict(list)
     for intent in ledger.intents.of([row_id for row_id in resting if row_id in changes.before]):
         if intent.state is IntentState.RELEASED:
@@ -123,19 +175,56 @@ def record_edits(ledger: Ledger, sheet: Sheet, changes: Changes) -> bool:
         or links_elsewhere(sheet.cells.link(sheet.by_id[row_id], Column.URL), intents)
     ]
     # A row that is examined has a note, which it takes along to another id.
-    examined = set(ledger.memos.get(EDITED)) if changes.sightings else ()
-    noted = {old.topic for old in (*changes.gone, *changes.before.values()) if old.row_id in examined}
-    return keep_examining(ledger, [*ids, *(row.row_id for row in changes.sightings if row.topic in noted)])
+    examined = set(ledger.memos.get(EDITED)) if changes.rows else ()
+    noted = {old.topic for old in changes.before.values() if old.row_id in examined}
+    return keep_examining(ledger, [*ids, *(row.row_id for row in changes.rows if row.topic in noted)])
 
 
-def _has_old_claims(ledger: Ledger, sheet: Sheet) -> bool:
-    """A row says claimed again after we wrote used, as in an old copy of a file that is saved over it."""
-    topics = ledger.topics.among([row.id for row in sheet.rows if row.word is Status.CLAIMED])
-    return any(topic.state is TopicState.DONE and topic.shown_in_sheet for topic in topics)
+# The rows
 
 
-def _listed(topics: Sequence[str]) -> str:
-    return "; ".join(topic[:60] for topic in abridged(topics, _LISTED))
+def _changed_rows(
+    ledger: Ledger, sheet: Sheet, new_ids: Mapping[int, str], *, is_live: bool, is_rebuilt: bool
+) -> Changes:
+    """Return the rows whose checksums have changed, with all that is remembered of their ids and their words."""
+    unseen, changed = ledger.memory.checksums(), dict[str, tuple[Row, int]]()
+    originals, without_an_id = _originals(ledger, sheet), []
+    for row, checksum in _checksums(sheet):
+        row_id = row.id or new_ids.get(row.at, "")
+        if not 0 < len(row_id) <= MAX_ROW_ID or originals.get(row_id, row) is not row:
+            without_an_id.append(row)
+        elif unseen.pop(row_id, None) != checksum:
+            changed[row_id] = row, checksum
+    gone = [row_id for row_id in unseen if row_id not in sheet.repeats]
+    if not (changed or gone):
+        return Changes((), {})
+
+    before, claimed = ledger.memory.among([*changed, *gone]), ledger.memory.claimed(list(changed))
+    owners = _link_owners(ledger, sheet, {row_id: row for row_id, (row, _) in changed.items()}, claimed)
+    asked = _asked_about_in_notes(sheet) if is_rebuilt else ()
+    # Our writes leave a token in a row of Google Sheets. In a file, only a tick that has lost its topic shows a reuse.
+    has_a_spare_tick = not is_live and any(before[row_id].cells.get(Column.APPROVED) == YES for row_id in gone)
+    reader = CellsToRemember(sheet)
+    rows = [
+        ChangedRow(
+            row_id,
+            row.topic,
+            reader.of(row),
+            sheet.fingerprint(row),
+            checksum,
+            claimed=claimed.get(row_id),
+            link=as_kept(next(iter(links_of(sheet, row)), "")),
+            link_owners=owners.get(row_id, ()),
+            is_recomputed=sheet.is_recomputed(row),
+            is_reused=not row.id and (has_a_spare_tick or bool(sheet.text(row, Column.WRITE_TOKEN))),
+            was_asked_about=row.at in asked,
+        )
+        for row_id, (row, checksum) in changed.items()
+    ]
+    # A row that is at rest under another's id may get no note, so its topic is named as one that has left.
+    awaited = (row for row in without_an_id if not row.id or row.word not in AT_REST)
+    words_without_an_id = {words_of(row.topic) for row in awaited} if gone else set()
+    return Changes(rows, before, _namesakes(ledger, rows, before), words_without_an_id)
 
 
 def _checksums(sheet: Sheet) -> Iterator[tuple[Row, int]]:
@@ -145,3 +234,98 @@ def _checksums(sheet: Sheet) -> Iterator[tuple[Row, int]]:
     for row in sheet.rows:
         cells = [text for at, text in enumerate(row.cells) if at not in left_out] if left_out else row.cells
         yield row, zlib.crc32((row.word + "\x1f".join(cells)).encode(errors="replace"), seed)
+
+
+def _originals(ledger: Ledger, sheet: Sheet) -> dict[str, Row | None]:
+    """Return, for each id that several rows have, the one that the others were copied from, if that is certain."""
+    pasts, originals = ledger.memory.among(list(sheet.repeats)), dict[str, Row | None]()
+    for row_id, rows in sheet.repeats.items():
+        twins = [Twin(row.topic, sheet.fingerprint(row), row.word, sheet.cells.is_approved(row)) for row in rows]
+        past = pasts.get(row_id)
+        place = original_among(twins, past.topic, past.fingerprint) if past else None
+        originals[row_id] = None if place is None else rows[place]
+    return originals
+
+
+def _namesakes(ledger: Ledger, rows: Sequence[ChangedRow], before: Mapping[str, LastSeen]) -> list[LastSeen]:
+    """Return what else has these rows' words. A row in which only our own cells have changed needs no search."""
+
+    def is_as_it_was(row: ChangedRow) -> bool:
+        past = before.get(row.row_id)
+        return past is not None and past.in_sheet and past.fingerprint == row.fingerprint and not past.is_repeat
+
+    others, versions = ledger.memory.namesakes([row for row in rows if not is_as_it_was(row)])
+    # What has left the sheet may come back under any id, its own included.
+    return [*(other for other in others if other.row_id not in before or not other.in_sheet), *versions]
+
+
+def _link_owners(
+    ledger: Ledger, sheet: Sheet, changed: Mapping[str, Row], claimed: Mapping[str, Claimed | None]
+) -> dict[str, set[str]]:
+    """Return, by row id, the words of the topics that are known to be out under the links in that row's `url`."""
+    links = {row_id: found for row_id, row in changed.items() if (found := links_of(sheet, row))}
+    if not links:
+        return {}
+    # However a link is spelled, the platform's id is one of its last few words.
+    ids_in = {link: re.findall(r"[\w-]{6,}", link)[-8:] for found in links.values() for link in found}
+    posted = ledger.memory.posted_as(list({word for words in ids_in.values() for word in words}))
+    ours = {link: {owner for word in words for owner in posted.get(word, ())} for link, words in ids_in.items()}
+    unclaimed = {link for row_id, found in links.items() if row_id not in claimed for link in found}
+    linked = ledger.memory.linked_as([link for link in unclaimed if not ours[link]])
+    marked = ledger.memory.out_under([as_kept(link) for link in ids_in if not ours[link]])
+    # In an archive several topics may share one video, so only a link that has been one topic's alone is that topic's.
+    marked = {link: words for link, words in marked.items() if len(words) == 1}
+    owners = {link: ours[link] or linked.get(link) or marked.get(as_kept(link)) or set() for link in ids_in}
+    return {row_id: {owner for link in found for owner in owners[link]} for row_id, found in links.items()}
+
+
+def _asked_about_in_notes(sheet: Sheet) -> set[int]:
+    """Return the places of the rows that were in question. With more than get a note, any waiting row may have been."""
+    asked = {row.at for row in sheet.rows if asks_about_a_slip(sheet.text(row, Column.NOTE))}
+    if len(asked) >= MOST_QUESTIONS:
+        asked.update(row.at for row in sheet.rows if row.word is Status.UNUSED)
+    return asked
+
+
+def _has_old_claims(ledger: Ledger, sheet: Sheet) -> bool:
+    """Say whether a row says claimed again after we wrote used. An old copy of a file brings no counter with it."""
+    topics = ledger.topics.among([row.id for row in sheet.rows if row.word is Status.CLAIMED])
+    return any(topic.state is TopicState.DONE and topic.shown_in_sheet for topic in topics)
+
+
+def _count_stray_rows(sheet: Sheet) -> int:
+    """Count the rows under the header that have an id, a status or a watched cell, and no topic."""
+    at, first = sheet.layout.at, sheet.layout.header_row + 1
+    places = [at[column] for column in (Column.ROW_ID, Column.STATUS, *_OUR_WATCHED_COLUMNS) if column in at]
+    topic_at = at[Column.TOPIC]
+    without_a_topic = (cells for cells in sheet.grid[first:] if len(cells) <= topic_at or not cells[topic_at])
+    return sum(any(cell_at(cells, place) not in ("", "FALSE") for place in places) for cells in without_a_topic)
+
+
+# The columns
+
+
+def _gone_from(sheet: Sheet, columns: Sequence[str]) -> list[str]:
+    """Return those that the sheet no longer has. One of the editors' that has become one of ours is still there."""
+    present = {*sheet.layout.at, *(OWN_COLUMN + name for name in sheet.first_names.values())}
+    return [column for column in columns if column not in present]
+
+
+def _formula_columns(memory: SheetMemory, sheet: Sheet, rows: Sequence[Row], policy: Policy) -> frozenset[str]:
+    """Return the editors' columns that hold only formulas. They change by themselves, so they don't identify a row."""
+    computed, typed = set(memory.formula_columns), set[str]()
+    if any(map(sheet.formulas, rows)) or computed:
+        for row in (row for row in rows if sheet.has_details(row, Column.ROW_ID)):
+            computed |= sheet.formulas(row)
+            typed |= {header for header, text in sheet.own_cells(row).items() if text}
+    named = {*map(plain_header, policy.rendered_headers)}
+    only_computed = computed.intersection(sheet.own_headers) - typed
+    return frozenset(header for header in only_computed if plain_header(header) not in named)
+
+
+def _first_names(before: Mapping[str, str], sheet: Sheet) -> dict[str, str]:
+    """A renamed header must not make every row a new one. As many gone as have come are taken for renamed."""
+    headers = sheet.their_headers
+    gone, come = [first for old, first in before.items() if old not in headers], [h for h in headers if h not in before]
+    known = {**before, **dict(zip(come, gone, strict=True))} if len(come) == len(gone) else before
+    return {header: known.get(header, header) for header in headers}

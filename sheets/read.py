@@ -11,7 +11,7 @@ from core.model.columns import AT_REST, Column, Status
 from core.model.content import Content
 from core.model.failures import Invalid
 from core.model.lanes import Stamp
-from core.model.memory import Remembered
+from core.model.memory import LastSeen
 from core.model.objection import unforeseen
 from core.model.records import Binding, Intent, Topic
 from core.model.states import TopicState
@@ -22,6 +22,7 @@ from core.queue.state import Queue
 from core.queue.verdict import Verdict
 from sheets.cells.rows import Row, Sheet
 from sheets.examined import EDITED, HELD_UP, NOTED, kinds_of
+from sheets.notice import watched_in
 
 log = logging.getLogger("sheetcast")
 
@@ -60,7 +61,7 @@ class QueueReader:
         self._ledger, self.policy, self._check_source = ledger, policy, check_source
 
     def read(
-        self, sheet: Sheet, binding: Binding, read_at: datetime, unsaved: Mapping[str, Remembered] | None = None
+        self, sheet: Sheet, binding: Binding, read_at: datetime, unsaved: Mapping[str, LastSeen] | None = None
     ) -> SheetState:
         """Judge the sheet. `unsaved` is what has been noticed of its rows, and is not in the ledger."""
         ledger, now, unsaved = self._ledger, self._ledger.db.clock.now(), unsaved or {}
@@ -68,15 +69,16 @@ class QueueReader:
             topics = {topic.row_id: topic for topic in ledger.topics.active()}
             edited = set(ledger.memos.get(EDITED))
             noted = edited.union(ledger.memos.get(NOTED))
-            doubted = ledger.memory.doubted() - unsaved.keys()
+            in_question = ledger.memory.needing_a_note() - unsaved.keys()
             requested = ledger.releases.requested_rows()
-        doubted |= {row_id for row_id, new in unsaved.items() if new.doubt}
-        rows = [row for row in kinds_of(sheet).examined({*topics, *noted, *requested}, doubted) if row.id]
+        in_question |= {row_id for row_id, new in unsaved.items() if new.needs_a_note}
+        rows = [row for row in kinds_of(sheet).examined({*topics, *noted, *requested}, in_question) if row.id]
         facts = [self._facts(sheet, row, topics.get(row.id), is_edited=row.id in edited) for row in rows]
         with ledger.transaction(writing=False):
             known = self._ledger_facts(sheet, facts, unsaved, now)
-        unexamined, in_doubt = kinds_of(sheet).left_waiting(rows, doubted)
-        queue = judge(SheetFacts(facts, sheet.names, sheet.zone, unexamined, in_doubt), known, self.policy, now)
+        unexamined, unasked = kinds_of(sheet).left_waiting(rows, in_question)
+        marks = watched_in(sheet, self.policy).marks
+        queue = judge(SheetFacts(facts, sheet.names, sheet.zone, unexamined, unasked, marks), known, self.policy, now)
         return SheetState(sheet, binding, queue, read_at, noted)
 
     def facts_of(self, sheet: Sheet, row: Row) -> RowFacts:
@@ -111,7 +113,7 @@ class QueueReader:
         return replace(facts, content=content, source_problem=problem, typed_headers=[*sheet.own_cells(row)])
 
     def _ledger_facts(
-        self, sheet: Sheet, rows: Sequence[RowFacts], unsaved: Mapping[str, Remembered], now: datetime
+        self, sheet: Sheet, rows: Sequence[RowFacts], unsaved: Mapping[str, LastSeen], now: datetime
     ) -> LedgerFacts:
         ledger, ids = self._ledger, [row.id for row in rows]
         topics = {topic.row_id: topic for topic in ledger.topics.active()}
@@ -122,13 +124,14 @@ class QueueReader:
         intents: dict[str, list[Intent]] = defaultdict(list)
         for intent in ledger.intents.of(list(topics)):
             intents[intent.row_id].append(intent)
-        sayings = ledger.memory.said([row.fingerprint for row in rows if row.word not in AT_REST])
-        mentioned = [*(saying.row_id for said in sayings.values() for saying in said), *topics]
+        memory = {**ledger.memory.among(ids), **unsaved}
+        namesakes = self._namesakes([seen for seen in memory.values() if seen.is_repeat], unsaved)
+        mentioned = [*(other.row_id for other in namesakes), *topics]
         return LedgerFacts(
             topics,
             intents,
-            memory={**ledger.memory.among(ids), **unsaved},
-            sayings=sayings,
+            memory=memory,
+            namesakes=namesakes,
             same_media=same_media,
             numbers={row_id: sheet.by_id[row_id].at + 1 for row_id in mentioned if row_id in sheet.by_id},
             updates=ledger.followups.waiting(),
@@ -139,6 +142,12 @@ class QueueReader:
             pauses=ledger.memos.pauses(),
             health=ledger.health.all(),
         )
+
+    def _namesakes(self, repeats: Sequence[LastSeen], unsaved: Mapping[str, LastSeen]) -> list[LastSeen]:
+        if not repeats:
+            return []
+        rows, versions = self._ledger.memory.namesakes(repeats)
+        return [*(row for row in rows if row.row_id not in unsaved or row.is_taken), *unsaved.values(), *versions]
 
     def _recent_stamps(self, now: datetime) -> dict[str, list[Stamp]]:
         stamps = {}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from core.clock import Clock
@@ -12,15 +12,14 @@ from core.ledger.memos import AGENDA, Moment
 from core.model.columns import AT_REST, OURS, Column, Status
 from core.model.failures import Misconfigured, NeedsPerson, Transient
 from core.model.health import SHEET
-from core.model.memory import Remembered
+from core.model.memory import LastSeen
 from core.model.records import Binding, Topic
-from core.queue.facts import RowFacts
+from core.queue.facts import Policy, RowFacts
 from core.queue.plan import agenda
 from core.wording.overview import last_pass
 from sheets.apply import apply_row_actions, record_foreign_claims, remember_rows_to_examine
 from sheets.cells.columns import Grid, patched
 from sheets.cells.rows import Row, Sheet
-from sheets.column_memory import recall_columns
 from sheets.examined import EDITED, LOOK_AHEAD, kinds_of
 from sheets.notice import Noticed, notice, record, record_edits
 from sheets.read import QueueReader, SheetState
@@ -57,7 +56,7 @@ class SheetSync:
         self._ledger, self._clock, self._reader = ledger, clock, reader
         self._last: SheetState | None = None
         self._written: CellWrites = {}
-        self._unsaved: dict[str, Remembered] = {}
+        self._unsaved: dict[str, LastSeen] = {}
         self._left: _AsLeft | None = None
 
     def sync(self, *, always_write: bool = False) -> SheetState:
@@ -141,6 +140,10 @@ class SheetSync:
         return self._last is not None and timedelta(0) <= self._clock.now() - self._last.read_at <= FRESH
 
     @property
+    def policy(self) -> Policy:
+        return self._reader.policy
+
+    @property
     def last(self) -> SheetState | None:
         return self._last
 
@@ -204,6 +207,8 @@ class SheetSync:
             # A worker that froze has a stale reading, and its late write has set the counter back. It starts again.
             with self.session.still_exclusive():
                 ledger.topics.mark_shown(shown)
+                if cleared := _cleared_ticks(reading, cells):
+                    ledger.memory.note_cleared_ticks(cleared)
                 remember_rows_to_examine(reading.queue, ledger)
                 record_foreign_claims(reading.queue, ledger)
                 ledger.health.record_working(SHEET)
@@ -251,29 +256,29 @@ class SheetSync:
         read_at, snapshot = self._clock.now(), self.session.read(lambda _: None, repair=False)
         binding = guard.check(self._ledger, snapshot) or Binding("", snapshot.identity, "", 0, "")
         sheet = self.session.sheet(snapshot)
-        column = sheet.layout.at.get(Column.ROW_ID) if foresee else None
-        ids = {} if column is None else {at: f"new-{at + 1}" for at in new_ids(sheet, LOOK_AHEAD)}
+        # A row that has lost its id is compared too, since it may be what shows a slip.
+        ids = {at: f"new-{at + 1}" for at in new_ids(sheet, self._row_limit)}
         self._written, self._unsaved = {}, self._notice(sheet, snapshot, ids).by_id()
-        named = sheet if column is None or not ids else sheet.with_cells({at: {column: ids[at]} for at in ids})
+        column = sheet.layout.at.get(Column.ROW_ID) if foresee else None
+        foreseen = {} if column is None else {at: {column: ids[at]} for at in islice(ids, LOOK_AHEAD)}
+        named = sheet.with_cells(foreseen) if foreseen else sheet
         return replace(self._reader.read(named, binding, read_at, self._unsaved), sheet=sheet)
 
     def _notice(self, sheet: Sheet, snapshot: Snapshot, ids: dict[int, str]) -> Noticed:
-        policy, live = self._reader.policy, self.session.table.live
-        rows = self._with_details(sheet) if live else []
-        columns = recall_columns(self._ledger, sheet, rows, policy.rendered_headers)
-        restored = guard.went_back(self._ledger, snapshot.binding) if live or policy.allow_repeats else None
-        return notice(
-            self._ledger, sheet, ids, columns, restored=restored, settles_at=self._clock.now() + policy.settle
-        )
+        live = self.session.table.live
+        detailed = self._with_details(sheet) if live else []
+        went_back = guard.went_back(self._ledger, snapshot.binding)
+        return notice(self._ledger, sheet, self.policy, ids, detailed, counter_went_back=went_back, is_live=live)
 
     def _with_details(self, sheet: Sheet) -> list[Row]:
         """Learn the links, dates and formulas of the rows that may be claimed or released, and return those rows."""
-        active, doubted = {topic.row_id for topic in self._ledger.topics.active()}, self._ledger.memory.doubted()
+        active = {topic.row_id for topic in self._ledger.topics.active()}
         active.update(self._ledger.releases.requested_rows())
+        in_question = self._ledger.memory.needing_a_note()
         edited = set(self._ledger.memos.get(EDITED))
 
         def undecided(ahead: int) -> list[Row]:
-            rows = kinds_of(sheet).examined(active | edited, doubted, ahead)
+            rows = kinds_of(sheet).examined(active | edited, in_question, ahead)
             return [row for row in rows if row.word not in AT_REST or row.id in edited]
 
         if any(map(sheet.cells.needs_details, rows := undecided(LOOK_AHEAD))):
@@ -315,6 +320,12 @@ def _is_as_left(snapshot: Snapshot, left: _AsLeft, sending: str | None) -> bool:
     # A read leaves out the blank cells at the end of a row, which a write may have made.
     differing = (pair for pair in zip(snapshot.grid, left.grid, strict=True) if pair[0] != pair[1])
     return all(now == then for pair in differing for now, then in zip_longest(*pair, fillvalue=""))
+
+
+def _cleared_ticks(reading: SheetState, cells: CellWrites) -> list[str]:
+    """Return the ids of the rows in which these writes clear the tick."""
+    column = reading.sheet.layout.at.get(Column.APPROVED)
+    return [reading.sheet.row_at(place).id for place, written in cells.items() if column in written]
 
 
 def _brings_rows_to_claim(reading: SheetState, ids: dict[int, str]) -> bool:

@@ -75,7 +75,7 @@ def _cells(sheet: Sheet, row: Row, verdict: Verdict, note: str | None) -> Iterat
         current = cell_at(row.cells, at[Column.NOTE])
         if (text := with_our_part(current, note)) != current:
             yield at[Column.NOTE], text
-    if verdict.clear_approval and verdict.row and verdict.row.approved:
+    if verdict.clear_approval and not sheet.details(row, Column.APPROVED).computed:
         yield at[Column.APPROVED], sheet.approval(row, False)
 
 

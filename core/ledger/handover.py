@@ -11,6 +11,7 @@ from core.ledger.render_steps import forget_steps
 from core.ledger.topics import Topics
 from core.model.content import Render
 from core.model.failures import LeaseLost
+from core.model.memory import is_same_topic
 from core.model.records import Claim, Intent, Topic
 from core.model.states import IntentState, TopicState
 
@@ -61,6 +62,7 @@ class Handover:
     def keep(self, topic: Topic, row: Claim) -> None:
         """Let the render go out for the row as it reads now, and try again wherever it was refused."""
         cells: dict[str, Any] = {"topic": row.topic, "file": row.file, "fingerprint": row.fingerprint}
+        cells["approved"] = topic.approved and is_same_topic(row.topic, topic.topic)
         with self._db.transaction():
             kept = self._topics.move(topic, TopicState.RENDERED, "An editor chose to keep the render.", **cells)
             other_file = {"file_version": None} if row.file != topic.file else {}

@@ -1,39 +1,50 @@
-"""Every row that has been seen: how it last read, and all that it has said."""
+"""Every row that has been seen: how it last read, what was last meant, and the versions that could come back."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import fields
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields, replace
 from itertools import chain
 from typing import Any
 
-from sqlalchemy import Column, bindparam, exists, select, true, update
+from sqlalchemy import Column, Executable, Table, bindparam, delete, exists, select, true, update
 
 from core.ledger.database import AnyRow, Database, batches
-from core.ledger.schema import intents, sayings, seen_rows, topics
-from core.model.columns import Status
-from core.model.memory import Doubt, Remembered, Saying
+from core.ledger.schema import intents, last_seen, past_versions, topics
+from core.model import columns
+from core.model.memory import NO, Claimed, LastSeen, RowVersion, words_of
 from core.model.states import IntentState, TopicState
 
-_NAMES = [field.name for field in fields(Remembered)]
-_IN_SHEET = seen_rows.c.in_sheet == true()
-_NAMED = seen_rows.c.row_id.in_(bindparam("row_ids"))
-_CHECKSUMS = select(seen_rows.c.row_id, seen_rows.c.checksum).where(_IN_SHEET)
-_AMONG = select(seen_rows).where(_NAMED)
-_DOUBTED = select(seen_rows.c.row_id, seen_rows.c.in_sheet).where(seen_rows.c.doubt.in_([*Doubt]))
+_STORED = [field.name for field in fields(LastSeen) if field.name != "claimed"]
+_OF_A_VERSION = ["row_id", "topic", "cells", "fingerprint", "is_partial", "is_out"]
 _PARTLY_OUT = exists().where(intents.c.row_id == topics.c.row_id, intents.c.state == IntentState.RELEASED)
 _TAKEN = topics.c.state.not_in((TopicState.WAITING, TopicState.FAILED)) | _PARTLY_OUT
-_SAID = (
-    select(sayings.c.fingerprint, sayings.c.row_id, sayings.c.used, topics.c.topic)
-    .select_from(sayings.outerjoin(topics, (topics.c.row_id == sayings.c.row_id) & _TAKEN))
-    .where(sayings.c.fingerprint.in_(bindparam("fingerprints")))
-)
+_CLAIMED = (topics.c.topic.label("claimed_as"), topics.c.state, topics.c.shown_in_sheet, _TAKEN.label("is_taken"))
 
 
-def _remembered(row: AnyRow) -> Remembered:
-    values = dict(zip(row._fields, row, strict=True))
-    values.update(word=Status(row.word), doubt=row.doubt and Doubt(row.doubt))
-    return Remembered(**values)
+def _where_in(table: Table, names: Sequence[str], column: Column[str]) -> Executable:
+    """Return a query for these columns, with the topic claimed under each id, where `column` is among some values."""
+    joined = table.outerjoin(topics, topics.c.row_id == table.c.row_id)
+    selected = select(*(table.c[name] for name in names), *_CLAIMED).select_from(joined)
+    return selected.where(column.in_(bindparam("values")))
+
+
+_BY_ID = _where_in(last_seen, _STORED, last_seen.c.row_id)
+_BY_WORDS = _where_in(last_seen, _STORED, last_seen.c.words)
+_VERSIONS_BY_WORDS = _where_in(past_versions, _OF_A_VERSION, past_versions.c.words)
+_VERSIONS_BY_FINGERPRINT = _where_in(past_versions, _OF_A_VERSION, past_versions.c.fingerprint)
+_CHECKSUMS = select(last_seen.c.row_id, last_seen.c.checksum).where(last_seen.c.in_sheet == true())
+_NEEDING_A_NOTE = select(last_seen.c.row_id, last_seen.c.in_sheet).where(last_seen.c.needs_a_note == true())
+
+
+def _claimed(row: AnyRow) -> Claimed | None:
+    if row.state is None:
+        return None
+    return Claimed(words_of(row.claimed_as), TopicState(row.state), row.shown_in_sheet, bool(row.is_taken))
+
+
+def _last_seen(row: AnyRow, **values: Any) -> LastSeen:
+    stored = dict(zip(row._fields[: -len(_CLAIMED)], row, strict=False))
+    return LastSeen(**stored, **values, claimed=_claimed(row))
 
 
 class RowMemory:
@@ -41,73 +52,115 @@ class RowMemory:
         self._db = db
 
     def checksums(self) -> dict[str, int]:
-        """Of the rows that were in the sheet when it was last seen. Those removed cost a pass nothing."""
+        """Return the checksums of the rows that were in the sheet. Those that have left it cost a pass nothing."""
         with self._db.transaction(writing=False) as connection:
             # In parts, since holding a long sheet's rows all at once takes longer than reading them.
             return dict(chain.from_iterable(connection.execute(_CHECKSUMS).partitions(1000)))
 
-    def among(self, row_ids: Sequence[str]) -> dict[str, Remembered]:
-        return {r.row_id: _remembered(r) for batch in batches(row_ids) for r in self._db.rows(_AMONG, row_ids=batch)}
+    def among(self, row_ids: Sequence[str]) -> dict[str, LastSeen]:
+        return {row.row_id: _last_seen(row) for row in self._rows(_BY_ID, row_ids)}
 
-    def doubted(self) -> set[str]:
-        return {row.row_id for row in self._db.rows(_DOUBTED) if row.in_sheet}
+    def needing_a_note(self) -> set[str]:
+        """Return the ids of the rows that are in question, or that only read used."""
+        return {row.row_id for row in self._db.rows(_NEEDING_A_NOTE) if row.in_sheet}
 
-    def said(self, fingerprints: Sequence[str]) -> dict[str, list[Saying]]:
-        found = defaultdict(list)
-        for batch in batches(fingerprints):
-            for fingerprint, *saying in self._db.rows(_SAID, fingerprints=batch):
-                found[fingerprint].append(Saying(*saying))
-        return found
+    def namesakes(self, rows: Sequence[RowVersion]) -> tuple[list[LastSeen], list[LastSeen]]:
+        """Return all that has the words of these rows: first the rows as last seen, and then their past versions."""
+        words = list({row.words for row in rows} - {""})
+        versions = [_last_seen(row, in_sheet=False) for row in self._rows(_VERSIONS_BY_WORDS, words)]
+        # Of a wording that was changed under version 0.2.0, there is only the fingerprint.
+        by_fingerprint = {row.fingerprint: row.words for row in rows}
+        for row in self._rows(_VERSIONS_BY_FINGERPRINT, list(by_fingerprint)):
+            version = _last_seen(row, in_sheet=False)
+            if version.is_partial and version.is_out and version.words != by_fingerprint[row.fingerprint]:
+                versions.append(replace(version, cells={columns.Column.TOPIC: by_fingerprint[row.fingerprint]}))
+        return [_last_seen(row) for row in self._rows(_BY_WORDS, words)], versions
 
-    def claimed(self, row_ids: Sequence[str]) -> dict[str, tuple[str, TopicState]]:
-        query = select(topics.c.row_id, topics.c.topic, topics.c.state)
-        rows = (row for batch in batches(row_ids) for row in self._db.rows(query.where(topics.c.row_id.in_(batch))))
-        return {row.row_id: (row.topic, TopicState(row.state)) for row in rows}
+    def claimed(self, row_ids: Sequence[str]) -> dict[str, Claimed | None]:
+        query = self._db.built_once(
+            lambda: select(topics.c.row_id, *_CLAIMED).where(topics.c.row_id.in_(bindparam("values")))
+        )
+        return {row.row_id: _claimed(row) for row in self._rows(query, row_ids)}
 
-    def posted_as(self, remote_ids: Sequence[str]) -> dict[str, tuple[str, str]]:
-        """The row id and topic that each of these ids on a platform belongs to."""
+    def posted_as(self, remote_ids: Sequence[str]) -> Mapping[str, set[str]]:
+        """Return the words of the topic that each of these ids on a platform belongs to."""
         return self._owners(intents.c.remote_id, remote_ids)
 
-    def linked_as(self, links: Sequence[str]) -> dict[str, tuple[str, str]]:
-        """The same by link, for a platform whose links don't hold its ids. No index helps here."""
+    def linked_as(self, links: Sequence[str]) -> Mapping[str, set[str]]:
+        """Return the same by link, for a platform whose links don't hold its ids. No index helps here."""
         return self._owners(intents.c.url, links)
 
-    def _owners(self, column: Column[str], values: Sequence[str]) -> dict[str, tuple[str, str]]:
-        query = select(column, topics.c.row_id, topics.c.topic).join(topics)
-        rows = (row for batch in batches(values) for row in self._db.rows(query.where(column.in_(batch))))
-        return {value: (row_id, topic) for value, row_id, topic in rows}
+    def out_under(self, links: Sequence[str]) -> Mapping[str, set[str]]:
+        """Return the words of the topics that were last seen as used with each of these links."""
+        is_out_under = last_seen.c.link.in_(bindparam("values")) & (last_seen.c.is_out == true())
+        owners = defaultdict(set)
+        for link, words in self._rows(select(last_seen.c.link, last_seen.c.words).where(is_out_under), links):
+            owners[link].add(words)
+        return owners
 
-    def record(self, rows: Sequence[Remembered], said: Sequence[tuple[str, str, bool]], gone: Sequence[str]) -> None:
-        """`said` is row ids, each with a fingerprint and whether it was used."""
+    def _owners(self, column: Column[str], values: Sequence[str]) -> Mapping[str, set[str]]:
+        query = select(column, topics.c.topic).join(topics).where(column.in_(bindparam("values")))
+        owners = defaultdict(set)
+        for value, topic in self._rows(query, values):
+            owners[value].add(words_of(topic))
+        return owners
+
+    def record(self, rows: Sequence[LastSeen]) -> None:
+        names = [*_STORED, "words", "needs_a_note"]
+        statement = self._db.built_once(lambda: self._replacing(last_seen, names))
         with self._db.transaction() as connection:
             for batch in batches(rows):
-                connection.execute(self._put, [{name: getattr(row, name) for name in _NAMES} for row in batch])
-            for part in batches(said):
-                connection.execute(self._say, [{"row_id": r, "fingerprint": f, "used": used} for r, f, used in part])
-            self._set(gone, in_sheet=False)
+                connection.execute(statement, [{name: getattr(row, name) for name in names} for row in batch])
 
-    def confirm(self, row_ids: Sequence[str]) -> None:
-        """A person says that these rows are to go out as they read now, whatever their past."""
-        self._set(row_ids, doubt=None, used=False, confirmed=seen_rows.c.fingerprint)
+    def record_versions(self, versions: Sequence[LastSeen]) -> None:
+        """Keep these as they were meant, though their ids now have other words or cells."""
+        statement = self._db.built_once(lambda: self._replacing(past_versions, [*_OF_A_VERSION, "words"]))
+        with self._db.transaction() as connection:
+            for batch in batches(versions):
+                connection.execute(statement, list(map(_as_past_version, batch)))
+
+    def record_departures(self, gone: Sequence[str], forgotten: Sequence[str]) -> None:
+        """Note that these ids have left the sheet, and drop what is under those whose topics live on under another."""
+        self._set(gone, in_sheet=False)
+        for batch in batches(forgotten):
+            self._db.change(delete(last_seen).where(last_seen.c.row_id.in_(batch)))
+
+    def count_as_out(self, row_id: str, topic: str) -> None:
+        """Note that an earlier wording of this row is the same video, should anyone type it again."""
+        worded_so = (past_versions.c.row_id == row_id) & (past_versions.c.words == words_of(topic))
+        self._db.change(update(past_versions).where(worded_so).values(is_out=True))
+
+    def approve(self, row_id: str) -> None:
+        """Note that a person has approved the row as it reads now."""
+        self._set([row_id], approval_lapsed=False)
+
+    def note_cleared_ticks(self, row_ids: Sequence[str]) -> None:
+        """Note that we have cleared these ticks, so that one which is back by the next read counts as typed."""
+        rows = self.among(row_ids).values()
+        self.record([replace(row, cells={**row.cells, columns.Column.APPROVED: NO}, checksum=0) for row in rows])
 
     def keep_private(self, row_id: str, time: str) -> None:
-        self._set([row_id], kept=time)
+        self._set([row_id], private_at=time)
 
     def settle(self, row_ids: Sequence[str]) -> None:
-        """These were typed whole, so they need not stand before they are claimed."""
+        """Let these rows be claimed at once, since they were typed whole."""
         self._set(row_ids, settles_at=self._db.clock.now())
 
     def _set(self, row_ids: Sequence[str], **values: object) -> None:
         for batch in batches(row_ids):
-            self._db.change(update(seen_rows).where(seen_rows.c.row_id.in_(batch)).values(values))
+            self._db.change(update(last_seen).where(last_seen.c.row_id.in_(batch)).values(values))
 
-    @cached_property
-    def _put(self) -> Any:
-        new = self._db.upsert(seen_rows)
-        return new.on_conflict_do_update(index_elements=["row_id"], set_={n: new.excluded[n] for n in _NAMES[1:]})
+    def _rows(self, query: Executable, values: Sequence[str]) -> Iterator[AnyRow]:
+        return (row for batch in batches(values) for row in self._db.rows(query, values=batch))
 
-    @cached_property
-    def _say(self) -> Any:
-        new = self._db.upsert(sayings)
-        used = {"used": sayings.c.used | new.excluded.used}
-        return new.on_conflict_do_update(index_elements=["fingerprint", "row_id"], set_=used)
+    def _replacing(self, table: Table, names: Sequence[str]) -> Any:
+        new, keys = self._db.upsert(table), table.primary_key.columns.keys()
+        return new.on_conflict_do_update(
+            index_elements=keys, set_={name: new.excluded[name] for name in names if name not in keys}
+        )
+
+
+def _as_past_version(version: LastSeen) -> dict[str, Any]:
+    stored = {name: getattr(version, name) for name in (*_OF_A_VERSION, "words")}
+    cells = {cell: value for cell, value in version.meant_cells.items() if value}
+    return stored | {"topic": version.name, "cells": cells, "is_out": version.has_gone_out}

@@ -24,7 +24,7 @@ from sqlalchemy import (
 
 from core.model.states import IntentState, TopicState
 
-REVISION = "0007"
+REVISION = "0008"
 
 
 class Moment(TypeDecorator[datetime]):
@@ -192,30 +192,42 @@ requests = Table(
     Column("met_at", Moment),
 )
 
-seen_rows = Table(
-    "seen_rows",
+last_seen = Table(
+    "last_seen",
     metadata,
     Column("row_id", Prose, primary_key=True),
     Column("topic", Prose, nullable=False),
-    Column("word", Text, nullable=False),
+    Column("words", Text, nullable=False, index=True),
     Column("fingerprint", Text, nullable=False),
+    Column("meant_topic", Prose, nullable=False),
+    Column("link", Text, nullable=False, index=True),
+    Column("private_at", Text, nullable=False),
+    Column("cells", JSON, nullable=False),
+    Column("meant", JSON, nullable=False),
     Column("checksum", BigInteger, nullable=False),
     Column("settles_at", Moment, nullable=False),
-    Column("used", Boolean, nullable=False),
-    Column("doubt", Text, index=True),
-    Column("confirmed", Text, nullable=False),
-    Column("kept", Text, nullable=False),
+    Column("revision", Integer, nullable=False),
     Column("in_sheet", Boolean, nullable=False),
+    Column("is_partial", Boolean, nullable=False),
+    Column("is_out", Boolean, nullable=False),
+    Column("is_repeat", Boolean, nullable=False),
+    Column("has_borrowed_link", Boolean, nullable=False),
+    Column("approval_lapsed", Boolean, nullable=False),
+    Column("needs_a_note", Boolean, nullable=False, index=True),
     # It holds all that a pass reads of the rows that haven't changed.
-    Index("seen_rows_in_sheet", "in_sheet", "row_id", "checksum"),
+    Index("last_seen_in_sheet", "in_sheet", "row_id", "checksum"),
 )
 
-sayings = Table(
-    "sayings",
+past_versions = Table(
+    "past_versions",
     metadata,
-    Column("fingerprint", Text, primary_key=True),
+    Column("words", Text, primary_key=True),
     Column("row_id", Prose, primary_key=True),
-    Column("used", Boolean, nullable=False),
+    Column("fingerprint", Text, primary_key=True, index=True),
+    Column("topic", Prose, nullable=False),
+    Column("cells", JSON, nullable=False),
+    Column("is_partial", Boolean, nullable=False),
+    Column("is_out", Boolean, nullable=False),
 )
 
 events = Table(

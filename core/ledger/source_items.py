@@ -6,7 +6,7 @@ from dataclasses import asdict, fields
 from sqlalchemy import delete, select, union, update
 
 from core.ledger.database import AnyRow, Database, batches
-from core.ledger.schema import seen_rows, source_items, topics
+from core.ledger.schema import last_seen, source_items, topics
 from core.model.items import ItemState, KnownItem
 
 _CHANGEABLE = [field.name for field in fields(KnownItem) if field.name != "row_id"]
@@ -38,7 +38,7 @@ class SourceItems:
     def every_topic(self) -> list[str]:
         """Return each topic that has been in the sheet, been claimed or been proposed."""
         offered = select(source_items.c.topic).where(source_items.c.state != ItemState.PASSED_OVER)
-        return [row[0] for row in self._db.rows(union(select(topics.c.topic), select(seen_rows.c.topic), offered))]
+        return [row[0] for row in self._db.rows(union(select(topics.c.topic), select(last_seen.c.topic), offered))]
 
     def put(self, items: Sequence[KnownItem]) -> None:
         """Store these records. One whose row has been added stays as it is."""

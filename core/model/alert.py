@@ -31,7 +31,7 @@ class Kind(StrEnum):
     OTHER_TOOL = "other_tool"
     CONFIRM = "confirm"
     SHEET_RESTORED = "sheet_restored"
-    MARKED_USED = "marked_used"
+    TOPICS_ENDED = "marked_used"
     ABOVE_HEADER = "above_header"
     WRONG_CLOCK = "wrong_clock"
     WRONG_SETTINGS = "wrong_settings"
@@ -95,9 +95,13 @@ class Alert:
         return not (self.kind is Kind.QUEUE_EMPTY and self.reminder and self.facts.get("is_covered"))
 
     def asks_more_than(self, earlier: "Alert") -> bool:
-        """Say whether a problem that lasts is to be told anew: a row has another reason, or a question more rows."""
+        """Say whether a problem that lasts is to be told anew: a row has another reason, or a question more in it."""
         if self.kind is not Kind.CONFIRM:
             return "code" in earlier.facts and self.facts.get("code") != earlier.facts["code"]
-        ids, count = self.facts["ids"], self.facts["count"]
-        lists_them_all = len(ids) == count
-        return bool(count > earlier.facts["count"] or (lists_them_all and not set(ids) <= set(earlier.facts["ids"])))
+        lists_them_all = len(self.facts["ids"]) == self.facts["count"]
+        has_others = not all(map(earlier.has_shown, self.facts["ids"], self.facts["changes"]))
+        return bool(self.facts["count"] > earlier.facts["count"] or (lists_them_all and has_others))
+
+    def has_shown(self, row_id: str, change: str) -> bool:
+        """Say whether this question was about that change to that row. One from version 0.2.0 knows only the rows."""
+        return change in self.facts["changes"] if "changes" in self.facts else row_id in self.facts["ids"]

@@ -58,8 +58,6 @@ class ColumnSpec:
     """The field of `Content` that takes the cell's value. Columns with none are read by code of their own."""
     sent_with: SentWith | None = None
     """The group in which the cell goes out. An intent records such a cell, and an `update` can change it."""
-    steers: bool = False
-    """Whether the column decides if, when or where a row goes out, so that rows are held when it disappears."""
     is_ours: bool = False
     """Whether sheetcast writes the column."""
     says: str = ""
@@ -73,11 +71,11 @@ COLUMNS: Mapping[Column, ColumnSpec] = {
     Column.CAPTION: ColumnSpec(Text(), "caption", SentWith.TEXT),
     Column.TAGS: ColumnSpec(Tags(), "tags", SentWith.TEXT),
     # A row with no file gets a render, which someone who typed "n/a" or "not yet" is not asking for.
-    Column.FILE: ColumnSpec(Link(may_say_nothing=False), "file", steers=True, says="which file goes out"),
+    Column.FILE: ColumnSpec(Link(may_say_nothing=False), "file", says="which file goes out"),
     Column.THUMBNAIL: ColumnSpec(Link(), "thumbnail", SentWith.EXTRAS),
     Column.SUBTITLES: ColumnSpec(Link(), "subtitles", SentWith.EXTRAS),
     Column.PLAYLIST: ColumnSpec(Playlists(), "playlists", SentWith.EXTRAS),
-    Column.PRIVACY: ColumnSpec(Privacy(), "privacy", SentWith.RELEASE, steers=True, says="who may see a video"),
+    Column.PRIVACY: ColumnSpec(Privacy(), "privacy", SentWith.RELEASE, says="who may see a video"),
     Column.CATEGORY: ColumnSpec(Text(may_say_nothing=True), "category", SentWith.DETAILS),
     Column.LANGUAGE: ColumnSpec(Language(), "language", SentWith.DETAILS),
     Column.MADE_FOR_KIDS: ColumnSpec(
@@ -86,12 +84,12 @@ COLUMNS: Mapping[Column, ColumnSpec] = {
     Column.SYNTHETIC_MEDIA: ColumnSpec(
         Tick(), "synthetic_media", SentWith.DETAILS, says="whether a video needs the AI label"
     ),
-    Column.PUBLISH_AT: ColumnSpec(Timing(), steers=True, says="when a video goes out"),
-    Column.PUBLISH_TIME: ColumnSpec(Timing(), steers=True, says="at what time a video goes out"),
-    Column.TIMEZONE: ColumnSpec(Text(may_say_nothing=True), steers=True),
-    Column.SERIES: ColumnSpec(Text(one_line=True, may_say_nothing=True), "series", steers=True),
-    Column.LANES: ColumnSpec(LaneNames(), "lanes", steers=True, says="where a video goes"),
-    Column.APPROVED: ColumnSpec(Tick(), steers=True, says="whether a row is approved"),
+    Column.PUBLISH_AT: ColumnSpec(Timing(), says="when a video goes out"),
+    Column.PUBLISH_TIME: ColumnSpec(Timing(), says="at what time a video goes out"),
+    Column.TIMEZONE: ColumnSpec(Text(may_say_nothing=True)),
+    Column.SERIES: ColumnSpec(Text(one_line=True, may_say_nothing=True), "series"),
+    Column.LANES: ColumnSpec(LaneNames(), "lanes", says="where a video goes"),
+    Column.APPROVED: ColumnSpec(Tick(), says="whether a row is approved"),
     Column.ROW_ID: ColumnSpec(Text(), is_ours=True),
     Column.STATUS: ColumnSpec(Text(), is_ours=True, says="whether a row is still to go out"),
     Column.URL: ColumnSpec(Link(), is_ours=True, says="where a video has already gone out"),
@@ -101,7 +99,6 @@ COLUMNS: Mapping[Column, ColumnSpec] = {
 """The one table of columns. Every list of columns elsewhere is derived from it."""
 
 OURS = tuple(column for column, spec in COLUMNS.items() if spec.is_ours)
-STEERING = tuple(column for column, spec in COLUMNS.items() if spec.steers)
 
 
 def columns_sent_with(group: SentWith) -> tuple[Column, ...]:

@@ -9,7 +9,7 @@ from core.model.columns import Names, Status
 from core.model.content import Content, MadeFrom
 from core.model.health import Trouble
 from core.model.lanes import Pause, Request, Routing, Stamp
-from core.model.memory import Remembered, Saying
+from core.model.memory import LastSeen
 from core.model.posted import Update
 from core.model.records import Intent, Topic
 from core.queue.problems import Problem
@@ -72,8 +72,10 @@ class SheetFacts:
     zone: tzinfo = UTC
     unexamined: int = 0
     """How many waiting rows lie beyond the look-ahead."""
-    unexamined_in_doubt: Collection[str] = ()
-    """The ids of the rows that look like an accident, and were too many to examine."""
+    unexamined_in_question: Collection[str] = ()
+    """The ids of the rows that a slip has changed, and that were too many to examine."""
+    marks: Sequence[str] = ()
+    """The cells that tell apart two topics with the same words."""
 
 
 @dataclass(frozen=True)
@@ -83,9 +85,9 @@ class LedgerFacts:
     topics: Mapping[str, Topic] = field(default_factory=dict)
     """The topics, by row id. The intents and the memory are by row id too."""
     intents: Mapping[str, Sequence[Intent]] = field(default_factory=dict)
-    memory: Mapping[str, Remembered] = field(default_factory=dict)
-    sayings: Mapping[str, Sequence[Saying]] = field(default_factory=dict)
-    """The rows that have ever had each fingerprint."""
+    memory: Mapping[str, LastSeen] = field(default_factory=dict)
+    namesakes: Sequence[LastSeen] = ()
+    """All that is remembered with the words of the rows that came as repeats."""
     same_media: Sequence[Intent] = ()
     """The intents, of any topic, that have the same media as an open topic with a `file`."""
     numbers: Mapping[str, int] = field(default_factory=dict)
@@ -116,7 +118,11 @@ class Policy:
     """How long a new or changed row must stand before it is claimed."""
 
     @property
+    def renderers(self) -> list[MadeFrom]:
+        """Return what each of the renderers reads."""
+        return [self.made_from, *(lane.made_from for lane in self.routing.lanes.values() if lane.made_from)]
+
+    @property
     def rendered_headers(self) -> list[str]:
         """Return the editors' own columns that any of the renderers names."""
-        every = [self.made_from, *(lane.made_from for lane in self.routing.lanes.values())]
-        return [header for made_from in every if made_from for header in made_from.headers or ()]
+        return [header for made_from in self.renderers for header in made_from.headers or ()]

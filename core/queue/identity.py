@@ -2,36 +2,53 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from core.model.columns import AT_REST, Status
+from core.model.memory import LastSeen, is_same_topic, words_of
 from core.model.records import Intent, Topic
 from core.model.states import OPEN_TOPICS, IntentState, TopicState
-from core.queue.facts import LedgerFacts, RowFacts
-from core.queue.links import posts_in
+from core.queue.changed_rows import Namesakes
+from core.queue.facts import LedgerFacts, RowFacts, SheetFacts
 from core.queue.problems import Code, OtherRow, Problem
-from core.queue.typos import is_same_topic
 from core.queue.verdict import Verdict
+
+
+class Twin(NamedTuple):
+    """One of several rows that have the same id."""
+
+    topic: str
+    fingerprint: str
+    word: Status
+    is_ticked: bool
+
+
+def original_among(twins: Sequence[Twin], topic: str, fingerprint: str) -> int | None:
+    """Return the place of the twin that was last seen so, if that is certain. Of exact copies, it is the first."""
+    found = [twin for twin in twins if is_same_topic(twin.topic, topic)]
+    found = [twin for twin in found if twin.fingerprint == fingerprint] or found
+    found = [twin for twin in found if twin.word is not Status.UNUSED] or found
+    return twins.index(found[0]) if len(set(found)) == 1 else None
 
 
 class Identities:
     """The rows of one read, by their ids and by what they say."""
 
-    def __init__(self, rows: Sequence[RowFacts], known: LedgerFacts, *, allow_repeats: bool) -> None:
+    def __init__(self, sheet: SheetFacts, known: LedgerFacts, *, allow_repeats: bool) -> None:
         self._known, self._allow_repeats = known, allow_repeats
         self._by_id: dict[str, list[RowFacts]] = defaultdict(list)
-        for row in rows:
+        for row in sheet.rows:
             self._by_id[row.id].append(row)
-        self._owners = {row_id: self._owner(twins) for row_id, twins in self._by_id.items() if len(twins) > 1}
-        spoken_for = (row for row in rows if row.word is Status.CLAIMED or posts_in(row.url))
-        self._first_with = {row.fingerprint: row for row in spoken_for}
-        self._claimed = {row.topic for row in rows if row.word is Status.CLAIMED}
+        self._originals = {row_id: self._original(twins) for row_id, twins in self._by_id.items() if len(twins) > 1}
+        self._claimed = {words_of(row.topic) for row in sheet.rows if row.word is Status.CLAIMED}
         # When rows are numbered again, a topic's id can pass to another's row.
         open_topics = (topic for topic in known.topics.values() if topic.state in OPEN_TOPICS)
-        self._rowless = {topic.topic: topic.row_id for topic in open_topics if not self._has_its_row(topic)}
+        self._rowless = {words_of(topic.topic): topic.row_id for topic in open_topics if not self._has_its_row(topic)}
+        self._doubles = Namesakes(sheet.marks, filter(_keeps_its_repeats_back, known.namesakes))
 
     def is_a_copy(self, row: RowFacts) -> bool:
-        """Say whether other rows have its id, and it is not certain to be the one that the ledger took."""
-        return self._owners.get(row.id, row) is not row
+        """Say whether other rows have its id, and it is not certain to be the one that they were copied from."""
+        return self._originals.get(row.id, row) is not row
 
     def repeated_id(self, row: RowFacts) -> Problem | None:
         first, *others = self._by_id[row.id]
@@ -44,47 +61,43 @@ class Identities:
 
     def has_moved(self, topic: Topic) -> bool:
         """Say whether its id is on another topic's row, and its own row is claimed under another id."""
-        return topic.topic in self._rowless and topic.topic in self._claimed
+        return words_of(topic.topic) in self._rowless and words_of(topic.topic) in self._claimed
 
     def lost_id(self, row: RowFacts) -> Problem | None:
-        taken_as = self._rowless.get(row.topic)
+        taken_as = self._rowless.get(words_of(row.topic))
         return Problem(Code.LOST_ITS_ID, other=OtherRow(taken_as)) if taken_as else None
 
     def repeat(self, row: RowFacts) -> Problem | None:
-        """Find a row's double by all that rows have ever said. Of identical waiting rows, the first goes ahead."""
-        if problem := self._repeat_of_the_past(row):
-            return problem
-        first = self._first_with.setdefault(row.fingerprint, row)
-        if first is row or self._allow_repeats:
+        """Return the problem of a row that came as a repeat, for as long as what it repeats is out or in the sheet."""
+        seen = self._known.memory.get(row.id)
+        if seen is None or not seen.is_repeat or self._allow_repeats:
             return None
-        return Problem(Code.SAME_AS_ANOTHER_ROW, other=OtherRow(first.id, first.number))
-
-    def _repeat_of_the_past(self, row: RowFacts) -> Problem | None:
-        sayings = self._known.sayings.get(row.fingerprint, ())
-        sayings = [saying for saying in sayings if saying.row_id == row.id or not self._allow_repeats]
-        for saying in sayings:
-            # A row that was given a new topic before it was claimed has said nothing that went out.
-            if saying.row_id != row.id and saying.taken_as and is_same_topic(saying.taken_as, row.topic):
-                other = _other_row(saying.row_id, self._known)
-                return Problem(Code.SAME_AS_ANOTHER_ROW if other.number else Code.LOST_ITS_ID, other=other)
-        past = self._known.memory.get(row.id)
-        used = next((saying for saying in sayings if saying.used), None)
-        if used is None or (past and past.confirmed == row.fingerprint):
+        others = (other for other in self._doubles.same_as(seen) if _is_another_row(other, row))
+        if (other := next(others, None)) is None:
+            self._doubles.add(seen)  # Of several repeats whose original has gone, the first goes ahead.
             return None
-        return Problem(Code.WAS_USED, other=None if used.row_id == row.id else _other_row(used.row_id, self._known))
+        other_row = _other_row(other.row_id, self._known)
+        if other.row_id == row.id:
+            return Problem(Code.SAME_AS_ANOTHER_ROW, other=OtherRow(row.id))
+        return Problem(Code.SAME_AS_ANOTHER_ROW if other_row.number else Code.LOST_ITS_ID, other=other_row)
 
     def _has_its_row(self, topic: Topic) -> bool:
         return any(is_same_topic(row.topic, topic.topic) for row in self._by_id.get(topic.row_id, ()))
 
-    def _owner(self, twins: Sequence[RowFacts]) -> RowFacts | None:
-        """Return the one of these rows with one id that the ledger took, if that is certain."""
-        topic = self._known.topics.get(twins[0].id)
-        if topic is None:
-            return None
-        rows = [row for row in twins if row.topic == topic.topic]
-        rows = [row for row in rows if row.fingerprint == topic.fingerprint] or rows
-        rows = [row for row in rows if row.word is not Status.UNUSED] or rows
-        return rows[0] if len(rows) == 1 else None
+    def _original(self, rows: Sequence[RowFacts]) -> RowFacts | None:
+        known = self._known.memory.get(rows[0].id) or self._known.topics.get(rows[0].id)
+        twins = [Twin(row.topic, row.fingerprint, row.word, bool(row.approved)) for row in rows]
+        place = original_among(twins, known.topic, known.fingerprint) if known else None
+        return None if place is None else rows[place]
+
+
+def _keeps_its_repeats_back(other: LastSeen) -> bool:
+    return other.is_taken or other.has_gone_out or (other.in_sheet and not other.is_repeat)
+
+
+def _is_another_row(other: LastSeen, row: RowFacts) -> bool:
+    """Under the row's own id, only an earlier topic that went out some other way is another."""
+    return other.row_id != row.id or not (other.in_sheet or other.is_taken)
 
 
 def hold_repeated_files(verdicts: list[Verdict], known: LedgerFacts) -> list[Verdict]:

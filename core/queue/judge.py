@@ -18,17 +18,14 @@ from core.queue.state import LaneState, Queue, is_for, pauses_of
 from core.queue.timetable import Timetable
 from core.queue.verdict import RowAction, Verdict
 
-_MANY_CLEARED = 5
-
 
 def judge(sheet: SheetFacts, known: LedgerFacts, policy: Policy, now: datetime) -> Queue:
     """Judge each row by itself, and then apply the rules that compare rows with one another."""
-    rules = RowRules(known, policy, Identities(sheet.rows, known, allow_repeats=policy.allow_repeats), now)
+    rules = RowRules(known, policy, Identities(sheet, known, allow_repeats=policy.allow_repeats), now)
     verdicts = [rules.judge(row) for row in sheet.rows]
     verdicts += list(_topics_without_a_row(verdicts, known))
     if not policy.allow_repeats:
         verdicts = hold_repeated_files(verdicts, known)
-    verdicts = _without_notes_for_a_cleared_column(verdicts)
     lanes = {name: _lane_state(lane, known, policy) for name, lane in policy.routing.lanes.items()}
     for lane in lanes.values():
         verdicts = _hold_overbooked(verdicts, lane, now)
@@ -43,7 +40,7 @@ def judge(sheet: SheetFacts, known: LedgerFacts, policy: Policy, now: datetime) 
         names=sheet.names,
         zone=sheet.zone,
         unexamined=sheet.unexamined,
-        unexamined_in_doubt=sheet.unexamined_in_doubt,
+        unexamined_in_question=sheet.unexamined_in_question,
         pauses=known.pauses,
         stalled={intent.id for intent in intents if intent.trouble is IntentTrouble.STALLED},
         updates=known.updates,
@@ -83,15 +80,6 @@ def _topics_without_a_row(verdicts: Sequence[Verdict], known: LedgerFacts) -> It
             is_abandoned = topic.state is TopicState.RENDERING and not topic.leased
             action = RowAction.ABANDON if is_abandoned else None
             yield Verdict(None, topic, known.intents.get(topic.row_id, ()), problem, action=action)
-
-
-def _without_notes_for_a_cleared_column(verdicts: list[Verdict]) -> list[Verdict]:
-    """A cleared column asks for nothing to go out again, and a note on a finished row would stay there for good."""
-    already_out = (row for row in verdicts if row.problem and row.problem.code is Code.ALREADY_OUT)
-    cleared = {verdict for verdict in already_out if verdict.row and not verdict.row.status.strip()}
-    if len(cleared) < _MANY_CLEARED:
-        return verdicts
-    return [replace(verdict, problem=None) if verdict in cleared else verdict for verdict in verdicts]
 
 
 def _hold_overbooked(verdicts: list[Verdict], lane: LaneState, now: datetime) -> list[Verdict]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
-from core.model.columns import Column
+from core.model.columns import Column, Status
 from core.model.objection import Objection
 
 
@@ -50,12 +50,8 @@ class Code(Enum):
     BORROWED_LINK_MARKED_USED = auto()
 
     # It looks like an accident in the sheet.
-    WAS_USED = auto()
-    STATUS_CLEARED = auto()
-    FILLED_DOWN = auto()
-    MOVED = auto()
-    RESTORED = auto()
-    COLUMN_LOST = auto()
+    SLIP = auto()
+    """The row waits until it is put back or confirmed. All such rows are asked about in one message."""
 
     # The status asks for something that can't be done, or not yet.
     NOTHING_TO_KEEP = auto()
@@ -70,6 +66,7 @@ class Code(Enum):
     RENDER_FAILED = auto()
     FAILED_FOR_GOOD = auto()
     NEEDS_APPROVAL = auto()
+    APPROVAL_LAPSED = auto()
     EARLIER_PART = auto()
 
     # A follower waits for its leader, or goes without the video.
@@ -103,10 +100,6 @@ class Code(Enum):
     ROW_AMBIGUOUS = auto()
 
 
-QUESTIONS = frozenset(
-    {Code.WAS_USED, Code.STATUS_CLEARED, Code.FILLED_DOWN, Code.MOVED, Code.RESTORED, Code.COLUMN_LOST}
-)
-"""All the rows with one of these are asked about in one message, and can be confirmed together."""
 WITHOUT_A_NOTE = frozenset(
     {Code.STOPPED_BY_STATUS, Code.MARKED_USED, Code.LANE_NOT_NAMED, Code.ROW_GONE, Code.ROW_AMBIGUOUS}
 )
@@ -121,6 +114,7 @@ ONLY_A_NOTE = frozenset(
         Code.RENDER_FAILED,
         Code.FAILED_FOR_GOOD,
         Code.NEEDS_APPROVAL,
+        Code.APPROVAL_LAPSED,
         Code.EARLIER_PART,
         Code.WAITS_FOR_LEADER,
         Code.NOT_OUT_ON_LEADER,
@@ -159,6 +153,9 @@ class Problem:
     lanes: Sequence[str] = ()
     cells: Sequence[Column | str] = ()
     """Our columns, and the headers of the editors' own."""
+    were: Sequence[str] = ()
+    """What each of those cells was last meant to say, where that is known."""
+    status: Status | None = None
     numbers: Sequence[int] = ()
     has_render: bool = False
 

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from core.model.columns import AT_REST, Status
+from core.model.columns import AT_REST, Column, Status
 from core.model.content import Content
-from core.model.memory import Doubt, Remembered
+from core.model.memory import OWN_COLUMN, UNKNOWN_PAST, LastSeen, is_same_topic
 from core.model.objection import unforeseen
 from core.model.records import Claim, Topic
 from core.model.states import IntentState, TopicState
@@ -21,20 +21,9 @@ from core.queue.problems import Code, OtherRow, Problem
 from core.queue.released import judge_released
 from core.queue.row_lanes import different_videos, follow_lanes, route, wanted_lanes
 from core.queue.sources import changed_cells, sources
-from core.queue.typos import is_same_topic
 from core.queue.verdict import RowAction, Verdict
 
 _WRITTEN_BY_US = (Status.UNUSED, Status.CLAIMED, Status.FAILED)
-_CODES_OF_DOUBTS = {
-    Doubt.WAS_USED: Code.WAS_USED,
-    Doubt.BLANKED: Code.STATUS_CLEARED,
-    Doubt.FILLED_DOWN: Code.FILLED_DOWN,
-    Doubt.MOVED: Code.MOVED,
-    Doubt.RESTORED: Code.RESTORED,
-    Doubt.TYPED_OVER: Code.TYPED_OVER,
-    Doubt.BORROWED_LINK: Code.BORROWED_LINK,
-    Doubt.COLUMN_LOST: Code.COLUMN_LOST,
-}
 
 
 class RowRules:
@@ -46,10 +35,12 @@ class RowRules:
     def judge(self, row: RowFacts) -> Verdict:
         if self._identities.is_a_copy(row):
             return Verdict(row, problem=self._identities.repeated_id(row))
-        topic = self._known.topics.get(row.id)
-        verdict = Verdict(
-            row, topic, self._known.intents.get(row.id, ()), requested=self._known.requested.get(row.id, ())
-        )
+        topic, past = self._known.topics.get(row.id), self._past(row)
+        intents, requested = self._known.intents.get(row.id, ()), self._known.requested.get(row.id, ())
+        verdict = given = Verdict(row, topic, intents, requested=requested, last_seen=past)
+        if past and past.approval_lapsed:
+            row = replace(row, approved=False) if row.approved else row
+            verdict = replace(verdict, row=row, topic=topic and replace(topic, approved=False))
         try:
             verdict = self._by_state(verdict, row)
             # A hold takes nothing down, so whoever edits a row that is out must still hear what does.
@@ -58,11 +49,15 @@ class RowRules:
                 verdict = judge_released(verdict, row, self._known, self._policy, self._now)
         except Exception as error:  # One row must not stop the others.
             verdict = verdict.held(Problem.from_objection(unforeseen(error)))
+        if past and past.approval_lapsed and verdict.needs_approval:
+            verdict = _asked_for_approval_again(verdict, given)
         is_unattended = topic is not None and topic.state is TopicState.RENDERING and not topic.leased
         return replace(verdict, action=RowAction.ABANDON) if is_unattended and verdict.content is None else verdict
 
     def _by_state(self, verdict: Verdict, row: RowFacts) -> Verdict:
         topic = verdict.topic
+        if held := self._after_a_slip(verdict, row):
+            return held
         if row.word in AT_REST:
             return self._at_rest(verdict, row)
         if topic is None:
@@ -84,13 +79,31 @@ class RowRules:
             case TopicState.DONE:
                 return self._done(verdict, row, topic)
 
+    def _after_a_slip(self, verdict: Verdict, row: RowFacts) -> Verdict | None:
+        """Hold a row that is in question, or whose id has a render and whose words are those of another row."""
+        topic, past = verdict.topic, self._past(row)
+        if past is None:
+            return None
+        is_set_to_go = row.word not in (*AT_REST, Status.UPDATE)
+        has_anothers_id = is_set_to_go and topic is not None and not is_same_topic(row.topic, topic.topic)
+        # No answer would let a repeat of what is out go again, so its note is more use than the question.
+        may_repeat = past.has_gone_out if past.is_in_question else has_anothers_id
+        problem = self._identities.repeat(row) if may_repeat else None
+        if problem is None and past.is_in_question:
+            problem = _question_about(past)
+        if problem is None:
+            return None
+        return replace(verdict, status=Status.UNUSED if _is_reset_unshown(verdict, row) else None).held(problem)
+
     def _at_rest(self, verdict: Verdict, row: RowFacts) -> Verdict:
         """Judge a row that says used, or is on hold."""
         topic, past, is_used = verdict.topic, self._past(row), row.word is Status.USED
         if topic and is_used and self._is_to_be_closed(verdict, topic):
             verdict = replace(verdict, action=RowAction.CLOSE)
-        if past and past.doubt and is_used:
-            return verdict.held(_doubt_about(past, is_marked_used=True))
+        if past and is_used and past.is_typed_over:
+            return verdict.held(Problem(Code.TYPED_OVER, other=OtherRow(topic=past.name)))
+        if past and is_used and past.has_borrowed_link:
+            return verdict.held(Problem(Code.BORROWED_LINK_MARKED_USED))
         if topic and topic.state is TopicState.DONE:
             has_just_gone_out = not topic.shown_in_sheet and is_same_topic(row.topic, topic.topic)
             return replace(verdict, status=Status.USED) if has_just_gone_out else verdict
@@ -104,10 +117,8 @@ class RowRules:
 
     def _waiting(self, verdict: Verdict, row: RowFacts) -> Verdict:
         """Judge a row that has no render, and that nobody is rendering."""
-        topic, word = verdict.topic, row.word
-        if (
-            topic and not topic.shown_in_sheet and word in _WRITTEN_BY_US
-        ):  # The sheet has yet to show that it was reset.
+        word = row.word
+        if _is_reset_unshown(verdict, row):
             word = Status.UNUSED
             verdict = replace(verdict, status=word)
         if self._is_the_same_used_video(row):
@@ -118,12 +129,11 @@ class RowRules:
         return self._if_it_may_be_out(verdict, row) or self._as_its_word_asks(verdict, row)
 
     def _as_its_word_asks(self, verdict: Verdict, row: RowFacts) -> Verdict:
-        """Judge a waiting row about whose past there is no doubt."""
+        """Judge a waiting row that has not gone out some other way."""
         topic = verdict.topic
         if row.word is Status.REDO:
-            # It is claimed only once this write has cleared the approval.
             action = RowAction.REDO if topic and topic.shown_in_sheet else None
-            return self._keep_its_place(replace(verdict, status=Status.UNUSED, clear_approval=True, action=action), row)
+            return self._keep_its_place(replace(verdict, status=Status.UNUSED, action=action), row)
         if row.word is Status.KEEP:
             if row.content and private_time(row.content):
                 return replace(verdict, status=Status.UNUSED, action=RowAction.KEEP_PRIVATE)
@@ -207,30 +217,26 @@ class RowRules:
 
     def _done(self, verdict: Verdict, row: RowFacts, topic: Topic) -> Verdict:
         """Judge a row that doesn't say used, though its id's topic is out on every lane."""
-        past, is_alike = self._past(row), is_same_topic(row.topic, topic.topic)
-        was_used_as_it_reads = bool(past and past.used and past.topic == row.topic)
+        is_that_video = is_same_topic(row.topic, topic.topic)
         used = replace(verdict, status=Status.USED)
-        if row.word is Status.UPDATE and not is_alike:
+        if row.word is Status.UPDATE and not is_that_video:
             return verdict.held(Problem(Code.UPDATE_OF_ANOTHER_TOPIC, other=_as_other(topic)))
-        if row.word in (Status.KEEP, Status.UPDATE) and was_used_as_it_reads:
+        if row.word in (Status.KEEP, Status.UPDATE):
             if row.topic == topic.topic:
                 return used
             return replace(used, action=RowAction.FOLLOW, claim=Claim(row.id, row.topic, topic.file, "", topic.lanes))
-        # A near miss on a row that was set back is more likely the next topic than a mended typo.
-        is_reworded = is_alike and (was_used_as_it_reads or row.word is Status.CLAIMED)
-        if row.topic != topic.topic and not is_reworded:
+        if not is_that_video:
             return verdict.held(Problem(Code.ID_OF_A_RELEASED_TOPIC, other=_as_other(topic)))
         was_set_back = topic.shown_in_sheet or row.word is Status.REDO
         return used.held(Problem(Code.ALREADY_OUT)) if was_set_back else used
 
     def _if_it_may_be_out(self, verdict: Verdict, row: RowFacts) -> Verdict | None:
-        """Return the verdict on a row whose link shows that it has gone out, or whose past leaves a doubt."""
+        """Return the verdict on a row that has something in `url` which we didn't put there."""
         past, typed = self._past(row), unexplained(row.url, verdict.intents, self._policy.routing)
-        is_borrowed = past is not None and past.doubt is Doubt.BORROWED_LINK
-        if posts_in(typed) and not is_borrowed and row.word is not Status.KEEP:
+        if typed and past and past.has_borrowed_link:
+            return verdict.held(Problem(Code.BORROWED_LINK))
+        if posts_in(typed) and row.word is not Status.KEEP:
             return replace(verdict, status=Status.USED).held(Problem(Code.HAS_LINK))
-        if past and past.doubt and (typed or not is_borrowed):
-            return verdict.held(_doubt_about(past, is_marked_used=False))
         return verdict.held(Problem(Code.UNCLEAR_URL, text=typed)) if typed else None
 
     def _admit(self, verdict: Verdict, row: RowFacts) -> Verdict:
@@ -256,7 +262,7 @@ class RowRules:
 
     def _once_settled(self, verdict: Verdict, row: RowFacts) -> Verdict:
         past = self._past(row)
-        settles_at = past.settles_at if past else self._now
+        settles_at = past.settles_at if past and past.settles_at else self._now
         # A time further off than the wait itself was set by a clock that was ahead.
         is_settling = self._now < settles_at <= self._now + self._policy.settle
         return replace(verdict, claimable_at=settles_at if is_settling else self._now, settles_at=settles_at)
@@ -279,7 +285,7 @@ class RowRules:
         routed = route(verdict, row, content, self._policy.routing, self._now)
         return routed if routed.content else verdict
 
-    def _past(self, row: RowFacts) -> Remembered | None:
+    def _past(self, row: RowFacts) -> LastSeen | None:
         return self._known.memory.get(row.id)
 
     def _has_link(self, verdict: Verdict, row: RowFacts) -> bool:
@@ -289,13 +295,13 @@ class RowRules:
     def _is_the_same_used_video(self, row: RowFacts) -> bool:
         """On a row that was used, keep and update say that it is still that video."""
         past = self._past(row)
-        return row.word in (Status.KEEP, Status.UPDATE) and past is not None and past.used
+        return row.word in (Status.KEEP, Status.UPDATE) and past is not None and past.is_out
 
     def _is_private_in_doubt(self, row: RowFacts) -> bool:
         """Elsewhere private with a time means "public then", so neither reading is taken until an editor says."""
         past = self._past(row)
         time = private_time(row.content) if row.content else ""
-        return bool(time) and not (past and past.kept == time)
+        return bool(time) and not (past and past.private_at == time)
 
     def _claim(self, row: RowFacts, content: Content, lanes: dict[str, str]) -> Claim:
         made_from = sources(row, content.completed(None), self._policy)
@@ -339,10 +345,28 @@ def _as_other(topic: Topic) -> OtherRow:
     return OtherRow(topic.row_id, topic=topic.topic)
 
 
-def _doubt_about(past: Remembered, *, is_marked_used: bool) -> Problem:
-    assert past.doubt
-    if past.doubt is Doubt.BORROWED_LINK and is_marked_used:
-        return Problem(Code.BORROWED_LINK_MARKED_USED)
-    if past.doubt is Doubt.TYPED_OVER:
-        return Problem(Code.TYPED_OVER, other=OtherRow(topic=past.topic))
-    return Problem(_CODES_OF_DOUBTS[past.doubt])
+def _is_reset_unshown(verdict: Verdict, row: RowFacts) -> bool:
+    """Say whether the topic is waiting again, and the sheet has yet to show that."""
+    topic = verdict.topic
+    is_unshown = topic is not None and topic.state is TopicState.WAITING and not topic.shown_in_sheet
+    return is_unshown and row.word in _WRITTEN_BY_US
+
+
+def _question_about(past: LastSeen) -> Problem:
+    meant = {cell: was for cell, was in past.meant.items() if cell != UNKNOWN_PAST}
+    if Column.TOPIC in meant:
+        del meant[Column.TOPIC]
+        meant = {Column.TOPIC: past.meant_topic, **meant}
+    if past.has_gone_out:
+        meant[Column.STATUS] = Status.USED
+    cells = [cell.removeprefix(OWN_COLUMN) if cell.startswith(OWN_COLUMN) else Column(cell) for cell in meant]
+    return Problem(Code.SLIP, cells=cells, were=list(meant.values()), status=past.status)
+
+
+def _asked_for_approval_again(verdict: Verdict, given: Verdict) -> Verdict:
+    """Clear a tick that was for something else, and say why. `given` has the row and the topic with their approvals."""
+    tick = given.row.approved if given.row else None
+    # Where there is a column, only a row that had a tick can have lapsed.
+    was_approved = tick is not None or (given.topic is not None and given.topic.approved)
+    problem = verdict.problem or (Problem(Code.APPROVAL_LAPSED) if was_approved else None)
+    return replace(verdict, problem=problem, clear_approval=bool(tick))

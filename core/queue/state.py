@@ -82,8 +82,8 @@ class Queue:
     """How many waiting rows lie beyond the look-ahead."""
     updates: Sequence[Update] = ()
     health: Sequence[Trouble] = ()
-    unexamined_in_doubt: Collection[str] = ()
-    """The ids of the rows that look like an accident, and were too many to examine."""
+    unexamined_in_question: Collection[str] = ()
+    """The ids of the rows that a slip has changed, and that were too many to examine."""
     zone: tzinfo = UTC
     """The sheet's time zone."""
 

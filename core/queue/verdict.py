@@ -1,20 +1,22 @@
 """What the rules make of one row. A verdict is frozen: a later rule that has something to add returns a new one."""
 
+import hashlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import Enum, auto
 from typing import NamedTuple
 
-from core.model.columns import Status
+from core.model.columns import AT_REST, Column, Status
 from core.model.content import Content
 from core.model.health import FILES, renderer_of
 from core.model.lanes import LaneRules
+from core.model.memory import LastSeen
 from core.model.posted import Cells
 from core.model.records import Claim, Intent, Topic
 from core.model.states import OPEN_TOPICS, IntentState, TopicState
 from core.queue.facts import RowFacts
-from core.queue.problems import QUESTIONS, Code, Problem
+from core.queue.problems import Code, Problem
 
 _KEEPS_ITS_TURN = (None, Code.NEEDS_APPROVAL, Code.EARLIER_PART, Code.WAITS_FOR_LEADER)
 
@@ -53,6 +55,7 @@ class Verdict:
     intents: Sequence[Intent] = ()
     requested: Collection[str] = field(default=(), kw_only=True)
     """The destinations on which someone has asked for this row to go out now."""
+    last_seen: LastSeen | None = field(default=None, kw_only=True)
 
     # Whether it may go, and where. Each mapping is by destination.
     problem: Problem | None = None
@@ -85,6 +88,7 @@ class Verdict:
     status: Status | None = None
     """What the status cell should say. None leaves it alone."""
     clear_approval: bool = False
+    """Whether the row has a tick that was given for something else."""
 
     @property
     def row_id(self) -> str:
@@ -168,7 +172,22 @@ class Verdict:
 
     @property
     def awaits_confirmation(self) -> bool:
-        return self.problem is not None and self.problem.code in QUESTIONS
+        return self.problem is not None and self.problem.code is Code.SLIP
+
+    @property
+    def change_in_question(self) -> str:
+        """Return a name for the row as a slip has left it. A yes covers only the changes that were shown."""
+        past = self.last_seen
+        cells = (
+            sorted((str(cell), past.cells.get(cell)) for cell in past.meant if cell != Column.STATUS) if past else []
+        )
+        is_at_rest = self.row is not None and self.row.word in AT_REST
+        return hashlib.blake2b(ascii([self.row_id, is_at_rest, cells]).encode(), digest_size=6).hexdigest()
+
+    @property
+    def revision(self) -> int:
+        """Return how often the cells that an approval is for have changed."""
+        return self.last_seen.revision if self.last_seen else 0
 
     def intent_on(self, destination: str) -> Intent | None:
         return next((intent for intent in self.intents if intent.destination == destination), None)

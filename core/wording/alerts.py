@@ -91,17 +91,16 @@ PHRASES = {
     ),
     Kind.CONFIRM: Phrases(
         "Should these go out? It looks like an accident in the sheet",
-        "If it was one, undo it (File > Version history), and follow any note that is left. Other rows go on. "
-        "To publish all of these, press the button. At a terminal that is `sheetcast confirm`.",
-        [("Publish them", ButtonAction.CONFIRM)],
+        "If it was one, undo it (File > Version history), and these rows go on by themselves. Other rows go on "
+        "meanwhile. If all of these are right as they read now, press the button, or run `sheetcast confirm`.",
+        [("They are right", ButtonAction.CONFIRM)],
     ),
     Kind.SHEET_RESTORED: Phrases(
         "An older version of the sheet has been restored",
         "Nothing will go out twice. Check what the waiting rows say, and type in any that are missing.",
     ),
-    Kind.MARKED_USED: Phrases(
-        "Several waiting topics were marked as done at once",
-        "If they went out some other way, nothing is needed. If it was a slip, undo it; you are then asked to confirm.",
+    Kind.TOPICS_ENDED: Phrases(
+        "These topics will not go out", "If that is as you meant it, nothing is needed. If it was a slip, undo it."
     ),
     Kind.ABOVE_HEADER: Phrases(
         "Some rows are not being read", "If they are topics, drag the header back to the top. A title needs nothing."

@@ -6,19 +6,54 @@ the problem's facts, which `_facts` lists.
 
 from collections.abc import Callable
 
-from core.model.columns import Column, Names, Status
+from core.model.columns import AT_REST, Column, Names, Status
+from core.model.memory import YES, is_readable
 from core.model.objection import Objection
 from core.queue.facts import MAX_ROW_ID
 from core.queue.problems import Code, OtherRow, Problem
-from core.wording.common import listed, quoted
+from core.wording.common import abridged, listed, quoted
 
 LONGEST_REASON = 400
+_LOOKS_LIKE_A_SLIP = "This looks like a slip"
 _HERE = "in its {status} cell"
 _OUR_CELLS = "its {row_id}, {status} and {url} cells"
 
 
-def _question(why: str, yes: str = "{redo}", no: str = "{hold}") -> str:
-    return f"{why} To publish it, type {yes} {_HERE}. If not, type {no}."
+def asks_about_a_slip(note: str) -> bool:
+    """Say whether a note has the question about a slip, in today's words or in those of version 0.2.0."""
+    return _LOOKS_LIKE_A_SLIP in note or " cell. If not, type " in note
+
+
+def what_changed(problem: Problem, names: Names) -> str:
+    """Return what a slip did to a row, such as `privacy was "private", and Script has changed`."""
+    if not problem.cells:
+        return "it may be older than your last changes, or lack a cell that kept it back"
+    changes = [_what_it_was(cell, was, names) for cell, was in zip(problem.cells, problem.were, strict=False)]
+    return ", ".join(abridged(changes, 4))
+
+
+def _what_it_was(cell: Column | str, was: str, names: Names) -> str:
+    header = names[cell] if isinstance(cell, Column) else cell
+    if cell is Column.STATUS:
+        return f"{header} was {names[Status(was or Status.UNUSED)]}"
+    if cell is Column.APPROVED and was:
+        return f"{header} was {'ticked' if was == YES else 'not ticked'}"
+    if not is_readable(was):
+        return f"{header} has changed"
+    return f"{header} was {quoted(was) if was else 'blank'}"
+
+
+def _slip(problem: Problem, names: Names) -> str:
+    opening = f"{_LOOKS_LIKE_A_SLIP}: {{what_changed}}."
+    if problem.status in AT_REST:
+        return f"{opening} Put that back. If the row is right as it reads, confirm that under the bot's question."
+    if Status.USED in problem.were:
+        way_back = "If it has gone out, type {used} {here}. Only if it has not"
+    elif problem.cells:
+        way_back = "Put that back, and the row goes on as before. Only if it is to go out just as it reads now"
+    else:
+        way_back = "To keep it back, type {hold} {here}. Only if it is to go out just as it reads now"
+    return f"{opening} {way_back}, type {{redo}} {{here}}."
 
 
 def _unclear_url(problem: Problem, names: Names) -> str:
@@ -34,16 +69,13 @@ def _partly_out(problem: Problem, names: Names) -> str:
     )
 
 
-def _was_used(problem: Problem, names: Names) -> str:
-    why = "This row is the same as {other_row}, which is {used}." if problem.other else "This row was {used}."
-    return _question(f"{why} It may have gone out already.", no="{used}")
-
-
 def _changed_after_render(problem: Problem, names: Names) -> str:
     sentences = ["{cells} changed after the render."]
     if Column.TOPIC in problem.cells:
-        sentences.append("It was made for {other_topic}.")
-    sentences.append("Type {redo} {here} to render it again, or {keep} to release the video as it is.")
+        sentences.append("It was made for {other_topic}. Type {redo} {here} to render it again.")
+        sentences.append("Only if that video is right for this topic too, type {keep}.")
+    else:
+        sentences.append("Type {redo} {here} to render it again, or {keep} to release the video as it is.")
     if not all(isinstance(cell, Column) for cell in problem.cells):
         sentences.append("If videos don't use that column, an operator can leave it out of `reads` in the settings.")
     return " ".join(sentences)
@@ -97,18 +129,20 @@ _SENTENCES: dict[Code, str | Callable[[Problem, Names], str]] = {
     Code.CANNOT_BE_RENDERED: "{text} The row then goes ahead by itself.",
     Code.FILE_OUT_OF_REACH: "The {cell} cell {text}. The row goes ahead once that is mended.",
     Code.REPEATED_ID: (
-        "Rows {numbers} have the same {row_id}. In the copy, clear {our_cells}; it then goes ahead as a new topic."
+        "Rows {numbers} have the same {row_id}. If this one is the copy, give it its own topic and clear {our_cells}. "
+        "Leave the other as it is."
     ),
     Code.ID_OF_A_WAITING_TOPIC: (
         "The {row_id} cell belongs to another topic, {other_topic}. Clear {our_cells} to make this a new topic, or "
         "type {redo} {here} to replace that topic."
     ),
     Code.ID_OF_A_RELEASED_TOPIC: (
-        "The {row_id} cell belongs to another topic, {other_topic}. Clear {our_cells} to make this a new topic."
+        "The {row_id} cell belongs to {other_topic}, which has gone out. If this is a new topic, clear {our_cells}. "
+        "If it is the same video in other words, type {keep} {here}."
     ),
     Code.LOST_ITS_ID: (
-        "This row is the same as one that sheetcast has already taken under another id. "
-        "If it is that row, put {other_id} in its {row_id} cell. If it is a new topic, change a cell."
+        "sheetcast already has this topic under another id, so it would go out twice. If this is that row, put "
+        "{other_id} in its {row_id} cell. If it is meant to be another video, reword its {topic}."
     ),
     Code.PARTLY_OUT: _partly_out,
     Code.SAME_AS_ANOTHER_ROW: (
@@ -128,28 +162,13 @@ _SENTENCES: dict[Code, str | Callable[[Problem, Names], str]] = {
         "gone out."
     ),
     Code.BORROWED_LINK_MARKED_USED: (
-        "The {url} cell has the link of another topic. Clear {status} and {url} to publish this one, or type {keep} "
-        "{here} if it has gone out."
+        "The {url} cell has the link of another topic. To publish this one, clear that cell and type {unused} {here}. "
+        "If it has gone out, type {keep}."
     ),
-    Code.WAS_USED: _was_used,
-    Code.STATUS_CLEARED: _question(
-        "Its {status} was cleared along with others, and it was not waiting before.", yes="{unused}"
-    ),
-    Code.FILLED_DOWN: _question("This row was held back, and was changed along with rows that have gone out."),
-    Code.MOVED: _question(
-        "This topic was in another row, held back or with other cells. Was only part of the sheet sorted?"
-    ),
-    Code.RESTORED: _question(
-        "This row seems to be from an older version of the sheet. It may be out, held or changed since.",
-        no="{used} or {hold}",
-    ),
-    Code.COLUMN_LOST: _question(
-        "A column for approval, privacy, time, series, lanes or file was removed or renamed. "
-        "If that was a slip, put it back. Otherwise this row would go out without it."
-    ),
+    Code.SLIP: _slip,
     Code.NOTHING_TO_KEEP: "There is no render to keep. Type {unused} {here} to make one.",
     Code.REDO_WAITS: "It may be on its way out, so {redo} waits until the platform has answered.",
-    Code.ALREADY_OUT: "This row has already gone out. To publish it again, change it and clear {our_cells}.",
+    Code.ALREADY_OUT: "This row has already gone out. For another video, type its topic in a new row.",
     Code.FOREIGN_CLAIM: (
         "The {status} cell says {quoted}, which sheetcast didn't write, so another tool may be publishing this row. "
         "Once it is out, type {used}. Only if you are sure that nothing else will publish it, type {unused}."
@@ -163,6 +182,7 @@ _SENTENCES: dict[Code, str | Callable[[Problem, Names], str]] = {
     Code.RENDER_FAILED: "The render failed, and will be tried again. {end_of_reason}",
     Code.FAILED_FOR_GOOD: "The render failed three times. Mend the cause, then type {redo} {here}. {end_of_reason}",
     Code.NEEDS_APPROVAL: _needs_approval,
+    Code.APPROVAL_LAPSED: "It has changed since it was approved, so it needs a new approval.",
     Code.EARLIER_PART: "Waiting for {other_topic} ({other_row}), which comes before it in its series.",
     Code.WAITS_FOR_LEADER: "Nothing is sent until it is out on {lanes}.",
     Code.NOT_OUT_ON_LEADER: "Not sent, since it did not go out on {lanes}.",
@@ -229,6 +249,7 @@ def _facts(problem: Problem, names: Names) -> dict[str, str]:
     return {
         "cell": names[problem.cell] if problem.cell else "",
         "cells": listed(headers[:5]) if headers else "",
+        "what_changed": what_changed(problem, names) if problem.code is Code.SLIP else "",
         "text": problem.text,
         "quoted": quoted(problem.text),
         "typed": repr(problem.text[:40]),

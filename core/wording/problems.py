@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from core.model.columns import Names
+from core.model.columns import Names, Status
 from core.queue.verdict import Verdict
 from core.wording.common import Today, abridged, listed, said_once
-from core.wording.notes import worded
+from core.wording.notes import what_changed
 
 _ROWS_NAMED = 15
 
@@ -17,11 +17,28 @@ def deadline(verdict: Verdict, today: Today) -> str:
     return f" Do that before {today.time(at)}, when it is due." if at and at > today.now else ""
 
 
-def rows_in_doubt(asked: Sequence[Verdict], total: int, names: Names) -> str:
-    named = [f"- {verdict.name[:60]} (row {verdict.number})" for verdict in asked[:_ROWS_NAMED]]
-    first = worded(asked[0].problem, names) if asked[0].problem else ""
-    last_line = f"The note on the first says: {first}" if total > 1 else first
-    return "\n".join([*abridged(named, _ROWS_NAMED, of=total), last_line])
+def rows_in_question(asked: Sequence[Verdict], total: int, names: Names) -> str:
+    """Return a line for each row that a slip has changed, with what its cells said before."""
+    lines = [
+        f"- {verdict.name[:60]} (row {verdict.number}): {what_changed(verdict.problem, names)}"
+        for verdict in asked[:_ROWS_NAMED]
+        if verdict.problem
+    ]
+    return "\n".join(abridged(lines, _ROWS_NAMED, of=total))
+
+
+def topics_that_have_ended(lost: Sequence[str], marked_used: Sequence[str], names: Names) -> str:
+    """Return a line for the waiting topics that have left the sheet, and one for those that were marked used."""
+    groups = {"No longer in the sheet": lost, f"Marked {names[Status.USED]}": marked_used}
+    return "\n".join(f"{how}: {_topics(topics)}." for how, topics in groups.items() if topics)
+
+
+def above_header(topics: Sequence[str], header_number: int) -> str:
+    return f"These stand above the header (row {header_number}): {_topics(topics)}."
+
+
+def _topics(topics: Sequence[str]) -> str:
+    return "; ".join(topic[:60] for topic in abridged(topics, _ROWS_NAMED))
 
 
 def approval_is_due(verdict: Verdict, at: datetime, today: Today) -> str:

@@ -124,11 +124,11 @@ def why(row: RowAccount, ahead: Prospects, names: Names, today: Today, *, name_l
     return "\n".join(dict.fromkeys(filter(None, lines)))
 
 
-def why_unexamined(row: RowAccount, names: Names, *, rows_above: int, is_in_doubt: bool, has_link: bool) -> str:
+def why_unexamined(row: RowAccount, names: Names, *, rows_above: int, is_in_question: bool, has_link: bool) -> str:
     """Return what can be said of a waiting row that has no id yet, or is too far down for a pass to look at."""
     if row.problem:
         return worded(row.problem, names)
-    if is_in_doubt:
+    if is_in_question:
         return "It is held with other rows, since it looks like an accident in the sheet. /status says what to do."
     if has_link:
         return f"Its {names[Column.URL]} cell has a link, so it is not published. Clear that cell if it should be."

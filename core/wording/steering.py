@@ -18,6 +18,7 @@ NO_COLUMN_FOR_LANES = "The sheet has no column for lanes. Add one headed lanes, 
 # Each of these is followed by the row's name, and by how it stands now.
 APPROVED = "Approved"
 NOT_WAITING_FOR_APPROVAL = "Not waiting for approval"
+CHANGED_SINCE_SHOWN = "Not approved, since it has changed. A new request follows"
 RENDERED_AGAIN = "To be rendered again"
 RENDERED_AGAIN_WITH_FEEDBACK = "To be rendered again with your words"
 NOT_RENDERED_AGAIN = "Not rendered again"
@@ -32,10 +33,17 @@ def set_to(status: str) -> str:
     return f"Set to {status}"
 
 
-def confirmed(rows: int) -> str:
-    return (
-        "Confirmed: the row goes out in its turn." if rows == 1 else f"Confirmed: {rows:,} rows go out in their turn."
-    )
+def confirmed(rows: int, still_asked: str = "") -> str:
+    """Return how many rows were confirmed, and list those that had changed since the question was put."""
+    lines = []
+    if rows:
+        lines.append(
+            "Confirmed: the row counts as it reads." if rows == 1 else f"Confirmed: {rows:,} rows count as they read."
+        )
+    if still_asked:
+        lines.append("Nobody had been asked about these yet, so they still wait. Look at them, and confirm again.")
+        lines.append(still_asked)
+    return "\n".join(lines) or NOTHING_TO_CONFIRM
 
 
 def feedback_changes_nothing(row: str) -> str:

@@ -2,31 +2,51 @@
 
 from collections.abc import Callable, Mapping
 
-from core.model.alert import Subject
+from core.model.alert import Alert, Kind, Subject
 from core.model.columns import Column, Status
 from core.model.failures import Invalid
 from core.model.states import TopicState
+from core.queue import slips
 from core.wording import steering as wording
 from sheetcast.steering.rows import name_of, why
 from sheetcast.wiring import App
 from sheets.cells.rows import Row, Sheet
-from sheets.column_memory import LOST_COLUMNS
 from sheets.new_rows import NewRow, add_rows
+from sheets.notice import watched_in
 from sheets.read import SheetState
 from sheets.tables.base import Change
 
 
 def confirm(app: App, question: int | None = None) -> str:
-    """Let the rows that look like an accident go out. With `question`, only while that alert is still the one open."""
-    reading = app.sheet.sync()
-    asked = [verdict.row_id for verdict in reading.queue.verdicts if verdict.awaits_confirmation]
-    if not asked or (question is not None and app.ledger.outbox.get(question) is None):
-        return wording.NOTHING_TO_CONFIRM
-    with app.ledger.transaction():
-        app.ledger.memory.confirm([*asked, *reading.queue.unexamined_in_doubt])
-        app.ledger.memos.forget(LOST_COLUMNS)
-    app.sheet.sync()
-    return wording.confirmed(len(asked) + len(reading.queue.unexamined_in_doubt))
+    """Take the rows that the open question has shown as they read. With `question`, it must still be that alert."""
+    shown = _open_question(app)
+    if question is not None and (shown is None or shown.id != question):
+        return wording.SETTLED
+    answered: list[str] = []
+
+    def plan(reading: SheetState) -> None:
+        answered[:] = _covered_by(shown, reading) if shown else []
+        watched = watched_in(reading.sheet, app.sheet.policy)
+        with app.sheet.session.still_exclusive():
+            pasts = [past for past in app.ledger.memory.among(answered).values() if past.is_in_question]
+            app.ledger.memory.record([slips.confirmed(past, watched) for past in pasts])
+
+    app.sheet.edit(plan)
+    still_open = _open_question(app)
+    return wording.confirmed(len(answered), still_open.facts["reason"] if still_open else "")
+
+
+def _open_question(app: App) -> Alert | None:
+    return next(iter(app.ledger.outbox.open_problems([Kind.CONFIRM])), None)
+
+
+def _covered_by(question: Alert, reading: SheetState) -> list[str]:
+    """Return the rows that are as the question showed them. Those that it only counted must be no more."""
+    asked = [verdict for verdict in reading.queue.verdicts if verdict.awaits_confirmation]
+    listed = [row.row_id for row in asked if question.has_shown(row.row_id, row.change_in_question)]
+    counted = reading.queue.unexamined_in_question
+    is_as_counted = len(listed) == len(asked) and len(asked) + len(counted) <= question.facts["count"]
+    return [*listed, *counted] if is_as_counted else listed
 
 
 def add_topics(app: App, topics: Mapping[str, str], lane: str | None = None) -> SheetState:
@@ -44,26 +64,32 @@ def add_topics(app: App, topics: Mapping[str, str], lane: str | None = None) -> 
 
 
 def approve(app: App, row_id: str, take: int | None = None) -> str:
-    """Approve a row's video. With `take`, approve only the render that the person was shown."""
-    acted = False
+    """Approve a row's video. With `take`, approve only the render and the words that the person was shown."""
+    requests = (alert for alert in app.ledger.outbox.open_problems([Kind.APPROVAL]) if alert.row_id == row_id)
+    shown = next((alert.facts.get("revision", 0) for alert in requests if take is not None), None)
+    outcome = wording.NOT_WAITING_FOR_APPROVAL
 
     def plan(reading: SheetState) -> Change | None:
-        nonlocal acted
+        nonlocal outcome
         row, verdict = reading.row(row_id), reading.queue.open.get(row_id)
         topic = verdict.topic if verdict and verdict.needs_approval and verdict.is_rendered else None
-        if row is None or topic is None or take not in (None, topic.take):
+        if row is None or verdict is None or topic is None or take not in (None, topic.take):
             return None
-        acted = True
-        if Column.APPROVED in reading.sheet.layout.at:
-            return Change({row.at: {reading.sheet.layout.at[Column.APPROVED]: True}})
-        app.ledger.topics.approve(row_id, topic.take)
-        return None
+        if shown not in (None, verdict.revision):
+            outcome = wording.CHANGED_SINCE_SHOWN
+            return None
+        outcome, column = wording.APPROVED, reading.sheet.layout.at.get(Column.APPROVED)
+        with app.sheet.session.still_exclusive():
+            app.ledger.memory.approve(row_id)
+            if column is None:
+                app.ledger.topics.approve(row_id, topic.take)
+        return None if column is None or reading.sheet.cells.is_approved(row) else Change({row.at: {column: True}})
 
     app.sheet.edit(plan)
     topic = app.ledger.topics.get(row_id)
     if topic and take not in (None, topic.take):
         return wording.OTHER_TAKE
-    return reply_about(app, row_id, wording.APPROVED if acted else wording.NOT_WAITING_FOR_APPROVAL)
+    return reply_about(app, row_id, outcome)
 
 
 def redo(app: App, shown: Subject, feedback: str = "") -> str:

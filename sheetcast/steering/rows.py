@@ -80,6 +80,6 @@ def _why_unexamined(app: App, reading: SheetState, row: Row) -> str:
         replace(account(Verdict(facts, problem=problem)), needs_approval=facts.approved is False),
         queue.names,
         rows_above=sum(other.word is Status.UNUSED for other in sheet.rows if other.at < row.at),
-        is_in_doubt=row.id in queue.unexamined_in_doubt,
+        is_in_question=row.id in queue.unexamined_in_question,
         has_link=bool(sheet.links(row)),
     )

@@ -49,7 +49,7 @@ class CellReader:
         if row.word is Status.UNUSED and values.is_divider(row.topic) and not self._has_more_than_a_topic(row, fields):
             raise Invalid(wording.divider(row.topic, self.names), cell=Column.TOPIC)
         self._check_row(row)
-        publish_at, publish_on = self._moment_or_day(row)
+        publish_at, publish_on = self.moment_or_day(row)
         filled = {
             spec.fills: spec.type.read(self._cell(row, column))
             for column, spec in COLUMNS.items()
@@ -139,7 +139,7 @@ class CellReader:
             if _UNFINISHED_FORMULA.fullmatch(text):
                 raise Invalid(f"The {header} cell {wording.unfinished_formula(text)}")
 
-    def _moment_or_day(self, row: Row) -> tuple[datetime | None, date | None]:
+    def moment_or_day(self, row: Row) -> tuple[datetime | None, date | None]:
         """Return the moment at which the row is to go out, or else the day, from its date and time cells together."""
         in_date_cell = self._read_when(row, Column.PUBLISH_AT)
         in_time_cell = self._read_when(row, Column.PUBLISH_TIME)

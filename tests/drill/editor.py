@@ -1,4 +1,4 @@
-"""An editor's ordinary work in the sheet. None of it may cost a confirmation, at any moment of a pass."""
+"""An editor's ordinary work in the sheet. It may cost a confirmation only where it leaves what a slip would leave."""
 
 from datetime import timedelta
 from itertools import count
@@ -55,7 +55,9 @@ class Editor:
 
     def type(self, row, column, value):
         self._trace(f" ! {row.topic}: {column} = {value!r}")
+        before = row[column]
         row[column], self.has_typed = value, True
+        self._judge.note_typing(row.topic, column, before, row[column])
         self._judge.typed.append((row.cells, column, value))
 
     def moved(self):

@@ -33,10 +33,18 @@ class Judge:
         self.paused, self.ledger_replaced = set(), False
         self.typed, self.retyped = [], 0
         """Each cell that an editor typed while workers ran."""
-        self._before_write, self._paid = {}, {}
+        self.typing_looks_like_a_slip = False
+        """Whether editors have cleared two cells, or had two rows trade values, as a slip does."""
+        self._before_write, self._paid, self._edits = {}, {}, []
 
     def find(self, kind, what):
         self.findings.setdefault((kind, what))
+
+    def note_typing(self, topic, column, old, new):
+        for other, its_column, its_old, its_new in self._edits if old != new else ():
+            has_traded = other is not topic and its_column == column and (its_old == new or its_new == old)
+            self.typing_looks_like_a_slip |= has_traded or not (new or its_new)
+        self._edits += [(topic, column, old, new)] if old != new else []
 
     def step(self, actor, service, name, phase):
         if service == "ledger":

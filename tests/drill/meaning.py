@@ -117,6 +117,10 @@ class Row:
     def note(self):
         return self["note"].partition(NOTE_MARK)[2].strip()
 
+    @property
+    def is_in_question(self):
+        return "looks like a slip" in self.note
+
     def said(self):
         return Said(self.topic.wish, {column: self[column] for column in self._sheet.columns})
 

@@ -113,6 +113,8 @@ class Outcome:
 
     def _is_finished(self, row):
         topic, status = row.topic, row["status"]
+        if row.is_in_question:
+            return False
         if topic.wish is Wish.GO:
             return status == "used" and "being sent" not in row.note and self._judge.is_out(topic, row.said())
         is_out = topic.wish is Wish.BY_HAND or self._judge.is_out(topic, row.said())
@@ -133,6 +135,7 @@ class Outcome:
         is_limited = any(lane.max_per_day for lane in world.lanes.values())
         causes = {
             "accident": "accident" in topic.causes,
+            "typing that looks like a slip": row.is_in_question and self._judge.typing_looks_like_a_slip,
             "uncertain": self.had_faults and any("resolve" in text for text in self.told_of(row)),
             "rejected": "rejected" in topic.causes,
             "the lane can't take it": "Change the video" in row.note and topic.is_too_small,

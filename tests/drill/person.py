@@ -32,8 +32,10 @@ class Operator:
     def settle(self, accidents):
         """One visit to the sheet and the chat."""
         self._undo(accidents)
-        questions = [row for row in self._sheet.rows() if "If not, type" in row.note]
-        if questions and all(self._is_wanted(row) for row in questions) and self._rng.random() < 0.5:
+        questions = [row for row in self._sheet.rows() if row.is_in_question]
+        is_all_right = questions and all(map(self._reads_as_meant, questions))
+        needs_the_button = any("redo" not in row.note for row in questions)
+        if is_all_right and (needs_the_button or self._rng.random() < 0.5):
             for row in questions:
                 row.topic.redos += 1
             self._confirm()
@@ -206,8 +208,12 @@ class Operator:
         else:
             self._history.run("confirm")
 
-    def _is_wanted(self, row):
-        return row.topic.wish is Wish.GO and not row.is_pasted and not self._judge.is_out(row.topic, row.said())
+    def _reads_as_meant(self, row):
+        topic = row.topic
+        if topic.wish is Wish.BY_HAND or self._judge.is_out(topic, row.said()):
+            return row["status"] == "used"
+        meant = ("hold",) if topic.wish is Wish.HOLD else ("", "unused", "claimed", "failed")
+        return row["status"] in meant and not row.is_pasted
 
     def _undo(self, accidents):
         """The rows are put back under their header, copies are deleted, and each topic has its own id and links."""

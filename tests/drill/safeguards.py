@@ -14,7 +14,7 @@ from core.ledger.outbox import Outbox
 from core.ledger.releases import Releases
 from core.ledger.schema import intents
 from core.ledger.topics import Topics
-from core.queue import buffer, memory
+from core.queue import buffer, slips
 from core.queue.identity import Identities
 from creator.pipeline import Job
 from publisher.lanes.base import Outcome
@@ -57,14 +57,19 @@ def _unfenced_move(self):
     return update(intents).where(intents.c.id == bindparam("was_id")).values(self._db.held).returning(*self._columns())
 
 
-def _without_doubts(*kinds):
-    remembered = memory._Comparison.remembered
+def _without_signs(*signs):
+    """An accident often shows more than one of the signs of a slip."""
+    return patch.multiple(slips, **dict.fromkeys(signs, lambda *_: False))
 
-    def trusting(self, row):
-        found = remembered(self, row)
-        return replace(found, doubt=None) if found.doubt and found.doubt.name in kinds else found
 
-    return patch.object(memory._Comparison, "remembered", trusting)
+def _without_remarks():
+    remember = slips._remember
+
+    def trusting(*arguments, **options):
+        seen = remember(*arguments, **options)
+        return replace(seen, meant={}, has_borrowed_link=False) if seen.status == "used" else seen
+
+    return patch.object(slips, "_remember", trusting)
 
 
 def _with_a_new_key(request=Releases.request):
@@ -130,20 +135,20 @@ REMOVALS = {
         "marked used or deleted", patch("sheets.sync.record", lambda *_: None), _after("used row set back")
     ),
     "the question after many blanked statuses": Removal(
-        "on hold", _without_doubts("BLANKED"), _after("status column cleared")
+        "on hold", _without_signs("_was_emptied", "_was_set_back"), _after("status column cleared")
     ),
     "the question after a restored version": Removal(
         "was released", patch("sheets.safe.binding.went_back", lambda *_: False), _after("version restored", "hold")
     ),
     "the question after a partial sort": Removal(
-        "on hold", _without_doubts("MOVED"), _after("partial sort", "insert", "insert", "hold")
+        "on hold",
+        _without_signs("_has_parted", "_has_moved", "_was_emptied", "_was_set_back"),
+        _after("partial sort", "insert", "insert", "hold"),
     ),
     "the remark on a row that only reads used": Removal(
-        "nothing says why", _without_doubts("TYPED_OVER", "BORROWED_LINK"), _after("topic typed over")
+        "nothing says why", _without_remarks(), _after("topic typed over")
     ),
-    "knowing a row by all that it has said": Removal(
-        _TWICE, _without(Identities, "repeat"), _after("row pasted again")
-    ),
+    "knowing a topic by its words": Removal(_TWICE, _without(Identities, "repeat"), _after("row pasted again")),
     "knowing a file by its hash": Removal(
         _TWICE, patch("core.queue.judge.hold_repeated_files", lambda verdicts, _: verdicts), _after("file used again")
     ),

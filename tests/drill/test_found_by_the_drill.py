@@ -176,4 +176,4 @@ def test_a_half_finished_row_under_anothers_id_is_not_counted_as_used_for_its_ow
     project = start(topics("Moss", "Ferns"), lanes=later, default_lanes=["main", "later"]).cycle()
     project.type("Moss", "row_id", "t2")
     project.type("Ferns", "row_id", "t3")
-    assert project.cycle().status("Moss") == "claimed" and "Ferns" in project.row("Moss")["note"]
+    assert project.cycle().status("Moss") == "claimed" and "put t1" in project.row("Moss")["note"]

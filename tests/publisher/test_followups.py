@@ -242,8 +242,8 @@ def test_an_old_row_gets_no_note_and_can_still_be_updated(out):
 
 def test_a_mended_topic_is_the_new_title(out):
     out.type("Moss", "status", "update")
-    out.type("Moss", "topic", "Moss!")
-    assert (out.cycle().uploaded(), out.status("Moss!")) == (["Moss!"], "used")
+    out.type("Moss", "topic", "MOSS")
+    assert (out.cycle().uploaded(), out.status("MOSS")) == (["MOSS"], "used")
 
 
 @pytest.mark.parametrize("answer", ["keep", "used"])
@@ -259,7 +259,7 @@ def test_a_topic_typed_over_updates_nothing_until_it_is_kept(out, answer):
 
 @pytest.mark.parametrize("names", [("Moss", "Fern"), ("Tips", "Tips")])
 def test_a_renumbered_row_never_updates_the_other_video(start, names):
-    project = start(topics(*names, title=["First", "Second"])).cycle()
+    project = start(topics(*names, title=["First", "Second"], week=["1", "2"])).cycle()
     for number, row_id in ((2, "t2"), (3, "t1")):
         project.tab.set(number, "row_id", row_id)
     project.tab.set(2, "title", "Better")

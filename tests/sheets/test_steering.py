@@ -142,7 +142,7 @@ def test_a_taken_id_under_another_topic_is_held(rendered):
     rendered.publish()
     rendered.tab.grid[1] = ["t1", "Cacti", "unused"]
     assert rendered.cycle().uploaded() == ["Moss"]
-    assert rendered.status("Cacti") == "unused" and 'another topic, "Moss"' in rendered.row("Cacti")["note"]
+    assert rendered.status("Cacti") == "unused" and 'belongs to "Moss"' in rendered.row("Cacti")["note"]
 
 
 @pytest.mark.parametrize(("column", "text"), [("row_id", "2"), ("status", "unused")])

@@ -13,6 +13,7 @@ from core.ledger import Ledger, migrations
 from core.ledger.database import Database, open_engine
 from core.model.health import Condition, Trouble
 from core.model.lanes import Day, Pause, Slot
+from core.model.memory import RowVersion
 from core.model.states import IntentState
 from tests.core.ledger.samples import LEASE
 from tests.support.clock import MONDAY
@@ -101,7 +102,8 @@ def test_every_value_is_still_there_and_means_the_same(ledger):
     assert [i.state for i in ledger.intents.of(["t2", "t3"])] == [IntentState.UNCERTAIN, IntentState.VERIFIED]
     assert (ledger.memos.binding().counter, ledger.memos.pauses()) == (7, [Pause()])
     assert ledger.health.all() == [Trouble(CHANNEL, Condition.UPLOADS_WAITING, "Quota.", 6, MONDAY, [], [])]
-    assert [saying.row_id for saying in ledger.memory.said(["print 1"])["print 1"]] == ["t1"]
+    _, (version,) = ledger.memory.namesakes([RowVersion("new", "topic 1.", {"topic": "topic 1"}, "")])
+    assert (version.row_id, version.is_published) == ("t1", True)
     assert [request.key for request in ledger.releases.open_requests()] == ["now open"]
     assert ledger.releases.unfinished_request("main") == "now open"
     assert not ledger.releases.is_free(CHANNEL, Slot("new", MONDAY, "long", ["main"]))

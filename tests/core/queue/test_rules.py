@@ -141,7 +141,6 @@ def test_a_relay_under_a_new_name_takes_the_place_of_one_that_has_left_the_setti
 @pytest.mark.parametrize(
     ("rows", "expected"),
     [
-        ([row(), row(id="t2", number=3)], [[], [Code.SAME_AS_ANOTHER_ROW]]),
         ([row(), row("Ferns", number=3)], [[Code.REPEATED_ID]] * 2),
         ([row(series="a"), row("Ferns", id="t2", number=3, series="A")], [[], []]),
         (

@@ -1,0 +1,387 @@
+"""The rule for slips in the sheet: what keeps a topic back belongs to the topic, and only typing lifts it.
+
+A read has met a slip if something got looser or was stopped, and the sheet also shows one of four signs of a
+mechanical change. With no slip, every change is typing and counts. After a slip none does: each changed row waits
+until it is put back or confirmed.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import NamedTuple
+
+from core.model.columns import AT_REST, Column, Status
+from core.model.memory import DUE, FORMULA, NO, ON_PURPOSE, UNKNOWN_PAST, YES, Cells, LastSeen
+from core.model.states import OPEN_TOPICS, TopicState
+from core.queue.changed_rows import DECLARATIONS, ChangedRow, Changes, Watched, find_pasts, find_repeats
+
+_WAITING = ("", Status.UNUSED)
+_GOING = (*_WAITING, Status.CLAIMED, Status.FAILED)
+_AUDIENCES = {"private": 1, "unlisted": 2, "public": 3}
+_DECLARED = {YES: 2, "": 1, NO: 0}
+
+
+class Edit(NamedTuple):
+    """A cell that a person has changed."""
+
+    cell: str
+    seen: str
+    meant: str
+    """This differs from what was last seen only while the cell is in question."""
+    new: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Step:
+    """One topic, from the last read to this one. A new topic's past is the row itself, outside the sheet."""
+
+    past: LastSeen
+    row: ChangedRow
+    edits: Sequence[Edit]
+    is_repeat: bool
+
+    @property
+    def is_on_purpose(self) -> bool:
+        return self.row.status in ON_PURPOSE and self.row.status is not self.past.status
+
+    @property
+    def is_next_topic(self) -> bool:
+        """Say whether the row of a topic that is out has been given other words and set to go."""
+        past, row = self.past, self.row
+        has_other_words = past.has_gone_out and row.words != past.words
+        is_still_in_question = past.is_in_question and row.words == past.seen_words
+        is_set_to_go = row.status not in (*AT_REST, Status.KEEP, Status.UPDATE)
+        return has_other_words and is_set_to_go and not is_still_in_question
+
+
+class Comparison(NamedTuple):
+    """What to remember of a read, and what to tell."""
+
+    is_slip: bool
+    rows: Sequence[LastSeen]
+    """What is now remembered of each changed row."""
+    replaced: Sequence[LastSeen]
+    """The versions that those take the place of, where a row could bring one back."""
+    gone: Sequence[str]
+    """The ids that have left the sheet."""
+    forgotten: Sequence[str]
+    """The ids whose topics are now remembered under another."""
+    lost: Sequence[str]
+    """The topics that were still to go out, and have left the sheet."""
+    marked_used: Sequence[str]
+    """The topics that were still to go out, and that a person has marked used."""
+
+
+def compare(changes: Changes, watched: Watched, settles_at: datetime) -> Comparison:
+    """Compare the changed rows with what is remembered of their topics."""
+    pasts = find_pasts(changes, watched)
+    repeats = find_repeats(changes, pasts, watched)
+    steps = [_step(row, pasts.get(row.row_id), row.row_id in repeats, watched) for row in changes.rows]
+
+    known_words = {past.words for past in (*changes.before.values(), *changes.namesakes)}
+    unexplained = [step for step in steps if not (step.is_on_purpose or step.is_next_topic)]
+    loosened = [(step, edit) for step in unexplained for edit in step.edits if _is_looser(edit, step, watched)]
+    is_at_stake = bool(loosened) or any(map(_was_stopped, unexplained))
+    has_a_sign = (
+        _was_emptied(unexplained, changes)
+        or _has_moved(loosened, unexplained)
+        or _has_parted(unexplained, changes, known_words)
+        or _was_set_back(unexplained, changes)
+    )
+    is_slip = is_at_stake and has_a_sign and not changes.spans_many_reads
+
+    distrusts_all = changes.counter_went_back or changes.still_lacks_a_column or (is_slip and changes.lost_a_column)
+    rows = []
+    for step in steps:
+        has_known_words = step.row.row_id not in pasts and step.row.words in known_words and not step.is_repeat
+        is_unknown = not step.past.in_sheet and (distrusts_all or (is_slip and has_known_words))
+        rows.append(_remember(step, watched, settles_at, is_slip=is_slip, is_unknown=is_unknown))
+    return _account_for_the_rest(is_slip, steps, rows, changes, watched)
+
+
+def confirmed(past: LastSeen, watched: Watched) -> LastSeen:
+    """Return what is remembered of a row in question, once a person has said that it is right as it reads."""
+    is_out = past.status is Status.USED and not past.has_borrowed_link
+    # With no checksum the row is read again, which brings the moment of its time up to date.
+    now = replace(past, meant={}, meant_topic="", is_out=is_out, checksum=0)
+    return _with_approval(now, past, watched, typed=past.meant)
+
+
+# What has changed
+
+
+def _step(row: ChangedRow, past: LastSeen | None, is_repeat: bool, watched: Watched) -> _Step:
+    if past is None:
+        cells = {cell: value for cell, value in row.cells.items() if cell not in (Column.STATUS, Column.ROW_ID)}
+        has_old_tick = row.is_reused and cells.get(Column.APPROVED) == YES
+        new = LastSeen(row.row_id, row.topic, cells, "", in_sheet=False, approval_lapsed=has_old_tick)
+        return _Step(new, row, (), is_repeat)
+    if past.is_partial:
+        kept = {cell: value for cell, value in row.cells.items() if cell not in (Column.STATUS, Column.ROW_ID)}
+        past = replace(past, cells={**kept, **past.cells})
+    is_shown_as_used = past.is_published and past.claimed is not None and past.claimed.is_shown
+    if is_shown_as_used and past.cells.get(Column.STATUS, "") in _GOING:  # We wrote that after the last read.
+        past = replace(past, cells={**past.cells, Column.STATUS: Status.USED})
+    return _Step(past, row, list(_edits(past, row, watched)), is_repeat)
+
+
+def _edits(past: LastSeen, row: ChangedRow, watched: Watched) -> Iterator[Edit]:
+    """Yield the changes to the watched cells, less our own writes and whatever has been put back."""
+    meant = past.meant_cells
+    if past.has_borrowed_link and Column.URL not in past.meant:  # Another topic's link was never this row's cell.
+        meant[Column.URL] = ""
+    for cell in watched.cells:
+        seen, new = past.cells.get(cell, ""), row.cells.get(cell, "")
+        if new != seen and FORMULA not in (seen, new):
+            edit = Edit(cell, seen, meant.get(cell, ""), new)
+            if new != edit.meant and not _is_our_write(edit, past):
+                yield edit
+
+
+def _is_our_write(edit: Edit, past: LastSeen) -> bool:
+    """Say whether the ledger accounts for a change. It does so whether our write came at once, late or twice."""
+    claimed = past.claimed
+    is_open = claimed is not None and claimed.state in OPEN_TOPICS
+    if edit.cell == Column.URL:
+        return bool(edit.new) and past.is_taken
+    if edit.cell != Column.STATUS or edit.new == Status.HOLD:
+        return False
+    if edit.new == Status.USED:
+        return past.has_gone_out or (Column.URL in past.cells and not is_open)
+    if edit.seen in ON_PURPOSE:
+        return True
+    if claimed is None or edit.seen not in _GOING:
+        return False
+    is_claim_undone = is_open and claimed.is_shown and edit.seen == Status.CLAIMED and edit.new in _WAITING
+    return not is_claim_undone
+
+
+def _differs(cell: str, meant: str, new: str, past: LastSeen) -> bool:
+    """Say whether a cell is not as it was meant. The words for a row that is going somewhere all mean the same."""
+    if cell != Column.STATUS or meant in AT_REST or new in AT_REST:
+        return meant != new
+    is_anothers_claim = meant == Status.CLAIMED and past.claimed is None
+    return is_anothers_claim and new in _WAITING
+
+
+# What is at stake
+
+
+def _is_looser(edit: Edit, step: _Step, watched: Watched) -> bool:
+    """Say whether the edit lets a topic go out sooner, more widely, again, or as something else."""
+    cell, _, old, new = edit
+    past = step.past
+    if past.has_gone_out:
+        return cell == Column.TOPIC or (cell == Column.STATUS and new in _GOING)
+    match cell:
+        case Column.STATUS:
+            return new in _GOING and _differs(cell, old, new, past)
+        case Column.URL:
+            return not new and not past.is_taken
+        case Column.APPROVED:
+            return old == NO
+        case Column.PRIVACY:
+            blanks = watched.default_privacies
+            return any(_AUDIENCES.get(new or blank, 0) > _AUDIENCES.get(old or blank, 0) for blank in blanks)
+        case Column.PUBLISH_AT:
+            was_due, is_due = past.cells.get(DUE), step.row.cells.get(DUE)
+            return bool(old) and not (was_due and is_due and is_due >= was_due)
+        case Column.LANES:
+            return not _lanes(new, watched) <= _lanes(old, watched)
+        case Column.SERIES:
+            return bool(old)
+        case _ if cell in DECLARATIONS:
+            return _DECLARED.get(new, 1) < _DECLARED.get(old, 1)
+    return True
+
+
+def _was_stopped(step: _Step) -> bool:
+    """Say whether a waiting topic has been put on hold, as any stray text in its status does."""
+    return not step.past.has_gone_out and any(
+        (edit.cell, edit.new) == (Column.STATUS, Status.HOLD) for edit in step.edits
+    )
+
+
+def _lanes(cell: str, watched: Watched) -> set[str]:
+    return set(cell.split(", ") if cell else watched.default_lanes)
+
+
+# The four signs of a mechanical change
+
+
+def _was_emptied(steps: Sequence[_Step], changes: Changes) -> bool:
+    """Say whether two cells were emptied, or a column went."""
+    emptied = sum(not edit.new for step in steps for edit in step.edits)
+    return emptied >= 2 or changes.lost_a_column or changes.still_lacks_a_column
+
+
+def _has_moved(loosened: Sequence[tuple[_Step, Edit]], steps: Sequence[_Step]) -> bool:
+    """Say whether a looser value has left another row, or a value that was cleared has gone to another."""
+    left, arrived = defaultdict[tuple[str, str], int](int), defaultdict[tuple[str, str], int](int)
+    for edit in (edit for step in steps for edit in step.edits):
+        left[edit.cell, edit.seen] += 1
+        arrived[edit.cell, edit.new] += 1
+    return any(left[edit.cell, edit.new] if edit.new else arrived[edit.cell, edit.seen] for _, edit in loosened)
+
+
+def _has_parted(steps: Sequence[_Step], changes: Changes, known_words: Collection[str]) -> bool:
+    """Say whether a topic has left its id, or a repeat or a row without a topic has appeared."""
+
+    def has_parted(step: _Step) -> bool:
+        past, row = step.past, step.row
+        has_left_its_id = Column.ROW_ID in past.cells and past.row_id != row.row_id
+        has_anothers_words = row.words not in (past.words, past.seen_words) and row.words in known_words
+        has_lost_its_words = bool(past.seen_words) and not row.words
+        return has_left_its_id or has_anothers_words or has_lost_its_words or (step.is_repeat and not past.is_repeat)
+
+    return changes.has_stray_cells or any(map(has_parted, steps))
+
+
+def _was_set_back(steps: Sequence[_Step], changes: Changes) -> bool:
+    """Say whether `used`, our `claimed`, a link or the counter was set back, or `claimed` was copied."""
+
+    def is_set_back(edit: Edit, step: _Step) -> bool:
+        past = step.past
+        if edit.cell == Column.URL:
+            return past.has_gone_out and not edit.new
+        if edit.cell != Column.STATUS:
+            return False
+        if past.has_gone_out:
+            return edit.new in _GOING
+        if edit.new == Status.CLAIMED:
+            return step.row.claimed is None
+        return edit.seen == Status.CLAIMED and edit.new in _WAITING and past.claimed is not None
+
+    return changes.counter_went_back or any(is_set_back(edit, step) for step in steps for edit in step.edits)
+
+
+# What is remembered
+
+
+def _remember(step: _Step, watched: Watched, settles_at: datetime, *, is_slip: bool, is_unknown: bool) -> LastSeen:
+    past, row = step.past, step.row
+    starts_afresh = step.is_on_purpose or (step.is_next_topic and not is_slip)
+    is_still_out = _is_still_out(step, is_slip=is_slip)
+    meant = {} if starts_afresh else _still_meant(step, is_slip=is_slip, is_unknown=is_unknown)
+    if is_still_out:
+        # What is out stays out, and only `keep` lets it have other words. Its other cells hold nothing back.
+        is_reworded = row.words != past.words and row.status is not Status.KEEP
+        meant = {Column.TOPIC: past.words} if is_reworded else {}
+
+    is_kept_as_used = row.status is Status.KEEP and past.status is Status.USED and past.has_borrowed_link
+    has_borrowed_link = not (is_still_out or is_kept_as_used) and _has_borrowed_link(step)
+    is_marked_used = row.status is Status.USED and Column.STATUS not in meant and not has_borrowed_link
+    stands = past.fingerprint == row.fingerprint or (row.is_recomputed and past.in_sheet and past.topic == row.topic)
+    now = replace(
+        past,
+        row_id=row.row_id,
+        topic=row.topic,
+        cells=_with_due(row.cells, past, is_in_question=Column.PUBLISH_AT in meant),
+        fingerprint=row.fingerprint,
+        claimed=row.claimed,
+        is_partial=False,
+        checksum=row.checksum,
+        settles_at=past.settles_at if stands and past.settles_at else settles_at,
+        in_sheet=True,
+        meant=meant,
+        meant_topic=past.name if Column.TOPIC in meant else "",
+        is_out=is_still_out or is_marked_used or is_kept_as_used,
+        is_repeat=step.is_repeat,
+        link=row.link,
+        has_borrowed_link=has_borrowed_link,
+    )
+    typed = [*past.meant, *(edit.cell for edit in step.edits)]
+    now = _with_approval(now, past, watched, typed=[cell for cell in typed if cell not in meant])
+    asks_for_another_take = step.is_on_purpose and row.status is Status.REDO
+    return (
+        replace(now, approval_lapsed=True) if asks_for_another_take and row.cells.get(Column.APPROVED) == YES else now
+    )
+
+
+def _still_meant(step: _Step, *, is_slip: bool, is_unknown: bool) -> dict[str, str]:
+    """Return what was meant, of the cells that a slip has changed and that nobody has typed in or put back since."""
+    past, row = step.past, step.row
+    meant = dict(past.meant)
+    for edit in step.edits:
+        if is_slip:
+            meant[edit.cell] = edit.meant
+        else:
+            meant.pop(edit.cell, None)
+    if is_unknown or (row.was_asked_about and not meant):
+        meant[UNKNOWN_PAST] = YES
+    return {cell: old for cell, old in meant.items() if _differs(cell, old, row.cells.get(cell, ""), past)}
+
+
+def _is_still_out(step: _Step, *, is_slip: bool) -> bool:
+    past, status = step.past, step.row.status
+    if not past.has_gone_out or (step.is_on_purpose and status is Status.REDO):
+        return False
+    if step.is_on_purpose and status is Status.KEEP:
+        # A render that was marked used before it went out is released by `keep`.
+        return past.is_typed_over or past.claimed is None or past.claimed.state is not TopicState.CLOSED
+    return is_slip or not step.is_next_topic
+
+
+def _has_borrowed_link(step: _Step) -> bool:
+    past, row = step.past, step.row
+    if row.link and (past.link, past.words) == (row.link, row.words):
+        return past.has_borrowed_link
+    return bool(row.link_owners) and row.words not in row.link_owners
+
+
+def _with_due(cells: Cells, past: LastSeen, *, is_in_question: bool) -> Cells:
+    """Keep the moment that was last meant. A date cell can be read only while its row is near the front."""
+    is_unread = DUE not in cells and cells.get(Column.PUBLISH_AT) == past.cells.get(Column.PUBLISH_AT)
+    if DUE in past.cells and (is_in_question or is_unread):
+        return {**cells, DUE: past.cells[DUE]}
+    return cells
+
+
+def _with_approval(now: LastSeen, past: LastSeen, watched: Watched, typed: Collection[str]) -> LastSeen:
+    """Let an approval lapse if what it was for has changed. A tick that has just been typed is for the row as it is."""
+    before, after = past.meant_cells, {**now.cells, **now.meant}
+    pairs = ((before.get(cell), after.get(cell)) for cell in watched.approved)
+    is_revised = any((old or "") != (new or "") and FORMULA not in (old, new) for old, new in pairs)
+    tick = after.get(Column.APPROVED)
+    is_ticked_anew = tick == YES and Column.APPROVED in typed and before.get(Column.APPROVED) != YES
+    has_lapsed = past.approval_lapsed or (is_revised and tick != NO)
+    return replace(now, approval_lapsed=has_lapsed and not is_ticked_anew, revision=past.revision + is_revised)
+
+
+def _account_for_the_rest(
+    is_slip: bool, steps: Sequence[_Step], rows: Sequence[LastSeen], changes: Changes, watched: Watched
+) -> Comparison:
+    """Work out what has become of all that was remembered under the ids that have changed or gone."""
+    now = {row.row_id: row for row in rows}
+    followed = {(step.past.row_id, step.past.words) for step in steps if step.past.fingerprint}
+    replaced, gone, forgotten, lost = [], [], [], []
+    for row_id, past in changes.before.items():
+        is_followed = (row_id, past.words) in followed
+        if row_id in now:
+            if _could_come_back(past, now[row_id], watched, is_followed=is_followed):
+                replaced.append(past)
+        elif is_followed and not past.is_taken:
+            forgotten.append(row_id)
+        else:
+            gone.append(row_id)
+        has_left = past.in_sheet and not is_followed and past.words not in changes.words_without_an_id
+        if has_left and Column.ROW_ID in past.cells and past.words and not past.has_gone_out:
+            lost.append(past.name)
+    marked_used = [row.name for step, row in zip(steps, rows, strict=True) if _is_ended_by_a_person(step, row)]
+    return Comparison(is_slip, rows, replaced, gone, forgotten, lost, marked_used)
+
+
+def _could_come_back(past: LastSeen, now: LastSeen, watched: Watched, *, is_followed: bool) -> bool:
+    """Say whether to keep a version: it has been written over, or it is an earlier wording of what has been taken."""
+    if not is_followed:
+        return True
+    old, new = past.meant_cells, now.meant_cells
+    has_other_marks = not past.is_partial and any(old.get(mark) != new.get(mark) for mark in watched.marks)
+    return (past.is_taken or past.has_gone_out) and (past.words != now.words or has_other_marks)
+
+
+def _is_ended_by_a_person(step: _Step, now: LastSeen) -> bool:
+    has_typed_used = any(edit.cell == Column.STATUS and edit.new == Status.USED for edit in step.edits)
+    gave_its_link = bool(now.link) and now.link != step.past.link and not step.past.is_taken
+    return has_typed_used and now.is_out and not step.past.has_gone_out and not gave_its_link
