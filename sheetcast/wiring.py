@@ -220,11 +220,10 @@ class App:
         return [each for each in chosen if all(each.settings.follows != other.name for other in chosen)]
 
     def lane(self, words: str | None) -> ConfiguredLane:
-        """Return the one lane that the words name, or with None the only one. A leader stands for its followers."""
-        chosen = self.leading_lanes(words)
+        """Return the one lane that the words name, or with None the only one."""
+        chosen = self.chosen_lanes(words)
         if len(chosen) > 1:
-            names = ", ".join(each.name for each in self.chosen_lanes(words))
-            raise Misconfigured(f"Say which lane with --lane: {names}.")
+            raise Misconfigured(f"Say which lane with --lane: {', '.join(each.name for each in chosen)}.")
         return chosen[0]
 
     @cached_property

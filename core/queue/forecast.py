@@ -83,12 +83,14 @@ def releases_ahead(queue: Queue, now: datetime) -> list[Turn]:
 
 
 def due_releases(queue: Queue, lane: LaneState, now: datetime) -> int:
-    """Count the videos that would go out on this lane at once if nothing were wrong with it."""
+    """Count the videos that would be due on this lane if nothing were wrong with it, a follower's backlog too."""
     turns = takewhile(lambda turn: (turn.at or now) <= now, lineup(lane, queue.verdicts, now))
     due = {turn.verdict for turn in turns if turn.slot}
     for verdict in queue.open.values():
         intent = verdict.intent_on(lane.destination)
-        if intent and queue.lane_of(verdict, intent) is lane and _needs_no_turn(intent, lane):
+        lead = verdict.leads.get(lane.destination)
+        is_behind = lead is not None and lead.out_at is not None and verdict.is_queued_on(lane.rules)
+        if intent and queue.lane_of(verdict, intent) is lane and (is_behind or _needs_no_turn(intent, lane)):
             due.add(verdict)
     return len(due)
 

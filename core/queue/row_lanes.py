@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, tzinfo
 from itertools import permutations
 
 from core.model.columns import Column, Status
@@ -12,7 +12,7 @@ from core.model.objection import Objection
 from core.model.post_links import is_post
 from core.model.records import Claim, Intent, Topic
 from core.model.states import IntentState
-from core.queue.facts import RowFacts
+from core.queue.facts import Policy, RowFacts
 from core.queue.following import why_left_out
 from core.queue.links import typed_by_a_person
 from core.queue.problems import Code, Problem
@@ -158,19 +158,18 @@ def _has_only_unwanted_intents_left(intents: Sequence[Intent], wanted: dict[str,
     return any(intent.state is not IntentState.RELEASED and not intent.in_flight for intent in others)
 
 
-def route(verdict: Verdict, row: RowFacts, content: Content, routing: Routing, now: datetime) -> Verdict:
+def route(verdict: Verdict, row: RowFacts, content: Content, policy: Policy, now: datetime) -> Verdict:
     """Give the verdict its content, the lanes on which it is still to go out, and what holds it on each."""
+    routing = policy.routing
     wanted = wanted_lanes(row, verdict.intents, routing)
     if isinstance(wanted, Problem):
         return verdict.held(wanted)
     settled = {intent.destination for intent in verdict.intents if not intent.is_open}
     lanes = {there: lane for there, lane in wanted.items() if there == lane.destination and there not in settled}
-    # What was already on its way when its lane became a follower is seen through.
-    going_out = {intent.destination for intent in verdict.intents if intent.going_out}
     leads = {
         destination: lead
         for destination, lead in _leads(wanted, verdict.intents).items()
-        if destination in lanes and (lead.out_at or destination not in going_out)
+        if destination in lanes and _goes_by_following(verdict, content, destination, lead, policy)
     }
     verdict = replace(verdict, content=content, lanes=lanes, leads=leads)
     problems = {}
@@ -183,6 +182,23 @@ def route(verdict: Verdict, row: RowFacts, content: Content, routing: Routing, n
             code = Code.LANE_GONE if is_stranded else Code.LANE_NOT_NAMED
             problems[intent.destination] = Problem(code, lanes=[intent.lane])
     return replace(verdict, lane_problems=problems)
+
+
+def _goes_by_following(verdict: Verdict, content: Content, destination: str, lead: Lead, policy: Policy) -> bool:
+    """Say whether the leader decides when the row goes to this follower."""
+    if lead.out_at is None:
+        # What was already on its way when its lane became a follower is seen through.
+        intent = verdict.intent_on(destination)
+        return not (intent and intent.going_out)
+    # A row that has been given a later time since it went out on the leader keeps to that time.
+    is_put_off = _is_dated_after(content, lead.out_at, policy.timetables[lead.lane.name].zone)
+    return destination in verdict.requested or not is_put_off
+
+
+def _is_dated_after(content: Content, moment: datetime, zone: tzinfo) -> bool:
+    if content.publish_at:
+        return content.publish_at > moment
+    return content.publish_on is not None and content.publish_on > moment.astimezone(zone).date()
 
 
 def _problem_with_its_turn(lane: LaneRules, verdict: Verdict, content: Content, now: datetime) -> Problem | None:

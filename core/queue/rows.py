@@ -272,7 +272,7 @@ class RowRules:
         if row.content is None:
             return verdict.held(_why_unread(row))
         content = row.content.completed(topic.render if topic else None)
-        routed = route(verdict, row, content, self._policy.routing, self._now)
+        routed = route(verdict, row, content, self._policy, self._now)
         if routed.content and self._is_private_in_doubt(row):
             return verdict.held(Problem(Code.PRIVATE_AND_DATED))
         return routed
@@ -282,7 +282,7 @@ class RowRules:
         if row.content is None:
             return verdict
         content = row.content.completed(verdict.topic.render if verdict.topic else None)
-        routed = route(verdict, row, content, self._policy.routing, self._now)
+        routed = route(verdict, row, content, self._policy, self._now)
         return routed if routed.content else verdict
 
     def _past(self, row: RowFacts) -> LastSeen | None:

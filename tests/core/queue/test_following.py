@@ -110,9 +110,18 @@ def test_a_follower_catches_up_within_its_daily_limit():
     assert turns(rendered(90, 80, 70, follower={"max_per_day": 2})) == [("T1", 0), ("T2", 30), ("T3", midnight)]
 
 
-def test_the_rows_own_time_is_the_leaders_alone():
-    queue = rendered(600, cells={"publish_at": NOW - minutes(600)})
-    assert codes(queue.verdicts[0]) == [] and due(queue) == ["T1"]
+@pytest.mark.parametrize(
+    ("cells", "wait"),
+    [
+        ({"publish_at": NOW - minutes(600)}, 0),
+        ({"publish_on": (NOW - minutes(600)).date()}, 0),
+        ({"publish_at": NOW + minutes(45)}, 45),
+        ({"publish_on": NOW.date() + timedelta(days=1)}, 16 * 60),
+    ],
+)
+def test_a_rows_time_counts_on_a_follower_only_if_it_is_later_than_the_leaders_release(cells, wait):
+    queue = rendered(600, cells=cells)
+    assert codes(queue.verdicts[0]) == [] and turns(queue) == [("T1", wait)]
 
 
 @pytest.mark.parametrize(
