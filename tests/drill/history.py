@@ -13,7 +13,7 @@ from tests.drill.meaning import Wish
 from tests.drill.messages import is_about_supply
 from tests.drill.outcome import Outcome
 from tests.drill.person import Operator
-from tests.drill.scenes import draw_mix, draw_scene
+from tests.drill.scenes import draw_mix, draw_scene, with_a_follower
 from tests.drill.tally import BREACH, Tally
 from tests.drill.world import world_on
 from tests.fakes.wire import BLOCK
@@ -24,12 +24,15 @@ _WEIGHTS |= {"submit": 8, "spreadsheets.batchUpdate": 2, "pay": 3, "render": 4}
 _WEIGHTS |= {"upload-post.publish": 8, "blotato.publish": 8, "blotato.upload": 3}
 _SENDS = ("videos.insert", "prepare", "videos.update")
 _MOST_VISITS = 6
+_ONE_WITH_A_FOLLOWER_IN = 5
 
 
 def play(bench, seed, trace=None, mix=None):
     """Returns the history's tally. `trace` is given a line for everything that happens."""
     rng = random.Random(seed)
-    scene = draw_scene(rng, mix := mix or draw_mix(rng))
+    if mix is None:
+        mix = with_a_follower(draw_mix(rng), rng) if seed % _ONE_WITH_A_FOLLOWER_IN == 1 else draw_mix(rng)
+    scene = draw_scene(rng, mix)
     with world_on(bench, scene, seed) as world:
         history = History(world, mix, rng, trace)
         history.storm()
@@ -58,6 +61,7 @@ class History:
         shelf.proves, shelf.lags, shelf.review = rng.random() < 0.7, youtube.listing_lags, rng.random() < 0.3
         for relay in world.platforms.relays.values():
             relay.slow, relay.rehosts = shelf.review, not shelf.proves
+        self.happened["a lane that follows"] += mix.has_follower
         self.happened["listing lag"] += youtube.listing_lags
         self.happened["clock change for summer or winter"] += world.scene.zone != "UTC"
         self._editor, self._outcome = Editor(world, rng, self._trace), Outcome(world)

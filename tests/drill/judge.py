@@ -72,7 +72,7 @@ class Judge:
             self.find(BREACH, f"{actor.command} broke: {''.join(traceback.format_exception(actor.error)[-4:])}")
 
     def platforms_of(self, said):
-        return {self._world.lanes[lane].platform for lane in said.lanes(self._world.default_lanes)}
+        return {self._world.lanes[lane].platform for lane in self._world.lanes_of(said)}
 
     def is_out(self, topic, said):
         return topic.done or all((platform, topic) in self.released for platform in self.platforms_of(said))
@@ -168,7 +168,7 @@ class Judge:
     def _fault(self, sent, said):
         """Why a row that says this doesn't allow this release."""
         world, topic = self._world, sent.cut.topic
-        lanes = {lane for lane in said.lanes(world.default_lanes) if world.lanes[lane].platform == sent.platform}
+        lanes = {lane for lane in world.lanes_of(said) if world.lanes[lane].platform == sent.platform}
         date, others = said.date(world.zone), self._sheet.said()
         is_stale = sent.cut.made_from != said.made_from or (said["file"] and sent.cut is not topic.cuts[-1])
         ahead = (
@@ -177,7 +177,9 @@ class Judge:
             if (sent.platform, other) not in self.released and "lanes" not in world.sheet.columns
             if other.wish in (Wish.GO, Wish.HOLD) and other in others and not other.causes
         )
+        leaders = filter(None, (world.leader_of(lane, said) for lane in lanes))
         faults = {
+            "before its leader": any((leader, topic) not in self.released for leader in leaders),
             "while on hold": said.wish is Wish.HOLD,
             "though it was marked used or deleted": said.wish in (Wish.BY_HAND, Wish.WITHDRAWN),
             "without approval": not said.approved,

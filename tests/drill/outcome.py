@@ -74,6 +74,7 @@ class Outcome:
                 row.topic
                 for row in rows
                 if name in row.said().lanes(world.default_lanes)
+                and not world.leader_of(name, row.said())
                 and (lane.platform, row.topic) not in self._judge.released
                 and not row.topic.done
             ]
@@ -89,6 +90,8 @@ class Outcome:
             # A slow lane's rows are rendered first, so with several the first in line may have no render yet.
             if topics and (platform, topics[0]) not in new and (len(world.lanes) == 1 or not new):
                 self._judge.find(BREACH, f"{topics[0]} was first in line on {name}, and missed its slot: {new}")
+        for name in (name for name, lane in world.lanes.items() if lane.follows):
+            self._judge_the_follower(name, new)
         for entry in self._foretold or ():
             lane = world.lanes[entry["lane"]]
             is_now = entry["at"] and lane.slots and abs(now - datetime.fromisoformat(entry["at"])) <= _EARLY
@@ -98,6 +101,20 @@ class Outcome:
                 and (lane.platform, self._sheet.by_words[entry["topic"]]) not in new
             ):
                 self._judge.find(BREACH, f"the calendar promised {entry}, and these went out: {new}")
+
+    def _judge_the_follower(self, name, new):
+        """A backlog goes one post at a time, and with none a video follows its leader's in the same pass."""
+        world, lane = self._world, self._world.lanes[name]
+        led = {row.topic: row for row in self._sheet.rows() if world.leader_of(name, row.said())}
+        leader = world.lanes[lane.follows].platform
+        backlog = {t for t in led if (leader, t) in self._out_before and (lane.platform, t) not in self._out_before}
+        if sum((lane.platform, topic) in new for topic in backlog) > 1:
+            self._judge.find(BREACH, f"{name} caught up all at once: {new}")
+        is_free = not (backlog or lane.max_per_day or any(topic.causes for topic in self._sheet.topics))
+        for topic, row in led.items() if is_free else ():
+            is_left_behind = (leader, topic) in new and (lane.platform, topic) not in self._judge.released
+            if is_left_behind and not row.note:
+                self._judge.find(BREACH, f"{topic} went out on {leader}, and {name} did not follow")
 
     def _waits_for_room(self, row):
         """Say whether the row is unrendered because twice `buffer` videos are not out, and a person knows that."""

@@ -75,7 +75,7 @@ class Operator:
             topic, said = row.topic, row.said()
             is_new = ("youtube", topic) not in self._judge.released and not topic.causes and not self._judge.rows_moved
             if row["row_id"] and topic.wish is Wish.GO and is_new and "youtube" in self._judge.platforms_of(said):
-                lane = next(name for name in said.lanes(self._world.default_lanes) if name in lanes)
+                lane = next(name for name in self._world.lanes_of(said) if name in lanes)
                 video = self._world.platforms.add_by_hand(topic, None)
                 topic.cuts.pop()
                 self._judge.check_platforms(None)

@@ -161,6 +161,11 @@ REMOVALS = {
     "the order of a series": Removal(
         "earlier part", patch("core.queue.judge.order_series", lambda verdicts, _: verdicts), Mix(work=["series"])
     ),
+    "a follower's wait for its leader": Removal(
+        "before its leader",
+        patch("core.queue.row_lanes._leads", lambda *_: {}),
+        Mix(platforms=["youtube", "folder"], has_follower=True),
+    ),
     "a request's key": Removal("slot", _with_a_new_key(), Mix(steering=["publish now"], **_ON_YOUTUBE)),
     "the record of paid steps": Removal("paid for twice", _without(Job, "_kept"), Mix(["lose"])),
     "the limit on a renderer's failures": Removal(

@@ -13,6 +13,8 @@ from tests.drill.world import Scene
 
 _PLATFORMS = (["youtube"],) * 5 + (["upload-post"], ["blotato"], ["youtube", "blotato"])
 _PLATFORMS += (["store"],) * 2 + (["folder"], ["youtube", "store"], ["folder", "store"])
+_LEADERS_AND_FOLLOWERS = (["youtube", "upload-post"], ["youtube", "blotato"], ["youtube", "folder"])
+_LEADERS_AND_FOLLOWERS += (["youtube", "store"], ["store", "youtube"], ["folder", "store"])
 # The evenings before Berlin's clocks go forward and back.
 _CLOCK_CHANGES = (datetime(2027, 3, 27, 22, 10, tzinfo=UTC), datetime(2027, 10, 30, 21, 10, tzinfo=UTC))
 _NEED_A_CARD = {"bot press", "bot approve", "bot skip", "bot change", "bot delete"}
@@ -28,6 +30,8 @@ class Mix:
     loses_ledger: bool = False
     platforms: Sequence = ()
     """Empty for any."""
+    has_follower: bool = False
+    """The second of two platforms follows the first."""
 
 
 def draw_mix(rng):
@@ -43,12 +47,21 @@ def draw_mix(rng):
     return Mix(faults, work, steering, accident, loses_ledger)
 
 
+def with_a_follower(mix, rng):
+    """Large batches run on one lane, so they get none."""
+    if _BULK & {*mix.work}:
+        return mix
+    needs_youtube = bool({"update", "thumbnail"} & {*mix.work})
+    platforms = rng.choice([pair for pair in _LEADERS_AND_FOLLOWERS if "youtube" in pair or not needs_youtube])
+    return replace(mix, platforms=platforms, has_follower=True)
+
+
 def draw_scene(rng, mix):
     columns = {column: None for kind in mix.work for column in WORK[kind]}
     columns |= {"approved": None} if _NEED_A_CARD & {*mix.steering} else {}
     columns |= {"file": None} if mix.accident == "file used again" else {}
     lanes = _draw_lanes(rng, mix, several="lanes" in columns)
-    default = [name for name in lanes if name != "shorts"]
+    default = [name for name in lanes if name != "shorts" and not lanes[name].follows]
     rows = [[name, ""] for name in NAMES[: rng.choice((1, 2, 2, 2, 3))]]
     if "unhold many" in mix.work:
         rows += [[f"Draft {number}", "hold"] for number in range(MANY)]
@@ -74,6 +87,9 @@ def _draw_lanes(rng, mix, *, several):
         slots = None if is_bulk else rng.choice((None, Slots(0), Slots(2)))
         most = None if is_bulk or rng.random() < 0.88 else rng.choice((1, 2))
         lanes[name] = Lane(name, slots, rng.choice(("0s", "0s", "3h")), most)
+    if mix.has_follower:
+        leader, follower = platforms
+        lanes[follower] = replace(lanes[follower], follows=leader)
     if several and platforms == ["youtube"] and not is_bulk:
         lanes["youtube"] = replace(lanes["youtube"], slots=Slots(0))
         lanes["shorts"] = Lane("youtube", rng.choice((Slots(0), Slots(1, 30))), rng.choice(("0s", "3h")))

@@ -33,10 +33,11 @@ class Seats:
         slots, days = set(), set()
         # A row that is moved or dated once it has its slot keeps that slot.
         lanes = topic.lanes_named or {lane for said in readings for lane in said.lanes(world.default_lanes)}
-        for name in (name for name in lanes if world.lanes[name].platform == platform):
+        followers = {name for name, lane in world.lanes.items() if lane.follows in lanes}
+        for name in (name for name in {*lanes, *followers} if world.lanes[name].platform == platform):
             lane = world.lanes[name]
             slots |= self._requests[name]
-            if lane.slots is None or topic.had_a_time:
+            if lane.slots is None or topic.had_a_time or name in followers:
                 slots.add(item)
             else:
                 slots |= {(name, slot) for moment in moments if (slot := lane.slots.due(moment, world.zone))}

@@ -37,10 +37,10 @@ class Lane:
     """None is as soon as possible."""
     stage_ahead: str = "0s"
     max_per_day: int | None = None
+    follows: str = ""
 
     @property
     def settings(self):
         pace = {"slots": self.slots.setting if self.slots else "asap", "catch_up": f"{CATCH_UP.seconds}s"}
-        return (
-            pace | {"stage_ahead": self.stage_ahead} | ({"max_per_day": self.max_per_day} if self.max_per_day else {})
-        )
+        optional = {"max_per_day": self.max_per_day, "follows": self.follows}
+        return pace | {"stage_ahead": self.stage_ahead} | {key: value for key, value in optional.items() if value}

@@ -151,6 +151,16 @@ class World(Project):
         ledger.db.world, ledger.db.clock, ledger.db.holder = self, self.clock, secrets.token_hex(8)
         return ledger
 
+    def lanes_of(self, said):
+        """Those that the row names, and their followers."""
+        named = said.lanes(self.default_lanes)
+        return [*named, *(name for name, lane in self.lanes.items() if lane.follows in named and name not in named)]
+
+    def leader_of(self, lane, said):
+        """The platform that a row must be out on before it goes to this lane, if there is one."""
+        leader = self.lanes[lane].follows
+        return self.lanes[leader].platform if leader in said.lanes(self.default_lanes) else None
+
     def messages(self):
         return [message.text for message in self.cloud.telegram.messages] or self.chat.texts
 
