@@ -2,7 +2,7 @@
 
 import json
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -79,9 +79,7 @@ class GoogleAccount:
         credentials: Credentials
         try:
             if info.get("type") == "service_account":
-                credentials = service_account.Credentials.from_service_account_info(  # type: ignore[no-untyped-call]
-                    info | {"token_uri": token_uri}, scopes=self._scopes
-                )
+                credentials = _robot(json.dumps(info | {"token_uri": token_uri})).with_scopes(self._scopes)
             else:
                 # The constructor is used because `from_authorized_user_info` ignores the token's address.
                 keys = {name: info[name] for name in ("refresh_token", "client_id", "client_secret")}
@@ -100,6 +98,12 @@ class GoogleAccount:
             f"Google no longer accepts the sign-in in {self._path.name} ({reason}). Run `{self._login}`. "
             "While your OAuth app is in Testing, a sign-in lasts only 7 days: publish the app to lift that."
         )
+
+
+@lru_cache(maxsize=4)
+def _robot(key_file: str) -> Any:
+    """Return a service account's credentials, to be copied. Checking its key takes as long as a whole idle round."""
+    return service_account.Credentials.from_service_account_info(json.loads(key_file))  # type: ignore[no-untyped-call]
 
 
 def reason_of(response: requests.Response) -> tuple[str, str]:
