@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -50,15 +50,26 @@ class _Poll(NamedTuple):
     at: datetime
     pause: timedelta
     deadline: datetime
+    lane: str
 
 
 class PublisherPass:
-    """One pass over these lanes. With `only_requests`, nothing is released by the timetable."""
+    """One pass over these lanes. With `only_requests`, nothing is released by the timetable.
 
-    def __init__(self, context: PublisherContext, lanes: Sequence[ConfiguredLane], *, only_requests: bool = False):
+    Whatever time the pass spends on a lane, it spends inside `working_on` of that lane's name.
+    """
+
+    def __init__(
+        self,
+        context: PublisherContext,
+        lanes: Sequence[ConfiguredLane],
+        *,
+        only_requests: bool = False,
+        working_on: Callable[[str], AbstractContextManager[object]] = nullcontext,
+    ):
         self._context, self._ledger, self._clock = context, context.ledger, context.clock
         self._lanes = {lane.name: lane for lane in lanes}
-        self._only_requests = only_requests
+        self._only_requests, self._working_on = only_requests, working_on
         self._limit = context.ledger.failure_limit(context.settings_hash)
         self._limit.lift_if_settings_changed(lane.destination for lane in lanes)
         self._updates_tried: list[Update] = []
@@ -265,14 +276,15 @@ class PublisherPass:
         deadline = last.deadline if last else now + self._lanes[action.lane.name].settings.processing_timeout
         pause = min(last.pause * 2, _LONGEST_POLL) if last else _FIRST_POLL
         if now < deadline:
-            self._polls[action.key] = _Poll(min(now + pause, deadline), pause, deadline)
+            self._polls[action.key] = _Poll(min(now + pause, deadline), pause, deadline, action.lane.name)
         else:
             self.report.under_way = True
 
     def _await_processing(self) -> None:
         """Sleep until the next look at a platform. It is called only when no lane has anything else to do."""
-        soonest = min(poll.at for poll in self._polls.values())
-        self._clock.sleep(min(max(timedelta(0), soonest - self._clock.now()), _LONGEST_POLL).total_seconds())
+        soonest, lane = min((poll.at, poll.lane) for poll in self._polls.values())
+        with self._working_on(lane):
+            self._clock.sleep(min(max(timedelta(0), soonest - self._clock.now()), _LONGEST_POLL).total_seconds())
         until = max(soonest, self._clock.now())
         self._attempts.tried -= {key for key, poll in self._polls.items() if poll.at <= until}
 
@@ -280,7 +292,8 @@ class PublisherPass:
     def _contained(self, lane: LaneState) -> Iterator[None]:
         """Let a lane's trouble stop that lane alone. The sheet's and the ledger's end the pass."""
         try:
-            yield
+            with self._working_on(lane.name):
+                yield
             return
         except Wait as wait:
             log.error("%s: %s", lane.name, wait)

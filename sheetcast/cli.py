@@ -83,8 +83,10 @@ def _with_app(
     def run() -> int:
         from sheetcast import settings, terminal
         from sheetcast.running.last_resort import telling_if_the_ledger_fails
+        from sheetcast.running.subprocesses import stop_when_run_ends
         from sheetcast.wiring import App
 
+        stop_when_run_ends()
         loaded = settings.load(context.obj, finding_channel=finding_channel)
         app = App(loaded, meter=terminal.meter(), under_run=terminal.is_under_run())
         with ExitStack() as stack:
@@ -209,10 +211,13 @@ def publish(
     dry_run: DryRun = False,
     look: Annotated[bool, Option("--look", hidden=True)] = False,
     then_at: Annotated[str | None, Option(hidden=True)] = None,
+    shared: Annotated[list[str] | None, Option(hidden=True)] = None,
 ) -> None:
     """One Publisher pass: release what is due."""
     from sheetcast.commands import work
 
+    if shared:
+        _with_app(context, lambda app: work.publish_shared(app, shared, then_at), unattended=True)
     _with_app(
         context,
         lambda app: work.publish(app, lane, now=now, row=row, key=key, dry_run=dry_run, then_at=then_at, look=look),
@@ -231,11 +236,20 @@ def watch(
 
 
 @cli.command()
-def run(context: Context, once: Annotated[bool, Option("--once", help="One round, for cron.")] = False) -> None:
+def run(
+    context: Context,
+    once: Annotated[bool, Option("--once", help="One round, for cron.")] = False,
+    loop: Annotated[bool, Option("--loop", hidden=True)] = False,
+    after: Annotated[int | None, Option(hidden=True)] = None,
+) -> None:
     """Run the passes and the bot on a schedule."""
+    if not (once or loop):
+        from sheetcast.running.keeper import keep_running
+
+        _run_and_exit(lambda: keep_running(context.obj), unattended=True)
     from sheetcast.commands import work
 
-    _with_app(context, lambda app: work.run(app, once), holds_leases=False, unattended=True)
+    _with_app(context, lambda app: work.run(app, once, after), holds_leases=False, unattended=True)
 
 
 @cli.command(context_settings=_DASHED_IDS)

@@ -168,7 +168,12 @@ def press_has_lapsed(row: str, hours: int) -> str:
 
 # Trouble that no pass can tell of
 
-_WORK_OF_PASS = {"create": "renders videos", "publish": "releases videos", "watch": "makes the weekly report"}
+_WORK_OF_PASS = {
+    "create": "renders videos",
+    "publish": "releases videos",
+    "watch": "makes the weekly report",
+    "run": "watches the sheet and answers here",
+}
 
 
 def pass_was_killed(command: str, signal_number: int) -> str:

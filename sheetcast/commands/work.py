@@ -61,6 +61,16 @@ def publish(
     return _log_outcome(app, report, "Publisher", "released")
 
 
+def publish_shared(app: App, names: list[str], then_at: str | None) -> int:
+    """Run a Publisher that several lanes share under `run`. A lane that has since left the settings is passed over."""
+    from sheetcast.running.publishers import HoldUpWatch
+
+    lanes = [lane for lane in app.lanes.values() if lane.name in names]
+    moment = datetime.fromisoformat(then_at) if then_at else None
+    report = passes.publish(app, lanes, then_at=moment, working_on=HoldUpWatch(say).working_on)
+    return _log_outcome(app, report, "Publisher", "released")
+
+
 def _publish_row(app: App, words: str, lanes: str | None, *, dry_run: bool) -> int:
     """Release one row now, and render it first if need be. It can go out only once, so it needs no key."""
     only = [] if lanes is None else [lane.name for lane in app.chosen_lanes(lanes)]
@@ -91,7 +101,8 @@ def watch(app: App, if_due: bool) -> int:
     return int(weekly.watch(app, only_if_due=if_due, show=say).trouble)
 
 
-def run(app: App, once: bool) -> int:
+def run(app: App, once: bool, after: int | None) -> int:
+    """Run one round, or the loop. `after` is the exit code of the loop that this one replaces."""
     from sheetcast.running import loop
 
     if app.settings.telegram.chat:
@@ -100,8 +111,7 @@ def run(app: App, once: bool) -> int:
     app.ledger.memos.binding()
     if once:
         return loop.run_once(app)
-    loop.Loop(app).run()
-    return 0
+    return loop.Loop(app, after).run()
 
 
 def _log_outcome(app: App, report: Report, who: str, verb: str) -> int:

@@ -1,13 +1,13 @@
-"""`run`: the passes on a schedule, and the bot. Each pass is a process of its own, so none can take the loop down.
+"""The loop of `run`: the passes on a schedule, and the bot. Whatever renders or uploads is a process of its own.
 
 This process lives for months, so it renews leases only during a piece of work (`leases.kept_alive`). A lease that it
 could not give up, because the ledger was away just then, is freed after the next piece of work or runs out.
 """
 
 import logging
+import resource
+import sys
 import threading
-import time
-from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -20,21 +20,29 @@ from core.ledger.memos import AGENDA
 from core.ledger.upkeep import check_clock
 from core.model.failures import Failure, Misconfigured
 from core.model.health import SETTINGS
+from core.model.lanes import LaneWork
 from core.queue.plan import CREATOR
 from sheetcast import bot, settings
 from sheetcast.running.delivery import deliver_alerts
+from sheetcast.running.keeper import HAS_GROWN
 from sheetcast.running.last_resort import record_exit
+from sheetcast.running.publishers import Publishers
+from sheetcast.running.rounds import Round
 from sheetcast.running.subprocesses import PassProcess, stop_all
 from sheetcast.wiring import App
 
 T = TypeVar("T")
 log = logging.getLogger("sheetcast")
-WARM_UP = timedelta(seconds=20)
-"""A Publisher starts this long before a slot, so that at the slot only the switch is left to do."""
+MOST_MEBIBYTES = 125
+"""A loop that has used more memory than this gives way to a new one. With the keeper's, it stays under 150 MiB."""
 _TICK_SECONDS = 0.25
-_POLL_SECONDS = 20
+# At rest only a command from outside changes the agenda, and a slot's warm-up is much longer than this.
+_RESTING_TICK_SECONDS = 4
+_POLL_SECONDS = 50
 _BOT_REST_SECONDS = 15
 _WRONG_SETTINGS_CODE = 2
+_WARY_AFTER_A_KILL_FOR = timedelta(days=1)
+_LOOP = "run"
 
 
 def run_once(app: App) -> int:
@@ -78,59 +86,111 @@ def _send_alerts(app: App) -> None:
 
 
 class Loop:
-    """Starts the passes. Each leaves the planner's agenda in the ledger, and a lane with work gets a Publisher."""
+    """Starts the passes. Each leaves the planner's agenda in the ledger, and a lane with work gets a Publisher.
 
-    def __init__(self, app: App) -> None:
-        self._app = app
+    `after` is the exit code of the loop that this one replaces: `HAS_GROWN`, or a negative one if it was killed.
+    """
+
+    def __init__(self, app: App, after: int | None = None) -> None:
+        self._app, self._after = app, after
         self._guard = _Guard()
-        self._listener = BotListener(app, after_command=self._want_regular_passes)
+        self._woken = threading.Event()
+        self._listener = BotListener(app, after_command=self._want_round)
         path = app.settings.path
         self._look = PassProcess(path, "publish", "--look")
         self._watch = PassProcess(path, "watch", "--if-due")
-        # These three are keyed as the agenda is: by a lane's name, or by CREATOR.
-        self._workers = {CREATOR: PassProcess(path, "create")}
-        self._tried: dict[str, set[str]] = defaultdict(set)
-        self._woken_for: dict[str, datetime] = {}
-        self._slot_publishers: list[PassProcess] = []
-        # These two are keyed by the name of a pass.
-        self._killed: set[str] = set()
+        self._creator = PassProcess(path, "create")
+        self._publishers = Publishers(path)
+        self._round: Round | None = None
+        self._is_round_wanted = False
+        self._has_had_a_round = False
+        self._claims_tried: set[str] = set()
+        self._creator_woken_for: datetime | None = None
+        self._has_creator_had_its_turn = False
         self._unrecorded_exits: dict[str, int] = {}
+        """Exit codes, by the name of a pass."""
+        self._wary_until = app.clock.now()
+        """Until this time every round runs in processes of its own, since one may have killed the last loop."""
+        if after is not None and after < 0:
+            self._unrecorded_exits[_LOOP] = after
+            self._wary_until += _WARY_AFTER_A_KILL_FOR
 
-    def run(self) -> None:
+    def run(self) -> int:
+        """Run until a signal comes, or until the loop has grown and is at rest. Return the exit code."""
         every = max(1, int(self._app.settings.run.every.total_seconds()))
         scheduler = schedule.Scheduler()
-        scheduler.every(every).seconds.do(self._guard.run, self._follow_settings)
-        scheduler.every(every).seconds.do(self._want_regular_passes)
+        scheduler.every(every).seconds.do(self._want_round)
         scheduler.every().hour.do(self._watch.want)
-        log.info("Running, with a pass every %d s and at each slot. Ctrl-C or SIGTERM stops it.", every)
         try:
-            self._guard.run(self._take_stock)
-            self._guard.run(_carry_out_waiting_commands, self._app)
-            threading.Thread(target=self._listener.listen, daemon=True).start()
-            scheduler.run_all()
-            while True:
+            self._begin(every)
+            while not self._may_give_way():
                 # The scheduler's clock is local time. When that is put back, it would sleep for the hour.
                 if (scheduler.idle_seconds or 0) > every:
                     scheduler.run_all()
                 scheduler.run_pending()
                 self._tick()
-                time.sleep(_TICK_SECONDS)
+                pause = _RESTING_TICK_SECONDS if self._is_at_rest() else _TICK_SECONDS
+                self._sleep(min(pause, scheduler.idle_seconds or 0))
+            return HAS_GROWN
         except Stopped:
             log.info("Stopping.")
+            return 0
         finally:
             self._listener.stop()
             stop_all(self._passes())
+            if self._round:
+                self._round.stop()
             self._listener.free_leases()
             self._app.close()
 
+    def _begin(self, every: int) -> None:
+        if self._after is None:
+            log.info("Running, with a pass every %d s and at each slot. Ctrl-C or SIGTERM stops it.", every)
+            self._guard.run(self._take_stock)
+        self._guard.run(self._record_exits)
+        self._guard.run(_carry_out_waiting_commands, self._app)
+        threading.Thread(target=self._listener.listen, daemon=True).start()
+        self._watch.want()
+        # A loop that has grown has just had its round. On a very large sheet, another would make this one grow too.
+        if self._after != HAS_GROWN:
+            self._want_round()
+
+    def _sleep(self, seconds: float) -> None:
+        self._woken.wait(seconds)
+        self._woken.clear()
+
     def _tick(self) -> None:
-        self._guard.run(self._follow_agenda)
         self._collect_exits()
         self._guard.run(self._record_exits)
+        self._guard.run(self._start_round_if_wanted)
+        self._guard.run(self._follow_agenda)
         self._guard.run(self._start_wanted_passes)
 
     def _passes(self) -> list[PassProcess]:
-        return [self._look, *self._workers.values(), self._watch, *self._slot_publishers]
+        return [self._look, self._creator, self._watch, *self._publishers.processes]
+
+    def _is_at_rest(self) -> bool:
+        return not (self._round or self._is_round_wanted or any(each.is_busy for each in self._passes()))
+
+    def _may_give_way(self) -> bool:
+        """Say whether the loop has grown, and a new one could take over without anything being cut short."""
+        # Where every loop is too large from its start, each still has its round.
+        is_spent = self._has_had_a_round and _has_grown()
+        is_time = is_spent and self._is_at_rest() and not self._unrecorded_exits
+        # The bot comes to a halt between two polls, and its last command may have ended the rest.
+        if not (self._listener.halt(is_time) and self._is_at_rest()):
+            return False
+        if self._guard.run(self._could_start_anew):
+            return True
+        self._listener.halt(False)
+        return False
+
+    def _could_start_anew(self) -> bool:
+        """Say whether the settings can be read, and raise if the ledger is away. A new loop needs both."""
+        self._app.ledger.memos.binding()
+        with suppress(Misconfigured):
+            return settings.load(self._app.settings.path) is not None
+        return False
 
     def _take_stock(self) -> None:
         """Read the sheet once. The rows that are there at the start are not being typed, so they need not settle."""
@@ -139,68 +199,89 @@ class Loop:
             self._app.sheet.sync()
         self._app.start_afresh()
 
-    def _follow_settings(self) -> None:
-        """Read the settings anew, and tell if they are wrong: a pass that can't read them knows of no chat to tell."""
+    def _follow_settings(self) -> bool:
+        """Read the settings anew, and return whether they are right. A pass that can't read them could tell nobody."""
         app = self._app
         try:
             current = settings.load(app.settings.path)
         except Misconfigured as wrong:
+            log.error("%s", wrong)
             app.ledger.health.record_stop(SETTINGS, str(wrong))
             _send_alerts(app)
-            return
+            return False
         if current != app.settings:
             log.info("The settings have changed.")
             self._app = App(current, app.clock)
             self._listener.settings = current
             app.close()
+        return True
 
-    def _want_regular_passes(self) -> None:
-        self._workers[CREATOR].want()
-        self._look.want()
+    def _want_round(self) -> None:
+        self._is_round_wanted = True
+        self._woken.set()
+
+    def _start_round_if_wanted(self) -> None:
+        if not self._is_round_wanted:
+            return
+        self._is_round_wanted = False
+        if not self._follow_settings():
+            return
+        # A round that is still under way may be waiting for a slow source, which must not delay a take-down.
+        if self._round or _has_grown() or self._app.clock.now() < self._wary_until:
+            self._look.want()
+            self._want_creator()
+            return
+        self._has_creator_had_its_turn = False
+        if self._creator.is_busy:
+            self._want_creator()
+        app = App(self._app.settings, self._app.clock, under_run=True)
+        new_round = Round(app, with_creator=not self._creator.is_busy, when_over=self._woken.set)
+        new_round.start()
+        self._round = new_round
+
+    def _want_creator(self) -> None:
+        self._creator.want()
+        self._has_creator_had_its_turn = True
 
     def _follow_agenda(self) -> None:
-        now = self._app.clock.now()
-        for name, work in self._app.ledger.memos.get(AGENDA).items():
-            if name not in self._workers:
-                self._workers[name] = PassProcess(self._app.settings.path, "publish", "--lane", name)
-            worker = self._workers[name]
-            # What has been tried and is still due waits for the next regular pass.
-            if not worker.process and not self._tried[name].issuperset(work.due):
-                self._tried[name].update(work.due)
-                worker.want()
-            if work.next_at and work.next_at != self._woken_for.get(name):
-                self._wake_if_it_is_time(name, work.next_at, now)
+        now, agenda = self._app.clock.now(), dict(self._app.ledger.memos.get(AGENDA))
+        if work := agenda.pop(CREATOR, None):
+            self._follow_creators_agenda(work, now)
+        self._publishers.follow(agenda, now)
 
-    def _wake_if_it_is_time(self, name: str, moment: datetime, now: datetime) -> None:
-        if name == CREATOR and moment <= now:
-            self._workers[name].want()
-            self._woken_for[name] = moment
-        elif name != CREATOR and moment - now <= WARM_UP:
-            # A slot gets a process of its own, since the lane's other Publisher may be in the middle of a long upload.
-            publisher = PassProcess(self._app.settings.path, "publish", "--lane", name, then_at=moment)
-            publisher.want()
-            self._slot_publishers.append(publisher)
-            self._woken_for[name] = moment
+    def _follow_creators_agenda(self, work: LaneWork, now: datetime) -> None:
+        # What has been tried and is still due waits for the next round.
+        if not self._creator.process and not self._claims_tried.issuperset(work.due):
+            self._claims_tried.update(work.due)
+            self._want_creator()
+        if work.next_at and work.next_at != self._creator_woken_for and work.next_at <= now:
+            self._creator_woken_for = work.next_at
+            self._want_creator()
 
     def _collect_exits(self) -> None:
-        for each in self._passes():
-            code = each.collect_exit_code()
-            if code is None:
-                continue
-            self._unrecorded_exits[each.name] = code
-            if code < 0:
-                self._killed.add(each.name)
-            if each is self._look:
-                self._begin_new_round()
-        self._slot_publishers = [each for each in self._slot_publishers if each.process or each.is_wanted]
+        now = self._app.clock.now()
+        self._publishers.relieve_the_held_up(now)
+        self._unrecorded_exits |= self._publishers.collect_exits(now)
+        for each in (self._look, self._creator, self._watch):
+            if (code := each.collect_exit_code()) is not None:
+                self._unrecorded_exits[each.name] = code
+                if each is self._look:
+                    self._let_all_try_again()
+        if self._round and self._round.is_over:
+            ended, self._round = self._round, None
+            self._unrecorded_exits.setdefault(self._look.name, 0)
+            if ended.has_run_the_creator:
+                self._unrecorded_exits.setdefault(self._creator.name, 0)
+            # Two Creators in one round would spend the tries of a render that fails in moments.
+            if ended.has_rows_to_render and not self._has_creator_had_its_turn:
+                self._want_creator()
+            self._let_all_try_again()
 
-    def _begin_new_round(self) -> None:
-        """Let every lane try again. A killed Publisher runs even with nothing due, so that the heartbeat resumes."""
-        self._tried.clear()
-        for name, worker in self._workers.items():
-            if name != CREATOR and worker.name in self._killed:
-                worker.want()
-        self._killed.clear()
+    def _let_all_try_again(self) -> None:
+        self._has_had_a_round = True
+        self._unrecorded_exits.setdefault(_LOOP, 0)
+        self._claims_tried.clear()
+        self._publishers.begin_new_round()
 
     def _record_exits(self) -> None:
         """Record how the passes ended. While the ledger is away, that is kept for later."""
@@ -215,6 +296,11 @@ class Loop:
             each.start_if_wanted()
 
 
+def _has_grown() -> bool:
+    per_mebibyte = 2**20 if sys.platform == "darwin" else 2**10
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss > MOST_MEBIBYTES * per_mebibyte
+
+
 class BotListener:
     """Polls the bot, in a thread of its own and with its own connections. Set `settings` to have it follow a change."""
 
@@ -224,12 +310,21 @@ class BotListener:
         self._after_command = after_command
         self._has_set_menu = False
         self._stopping = threading.Event()
+        self._is_to_halt = False
+        self._is_polling = False
 
     def listen(self) -> None:
         guard = _Guard()
         while not self._stopping.is_set():
-            has_polled = guard.run(self.poll)
-            self._stopping.wait(_TICK_SECONDS if has_polled else _BOT_REST_SECONDS)
+            self._is_polling = True  # Set first, so that `halt` never finds it unset just before a poll.
+            is_in_order = self._is_to_halt or guard.run(self.poll)
+            self._is_polling = False
+            self._stopping.wait(_TICK_SECONDS if is_in_order else _BOT_REST_SECONDS)
+
+    def halt(self, is_wanted: bool) -> bool:
+        """Have no new poll begin for as long as that is wanted. Return whether the bot has come to a halt."""
+        self._is_to_halt = is_wanted
+        return is_wanted and not self._is_polling
 
     def poll(self) -> bool:
         """Wait for updates once. Returns False if there is no bot to poll, or another process polls it."""

@@ -3,9 +3,9 @@
 import hashlib
 import logging
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import datetime, timedelta
 
 from core.ledger.memos import Moment
@@ -77,6 +77,7 @@ def publish(
     key: str | None = None,
     then_at: datetime | None = None,
     only_requests: bool = False,
+    working_on: Callable[[str], AbstractContextManager[object]] = nullcontext,
 ) -> Report:
     """Run one Publisher pass. With no lanes it uploads nothing: it applies updates, and tells `run` what is due."""
     from publisher.one_pass import PublisherPass
@@ -84,7 +85,7 @@ def publish(
     with alerting(app, "publish"):
         requests = _requests(app, lanes, key) if now else {}
         working = _with_followers(app, lanes) or app.chosen_lanes(None)
-        publisher = PublisherPass(app.publisher, working, only_requests=now or only_requests)
+        publisher = PublisherPass(app.publisher, working, only_requests=now or only_requests, working_on=working_on)
         report = publisher.run(then_at) if lanes else publisher.apply_updates_only()
         for name, request in requests.items():
             if not (report.done and app.ledger.releases.is_met(request)):
@@ -94,7 +95,7 @@ def publish(
 
 
 def _with_followers(app: App, lanes: list[ConfiguredLane]) -> list[ConfiguredLane]:
-    """Add the lanes' followers. Under `run` they have processes of their own, so that a slow one delays nobody."""
+    """Add the lanes' followers. Under `run` the loop starts them, so that a slow one delays nobody."""
     names = {lane.name for lane in lanes}
     followers = [each for each in app.lanes.values() if each.settings.follows in names and each.name not in names]
     return lanes if app.under_run else [*lanes, *followers]

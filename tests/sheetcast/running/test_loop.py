@@ -5,7 +5,7 @@ import signal
 import threading
 from collections import Counter
 from contextlib import contextmanager, suppress
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,11 +15,13 @@ import tomlkit
 from core import interrupts
 from core.ledger.database import Database
 from core.model.alert import Kind
-from core.model.failures import LedgerUnavailable, Misconfigured
+from core.model.failures import LedgerUnavailable, Misconfigured, Transient
 from sheetcast import settings
 from sheetcast.running import loop, passes
+from sheetcast.running.keeper import HAS_GROWN
 from tests.sheetcast.served import CHAT, OPERATOR
-from tests.support.project import Inline, topics
+from tests.support.engines import QuickDatabase
+from tests.support.project import Inline, Worker, topics
 
 OPEN_FILES = Path("/proc/self/fd")
 
@@ -28,10 +30,10 @@ def save(project):
     (project.folder / "sheetcast.toml").write_text(tomlkit.dumps(project.table))
 
 
-def run_until(project, monkeypatch, minute, at=None, kills=lambda job: False):
-    """Each process is a pass in this one, which ends at once. `at` maps times to what an editor does then.
+def run_until(project, monkeypatch, minute, at=None, kills=lambda job: False, after=None, has_grown=lambda: False):
+    """Each process and each round runs in this thread, and ends at once. `at` maps times to what an editor does then.
 
-    A pass for which `kills` is true dies at its start.
+    A pass for which `kills` is true dies at its start. Returns the processes that were started, and last the exit code.
     """
     started = []
 
@@ -39,18 +41,19 @@ def run_until(project, monkeypatch, minute, at=None, kills=lambda job: False):
         job.is_wanted, (command, *options) = False, job.arguments
         started.append((f"{project.clock.now():%H:%M:%S}", *job.arguments))
         if kills(job):
-            job.process = SimpleNamespace(poll=lambda: -signal.SIGKILL)
+            job.process = SimpleNamespace(poll=lambda: -signal.SIGKILL, stdout=None)
             return
         with suppress(Misconfigured, LedgerUnavailable), project.worker(under_run=True) as app:
             settings.load(app.settings.path)
             if command == "create":
                 passes.create(app, pool=Inline())
+            elif "--look" in options:
+                passes.publish(app, [])
             elif command == "publish":
-                then_at = datetime.fromisoformat(options[3]) if "--then-at" in options else None
-                passes.publish(app, [] if "--look" in options else [app.lane(options[1])], then_at=then_at)
-        job.process = SimpleNamespace(poll=lambda: 0)
+                passes.publish(app, [app.lanes[name] for name in job.lanes], then_at=job.then_at)
+        job.process = SimpleNamespace(poll=lambda: 0, stdout=None)
 
-    def tick(seconds):
+    def tick(running, seconds):
         project.clock.advance(seconds=10)
         (at or {}).get(f"{project.clock.now():%H:%M:%S}", lambda: None)()
         for job in scheduler.jobs:
@@ -62,10 +65,18 @@ def run_until(project, monkeypatch, minute, at=None, kills=lambda job: False):
     scheduler = loop.schedule.Scheduler()
     monkeypatch.setattr(loop.schedule, "Scheduler", lambda: scheduler)
     monkeypatch.setattr(loop.PassProcess, "start", run_pass)
+    monkeypatch.setattr(loop, "App", lambda settings, clock, **options: Worker(project, **options))
+    monkeypatch.setattr(loop, "_has_grown", has_grown)
+    monkeypatch.setattr(loop.Round, "start", loop.Round.run)
+    monkeypatch.setattr(loop.Loop, "_sleep", tick)
+    monkeypatch.setattr(loop.BotListener, "listen", lambda listener: None)
     with project.worker() as app:
-        monkeypatch.setattr(loop, "time", SimpleNamespace(sleep=tick))
-        loop.Loop(app).run()
-    return started
+        code = loop.Loop(app, after).run()
+    return [*started, ("exit", str(code))]
+
+
+def commands(started):
+    return Counter(" ".join(each[1:]) for each in started[:-1])
 
 
 def test_a_lane_gets_a_publisher_for_staging_and_one_just_before_its_slot(start, monkeypatch):
@@ -81,12 +92,47 @@ def test_a_lane_gets_a_publisher_for_staging_and_one_just_before_its_slot(start,
 def test_lanes_with_nothing_to_do_cost_no_process(start, monkeypatch):
     idle = {f"copy{n}": {"kind": "folder", "path": f"copy{n}", "slots": "asap"} for n in range(4)}
     started = run_until(start(topics("Moss"), lanes=idle, default_lanes=["main"]), monkeypatch, 11)
-    assert Counter(" ".join(each[1:]) for each in started) == {
-        "create": 3,
-        "publish --look": 3,
-        "publish --lane main": 1,
-        "watch --if-due": 1,
+    assert commands(started) == {"create": 1, "publish --lane main": 1, "watch --if-due": 1}
+
+
+def test_a_render_that_fails_is_tried_once_in_each_round(start, monkeypatch):
+    project = start(topics("Moss"), run={"every": "1m"})
+
+    def fail(job):
+        raise Transient("out of ink")
+
+    project.renderer.during = fail
+    started = run_until(project, monkeypatch, 2)
+    assert [each[0][:5] for each in started if "create" in each] == ["08:00", "08:01"]
+
+
+def test_a_loop_that_replaces_a_killed_one_tells_once_and_runs_no_round_itself(start, monkeypatch, pings):
+    project = start(topics("Moss"), run={"every": "1m"})
+    monkeypatch.setattr(loop.Round, "run", lambda _: pytest.fail("This may be what killed the last one."))
+    started = run_until(project, monkeypatch, 3, {"08:01:30": pings.clear}, after=-signal.SIGSEGV)
+    assert commands(started)["publish --look"] == 3 and project.public() == ["Moss"]
+    assert len(project.told("watches the sheet and answers here was killed")) == 1 and pings
+
+
+def test_a_loop_that_has_grown_gives_way_only_at_rest_and_with_settings_that_can_be_read(start, monkeypatch):
+    project = start(topics("Moss"), run={"every": "1m"})
+    edits = {
+        "08:00:20": lambda: (project.folder / "sheetcast.toml").write_text("timezone = Berlin"),
+        "08:02:30": lambda: save(project),
     }
+    started = run_until(project, monkeypatch, 9, edits, has_grown=lambda: True)
+    assert started[-1] == ("exit", str(HAS_GROWN)) and f"{project.clock.now():%M:%S}" == "02:30"
+    assert project.public() == ["Moss"]
+
+
+def test_a_loop_that_replaces_a_grown_one_waits_for_its_round_and_serves_a_slot_meanwhile(start, monkeypatch):
+    project = start(topics("Moss"), lane={"slots": ["08:02"], "stage_ahead": "0s"})
+    project.create()
+    project.tab.append(["t2", "Half-typ"])
+    calls = []
+    project.cloud.calls.clear()
+    run_until(project, monkeypatch, 3, {"08:01:00": lambda: calls.extend(project.calls("sheets"))}, after=HAS_GROWN)
+    assert not calls and project.public() == ["Moss"]
 
 
 def test_a_row_is_taken_only_once_it_has_stood_unchanged(start, monkeypatch):
@@ -176,6 +222,7 @@ def ledger_outage(monkeypatch):
             yield connection
 
     monkeypatch.setattr(Database, "transaction", unless_away)
+    monkeypatch.setattr(QuickDatabase, "rows", Database.rows)
     return outage
 
 
@@ -187,7 +234,8 @@ def test_the_loop_outlives_the_ledgers_absence_and_logs_it_once(start, monkeypat
     }
     run_until(project, monkeypatch, 5, moments)
     assert project.public() == ["Moss"]
-    assert caplog.messages.count("The ledger did not answer.") == 2  # For the agenda, and for recording the exits.
+    said = Counter(record.module for record in caplog.records if record.message == "The ledger did not answer.")
+    assert said == {"loop": 2, "rounds": 3}  # For the agenda and for recording the exits, and once in each round.
 
 
 def test_the_bot_answers_again_after_it_could_not_give_up_its_lease(serve, ledger_url, ledger_outage):
