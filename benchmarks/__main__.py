@@ -7,12 +7,15 @@ import platform
 import sys
 import time
 
-from benchmarks import claims, history, sheet_work, uploads, video
+from benchmarks import claims, history, sheet_work, under_run, uploads, video
 from benchmarks.table import HEADER, Scale
 
 ROWS = {
     "calls": sheet_work.calls,
-    "lanes": sheet_work.lanes,
+    "lanes": under_run.lanes,
+    "rest": under_run.rest,
+    "day": under_run.day,
+    "crowd": under_run.crowd,
     "idle": sheet_work.idle,
     "create": sheet_work.create,
     "wide": sheet_work.wide,
@@ -23,8 +26,30 @@ ROWS = {
     "history": history.history,
     "video": video.video,
 }
-FULL = Scale(3, (10_000, 100_000), wide=(1000, 500), mebibytes=(128, 1024), claims=1000, burst=500, years=50, video=30)
-QUICK = Scale(1, (1000, 10_000), wide=(200, 100), mebibytes=(16, 128), claims=320, burst=100, years=5, video=5)
+FULL = Scale(
+    3,
+    (10_000, 100_000),
+    wide=(1000, 500),
+    mebibytes=(128, 1024),
+    claims=1000,
+    burst=500,
+    years=50,
+    video=30,
+    period=300,
+    rounds=288,
+)
+QUICK = Scale(
+    1,
+    (1000, 10_000),
+    wide=(200, 100),
+    mebibytes=(16, 128),
+    claims=320,
+    burst=100,
+    years=5,
+    video=5,
+    period=30,
+    rounds=30,
+)
 
 
 def machine() -> str:
@@ -44,8 +69,10 @@ def main() -> None:
     load, started = os.getloadavg()[0], time.monotonic()
     print(HEADER, flush=True)
     for name in options.rows or ROWS:
+        began = time.monotonic()
         for line in ROWS[name](QUICK if options.quick else FULL):
             print(line, flush=True)
+        print(f"{name} took {time.monotonic() - began:.0f} s.", file=sys.stderr)
     sizes = " Quick sizes: the targets are meant for the full ones." * options.quick
     print(f"\nMachine: {machine()}; load {load:.1f} at the start.{sizes}")
     print(f"Took {time.monotonic() - started:.0f} s.", file=sys.stderr)

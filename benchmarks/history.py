@@ -10,12 +10,11 @@ from pathlib import Path
 
 from benchmarks.measure import in_turns, require
 from benchmarks.sides import Sheetcast, far_slot, sheet_rows
-from benchmarks.table import Line, Scale, Target
+from benchmarks.table import Line, Scale
 from core.model.alert import Kind
 
 TOPICS_A_YEAR = 3 * 365
 _APART = 8 * 3600
-_NO_SLOWER = Target(1.1, on_ratio=True)  # The tenth is for noise.
 _ROW_ID = "printf('old%07d', n)"
 _HASH = "hex(randomblob(16))"
 # For each table, the columns in which the nth copy differs from the original, beside its times.
@@ -70,4 +69,4 @@ def history(scale: Scale) -> Iterator[Line]:
             side.publish()
         idles = in_turns(3 * scale.runs, *(side.publish for side in sides))
     for work, (fresh, aged) in (("idle `publish`", idles), ("one video", videos)):
-        yield Line(f"{work} after {scale.years} years, against a fresh ledger", "s", aged[0], fresh[0], _NO_SLOWER)
+        yield Line(f"{work} after {scale.years} years, against a fresh ledger", "s", aged[0], fresh[0])

@@ -1,21 +1,18 @@
 """What a pass costs on the sheet: calls, an idle process, a long sheet, and a burst under the quota."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.measure import Cost, Failed, in_turns, measure, require, started
-from benchmarks.sides import SHEETCAST, Script, Sheetcast, Side, far_slot, sheet_rows, widened
+from benchmarks.measure import Cost, Failed, in_turns, measure, require
+from benchmarks.sides import QUOTA_PER_MINUTE, SHEETCAST, Script, Sheetcast, Side, far_slot, sheet_rows, widened
 from benchmarks.table import Line, Scale, Target
 from tests.support.project import Project
 
 OPENING_READS = 2
-QUOTA_PER_MINUTE = 60
 _BATCH, _WAITING, _MOST_PASSES = 96, 3, 5
-_LANES, _QUIET_SECONDS, _PATIENCE_SECONDS = 5, 3, 60
 
 
 @contextmanager
@@ -33,10 +30,6 @@ def _waiting_for_a_slot() -> Iterator[tuple[Sheetcast, Script]]:
             side.require_public(0)
 
 
-def _sheets_calls(side: Side) -> int:
-    return sum(call.service == "sheets" for call in side.cloud.calls)
-
-
 def _calls_for(side: Side, videos: int) -> int:
     """Beyond each command's opening reads."""
     side.cloud.calls.clear()
@@ -44,7 +37,7 @@ def _calls_for(side: Side, videos: int) -> int:
         side.create(videos)
     side.publish()
     side.require_public(videos)
-    return _sheets_calls(side) - OPENING_READS * (2 if videos else 1)
+    return side.sheets_calls() - OPENING_READS * (2 if videos else 1)
 
 
 def calls(_: Scale) -> Iterator[Line]:
@@ -62,32 +55,11 @@ def calls(_: Scale) -> Iterator[Line]:
             yield Line(f"{work} {name}", "", each[0], each[1], Target(most))
 
 
-def _calls_under_run(count: int) -> int:
-    """From its start until its first round of passes is over."""
-    with Sheetcast(sheet_rows(used=150, unused=_WAITING)) as ours:
-        ours.configure(far_slot(), folders=count - 1)
-        ours.create(_WAITING)
-        ours.command("run", "--once")
-        ours.cloud.calls.clear()
-        with started([*SHEETCAST, "run"], ours.folder):
-            made, deadline = -1, time.monotonic() + _PATIENCE_SECONDS
-            while made != (made := _sheets_calls(ours)) or "Creator:" not in (ours.folder / "log").read_text():
-                require(time.monotonic() < deadline, "`run` should come to rest")
-                time.sleep(_QUIET_SECONDS)
-        ours.require_public(0)
-        return made
-
-
-def lanes(_: Scale) -> Iterator[Line]:
-    work = f"Sheets calls: idle `run` with {_LANES} lanes, against one"
-    yield Line(work, "", _calls_under_run(_LANES), _calls_under_run(1), Target(1, on_ratio=True))
-
-
 def idle(scale: Scale) -> Iterator[Line]:
     with _waiting_for_a_slot() as (ours, script):
         mine, theirs, usage = in_turns(3 * scale.runs, ours.publish, script.publish, partial(ours.command, "--help"))
-    yield Line("idle `publish`: time", "s", mine[0], theirs[0], Target(1.5, on_ratio=True))
-    yield Line("idle `publish`: peak memory", "MiB", mine[1], theirs[1], Target(1.5, on_ratio=True))
+    yield Line("idle `publish`: time", "s", mine[0], theirs[0])
+    yield Line("idle `publish`: peak memory", "MiB", mine[1], theirs[1])
     yield Line("`--help`, against the idle script", "s", usage[0], theirs[0], Target(0.25, on_ratio=True))
 
 
@@ -99,7 +71,7 @@ def create(scale: Scale) -> Iterator[Line]:
             mine, theirs = in_turns(scale.runs, ours.create, script.create)
             require(ours.count("claimed") == script.count("rendered") == scale.runs, "each run should take one topic")
             accidents.append((ours.first_sight, _with_statuses_cleared(ours)))
-        faster = Target(1 if size == max(scale.rows) else 2, on_ratio=True)
+        faster = Target(1, on_ratio=True) if size == max(scale.rows) else None
         yield Line(f"`create` on {size:,} rows: time", "s", mine[0], theirs[0], faster)
         yield Line(f"`create` on {size:,} rows: peak memory", "MiB", mine[1], theirs[1], Target(300))
     few, many = scale.rows

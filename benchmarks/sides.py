@@ -15,6 +15,7 @@ from tests.fakes.cloud import Cloud
 from tests.support.clip import clip
 
 SHEETCAST = [sys.executable, "-m", "sheetcast"]
+QUOTA_PER_MINUTE = 60
 
 
 def sheet_rows(*, used: int = 0, unused: int = 0) -> list[list[str]]:
@@ -71,6 +72,9 @@ class Side:
     def count(self, status: str) -> int:
         return sum(row[2] == status for row in self.tab.grid)
 
+    def sheets_calls(self) -> int:
+        return sum(call.service == "sheets" for call in self.cloud.calls)
+
     def require_public(self, count: int) -> None:
         found = [video.privacy for video in self.channel.videos]
         require(found == ["public"] * count, f"{count} public video(s) were expected, but the channel has {found}")
@@ -93,13 +97,15 @@ class Sheetcast(Side):
         self.configure()
         self.first_sight = self.command("setup")
 
-    def configure(self, slot: str = "asap", *, workers: int = 1, folders: int = 0, **lane: str) -> None:
-        """Every topic goes to YouTube, and to as many folder lanes as `folders` says."""
+    def configure(
+        self, slot: str = "asap", *, workers: int = 1, folders: int = 0, every: str = "", settle: str = "", **lane: str
+    ) -> None:
+        """Every topic goes to YouTube, and to as many folder lanes as `folders` says. `every` also sets up the bot."""
         youtube = {"kind": "youtube", "credentials": "youtube.json", "channel": self.channel.id, "privacy": "public"}
         lanes: dict[str, Any] = {"main": youtube | {"slots": [slot]} | lane}
         for number in range(folders):
             lanes[f"archive{number}"] = {"kind": "folder", "path": f"published{number}", "slots": [slot]}
-        settings = {
+        settings: dict[str, Any] = {
             "timezone": "UTC",
             "default_lanes": list(lanes),
             "sheet": {"spreadsheet": self.book.id, "credentials": "google.json"},
@@ -107,6 +113,11 @@ class Sheetcast(Side):
             "lanes": lanes,
             "endpoints": {"google": self.cloud.url, "telegram": self.cloud.url},
         }
+        if every:
+            settings |= {"run": {"every": every}, "telegram": {"chat": -1001, "operators": [7]}}
+            (self.folder / "secrets.env").write_text(f"SHEETCAST_TELEGRAM_TOKEN={self.cloud.telegram.token}\n")
+        if settle:
+            settings["sheet"]["settle"] = settle
         (self.folder / "sheetcast.toml").write_text(tomlkit.dumps(settings))
 
     def command(self, *arguments: str) -> Cost:

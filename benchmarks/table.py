@@ -19,6 +19,9 @@ class Scale:
     years: int
     video: int
     """Seconds."""
+    period: int
+    """The seconds between two rounds of `run` at rest."""
+    rounds: int
 
 
 @dataclass(frozen=True)
