@@ -5,7 +5,7 @@ from enum import StrEnum
 
 
 class RehearsalResult(StrEnum):
-    HELD = "held"
+    OK = "ok"
     FALSE = "FALSE"
     """sheetcast relies on it, and it is not so."""
     STOPPED = "STOPPED"
@@ -25,7 +25,7 @@ class Observation:
 def relied_on(point: str, holds: object, otherwise: str, detail: str = "") -> Observation:
     """Return the observation on a point that sheetcast relies on. `otherwise` says what follows if it is false."""
     return (
-        Observation(point, RehearsalResult.HELD, detail)
+        Observation(point, RehearsalResult.OK, detail)
         if holds
         else Observation(point, RehearsalResult.FALSE, otherwise)
     )

@@ -47,7 +47,7 @@ def rehearse(app: App, *, yes: bool) -> int:
         say("\nNot everything could be tried. Run `sheetcast doctor`, do what it says, and try again.")
     if RehearsalResult.FALSE in results or RehearsalResult.STOPPED in results:
         return 1
-    say("\nEverything that sheetcast relies on, and could try, held.")
+    say("\nEverything that sheetcast relies on, and could try, is ok.")
     return 0
 
 
@@ -98,4 +98,4 @@ def _rehearse_shared_sign_in(app: App) -> Iterator[Observation]:
 
 def _rehearse_telegram(app: App) -> Iterator[Observation]:
     app.telegram.send(wording.REHEARSAL, [(wording.REHEARSAL_BUTTON, "rehearsal")])
-    yield Observation("a message with a button is accepted", RehearsalResult.HELD, "Look for it in the chat.")
+    yield Observation("a message with a button is accepted", RehearsalResult.OK, "Look for it in the chat.")

@@ -119,7 +119,7 @@ class Rehearsal:
             self._clock.sleep(_SECONDS_APART if look else 0)
             found = retry(lambda: self._lane.inspect(trace), self._clock).receipt
             if found and found.id == receipt.id:
-                return Observation(point, RehearsalResult.HELD, f"After about {look * _SECONDS_APART} s.")
+                return Observation(point, RehearsalResult.OK, f"After about {look * _SECONDS_APART} s.")
         waited = (_LOOKS - 1) * _SECONDS_APART
         return Observation(
             point, RehearsalResult.FALSE, f"Not within {waited} s. An uncertain upload may wait for a person."

@@ -33,7 +33,7 @@ def test_it_leaves_one_private_video_that_it_names_and_nothing_else(project):
     ended = project.run("doctor", "--live", "--yes")
 
     (video,), (message,) = project.channel.videos, project.telegram.messages
-    assert ended.code == 0 and len(results(ended, "held")) == 13, ended.text
+    assert ended.code == 0 and len(results(ended, "ok")) == 13, ended.text
     assert video.privacy_history == ["private"] and video.id in ended.out and message.buttons
     assert len(project.calls("upload.chunk")) >= 2 and len(project.cloud.youtube.sessions) == 1
     assert state(project) == before
@@ -208,7 +208,7 @@ def test_answers_that_nothing_relies_on_are_noted_and_fail_nothing(project, monk
     ended = project.run("doctor", "--live", "--yes")
 
     assert ended.code == 0, ended.text
-    for line in ("noted .*Characters", "noted .*size .*Not so far", "held .*WAHR", "held .*Drive and YouTube"):
+    for line in ("noted .*Characters", "noted .*size .*Not so far", "ok .*WAHR", "ok .*Drive and YouTube"):
         assert re.search(line, ended.out)
 
 
