@@ -8,15 +8,32 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 from typer import Argument, Option
+from typer.core import TyperGroup
 
 if TYPE_CHECKING:
     from sheetcast.wiring import App
 
+_COMMANDS_BY_USE = {
+    "Daily use": ("run", "status", "calendar", "approve", "confirm", "pause", "resume", "create", "publish", "watch"),
+    "Setting up": ("init", "login", "doctor", "setup", "preview", "slots"),
+    "Repair": ("audit", "adopt", "resolve", "rebuild", "move-ledger"),
+}
+
+
+class _GroupedCommands(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for use, names in _COMMANDS_BY_USE.items():
+            with formatter.section(use):
+                formatter.write_dl([(name.ljust(width), self.commands[name].help or "") for name in names])
+
+
 cli = typer.Typer(
+    cls=_GroupedCommands,
     help="Topics typed in a sheet become videos on a channel, each exactly once.",
     epilog="Exit 0: done, or nothing to do. 1: needs attention; nothing is lost. 2: wrong settings or usage.",
     add_completion=False,

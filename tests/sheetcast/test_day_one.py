@@ -7,14 +7,22 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
+from typer.main import get_command
 
 from publisher.lanes.youtube.settings import NO_CHANNEL
 from sheetcast import settings
+from sheetcast.cli import cli
 from sheetcast.commands import login
 from tests.fakes.cloud import Reply
 from tests.fakes.oauth import CLIENT
 from tests.sheetcast.served import CHAT, OPERATOR
 from tests.support.project import ROBOT, topics
+
+
+def test_help_lists_every_command_once_under_its_use(sheetcast):
+    shown = sheetcast("--help").out.partition("Daily use:")[2].partition("Exit 0")[0]
+    assert sorted(re.findall(r"^  ([a-z-]+)  ", shown, re.MULTILINE)) == sorted(get_command(cli).commands)
+    assert re.search(r"  run .*Setting up:\n  init .*Repair:\n  audit ", shown, re.DOTALL)
 
 
 def test_init_writes_settings_that_work_from_any_folder_and_never_overwrites(sheetcast):
