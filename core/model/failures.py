@@ -1,5 +1,6 @@
 """Failures, classed by what must happen next. A message is for a person, and holds no secret."""
 
+from collections.abc import Mapping
 from datetime import datetime
 
 from core.model.columns import Column
@@ -45,6 +46,17 @@ class Wait(Failure):
 
 class NeedsPerson(Failure):
     """Nothing can go on until someone acts: a sign-in, a wrong account, a full disk."""
+
+
+class MissingSetting(NeedsPerson):
+    """A lane's settings don't say which account, page or board is meant. `init` asks for it.
+
+    `key` is the setting's path below the lane. `choices` has the name of each possible value, where those are known.
+    """
+
+    def __init__(self, message: str, *, what: str, key: tuple[str, ...], choices: Mapping[str, str]) -> None:
+        super().__init__(message)
+        self.what, self.key, self.choices = what, key, choices
 
 
 class Unknown(Failure):

@@ -11,7 +11,7 @@ from core.model.records import Intent
 from core.model.states import IntentState
 from core.wording import bot as wording
 from core.wording.alerts import PHRASES
-from core.wording.card import DONE
+from core.wording.card import DONE, SAMPLE_PRESS, SAMPLE_WAS_PRESSED
 from core.wording.steering import SETTLED
 from publisher import repair
 from sheetcast.bot import cards
@@ -44,6 +44,8 @@ def lapses(incoming: Incoming) -> bool:
 
 def press(app: App, incoming: Incoming, *, has_lapsed: bool) -> Answer:
     """Carry out an operator's press of a button."""
+    if incoming.text == SAMPLE_PRESS:
+        return Answer("", toast=SAMPLE_WAS_PRESSED)
     pressed = read_press(incoming.text)
     alert = app.ledger.outbox.get(pressed.alert_id) if pressed else None
     if pressed is None or pressed.ledger != app.ledger.memos.ledger_id():

@@ -14,6 +14,7 @@ from sheetcast.terminal import can_ask, say
 from sheetcast.wiring import App
 from sheets import setup as sheet_setup
 from sheets.cells.columns import Headers, Words, letter
+from sheets.read import SheetState
 from sheets.recognise.proposals import Proposal, propose
 from sheets.recognise.unmapped import ways_out, what_it_seems
 from sheets.safe import binding
@@ -159,17 +160,35 @@ def _refuse_to_republish(
 
 
 def _set_up(app: App, snapshot: Snapshot, existing: Status) -> int:
+    session, snapshot = app.sheet.session, add_columns_of_sources(app, snapshot)
+    _describe(_plan(app, session, snapshot, existing), session, dry_run=False)
+    print_outcome(make_ready(app, existing))
+    return 0
+
+
+def add_columns_of_sources(app: App, snapshot: Snapshot) -> Snapshot:
+    """Add the columns that the sources fill, and return the sheet as it then is."""
     session = app.sheet.session
     if headers := sheet_setup.missing_headers(session, session.sheet(snapshot), _columns_of_sources(app)):
         sheet_setup.add_empty_columns(session, app.ledger, _columns_of_sources(app))
         say(f"Added for the sources: {', '.join(headers)}.")
-        snapshot = session.with_retries(session.table.read)
-    _describe(_plan(app, session, snapshot, existing), session, dry_run=False)
+        return session.with_retries(session.table.read)
+    return snapshot
+
+
+def make_ready(app: App, existing: Status) -> SheetState:
+    """Add our columns and formatting, bind the sheet to the ledger, and give every row an id."""
+    session = app.sheet.session
     sheet_setup.set_up(session, app.ledger, existing=existing, approval=_all_need_approval(app))
     sheet_setup.apply_formatting(session)
     reading = app.sheet.sync()
     while not all(row.id for row in reading.sheet.rows):
         reading = app.sheet.sync()
+    return reading
+
+
+def print_outcome(reading: SheetState) -> None:
+    """Say which rows are held, and how many would go out."""
     queue = reading.queue
     held = [(verdict.row, verdict.to_mend) for verdict in queue.verdicts if verdict.row and verdict.to_mend]
     for row, problem in held[:_HELD_ROWS_SHOWN]:
@@ -177,7 +196,6 @@ def _set_up(app: App, snapshot: Snapshot, existing: Status) -> int:
     waiting = len(queue.waiting) + queue.unexamined
     outcome = f"The sheet is ready. Would publish {waiting:,} of {len(reading.sheet.rows):,} rows."
     say(f"{outcome} Held, each with a note: {len(held):,}." if held else outcome)
-    return 0
 
 
 def _describe(plan: sheet_setup.SetupPlan, session: SheetSession, *, dry_run: bool) -> None:

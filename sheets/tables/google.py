@@ -94,6 +94,11 @@ class GoogleTable:
     def calls(self) -> int:
         return self._client.calls
 
+    def overview(self) -> tuple[dict[int, str], str]:
+        """Return the titles of the visible tabs by id, and the name of the time zone. This needs no Topics tab."""
+        tabs, zone = self._fetch_tabs()
+        return {tab: properties["title"] for tab, properties in tabs.items() if not properties.get("hidden")}, zone
+
     def read(self) -> Snapshot:
         self._open()
         # By id, not by title: the tab may be renamed, and another may take its name, at any moment.
@@ -205,11 +210,15 @@ class GoogleTable:
         """Fetch the list of tabs and the time zone, unless they are known."""
         if self._tabs:
             return
-        book = self._client.fetch_sheet_metadata(self._id, {"fields": "properties.timeZone,sheets.properties"})
-        tabs = {sheet["properties"].get("sheetId", 0): sheet["properties"] for sheet in book["sheets"]}
+        tabs, zone = self._fetch_tabs()
         if self._tab not in tabs:
             self._tab = self._find_topics_tab(tabs)
-        self._tabs, self._title, self._zone = tabs, tabs[self._tab]["title"], _zone(book["properties"]["timeZone"])
+        self._tabs, self._title, self._zone = tabs, tabs[self._tab]["title"], _zone(zone)
+
+    def _fetch_tabs(self) -> tuple[dict[int, Json], str]:
+        book = self._client.fetch_sheet_metadata(self._id, {"fields": "properties.timeZone,sheets.properties"})
+        tabs = {sheet["properties"].get("sheetId", 0): sheet["properties"] for sheet in book["sheets"]}
+        return tabs, book["properties"]["timeZone"]
 
     def _find_topics_tab(self, tabs: Mapping[int, Json]) -> int:
         """Return the id of the tab with our title, or else of the one that was bound before it was renamed."""

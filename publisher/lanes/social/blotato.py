@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal
 from core.adapters import AdapterContext
 from core.model.columns import Column
 from core.model.content import Progress
-from core.model.failures import NeedsPerson, Transient
+from core.model.failures import Transient
 from core.model.posted import Counts
 from core.remote.service_settings import KeyVariable, ServiceUrl
 from publisher.lanes.base import Finding, Item, Outcome, Post, Receipt, Ref, RemoteStatus, Stage, Trace
@@ -93,8 +93,7 @@ class BlotatoLane(SocialLane[BlotatoSettings]):
             raise self.not_connected(names)
         if self._target == "facebook" and not self.settings.options.get("pageId"):
             pages = self.api.ask(f"/users/me/accounts/{chosen}/subaccounts")["items"]
-            choices = ", or ".join(f'pageId = "{page["id"].text}" ({page["name"].text})' for page in pages)
-            raise NeedsPerson(f"Put the Facebook Page in the lane's `options`: {choices or 'pageId'}.")
+            raise self.no_option("Page", "pageId", pages)
         if self._target == "pinterest" and not self.settings.board:
             raise self.no_board(self.settings.board_field, LooseJson())
         return f"posts to {self.platform} as {names[chosen]}, through Blotato"

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 from core.clock import Clock
 from core.media.remux import as_mp4
-from core.model.failures import Failure, Misconfigured, NeedsPerson, Unknown, Wait
+from core.model.failures import Failure, Misconfigured, MissingSetting, NeedsPerson, Unknown, Wait
 from core.model.posted import Counts
 from publisher.lanes.base import Receipt, Ref, RemoteStatus, Stage
 from publisher.lanes.protocols import Countable, DirectLane
@@ -85,13 +85,19 @@ class SocialLane(DirectLane, Countable, Generic[SettingsT]):
         else:
             advice = f"Connect the {self.platform} account in {self.settings.service}, or check the key."
         if account.startswith(NOT_CHOSEN):
-            return NeedsPerson(advice)
+            return MissingSetting(advice, what="account", key=(setting,), choices=reachable)
         return NeedsPerson(f'This key reaches no {self.platform} account as {setting} "{account}". {advice}')
 
     def no_board(self, option: str, boards: LooseJson) -> NeedsPerson:
         """Return the failure for a lane to Pinterest that names no board, with any that the relay lists."""
-        choices = ", or ".join(f'{option} = "{board["id"].text}" ({board["name"].text})' for board in boards)
-        return NeedsPerson(f"Put the id of the Pinterest board in the lane's `options`: {choices or option}.")
+        return self.no_option("board", option, boards)
+
+    def no_option(self, what: str, option: str, listed: LooseJson) -> NeedsPerson:
+        """Return the failure for a lane whose `options` name no page or board, with any that the relay lists."""
+        names = {each["id"].text: each["name"].text for each in listed}
+        choices = ", or ".join(f'{option} = "{value}" ({name})' for value, name in names.items())
+        advice = f"Put the id of the {self.platform} {what} in the lane's `options`: {choices or option}."
+        return MissingSetting(advice, what=what, key=("options", option), choices=names)
 
     def ignores_privacy(self, remedy: str) -> NeedsPerson:
         """Return the failure for a connection that would show a private post to everyone."""

@@ -154,7 +154,7 @@ class UploadPostLane(SocialLane[UploadPostSettings], Searchable, Removable):
     def check_account(self) -> str:
         account = self._account(self.settings.privacy)
         if self.settings.platform == "facebook" and not self.settings.page:
-            raise NeedsPerson("Put the Facebook Page's id in the lane's `options`, as facebook_page_id.")
+            raise self.no_option("Page", _PAGE_FIELDS["facebook"], LooseJson())
         if self.settings.platform == "pinterest" and not self.settings.board:
             raise self.no_board(self.settings.board_field, self._boards())
         return f"posts to {self.platform} as {_name_of(account, self.settings.profile)}, through Upload-Post"
