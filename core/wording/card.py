@@ -187,9 +187,7 @@ def the_rest_are_out_too(videos: int) -> str:
 SAMPLE_PRESS = "sample"
 """The data of the sample's buttons."""
 SAMPLE_TITLE = "A sample card"
-SAMPLE_WORDS = (
-    "Each video comes like this, with its title and words. This one used no topic, and is posted nowhere."
-)
+SAMPLE_WORDS = "Each video comes like this, with its title and words. This one used no topic, and is posted nowhere."
 SAMPLE_WAS_PRESSED = "That is only the sample. A real card's buttons work the same way."
 
 
