@@ -56,12 +56,13 @@ def preview(app: App, topic: str, cells: list[str], target: Path, lane_words: st
 
 
 def _lanes_meant(app: App, words: str | None) -> list[LaneRules]:
-    """Return the lanes that the words name, or else those of a row that names none, if they want one kind of video."""
+    """Return the lanes that the words name, or else the default ones, and the followers that get the same video."""
     names = app.routing.default if words is None else [lane.name for lane in app.chosen_lanes(words)]
     lanes = [app.routing.lanes[name] for name in names]
     if len({lane.video for lane in lanes}) > 1:
         raise Misconfigured(f"{listed(names)} want different kinds of video. Name one of them with --lane.")
-    return lanes
+    followers = [each for lane in lanes for each in app.routing.followers(lane) if each.video == lane.video]
+    return lanes + followers
 
 
 def _row_from_options(topic: str, cells: list[str]) -> Content:

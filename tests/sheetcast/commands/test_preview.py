@@ -47,6 +47,23 @@ def test_a_preview_writes_its_own_files_and_no_other(sheetcast, services):
     assert probe(Path("preview.mp4")).height == 144 and services.asked("speak")[0]["voice"] == "high"
 
 
+def test_a_preview_fits_written_words_to_the_followers_too(sheetcast, services):
+    path = Path("sheetcast.toml")
+    table = tomlkit.parse(path.read_text()).unwrap()
+    (leader,) = table["lanes"]
+    table["lanes"]["x"] = {"kind": "blotato", "account": "1", "platform": "x", "privacy": "public", "follows": leader}
+    table["creator"] = {
+        "renderer": "file",
+        "writer": table["creator"]["narrated"]["writer"],
+        "write": {"caption": "Any"},
+    }
+    path.write_text(tomlkit.dumps(table))
+    Path("inbox/mine.mp4").write_bytes(narration.clip("red", "blue"))
+    services.hook = lambda call: narration.completion({"caption": "Soft and green. " * 40})
+    ended = sheetcast("preview", "Moss", "--cell", "file=mine.mp4")
+    assert f"Caption: {('Soft and green. ' * 17).strip()}\n" in ended.out
+
+
 def test_a_preview_works_with_any_renderer(sheetcast):
     sheetcast("init")
     Path("inbox/mine.mp4").write_bytes(clip := narration.clip("red", "blue"))
