@@ -3,12 +3,11 @@
 import hashlib
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from core.clock import TRIES, retry
 from core.interrupts import hold_off
-from core.model.columns import Column
 from core.model.failures import Invalid, Transient
 from core.model.states import IntentState
 from core.queue.plan import Goal
@@ -42,6 +41,7 @@ class DirectDriver(Driver[DirectLane]):
         adapter, store, media = self.adapter, self.context.store, item.render.media
         digest = hashlib.sha256(repr((item.post, media.sha256)).encode()).hexdigest()[:16]
         with ExitStack() as stack:
+            item = replace(item, files=cache(partial(open_file, self.context, item, stack)))
 
             @cache
             def file() -> Path:
@@ -63,9 +63,7 @@ class DirectDriver(Driver[DirectLane]):
 
     def _draft(self, item: Item, file: Path) -> str:
         self.intents.fence(self.intent)
-        with ExitStack() as stack, self.context.meter(self.label(item)) as progress:
-            if Column.THUMBNAIL in self.lane.settings.cells:
-                item = replace(item, thumbnail=open_file(self.context, item, stack, Column.THUMBNAIL))
+        with self.context.meter(self.label(item)) as progress:
             return self.adapter.draft(item, file, progress)
 
     def _post(self, item: Item, file: Path, handle: str) -> DeliveryResult | None:

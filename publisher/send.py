@@ -208,11 +208,18 @@ class Driver(ABC, Generic[L]):
         with self.ledger.transaction():
             self.intent = self.intents.release(self.intent, status.url, at, status.metadata, status.raw)
             self.ledger.cards.follow_again(self.intent.row_id)
+            self._tell_of_extras_left_out()
             if self.context.announce:
                 link = self.intent.url if self.intent.url.startswith("http") else ""
                 reconcile.add_alert(self.ledger, Kind.RELEASED, self.intent, link)
         log.info("Released %s on %s: %s", self.intent.row_id, self.lane.name, self.intent.url or self.intent.remote_id)
         return True
+
+    def _tell_of_extras_left_out(self) -> None:
+        if left_out := self.lane.settings.extras_left_out(self.intent.cells_sent):
+            reasons = [objection.worded(self.permit.queue.names) for objection in left_out]
+            reason = " ".join([*reasons, self.intent.url]).strip()
+            reconcile.add_alert(self.ledger, Kind.EXTRA_LEFT_OUT, self.intent, reason)
 
     def still_processing(self, status: RemoteStatus) -> DeliveryResult:
         self.set_back(Transient(status.detail, raw=status.raw), needs_person=self.has_stalled, quiet=True)

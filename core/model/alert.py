@@ -21,6 +21,7 @@ class Kind(StrEnum):
     REFUSED = "refused"
     STALLED = "stalled"
     EXTRA_REFUSED = "extra_refused"
+    EXTRA_LEFT_OUT = "extra_left_out"
     NOT_UPDATED = "not_updated"
     SECOND_ID = "second_id"
     SLOTS_MISSED = "slots_missed"

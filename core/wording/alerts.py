@@ -65,6 +65,7 @@ PHRASES = {
     Kind.EXTRA_REFUSED: Phrases(
         "Going out without an extra", "Once it is out, correct that cell and type {update} in its {status} cell."
     ),
+    Kind.EXTRA_LEFT_OUT: Phrases("Something is left to set by hand", "The video is out. Set that in YouTube Studio."),
     Kind.NOT_UPDATED: Phrases(
         "Not everything is updated",
         "Correct what was refused, and type {update} in its {status} cell again.",

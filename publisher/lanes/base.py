@@ -49,8 +49,8 @@ class Item:
     render: Render | None
     fields: Mapping[str, str] = field(default_factory=dict, compare=False)
     """Every cell of the editors', by header. These are not compared, since a formula may change by itself."""
-    thumbnail: Path | None = field(default=None, compare=False)
-    """The row's or the render's picture. Only a direct lane that has this among its `cells` gets it, for its draft."""
+    files: Files = field(default=lambda cell: None, compare=False)
+    """A direct lane's way to the thumbnail and the subtitles, while it drafts and posts. Each is fetched once."""
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from core.model.columns import Column
 from core.model.content import Content, Media
 from core.model.lanes import AUDIENCES, LaneRules
 from core.model.objection import Objection
+from core.model.posted import Cells
 from core.queue.timetable import ASAP, check_spacing
 from core.settings import Duration, PositiveDuration, Section
 from publisher.lanes.base import Post
@@ -91,6 +92,10 @@ class LaneSettings(Section):
 
         This does no I/O. Before the render there is no `media`.
         """
+
+    def extras_left_out(self, cells: Cells) -> list[Objection]:
+        """Return what these cells ask for that the platform has, and that this lane has no way to set."""
+        return []
 
     def audience(self, privacy: str) -> str:
         """Return who would see a row with this `privacy` cell. A privacy that the lane lacks counts as public."""

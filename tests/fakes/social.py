@@ -270,7 +270,10 @@ class Postiz(Service):
             video, *cover = (self._files[image["id"]] for image in value["image"])
             if self.platform == "pinterest" and not cover:
                 raise Refusal(400, "", "A video pin needs a cover picture.")
-            job = self._start(text, video, post["settings"] | ({"cover": cover[0]} if cover else {}))
+            pictures = {"cover": cover[0]} if cover else {}
+            if thumbnail := post["settings"].get("thumbnail"):
+                pictures["thumbnail"] = self._files[thumbnail["id"]]
+            job = self._start(text, video, post["settings"] | pictures)
             if self.is_business:
                 del job.fields["privacy_level"]
         self._posts[post_id] = job

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from core.clock import Clock
 from core.model.content import Progress
@@ -78,6 +78,14 @@ class LooseJson:
         return json.dumps(self.value, ensure_ascii=False)[:_CHARACTERS_KEPT_AS_EVIDENCE]
 
 
+class FormFile(NamedTuple):
+    """A small file that goes in a form beside the video."""
+
+    name: str
+    content: bytes
+    content_type: str
+
+
 class VideoBody:
     """A request's body that is read from disk as it is sent. `progress` may raise, to break the request off."""
 
@@ -117,12 +125,12 @@ def video_body(file: Path, progress: Progress, field: str = "", form: Mapping[st
             yield VideoBody(video, file.stat().st_size, "video/mp4", progress)
 
 
-def _form_pairs(form: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+def _form_pairs(form: Mapping[str, Any]) -> Iterator[tuple[str, str | FormFile]]:
     for name, given in form.items():
         is_repeated = name.endswith("[]") and isinstance(given, list)
         values = given if is_repeated else [given]
         for value in values:
-            yield name, value if isinstance(value, str) else json.dumps(value)
+            yield name, value if isinstance(value, str | FormFile) else json.dumps(value)
 
 
 def open_session() -> requests.Session:

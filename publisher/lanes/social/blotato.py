@@ -44,7 +44,7 @@ class BlotatoSettings(RelaySettings):
     ai_labels: ClassVar = {"tiktok": "isAiGenerated", "youtube": "containsSyntheticMedia"}
     privacy_field = "privacyLevel"
     reserved = ("targetType", "isDraft", "scheduledTime", "useNextFreeSlot")
-    youtube_cells = (*ON_YOUTUBE_THROUGH_ANY_RELAY, Column.SYNTHETIC_MEDIA)
+    youtube_cells = (*ON_YOUTUBE_THROUGH_ANY_RELAY, Column.SYNTHETIC_MEDIA, Column.PLAYLIST)
     board_field = "boardId"
 
     kind: Literal["blotato"]
@@ -109,6 +109,8 @@ class BlotatoLane(SocialLane[BlotatoSettings]):
 
     def post(self, item: Item, file: Path, handle: str, time_left: timedelta) -> Receipt:
         fields = self.settings.fields(item.post, _DEFAULT_FIELDS.get(self.settings.platform, {}))
+        if playlist_ids := self.settings.playlist_ids(item):
+            fields["playlistIds"] = playlist_ids
         post = {
             "accountId": self.settings.account,
             "content": {"text": item.post.description, "mediaUrls": [handle], "platform": self._target},

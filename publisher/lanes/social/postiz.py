@@ -59,7 +59,7 @@ class PostizSettings(RelaySettings):
     account_key = "integration"
     ai_labels: ClassVar = {"tiktok": "video_made_with_ai", "x": "made_with_ai"}
     reserved = ("content_posting_method", "__type")
-    youtube_cells = (*ON_YOUTUBE_THROUGH_ANY_RELAY, Column.TAGS, Column.SYNTHETIC_MEDIA)
+    youtube_cells = (*ON_YOUTUBE_THROUGH_ANY_RELAY, Column.TAGS, Column.SYNTHETIC_MEDIA, Column.THUMBNAIL)
     board_field = "board"
 
     kind: Literal["postiz"]
@@ -135,16 +135,25 @@ class PostizLane(SocialLane[PostizSettings]):
             # Asked again for each such post, since a reconnect can change a channel's kind and keep its id.
             self._channel(item.post.privacy)
         cover = _cover(item, file) if self.settings.platform == "pinterest" else None
+        thumbnail = self.settings.thumbnail(item)
         with video_body(file, progress, "file") as body:
-            uploads = [self.api.call("POST", "/upload", data=body)]
+            attached: dict[str, Any] = {"image": [self._upload(data=body)]}
         if cover:
-            uploads.append(self.api.call("POST", "/upload", files={"file": ("cover.jpg", cover, "image/jpeg")}))
-        attached = {"image": [{"id": media["id"].text, "path": media["path"].text} for media in uploads]}
+            attached["image"].append(self._upload_picture(cover))
+        if thumbnail:
+            attached["thumbnail"] = self._upload_picture(thumbnail)
         saved = self.api.call("POST", "/posts", json=self._request("draft", item, attached))
         post_id = _post_id(saved).text
         if not post_id:
             raise Transient("Postiz gave the draft no id.", raw=saved.raw)
         return json.dumps({"id": post_id, **attached})
+
+    def _upload(self, **body: Any) -> dict[str, str]:
+        media = self.api.call("POST", "/upload", **body)
+        return {"id": media["id"].text, "path": media["path"].text}
+
+    def _upload_picture(self, jpeg: bytes) -> dict[str, str]:
+        return self._upload(files={"file": ("cover.jpg", jpeg, "image/jpeg")})
 
     def post(self, item: Item, file: Path, handle: str, time_left: timedelta) -> Receipt:
         answer = self.api.publish("/posts", time_left, json=self._request("now", item, json.loads(handle)))
@@ -154,11 +163,11 @@ class PostizLane(SocialLane[PostizSettings]):
         settings = self.settings
         # Postiz reads the text as HTML, and gives it back whole only if it is in paragraphs.
         content = "".join(f"<p>{html.escape(line, quote=False)}</p>" for line in item.post.description.splitlines())
-        post = {
-            "integration": {"id": settings.integration},
-            "value": [{**draft, "content": content}],
-            "settings": settings.fields(item.post, _DEFAULT_FIELDS.get(settings.platform, {})),
-        }
+        value = {**draft, "content": content}
+        fields = settings.fields(item.post, _DEFAULT_FIELDS.get(settings.platform, {}))
+        if "thumbnail" in value:
+            fields["thumbnail"] = value.pop("thumbnail")
+        post = {"integration": {"id": settings.integration}, "value": [value], "settings": fields}
         return {"type": kind, "date": self.clock.now().isoformat(), "shortLink": False, "tags": [], "posts": [post]}
 
     def _listed(self, post_id: str, sent_at: datetime | None) -> LooseJson:
@@ -209,7 +218,8 @@ class PostizLane(SocialLane[PostizSettings]):
 def _cover(item: Item, video: Path) -> bytes:
     """Return the picture without which Postiz takes no video for Pinterest: the thumbnail, or else a frame."""
     try:
-        return as_jpeg(item.thumbnail.read_bytes()) if item.thumbnail else middle_frame(video)
+        thumbnail = item.files(Column.THUMBNAIL)
+        return as_jpeg(thumbnail.read_bytes()) if thumbnail else middle_frame(video)
     except Invalid as why:
         raise Invalid(f"gives no cover for Pinterest. {why}", cell=Column.THUMBNAIL) from why
 

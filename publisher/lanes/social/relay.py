@@ -1,16 +1,21 @@
 """The settings that the three relays share, for the platforms that take more than one text: YouTube and Pinterest."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, model_validator
 
+from core.media.covers import as_jpeg
 from core.model.columns import Column
 from core.model.content import Content
+from core.model.failures import Invalid
 from core.model.objection import Objection
-from publisher.lanes.base import Post
+from core.model.posted import EXTRAS, Cells, items_of
+from publisher.lanes.base import Item, Post
 from publisher.lanes.social.settings import SocialSettings
 from publisher.lanes.youtube import rules as youtube
 
@@ -40,7 +45,10 @@ class RelaySettings(SocialSettings):
 
     @property
     def cells(self) -> Collection[Column]:
-        return self.youtube_cells if self.platform == "youtube" else super().cells
+        if self.platform != "youtube":
+            return super().cells
+        # An extra that the relay can't set counts too, so that an edit to it after the release gets its note.
+        return tuple(dict.fromkeys([*self.youtube_cells, *EXTRAS]))
 
     @property
     def youtube_channel(self) -> str | None:
@@ -55,6 +63,43 @@ class RelaySettings(SocialSettings):
         board = {self.board_field: self.board} if self.board else {}
         return super().fields(post, defaults) | board | self.own_fields(post)
 
+    def playlist_ids(self, item: Item) -> list[str]:
+        """Return the ids of the YouTube playlists that the row gives by link or by id. No relay looks a name up."""
+        if self.platform != "youtube":
+            return []
+        ids = map(youtube.playlist_id, items_of(item.cells.get(Column.PLAYLIST, "")))
+        return list(dict.fromkeys(filter(None, ids)))
+
+    def thumbnail(self, item: Item) -> bytes | None:
+        """Return the picture that the row names for YouTube, as a JPEG.
+
+        A renderer's own is not sent: a channel that isn't verified refuses it, and a relay may then report an error
+        for every video.
+        """
+        if self.platform != "youtube" or not item.cells.get(Column.THUMBNAIL):
+            return None
+        with _blaming(Column.THUMBNAIL):
+            picture = item.files(Column.THUMBNAIL)
+            return as_jpeg(picture.read_bytes()) if picture else None
+
+    def subtitles(self, item: Item) -> Path | None:
+        """Return the subtitles that the row names for YouTube."""
+        if self.platform != "youtube" or not item.cells.get(Column.SUBTITLES):
+            return None
+        with _blaming(Column.SUBTITLES):
+            return item.files(Column.SUBTITLES)
+
+    def extras_left_out(self, cells: Cells) -> list[Objection]:
+        if self.platform != "youtube":
+            return []
+        no_field = [cell for cell in EXTRAS if cells.get(cell) and cell not in self.youtube_cells]
+        left_out = [Objection(cell, f"asks for what {self.service} can't set.") for cell in no_field]
+        names = [text[:80] for text in items_of(cells.get(Column.PLAYLIST, "")) if not youtube.playlist_id(text)]
+        if names and Column.PLAYLIST not in no_field:
+            why = f"names {', '.join(names)}, and {self.service} takes a playlist only by its link."
+            left_out.append(Objection(Column.PLAYLIST, f"{why} Give the link in other rows."))
+        return left_out
+
     def as_post(self, content: Content) -> Post | Objection:
         if self.platform != "youtube":
             return super().as_post(content)
@@ -67,3 +112,14 @@ class RelaySettings(SocialSettings):
         )
         defaults = Post(privacy=self.privacy, made_for_kids=self.made_for_kids, synthetic_media=self.synthetic_media)
         return youtube.as_post(carried, defaults, has_marker=False)
+
+
+@contextmanager
+def _blaming(cell: Column) -> Iterator[None]:
+    """Name the cell in a refusal of its file, which would otherwise read as one of the video."""
+    try:
+        yield
+    except Invalid as why:
+        if why.objection.cell:
+            raise
+        raise Invalid(f"can't be used. {why}", cell=cell) from why

@@ -12,7 +12,7 @@ from core.clock import Clock
 from core.model.columns import Column
 from core.model.content import Progress, no_progress
 from core.model.failures import Failure, Invalid, NeedsPerson, Transient
-from core.model.posted import TEXT, Cells, Counts
+from core.model.posted import EXTRAS, TEXT, Cells, Counts
 from core.remote.service_settings import KeyVariable, ServiceUrl
 from core.settings import PositiveDuration
 from publisher.lanes.base import (
@@ -29,7 +29,7 @@ from publisher.lanes.base import (
     Trace,
 )
 from publisher.lanes.protocols import Lane, Removable, Searchable, last_attempt
-from publisher.lanes.social.api import LooseJson, SocialApi, video_body
+from publisher.lanes.social.api import FormFile, LooseJson, SocialApi, video_body
 from publisher.lanes.social.lane import SocialLane, is_link
 from publisher.lanes.social.platforms import FACEBOOK_PAGE_VIDEO, MB, Platform
 from publisher.lanes.social.relay import ON_YOUTUBE_THROUGH_ANY_RELAY, RelaySettings
@@ -81,6 +81,7 @@ class UploadPostSettings(RelaySettings):
         Column.CATEGORY,
         Column.LANGUAGE,
         Column.SYNTHETIC_MEDIA,
+        *EXTRAS,
     )
     board_field = _PAGE_FIELDS["pinterest"]
 
@@ -185,6 +186,7 @@ class UploadPostLane(SocialLane[UploadPostSettings], Searchable, Removable):
         """Return the id that the post will have. Upload-Post has no drafts."""
         if self.settings.limits_audience(item.post.privacy):
             self._account(item.post.privacy)
+        self._extras(item)  # A file that can't be used must show before the slot is taken.
         return self._request_id(item.key)
 
     def _request_id(self, key: str) -> str:
@@ -197,6 +199,7 @@ class UploadPostLane(SocialLane[UploadPostSettings], Searchable, Removable):
         form = {
             **settings.fields(item.post, _DEFAULT_FIELDS.get(settings.platform, {})),
             **self._text_fields(item.post),
+            **self._extras(item),
             "user": settings.profile,
             "platform[]": settings.platform,
             "async_upload": True,
@@ -205,6 +208,21 @@ class UploadPostLane(SocialLane[UploadPostSettings], Searchable, Removable):
         with video_body(file, no_progress, "video", form) as body:
             answer = self.api.publish("/upload", time_left, data=body, headers={"Idempotency-Key": handle})
         return Receipt(answer["request_id"].text or handle, "", answer.raw)
+
+    def _extras(self, item: Item) -> dict[str, str | FormFile]:
+        """Return the fields for the playlists, the thumbnail and the subtitles on YouTube."""
+        settings = self.settings
+        fields: dict[str, str | FormFile] = {}
+        if playlist_ids := settings.playlist_ids(item):
+            fields["youtube_playlist_id"] = ",".join(playlist_ids)
+        if thumbnail := settings.thumbnail(item):
+            fields["thumbnail"] = FormFile("thumbnail.jpg", thumbnail, "image/jpeg")
+        if file := settings.subtitles(item):
+            language = item.post.language or str(settings.options.get("defaultLanguage", "en"))
+            name = f"subtitles{file.suffix or '.srt'}"
+            fields["youtube_subtitle_file_0"] = FormFile(name, file.read_bytes(), "application/octet-stream")
+            fields["youtube_subtitle_language_0"] = language
+        return fields
 
     def _text_fields(self, post: Post) -> dict[str, str]:
         text = post.description

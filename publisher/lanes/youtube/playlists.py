@@ -1,16 +1,13 @@
 """Putting a video into the playlists that its row names, and taking it out of those that it no longer does."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 
 from core.model.failures import Invalid
+from publisher.lanes.youtube import rules
 from publisher.lanes.youtube.api import YouTubeApi, resource
 from publisher.lanes.youtube.video import Json
-
-_PLAYLIST_LINK = re.compile(r"[?&]list=([\w-]+)|/playlist/([\w-]+)", re.ASCII)
-_PLAYLIST_ID = re.compile(r"(?:PL|UU|FL|OL)[\w-]{11,}", re.ASCII)
 
 
 class ChannelPlaylists:
@@ -44,15 +41,17 @@ class ChannelPlaylists:
         return [whole] if len(parts) > 1 and self._ids_called(whole) else parts
 
     def _id_of(self, text: str) -> str:
-        if link := _PLAYLIST_LINK.search(text):
-            return link[1] or link[2]
+        given_id = rules.playlist_id(text)
+        is_link = given_id not in ("", text)
+        if is_link:
+            return given_id
         ids = self._ids_called(text)
         if len(ids) > 1:
             raise Invalid(f"The channel has {len(ids)} playlists called {text[:80]}. Give the link of the right one.")
         if ids:
             return ids[0]
-        if _PLAYLIST_ID.fullmatch(text):
-            return text
+        if given_id:
+            return given_id
         raise Invalid(f"The channel has no playlist called {text[:80]}. Put a name that has a comma in quotes.")
 
     def _ids_called(self, text: str) -> list[str]:

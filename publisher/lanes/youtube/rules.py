@@ -16,6 +16,8 @@ _MAX_ALL_TAGS = 500
 _MAX_ONE_TAG = 100
 PRIVACIES = ("public", "unlisted", "private")
 _MARKER = re.compile(rf"{MARKER_PREFIX}[0-9a-f]{{{MARKER_LENGTH - len(MARKER_PREFIX)}}}")
+_PLAYLIST_LINK = re.compile(r"[?&]list=([\w-]+)|/playlist/([\w-]+)", re.ASCII)
+_PLAYLIST_ID = re.compile(r"(?:PL|UU|FL|OL)[\w-]{11,}", re.ASCII)
 _CATEGORIES = {
     "1": "Film & Animation",
     "2": "Autos & Vehicles",
@@ -33,6 +35,13 @@ _CATEGORIES = {
     "28": "Science & Technology",
     "29": "Nonprofits & Activism",
 }
+
+
+def playlist_id(text: str) -> str:
+    """Return the id of a playlist that is given by its link or its id, and a blank for a name."""
+    if link := _PLAYLIST_LINK.search(text):
+        return link[1] or link[2]
+    return text if _PLAYLIST_ID.fullmatch(text) else ""
 
 
 def category_id(value: object) -> str:

@@ -15,6 +15,8 @@ from tests.support.social import KINDS
 
 RELAYS = KINDS[:3]
 BOARDS = {"upload-post": "pinterest_board_id", "blotato": "boardId", "postiz": "board"}
+PLAYLIST = "PL0123456789abcdef"
+SUBTITLES = b"1\n00:00:00,000 --> 00:00:01,000\nMoos\n"
 ON_YOUTUBE = {
     "upload-post": {"privacyStatus": "unlisted", "selfDeclaredMadeForKids": "true", "tags[]": ["green", "wet walls"]},
     "blotato": {"privacyStatus": "unlisted", "isMadeForKids": True, "shouldNotifySubscribers": True},
@@ -42,6 +44,55 @@ def test_youtube_gets_its_own_words_privacy_and_declaration(social, kind):
         post.text == cells["description"] and post.fields.items() >= (ON_YOUTUBE[kind] | {"title": "On moss"}).items()
     )
     assert (project.status("Moss"), project.row("Moss")["url"]) == ("used", post.url) and not project.calls("youtube")
+
+
+@pytest.fixture
+def extras(tmp_path):
+    (tmp_path / "inbox").mkdir()
+    (tmp_path / "inbox" / "moss.png").write_bytes(photo("red"))
+    (tmp_path / "inbox" / "moss.srt").write_bytes(SUBTITLES)
+    playlists = f"https://www.youtube.com/playlist?list={PLAYLIST}, Garden tips"
+    return {"thumbnail": ["moss.png"], "subtitles": ["moss.srt"], "playlist": [playlists], "language": ["de"]}
+
+
+@pytest.mark.parametrize(
+    ("kind", "sent", "left_out"),
+    [
+        (
+            "upload-post",
+            {
+                "youtube_playlist_id": PLAYLIST,
+                "youtube_subtitle_file_0": SUBTITLES,
+                "youtube_subtitle_language_0": "de",
+            },
+            ["playlist"],
+        ),
+        ("blotato", {"playlistIds": [PLAYLIST]}, ["thumbnail", "subtitles", "playlist"]),
+        ("postiz", {}, ["subtitles", "playlist"]),
+    ],
+)
+def test_an_extra_is_sent_or_else_told_once(social, extras, kind, sent, left_out):
+    project, service = social(kind, platform="youtube", **extras)
+    project.cycle(3)
+    (post,) = service.posts
+    (told,) = project.told("YouTube Studio")
+    assert post.fields.items() >= sent.items() and post.url in told
+    assert [cell for cell in extras if f"The {cell} cell" in told] == left_out
+    assert ("Garden tips" in told) is (kind != "postiz")
+    if "thumbnail" not in left_out:
+        assert Image.open(BytesIO(post.fields["thumbnail"])).size == (48, 72)
+    project.type("Moss", "subtitles", "ferns.srt")
+    assert "subtitles" in project.cycle().row("Moss")["note"]
+
+
+@pytest.mark.parametrize("kind", ["upload-post", "postiz"])
+def test_a_thumbnail_that_is_no_picture_can_be_corrected_before_anything_is_sent(social, extras, kind):
+    project, service = social(kind, platform="youtube", thumbnail=["moss.srt"])
+    assert project.cycle().told("The thumbnail cell can't be used") and not service.jobs
+    project.type("Moss", "thumbnail", "moss.png")
+    project.type("Moss", "status", "keep")
+    assert project.cycle(2).status("Moss") == "used" and len(service.posts) == 1
+    assert not project.told("YouTube Studio")
 
 
 @pytest.mark.parametrize(
