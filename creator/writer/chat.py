@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -22,6 +21,10 @@ _LONGEST_REPLY = 100_000
 
 class DeclinedByModel(Invalid):
     """The model won't write about this. `raw` has its reason, if it gave one."""
+
+
+class LacksKeys(ValueError):
+    """An answer has nothing for some keys, which this error's text lists."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +109,12 @@ class ChatModel:
     def _last_object_in(self, text: str, form: Form[T]) -> T:
         """Find the last JSON object of this form. Servers that ignore the schema put prose and drafts around it."""
         after_thinking = text.rpartition("</think>")[2][:_LONGEST_REPLY]
+        why = f"The writer's answer holds no {form.name} that can be used."
         for opening in reversed(list(re.finditer(r'\{\s*"', after_thinking))):
-            with suppress(ValueError, RecursionError):
+            try:
                 return form.read(json.JSONDecoder(strict=False).raw_decode(after_thinking, opening.start())[0])
-        raise Transient(f"The writer's answer holds no {form.name} that can be used.", raw=self._service.quote(text))
+            except LacksKeys as keys:
+                why = f"The writer gave no {keys}. If that lasts, put more in the row for it to write from."
+            except (ValueError, RecursionError):
+                continue
+        raise Transient(why, raw=self._service.quote(text))

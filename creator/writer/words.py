@@ -12,7 +12,7 @@ from core.model.failures import Invalid, Transient
 from core.model.text import visible
 from creator.pipeline import Job, Step, StepResult
 from creator.renderers.base import CreatorSettings, Output, Renderer
-from creator.writer.chat import ChatModel, Form, Schema, list_schema, text_schema
+from creator.writer.chat import ChatModel, Form, LacksKeys, Schema, list_schema, text_schema
 from creator.writer.fitting import with_words_that_fit
 
 _STEP = "words"
@@ -85,9 +85,10 @@ class WritingRenderer:
 
     def _read(self, answer: Mapping[str, Any]) -> dict[str, str]:
         """Return a text for each key, or raise `ValueError` if the answer lacks one."""
-        written = {key: _as_text(key, answer.get(key)) for key in self._settings.write}
-        if not all(text or key == "tags" for key, text in written.items()):
-            raise ValueError("A key is blank.")
+        written = {key: _as_text(key, answer[key]) for key in self._settings.write if answer.get(key) is not None}
+        given = [key for key, text in written.items() if text or key == "tags"]
+        if lacking := [key for key in self._settings.write if key not in given]:
+            raise LacksKeys(" or ".join(lacking))
         return written
 
 

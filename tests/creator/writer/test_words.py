@@ -106,7 +106,8 @@ def test_feedback_revises_the_words_and_pays_for_a_clip_only_if_its_prompt_chang
 def test_a_reply_that_lacks_a_key_is_never_used_or_kept(writing, jobs, models, prompt):
     project = writing(topics("Moss"))
     models.hook = lambda call: completion(WORDS | {"title": "Half an answer", "prompt": prompt})
-    assert project.cycle().uploaded() == jobs.jobs == [] and project.told("writer")
+    assert project.cycle().uploaded() == jobs.jobs == []
+    assert project.told("no words" if isinstance(prompt, dict) else "The writer gave no prompt.")
     models.hook = lambda call: None
     assert project.cycle().public() == ["On moss"]
 
