@@ -1,6 +1,7 @@
 """The settings that the tables of a writer, a voice and a source of pictures share."""
 
 from typing import Annotated, ClassVar, NamedTuple, Self
+from urllib.parse import urlsplit
 
 from pydantic import Field, model_validator
 
@@ -38,6 +39,12 @@ class ModelServiceSettings(Section):
     @property
     def address(self) -> str:
         return self.url or DEFAULT_URLS[self.kind]
+
+    @property
+    def key_goes_to(self) -> str:
+        """The host that is sent the key, or a blank for a kind that needs none."""
+        has_a_key = "key_env" in self.keys_by_kind[self.kind].optional
+        return (urlsplit(self.address).hostname or "") if has_a_key else ""
 
     @property
     def key(self) -> ServiceKey:

@@ -17,6 +17,7 @@ from core.model.alert import Kind
 from core.model.failures import Failure, Invalid, LeaseLost, LedgerUnavailable, NeedsPerson, Transient, Unknown, Wait
 from core.model.health import Condition, serious_trouble
 from core.model.lanes import Slot
+from core.model.posted import stored_cells
 from core.model.records import STALL, Intent
 from core.model.states import IntentState, IntentTrouble
 from core.queue.plan import Action, Goal
@@ -216,7 +217,7 @@ class Driver(ABC, Generic[L]):
         return True
 
     def _tell_of_extras_left_out(self) -> None:
-        if left_out := self.lane.settings.extras_left_out(self.intent.cells_sent):
+        if left_out := self.lane.settings.extras_left_out(stored_cells(self.intent.cells_sent)):
             reasons = [objection.worded(self.permit.queue.names) for objection in left_out]
             reason = " ".join([*reasons, self.intent.url]).strip()
             reconcile.add_alert(self.ledger, Kind.EXTRA_LEFT_OUT, self.intent, reason)

@@ -204,6 +204,8 @@ def parse(table: Mapping[str, Any], path: Path) -> Settings:
     reader.problems += [*_lane_clashes(lanes, default_lanes), *_wrong_leaders(lanes, lane_names)]
     lanes = _with_their_leaders_approval(lanes)
     values["lane_creators"] = reader.lane_creators(table["creator"], lanes) if values["creator"] else {}
+    if values["creator"]:
+        reader.problems += _keys_for_two_services(values["creator"], values["lane_creators"], lanes)
     if values["sheet"]:
         reader.problems += _wrong_lane_words(values["sheet"].lane_words, lane_names)
     values["sources"] = reader.sources(table.get("sources", {}))
@@ -334,17 +336,37 @@ def _laid_over(base: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any
     """Return a table with `own` laid over it, key by key.
 
     The keys of one renderer, service or preset mean nothing to another. So a table that names another keeps none of
-    the base's, but for those that all renderers share.
+    the base's, but for those that all renderers share. A table at another address doesn't keep the base's `key_env`.
     """
     if any(own.get(key, base[key]) != base[key] for key in ("kind", "preset") if key in base):
         return dict(own)
     if "renderer" in base and own.get("renderer", base["renderer"]) != base["renderer"]:
         base = {key: value for key, value in base.items() if key in CreatorSettings.model_fields}
     merged = dict(base)
+    if own.get("url", base.get("url")) != base.get("url"):
+        merged.pop("key_env", None)
     for key, value in own.items():
         are_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
         merged[key] = _laid_over(base[key], value) if are_tables else value
     return merged
+
+
+def _keys_for_two_services(
+    common: CreatorSettings, lane_creators: Mapping[str, CreatorSettings], lanes: Mapping[str, LaneSettings]
+) -> Iterator[str]:
+    """Yield a problem for each service that names no `key_env`, and would by default be sent another's key."""
+    own = {f"lanes.{name}.creator": each for name, each in lane_creators.items() if lanes[name].creator is not None}
+    first_hosts: dict[str, str] = {}
+    for table, creator in {"creator": common, **own}.items():
+        for name, service in creator.services().items():
+            if not service.key_goes_to:
+                continue
+            first_host = first_hosts.setdefault(service.key_env, service.key_goes_to)
+            if first_host != service.key_goes_to and "key_env" not in service.model_fields_set:
+                yield (
+                    f"{table}.{name}: needs a `key_env` of its own, since {service.key_env} is the key for "
+                    f"{first_host} and would go to {service.key_goes_to} too"
+                )
 
 
 def _leaders(tables: object) -> list[str]:

@@ -17,7 +17,7 @@ from core.settings import LocalPath, PositiveDuration, Section
 from creator.pipeline import Job
 from creator.writer.settings import WantedWords, WriterSettings
 
-__all__ = ["CreatorSettings", "FontFile", "Job", "Output", "Renderer", "RendererCheck"]
+__all__ = ["CreatorSettings", "FontFile", "Job", "KeyedService", "Output", "Renderer", "RendererCheck"]
 
 RendererCheck = tuple[str, Callable[[], str]]
 """A check's name, and a function that says what it found or raises what to fix."""
@@ -46,6 +46,21 @@ class Renderer(Protocol):
         Raises `Transient` if another try may work, `Invalid` if this row can't be rendered as it is, and
         `NeedsPerson` or `Wait` if no row can.
         """
+
+
+class KeyedService(Protocol):
+    """A table of settings for a service that may be sent a key."""
+
+    @property
+    def key_env(self) -> str: ...
+
+    @property
+    def key_goes_to(self) -> str:
+        """The host that is sent the key, or a blank if none is."""
+
+    @property
+    def model_fields_set(self) -> set[str]:
+        """The settings that the table has, as against the defaults."""
 
 
 class CreatorSettings(Section):
@@ -103,9 +118,13 @@ class CreatorSettings(Section):
         """Name what will be written for this row, so that no lane objects beforehand to what stands in for it."""
         return self.write.keys()
 
+    def services(self) -> dict[str, KeyedService]:
+        """Return the services that this renderer calls, by the name of their table within `[creator]`."""
+        return {"writer": self.writer} if self.writer else {}
+
     def secret_names(self) -> frozenset[str]:
         """Name the environment variables that hold this renderer's keys, which other programs should not inherit."""
-        return frozenset({self.writer.key_env} if self.writer else ())
+        return frozenset(service.key_env for service in self.services().values())
 
     def checks(self, context: AdapterContext) -> Iterator[RendererCheck]:
         """Yield the checks for `doctor`, none of which costs anything."""

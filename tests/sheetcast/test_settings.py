@@ -181,6 +181,36 @@ def test_one_leader_is_the_default_and_its_followers_take_its_approval_and_its_c
     assert (read.creator.tries, read.creator_for("site").tries) == (2, 5)
 
 
+WRITER = {"url": "https://one.test/v1", "model": "model"}
+OTHER_WRITER = WRITER | {"url": "https://two.test/v1"}
+FAL = {"renderer": "http", "http": {"preset": "fal", "start": "/model"}}
+PIPER = {"kind": "piper", "voice": "amy"}
+
+
+@pytest.mark.parametrize(
+    ("common", "own", "table"),
+    [
+        (FAL, {"http": {"preset": "kie", "body": {}}}, "lanes.site.creator.http"),
+        (FAL | {"writer": WRITER}, {"writer": OTHER_WRITER}, "lanes.site.creator.writer"),
+        (
+            {"renderer": "narrated", "writer": WRITER, "narrated": {"voice": PIPER, "writer": OTHER_WRITER}},
+            None,
+            "creator.narrated.writer",
+        ),
+    ],
+)
+def test_no_key_goes_to_a_second_service_by_default(common, own, table):
+    with pytest.raises(Misconfigured, match=f"{table}: needs a `key_env` of its own"):
+        with_lanes(common, site={"follows": "main", "creator": own})
+
+
+def test_a_lane_keeps_the_common_key_only_at_the_common_address():
+    own = {"same": {"writer": {"model": "larger"}}, "other": {"writer": OTHER_WRITER}}
+    lanes = {name: {"follows": "main", "creator": table} for name, table in own.items()}
+    read = with_lanes(FAL | {"writer": WRITER | {"key_env": "ONE_KEY"}}, **lanes)
+    assert [read.creator_for(name).writer.key_env for name in own] == ["ONE_KEY", "SHEETCAST_WRITER_KEY"]
+
+
 def test_a_lanes_creator_is_laid_over_the_common_one_key_by_key():
     voice = {"kind": "openai", "voice": "alloy", "model": "tts"}
     common = {"renderer": "narrated", "tries": 4, "narrated": {"brief": "Calm", "voice": voice}}

@@ -7,7 +7,7 @@ from pydantic import ValidationInfo, field_validator, model_validator
 
 from core.adapters import AdapterContext
 from core.model.content import Content, MadeFrom
-from creator.renderers.base import CreatorSettings, Renderer, RendererCheck
+from creator.renderers.base import CreatorSettings, KeyedService, Renderer, RendererCheck
 from creator.renderers.http.chain import ChainSettings
 from creator.renderers.http.settings import JobServiceSettings
 from creator.renderers.http.templates import cells_named, names_in, require_written
@@ -41,14 +41,13 @@ class HttpSettings(CreatorSettings):
     def takes_feedback(self, content: Content) -> bool:
         return "feedback" in names_in(self.http.templates)
 
-    def secret_names(self) -> frozenset[str]:
-        return super().secret_names() | {service.key_env for service in self._services().values()}
+    def services(self) -> dict[str, KeyedService]:
+        if isinstance(self.http, ChainSettings):
+            return {**super().services(), **{f"http.steps.{name}": step for name, step in self.http.steps.items()}}
+        return {**super().services(), "http": self.http}
 
     def checks(self, context: AdapterContext) -> Iterator[RendererCheck]:
-        for name, service in self._services().items():
-            yield name, service.check
-
-    def _services(self) -> dict[str, JobServiceSettings]:
         if isinstance(self.http, ChainSettings):
-            return {f"step {name}": step for name, step in self.http.steps.items()}
-        return {"renderer": self.http}
+            yield from ((f"step {name}", step.check) for name, step in self.http.steps.items())
+        else:
+            yield "renderer", self.http.check

@@ -77,6 +77,10 @@ class JobServiceSettings(Section):
         return ServiceKey(self.key_env, lambda key: fill(self.headers, lambda name: key), pattern="[ -~]+")
 
     @property
+    def key_goes_to(self) -> str:
+        return self.host if self.key else ""
+
+    @property
     def templates(self) -> list[Any]:
         """The settings that a row's cells are put into."""
         return [self.start, self.body]

@@ -11,7 +11,7 @@ from pydantic import model_validator
 from core.adapters import AdapterContext
 from core.model.columns import Column
 from core.model.content import Content, MadeFrom
-from creator.renderers.base import CreatorSettings, FontFile, Job, Output, Renderer, RendererCheck
+from creator.renderers.base import CreatorSettings, FontFile, Job, KeyedService, Output, Renderer, RendererCheck
 from creator.renderers.http.templates import cells_named, names_in, require_written
 from creator.renderers.narrated.settings import (
     SCRIPT_HEADER,
@@ -64,9 +64,11 @@ class NarratedSettings(CreatorSettings):
     def _writes_a_script(self, content: Content) -> bool:
         return bool(self.narrated.writer or self.writer) and not (content.file or cell_under(SCRIPT_HEADER, content))
 
-    def secret_names(self) -> frozenset[str]:
-        services = self.narrated.writer, self.narrated.voice, self.narrated.pictures
-        return super().secret_names() | {service.key_env for service in services if service}
+    def services(self) -> dict[str, KeyedService]:
+        services = super().services()
+        if self.narrated.writer:
+            services["narrated.writer"] = self.narrated.writer
+        return {**services, "narrated.voice": self.narrated.voice, "narrated.pictures": self.narrated.pictures}
 
     def checks(self, context: AdapterContext) -> Iterator[RendererCheck]:
         from creator.renderers.narrated.renderer import NarratedRenderer
