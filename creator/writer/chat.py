@@ -109,12 +109,14 @@ class ChatModel:
     def _last_object_in(self, text: str, form: Form[T]) -> T:
         """Find the last JSON object of this form. Servers that ignore the schema put prose and drafts around it."""
         after_thinking = text.rpartition("</think>")[2][:_LONGEST_REPLY]
-        why = f"The writer's answer holds no {form.name} that can be used."
+        lacking = ""
         for opening in reversed(list(re.finditer(r'\{\s*"', after_thinking))):
             try:
                 return form.read(json.JSONDecoder(strict=False).raw_decode(after_thinking, opening.start())[0])
-            except LacksKeys as keys:
-                why = f"The writer gave no {keys}. If that lasts, put more in the row for it to write from."
-            except (ValueError, RecursionError):
-                continue
+            except (ValueError, RecursionError) as error:
+                lacking = str(error) if isinstance(error, LacksKeys) else ""
+        if lacking:
+            why = f"The writer gave no {lacking}. If that lasts, put more in the row for it to write from."
+        else:
+            why = f"The writer's answer holds no {form.name} that can be used."
         raise Transient(why, raw=self._service.quote(text))
