@@ -68,7 +68,13 @@ def are_needed(ledger: Ledger, name: str, source: IdeasSettings, reading: SheetS
     if ledger.source_items.of(name, ItemState.DUE, most=1):
         return False
     rows = (sheet.by_id.get(item.row_id) for item in ledger.source_items.of(name, ItemState.ADDED))
-    return not any(row and row.word is Status.HOLD for row in rows)
+    return not any(row and row.word is Status.HOLD and not _has_a_video(ledger, row.id) for row in rows)
+
+
+def _has_a_video(ledger: Ledger, row_id: str) -> bool:
+    """Say whether an idea was picked and rendered. On hold, it is then a video that was skipped, and no open idea."""
+    topic = ledger.topics.get(row_id)
+    return bool(topic and topic.render)
 
 
 def take_turn(ledger: Ledger, name: str) -> bool:

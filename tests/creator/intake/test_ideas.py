@@ -90,3 +90,16 @@ def test_an_asap_lane_asks_only_on_request_and_a_request_that_comes_twice_pays_o
 
 def test_ideas_without_a_source_says_what_to_set_up(serve):
     assert 'kind = "ideas"' in serve(topics()).ask("/ideas")
+
+
+def test_a_video_that_was_skipped_stops_no_ideas(start, writer):
+    answer(writer, {"topics": ["Lichen"]})
+    project = start(topics(), **settings(writer))
+    project.create()
+    project.type("Lichen", "status", "unused")
+    project.create()
+    project.type("Lichen", "status", "hold")
+    answer(writer, {"topics": ["Cacti"]})
+    project.clock.sleep(25 * 3600)
+    project.create()
+    assert project.renderer.rendered == ["Lichen"] and listed(project) == ["Lichen", "Cacti"]
