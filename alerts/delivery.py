@@ -53,7 +53,11 @@ def _steps(
     yield from keeper.requests(due)
     if any(alert.kind in _ABOUT_A_CARD for alert in due):
         were_due = {alert.id for alert in due if alert.kind in _ABOUT_A_CARD and alert.row_id not in keeper.unshown}
-        yield from plain_messages([alert for alert in ledger.outbox.due() if alert.id in were_due])
+        reminders = [alert for alert in ledger.outbox.due() if alert.id in were_due]
+        urgent = {alert.row_id for alert in reminders if alert.kind is Kind.APPROVAL_DUE}
+        said_better = [alert for alert in reminders if alert.kind is Kind.APPROVAL and alert.row_id in urgent]
+        yield from plain_messages([alert for alert in reminders if alert not in said_better])
+        yield partial(ledger.outbox.mark_sent, said_better)
     yield from keeper.announcements(due)
 
 

@@ -57,7 +57,7 @@ def messages(alerts: Sequence[Alert], wording: Wording) -> Iterator[Message]:
         elif kind in (Kind.ROWS_ADDED, Kind.IDEAS):
             starts = range(0, len(group), _NEW_ROWS_LISTED)
             yield from (_new_rows(group[at : at + _NEW_ROWS_LISTED], wording) for at in starts)
-        elif len(group) <= _SINGLY:
+        elif len(group) <= (1 if kind is Kind.APPROVAL else _SINGLY):  # Each has its card, so one list will do.
             yield from (_single(alert, wording, words.detail(alert)) for alert in group)
         else:
             yield _summary(group, wording)

@@ -46,8 +46,8 @@ PHRASES = {
     Kind.APPROVAL_DUE: Phrases("Still not approved", _APPROVE, at_a_terminal=_APPROVE_BY_COMMAND),
     Kind.UNCERTAIN: Phrases(
         "It may or may not have arrived",
-        "It won't be sent again by itself. Look for it there, also among private posts and drafts. If it is surely "
-        "not there, press Send again or Drop. If it is, an operator runs `{resolve} --id LINK`.",
+        "It won't be sent again by itself. If it is surely not there, even as a private post or a draft, "
+        "press Send again or Drop. If it is, an operator runs `{resolve} --id LINK`.",
         _RESOLVE,
         _RESOLVE_BY_COMMAND,
     ),

@@ -10,7 +10,7 @@ from core.model.card import Card, Span
 from core.model.columns import Column, Names, Status
 from core.model.content import Content
 from core.model.states import IntentState, TopicState
-from core.queue.account import LaneAccount, Prospects, RowAccount, RowStage, Timing, When
+from core.queue.account import LaneAccount, Prospects, RowAccount, RowStage, When
 from core.queue.problems import Code
 from core.wording.common import Today, count
 from core.wording.notes import worded
@@ -55,6 +55,8 @@ def words_of(content: Content, names: Names) -> Fields:
     fields = [("", content.description or content.caption)]
     if content.description and content.caption != content.description:
         fields.append((names[Column.CAPTION], content.caption))
+    if len(content.title) > _LONGEST_TOPIC:
+        fields.insert(0, (names[Column.TITLE], content.title))
     fields += content.lane_captions.values()
     fields.append((names[Column.TAGS], ", ".join(content.tags)))
     return [(header, text) for header, text in fields if text and (header or text != topic)]
@@ -92,7 +94,7 @@ def _decisions(card: Card, row: RowAccount, names: Names) -> Iterator[str]:
     may_go_out = row.stage is RowStage.ON_ITS_WAY and not row.needs_approval
     if person := card.who_chose(ButtonAction.APPROVE):
         yield f"Approved by {person}"
-    elif card.request and (may_go_out or any(lane.is_out for lane in row.lanes)) and not card.has_buttons:
+    elif card.request and (may_go_out or row.topic.state is TopicState.DONE):
         yield "Approved"
     if row.stage is RowStage.ON_HOLD:
         person = card.who_chose(ButtonAction.HOLD)
@@ -121,7 +123,7 @@ def what_is_to_come(card: Card, row: RowAccount, ahead: Prospects | None, style:
     for lane in (lane for lane in row.lanes if not lane.is_out):
         if obstacle := _obstacle(lane, style.names):
             obstacles.setdefault(obstacle, []).append(style.platforms.get(lane.lane, lane.lane))
-        elif time := _time_on(lane, row, ahead, style.today):
+        elif time := _time_on(lane, row, ahead, style):
             times.setdefault(time, []).append(_platform(lane, style))
     lines = ["; ".join(f"{time} · {', '.join(platforms)}" for time, platforms in times.items())]
     lines.append(worded(row.problem, style.names) if row.problem else "")
@@ -137,13 +139,15 @@ def _obstacle(lane: LaneAccount, names: Names) -> str:
     return worded(lane.held_by, names) if lane.held_by and lane.held_by.code not in _SAID_ELSEWHERE else ""
 
 
-def _time_on(lane: LaneAccount, row: RowAccount, ahead: Prospects | None, today: Today) -> str:
-    timings = ahead.timings if ahead else {}
+def _time_on(lane: LaneAccount, row: RowAccount, ahead: Prospects | None, style: CardStyle) -> str:
+    timings, today = ahead.timings if ahead else {}, style.today
     timing = timings.get(lane.lane)
     if timing is None:
         return "On its way" if lane.intent and lane.intent.in_flight else ""
     if timing.when is When.AFTER_ITS_LEADER:
-        timing = timings.get(lane.follows, Timing(When.IN_ITS_TURN))
+        if lane.follows not in timings:
+            return f"After {style.platforms.get(lane.follows, lane.follows)}"
+        timing = timings[lane.follows]
     if timing.at:
         return today.time(timing.at) if isinstance(timing.at, datetime) else today.day(timing.at)
     if timing.when is When.AT_ONCE and row.needs_approval:

@@ -88,6 +88,14 @@ def video(title: str, video_id: str, row_id: str, detail: str) -> str:
     return f"{title} ({ids}) {detail}".strip()
 
 
+def is_there_twice(title: str) -> str:
+    return f"{title} is there twice. An operator can hide the copy with `sheetcast audit --fix`."
+
+
+def video_by_its_title(title: str, detail: str) -> str:
+    return f"{title}: {detail}" if detail else title
+
+
 def namesakes(lane: str, names: Names, *, is_out: bool) -> str:
     """Return the title over videos that someone else has put on a channel under the titles of rows."""
     url = names[Column.URL]

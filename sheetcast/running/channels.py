@@ -1,4 +1,4 @@
-"""What the weekly watch finds on the channels, in sections with titles. `audit` prints the same sections."""
+"""What the weekly watch finds on the channels, in sections with titles. `audit` prints them with the videos' ids."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -47,8 +47,8 @@ def on_the_channels(app: App, sheet: Sheet) -> ChannelFindings:
         report.unknown = [video for video in report.unknown if video.id not in left_out]
         for title, line in _in_words(app, sheet, lane, namesakes):
             findings.amiss.setdefault(title, []).append(line)
-        findings.amiss |= amiss(report)
-        findings.remarks |= not_ours(report)
+        findings.amiss |= amiss(report, with_ids=False)
+        findings.remarks |= not_ours(report, with_ids=False)
     return findings
 
 
@@ -98,20 +98,26 @@ def _in_words(
         yield title, f"{row_name(row.topic[:80], row.at + 1, row.id)}: {video.url or video.id}"
 
 
-def amiss(report: AuditReport) -> Sections:
+def amiss(report: AuditReport, *, with_ids: bool = True) -> Sections:
+    if with_ids:
+        duplicates = [wording.duplicate(d.title, d.extra, d.why, d.keep) for d in report.duplicates]
+    else:
+        duplicates = [wording.is_there_twice(duplicate.title) for duplicate in report.duplicates]
     sections = {
-        wording.DUPLICATES: [wording.duplicate(d.title, d.extra, d.why, d.keep) for d in report.duplicates],
-        wording.MISSING: _lines(report.missing),
-        wording.NOW_PRIVATE: _lines(report.private),
-        wording.CHANGED: _lines(report.drifted),
+        wording.DUPLICATES: duplicates,
+        wording.MISSING: _lines(report.missing, with_ids),
+        wording.NOW_PRIVATE: _lines(report.private, with_ids),
+        wording.CHANGED: _lines(report.drifted, with_ids),
     }
     return {title.format(lane=report.lane): lines for title, lines in sections.items() if lines}
 
 
-def not_ours(report: AuditReport) -> Sections:
+def not_ours(report: AuditReport, *, with_ids: bool = True) -> Sections:
     """Return the section on a channel's other videos, which are worth a mention and are nothing amiss."""
-    return {wording.NOT_OURS.format(lane=report.lane): _lines(report.unknown)} if report.unknown else {}
+    return {wording.NOT_OURS.format(lane=report.lane): _lines(report.unknown, with_ids)} if report.unknown else {}
 
 
-def _lines(videos: Sequence[Remark]) -> list[str]:
-    return [wording.video(video.title, video.id, video.row_id, video.detail) for video in videos]
+def _lines(videos: Sequence[Remark], with_ids: bool) -> list[str]:
+    if with_ids:
+        return [wording.video(video.title, video.id, video.row_id, video.detail) for video in videos]
+    return [wording.video_by_its_title(video.title or video.id, video.detail) for video in videos]

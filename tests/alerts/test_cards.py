@@ -1,10 +1,13 @@
 """One card for each take, through the real library: from the request for approval to the links."""
 
+from copy import deepcopy
+
 import pytest
 from sqlalchemy import delete
 
 from core.ledger.cards import Cards
 from core.ledger.schema import cards
+from core.wording.steering import SETTLED
 from tests.fakes.cloud import Drop, Reply
 from tests.sheetcast.served import CHAT, OPERATOR, STRANGER
 from tests.support.project import Crash, topics
@@ -80,13 +83,42 @@ def test_change_asks_first_and_takes_a_reply_as_feedback_or_just_tries_again(ser
 
 
 @pytest.mark.parametrize("description", ["Soft", LONG], ids=["short", "long"])
-def test_words_that_change_are_shown_in_place(serve, description):
+def test_words_that_change_are_shown_in_place_and_the_old_button_approves_nothing(serve, description):
     project = serve(topics("Moss", description=[description]), lane=LANE).cycle()
     (card,), sent = project.cards(), len(project.sent())
+    out_of_date = deepcopy(card)
     project.type("Moss", "description", f"{description} It cures colds.")
     project.cycle()
     assert len(project.sent("cures colds")) == 1 and len(project.sent()) == sent
+    assert project.press(out_of_date, "Approve")[0].text == SETTLED and project.row("Moss")["approved"] != "TRUE"
     assert project.press(card, "Approve") == [] and project.row("Moss")["approved"] == "TRUE"
+
+
+def test_a_press_does_not_count_for_a_lanes_text_that_no_card_has_shown(serve):
+    project = serve(topics("Moss", copy_caption=["Soft"]), lane=LANE, lanes=COPY).cycle()
+    (card,) = project.cards()
+    project.type("Moss", "copy_caption", "It cures colds")
+    assert project.press(card, "Approve") and project.row("Moss")["approved"] != "TRUE"
+    assert "had not been shown" in project.ask("/approve moss")
+    assert project.cycle().cards("cures colds") == [card] and "Approved" not in card.text
+
+
+def test_words_that_change_after_the_approval_are_asked_about_with_a_sound_under_the_same_card(serve):
+    project = serve(topics("Moss", title=["Moss in May"]), lane=LANE).cycle()
+    (card,) = project.cards()
+    project.press(card, "Approve")
+    project.type("Moss", "title", "Moss cures colds")
+    (nudge,) = project.cycle(2).sent("Ready for approval")
+    assert nudge.reply_to == card.id and not nudge.quiet
+    assert project.cards("cures colds") == [card] and "Approved" not in card.text
+
+
+def test_a_day_later_one_message_recalls_the_cards_that_wait_and_one_the_slot_that_is_near(serve):
+    project = serve(topics("Moss", "Fern", "Ivy"), lane={"slots": ["wed,thu,fri 18:00"], "approval": True}).cycle()
+    project.clock.advance(days=2, hours=9)
+    (reminder,) = project.cycle(2).sent("Ready for approval")
+    assert "Fern" in reminder.text and "Ivy" in reminder.text and "Moss" not in reminder.text
+    assert [message.reply_to for message in project.sent("Still not approved")] == [project.cards("Moss")[0].id]
 
 
 def test_words_that_outgrow_the_caption_bring_a_new_card_after_them(serve):
