@@ -11,12 +11,12 @@ from core.ledger import Ledger
 from core.media.fetch import Fetcher
 from core.media.probe import probe
 from core.media.store import MediaStore
-from core.model.columns import Names
+from core.model.columns import Column, Names
 from core.model.content import Content, Media, Render
 from core.model.failures import Invalid, Transient
 from core.model.lanes import LaneRules
 from core.model.objection import Objection
-from core.model.records import Topic
+from core.model.records import BackCatalogue, Topic
 from core.model.report import Meter, no_meter
 from core.wording import delivery as wording
 from creator.pipeline import Job
@@ -112,7 +112,19 @@ def render(context: CreatorContext, pickup: Pickup) -> Render:
     # Asked first, so that a file replaced during the fetch shows as replaced afterwards.
     version = version_of(topic.file, context.fetcher)
     made = retry(attempt, context.clock, tries=creator.settings.tries)
+    if topic.file and topic.back_catalogue:
+        made = _as_it_first_went_out(made, topic.file, topic.back_catalogue)
     return replace(made, made_from=pickup.made_from, file_version=version)
+
+
+def _as_it_first_went_out(fetched: Render, file: str, reopened: BackCatalogue) -> Render:
+    """Give an old video that had to be fetched the words that it went out with."""
+    first = reopened.first_render
+    if first is None:
+        return fetched
+    if file == reopened.first_file and fetched.media.sha256 != first.media.sha256:
+        raise Invalid(wording.FILE_IS_ANOTHER_VIDEO_NOW, cell=Column.FILE)
+    return replace(first, media=fetched.media, thumbnail=None, subtitles=None)
 
 
 def refusal(lanes: list[LaneRules], content: Content) -> Objection | None:

@@ -21,7 +21,7 @@ from publisher import reconcile
 from publisher.context import ConfiguredLane, PublisherContext, one_per_destination
 from publisher.lanes.base import Ref, RemoteStatus, Stage
 from publisher.lanes.protocols import Searchable
-from publisher.repair import claim_of, held_intent, record_found
+from publisher.repair import claim_of, claim_to_record, held_intent, record_found
 from sheets.cells.rows import Row, Sheet
 from sheets.notice import note_rebuild
 from sheets.safe import binding as guard
@@ -188,7 +188,7 @@ def _linked(
 
 def _claim(ledger: Ledger, sheet: Sheet, row: Row, routing: Routing) -> Claim:
     """Return a claim for the lanes that the row names now, and for those that the ledger last knew of."""
-    claim, topic = claim_of(sheet, row, routing), ledger.topics.get(row.id)
+    claim, topic = claim_to_record(sheet, row, routing), ledger.topics.get(row.id)
     return replace(claim, lanes={**topic.lanes, **claim.lanes}) if topic else claim
 
 

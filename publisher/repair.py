@@ -33,7 +33,7 @@ def adopt(
     if row is None:
         raise Misconfigured(wording.no_single_row(row_id, are_several=row_id in state.sheet.repeats))
     status = _look_up(context, lane, state.binding.marker(row_id), given)
-    claim = claim_of(state.sheet, row, routing)
+    claim = claim_to_record(state.sheet, row, routing)
     with ledger.transaction():
         _check_unowned(ledger, lane, row_id, status.id)
         with held_intent(ledger, claim, lane) as intent:
@@ -74,14 +74,20 @@ def _new_links(
             yield row.id, _link_for(adapter, links)
 
 
-def resolve_with_id(context: PublisherContext, lane: ConfiguredLane, binding: Binding, row_id: str, given: str) -> str:
+def resolve_with_id(
+    context: PublisherContext, lane: ConfiguredLane, routing: Routing, state: SheetState, row_id: str, given: str
+) -> str:
     """Settle a doubt with the id or link that a person has found."""
+    row = state.row(row_id)
     with _unsettled(context.ledger, lane.destination, row_id) as intent:
-        status = _look_up(context, lane, binding.marker(row_id), given, intent.attempt)
+        status = _look_up(context, lane, state.binding.marker(row_id), given, intent.attempt)
         out = status.stage is Stage.LIVE
         with context.ledger.transaction():
             _check_unowned(context.ledger, lane, row_id, status.id)
             record_found(context, intent, status, "A person gave its id.", out=out)
+            # Its followers were let go when it was refused or given up.
+            if row and out and not intent.is_open:
+                _open_other_lanes(context.ledger, claim_of(state.sheet, row, routing), row)
     return wording.identified(row_id, status.id, is_out=out)
 
 
@@ -147,6 +153,18 @@ def claim_of(sheet: Sheet, row: Row, routing: Routing) -> Claim:
     return Claim(row.id, row.topic, sheet.cells.link(row, Column.FILE), sheet.fingerprint(row), names)
 
 
+def claim_to_record(sheet: Sheet, row: Row, routing: Routing) -> Claim:
+    """Return the claim under which a row that is found to be out is recorded.
+
+    A used row is bound only for the lanes that its cell names. Today's defaults and followers say nothing of where it
+    went, and an editor may yet add them.
+    """
+    claim, named = claim_of(sheet, row, routing), sheet.cells.lanes(row)
+    if row.word is not Status.USED:
+        return claim
+    return replace(claim, lanes={destination: name for destination, name in claim.lanes.items() if name in named})
+
+
 @contextmanager
 def held_intent(ledger: Ledger, claim: Claim, lane: ConfiguredLane) -> Iterator[Intent]:
     """Hold the row's intent on this lane, and first make one if there is none."""
@@ -184,11 +202,11 @@ def _fits(intent: Intent, status: RemoteStatus) -> bool:
 def _open_other_lanes(ledger: Ledger, claim: Claim, row: Row) -> None:
     """Let a row that was adopted on one lane go out on its others, unless it is already marked used."""
     topic = ledger.topics.enter(claim)
-    if row.word is not Status.USED and topic.render is None:
+    if row.word is not Status.USED and topic.back_catalogue is None:
         served = {intent.destination for intent in ledger.intents.of([row.id])}
         for destination, lane in claim.lanes.items():
             if destination not in served:
-                ledger.intents.add(row.id, destination, lane, None)
+                ledger.intents.add(row.id, destination, lane, topic.render.media.sha256 if topic.render else None)
     ledger.intents.settle_topic(row.id)
 
 

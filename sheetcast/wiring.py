@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import timedelta
 from functools import cache, cached_property, partial
@@ -19,8 +19,8 @@ from core.ledger.upkeep import MOVED
 from core.media.fetch import Fetcher
 from core.media.store import MediaStore
 from core.model.columns import Column
-from core.model.content import Content
-from core.model.failures import Misconfigured
+from core.model.content import Content, Media
+from core.model.failures import Misconfigured, NeedsPerson, Transient
 from core.model.lanes import LaneRules, Routing
 from core.model.report import Meter, no_meter
 from core.queue.facts import Policy
@@ -84,6 +84,7 @@ class App:
         """Forget what was learnt of the sheet and the accounts, as a new command would, and read sign-ins anew."""
         for name in ("sheet_account", "table", "sheet", "lanes", "fetcher", "adapters", "creator", "publisher"):
             self.__dict__.pop(name, None)
+        self.__dict__.pop("_stored_keys", None)
         while self._google_accounts:
             self._google_accounts.pop().close()
 
@@ -152,7 +153,18 @@ class App:
             settings.sheet.allow_repeats,
             settings.sheet.settle if self.under_run else timedelta(0),
         )
-        return SheetSync(session, self.ledger, self.clock, QueueReader(self.ledger, policy, self._check_source))
+        reader = QueueReader(self.ledger, policy, self._check_source, self._is_kept)
+        return SheetSync(session, self.ledger, self.clock, reader)
+
+    def _is_kept(self, media: Media) -> bool:
+        return self._stored_keys is None or media.key in self._stored_keys
+
+    @cached_property
+    def _stored_keys(self) -> set[str] | None:
+        """List the media store once. While it can't be reached, nothing is taken to be gone."""
+        with suppress(Transient, NeedsPerson, Misconfigured):
+            return self.store.keys()
+        return None
 
     def today(self) -> Today:
         return Today(self.clock.now(), self.settings.timezone)

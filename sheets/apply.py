@@ -51,6 +51,10 @@ def _apply(verdict: Verdict, ledger: Ledger, policy: Policy) -> None:
                     ledger.memory.count_as_out(topic.row_id, topic.topic)
         case RowAction.FOLLOW if topic and claim:
             handover.follow(topic, claim)
+        case RowAction.ADD_LANES | RowAction.ADD_LANES_FROM_FILE if topic and claim:
+            with ledger.transaction():
+                handover.add_lanes(topic, claim, from_file=verdict.action is RowAction.ADD_LANES_FROM_FILE)
+                ledger.memory.count_as_not_out(topic.row_id)
         case RowAction.CLOSE if topic:
             handover.close(topic)
         case RowAction.REOPEN if topic:

@@ -8,13 +8,13 @@ from datetime import datetime
 
 from core.ledger import Ledger
 from core.model.columns import AT_REST, Column, Status
-from core.model.content import Content
+from core.model.content import Content, Media
 from core.model.failures import Invalid
 from core.model.lanes import Stamp
 from core.model.memory import LastSeen
 from core.model.objection import unforeseen
 from core.model.records import Binding, Intent, Topic
-from core.model.states import TopicState
+from core.model.states import OPEN_TOPICS, TopicState
 from core.queue.facts import MAX_ROW_ID, LaneCell, LedgerFacts, Policy, RowFacts, SheetFacts
 from core.queue.judge import judge, stamps_needed_since
 from core.queue.problems import Code, Problem
@@ -57,8 +57,10 @@ class SheetState:
 class QueueReader:
     """The reader of the queue, which writes nothing anywhere."""
 
-    def __init__(self, ledger: Ledger, policy: Policy, check_source: CheckSource) -> None:
-        self._ledger, self.policy, self._check_source = ledger, policy, check_source
+    def __init__(
+        self, ledger: Ledger, policy: Policy, check_source: CheckSource, is_kept: Callable[[Media], bool]
+    ) -> None:
+        self._ledger, self.policy, self._check_source, self._is_kept = ledger, policy, check_source, is_kept
 
     def read(
         self, sheet: Sheet, binding: Binding, read_at: datetime, unsaved: Mapping[str, LastSeen] | None = None
@@ -76,6 +78,7 @@ class QueueReader:
         facts = [self._facts(sheet, row, topics.get(row.id), is_edited=row.id in edited) for row in rows]
         with ledger.transaction(writing=False):
             known = self._ledger_facts(sheet, facts, unsaved, now)
+        known = replace(known, media_gone=self._media_gone(facts, known))
         unexamined, unasked = kinds_of(sheet).left_waiting(rows, in_question)
         marks = watched_in(sheet, self.policy).marks
         queue = judge(SheetFacts(facts, sheet.names, sheet.zone, unexamined, unasked, marks), known, self.policy, now)
@@ -148,6 +151,17 @@ class QueueReader:
             return []
         rows, versions = self._ledger.memory.namesakes(repeats)
         return [*(row for row in rows if row.row_id not in unsaved or row.is_taken), *unsaved.values(), *versions]
+
+    def _media_gone(self, rows: Sequence[RowFacts], known: LedgerFacts) -> set[str]:
+        """Return the finished topics with no video. Asking may cost a call, so it is only for rows with a new lane."""
+        gone = set()
+        for row in rows:
+            topic = known.topics.get(row.id)
+            if topic and topic.render and topic.state not in OPEN_TOPICS and row.content:
+                names_a_new_lane = not set(row.lanes) <= set(topic.lanes.values())
+                if names_a_new_lane and not self._is_kept(topic.render.media):
+                    gone.add(row.id)
+        return gone
 
     def _recent_stamps(self, now: datetime) -> dict[str, list[Stamp]]:
         stamps = {}

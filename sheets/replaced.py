@@ -30,7 +30,8 @@ def redo_if_replaced(verdict: Verdict, fetcher: Fetcher, store: MediaStore, ledg
     It is a redo because whoever approved the old cut has not seen the new one. If the file has gone, our copy stands.
     """
     topic = verdict.topic
-    if not (topic and topic.render and verdict.content):
+    # An old video goes to a further lane as it went out, whatever has that file's name by now.
+    if not (topic and topic.render and verdict.content) or topic.back_catalogue:
         return False
     if (version := version_of(topic.file, fetcher)) in ("", topic.render.file_version):
         return False

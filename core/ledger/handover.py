@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from core.ledger.database import Database
@@ -99,6 +100,15 @@ class Handover:
             if to is TopicState.RENDERED:
                 self._follow_lanes(topic, row.lanes)
                 self._intents.settle_topic(topic.row_id)
+
+    def add_lanes(self, topic: Topic, row: Claim, *, from_file: bool) -> None:
+        """Reopen a topic that has gone out, for the row's lanes that have no intent. `from_file` has it fetched."""
+        render = replace(topic.render, made_from=row.made_from) if topic.render and not from_file else None
+        with self._db.transaction():
+            served = {intent.destination for intent in self._intents.of([topic.row_id])}
+            added = [destination for destination in row.lanes if destination not in served]
+            self._follow_lanes(self._topics.reopen_for(topic, row, added, render), row.lanes)
+            self._intents.settle_topic(topic.row_id)
 
     def _follow_lanes(self, topic: Topic, lanes: Mapping[str, str]) -> None:
         intents = {intent.destination: intent for intent in self._intents.of([topic.row_id])}

@@ -139,6 +139,10 @@ class RowMemory:
         rows = self.among(row_ids).values()
         self.record([replace(row, cells={**row.cells, columns.Column.APPROVED: NO}, checksum=0) for row in rows])
 
+    def count_as_not_out(self, row_id: str) -> None:
+        """Record that a topic which was out is on its way again, so that its next status is not taken for a slip."""
+        self._set([row_id], is_out=False)
+
     def keep_private(self, row_id: str, time: str) -> None:
         self._set([row_id], private_at=time)
 

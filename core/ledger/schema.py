@@ -24,7 +24,7 @@ from sqlalchemy import (
 
 from core.model.states import IntentState, TopicState
 
-REVISION = "0008"
+REVISION = "0009"
 
 
 class Moment(TypeDecorator[datetime]):
@@ -71,6 +71,7 @@ topics = Table(
     Column("failed_at", Moment),
     Column("reason", Prose, nullable=False, default=""),
     Column("render", JSON(none_as_null=True)),
+    Column("back_catalogue", JSON(none_as_null=True)),
     Column("take", Integer, nullable=False, default=0),
     Column("approved", Boolean, nullable=False, default=False),
     Column("feedback", Prose, nullable=False, default=""),

@@ -11,7 +11,7 @@ from core.ledger.database import FREED, ME, AnyRow, Database, batches
 from core.ledger.schema import events, render_steps, topics
 from core.model.content import Media, Render
 from core.model.failures import LeaseLost
-from core.model.records import Claim, Event, Topic
+from core.model.records import BackCatalogue, Claim, Event, Topic
 from core.model.states import OPEN_TOPICS, TOPIC_MOVES, TopicState
 
 MAX_PICKUPS = 3
@@ -145,6 +145,16 @@ class Topics:
         values = {"render": asdict(render), "take": topic.take + 1, "pickups": 0, "failed_at": None}
         return self.move(topic, TopicState.RENDERED, "Rendered.", render.media.sha256, mine=True, **values)
 
+    def reopen_for(self, topic: Topic, row: Claim, added: Sequence[str], render: Render | None) -> Topic:
+        """Put a topic that has gone out on its way again, to these destinations alone."""
+        now = self._db.clock.now()
+        first = topic.back_catalogue or BackCatalogue((), now, list(topic.lanes), topic.file, topic.render)
+        still_wanted = [destination for destination in first.destinations if destination in row.lanes]
+        stored = asdict(first) | {"destinations": [*still_wanted, *added], "asked_at": now.isoformat()}
+        values: dict[str, Any] = {"back_catalogue": stored, "render": asdict(render) if render else None}
+        summary = f"An editor asked for it to go out on {', '.join(row.lanes[each] for each in added)} too."
+        return self.move(topic, TopicState.RENDERED, summary, **_cells(row), **values)
+
     def amend_render(self, topic: Topic, **fields: Any) -> Topic:
         render = asdict(replace(topic.render, **fields)) if topic.render else None
         return self.move(topic, topic.state, render=render)
@@ -236,6 +246,7 @@ class Topics:
 def _topic(row: AnyRow) -> Topic:
     fields = dict(zip(row._fields, row, strict=True))
     fields.update(state=TopicState(row.state), render=_render(row.render))
+    fields.update(back_catalogue=_back_catalogue(row.back_catalogue))
     return Topic(**fields)
 
 
@@ -244,6 +255,13 @@ def _render(stored: dict[str, Any] | None) -> Render | None:
         return None
     files = {name: Media(**stored[name]) for name in ("media", "thumbnail", "subtitles") if stored[name]}
     return Render(**{**stored, **files, "tags": tuple(stored["tags"]), "chapters": tuple(stored.get("chapters", ()))})
+
+
+def _back_catalogue(stored: dict[str, Any] | None) -> BackCatalogue | None:
+    if stored is None:
+        return None
+    asked_at, first_render = datetime.fromisoformat(stored["asked_at"]), _render(stored["first_render"])
+    return replace(BackCatalogue(**stored), asked_at=asked_at, first_render=first_render)
 
 
 def _cells(claim: Claim) -> dict[str, Any]:

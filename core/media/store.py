@@ -75,6 +75,11 @@ class MediaStore:
                 folder = stack.enter_context(_scratch_in(self._backend.scratch_parent))
             yield folder
 
+    def keys(self) -> set[str]:
+        """Return the keys of all that is stored."""
+        with self._on_disk():
+            return set(self._backend.names())
+
     def link(self, media: Media) -> str:
         """Return the place where a person can watch it, which is a bucket's signed link or a path on this machine."""
         return self._backend.link(media.key)

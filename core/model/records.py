@@ -32,6 +32,20 @@ class Claim:
 
 
 @dataclass(frozen=True, slots=True)
+class BackCatalogue:
+    """What is kept of a topic that had gone out, and has been reopened for lanes that an editor added to its row."""
+
+    destinations: Sequence[str]
+    """Where it is to go now. No other lane gets it, whatever the settings say."""
+    asked_at: datetime
+    first_destinations: Sequence[str]
+    """Where its row was bound for the first time. One with no intent may have had it some other way."""
+    first_file: str
+    first_render: Render | None
+    """The render that went out, whose words still fill the blank cells if the video has to be fetched."""
+
+
+@dataclass(frozen=True, slots=True)
 class Topic:
     """The ledger's record of a row that has been claimed."""
 
@@ -63,6 +77,7 @@ class Topic:
     redos: int = 0
     has_lapsed: bool = False
     """Whether its lease ran out without being given up, which means that its holder was killed or frozen."""
+    back_catalogue: BackCatalogue | None = None
 
 
 SCRIPT_STEP = "script"

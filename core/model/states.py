@@ -53,7 +53,7 @@ TOPIC_MOVES: dict[TopicState, set[TopicState]] = {
     T.RENDERED: {T.DONE, T.FAILED, T.WAITING, T.CLOSED},  # out; refused; redo; marked used
     T.FAILED: {T.WAITING, T.RENDERED},  # redo; keep
     T.CLOSED: {T.RENDERED},  # no longer marked used
-    T.DONE: {T.RENDERED},  # only to record a video adopted on another lane
+    T.DONE: {T.RENDERED},  # a video adopted on another lane; a lane added to its row
 }
 
 _BY_A_PERSON = {I.DROPPED, I.SUPERSEDED}

@@ -98,6 +98,8 @@ class LedgerFacts:
     requests: Sequence[Request] = ()
     requested: Mapping[str, Collection[str]] = field(default_factory=dict)
     """The destinations on which each row has been asked for by name and is not yet out, by row id."""
+    media_gone: Collection[str] = ()
+    """The ids of the finished topics whose video is no longer kept, among those whose row names a new lane."""
     held_up: Collection[int] = ()
     """The ids of the intents that have had to wait for a follower that was paused or down."""
     pauses: Sequence[Pause] = ()
@@ -121,6 +123,11 @@ class Policy:
     def renderers(self) -> list[MadeFrom]:
         """Return what each of the renderers reads."""
         return [self.made_from, *(lane.made_from for lane in self.routing.lanes.values() if lane.made_from)]
+
+    @property
+    def zone(self) -> tzinfo:
+        """Return the time zone of the slots, which all lanes share."""
+        return next((timetable.zone for timetable in self.timetables.values()), UTC)
 
     @property
     def rendered_headers(self) -> list[str]:

@@ -386,8 +386,19 @@ class _FollowerLineup(_Lineup):
         return slot if post.kind is KeyPrefix.FOLLOWING else replace(slot, quiet_since=post.moment - CATCH_UP_PACE)
 
     def _next_post(self) -> _Post | None:
+        """Return the sooner of the next post that follows, and the next old video. At one time, following is first."""
         arrival = self._first_arrival()
-        return self._post_of(arrival) if arrival else None
+        posts = [self._post_of(arrival) if arrival else None, self._next_old_video()]
+        return min(filter(None, posts), key=lambda post: post.moment, default=None)
+
+    def _next_old_video(self) -> _Post | None:
+        """With no slots, the back catalogue goes at the pace of catching up, and keeps no new video waiting."""
+        if self._lane.rules.has_timetable:
+            return None
+        old = (row for row in self._undated if row.is_back_catalogue and self._is_approved(row))
+        row = min(filter(self._is_next_part, old), key=lambda row: not row.is_rendered, default=None)
+        moment = self._first_with_room(max(self._latest_turn, self._last_post + CATCH_UP_PACE)) if row else None
+        return _Post(moment, KeyPrefix.BACK_CATALOGUE, row) if row and moment else None
 
     def _first_arrival(self) -> _Arrival | None:
         for arrival in self._arrived.values():

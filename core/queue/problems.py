@@ -86,6 +86,9 @@ class Code(Enum):
     EDITED = auto()
     UPDATING = auto()
     NOT_ALL_UPDATED = auto()
+    UPDATE_SENDS_IT = auto()
+    VIDEO_NOT_KEPT = auto()
+    UNKNOWN_LANE_ADDED = auto()
     NOT_OUT_YET = auto()
     NO_RECORD_TO_UPDATE = auto()
     NO_LANE_TO_UPDATE = auto()
@@ -126,6 +129,9 @@ ONLY_A_NOTE = frozenset(
         Code.EDITED,
         Code.UPDATING,
         Code.NOT_ALL_UPDATED,
+        Code.UPDATE_SENDS_IT,
+        Code.VIDEO_NOT_KEPT,
+        Code.UNKNOWN_LANE_ADDED,
         Code.NO_RECORD_TO_UPDATE,
         Code.NO_LANE_TO_UPDATE,
     }

@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 
 from core.model import posted
 from core.model.columns import Column, Status
-from core.model.content import Content
+from core.model.content import Content, Render
 from core.model.lanes import LaneRules
 from core.model.posted import Cells
-from core.model.records import Intent
+from core.model.records import Intent, Topic
 from core.model.states import IntentState
 from core.queue.facts import LedgerFacts, Policy, RowFacts
 from core.queue.links import posts_in, typed_by_a_person
@@ -29,11 +29,12 @@ def judge_released(verdict: Verdict, row: RowFacts, known: LedgerFacts, policy: 
         return verdict.held(Problem(Code.NO_RECORD_TO_UPDATE)) if has_no_record else verdict
     if verdict.status is not Status.CLAIMED and links_elsewhere(row.url, released):
         return _with_another_link(verdict, row, released, asks_update=asks_update)
-    if row.content is None or verdict.topic is None:
+    topic = verdict.topic
+    if row.content is None or topic is None:
         # The word stays until the row can be read.
         return replace(verdict, status=None, problem=row.problem) if asks_update else verdict
-    render = verdict.topic.render
     for intent in released:
+        render = _render_behind(intent, topic)
         lane = policy.routing.serving(intent.destination, intent.lane)
         cells = posted.cells_of(row.content.on_lane(lane.name if lane else intent.lane), render)
         is_waiting = posted.Update(row.id, intent.destination, cells) in known.updates
@@ -63,6 +64,13 @@ def _with_another_link(verdict: Verdict, row: RowFacts, released: Sequence[Inten
     if had_our_link and row.word is Status.USED and verdict.problem is None:
         return verdict.held(Problem(Code.LINK_REPLACED, text=links[0]))
     return verdict
+
+
+def _render_behind(released: Intent, topic: Topic) -> Render | None:
+    """Return the render whose words went out with this intent. A file fetched since brings an adopted video none."""
+    if topic.back_catalogue is None:
+        return topic.render
+    return (topic.render or topic.back_catalogue.first_render) if released.media_sha256 else None
 
 
 def _is_recent(intent: Intent, now: datetime) -> bool:

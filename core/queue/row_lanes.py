@@ -44,12 +44,16 @@ def possible_lanes(names: Sequence[str], routing: Routing) -> list[LaneRules]:
     return list(routing.lanes.values()) if isinstance(named, Problem) else named
 
 
-def wanted_lanes(row: RowFacts, intents: Sequence[Intent], routing: Routing) -> dict[str, LaneRules] | Problem:
+def wanted_lanes(verdict: Verdict, row: RowFacts, routing: Routing) -> dict[str, LaneRules] | Problem:
     """Return the row's lanes by destination, less the followers that go without it."""
-    lanes = lanes_by_destination(row.lanes, intents, routing)
+    lanes = lanes_by_destination(row.lanes, verdict.intents, routing)
     if isinstance(lanes, Problem):
         return lanes
-    left_out = _followers_left_out(row, intents, lanes)
+    if verdict.topic and (reopened := verdict.topic.back_catalogue):
+        out = {intent.destination for intent in verdict.intents if intent.state is IntentState.RELEASED}
+        added = {there for there, lane in lanes.items() if there in reopened.destinations and lane.name in row.lanes}
+        return {destination: lane for destination, lane in lanes.items() if destination in out | added}
+    left_out = _followers_left_out(row, verdict.intents, lanes)
     return {destination: lane for destination, lane in lanes.items() if destination not in left_out}
 
 
@@ -135,13 +139,14 @@ def with_followers_left_out(verdict: Verdict, routing: Routing) -> Verdict:
     if isinstance(lanes, Problem):
         return verdict
     reasons = _followers_left_out(row, verdict.intents, lanes).items()
-    left_out = [(lanes[destination], why) for destination, why in reasons if not verdict.intent_on(destination)]
-    return replace(verdict, left_out=left_out) if left_out else verdict
+    settled = {intent.destination for intent in verdict.intents} | {lane.destination for lane, _ in verdict.left_out}
+    left_out = [(lanes[destination], why) for destination, why in reasons if destination not in settled]
+    return replace(verdict, left_out=[*verdict.left_out, *left_out]) if left_out else verdict
 
 
 def follow_lanes(verdict: Verdict, row: RowFacts, topic: Topic, routing: Routing) -> Verdict:
     """Ask the ledger to follow the row, if the topic's wording or its intents are no longer what the row names."""
-    lanes = wanted_lanes(row, verdict.intents, routing)
+    lanes = wanted_lanes(verdict, row, routing)
     if isinstance(lanes, Problem):
         return verdict.held(lanes)
     wanted = {destination: lane.name for destination, lane in lanes.items()}
@@ -161,7 +166,7 @@ def _has_only_unwanted_intents_left(intents: Sequence[Intent], wanted: dict[str,
 def route(verdict: Verdict, row: RowFacts, content: Content, policy: Policy, now: datetime) -> Verdict:
     """Give the verdict its content, the lanes on which it is still to go out, and what holds it on each."""
     routing = policy.routing
-    wanted = wanted_lanes(row, verdict.intents, routing)
+    wanted = wanted_lanes(verdict, row, routing)
     if isinstance(wanted, Problem):
         return verdict.held(wanted)
     settled = {intent.destination for intent in verdict.intents if not intent.is_open}
@@ -171,6 +176,11 @@ def route(verdict: Verdict, row: RowFacts, content: Content, policy: Policy, now
         for destination, lead in _leads(wanted, verdict.intents).items()
         if destination in lanes and _goes_by_following(verdict, content, destination, lead, policy)
     }
+    if verdict.topic and (reopened := verdict.topic.back_catalogue):
+        leads = {}
+        # The date on which it first went out no longer counts. One that was still to come at the `update` does.
+        if not _is_dated_after(content, reopened.asked_at, policy.zone):
+            content = replace(content, publish_at=None, publish_on=None)
     verdict = replace(verdict, content=content, lanes=lanes, leads=leads)
     problems = {}
     for destination, lane in lanes.items():
@@ -191,7 +201,7 @@ def _goes_by_following(verdict: Verdict, content: Content, destination: str, lea
         intent = verdict.intent_on(destination)
         return not (intent and intent.going_out)
     # A row that has been given a later time since it went out on the leader keeps to that time.
-    is_put_off = _is_dated_after(content, lead.out_at, policy.timetables[lead.lane.name].zone)
+    is_put_off = _is_dated_after(content, lead.out_at, policy.zone)
     return destination in verdict.requested or not is_put_off
 
 
@@ -210,7 +220,7 @@ def _problem_with_its_turn(lane: LaneRules, verdict: Verdict, content: Content, 
         return why_left_out(lane, lead.lane, verdict.intent_on(lead.destination), content.privacy)
     if verdict.is_dated_on(lane.destination):
         return Problem(Code.TIME_PASSED) if _has_missed_its_time(content, lane, now) else None
-    if lane.has_timetable or lane.destination in verdict.requested:
+    if lane.has_timetable or lane.destination in verdict.requested or verdict.is_back_catalogue:
         return None
     return Problem(Code.FOLLOWER_NEEDS_A_TIME, text=lane.name, lanes=[lane.follows])
 

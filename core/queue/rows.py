@@ -14,6 +14,7 @@ from core.model.memory import OWN_COLUMN, UNKNOWN_PAST, LastSeen, is_same_topic
 from core.model.objection import unforeseen
 from core.model.records import Claim, Topic
 from core.model.states import IntentState, TopicState
+from core.queue.back_catalogue import judge_added_lanes
 from core.queue.facts import LedgerFacts, Policy, RowFacts
 from core.queue.identity import Identities
 from core.queue.links import posts_in, unexplained
@@ -47,6 +48,7 @@ class RowRules:
             is_out = topic is not None and topic.state is TopicState.DONE
             if verdict.to_mend is None and (is_out or row.word is not Status.HOLD):
                 verdict = judge_released(verdict, row, self._known, self._policy, self._now)
+                verdict = judge_added_lanes(verdict, row, self._known, self._policy)
         except Exception as error:  # One row must not stop the others.
             verdict = verdict.held(Problem.from_objection(unforeseen(error)))
         if past and past.approval_lapsed and verdict.needs_approval:
@@ -201,7 +203,7 @@ class RowRules:
                 return verdict.held(_why_unread(row))
             return replace(verdict, action=RowAction.KEEP, claim=self._claim(row, row.content, {}))
         verdict = replace(verdict, status=Status.FAILED)
-        if not verdict.intents:
+        if not verdict.intents or (topic.render is None and topic.failed_at):
             return verdict.held(Problem(Code.FAILED_FOR_GOOD, text=topic.reason))
         if topic.render and row.content and row.topic == topic.topic:
             return follow_lanes(verdict, row, topic, self._policy.routing)
@@ -247,12 +249,15 @@ class RowRules:
         if problem := row.source_problem or (None if verdict.intents else self._identities.repeat(row)):
             return verdict.held(problem)
         verdict = self._route(verdict, row, topic if topic and topic.topic == row.topic else None)
-        wanted = wanted_lanes(row, verdict.intents, self._policy.routing)
+        wanted = wanted_lanes(verdict, row, self._policy.routing)
         if verdict.content is None or isinstance(wanted, Problem):
             return verdict
         claim = self._claim(row, row.content, {destination: lane.name for destination, lane in wanted.items()})
         if topic and not verdict.lanes:  # It has had its turn on all that the row still names.
             return replace(verdict, action=RowAction.FOLLOW, claim=claim)
+        # An old video whose file has been taken away again is never rendered in its place.
+        if topic and topic.back_catalogue and topic.file and not row.file:
+            return verdict.held(Problem(Code.NO_FILE))
         if problem := different_videos(verdict):
             return verdict.held(problem)
         problems = [verdict.lane_problems.get(lane.destination) for lane in verdict.leading_lanes]

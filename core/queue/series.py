@@ -52,7 +52,8 @@ def _still_to_go_on(verdict: Verdict, row: RowFacts, routing: Routing) -> Iterat
         return
     for lane in possible_lanes(row.lanes, routing):
         intent = verdict.intent_on(lane.destination)
-        if intent is None or intent.state not in _SETTLED:
+        is_to_go = intent.state not in _SETTLED if intent else not verdict.is_back_catalogue
+        if is_to_go:
             yield lane
 
 

@@ -19,6 +19,7 @@ from core.queue.facts import RowFacts
 from core.queue.problems import Code, Problem
 
 _KEEPS_ITS_TURN = (None, Code.NEEDS_APPROVAL, Code.EARLIER_PART, Code.WAITS_FOR_LEADER)
+_AFTER_AN_EDIT = (Code.EDITED, Code.UPDATING, Code.UPDATE_SENDS_IT, Code.VIDEO_NOT_KEPT, Code.UNKNOWN_LANE_ADDED)
 
 
 class RowAction(Enum):
@@ -35,6 +36,10 @@ class RowAction(Enum):
     """Its Creator has stopped, and the row no longer asks for that render."""
     FOLLOW = auto()
     """Its lanes or its wording have changed in a way that needs no new render."""
+    ADD_LANES = auto()
+    """It has gone out, and is to go to further lanes with the video that is kept."""
+    ADD_LANES_FROM_FILE = auto()
+    """The same, with the video that its `file` cell names."""
 
 
 class Lead(NamedTuple):
@@ -69,7 +74,7 @@ class Verdict:
     leads: Mapping[str, Lead] = field(default_factory=dict)
     """The leader, for each of those lanes on which it goes out by following."""
     left_out: Sequence[tuple[LaneRules, Problem]] = ()
-    """The followers that go without it for good, each with the reason."""
+    """The lanes that go without it as things stand, each with the reason."""
     after: Mapping[str, int] = field(default_factory=dict)
     """The number of the row with the earlier part of its series, while that has yet to go out."""
     claimable_at: datetime | None = None
@@ -158,7 +163,13 @@ class Verdict:
     @property
     def is_edited(self) -> bool:
         """Say whether it is out, and its cells are not as they went out."""
-        return any(problem.code in (Code.EDITED, Code.UPDATING) for problem in self.lane_problems.values())
+        problems = (self.problem, *self.lane_problems.values(), *(why for _, why in self.left_out))
+        return any(problem.code in _AFTER_AN_EDIT for problem in problems if problem)
+
+    @property
+    def is_back_catalogue(self) -> bool:
+        """Say whether it had gone out, and has been reopened for lanes that were added to its row."""
+        return self.topic is not None and self.topic.back_catalogue is not None
 
     @property
     def needs_approval(self) -> bool:

@@ -11,6 +11,7 @@ EDITED_AT_THE_LAST_MOMENT = "The row was edited just as it was to go out."
 DRAFT_KEPT_CHANGING = "The row kept changing, or its draft was lost, just as it was to go out."
 LINK_OF_ANOTHER_ROW = "The link in its row is another row's post, so clear it."
 RECORDS_LOST = "sheetcast's records of it were lost, and it was not found on the platform."
+FILE_IS_ANOTHER_VIDEO_NOW = "no longer names the video that went out. Give that video, under a new name."
 KILLED = "sheetcast was killed while it rendered this row. The video may need more memory than the machine has."
 NOT_A_FILE = "names a folder. Name a file."
 

@@ -202,6 +202,9 @@ _SENTENCES: dict[Code, str | Callable[[Problem, Names], str]] = {
     Code.EDITED: "{reason} {cells} changed after it went out. Type {update} {here} to apply that.",
     Code.UPDATING: _updating,
     Code.NOT_ALL_UPDATED: "{reason}",
+    Code.UPDATE_SENDS_IT: "It has not gone out there. Type {update} {here} to send it.",
+    Code.VIDEO_NOT_KEPT: "The video is no longer kept. To send it there, give it in {file} and type {update} {here}.",
+    Code.UNKNOWN_LANE_ADDED: "The {lanes_cell} cell names {typed}, which is no lane. Use: {choices}.",
     Code.NOT_OUT_YET: (
         "It has not gone out, so there is nothing to {update}. Type {unused} {here} to let it go ahead as it reads, or "
         "{hold} to keep it back."

@@ -119,8 +119,8 @@ def resolve(
     """Record a person's decision about an item that sheetcast can't settle by itself."""
     if [bool(remote_id), retry, drop, gone].count(True) != 1:
         raise Misconfigured("Give one of --id REMOTE_ID, --retry, --drop and --gone.")
-    binding = app.sheet.sync().binding
-    intents = app.ledger.intents.of([row_id])
+    state = app.sheet.sync()
+    binding, intents = state.binding, app.ledger.intents.of([row_id])
     removed = _destination_of_removed_lane(app, intents, lane_name)
     if drop and removed:
         say(repair.resolve_by_drop(app.ledger, removed, row_id))
@@ -128,7 +128,7 @@ def resolve(
         destinations = {each.destination for each in intents} or {lane.destination for lane in app.lanes.values()}
         lane = _lane_meant(app, lane_name, destinations)
         if remote_id:
-            say(repair.resolve_with_id(app.publisher, lane, binding, row_id, remote_id))
+            say(repair.resolve_with_id(app.publisher, lane, app.routing, state, row_id, remote_id))
         elif retry:
             say(repair.resolve_by_retry(app.publisher, lane, binding, row_id))
         elif drop:

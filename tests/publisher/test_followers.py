@@ -8,6 +8,7 @@ import pytest
 
 from core.ledger.memos import AGENDA
 from core.model.failures import NeedsPerson
+from publisher import repair
 from sheetcast.running import passes
 from sheetcast.steering import pauses
 from tests.support.project import ClipRenderer, Crash, Project, Worker, topics
@@ -128,3 +129,14 @@ def test_each_lane_has_its_own_renderer_and_one_that_is_down_keeps_no_other_wait
     assert len(project.told("no credit")) == 1
     long_renderer.during = lambda job: None
     assert in_folder(project.cycle(), "long") == ["Talk"] and project.renderer.rendered == ["Moss"]
+
+
+def test_a_leader_that_was_given_up_and_then_found_is_followed_after_all(tmp_path):
+    project = channel(tmp_path, topics("Moss"), lane={"slots": ["20:00"]}).cycle()
+    with project.worker() as app:
+        repair.resolve_by_drop(app.ledger, app.lane("main").destination, "t1")
+    assert project.cycle().status("Moss") == "failed"
+    video = project.channel.add_video("Moss, by hand")
+    with project.worker() as app:
+        repair.resolve_with_id(app.publisher, app.lane("main"), app.routing, app.sheet.sync(), "t1", video.id)
+    assert in_folder(project.cycle()) == ["Moss"] and project.status("Moss") == "used"

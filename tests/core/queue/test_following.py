@@ -8,6 +8,7 @@ import pytest
 from core.model.columns import Names, Status
 from core.model.health import Condition, Trouble
 from core.model.lanes import Pause, Request, Stamp
+from core.model.records import BackCatalogue
 from core.queue.account import account
 from core.queue.buffer import next_claims
 from core.queue.following import held_up_intents
@@ -209,3 +210,13 @@ def test_a_follower_goes_on_when_its_leader_will_never_release():
     own = row("Own", id="o", number=9, lanes=("tiktok",), publish_at=NOW + minutes(45))
     queue = rendered("pending", more=[own], slots=["12:00"], pauses=[Pause("main", "youtube:1")])
     assert turns(queue) == [("Own", 45)]
+
+
+def test_the_back_catalogue_keeps_no_new_video_waiting():
+    reopened = BackCatalogue(["relay:1"], NOW, ["youtube:1"], "", None)
+    rows = [row("Old", "claimed", id="o", lanes=("main", "tiktok")), row("New", "claimed", id="n", number=3)]
+    topics = [topic("rendered", "Old", id="o", lanes=BOTH, back_catalogue=reopened)]
+    topics.append(topic("rendered", "New", id="n", lanes=BOTH))
+    intents = [intent("released", row_id=row_id, id=n, cells_sent={}) for n, row_id in enumerate("on")]
+    intents += [intent("pending", row_id=r, id=n, destination="relay:1", lane="tiktok") for n, r in enumerate("on", 5)]
+    assert turns(judged(rows, topics, intents, lanes=lanes())) == [("New", 0), ("Old", 30)]
