@@ -233,7 +233,7 @@ def _describe_columns(plan: sheet_setup.SetupPlan, session: SheetSession, *, dry
 def _describe_lanes(plan: sheet_setup.SetupPlan) -> None:
     context = plan.sheet.layout.context
     cells = Counter(plan.sheet.text(row, Column.LANES).strip() for row in plan.waiting)
-    lanes_of_cell = {text: context.lanes(text) or context.default_lanes for text in cells}
+    lanes_of_cell = {text: context.with_followers(context.lanes(text) or context.default_lanes) for text in cells}
     say("Where the waiting rows go:")
     for text, count in cells.most_common(_WORDS_SHOWN):
         lanes = lanes_of_cell[text]
