@@ -21,19 +21,32 @@ _FINISHED = (TopicState.DONE, TopicState.CLOSED)
 def judge_added_lanes(verdict: Verdict, row: RowFacts, known: LedgerFacts, policy: Policy) -> Verdict:
     """Add to the verdict on a released row: what `update` would do on the lanes that are new in its cell, or does."""
     topic, routing = verdict.topic, policy.routing
-    is_out = any(intent.state is IntentState.RELEASED for intent in verdict.intents)
-    if topic is None or row.content is None or not is_out or verdict.action or verdict.to_mend:
+    if topic is None or row.content is None or not _may_gain_lanes(verdict, topic):
         return verdict
-    if topic.state not in _FINISHED and topic.back_catalogue is None:
-        return verdict  # It is still on its way, and simply goes wherever its cell says.
     verdict = _with_unknown_words(verdict, row, topic, routing)
     reasons = {lane.name: _why_not(lane, verdict, row, routing) for lane in _added_lanes(verdict, row, topic, routing)}
     added = [routing.lanes[name] for name, reason in reasons.items() if reason is None]
     is_kept = topic.render is not None and row.id not in known.media_gone
-    if added and row.word is Status.UPDATE and verdict.status is not None and (is_kept or row.file):
+    has_a_video = is_kept or bool(row.file)
+    asks_update = row.word is Status.UPDATE and verdict.status is not None
+    if added and asks_update and has_a_video:
         return _sent_there(verdict, row, topic, added, policy, is_kept=is_kept)
-    offer = Problem(Code.UPDATE_SENDS_IT if is_kept or row.file else Code.VIDEO_NOT_KEPT)
+    offer = Problem(Code.UPDATE_SENDS_IT if has_a_video else Code.VIDEO_NOT_KEPT)
     return replace(verdict, left_out=[(routing.lanes[name], reason or offer) for name, reason in reasons.items()])
+
+
+def missing_file(verdict: Verdict, row: RowFacts) -> Problem | None:
+    """Return a problem if an old video's file has been taken away before it was fetched. No render takes its place."""
+    was_to_be_fetched = verdict.is_back_catalogue and verdict.topic is not None and bool(verdict.topic.file)
+    return Problem(Code.NO_FILE) if was_to_be_fetched and not row.file else None
+
+
+def _may_gain_lanes(verdict: Verdict, topic: Topic) -> bool:
+    """Say whether the row is out, with nothing else to settle. One still on its way goes wherever its cell says."""
+    if verdict.action or verdict.to_mend:
+        return False
+    is_out = any(intent.state is IntentState.RELEASED for intent in verdict.intents)
+    return is_out and (topic.state in _FINISHED or verdict.is_back_catalogue)
 
 
 def _with_unknown_words(verdict: Verdict, row: RowFacts, topic: Topic, routing: Routing) -> Verdict:

@@ -174,7 +174,7 @@ def _due_turns(
     """Yield the releases that are due, and then what is to be staged."""
     intents = (row.intent_on(lane.destination) for row in rows)
     resting = _resting([intent for intent in intents if intent], lane, now, attempts)
-    horizon = now if lane.is_paused(now) else now + _staging_time(lane)
+    horizon = _staging_horizon(lane, now)
     is_next_slot_staged = False
     for turn in lineup(lane, rows, now, attempts.passed_over | resting, suppose._replace(leader_rests=True)):
         if turn.at and turn.at > horizon:
@@ -215,6 +215,11 @@ def _wake_at(queue: Queue, lane: LaneState, now: datetime) -> datetime | None:
     if coming:
         moments += [coming, coming - _staging_time(lane)]
     return min((moment for moment in moments if moment and moment > now), default=None)
+
+
+def _staging_horizon(lane: LaneState, now: datetime) -> datetime:
+    """Return the latest turn that may be staged for now. Nothing is uploaded during a pause."""
+    return now if lane.is_paused(now) else now + _staging_time(lane)
 
 
 def _staging_time(lane: LaneState) -> timedelta:

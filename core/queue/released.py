@@ -40,8 +40,7 @@ def judge_released(verdict: Verdict, row: RowFacts, known: LedgerFacts, policy: 
         is_waiting = posted.Update(row.id, intent.destination, cells) in known.updates
         if asks_update and lane and not is_waiting:
             verdict = replace(verdict, updates=[*verdict.updates, (intent, cells)])
-        # While it is rendered anew, the words that the renderer gave are not there to compare.
-        is_recent = render is not None and _is_recent(intent, now)
+        is_recent = _is_recent(intent, render, now)
         changed = _as_typed(_changed_cells(intent, cells, lane, is_recent=is_recent), row.content, lane)
         if problem := _remark(intent, lane, changed, is_updating=asks_update or is_waiting):
             verdict = verdict.with_lane_problem(intent.destination, problem)
@@ -73,8 +72,9 @@ def _render_behind(released: Intent, topic: Topic) -> Render | None:
     return (topic.render or topic.back_catalogue.first_render) if released.media_sha256 else None
 
 
-def _is_recent(intent: Intent, now: datetime) -> bool:
-    return now - intent.changed_at <= NOTED_FOR
+def _is_recent(intent: Intent, render: Render | None, now: datetime) -> bool:
+    """Say whether any edit is worth a note. With no render, the words that the renderer gave can't be compared."""
+    return render is not None and now - intent.changed_at <= NOTED_FOR
 
 
 def _changed_cells(intent: Intent, cells: Cells, lane: LaneRules | None, *, is_recent: bool) -> list[Column]:

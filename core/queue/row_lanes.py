@@ -186,12 +186,18 @@ def route(verdict: Verdict, row: RowFacts, content: Content, policy: Policy, now
     for destination, lane in lanes.items():
         if problem := _problem_with_its_turn(lane, verdict, content, now) or _problem_on(lane, verdict, row, content):
             problems[destination] = problem
+    return replace(verdict, lane_problems=problems | _on_lanes_not_named(verdict, routing))
+
+
+def _on_lanes_not_named(verdict: Verdict, routing: Routing) -> dict[str, Problem]:
+    """Return a problem for each open intent that the row no longer asks for, by destination."""
+    problems = {}
     for intent in verdict.intents:
-        if intent.is_open and intent.destination not in lanes:
+        if intent.is_open and intent.destination not in verdict.lanes:
             is_stranded = intent.in_flight and not routing.serving(intent.destination)
             code = Code.LANE_GONE if is_stranded else Code.LANE_NOT_NAMED
             problems[intent.destination] = Problem(code, lanes=[intent.lane])
-    return replace(verdict, lane_problems=problems)
+    return problems
 
 
 def _goes_by_following(verdict: Verdict, content: Content, destination: str, lead: Lead, policy: Policy) -> bool:

@@ -14,7 +14,7 @@ from core.model.memory import OWN_COLUMN, UNKNOWN_PAST, LastSeen, is_same_topic
 from core.model.objection import unforeseen
 from core.model.records import Claim, Topic
 from core.model.states import IntentState, TopicState
-from core.queue.back_catalogue import judge_added_lanes
+from core.queue.back_catalogue import judge_added_lanes, missing_file
 from core.queue.facts import LedgerFacts, Policy, RowFacts
 from core.queue.identity import Identities
 from core.queue.links import posts_in, unexplained
@@ -255,10 +255,7 @@ class RowRules:
         claim = self._claim(row, row.content, {destination: lane.name for destination, lane in wanted.items()})
         if topic and not verdict.lanes:  # It has had its turn on all that the row still names.
             return replace(verdict, action=RowAction.FOLLOW, claim=claim)
-        # An old video whose file has been taken away again is never rendered in its place.
-        if topic and topic.back_catalogue and topic.file and not row.file:
-            return verdict.held(Problem(Code.NO_FILE))
-        if problem := different_videos(verdict):
+        if problem := missing_file(verdict, row) or different_videos(verdict):
             return verdict.held(problem)
         problems = [verdict.lane_problems.get(lane.destination) for lane in verdict.leading_lanes]
         if all(problem and problem.needs_a_person for problem in problems):

@@ -72,3 +72,9 @@ def test_setup_asks_about_a_second_status_and_names_a_switch(serve):
     said = " ".join(team(serve, rows).run("setup", "--dry-run").out.split())
     assert "Does the Production column say whether a video has gone out?" in said
     assert "The Draft column seems to say whether a row may go out" in said
+
+
+def test_followers_are_shown_with_their_leader(serve):
+    lanes = {"clips": {"kind": "folder", "path": "clips", "follows": "main"}}
+    said = serve([["topic", "status"], ["Moss"]], set_up=False, lanes=lanes).run("setup", "--dry-run").out
+    assert "main, clips" in said and "No waiting row goes" not in said
