@@ -23,7 +23,7 @@ SEVEN_DAYS = (
 def login(app: App, lane: str | None, for_sheet: bool, client: Path | None, no_browser: bool) -> int:
     """Sign in for a lane or for the sheet. The sign-in also serves whatever else names the same credentials file."""
     settings = app.settings
-    target = settings.sheet_credentials if for_sheet else _credentials_file(settings, lane)
+    target = settings.sheet_credentials if for_sheet else _credentials_file(app, lane)
     if target.exists() and b'"service_account"' in target.read_bytes():
         raise Misconfigured(f"{target.name} holds a service account's key. Name another file as `credentials`.")
     if not can_ask():
@@ -45,9 +45,10 @@ def _google_sign_ins(settings: Settings) -> dict[str, GoogleSignIn]:
     return {name: found for name, found in sign_ins.items() if found}
 
 
-def _credentials_file(settings: Settings, lane: str | None) -> Path:
-    """Return the file of the named lane, or with None the one file that all lanes use."""
-    files = {found.file for name, found in _google_sign_ins(settings).items() if lane in (None, name)}
+def _credentials_file(app: App, lane: str | None) -> Path:
+    """Return the one file that the named lanes use, or with None all lanes."""
+    meant = app.lanes if lane is None else app.lanes_meant(lane)
+    files = {found.file for name, found in _google_sign_ins(app.settings).items() if name in meant}
     if len(files) != 1:
         raise Misconfigured("Name a lane that signs in to Google with --lane, or give --sheet for the sheet.")
     return files.pop()

@@ -149,11 +149,9 @@ def _destination_of_removed_lane(app: App, intents: Iterable[Intent], lane_name:
 
 
 def _lane_meant(app: App, name: str | None, destinations: Collection[str]) -> ConfiguredLane:
-    """Return the named lane. No name is needed where the settings have only one of these destinations."""
-    lanes = [lane for lane in one_per_destination(app.lanes.values()) if lane.destination in destinations]
-    if name is None and len(lanes) == 1:
-        return lanes[0]
-    return app.lane(name)
+    """Return the named lane. No word, or one for several lanes, will do if only one has one of these destinations."""
+    lanes = [lane for lane in one_per_destination(app.chosen_lanes(name)) if lane.destination in destinations]
+    return lanes[0] if len(lanes) == 1 else app.lane(name)
 
 
 def rebuild(app: App) -> int:

@@ -109,3 +109,11 @@ def test_the_span_of_a_pause(tmp_path, start, end, expected):
         else:
             with pytest.raises(Misconfigured, match=expected):
                 pauses.read_span(app, start, end)
+
+
+def test_a_command_for_one_account_takes_a_word_for_several_lanes_if_only_one_fits(serve):
+    lanes, sheet = {"site": SITE | {"follows": "main"}}, {"lane_words": {"Short": ["main", "site"]}}
+    project = serve(topics("Moss"), lanes=lanes, sheet=sheet)
+    assert project.run("adopt", "--all", "--lane", "short").code == 0
+    assert "main, site" in project.run("adopt", "t1", "some-id", "--lane", "short").err
+    assert "Name a lane" not in project.run("login", "--lane", "YouTube").err
