@@ -166,3 +166,12 @@ def test_chapters_follow_a_typed_description(narrate, services):
     text = "\n".join(f"# {name}\nHi.\n[pause 10s]" for name in ("Roots", "Leaves", "Spores"))
     (video,) = narrate(topics("Moss", script=[text], description=["Mine."]), shape="wide").cycle().channel.videos
     assert video.snippet["description"] == "Mine.\n\n0:00 Roots\n0:10 Leaves\n0:21 Spores"
+
+
+def test_a_script_that_the_renders_tab_has_no_room_for_is_left_out_whole(narrate, monkeypatch):
+    monkeypatch.setattr("sheets.views.renders._CHARACTERS_OF_ALL_SCRIPTS", 120)
+    project = narrate(topics("Moss", "Ferns"))
+    project.create()
+    with project.worker() as app:
+        *_, first, second = renders_grid(app.sheet.peek().queue, [], [], app.clock.now(), UTC)
+    assert first[-1].endswith("leaf by leaf.") and not any("[show" in cell for cell in second)
