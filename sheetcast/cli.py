@@ -139,11 +139,16 @@ def init(
     narrated: Annotated[bool, Option("--narrated", help="For spoken videos with captions.")] = False,
     sheet: Annotated[str | None, Option(help="With --google: the sheet's address.")] = None,
     timezone: Annotated[str | None, Option(help="Such as Europe/Berlin.")] = None,
+    answer: Annotated[list[str] | None, Option(metavar="NAME=ANSWER", help="With --google: skip a question.")] = None,
 ) -> None:
-    """Write starter settings that run as they are."""
+    """Start a project. With --google it asks for all that it needs."""
     from sheetcast.commands import init as command
 
-    _run_and_exit(lambda: command.init(folder, google=google, narrated=narrated, sheet=sheet, timezone=timezone))
+    _run_and_exit(
+        lambda: command.init(
+            folder, google=google, narrated=narrated, sheet=sheet, timezone=timezone, answers=answer or []
+        )
+    )
 
 
 @cli.command()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
 from core.model.columns import OURS, Column
 from core.model.failures import Failure, NeedsPerson
@@ -14,7 +15,10 @@ from sheets.safe import binding
 from sheets.safe.session import SheetSession
 from sheets.tables.base import Snapshot
 
-_WRITE_AS_YOURSELF = "Turn off Remain anonymous, and write to the bot as yourself."
+if TYPE_CHECKING:
+    from alerts.telegram import Telegram
+
+WRITE_AS_YOURSELF = "Turn off Remain anonymous, and write to the bot as yourself."
 
 
 def doctor(app: App) -> int:
@@ -28,6 +32,13 @@ def doctor(app: App) -> int:
     if any(lane.google_sign_in() for lane in app.settings.lanes.values()):
         say(f"note {SEVEN_DAYS}")
     return int(bool(failed))
+
+
+def require_all_well(app: App, *, but: str) -> None:
+    """Make every check except the named one, and raise the first thing that is to be fixed."""
+    for name, check in _checks(app):
+        if name != but:
+            check()
 
 
 def _checks(app: App) -> Iterator[tuple[str, Callable[[], str]]]:
@@ -92,18 +103,22 @@ def _check_telegram(app: App) -> str:
 
     telegram = app.telegram
     name = telegram.name()
-    if telegram.has_webhook():
-        raise NeedsPerson(
-            f"{name} still has a webhook, so its messages go to another program, such as n8n, and not to sheetcast. "
-            "Switch that workflow off, then open https://api.telegram.org/bot<TOKEN>/deleteWebhook with your token in "
-            "place of <TOKEN>. Or make a new bot."
-        )
+    require_no_webhook(telegram)
     if shared := SHARED_IDS.intersection(settings.operators):
-        raise NeedsPerson(f"Take {min(shared)} out of operators: strangers share that id. {_WRITE_AS_YOURSELF}")
+        raise NeedsPerson(f"Take {min(shared)} out of operators: strangers share that id. {WRITE_AS_YOURSELF}")
     if not settings.chat:
         raise NeedsPerson(_propose_chats(app, name))
     summary = f"{name} writes to {telegram.chat_name()}"
     return summary if settings.operators else f"{summary}; nobody may command it, since operators is not set"
+
+
+def require_no_webhook(telegram: "Telegram") -> None:
+    if telegram.has_webhook():
+        raise NeedsPerson(
+            f"{telegram.name()} still has a webhook, so its messages go to another program, such as n8n, and not to "
+            "sheetcast. Switch that workflow off, then open https://api.telegram.org/bot<TOKEN>/deleteWebhook with "
+            "your token in place of <TOKEN>. Or make a new bot."
+        )
 
 
 def _propose_chats(app: App, bot_name: str) -> str:
@@ -118,5 +133,5 @@ def _propose_chats(app: App, bot_name: str) -> str:
         if message.user:
             lines.append(f"         operators = [{message.user}]")
         else:
-            lines.append(f"         # No operator, since it was written anonymously. {_WRITE_AS_YOURSELF}")
+            lines.append(f"         # No operator, since it was written anonymously. {WRITE_AS_YOURSELF}")
     return "\n".join(lines)

@@ -1,6 +1,8 @@
 """`login`: sign in to Google, and save the sign-in as a credentials file."""
 
 import webbrowser
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import typer
@@ -24,19 +26,31 @@ def login(app: App, lane: str | None, for_sheet: bool, client: Path | None, no_b
     """Sign in for a lane or for the sheet. The sign-in also serves whatever else names the same credentials file."""
     settings = app.settings
     target = settings.sheet_credentials if for_sheet else _credentials_file(app, lane)
-    if target.exists() and b'"service_account"' in target.read_bytes():
+    if holds_a_key(target):
         raise Misconfigured(f"{target.name} holds a service account's key. Name another file as `credentials`.")
     if not can_ask():
         raise Misconfigured("Signing in needs a terminal. Or sign in on another machine, and copy the file here.")
-    ask_for_address = _ask_for_address if no_browser or not _has_browser() else None
-    client = client or _default_client_file(settings, target)
-    sign_in(client, target, _scopes_needed(settings, target), settings.endpoints.google, ask_for_address)
+    ask = partial(typer.prompt, prompt_suffix=" ")
+    consent(settings, client or _default_client_file(settings, target), target, ask=ask, no_browser=no_browser)
     say(f"Signed in; saved in {target.name}. {SEVEN_DAYS}")
     if not for_sheet:
         for name, found in _google_sign_ins(settings).items():
             if found.file == target:
                 _confirm_account(app, name)
     return 0
+
+
+def consent(
+    settings: Settings, client: Path, target: Path, *, ask: Callable[[str], str], no_browser: bool = False
+) -> None:
+    """Take a person through Google's consent screen, for all that uses the target. `ask` puts a question to them."""
+    ask_for_address = partial(_ask_for_address, ask) if no_browser or not _has_browser() else None
+    sign_in(client, target, _scopes_needed(settings, target), settings.endpoints.google, ask_for_address)
+
+
+def holds_a_key(credentials: Path) -> bool:
+    """Say whether the file is a service account's key, and not a person's sign-in."""
+    return credentials.exists() and b'"service_account"' in credentials.read_bytes()
 
 
 def _google_sign_ins(settings: Settings) -> dict[str, GoogleSignIn]:
@@ -87,7 +101,7 @@ def _has_browser() -> bool:
         return False
 
 
-def _ask_for_address(address: str) -> str:
+def _ask_for_address(ask: Callable[[str], str], address: str) -> str:
     say(f"Open this on any device, and allow access:\n\n{address}\n")
     say("The browser then says that a page on localhost can't be reached. That is as it should be.")
-    return str(typer.prompt("Paste that page's whole address here"))
+    return ask("Paste that page's whole address here:")

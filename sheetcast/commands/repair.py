@@ -1,7 +1,7 @@
 """The commands that compare the ledger with what is really out, and put it right."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import asdict
 
 import typer
@@ -94,23 +94,34 @@ def _adopt_all(app: App, lane_name: str | None) -> int:
     # `--all` is for the audit's sake, so it means the account that can be audited.
     candidates = auditing.auditable(app.lanes.values()) or app.lanes.values()
     lane = _lane_meant(app, lane_name, {lane.destination for lane in candidates})
+    refusals = []
+
+    def report(refusal: str) -> None:
+        refusals.append(refusal)
+        say(refusal)
+
+    adopted = adopt_linked_rows(app, lane, report)
+    if refusals:
+        say(f"Adopted {adopted}. {len(refusals)} could not be; their rows are as they were.")
+        return 1
+    say(f"Adopted {adopted}.")
+    return 0
+
+
+def adopt_linked_rows(app: App, lane: ConfiguredLane, report: Callable[[str], None]) -> int:
+    """Adopt each row that has a new link, and return how many were. `report` is told of each that can't be."""
     reading = app.sheet.sync(always_write=True)
     lane.signed_in(app.clock)  # A sign-in that has ended is reported once, and not for every row.
-    adopted = failed = 0
+    adopted = 0
     for row_id, link in repair.adoptable(app.publisher, lane, app.routing, reading):
         try:
             repair.adopt(app.publisher, lane, app.routing, reading, row_id, link)
             adopted += 1
         except (NeedsPerson, Misconfigured, LeaseLost) as failure:
             row = reading.sheet.by_id[row_id]
-            say(f"Row {row.at + 1}, {row.topic[:60]} ({row_id}): {failure}")
-            failed += 1
+            report(f"Row {row.at + 1}, {row.topic[:60]} ({row_id}): {failure}")
     app.sheet.sync(always_write=True)
-    if failed:
-        say(f"Adopted {adopted}. {failed} could not be; their rows are as they were.")
-        return 1
-    say(f"Adopted {adopted}.")
-    return 0
+    return adopted
 
 
 def resolve(

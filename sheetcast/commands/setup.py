@@ -1,6 +1,7 @@
 """`setup`: showing how a sheet is read, agreeing on its words, and making it ours to run."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 import typer
@@ -162,7 +163,8 @@ def _refuse_to_republish(
 def _set_up(app: App, snapshot: Snapshot, existing: Status) -> int:
     session, snapshot = app.sheet.session, add_columns_of_sources(app, snapshot)
     _describe(_plan(app, session, snapshot, existing), session, dry_run=False)
-    print_outcome(make_ready(app, existing))
+    for line in outcome_lines(make_ready(app, existing)):
+        say(line)
     return 0
 
 
@@ -187,15 +189,15 @@ def make_ready(app: App, existing: Status) -> SheetState:
     return reading
 
 
-def print_outcome(reading: SheetState) -> None:
+def outcome_lines(reading: SheetState) -> Iterator[str]:
     """Say which rows are held, and how many would go out."""
     queue = reading.queue
     held = [(verdict.row, verdict.to_mend) for verdict in queue.verdicts if verdict.row and verdict.to_mend]
     for row, problem in held[:_HELD_ROWS_SHOWN]:
-        say(f"Held: row {row.number}, {row.topic[:40]}: {worded(problem, queue.names)}")
+        yield f"Held: row {row.number}, {row.topic[:40]}: {worded(problem, queue.names)}"
     waiting = len(queue.waiting) + queue.unexamined
     outcome = f"The sheet is ready. Would publish {waiting:,} of {len(reading.sheet.rows):,} rows."
-    say(f"{outcome} Held, each with a note: {len(held):,}." if held else outcome)
+    yield f"{outcome} Held, each with a note: {len(held):,}." if held else outcome
 
 
 def _describe(plan: sheet_setup.SetupPlan, session: SheetSession, *, dry_run: bool) -> None:

@@ -65,7 +65,7 @@ def fresh(serve, monkeypatch):
     (project.folder / "client.json").write_text(json.dumps({"installed": CLIENT}))
     project.lands_on = "http://localhost:1/?state={state}&code=code-main"
 
-    def paste(address):
+    def paste(ask, address):
         project.asked = {key: value for key, (value,) in parse_qs(urlsplit(address).query).items()}
         return project.lands_on.format(**project.asked)
 

@@ -1,0 +1,5 @@
+"""The conversation of `init --google`, which leads from a sheet's address to settings that are ready to run.
+
+Start at steps.py. Only the answers are saved. Every run goes through all the steps from the first, and a question whose
+saved answer still passes its check is not asked. So there is no progress to record, and any answer can be changed.
+"""
