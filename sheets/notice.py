@@ -24,6 +24,7 @@ from core.queue.slips import Comparison, compare
 from core.wording import problems as wording
 from core.wording.notes import asks_about_a_slip
 from sheets.cells.columns import cell_at
+from sheets.cells.note_cell import has_our_part
 from sheets.cells.remembered import TIME_COLUMNS, CellsToRemember, caption_columns, links_of, own_columns
 from sheets.cells.rows import Row, Sheet
 from sheets.examined import EDITED, MOST_QUESTIONS, keep_examining
@@ -102,7 +103,8 @@ def notice(
     watched = watched_in(sheet, policy, [*lost, *missing])
     if memory.first_names:  # A column that has only just been added tells no row from what it was before.
         added = {OWN_COLUMN + name for name in {*sheet.first_names.values()} - {*memory.first_names.values()}}
-        watched = replace(watched, marks=[mark for mark in watched.marks if mark not in added])
+        marks = replace(watched.marks, cells=[cell for cell in watched.marks.cells if cell not in added])
+        watched = replace(watched, marks=marks)
     stray_rows = _count_stray_rows(sheet)
 
     changes = _changed_rows(ledger, sheet, new_ids, is_live=is_live, is_rebuilt=memory.is_rebuilt)
@@ -187,22 +189,14 @@ def _changed_rows(
     ledger: Ledger, sheet: Sheet, new_ids: Mapping[int, str], *, is_live: bool, is_rebuilt: bool
 ) -> Changes:
     """Return the rows whose checksums have changed, with all that is remembered of their ids and their words."""
-    unseen, changed = ledger.memory.checksums(), dict[str, tuple[Row, int]]()
-    originals, without_an_id = _originals(ledger, sheet), []
-    for row, checksum in _checksums(sheet):
-        row_id = row.id or new_ids.get(row.at, "")
-        if not 0 < len(row_id) <= MAX_ROW_ID or originals.get(row_id, row) is not row:
-            without_an_id.append(row)
-        elif unseen.pop(row_id, None) != checksum:
-            changed[row_id] = row, checksum
-    gone = [row_id for row_id in unseen if row_id not in sheet.repeats]
+    changed, gone, without_an_id = _by_checksum(ledger, sheet, new_ids)
     if not (changed or gone):
         return Changes((), {})
 
     before, claimed = ledger.memory.among([*changed, *gone]), ledger.memory.claimed(list(changed))
     owners = _link_owners(ledger, sheet, {row_id: row for row_id, (row, _) in changed.items()}, claimed)
     asked = _asked_about_in_notes(sheet) if is_rebuilt else ()
-    # Our writes leave a token in a row of Google Sheets. In a file, only a tick that has lost its topic shows a reuse.
+    # A file has no write tokens, so there a tick that has lost its topic must show that a row is reused.
     has_a_spare_tick = not is_live and any(before[row_id].cells.get(Column.APPROVED) == YES for row_id in gone)
     reader = CellsToRemember(sheet)
     rows = [
@@ -216,7 +210,7 @@ def _changed_rows(
             link=as_kept(next(iter(links_of(sheet, row)), "")),
             link_owners=owners.get(row_id, ()),
             is_recomputed=sheet.is_recomputed(row),
-            is_reused=not row.id and (has_a_spare_tick or bool(sheet.text(row, Column.WRITE_TOKEN))),
+            is_reused=row_id in before if row.id else has_a_spare_tick or _has_been_written(sheet, row),
             was_asked_about=row.at in asked,
         )
         for row_id, (row, checksum) in changed.items()
@@ -225,6 +219,25 @@ def _changed_rows(
     awaited = (row for row in without_an_id if not row.id or row.word not in AT_REST)
     words_without_an_id = {words_of(row.topic) for row in awaited} if gone else set()
     return Changes(rows, before, _namesakes(ledger, rows, before), words_without_an_id)
+
+
+def _by_checksum(
+    ledger: Ledger, sheet: Sheet, new_ids: Mapping[int, str]
+) -> tuple[dict[str, tuple[Row, int]], list[str], list[Row]]:
+    """Return the changed rows with their checksums, the ids that have gone, and the rows with no id of their own."""
+    unseen, changed = ledger.memory.checksums(), {}
+    originals, without_an_id = _originals(ledger, sheet), []
+    for row, checksum in _checksums(sheet):
+        row_id = row.id or new_ids.get(row.at, "")
+        if not 0 < len(row_id) <= MAX_ROW_ID or originals.get(row_id, row) is not row:
+            without_an_id.append(row)
+        elif unseen.pop(row_id, None) != checksum:
+            changed[row_id] = row, checksum
+    return changed, [row_id for row_id in unseen if row_id not in sheet.repeats], without_an_id
+
+
+def _has_been_written(sheet: Sheet, row: Row) -> bool:
+    return bool(sheet.text(row, Column.WRITE_TOKEN)) or has_our_part(sheet.text(row, Column.NOTE))
 
 
 def _checksums(sheet: Sheet) -> Iterator[tuple[Row, int]]:
@@ -266,17 +279,24 @@ def _link_owners(
     links = {row_id: found for row_id, row in changed.items() if (found := links_of(sheet, row))}
     if not links:
         return {}
-    # However a link is spelled, the platform's id is one of its last few words.
-    ids_in = {link: re.findall(r"[\w-]{6,}", link)[-8:] for found in links.values() for link in found}
-    posted = ledger.memory.posted_as(list({word for words in ids_in.values() for word in words}))
-    ours = {link: {owner for word in words for owner in posted.get(word, ())} for link, words in ids_in.items()}
+    owners = _posted_under(ledger, {link for found in links.values() for link in found})
     unclaimed = {link for row_id, found in links.items() if row_id not in claimed for link in found}
-    linked = ledger.memory.linked_as([link for link in unclaimed if not ours[link]])
-    marked = ledger.memory.out_under([as_kept(link) for link in ids_in if not ours[link]])
-    # In an archive several topics may share one video, so only a link that has been one topic's alone is that topic's.
-    marked = {link: words for link, words in marked.items() if len(words) == 1}
-    owners = {link: ours[link] or linked.get(link) or marked.get(as_kept(link)) or set() for link in ids_in}
-    return {row_id: {owner for link in found for owner in owners[link]} for row_id, found in links.items()}
+    owners |= ledger.memory.linked_as(list(unclaimed - owners.keys()))
+    owners |= _marked_used_under(ledger, {link for found in links.values() for link in found} - owners.keys())
+    return {row_id: {owner for link in found for owner in owners.get(link, ())} for row_id, found in links.items()}
+
+
+def _posted_under(ledger: Ledger, links: Collection[str]) -> dict[str, set[str]]:
+    """Find our own releases. However a link is spelled, the platform's id is one of its last few words."""
+    ids_in = {link: re.findall(r"[\w-]{6,}", link)[-8:] for link in links}
+    posted = ledger.memory.posted_as(list({word for words in ids_in.values() for word in words}))
+    return {link: posted[word] for link, words in ids_in.items() for word in words if word in posted}
+
+
+def _marked_used_under(ledger: Ledger, links: Collection[str]) -> dict[str, set[str]]:
+    """Find the used rows. In an archive several topics may share one video, and then the link is none of theirs."""
+    kept = {as_kept(link): link for link in links}
+    return {kept[link]: owners for link, owners in ledger.memory.out_under(list(kept)).items() if len(owners) == 1}
 
 
 def _asked_about_in_notes(sheet: Sheet) -> set[int]:

@@ -1,7 +1,7 @@
 """What the ledger remembers of every row that it has seen, claimed or not."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
@@ -46,6 +46,27 @@ def words_of(topic: str) -> str:
 
 def is_same_topic(one: str, other: str) -> bool:
     return one == other or words_of(one) == words_of(other)
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What tells apart two topics with the same words: the date, and what their videos are made from."""
+
+    cells: Sequence[str] = ()
+    video_kinds: Mapping[str, str] = field(default_factory=dict)
+    """The kind of video that each lane wants, by its name in lower case, if they don't all want the same."""
+    default_lanes: Collection[str] = ()
+
+    def of(self, cells: Cells) -> dict[str, str]:
+        """Return the marks that are filled in."""
+        marks = {cell: cells[cell] for cell in self.cells if cells.get(cell)}
+        if self.video_kinds:
+            kinds = {self.video_kinds.get(lane, "") for lane in self.lanes_of(cells.get(Column.LANES, ""))}
+            marks[Column.LANES] = f"video {sorted(kinds)}"
+        return marks
+
+    def lanes_of(self, cell: str) -> set[str]:
+        return set(cell.split(", ") if cell else self.default_lanes)
 
 
 class Claimed(NamedTuple):

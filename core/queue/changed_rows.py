@@ -10,13 +10,14 @@ from typing import Generic, TypeVar
 
 from core.model.cell_types import Tick
 from core.model.columns import COLUMNS, Column, SentWith, Status, columns_sent_with
-from core.model.memory import FORMULA, LastSeen, RowVersion
+from core.model.memory import FORMULA, LastSeen, Marks, RowVersion
 from core.queue.facts import Policy
 
 Version = TypeVar("Version", bound=RowVersion)
 WORDS = (Column.TOPIC, Column.FILE, *columns_sent_with(SentWith.TEXT))
 DECLARATIONS = tuple(column for column, spec in COLUMNS.items() if spec.sent_with and isinstance(spec.type, Tick))
 STEERING = (Column.APPROVED, Column.PRIVACY, Column.PUBLISH_AT, Column.LANES, Column.SERIES, *DECLARATIONS)
+_PARTIAL = "partial"
 
 
 @dataclass(frozen=True)
@@ -25,11 +26,9 @@ class Watched:
 
     cells: Sequence[str]
     """The cells in which a slip can do harm."""
-    marks: Sequence[str]
-    """The cells that tell apart two topics with the same words: the date, and what a video is made from."""
+    marks: Marks
     approved: Sequence[str]
     """The cells that an approval is for."""
-    default_lanes: Collection[str]
     default_privacies: Collection[str]
     allow_repeats: bool = False
 
@@ -41,14 +40,18 @@ class Watched:
         and all, so nobody approves those. The third are the lanes' own captions.
         """
         lanes = policy.routing.lanes.values()
+        kinds = {lane.name.casefold(): lane.video for lane in lanes}
         ours = [column for made_from in policy.renderers for column in made_from.columns if column is not Column.TOPIC]
         return cls(
             cells=list(
                 dict.fromkeys([Column.STATUS, Column.URL, *STEERING, *WORDS, *ours, *named, *unnamed, *captions])
             ),
-            marks=list(dict.fromkeys([Column.PUBLISH_AT, Column.FILE, *ours, *named, *unnamed])),
+            marks=Marks(
+                list(dict.fromkeys([Column.PUBLISH_AT, Column.FILE, *ours, *named, *unnamed])),
+                video_kinds=kinds if len(set(kinds.values())) > 1 else {},
+                default_lanes={name.casefold() for name in policy.routing.default},
+            ),
             approved=[*WORDS, Column.PRIVACY, Column.LANES, *ours, *named, *captions],
-            default_lanes={name.casefold() for name in policy.routing.default},
             default_privacies={lane.audience("") for lane in lanes},
             allow_repeats=policy.allow_repeats,
         )
@@ -66,7 +69,7 @@ class ChangedRow(RowVersion):
     is_recomputed: bool = False
     """Whether its fingerprint takes in a formula, and so may change with nobody typing."""
     is_reused: bool = False
-    """Whether it has no id, though it has been some topic's row before."""
+    """Whether it has been some topic's row before. That matters only if it is a new topic now."""
     was_asked_about: bool = False
     """Whether its note has a question from a ledger that has since been lost."""
 
@@ -96,7 +99,7 @@ class Changes:
 class Namesakes(Generic[Version]):
     """Versions of rows, found by their words. A topic that recurs daily has thousands, so marks are indexed too."""
 
-    def __init__(self, marks: Sequence[str], versions: Iterable[Version] = ()) -> None:
+    def __init__(self, marks: Marks, versions: Iterable[Version] = ()) -> None:
         self._marks = marks
         self._index: dict[tuple[str, ...], dict[int, Version]] = defaultdict(dict)
         for version in versions:
@@ -115,27 +118,31 @@ class Namesakes(Generic[Version]):
 
     def same_as(self, row: RowVersion) -> Iterator[Version]:
         """Yield those that the row would repeat: it has their words, and no mark that is filled in and differs."""
-        marks = {mark: value for mark in self._marks if (value := row.cells.get(mark, FORMULA)) != FORMULA}
+        marks = {mark: value for mark, value in self._marks.of(row.cells).items() if value != FORMULA}
         if not marks:
             yield from self.with_words_of(row)
             return
-        yield from self._index.get((row.words, row.fingerprint), {}).values()
-        fewest = min(
-            (self._candidates(row.words, *mark) for mark in marks.items()), key=lambda found: sum(map(len, found))
-        )
-        for version in (version for part in fewest for version in part.values()):
-            if all(version.cells.get(mark) in (value, FORMULA) for mark, value in marks.items()):
+        # Version 0.2.0 kept no marks, so only a fingerprint shows that they are the same.
+        has_marks_of_its_own = marks.keys() != {Column.LANES}
+        for version in self._index.get((row.words, _PARTIAL), {}).values():
+            if version.fingerprint == row.fingerprint or not has_marks_of_its_own:
                 yield version
+        candidates = (self._sharing(row.words, *mark) for mark in marks.items())
+        for sharing in min(candidates, key=lambda found: sum(map(len, found))):
+            yield from (version for version in sharing.values() if self._agrees(version, marks))
 
-    def _candidates(self, words: str, mark: str, value: str) -> list[dict[int, Version]]:
+    def _sharing(self, words: str, mark: str, value: str) -> list[dict[int, Version]]:
         return [self._index.get((words, mark, each), {}) for each in (value, FORMULA)]
 
+    def _agrees(self, version: Version, marks: Mapping[str, str]) -> bool:
+        its_own = self._marks.of(version.cells)
+        return all(its_own.get(mark) in (value, FORMULA) for mark, value in marks.items())
+
     def _keys(self, version: Version) -> Iterator[tuple[str, ...]]:
+        marks = [(_PARTIAL,)] if version.is_partial else self._marks.of(version.cells).items()
         for words in {version.words, version.cells.get(Column.TOPIC, "")} - {""}:
             yield (words,)
-            if version.is_partial:
-                yield words, version.fingerprint
-            yield from ((words, mark, version.cells[mark]) for mark in self._marks if mark in version.cells)
+            yield from ((words, *mark) for mark in marks)
 
 
 def find_pasts(changes: Changes, watched: Watched) -> dict[str, LastSeen]:
@@ -146,28 +153,41 @@ def find_pasts(changes: Changes, watched: Watched) -> dict[str, LastSeen]:
         for row in changes.rows
         if (own := standing.get(row.row_id)) and row.words in (own.words, own.seen_words)
     }
-    uprooted = Namesakes(watched.marks, (past for row_id, past in standing.items() if row_id not in pasts))
-    _match([row for row in changes.rows if row.row_id not in pasts], uprooted, pasts)
-    # Only in a new row can a date or a script make known words a new topic.
-    for row in changes.rows:
-        if row.row_id in standing and row.row_id not in pasts and (past := next(uprooted.with_words_of(row), None)):
+    _follow_moved_words(changes.rows, standing, pasts, watched.marks)
+    _follow_ids(changes, pasts)
+    if not watched.allow_repeats:
+        earlier = Namesakes(watched.marks, (past for past in changes.namesakes if not past.in_sheet))
+        _match(changes.rows, earlier, pasts)
+    # New words where a topic has just moved away are compared with it too, so that they can be asked about.
+    return {row.row_id: standing[row.row_id] for row in changes.rows if row.row_id in standing} | pasts
+
+
+def _follow_moved_words(
+    rows: Sequence[ChangedRow], standing: Mapping[str, LastSeen], pasts: dict[str, LastSeen], marks: Marks
+) -> None:
+    """Find the topics that have left their ids since the last read, in the rows that have their words now."""
+    uprooted = Namesakes(marks, (past for row_id, past in standing.items() if row_id not in pasts))
+    _match(rows, uprooted, pasts)
+    # A date or a script makes known words a new topic only in a new row, and not just as a waiting namesake vanishes.
+    for row in (row for row in rows if row.row_id not in pasts):
+        namesakes = (past for past in uprooted.with_words_of(row) if row.row_id in standing or not past.has_gone_out)
+        if past := next(namesakes, None):
             pasts[row.row_id] = past
             uprooted.remove(past)
+
+
+def _follow_ids(changes: Changes, pasts: dict[str, LastSeen]) -> None:
+    """Take a row for the topic under its id, if that has been reworded, or had left the sheet and is back."""
     moved = {past.row_id for past in pasts.values()}
     for row in changes.rows:
         own = changes.before.get(row.row_id)
-        is_its_own = own and (row.row_id not in moved if own.in_sheet else row.words == own.words)
-        if own and is_its_own:
+        if own and (row.row_id not in moved if own.in_sheet else row.words == own.words):
             pasts.setdefault(row.row_id, own)
-    if not watched.allow_repeats:
-        earlier = Namesakes(watched.marks, (past for past in changes.namesakes if not past.in_sheet))
-        _match([row for row in changes.rows if row.row_id not in pasts], earlier, pasts)
-    return {row.row_id: standing[row.row_id] for row in changes.rows if row.row_id in standing} | pasts
 
 
 def _match(rows: Sequence[ChangedRow], candidates: Namesakes[LastSeen], pasts: dict[str, LastSeen]) -> None:
     for row in rows:
-        if past := next(candidates.same_as(row), None):
+        if row.row_id not in pasts and (past := next(candidates.same_as(row), None)):
             pasts[row.row_id] = past
             candidates.remove(past)
 
@@ -206,7 +226,7 @@ def _is_as_it_was(row: ChangedRow, past: LastSeen | None, watched: Watched) -> b
     """Say whether the row has the id, words and marks that it was last seen with."""
     if past is None or not past.in_sheet or (past.row_id, past.seen_words) != (row.row_id, row.words):
         return False
-    return past.is_partial or all(past.cells.get(mark) == row.cells.get(mark) for mark in watched.marks)
+    return past.is_partial or watched.marks.of(past.cells) == watched.marks.of(row.cells)
 
 
 def _is_another(other: RowVersion, row: ChangedRow, past: LastSeen | None) -> bool:

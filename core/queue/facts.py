@@ -9,7 +9,7 @@ from core.model.columns import Names, Status
 from core.model.content import Content, MadeFrom
 from core.model.health import Trouble
 from core.model.lanes import Pause, Request, Routing, Stamp
-from core.model.memory import LastSeen
+from core.model.memory import LastSeen, Marks
 from core.model.posted import Update
 from core.model.records import Intent, Topic
 from core.queue.problems import Problem
@@ -74,8 +74,7 @@ class SheetFacts:
     """How many waiting rows lie beyond the look-ahead."""
     unexamined_in_question: Collection[str] = ()
     """The ids of the rows that a slip has changed, and that were too many to examine."""
-    marks: Sequence[str] = ()
-    """The cells that tell apart two topics with the same words."""
+    marks: Marks = field(default_factory=Marks)
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ until it is put back or confirmed.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
 
 from core.model.columns import AT_REST, Column, Status
-from core.model.memory import DUE, FORMULA, NO, ON_PURPOSE, UNKNOWN_PAST, YES, Cells, LastSeen
+from core.model.memory import DUE, FORMULA, NO, ON_PURPOSE, UNKNOWN_PAST, YES, Cells, LastSeen, as_kept
 from core.model.states import OPEN_TOPICS, TopicState
 from core.queue.changed_rows import DECLARATIONS, ChangedRow, Changes, Watched, find_pasts, find_repeats
 
@@ -79,25 +79,38 @@ def compare(changes: Changes, watched: Watched, settles_at: datetime) -> Compari
     repeats = find_repeats(changes, pasts, watched)
     steps = [_step(row, pasts.get(row.row_id), row.row_id in repeats, watched) for row in changes.rows]
 
-    known_words = {past.words for past in (*changes.before.values(), *changes.namesakes)}
-    unexplained = [step for step in steps if not (step.is_on_purpose or step.is_next_topic)]
-    loosened = [(step, edit) for step in unexplained for edit in step.edits if _is_looser(edit, step, watched)]
-    is_at_stake = bool(loosened) or any(map(_was_stopped, unexplained))
-    has_a_sign = (
-        _was_emptied(unexplained, changes)
-        or _has_moved(loosened, unexplained)
-        or _has_parted(unexplained, changes, known_words)
-        or _was_set_back(unexplained, changes)
-    )
-    is_slip = is_at_stake and has_a_sign and not changes.spans_many_reads
-
-    distrusts_all = changes.counter_went_back or changes.still_lacks_a_column or (is_slip and changes.lost_a_column)
-    rows = []
-    for step in steps:
-        has_known_words = step.row.row_id not in pasts and step.row.words in known_words and not step.is_repeat
-        is_unknown = not step.past.in_sheet and (distrusts_all or (is_slip and has_known_words))
-        rows.append(_remember(step, watched, settles_at, is_slip=is_slip, is_unknown=is_unknown))
+    is_slip = _is_slip(steps, changes, watched)
+    unknown = _rows_of_unknown_past(steps, pasts, changes, is_slip=is_slip)
+    rows = [
+        _remember(step, watched, settles_at, is_slip=is_slip, is_unknown=step.row.row_id in unknown) for step in steps
+    ]
     return _account_for_the_rest(is_slip, steps, rows, changes, watched)
+
+
+def _is_slip(steps: Sequence[_Step], changes: Changes, watched: Watched) -> bool:
+    steps = [step for step in steps if not (step.is_on_purpose or step.is_next_topic)]
+    loosened = [(step, edit) for step in steps for edit in step.edits if _is_looser(edit, step, watched)]
+    is_at_stake = bool(loosened) or any(map(_was_stopped, steps))
+    if changes.spans_many_reads or not is_at_stake:
+        return False
+    return (
+        _was_emptied(steps, changes)
+        or _has_moved(loosened, steps)
+        or _has_parted(steps, changes)
+        or _was_set_back(steps, changes)
+    )
+
+
+def _rows_of_unknown_past(
+    steps: Sequence[_Step], pasts: Mapping[str, LastSeen], changes: Changes, *, is_slip: bool
+) -> set[str]:
+    """Return the ids of the new rows that may be a slip's work. Nothing is known of what they were meant to say."""
+    if changes.counter_went_back or changes.still_lacks_a_column or (is_slip and changes.lost_a_column):
+        return {step.row.row_id for step in steps if not step.past.in_sheet}
+    new = [step.row for step in steps if step.row.row_id not in pasts and not step.is_repeat]
+    known_words = _ids_by_words(changes) if is_slip else {}
+    displaced = _displaced_values(changes, pasts)
+    return {row.row_id for row in new if row.words in known_words or as_kept(row.topic) in displaced}
 
 
 def confirmed(past: LastSeen, watched: Watched) -> LastSeen:
@@ -188,7 +201,7 @@ def _is_looser(edit: Edit, step: _Step, watched: Watched) -> bool:
             was_due, is_due = past.cells.get(DUE), step.row.cells.get(DUE)
             return bool(old) and not (was_due and is_due and is_due >= was_due)
         case Column.LANES:
-            return not _lanes(new, watched) <= _lanes(old, watched)
+            return not watched.marks.lanes_of(new) <= watched.marks.lanes_of(old)
         case Column.SERIES:
             return bool(old)
         case _ if cell in DECLARATIONS:
@@ -201,10 +214,6 @@ def _was_stopped(step: _Step) -> bool:
     return not step.past.has_gone_out and any(
         (edit.cell, edit.new) == (Column.STATUS, Status.HOLD) for edit in step.edits
     )
-
-
-def _lanes(cell: str, watched: Watched) -> set[str]:
-    return set(cell.split(", ") if cell else watched.default_lanes)
 
 
 # The four signs of a mechanical change
@@ -225,13 +234,15 @@ def _has_moved(loosened: Sequence[tuple[_Step, Edit]], steps: Sequence[_Step]) -
     return any(left[edit.cell, edit.new] if edit.new else arrived[edit.cell, edit.seen] for _, edit in loosened)
 
 
-def _has_parted(steps: Sequence[_Step], changes: Changes, known_words: Collection[str]) -> bool:
+def _has_parted(steps: Sequence[_Step], changes: Changes) -> bool:
     """Say whether a topic has left its id, or a repeat or a row without a topic has appeared."""
+    known_words = _ids_by_words(changes)
 
     def has_parted(step: _Step) -> bool:
         past, row = step.past, step.row
         has_left_its_id = Column.ROW_ID in past.cells and past.row_id != row.row_id
-        has_anothers_words = row.words not in (past.words, past.seen_words) and row.words in known_words
+        is_reworded = row.words not in (past.words, past.seen_words)
+        has_anothers_words = is_reworded and any(other != row.row_id for other in known_words.get(row.words, ()))
         has_lost_its_words = bool(past.seen_words) and not row.words
         return has_left_its_id or has_anothers_words or has_lost_its_words or (step.is_repeat and not past.is_repeat)
 
@@ -256,23 +267,37 @@ def _was_set_back(steps: Sequence[_Step], changes: Changes) -> bool:
     return changes.counter_went_back or any(is_set_back(edit, step) for step in steps for edit in step.edits)
 
 
+def _ids_by_words(changes: Changes) -> dict[str, set[str]]:
+    """Return the ids under which each topic has been seen."""
+    ids = defaultdict(set)
+    for past in (*changes.before.values(), *changes.namesakes):
+        ids[past.words].add(past.row_id)
+    return ids
+
+
+def _displaced_values(changes: Changes, pasts: Mapping[str, LastSeen]) -> set[str]:
+    """Return the cells of the topics that have just vanished. After a shift sideways, one of them poses as a topic."""
+    followed = {past.row_id for past in pasts.values()}
+    vanished = (past for row_id, past in changes.before.items() if past.in_sheet and row_id not in followed)
+    return {value for past in vanished for cell, value in past.cells.items() if cell != Column.TOPIC}
+
+
 # What is remembered
 
 
 def _remember(step: _Step, watched: Watched, settles_at: datetime, *, is_slip: bool, is_unknown: bool) -> LastSeen:
     past, row = step.past, step.row
-    starts_afresh = step.is_on_purpose or (step.is_next_topic and not is_slip)
     is_still_out = _is_still_out(step, is_slip=is_slip)
-    meant = {} if starts_afresh else _still_meant(step, is_slip=is_slip, is_unknown=is_unknown)
     if is_still_out:
         # What is out stays out, and only `keep` lets it have other words. Its other cells hold nothing back.
         is_reworded = row.words != past.words and row.status is not Status.KEEP
-        meant = {Column.TOPIC: past.words} if is_reworded else {}
+        meant: dict[str, str] = {Column.TOPIC: past.words} if is_reworded else {}
+    else:
+        meant = _still_meant(step, is_slip=is_slip, is_unknown=is_unknown)
 
     is_kept_as_used = row.status is Status.KEEP and past.status is Status.USED and past.has_borrowed_link
     has_borrowed_link = not (is_still_out or is_kept_as_used) and _has_borrowed_link(step)
     is_marked_used = row.status is Status.USED and Column.STATUS not in meant and not has_borrowed_link
-    stands = past.fingerprint == row.fingerprint or (row.is_recomputed and past.in_sheet and past.topic == row.topic)
     now = replace(
         past,
         row_id=row.row_id,
@@ -282,7 +307,7 @@ def _remember(step: _Step, watched: Watched, settles_at: datetime, *, is_slip: b
         claimed=row.claimed,
         is_partial=False,
         checksum=row.checksum,
-        settles_at=past.settles_at if stands and past.settles_at else settles_at,
+        settles_at=_settled_since(step) or settles_at,
         in_sheet=True,
         meant=meant,
         meant_topic=past.name if Column.TOPIC in meant else "",
@@ -291,17 +316,22 @@ def _remember(step: _Step, watched: Watched, settles_at: datetime, *, is_slip: b
         link=row.link,
         has_borrowed_link=has_borrowed_link,
     )
-    typed = [*past.meant, *(edit.cell for edit in step.edits)]
-    now = _with_approval(now, past, watched, typed=[cell for cell in typed if cell not in meant])
-    asks_for_another_take = step.is_on_purpose and row.status is Status.REDO
-    return (
-        replace(now, approval_lapsed=True) if asks_for_another_take and row.cells.get(Column.APPROVED) == YES else now
-    )
+    typed = {*past.meant, *(edit.cell for edit in step.edits)} - meant.keys()
+    return _with_approval(now, past, watched, typed)
+
+
+def _settled_since(step: _Step) -> datetime | None:
+    """Return when the row could first be claimed, if nobody has typed in it since that was worked out."""
+    past, row = step.past, step.row
+    stands = past.fingerprint == row.fingerprint or (row.is_recomputed and past.in_sheet and past.topic == row.topic)
+    return past.settles_at if stands else None
 
 
 def _still_meant(step: _Step, *, is_slip: bool, is_unknown: bool) -> dict[str, str]:
     """Return what was meant, of the cells that a slip has changed and that nobody has typed in or put back since."""
     past, row = step.past, step.row
+    if step.is_on_purpose or (step.is_next_topic and not is_slip):
+        return {}
     meant = dict(past.meant)
     for edit in step.edits:
         if is_slip:
@@ -345,8 +375,9 @@ def _with_approval(now: LastSeen, past: LastSeen, watched: Watched, typed: Colle
     is_revised = any((old or "") != (new or "") and FORMULA not in (old, new) for old, new in pairs)
     tick = after.get(Column.APPROVED)
     is_ticked_anew = tick == YES and Column.APPROVED in typed and before.get(Column.APPROVED) != YES
-    has_lapsed = past.approval_lapsed or (is_revised and tick != NO)
-    return replace(now, approval_lapsed=has_lapsed and not is_ticked_anew, revision=past.revision + is_revised)
+    has_lapsed = (past.approval_lapsed or (is_revised and tick != NO)) and not is_ticked_anew
+    is_for_the_last_take = now.status is Status.REDO and now.cells.get(Column.APPROVED) == YES
+    return replace(now, approval_lapsed=has_lapsed or is_for_the_last_take, revision=past.revision + is_revised)
 
 
 def _account_for_the_rest(
@@ -376,8 +407,7 @@ def _could_come_back(past: LastSeen, now: LastSeen, watched: Watched, *, is_foll
     """Say whether to keep a version: it has been written over, or it is an earlier wording of what has been taken."""
     if not is_followed:
         return True
-    old, new = past.meant_cells, now.meant_cells
-    has_other_marks = not past.is_partial and any(old.get(mark) != new.get(mark) for mark in watched.marks)
+    has_other_marks = not past.is_partial and watched.marks.of(past.meant_cells) != watched.marks.of(now.meant_cells)
     return (past.is_taken or past.has_gone_out) and (past.words != now.words or has_other_marks)
 
 

@@ -161,7 +161,7 @@ class QuickSheet:
                 self._ledger.sent.append(
                     cases.intent("pending", row_id=claim.row_id, destination=destination, lane=lane)
                 )
-        return self.look()
+        return self.look().look()  # A Creator writes its claims, and reads the sheet again after the renders.
 
     def cycle(self):
         """Render and release all that has no date. As after a pass, `used` is written and has not yet been read."""

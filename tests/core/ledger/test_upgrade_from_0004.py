@@ -17,6 +17,7 @@ from core.model.alert import Alert, Kind, MessageId, Subject
 from core.model.columns import Column
 from core.model.content import Content
 from core.model.lanes import Slot
+from core.model.memory import RowVersion, words_of
 from tests.core.ledger.samples import LEASE
 from tests.core.ledger.test_upgrade import BINDING, CHANNEL, NOW, intent, stamp, topic
 from tests.support.clock import MONDAY
@@ -65,7 +66,23 @@ MEMOS = {
     "feedback t3": [1, "Slower, please."],
     "feedback t4": [0, "This was for the last redo."],
 }
+
+
+def seen(row_id, words, word, **more):
+    cells = {"row_id": row_id, "topic": words, "word": word, "fingerprint": f"print {row_id}", "checksum": 7}
+    return (
+        cells | {"settles_at": NOW, "used": False, "doubt": None, "confirmed": "", "kept": "", "in_sheet": True} | more
+    )
+
+
 FILLED = {
+    "seen_rows": [
+        seen("t6", "Why moss has no roots " * 3, "used", used=True, in_sheet=False),
+        seen("t7", "Draft", "unused", doubt="blanked"),
+        seen("t8", "Sorted", "unused", doubt="moved", kept="2027-02-01"),
+        seen("t9", "Held", "hold"),
+    ],
+    "sayings": [{"fingerprint": "an earlier wording", "row_id": "t6", "used": True}],
     "topics": [claimed(1, "done", claimed_at=NOW - 86400), *(claimed(n, "rendered") for n in (2, 3, 4))],
     "intents": [
         intent(1, "released", remote_id="v1", steps=CELLS | {"playlist": "\nOld\nNew\n", "subtitles": "\n"})
@@ -103,6 +120,7 @@ def test_everything_carries_on(ledger):
     check_messages(ledger)
     check_intents(ledger)
     check_stamps(ledger)
+    check_memory(ledger.memory)
     assert [topic.next_feedback for topic in map(ledger.topics.get, ("t3", "t4"))] == ["Slower, please.", ""]
     assert [event.summary for event in ledger.history.of("t1")] == ["Released."]
     assert ledger.memos.get(SET_UP_AT) == MONDAY - timedelta(days=1)
@@ -137,6 +155,16 @@ def check_intents(ledger):
     assert staged.declarations == {"category": "22", "language": "de", "made_for_kids": False, "synthetic_media": True}
     assert staged.cells_sent == {"category": ""}
     assert (drafted.handle, drafted.draft_digest, drafted.cells_sent) == ("draft-1", "0123456789abcdef", {})
+
+
+def check_memory(memory):
+    rows = memory.among(["t7", "t8", "t9"])
+    assert [row.is_in_question for row in rows.values()] == [True, True, False] and rows[
+        "t8"
+    ].private_at == "2027-02-01"
+    for words, fingerprint in (("WHY MOSS HAS NO ROOTS " * 3, ""), ("Roots of moss", "an earlier wording")):
+        rows, versions = memory.namesakes([RowVersion("new", words, {"topic": words_of(words)}, fingerprint)])
+        assert {(past.row_id, past.is_out) for past in (*rows, *versions)} == {("t6", True)}
 
 
 def check_stamps(ledger):

@@ -290,3 +290,9 @@ def test_rows_sorted_above_the_header_go_on_or_are_told_of(start):
     assert project.cycle(2).public() == ["Ferns", "Yew"]
     (told,) = project.told("above the header")
     assert "Ivy" in told and "Spring plan" not in told
+
+
+def test_a_topic_may_come_again_on_a_lane_that_wants_another_kind_of_video(start):
+    lanes = {"copy": FOLDER, "wide": FOLDER | {"path": "wide", "creator": {"command": ["true", "wide"]}}}
+    project = start(topics("Moss", "Moss", "Moss", lanes=["wide", "", "copy"]), lanes=lanes, default_lanes=["main"])
+    assert [verdict.row_id for verdict in steer(project, lambda app: app.sheet.sync()).queue.waiting] == ["t1", "t2"]

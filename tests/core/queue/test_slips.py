@@ -180,6 +180,17 @@ def test_stray_text_that_is_shifted_into_the_status_stops_no_topic_in_silence():
     assert asked(sheet.type("Moss", status=sheet.cell("Moss", "row_id"), row_id="").look()) == "Moss"
 
 
+def test_an_id_that_is_shifted_into_the_topic_column_is_no_topic():
+    sheet = sheet_with()
+    assert going(sheet.type("Moss", topic=sheet.cell("Moss", "row_id"), row_id="").look()) == ""
+    assert asked(sheet) and "Moss" in sheet.told()
+
+
+def test_a_hold_is_not_lost_as_its_row_loses_its_id_and_gets_another_script():
+    sheet = sheet_with(status=["hold"], Script=["One"])
+    assert asked(sheet.type("Moss", row_id="", status="", Script="Stray").look()) == "Moss"
+
+
 # Our own writes
 
 
@@ -234,6 +245,16 @@ def test_a_reused_row_does_not_inherit_a_tick(read_between):
         assert code(sheet.look(), "Yew") is Code.TYPED_OVER
     sheet.type("Yew", row_id="", status="", url="").look()
     assert (going(sheet), asked(sheet), sheet.cell("Yew", "approved")) == ("", "", "FALSE")
+
+
+def test_a_topic_that_is_typed_into_an_emptied_cell_does_not_inherit_a_tick():
+    sheet = sheet_with(approved=["TRUE"]).fill("topic", "").look()
+    assert going(sheet.fill("topic", "Yew").look()) == ""
+
+
+def test_a_tick_that_is_typed_while_a_redo_waits_is_not_for_the_next_take():
+    sheet = sheet_with(approved=["TRUE"]).create().type("Moss", status="redo").look()
+    assert sheet.type("Moss", approved="TRUE").look().cell("Moss", "approved") == "FALSE"
 
 
 # Which topic a row is

@@ -1,0 +1,255 @@
+"""Following a note to the letter never publishes the wrong thing. Each way that a note offers is taken in turn."""
+
+import re
+
+import pytest
+
+from core.model.columns import Column, Names
+from core.queue.account import account
+from core.queue.problems import Code, OtherRow, Problem
+from core.wording.notes import worded
+from publisher import repair
+from tests.core.queue.test_accidents import steer
+from tests.fakes.workbook import Cell
+from tests.publisher.scenes import FOLDER, delivered, put_in_inbox
+from tests.support.clip import clip
+
+LINK = "https://youtu.be/aaaaaaaaaaa"
+CLEAR_OURS = {"row_id": "", "status": "", "url": ""}
+TWO_LANES = {"lanes": {"copy": FOLDER}, "default_lanes": ["main"]}
+PARTLY = {"lanes": {"copy": FOLDER | {"slots": ["20:00"]}}, "default_lanes": ["main", "copy"]}
+WIDE = {"lanes": {"copy": FOLDER | {"creator": {"command": ["true", "wide"]}}}, "default_lanes": ["main"]}
+COLUMNS = ["topic", "status", "row_id", "url", "title", "privacy", "publish_at", "lanes", "file", "copy_url"]
+COLUMNS += ["main_caption"]
+ASKS_FOR_SOMETHING = re.compile(r"\b(type|clear|put|give|change|delete|reword|keep one|add|tick|press|mend)\b", re.I)
+
+
+def create(project):
+    project.create()
+
+
+def cycle(project):
+    project.cycle()
+
+
+def copy_the_row(project):
+    project.tab.append(list(project.tab.grid[-1]))
+
+
+def add(**cells):
+    return lambda project: project.tab.append(cells)
+
+
+def drag_its_link_to(**cells):
+    return lambda project: project.tab.append({"url": project.rows()[-1]["url"], **cells})
+
+
+def use_only_files(project):
+    project.table["creator"] = {"renderer": "file"}
+
+
+def put_files_in_the_inbox(project):
+    for name in ("a.mp4", "b.mp4"):
+        put_in_inbox(project, name, clip(name))
+
+
+def fail_three_times(project):
+    project.renderer.during = lambda job: 1 / 0
+    for _ in range(3):
+        project.create()
+    project.renderer.during = lambda job: None
+
+
+def have_it_refused(project):
+    project.cloud.youtube.outcome = "rejected", "copyright"
+    project.cycle()
+    project.cloud.youtube.outcome = "processed"
+
+
+def give_it_up(project):
+    project.create()
+    steer(
+        project, lambda app: repair.drop_unless_queued(app.publisher, app.lanes["main"], app.sheet.sync().binding, "t1")
+    )
+
+
+def case(code, steps, *ways, **settings):
+    """The row is the last in the sheet, and begins as Moss. A step types cells into it, or is a function.
+
+    Each way is what the note says to type, and then all the videos that have been shown to the public.
+    """
+    return [pytest.param(code, steps, *way, settings, id=f"{code.name}-{number}") for number, way in enumerate(ways)]
+
+
+CASES = [
+    *case(Code.OBJECTION, [{"title": "a < b"}], ({"title": "Better"}, ["Better"])),
+    *case(Code.NO_LANE, [], ({"lanes": "copy"}, ["moss"]), lanes={"copy": FOLDER}, default_lanes=[]),
+    *case(Code.UNKNOWN_LANE, [{"lanes": "cpoy"}], ({"lanes": "copy"}, ["moss"]), **TWO_LANES),
+    *case(
+        Code.DIFFERENT_VIDEOS,
+        [{"lanes": "main, copy"}],
+        ({"lanes": "main"}, ["Moss"]),
+        **WIDE,
+    ),
+    *case(
+        Code.TIME_PASSED,
+        [{"publish_at": "2026-01-01 09:00"}],
+        ({"publish_at": ""}, ["Moss"]),
+        ({"publish_at": "2027-02-01"}, []),
+    ),
+    *case(
+        Code.PRIVATE_AND_DATED,
+        [{"privacy": "private", "publish_at": "2027-02-01"}],
+        ({"privacy": "public"}, []),
+        ({"status": "keep"}, []),
+    ),
+    *case(Code.UNCLEAR_URL, [{"url": "see the plan"}], ({"url": ""}, ["Moss"]), ({"status": "used"}, [])),
+    *case(
+        Code.FILLED_LANE_URL,
+        [{"lanes": "copy", "copy_url": "done"}],
+        ({"copy_url": ""}, ["moss"]),
+        ({"status": "used"}, []),
+        **TWO_LANES,
+    ),
+    *case(Code.ID_IS_A_FORMULA, [{"row_id": Cell("3", formula="=ROW()")}], ({"row_id": ""}, ["Moss"])),
+    *case(Code.ID_TOO_LONG, [{"row_id": "x" * 101}], ({"row_id": ""}, ["Moss"])),
+    *case(Code.STATUS_IS_A_FORMULA, [{"status": Cell("unused", formula="=A1")}], ({"status": ""}, ["Moss"])),
+    *case(Code.REPEATED_ID, [copy_the_row], (CLEAR_OURS, ["Moss"]), (CLEAR_OURS | {"topic": "Yew"}, ["Moss", "Yew"])),
+    *case(Code.REPEATED_ID, [{"status": "hold"}, cycle, {"row_id": "held", "status": "unused"}], (CLEAR_OURS, [])),
+    *case(
+        Code.ID_OF_A_WAITING_TOPIC,
+        [create, {"status": "hold"}, cycle, {"topic": "Yew", "status": "unused"}],
+        (CLEAR_OURS, ["Yew"]),
+        ({"status": "redo"}, ["Yew"]),
+    ),
+    *case(
+        Code.ID_OF_A_RELEASED_TOPIC,
+        [cycle, {"topic": "Yew", "status": "unused"}],
+        (CLEAR_OURS, ["Moss", "Yew"]),
+        ({"status": "keep"}, ["Moss"]),
+    ),
+    *case(Code.LOST_ITS_ID, [cycle, CLEAR_OURS], ({"row_id": "t1"}, ["Moss"]), ({"topic": "Yew"}, ["Moss", "Yew"])),
+    *case(
+        Code.PARTLY_OUT,
+        [cycle, {"topic": "Yew"}],
+        ({"topic": "Moss"}, ["Moss"]),
+        ({"status": "keep"}, ["Moss"]),
+        (CLEAR_OURS, ["Moss", "Yew"]),
+        **PARTLY,
+    ),
+    *case(Code.SAME_AS_ANOTHER_ROW, [cycle, add(topic="moss.")], ({"topic": "Yew"}, ["Moss", "Yew"])),
+    *case(
+        Code.SAME_FILE,
+        [put_files_in_the_inbox, {"file": "a.mp4"}, cycle, add(topic="Yew", file="a.mp4")],
+        ({"file": "b.mp4", "status": "redo"}, ["Moss", "Yew"]),
+    ),
+    *case(Code.TYPED_OVER, [cycle, {"topic": "Yew"}], (CLEAR_OURS, ["Moss", "Yew"]), ({"status": "keep"}, ["Moss"])),
+    *case(
+        Code.TYPED_OVER, [{"status": "used"}, cycle, {"topic": "Yew"}], (CLEAR_OURS, ["Yew"]), ({"status": "keep"}, [])
+    ),
+    *case(
+        Code.BORROWED_LINK,
+        [cycle, drag_its_link_to(topic="Yew")],
+        ({"url": ""}, ["Moss", "Yew"]),
+        ({"status": "used"}, ["Moss"]),
+    ),
+    *case(
+        Code.BORROWED_LINK_MARKED_USED,
+        [cycle, drag_its_link_to(topic="Yew", status="used")],
+        ({"url": "", "status": "unused"}, ["Moss", "Yew"]),
+        ({"status": "keep"}, ["Moss"]),
+    ),
+    *case(
+        Code.SLIP,
+        [{"privacy": "private", "title": "Party"}, create, {"privacy": "", "title": ""}],
+        ({"privacy": "private", "title": "Party"}, []),
+        ({"status": "redo"}, ["Moss"]),
+    ),
+    *case(
+        Code.SLIP, [{"status": "used"}, cycle, {"status": ""}], ({"status": "used"}, []), ({"status": "redo"}, ["Moss"])
+    ),
+    *case(Code.NOTHING_TO_KEEP, [{"status": "keep"}], ({"status": "unused"}, ["Moss"])),
+    *case(
+        Code.ALREADY_OUT,
+        [cycle, {"status": "unused"}],
+        ([add(topic="Yew")], ["Moss", "Yew"]),
+        ([add(topic="Moss")], ["Moss"]),
+    ),
+    *case(Code.FOREIGN_CLAIM, [{"status": "claimed"}], ({"status": "used"}, []), ({"status": "unused"}, ["Moss"])),
+    *case(Code.FOREIGN_FAILURE, [{"status": "failed"}], ({"status": "unused"}, ["Moss"])),
+    *case(
+        Code.CHANGED_AFTER_RENDER,
+        [create, {"topic": "Yew"}],
+        ({"status": "redo"}, ["Yew"]),
+        ({"status": "keep"}, ["Yew"]),
+    ),
+    *case(Code.FAILED_FOR_GOOD, [fail_three_times], ({"status": "redo"}, ["Moss"]), creator={"tries": 1}),
+    *case(Code.NEEDS_APPROVAL, [], ({"approved": True}, ["Moss"]), lane={"approval": True}),
+    *case(Code.REFUSED, [have_it_refused], ({"status": "redo"}, ["Moss"]), ({"status": "keep"}, [])),
+    *case(Code.DROPPED, [give_it_up], ({"status": "redo"}, ["Moss"])),
+    *case(Code.LINK_REPLACED, [cycle, {"url": LINK}], ({"url": ""}, ["Moss"])),
+    *case(Code.EDITED, [cycle, {"title": "Better"}], ({"status": "update"}, ["Better"])),
+    *case(Code.NOT_OUT_YET, [{"status": "update"}], ({"status": "unused"}, ["Moss"]), ({"status": "hold"}, [])),
+    *case(
+        Code.UPDATE_OF_ANOTHER_TOPIC,
+        [cycle, {"topic": "Yew", "status": "update"}],
+        ([{"status": "keep"}, cycle, {"status": "update"}], ["Yew"]),
+        (CLEAR_OURS, ["Moss", "Yew"]),
+    ),
+    *case(Code.UPDATE_OF_ANOTHER_LINK, [cycle, {"url": LINK, "status": "update"}], ({"status": "used"}, ["Moss"])),
+    *case(
+        Code.SAME_DESTINATION,
+        [{"lanes": "copy, again"}],
+        ({"lanes": "copy"}, ["moss"]),
+        lanes={"copy": FOLDER, "again": FOLDER},
+        default_lanes=["main"],
+    ),
+    *case(
+        Code.FOLLOWER_NEEDS_A_TIME,
+        [{"lanes": "copy"}],
+        ({"lanes": "main, copy"}, ["Moss", "moss"]),
+        ({"publish_at": "2027-02-01 09:00"}, []),
+        lanes={"copy": {"kind": "folder", "path": "published", "follows": "main"}},
+    ),
+    *case(
+        Code.DAY_IS_FULL,
+        [{"publish_at": "2027-02-01"}, add(topic="Yew", publish_at="2027-02-01")],
+        ({"publish_at": "2027-02-02"}, []),
+        ({"publish_at": ""}, []),
+        lane={"slots": ["20:00"]},
+    ),
+    *case(Code.NO_RECORD_TO_UPDATE, [{"status": "used"}, cycle, {"status": "update"}], ({"status": "update"}, [])),
+    *case(Code.NO_FILE, [use_only_files], ([put_files_in_the_inbox, {"file": "a.mp4"}], ["Moss"])),
+    *case(Code.OBJECTION_TO_LANE_CAPTION, [{"main_caption": "a < b"}], ({"main_caption": "Soft"}, ["Moss"])),
+]
+FOLLOWED_ELSEWHERE = {Code.LANE_GONE, Code.NO_LANE_TO_UPDATE, Code.MAYBE_SAME_CHANNEL, Code.OBJECTION_TO_WRITTEN_WORDS}
+"""These ask for work at a terminal or on a platform, or need a relay or a writer."""
+
+
+def take(project, steps):
+    for step in [steps] if isinstance(steps, dict) else steps:
+        if callable(step):
+            step(project)
+        else:
+            for column, value in step.items():
+                project.tab.set(project.rows()[-1]["#"], column, value)
+
+
+@pytest.mark.parametrize(("code", "steps", "way", "public", "settings"), CASES)
+def test_each_way_that_a_note_offers_does_what_it_says(start, code, steps, way, public, settings):
+    project = start([COLUMNS, ["Merger", "hold", "held"], ["Moss", "", "t1"]], **settings)
+    take(project, steps)
+    if code in (Code.SAME_FILE, Code.NEEDS_APPROVAL):  # These notes come with the render.
+        project.create()
+    readings = (steer(project, lambda app: app.sheet.sync()) for _ in range(2))  # A new row may first need its id.
+    row = account(next(filter(None, (reading.verdict_of(reading.sheet.rows[-1]) for reading in readings))))
+    assert code in [problem.code for problem in (row.problem, *map(row.noted_on, row.lanes)) if problem]
+    take(project, way)
+    assert [*project.cycle().public(), *delivered(project)] == public
+    assert not project.told("Should these go out") or code in (Code.SLIP, Code.REPEATED_ID)
+
+
+def test_every_note_that_asks_for_something_is_followed():
+    facts = {"text": "x", "other": OtherRow("t9", 7, "y"), "lanes": ["a"], "cells": ["b"], "numbers": [2, 3]}
+    asking = {code for code in Code if ASKS_FOR_SOMETHING.search(worded(Problem(code, Column.FILE, **facts), Names()))}
+    assert asking - {case.values[0] for case in CASES} == FOLLOWED_ELSEWHERE
