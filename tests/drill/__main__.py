@@ -12,14 +12,14 @@ from contextlib import ExitStack
 from functools import reduce
 from itertools import product
 
-from tests.drill import history, jobs, lasting, sources, sweep
+from tests.drill import history, jobs, lasting, slips, slips_in_passes, sources, sweep
 from tests.drill.outages import OUTAGES
 from tests.drill.processes import run_fleet
 from tests.drill.safeguards import REMOVALS
 from tests.drill.tally import BREACH, DUPLICATE, LOSS, Tally
 from tests.support.postgres import Postgres, find_programs
 
-PARTS = ("sweep", "histories", "lasting", "safeguards", "kills")
+PARTS = ("sweep", "histories", "lasting", "slips", "safeguards", "kills")
 _BATCH, _LASTING_BATCH, _FINDINGS_SHOWN = 50, 5, 20
 
 
@@ -28,6 +28,7 @@ def parse():
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="the parts to run")
     parser.add_argument("--histories", type=int, default=3000)
     parser.add_argument("--lasting", type=int, default=5 * len(OUTAGES), help="histories of lasting trouble")
+    parser.add_argument("--slips", type=int, default=10_000, help="invented accidents; a fiftieth in whole passes")
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--postgres-share", type=float, default=0.05, help="of the histories (default: 0.05)")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
@@ -86,6 +87,14 @@ def share_of_seeds(options, count, database):
     return seeds[:on_sqlite] if database == "SQLite" else seeds[on_sqlite:]
 
 
+def invent_accidents(options, pool):
+    """Print the two rates of the rule for slips, and return the tally of the accidents in whole passes."""
+    seeds = range(options.first_seed, options.first_seed + options.slips)
+    rates = reduce(slips.Rates.add, pool.map(slips.measure, (seeds[at : at + 500] for at in range(0, len(seeds), 500))))
+    print(f"\nInvented accidents and ordinary work, seeds {seeds[0]} to {seeds[-1]}\n{rates}", flush=True)
+    return report("Invented accidents in whole passes", pool.map(slips_in_passes.play, seeds[::50]))
+
+
 def remove_safeguards(pool):
     """Returns how many went unnoticed."""
     print("\nWith one safeguard taken out", flush=True)
@@ -118,6 +127,8 @@ def run_parts(options, pool, server):
         *simulate(options, pool, lambda: None, "SQLite"),
         *simulate(options, pool, server.new_database, "PostgreSQL"),
     ]
+    if "slips" in options.only:
+        tallies.append(invent_accidents(options, pool))
     missed = remove_safeguards(pool) if "safeguards" in options.only else 0
     if "kills" in options.only:
         items = options.items or 100

@@ -7,6 +7,7 @@ would leave counts as harm like any other.
 import random
 from collections import Counter
 from copy import copy, deepcopy
+from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import lru_cache
 
@@ -245,13 +246,17 @@ def accident(seed):
     """Return the operations of one accident, and the harm that it does."""
     team = _team(seed, random.Random(seed))
     names = team.have_an_accident()
+    return names, harm_after_a_read(team)
+
+
+def harm_after_a_read(team):
     if not {"row_id", "status"} <= {*team.sheet.grid[0]}:
-        return names, []  # Nothing is done until the column is back, and a person is told.
+        return []  # Nothing is done until the column is back, and a person is told.
     try:
         team.sheet.look()
     except Misconfigured:  # So it is with no topic column, or with two of one name.
-        return names, []
-    return names, harm_done(team.meant, team.sheet.queue, team.sheet.told())
+        return []
+    return harm_done(team.meant, team.sheet.queue, team.sheet.told())
 
 
 def ordinary_work(seed):
@@ -261,3 +266,42 @@ def ordinary_work(seed):
     for kind in kinds:
         team.work(kind)
     return kinds, any(verdict.awaits_confirmation for verdict in team.sheet.look().queue.verdicts)
+
+
+@dataclass
+class Rates:
+    accidents: int
+    harms: Counter
+    """The accidents that did harm, by the first harm of each."""
+    harmful_operations: Counter
+    spells: int
+    questions: int
+
+    def add(self, other):
+        return Rates(*(ours + theirs for ours, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
+
+    def __str__(self):
+        harmful = self.harms.total()
+        lines = [f"{harmful:,} of {self.accidents:,} accidents did harm ({harmful / self.accidents:.1%})"]
+        lines += [
+            f"{count:>7,}  {what}"
+            for tally in (self.harms, self.harmful_operations)
+            for what, count in tally.most_common()
+        ]
+        lines.append(
+            f"{self.questions:,} of {self.spells:,} spells drew a question ({self.questions / self.spells:.1%})"
+        )
+        return "\n".join(f"  {line}" for line in lines)
+
+
+def measure(seeds):
+    """Play an accident for each seed, and a spell of ordinary work for every other one."""
+    harms, operations, questions = Counter(), Counter(), []
+    for seed in seeds:
+        names, found = accident(seed)
+        if found:
+            harms[found[0]] += 1
+            operations[f"after {names[0] if len(names) == 1 else 'a pair'}"] += 1
+        if seed % 2 == 0:
+            questions.append(ordinary_work(seed)[1])
+    return Rates(len(seeds), harms, operations, len(questions), sum(questions))
