@@ -115,14 +115,14 @@ class QuickSheet:
         self.grid = [header, *([*row, *[""] * (len(header) - len(row))] for row in rows[1:])]
         self._ledger = _Ledger()
         self._policy = Policy(Routing(_LANES, ["main"]), _TIMETABLES, MadeFrom(headers=reads), 99, allow_repeats)
-        self._reader = QueueReader(self._ledger, self._policy, lambda content: None)
+        self._reader = QueueReader(self._ledger, self._policy, lambda content: None, lambda media: True)
         self.look()
 
     def __deepcopy__(self, memo):
         """Return a sheet with the same past, which has told nobody anything yet."""
         twin = copy(self)
         twin.grid, twin._ledger = [list(cells) for cells in self.grid], _Ledger(self._ledger)
-        twin._reader = QueueReader(twin._ledger, self._policy, lambda content: None)
+        twin._reader = QueueReader(twin._ledger, self._policy, lambda content: None, lambda media: True)
         return twin
 
     def look(self, *, counter_went_back=False):
