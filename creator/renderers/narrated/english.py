@@ -4,6 +4,7 @@ Plain numbers stay in digits, which Piper reads well. That is why no library for
 """
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 
 from creator.renderers.narrated.spoken import Rule, always
@@ -29,7 +30,13 @@ _UNITS = _table("""
     Gbps gigabit|s per second, Hz hertz|, kHz kilohertz|, MHz megahertz|, GHz gigahertz|, W watt, kW kilowatt,
     MW megawatt, GW gigawatt, kWh kilowatt hour, V volt, mAh milliamp hour, dB decibel, kcal kilocalorie, cal calorie,
     hp horsepower|, px pixel, % percent|, ¢ cent
-""") | {"sq ft": "square foot", "sq km": "square kilometre", "fl oz": "fluid ounce", "in.": "inch|es"}
+""") | {
+    "sq ft": "square foot",
+    "sq. ft": "square foot",
+    "sq km": "square kilometre",
+    "fl oz": "fluid ounce",
+    "in.": "inch|es",
+}
 _PERIODS = _table("mo month, yr year, wk week, hr hour, h hour, min minute, s second")
 _CURRENCIES = {
     "$": ("dollar", "cent"),
@@ -37,8 +44,23 @@ _CURRENCIES = {
     "€": ("euro", "cent"),
     "¥": ("yen|", ""),
     "₹": ("rupee", ""),
+    "A$": ("Australian dollar", "cent"),
+    "C$": ("Canadian dollar", "cent"),
+    "NZ$": ("New Zealand dollar", "cent"),
+    "HK$": ("Hong Kong dollar", "cent"),
+    "R$": ("Brazilian real", ""),
 }
-_CURRENCY_CODES = {"USD": "$", "GBP": "£", "EUR": "€", "JPY": "¥", "INR": "₹"}
+_CURRENCY_CODES = {
+    "USD": "$",
+    "GBP": "£",
+    "EUR": "€",
+    "JPY": "¥",
+    "INR": "₹",
+    "AUD": "A$",
+    "CAD": "C$",
+    "AU$": "A$",
+    "CA$": "C$",
+}
 _SCALES = _table("k thousand, K thousand, m million, M million, B billion, bn billion, T trillion")
 _FRACTIONS = _table("2 half, 3 third, 4 quarter, 5 fifth, 6 sixth, 8 eighth, 10 tenth, 16 sixteenth")
 _DECADES = _table("""
@@ -60,7 +82,8 @@ _SHORT_FORMS = _table("""
 _NEVER_LAST = _table("""
     e.g. for example, E.g. For example, i.e. that is, I.e. That is, vs. versus, vs versus, Vs. versus, Vs versus,
     VS versus, approx. approximately, Approx. Approximately, w/o without, w/ with, and/or and or, 24/7 24 7,
-    50/50 50 50, 9/11 9 11, WWII World War 2, WWI World War 1, WW2 World War 2, WW1 World War 1
+    50/50 50 50, 50-50 50 50, 401k 4 oh 1 K, 401(k) 4 oh 1 K,
+    9/11 9 11, WWII World War 2, WWI World War 1, WW2 World War 2, WW1 World War 1
 """)
 _BEFORE_A_NUMBER = _table("No number, Vol volume, vol volume, Fig figure, Ch chapter, p page, pp pages")
 _RULERS = (
@@ -69,6 +92,7 @@ _RULERS = (
     "Pius|Ptolemy|Ramesses|Ramses|Richard|Thutmose|Wilhelm|William"
 )
 _COUNTED = "war|part|chapter|act|scene|book|volume|episode|phase|stage|type|class|level|mark|bowl|title|grade|apollo"
+_NUMBERED_THINGS = "room|seat|gate|flat|apartment|unit|class|platform|terminal|row|size|section|figure|type|exit"
 _WORDS_BEFORE_A_YEAR = "in|since|by|from|until|till|before|after|year|during|circa|early|late|mid|the|of|a|his|her"
 _VERBS_AFTER_I = "am|have|think|know|said|told|will|would|can|do|don['’]t|love|need|want|called|asked|met|saw"
 _WORDS_THAT_START_SENTENCES = "The|It|They|We|He|She|You|I|But|And|So|That|This|Then|Now|In|A"
@@ -153,7 +177,9 @@ def _say_link(found: _Found) -> str:
 
 def _amount(number: str, scale: str, sign: str, *, is_one: bool) -> str:
     name, small_name = _CURRENCIES[_CURRENCY_CODES.get(sign, sign)]
+    number = re.sub(r",(?=\d\d$)", ".", number)  # As in €5,99.
     whole, _, cents = _digits(number).partition(".")
+    whole = whole or "0"
     if scale or not small_name or len(cents) not in (0, 2):
         return f"{_digits(number)}{scale} {_counted(name, is_one=is_one)}"
     if int(cents or 0) and whole == "0":
@@ -176,7 +202,9 @@ def _say_price(found: _Found) -> str:
 
 def _say_measure(found: _Found) -> str | None:
     unit, number = found["unit"], found["high"]
-    if unit == "m" and re.match(r" (?:people|views|users|subscribers|followers|years|copies)", _after(found)):
+    if unit == "m" and re.match(
+        r" (?:people|views|users|subscribers|followers|years|copies|subs|likes|dollars|pounds|euros)", _after(found)
+    ):
         return f"{number} million"
     if unit == "in." and not re.match(r" [a-z]", _after(found)):
         return None  # As in "let 2 in."
@@ -210,7 +238,12 @@ def _say_decade(found: _Found) -> str | None:
     if century:
         return "2 thousands" if century + decade == "2000" else f"{century} {_DECADES[decade]}"
     is_an_age = _word_before(found).lower() in ("the", "my", "your", "his", "her", "their", "our", "early", "late")
-    return _DECADES[decade] if found["mark"] or is_an_age or decade in ("70", "80") else None
+    is_an_era = re.match(
+        r" (?:kids?|music|songs?|movies?|films?|fashion|style|toys?|cartoons?|nostalgia)\b", _after(found)
+    )
+    follows_a_decade = re.search(r"\d0s(?:,| and| or) $", found.string[: found.start()]) and decade in ("60", "90")
+    is_a_decade = is_an_age or is_an_era or follows_a_decade
+    return _DECADES[decade] if found["mark"] or is_a_decade or decade in ("70", "80") else None
 
 
 def _ordinal(number: int) -> str:
@@ -244,7 +277,9 @@ def _say_times(found: _Found) -> str:
 
 
 def _say_fraction(found: _Found) -> str | None:
-    whole, above, below, unit = found["whole"], int(found["above"]), found["below"], found["unit"]
+    whole, unit = found["whole"], found["unit"]
+    top, below = re.split("[/⁄]", unicodedata.normalize("NFKC", found["fraction"]))
+    above = int(top)
     if below in ("5", "10", "100") and not (whole or unit or _after(found).startswith(" of")):
         return f"{above} out of {below}"
     if below not in _FRACTIONS or above >= int(below):
@@ -253,7 +288,8 @@ def _say_fraction(found: _Found) -> str | None:
     if whole:
         fraction = f"{whole} and {fraction.replace('1 half', 'a half')}"
     if not unit:
-        return fraction
+        is_half_of_one = fraction == "1 half" and re.match(r" (?:cup|teaspoon|tablespoon|pound|mile)\b", _after(found))
+        return "half a" if is_half_of_one else fraction
     if whole:
         return f"{fraction} {_counted(_UNITS[unit], is_one=False)}"
     return f"{'half' if below == '2' else fraction + ' of'} a {_counted(_UNITS[unit], is_one=True)}"
@@ -313,12 +349,37 @@ def _say_middle_initial(found: _Found) -> str | None:
     return None if ends_sentence else found[1]
 
 
+def _say_large_number(found: _Found) -> str | None:
+    """Tell "10M views" and "5K likes" from "room 2B" and "run a 5K"."""
+    if re.fullmatch(_NUMBERED_THINGS, _word_before(found), re.IGNORECASE):
+        return None
+    if re.fullmatch(r"\dK", found[0]) and not re.match(
+        r" (?:likes|views|subs\w*|followers|people|steps)\b", _after(found)
+    ):
+        return None
+    return found[1] + _scale(found[2])
+
+
+def _say_temperature(found: _Found) -> str | None:
+    if re.fullmatch(_NUMBERED_THINGS, _word_before(found), re.IGNORECASE):
+        return None
+    return f"{found[1]} {_counted(_UNITS[f'°{found[2]}'], is_one=False)}"
+
+
+def _say_slashed_date(found: _Found) -> str | None:
+    """Name the month only where the day is over 12, since countries differ in which comes first."""
+    month, day = sorted([int(found[1]), int(found[2])])
+    if not 1 <= month <= 12 < day <= 31:
+        return None
+    return f"{list(_MONTHS.values())[month - 1]} {_ordinal(day)}, {_year(found[3])}"
+
+
 def _say_range(found: _Found) -> str:
     return f"{_digits(found[1])} to {_digits(found[2])}"
 
 
-_PRICES = rf"(?P<high>{_NUMBER})(?P<scale>{_SCALE})?"
-_SIGNS = "[$£€¥₹]"
+_PRICES = rf"(?P<high>\d+,\d\d(?!\d)|{_NUMBER}|\.\d\d)(?P<scale>{_SCALE})?"
+_SIGNS = r"(?:\b(?:AU?|CA?|NZ|HK|R)\$|[$£€¥₹])"
 _RULES: tuple[tuple[str, Callable[[_Found], str | None]], ...] = (
     (_LINK, _say_link),
     (rf"(?<!\w)(?:{_any_of(_NEVER_LAST)})(?!\w)", lambda found: _NEVER_LAST[found[0]]),
@@ -333,6 +394,7 @@ _RULES: tuple[tuple[str, Callable[[_Found], str | None]], ...] = (
         _say_price,
     ),
     (rf"{_START}({_YEAR})-(0[1-9]|1[0-2])-([0-3]\d)\b", _say_iso_date),
+    (rf"{_START}(\d\d?)[/.](\d\d?)[/.]({_YEAR})\b", _say_slashed_date),
     (
         rf"{_START}(?:\d-)?(?:\d{{3}}-\d{{3}}-\d{{4}}|\d{{3}}-(?!\d\d00)\d{{4}})\b",
         lambda found: ", ".join(" ".join(group) for group in found[0].split("-")),
@@ -346,18 +408,25 @@ _RULES: tuple[tuple[str, Callable[[_Found], str | None]], ...] = (
     (rf"\b(?:{_MONTH})(?= {_YEAR})", lambda found: _MONTHS[found[0][:3]]),
     (rf"{_START}(?:(?P<century>1\d|20)|(?P<mark>['’]))?(?P<decade>\d0)['’]?s\b", _say_decade),
     (
-        rf"{_START}(?:(?P<whole>\d+) )?(?P<above>\d\d?)/(?P<below>\d{{1,3}})(?![/\d])"
+        rf"{_START}(?:(?P<whole>\d+)(?: |(?=[¼½¾⅓⅔⅛])))?(?P<fraction>\d\d?/\d{{1,3}}|[¼½¾⅓⅔⅛])(?![/\d])"
         rf"(?: ?(?P<unit>{_any_of(_UNITS)})(?!\w))?",
         _say_fraction,
     ),
     (rf"{_START}(\d)['’′] ?(\d\d?)[\"”″]", lambda found: f"{found[1]} foot {found[2]}"),
+    (rf"{_START}(\d) ?ft\.? (\d\d?) ?in\b", lambda found: f"{found[1]} foot {found[2]}"),
+    (
+        rf"{_START}({_NUMBER})[\"”″](?= (?:screen|display|TV|monitor|laptop|tablet|pizza|pan)\b)",
+        lambda found: f"{found[1]} inch",
+    ),
     (r"(?<=\d) ?[x×] ?(?=\d)", always(" by ")),
     (
         rf"(?:{_START}|(?<=\dx))(?:(?P<low>{_NUMBER})%?{_TO})?(?P<high>{_NUMBER})(?P<gap>[ -]?)"
         rf"(?P<unit>{_any_of(_UNITS)})(?![\w'’]){_PER}(?:\.(?= [a-z]))?",
         _say_measure,
     ),
-    (rf"{_START}(?!\dK)({_NUMBER})([kKMB]|bn)\b", lambda found: found[1] + _scale(found[2])),
+    (rf"{_START}({_NUMBER})([kKMB]|bn)\b", _say_large_number),
+    (rf"{_START}(\d\d?)p\b", lambda found: f"{found[1]} pence"),
+    (rf"{_START}(\d{{2,3}})([CF])\b", _say_temperature),
     (rf"{_START}({_NUMBER})[x×](?!\w)", lambda found: f"{found[1]} times"),
     (r"\b1080p\b", always("10 80 p")),
     (rf"{_START}(?P<first>{_YEAR})(?:{_TO}(?P<last>{_YEAR}|\d\d))?{_END}", _say_year),

@@ -19,6 +19,12 @@ FORMS = {
     "See https://www.brew.co.uk/big-deals?from=a.": "See brew dot co dot UK slash big dash deals.",
     "At 9:05 a.m. on March 3, 2021": "At 9 oh 5 AM on March 3rd, 20 21",
     "Add 1/2 tsp; rated 9/10; 2x; #1": "Add half a teaspoon; rated 9 out of 10; 2 times; number 1",
+    "Pay A$20, €5,99, $.99 or 99p": "Pay 20 Australian dollars, 5 euros 99, 99 cents or 99 pence",
+    "The 60s and 90s, for 90s kids": "The sixties and nineties, for nineties kids",
+    "½ tsp, 1½ cups, 1/2 cup at 350F": "half a teaspoon, 1 and a half cups, half a cup at 350 degrees Fahrenheit",
+    "5K likes, 10m dollars, a 401k, 50-50": "5 thousand likes, 10 million dollars, a 4 oh 1 K, 50 50",
+    '6ft 2in, a 6.1" screen, 20 sq. ft': "6 foot 2, a 6.1 inch screen, 20 square feet",
+    "On 12/25/2024 or 25.12.2024": "On December 25th, 20 24 or December 25th, 20 24",
 }
 
 
@@ -33,6 +39,7 @@ def test_english_is_spoken_as_a_person_would(written):
         "Tell John I called.",
         "Malcolm X had a CD, size XL.",
         "About 1847 people, or 3.14, or 1,999.",
+        "Room 2B, seat 14C, run a 5K on 3/4/2024.",
         "Let 2 in. COVID-19 in 4K.",
     ],
 )
