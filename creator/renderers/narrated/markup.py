@@ -7,7 +7,7 @@ _LOOSE_ASTERISKS = re.compile(r"\*{2,}")
 _BULLET = re.compile(r"^\s*(?:[-*•>]\s+)+")
 
 _ROLES = (
-    r"narrator|narration|voice[ -]?over|v\.?o\.?|host|presenter|announcer|speaker(?: \w)?|script|dialogue|"
+    r"(?:narrator|voice[ -]?over|host)(?: ?\d)?|narration|v\.?o\.?|presenter|announcer|speaker(?: \w)?|script|dialogue|"
     r"hook|intro|introduction|outro|cta|call[ -]to[ -]action|(?:opening|closing|final) (?:scene|shot|hook|line)|"
     r"(?:scene|shot|slide|segment)(?: ?\d+)?"
 )
@@ -22,6 +22,9 @@ LABEL = re.compile(
     rf"""{_NUMBERING}(?:
         (?:(?P<not_said>(?-x:{_THINGS_NOT_SAID}))|(?-x:{_ROLES}))(?:{_ASIDE})?\s*[:：]
         | (?-x:{_ROLES})(?:{_ASIDE})\s*(?:[-–—]\s|$)
+        | (?:narrator|voice[ -]?over|hook|outro|cta)\s*(?:[-–—]\s|$)
+        | 0?0:\d\d(?:\s*[-–—]\s*\d+:\d\d)?\s*[-–—]?\s*(?-x:{_ROLES})\s*(?::|$)
+        | (?:\w+[!,.]\s)?here(?:['’]s|\sis)\s[^.!?:]{{0,80}}\bscript\b[^.!?:]{{0,80}}:$
         | (?:scene|shot)\s\d+\s*(?:[-–—]\s|$)
         | (?:\w+\s){{0,3}}\((?=[^)]*[s:]){_TIMES}\)\s*(?::|$)
         | (?:0?0:\d\d\s*[-–—]\s*\d+:\d\d|\d+\s*[-–—]\s*\d+\s*s)\s*:

@@ -31,6 +31,8 @@ ONLY_HASHTAGS = re.compile(r"(?:#[^\W\d]\w*\s*)+")
 # A file's name may have brackets of its own, and a closing bracket may have been forgotten.
 BRACKETS = re.compile(r"[\[［【]((?:[^\[\]［］【】]|\[[^\[\]]*\])*)([\]］】]|$)|\(([^()]*)\)")
 _DIRECTION = re.compile(r"\s*(?:(show|voice)\s*(?:[:：]|$)|(pause)(?![a-z])\s*[:：]?)\s*(.*?)\s*", re.IGNORECASE)
+FOREIGN_DIRECTION = re.compile(r"<break\b[^<>]*>|^\{[^{}]*\}$", re.IGNORECASE)
+"""A direction as other tools take it, such as the `<break time="1s"/>` of ElevenLabs."""
 _DURATION = re.compile(r"(?:for )?(\d*[.,]?\d+)\s*(ms|s|secs?|seconds?|m|mins?|minutes?|)", re.IGNORECASE)
 _EXAMPLES = {"show": "[show: a red door]", "voice": "[voice: NAME]", "pause": "[pause 3s]"}
 
@@ -93,7 +95,10 @@ class _Reader:
         self._seconds_of_this_silence = 0.0
 
     def read_line(self, line: str) -> None:
-        line = without_emphasis(" ".join(visible(line).split())).strip()
+        line = " ".join(visible(line).split())
+        if not line.startswith(("#", "[")) and (foreign := FOREIGN_DIRECTION.search(line)):
+            raise ScriptMistake(wording.unknown_direction(foreign[0]))
+        line = without_emphasis(line).strip()
         if headline := HEADLINE.fullmatch(line):
             self._read_headline(headline[1] or "")
             return

@@ -10,6 +10,7 @@ from core.model.text import visible
 from creator.renderers.narrated.markup import LABEL, STAGE_WORDS, without_emphasis
 from creator.renderers.narrated.notation import (
     BRACKETS,
+    FOREIGN_DIRECTION,
     HEADLINE,
     ONLY_HASHTAGS,
     is_stage_direction,
@@ -47,6 +48,7 @@ def words_to_say(say: str) -> str:
 
 
 def _spoken_lines(say: str) -> Iterator[str]:
+    say = FOREIGN_DIRECTION.sub(" ", say)
     lines = [without_emphasis(_STARRED.sub(_unless_stage_word, visible(line))).strip() for line in say.splitlines()]
     for line in lines:
         if headline := HEADLINE.fullmatch(line):
