@@ -16,6 +16,7 @@ from core.model.failures import (
     LeaseLost,
     LedgerUnavailable,
     Misconfigured,
+    NeedsCorrection,
     NeedsPerson,
     Transient,
     Wait,
@@ -249,6 +250,8 @@ class CreatorPass:
     def _settle(self, pickup: Pickup, future: Future[Render]) -> None:
         try:
             made = future.result()
+        except NeedsCorrection as fault:
+            self._hold(pickup.topic, fault)
         except (Transient, Invalid) as failure:
             self._reset(pickup, failure)
         except (NeedsPerson, Wait, Misconfigured) as failure:
@@ -271,6 +274,15 @@ class CreatorPass:
         self._has_worked.add(part)
         log.info("Rendered %s (%s bytes)", topic.row_id, f"{made.media.size:,}")
         self.report.done += 1
+
+    def _hold(self, topic: Topic, fault: NeedsCorrection) -> None:
+        log.warning("%s is held. %s", topic.row_id, fault)
+        self._is_sheet_behind, self._plan = True, iter(())
+        self._ledger.topics.hold_for_correction(topic, str(fault))
+        if fault.is_paid_for:
+            self._count_against_the_part(topic, str(fault), spent_a_pickup=False)
+        else:
+            self._limit.give_back_try(self._parts[topic.row_id])
 
     def _reset(self, pickup: Pickup, failure: Transient | Invalid) -> None:
         """Let a row whose render failed wait again, and count the failure against the row, the renderer or both."""

@@ -131,6 +131,9 @@ class Job:
             self._results[key] = kept if kept and is_usable(kept) else self._keep(step, run(step))
             return self._results[key]
 
+    def has_finished(self, name: str, inputs: Any) -> bool:
+        return self.records.open(name, hash_of(inputs)).done
+
     def previous(self, name: str) -> Any:
         """Return the data of the last step of this name from before the redo, or None. No retry changes it."""
         return self.records.previous(name)

@@ -163,6 +163,10 @@ class Topics:
         """Let a claimed topic wait again, without spending one of its pickups."""
         self.move(topic, TopicState.WAITING, why, mine=True)
 
+    def hold_for_correction(self, topic: Topic, reason: str) -> None:
+        """Let a claimed topic wait until its row changes or says redo, without spending one of its pickups."""
+        self.move(topic, TopicState.WAITING, f"Held: {reason}", mine=True, failed_at=None, reason=reason)
+
     def fail_pickup(self, topic: Topic, reason: str, raw: str = "", *, mine: bool = True) -> Topic:
         """Spend one of the topic's pickups. Without `mine`, it is the pickup of a holder whose lease has lapsed."""
         pickups = topic.pickups + 1

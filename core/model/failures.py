@@ -35,6 +35,17 @@ class Invalid(Failure):
         super().__init__(self.objection.worded(), raw=raw)
 
 
+class NeedsCorrection(Invalid):
+    """A fault that only the render could find, and that an editor must correct. It holds the row and spends no pickup.
+
+    `is_paid_for` says that it lies in something that was bought, so that row after row could pay for the same fault.
+    """
+
+    def __init__(self, text: str, *, is_paid_for: bool = False) -> None:
+        super().__init__(text)
+        self.is_paid_for = is_paid_for
+
+
 class Wait(Failure):
     """A quota or limit is spent. It costs no try, and work resumes by itself."""
 

@@ -79,6 +79,11 @@ class Topic:
     """Whether its lease ran out without being given up, which means that its holder was killed or frozen."""
     back_catalogue: BackCatalogue | None = None
 
+    @property
+    def awaits_correction(self) -> bool:
+        """Whether its last render did not fail, but stopped for the `reason` that an editor must correct the row."""
+        return self.state is TopicState.WAITING and bool(self.reason) and self.failed_at is None
+
 
 SCRIPT_STEP = "script"
 """The name of the step in which a writer writes a script."""

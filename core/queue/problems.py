@@ -63,6 +63,7 @@ class Code(Enum):
     # The row waits for a render, an approval or another row.
     CHANGED_AFTER_RENDER = auto()
     NEEDS_RENDER = auto()
+    AWAITS_CORRECTION = auto()
     RENDER_FAILED = auto()
     FAILED_FOR_GOOD = auto()
     NEEDS_APPROVAL = auto()

@@ -144,8 +144,10 @@ class RowRules:
             if not _any_intent_is(verdict, IntentState.RELEASED):
                 return verdict.held(Problem(Code.NOT_OUT_YET))
             verdict = replace(verdict, status=Status.UNUSED)
+        if topic and topic.awaits_correction and row.content and row.fingerprint == topic.fingerprint:
+            return verdict.held(Problem(Code.AWAITS_CORRECTION, text=topic.reason))
         verdict = self._admit(verdict, row)
-        if topic and topic.reason and verdict.to_mend is None:
+        if topic and topic.reason and not topic.awaits_correction and verdict.to_mend is None:
             return replace(verdict, problem=Problem(Code.RENDER_FAILED, text=topic.reason))
         return verdict
 

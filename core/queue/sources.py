@@ -72,7 +72,7 @@ def is_script_corrected(row: RowFacts, topic: Topic, policy: Policy) -> bool:
         return False
     if topic.render is None:
         # The last try failed or has yet to be made, and all that is known of it is whether any cell has changed.
-        return row.fingerprint != topic.fingerprint
+        return topic.awaits_correction or row.fingerprint != topic.fingerprint
     return header in changed_cells(row, row.content.completed(None), topic, policy)
 
 

@@ -179,6 +179,7 @@ _SENTENCES: dict[Code, str | Callable[[Problem, Names], str]] = {
     ),
     Code.CHANGED_AFTER_RENDER: _changed_after_render,
     Code.NEEDS_RENDER: "Waiting for a new render.",
+    Code.AWAITS_CORRECTION: "{text} To try again with the row as it is, type {redo} {here}.",
     Code.RENDER_FAILED: "The render failed, and will be tried again. {end_of_reason}",
     Code.FAILED_FOR_GOOD: "The render failed three times. Mend the cause, then type {redo} {here}. {end_of_reason}",
     Code.NEEDS_APPROVAL: _needs_approval,

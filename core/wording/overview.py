@@ -121,7 +121,7 @@ def queue_lines(row: RowAccount, ahead: Outlook, names: Names) -> Iterator[Queue
         state = "rendering" if topic.leased else "render interrupted"
         yield from (QueueLine(topic.row_id, name, lane, state) for lane in topic.lanes.values())
         return
-    if topic.reason and not any(lane.intent for lane in row.lanes):
+    if topic.reason and not topic.awaits_correction and not any(lane.intent for lane in row.lanes):
         yield QueueLine(topic.row_id, name, "", "render failed", reason=topic.reason[-300:])
     for lane in row.lanes:
         if intent := lane.intent:

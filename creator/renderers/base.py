@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated, Protocol, Self
+from typing import Annotated, Protocol, Self, runtime_checkable
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -46,6 +46,13 @@ class Renderer(Protocol):
         Raises `Transient` if another try may work, `Invalid` if this row can't be rendered as it is, and
         `NeedsPerson` or `Wait` if no row can.
         """
+
+
+@runtime_checkable
+class ChecksRowFirst(Protocol):
+    """A renderer that can find a row's faults at no cost, before any words are written for it."""
+
+    def check_row(self, job: Job) -> None: ...
 
 
 class KeyedService(Protocol):

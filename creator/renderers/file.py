@@ -6,7 +6,7 @@ from core.adapters import AdapterContext
 from core.model.columns import Column
 from core.model.content import MadeFrom
 from core.model.failures import Invalid
-from creator.renderers.base import CreatorSettings, Job, Output, Renderer
+from creator.renderers.base import ChecksRowFirst, CreatorSettings, Job, Output, Renderer
 
 
 class FileSettings(CreatorSettings):
@@ -31,6 +31,10 @@ class FileRenderer:
         self._settings = settings
         self._context = context
         self._otherwise = otherwise
+
+    def check_row(self, job: Job) -> None:
+        if not job.content.file and isinstance(self._otherwise, ChecksRowFirst):
+            self._otherwise.check_row(job)
 
     def render(self, job: Job) -> Output:
         cell = job.content.file.strip()

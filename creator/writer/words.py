@@ -11,7 +11,7 @@ from core.model.content import WORD_CELLS, split_list
 from core.model.failures import Invalid, Transient
 from core.model.text import visible
 from creator.pipeline import Job, Step, StepResult
-from creator.renderers.base import CreatorSettings, Output, Renderer
+from creator.renderers.base import ChecksRowFirst, CreatorSettings, Output, Renderer
 from creator.writer.chat import ChatModel, Form, LacksKeys, Schema, list_schema, text_schema
 from creator.writer.fitting import with_words_that_fit
 
@@ -52,9 +52,17 @@ class WritingRenderer:
     def _written_for(self, job: Job) -> Mapping[str, str]:
         if not self._settings.has_words_to_write(job.cells):
             return {}
+        if isinstance(self._renderer, ChecksRowFirst):
+            self._renderer.check_row(job)
+        return dict(job.step(_STEP, self._inputs(job), partial(self._write, job)).data)
+
+    def _inputs(self, job: Job) -> list[Any]:
+        """Return the step's key. Words outlast a redo without feedback only if it corrects a script, and then stay."""
         # The other cells are no part of the key, so that neither an edit nor a formula makes a take pay again.
-        inputs = [self._settings.write, job.content.topic, job.redos]
-        return dict(job.step(_STEP, inputs, partial(self._write, job)).data)
+        newest_first = [[self._settings.write, job.content.topic, redos] for redos in range(job.redos, -1, -1)]
+        if job.feedback or job.previous(_STEP) is None:
+            return newest_first[0]
+        return next((inputs for inputs in newest_first if job.has_finished(_STEP, inputs)), newest_first[0])
 
     def _write(self, job: Job, step: Step) -> StepResult:
         wanted = self._settings.write

@@ -83,6 +83,13 @@ class _LoadedOnFirstRender:
         self._settings = settings
         self._context = context
 
+    def check_row(self, job: Job) -> None:
+        from creator.renderers.narrated.renderer import NarratedRenderer
+
+        renderer = NarratedRenderer(self._settings.video, self._settings.font, self._context)
+        with self._settings.deadline(self._context.clock) as deadline:
+            renderer.check_row(job, deadline)
+
     def render(self, job: Job) -> Output:
         from creator.renderers.narrated.renderer import NarratedRenderer
 

@@ -58,6 +58,10 @@ class Piper:
         sounds_in_words = [_count_sounds(model.phonemize(word.translate(_UNSPOKEN))) for word in words]
         return Speech(file, seconds, by_units(words, sounds_in_words, sounds, spans))
 
+    def look_for(self, voice: str) -> None:
+        _require_piper()
+        self._model_file(voice)
+
     def check(self) -> str:
         _require_piper()
         path, link = locate_model(self._settings, self._folder, self._settings.voice)

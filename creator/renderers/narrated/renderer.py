@@ -1,7 +1,7 @@
 """The way from a row to a video: script, voice, pictures, assembly. Whatever is paid for is a step of the job."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,11 @@ from PIL import Image
 
 from core.adapters import AdapterContext
 from core.model.content import WORD_CELLS
-from core.model.failures import Invalid, NeedsPerson
+from core.model.failures import Invalid, NeedsCorrection, NeedsPerson
 from core.model.records import SCRIPT_STEP
 from core.remote.deadline import Deadline
 from core.wording import script as wording
-from creator.pipeline import Job, Step, StepResult
+from creator.pipeline import Job, Step, StepResult, hash_of
 from creator.renderers.base import Output, RendererCheck
 from creator.renderers.narrated.assemble import assemble
 from creator.renderers.narrated.chapters import chapter_texts
@@ -68,9 +68,7 @@ class NarratedRenderer:
         video, folder = self._video, job.output.parent
         stages = Stages(job, deadline)
         # What can fail at no cost comes before what is paid for.
-        row = RowCheck(job.content, video, self._context.folder, self._context.fetcher)
-        if objection := row.objection():
-            raise Invalid(objection)
+        row = self.check_row(job, deadline)
         music = choose_music(video.music, job.content.topic) if video.music else None
         logo = open_logo(video.logo) if video.logo else None
         script = self._get_script(job, row, stages)
@@ -101,6 +99,21 @@ class NarratedRenderer:
         )
         return with_words_that_fit(with_written_words(output, job.written), job, credit_texts(pictures.credits))
 
+    def check_row(self, job: Job, deadline: Deadline) -> RowCheck:
+        """Raise for whatever is wrong with the row and costs nothing to find. The files that it names stay fetched."""
+        row = RowCheck(job.content, self._video, self._context.folder, self._context.fetcher)
+        if objection := row.objection():
+            raise NeedsCorrection(objection)
+        typed = cell_under(SCRIPT_HEADER, job.content)
+        scenes = read_scenes(typed) if typed else [Scene(job.content.topic)]
+        self._fetch_files(scenes, row, job.output.parent, Stages(job, deadline))
+        speaker = _open_voice(self._video.voice, self._context)
+        for voice, scene in {row.voice_of(scene): scene for scene in scenes if scene.say}.items():
+            if voice != self._video.voice.voice:
+                with self._blaming_the_voice_of(scene, row):
+                    speaker.look_for(voice)
+        return row
+
     def checks(self) -> Iterator[RendererCheck]:
         if self._writer and isinstance(self._video.writer, OwnWriterSettings):
             yield "writer", self._writer.check
@@ -121,7 +134,7 @@ class NarratedRenderer:
         with stages.progress("Writing"):
             script = as_script(_have_written(job, self._writer), job.content.topic)
         if objection := row.objection_to_written(script.scenes):
-            raise Invalid(objection)
+            raise NeedsCorrection(objection, is_paid_for=True)
         return script
 
     def _drawable(self, scene: Scene) -> Scene:
@@ -149,11 +162,15 @@ class NarratedRenderer:
         """Return each file that the script names. They are reached as that of a `file` cell is."""
 
         def fetch(name: str) -> Path:
+            into = folder / f"show-{hash_of(name)[:16]}"
+            into.mkdir(exist_ok=True)
+            if downloaded := next(into.iterdir(), None):
+                return downloaded
             try:
-                file = self._context.fetcher.fetch(name, Path(tempfile.mkdtemp(prefix="show-", dir=folder)))
+                file = self._context.fetcher.fetch(name, into)
                 require_showable(file)
             except Invalid as why:
-                raise Invalid(row.about_script(wording.unfetched_file(name, str(why)))) from why
+                raise NeedsCorrection(row.about_script(wording.unfetched_file(name, str(why)))) from why
             return file
 
         names = list(dict.fromkeys(scene.file for scene in scenes if scene.file))
@@ -162,6 +179,10 @@ class NarratedRenderer:
     def _speak_scenes(self, job: Job, row: RowCheck, scenes: Sequence[Scene], stages: Stages) -> list[Speech | None]:
         # The speaker lasts no longer than this, so that Piper's models take no memory while the video is assembled.
         speaker = _open_voice(self._video.voice, self._context)
+        if speaker.at_once > 1:
+            # A service may tell that it lacks a voice only by refusing to speak, so each is tried before the rest.
+            for scene in {scene.voice: scene for scene in scenes if scene.voice and has_words(scene.say)}.values():
+                self._speak(job, row, speaker, scene)
         # Piper holds one model at a time, so each voice says all its lines in one go.
         by_voice = sorted(scenes, key=row.voice_of)
         spoken = stages.each("Voicing", lambda scene: self._speak(job, row, speaker, scene), by_voice, speaker.at_once)
@@ -181,15 +202,21 @@ class NarratedRenderer:
             speech = speaker.speak(text, voice, step.folder)
             return StepResult([speech.seconds, speech.words], speech.file, used=f"{len(text):,} characters")
 
-        try:
+        with self._blaming_the_voice_of(scene, row):
             result = job.step("voice", [settings.address, settings.model, settings.speed, voice, text], speak)
-        except NoSuchVoice as why:
-            if objection := row.about_voice(scene, why):
-                raise Invalid(objection) from why
-            raise self._wrong_voice_in_settings(why) from why
         assert result.file
         seconds, heard = result.data
         return Speech(result.file, seconds, spoken.time_written_words([TimedWord(*word) for word in heard]))
+
+    @contextmanager
+    def _blaming_the_voice_of(self, scene: Scene, row: RowCheck) -> Iterator[None]:
+        """Lay a missing voice to the cell that names it, or else to the settings."""
+        try:
+            yield
+        except NoSuchVoice as why:
+            if objection := row.about_voice(scene, why):
+                raise NeedsCorrection(objection) from why
+            raise self._wrong_voice_in_settings(why) from why
 
     def _check_voice(self) -> str:
         try:

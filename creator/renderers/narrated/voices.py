@@ -27,6 +27,9 @@ class Voice(Protocol):
     def speak(self, text: str, voice: str, folder: Path) -> Speech:
         """Speak the text with the voice of that name, into a file in `folder`."""
 
+    def look_for(self, voice: str) -> None:
+        """Raise `NoSuchVoice` if it can be told at no cost that there is no voice of that name."""
+
     def check(self) -> str:
         """Say what was found, for `doctor`, and pay for nothing."""
 
@@ -50,6 +53,9 @@ class OpenAiVoice:
             raise _blame_voice_if_named(refused) from refused
         file, seconds, spans = _save_and_listen(sound, folder)
         return Speech(file, seconds, by_pauses(written_words(text), spans))
+
+    def look_for(self, voice: str) -> None:
+        """Do nothing, since these servers have no list of their voices."""
 
     def check(self) -> str:
         return self._service.check_model()
@@ -84,6 +90,9 @@ class ElevenLabs:
             letters_in_words = [len(word.replace(" ", "")) for word in words]
             return Speech(file, seconds, by_units(words, letters_in_words, letters, spans))
         return Speech(file, seconds, by_pauses(words, spans))
+
+    def look_for(self, voice: str) -> None:
+        self._id_of(voice)
 
     def check(self) -> str:
         try:

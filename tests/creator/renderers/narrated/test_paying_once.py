@@ -7,10 +7,11 @@ from datetime import UTC
 import pytest
 
 from creator.pipeline import Job
+from creator.renderers.narrated.objections import RowCheck
 from creator.renderers.narrated.writer import Writer
 from sheetcast.steering.status import story
 from sheets.views.renders import renders_grid
-from tests.fakes.narration import completion, script
+from tests.fakes.narration import completion, photo, script
 from tests.support.project import topics
 
 EIGHT = script({f"red {n}": f"No {n}." for n in range(8)})
@@ -175,3 +176,54 @@ def test_a_script_that_the_renders_tab_has_no_room_for_is_left_out_whole(narrate
     with project.worker() as app:
         *_, first, second = renders_grid(app.sheet.peek().queue, [], [], app.clock.now(), UTC)
     assert first[-1].endswith("leaf by leaf.") and not any("[show" in cell for cell in second)
+
+
+def test_a_corrected_script_keeps_the_written_words_and_a_plain_redo_does_not(narrate, services):
+    project = narrate(topics("Moss", script=["Moss drinks."]))
+    writer = {"url": f"{services.url}/v1", "model": "model"}
+    project.table["creator"] |= {"writer": writer, "write": {"title": "A title"}}
+    project.renderer = None
+    project.create()
+    for text in ("Moss sips.", "Moss gulps."):
+        redo_with(project, text)
+    assert paid(services) == [1, 3, 0]
+    redo_with(project, "Moss gulps.")
+    assert paid(services) == [2, 4, 0]
+
+
+def test_a_file_that_gives_no_picture_holds_its_row_before_words_are_written(narrate, services, tmp_path):
+    project = narrate(topics("Moss", script=["[show: wall.png]\nHi."]))
+    writer = {"url": f"{services.url}/v1", "model": "model"}
+    project.table["creator"] |= {"writer": writer, "write": {"title": "A title"}}
+    project.renderer = None
+    (tmp_path / "inbox").mkdir(exist_ok=True)
+    (tmp_path / "inbox/wall.png").write_text("words")
+    project.cycle(4)
+    assert project.status("Moss") == "unused" and not services.calls
+    assert "[show: wall.png]" in project.row("Moss")["note"] and project.told("wall.png")
+    (tmp_path / "inbox/wall.png").write_bytes(photo("red"))
+    project.type("Moss", "status", "redo")
+    assert project.cycle(2).public() == ["On moss"]
+
+
+@pytest.mark.parametrize("kind", ["openai", "elevenlabs"])
+def test_a_voice_that_the_service_lacks_holds_its_row_unpaid(narrate, services, kind):
+    services.hook = lambda call: call.asked.get("voice") == "nobody" and (400, {"error": {"message": "No such voice"}})
+    project = narrate(
+        topics("Moss", script=["Hi.\n[voice: nobody]\nHo."]), **({"voice": kind} if kind != "openai" else {})
+    )
+    project.cycle(4)
+    assert project.status("Moss") == "unused" and "[voice: nobody]" in project.row("Moss")["note"]
+    assert [asked["voice"] for asked in services.asked("speak")] == (["nobody"] if kind == "openai" else [])
+    project.type("Moss", "script", "Hi.")
+    assert project.cycle().public() == ["Moss"]
+
+
+def test_a_written_script_that_the_voice_can_t_read_holds_its_row(narrate, services, monkeypatch):
+    monkeypatch.setattr(RowCheck, "language_of", lambda self, voice: "en")
+    services.script = script({"red": "Мох мягкий."})
+    project = narrate(topics("Moss", script=[""])).cycle(4)
+    assert project.status("Moss") == "unused" and "can't read" in project.row("Moss")["note"]
+    assert paid(services) == [1, 0, 0]
+    project.type("Moss", "script", "Moss is soft.")
+    assert len(project.cycle().public()) == 1
