@@ -5,6 +5,7 @@ import re
 import pytest
 
 from core.model.columns import Column, Names
+from core.model.failures import NeedsCorrection
 from core.queue.account import account
 from core.queue.problems import Code, OtherRow, Problem
 from core.wording.notes import worded
@@ -57,6 +58,15 @@ def fail_three_times(project):
     project.renderer.during = lambda job: 1 / 0
     for _ in range(3):
         project.create()
+    project.renderer.during = lambda job: None
+
+
+def have_the_render_hold_it(project):
+    def object_to_it(job):
+        raise NeedsCorrection("Its link is dead.")
+
+    project.renderer.during = object_to_it
+    project.create()
     project.renderer.during = lambda job: None
 
 
@@ -184,6 +194,12 @@ CASES = [
         ({"status": "keep"}, ["Yew"]),
     ),
     *case(Code.FAILED_FOR_GOOD, [fail_three_times], ({"status": "redo"}, ["Moss"]), creator={"tries": 1}),
+    *case(
+        Code.AWAITS_CORRECTION,
+        [have_the_render_hold_it],
+        ({"status": "redo"}, ["Moss"]),
+        ({"title": "Better"}, ["Better"]),
+    ),
     *case(Code.NEEDS_APPROVAL, [], ({"approved": True}, ["Moss"]), lane={"approval": True}),
     *case(Code.REFUSED, [have_it_refused], ({"status": "redo"}, ["Moss"]), ({"status": "keep"}, [])),
     *case(Code.DROPPED, [give_it_up], ({"status": "redo"}, ["Moss"])),
