@@ -63,7 +63,7 @@ def test_nothing_is_rendered_if_the_claim_cannot_be_written(start):
 def test_a_failed_row_is_reset_before_anyone_is_told_and_the_next_goes_ahead(start):
     project, status_when_told = start(topics("Moss", "Ferns")), {}
     project.renderer.during = failing("Moss")
-    project.chat.send = lambda text, *_: status_when_told.update({text: project.status("Moss")})
+    project.chat.send = lambda text, *_, **__: status_when_told.update({text: project.status("Moss")})
 
     assert project.create().trouble
 
