@@ -18,7 +18,7 @@ _LONGEST_LINE = 300
 _MOST_LINKS = 99
 
 
-class Layout(NamedTuple):
+class CardLayout(NamedTuple):
     """A card as it is to be shown."""
 
     spans: Sequence[Span]
@@ -50,7 +50,7 @@ def words_apart(card: Card) -> list[Span]:
     return [*_title(card), Span(f"\n\n{card.words}")]
 
 
-def lay_out(card: Card, news: Sequence[Line], to_come: Sequence[Line], buttons: Buttons) -> Layout:
+def lay_out(card: Card, news: Sequence[Line], to_come: Sequence[Line], buttons: Buttons) -> CardLayout:
     """Return the whole card. What doesn't fit is cut from the end, so the links never are."""
     words = wording.WORDS_ARE_ABOVE if has_words_apart(card) else card.words
     short = ([span._replace(text=clipped(span.text, _LONGEST_LINE)) for span in line] for line in to_come)
@@ -62,7 +62,7 @@ def lay_out(card: Card, news: Sequence[Line], to_come: Sequence[Line], buttons: 
         spans += [Span("\n\n"), *_one_under_another(lines)]
     spans = _cut(spans, MAX_CAPTION if card.has_video else MAX_TEXT)
     asked = (card.title, card.words, buttons) if buttons else None
-    return Layout(spans, buttons, _digest(spans, card.words, buttons), _digest(news, asked))
+    return CardLayout(spans, buttons, _digest(spans, card.words, buttons), _digest(news, asked))
 
 
 def list_of_releases(rows: Sequence[RowAccount], style: CardStyle) -> list[Span]:

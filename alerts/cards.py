@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from alerts import subjects
-from alerts.card_layout import Layout, has_words_apart, joined_words, lay_out, list_of_releases, words_apart
+from alerts.card_layout import CardLayout, has_words_apart, joined_words, lay_out, list_of_releases, words_apart
 from alerts.channel import CannotEdit, Channel
 from alerts.subjects import Press
 from core.clock import TRIES
@@ -165,7 +165,7 @@ class CardKeeper:
         if wording.is_replaced(card, take.row) or take.topic.state not in OPEN_TOPICS:
             self._ledger.cards.stop_following(card, take.topic)
 
-    def _tell_anew(self, card: Card, take: _Take, layout: Layout) -> None:
+    def _tell_anew(self, card: Card, take: _Take, layout: CardLayout) -> None:
         """Send the news of a card that can't be edited. Anything less, or its mere end, is not worth a message."""
         if layout.news != card.news and not wording.is_replaced(card, take.row):
             self._send(card, take)
@@ -195,7 +195,7 @@ class CardKeeper:
         verdict = Verdict(None, topic, self._ledger.intents.of([row_id]))
         return _Take(topic, account(verdict), words_going_out(verdict))
 
-    def _lay_out(self, card: Card, take: _Take) -> tuple[Card, Layout]:
+    def _lay_out(self, card: Card, take: _Take) -> tuple[Card, CardLayout]:
         """Return the card as it is to be recorded, and as it is to be shown."""
         style, is_current = self._sources.style, not wording.is_replaced(card, take.row)
         request = take.request if is_current else None

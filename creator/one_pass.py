@@ -253,7 +253,7 @@ class CreatorPass:
         except NeedsCorrection as fault:
             self._hold(pickup.topic, fault)
         except (Transient, Invalid) as failure:
-            self._reset(pickup, failure)
+            self._record_failed_render(pickup, failure)
         except (NeedsPerson, Wait, Misconfigured) as failure:
             self._give_back(pickup.topic, f"Given back. {failure}")
             self._halt(self._parts[pickup.topic.row_id], failure)
@@ -262,7 +262,7 @@ class CreatorPass:
         except Exception as error:
             # Left claimed, the topic would be taken over first in every pass, and none behind it would get a turn.
             log.exception("The renderer failed in a way that was not foreseen.")
-            self._reset(pickup, Transient(f"{type(error).__name__}: {error}"[:500]))
+            self._record_failed_render(pickup, Transient(f"{type(error).__name__}: {error}"[:500]))
         else:
             self._hand_over(pickup.topic, made)
 
@@ -284,20 +284,20 @@ class CreatorPass:
         else:
             self._limit.give_back_try(self._parts[topic.row_id])
 
-    def _reset(self, pickup: Pickup, failure: Transient | Invalid) -> None:
+    def _record_failed_render(self, pickup: Pickup, failure: Transient | Invalid) -> None:
         """Let a row whose render failed wait again, and count the failure against the row, the renderer or both."""
         topic, part = pickup.topic, self._parts[pickup.topic.row_id]
         log.error("The render of %s failed. %s", topic.row_id, failure)
         self.report.trouble, self._plan = True, iter(())
         reason = failure.objection.worded(pickup.names) if isinstance(failure, Invalid) else str(failure)
         # A file that is missing or doesn't play costs nothing to try, and is plainly the row's own fault.
-        is_the_rows = part == FILES and isinstance(failure, Invalid)
-        is_outage = not is_the_rows and (self._limit.has_stopped(part) or self._is_halted(part))
+        is_the_rows_own_fault = part == FILES and isinstance(failure, Invalid)
+        is_outage = not is_the_rows_own_fault and (self._limit.has_stopped(part) or self._is_halted(part))
         if is_outage:
             self._ledger.topics.give_back(topic, f"Given back in an outage. {reason}")
         else:
             self._add_failure_alert(self._ledger.topics.fail_pickup(topic, reason, failure.raw))
-        if is_the_rows:
+        if is_the_rows_own_fault:
             self._limit.give_back_try(part)
         elif is_outage or not self._has_failed_on_its_own(topic):
             self._count_against_the_part(topic, reason, spent_a_pickup=not is_outage)

@@ -32,7 +32,7 @@ class DirectDriver(Driver[DirectLane]):
         return self._draft_and_post() if self.action.goal is Goal.RELEASE else DeliveryResult.PARKED
 
     def _draft_and_post(self) -> DeliveryResult | None:
-        item = self.cleared_item()
+        item = self.item_if_allowed()
         if item is None or item.render is None or not self.free_slot():
             return DeliveryResult.PARKED
         if self.sends >= TRIES:
@@ -67,7 +67,7 @@ class DirectDriver(Driver[DirectLane]):
             return self.adapter.draft(item, file, progress)
 
     def _post(self, item: Item, file: Path, handle: str) -> DeliveryResult | None:
-        current = self.cleared_item()
+        current = self.item_if_allowed()
         if current is None or current != item:
             return None
         # Any other cell may be one that changes by itself, so it gets one new draft and no more.
@@ -82,7 +82,7 @@ class DirectDriver(Driver[DirectLane]):
                 self.intent = intents.seal(intents.begin(going_out, handle, item.cells))
             try:
                 self.raise_counter()
-                is_unchanged = self.cleared_item() == item
+                is_unchanged = self.item_if_allowed() == item
             except SheetUnreadable as failure:
                 self.call_off(str(failure))
                 raise

@@ -18,7 +18,7 @@ from core.model.records import STALL, Intent
 from core.model.report import Report
 from core.model.states import IntentState, IntentTrouble
 from core.queue.forecast import missed_slots
-from core.queue.plan import Action, Attempts, Goal, needs_a_try, next_actions, urgency
+from core.queue.plan import Action, Attempts, Goal, next_actions, urgency, would_send
 from core.queue.state import LaneState, Queue, pauses_of
 from core.wording.common import Today
 from publisher import edits
@@ -165,7 +165,7 @@ class PublisherPass:
             self._attempts.tried.add(action.key)
             self._polls.pop(action.key, None)
             return
-        begins = needs_a_try(action.intent, action.lane) and action.intent.id not in self._attempts.begun
+        begins = would_send(action.intent, action.lane) and action.intent.id not in self._attempts.begun
         if begins:
             lacks_quota = destination in self._waiting and action.intent.state is IntentState.PENDING
             if lacks_quota or not self._limit.may_begin(destination):

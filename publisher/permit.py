@@ -73,7 +73,7 @@ class Permit:
     def last_verdict(self, action: Action) -> Verdict | None:
         return self.queue.open.get(action.intent.row_id)
 
-    def cleared_row(self, action: Action) -> Verdict | None:
+    def verdict_if_allowed(self, action: Action) -> Verdict | None:
         """Return the row as it reads now, or None if it no longer lets this item go or the lane is paused."""
         self.read_if_stale()
         verdict = self.last_verdict(action)

@@ -127,9 +127,9 @@ class Driver(ABC, Generic[L]):
         content = verdict.content if verdict else None
         return ref_of(self.permit.binding, self.intent, content.privacy if content else "")
 
-    def cleared_item(self) -> Item | None:
+    def item_if_allowed(self) -> Item | None:
         """Return the item as its row reads now, if the row still lets it go."""
-        row = self.permit.cleared_row(self.action)
+        row = self.permit.verdict_if_allowed(self.action)
         if not (row and row.content and row.topic):
             return None
         item = self.lane.item(self.permit.binding, self.intent, row.content, row.topic.render)

@@ -25,7 +25,9 @@ class StagedDriver(Driver[StagedLane]):
     def next_step(self) -> DeliveryResult | None:
         match self.intent.state:
             case IntentState.PENDING:
-                return DeliveryResult.PARKED if self.action.goal is Goal.FINISH else self._upload(self.cleared_item())
+                return (
+                    DeliveryResult.PARKED if self.action.goal is Goal.FINISH else self._upload(self.item_if_allowed())
+                )
             case IntentState.UNCERTAIN:
                 return self._settle()
             case IntentState.SUBMITTED:
@@ -76,7 +78,7 @@ class StagedDriver(Driver[StagedLane]):
     def _settle(self) -> DeliveryResult | None:
         if (outcome := self.settle()) is not Outcome.UNFINISHED:
             return DeliveryResult.BLOCKED if outcome is Outcome.UNKNOWN else None
-        item = self.cleared_item()
+        item = self.item_if_allowed()
         if item or self.intent.sealed_at:
             return self._upload(item)
         self.intent = self.intents.start_over(self.intent, "The unfinished upload is given up: its row is held.")
@@ -92,7 +94,7 @@ class StagedDriver(Driver[StagedLane]):
 
     def _complete_and_take_slot(self) -> DeliveryResult | None:
         """Send what has changed, or take the slot. After any call the row is read afresh, so late edits count."""
-        item = None if self.action.goal is Goal.FINISH else self.cleared_item()
+        item = None if self.action.goal is Goal.FINISH else self.item_if_allowed()
         if item is None:
             return DeliveryResult.PARKED
         is_due = self.free_slot() is not None
@@ -107,7 +109,7 @@ class StagedDriver(Driver[StagedLane]):
         was_staged_earlier = self.sends == 0
         if was_staged_earlier and self._is_settled_meanwhile():
             return None
-        if self.cleared_item() != item:
+        if self.item_if_allowed() != item:
             return None
         going_out = self.take_slot()
         if going_out is None:
@@ -123,7 +125,7 @@ class StagedDriver(Driver[StagedLane]):
 
     def _switch(self) -> DeliveryResult | None:
         """Make a video that holds its slot public, if its row still lets it go."""
-        item, now = self.cleared_item(), self.clock.now()
+        item, now = self.item_if_allowed(), self.clock.now()
         if item is None:
             return self._step_back()
         if self.intent.not_before and now < self.intent.not_before:
@@ -137,7 +139,7 @@ class StagedDriver(Driver[StagedLane]):
         def may_go() -> None:
             nonlocal switched
             # The lane's look at the video may have been slow.
-            if self.cleared_item() != item:
+            if self.item_if_allowed() != item:
                 raise Transient(wording.EDITED_AT_THE_LAST_MOMENT)
             self.intent, switched = self.intents.record_cells(self.intent, item.cells), True
 

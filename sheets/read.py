@@ -174,15 +174,15 @@ class QueueReader:
 def _with_steering_cells(facts: RowFacts, sheet: Sheet, row: Row) -> RowFacts:
     """Add the cells that the rules need even of a row whose content can't be read."""
     cells = sheet.cells
-    # What a formula shows there is nobody's word, unless it is a link.
-    unspoken = sheet.details(row, Column.URL).computed and not sheet.links(row)
+    # Text that a formula puts in `url` was typed by nobody, so it counts only if it is a link.
+    url_is_formula_without_link = sheet.details(row, Column.URL).computed and not sheet.links(row)
     return replace(
         facts,
         fingerprint=sheet.fingerprint(row),
         recomputed=sheet.is_recomputed(row),
         first_names=sheet.first_names,
         file=cells.link(row, Column.FILE),
-        url="" if unspoken else cells.link(row, Column.URL),
+        url="" if url_is_formula_without_link else cells.link(row, Column.URL),
         lane_urls={
             column.lane: LaneCell(sheet.layout.header[index].strip(), cells.link(row, column))
             for column, index in sheet.layout.lane_urls.items()

@@ -37,10 +37,12 @@ ROWS_PER_WRITE = 2000  # Keeps a request under the 2 MB that Google advises.
 SHOWN_ALIVE_HOURS = 6
 LAST_WRITE = Moment("last write", None)
 _ROUNDS = 6
+_ROUNDS_FOR_NEW_ROWS = 2  # An editor who keeps adding rows must not keep a pass from its work.
+_MOST_CHAINED_ACTIONS = 3  # One action can uncover another: a used row set to redo is first reopened.
 _KEEPS_MOVING = "The sheet's rows keep moving while sheetcast writes."
 
 
-class _AsLeft(NamedTuple):
+class _LastWrite(NamedTuple):
     """The sheet as this process last wrote it, with the reading of its last whole sync."""
 
     reading: SheetState
@@ -49,7 +51,11 @@ class _AsLeft(NamedTuple):
 
 
 class SheetSync:
-    """The sheet as a pass uses it. It keeps the last read, so that a question need not cost a call."""
+    """The sheet as a pass uses it. It keeps the last read, so that a question need not cost a call.
+
+    `sync` reads and writes. `peek` only reads, and `fresh` reads if the last read is over five seconds old. `last` is
+    the last read, if there is one, and `latest` syncs if there is none. `judge_again` makes no call at all.
+    """
 
     def __init__(self, session: SheetSession, ledger: Ledger, clock: Clock, reader: QueueReader) -> None:
         self.session = session
@@ -57,7 +63,7 @@ class SheetSync:
         self._last: SheetState | None = None
         self._written: CellWrites = {}
         self._unsaved: dict[str, LastSeen] = {}
-        self._left: _AsLeft | None = None
+        self._last_write: _LastWrite | None = None
 
     def sync(self, *, always_write: bool = False) -> SheetState:
         """Make the sheet show the ledger. With `always_write`, raise its counter even if nothing else has changed."""
@@ -66,23 +72,26 @@ class SheetSync:
         return self._last
 
     def raise_counter(self, row_id: str) -> SheetState:
-        """Raise the counter before this row is sent. In a quick batch that nobody edits, nothing else is written."""
-        self._write_briefly(claimed=(), sending=row_id)
+        """Write a higher counter into the sheet before this row is sent, so that an older ledger is refused.
+
+        In a quick batch that nobody edits, nothing else is written.
+        """
+        self._write_counter_or_sync(claimed=(), sending=row_id)
         return self.latest()
 
     def show_claims(self, claimed: Sequence[Topic]) -> bool:
         """Write `claimed` into these rows, and return whether that was all. Otherwise it was a whole `sync`."""
-        return self._write_briefly(claimed, sending=None)
+        return self._write_counter_or_sync(claimed, sending=None)
 
     def is_plan_current(self) -> bool:
         """Say whether the last whole sync is fresh, and no other process has written or paused anything since."""
-        left, memos = self._left, self._ledger.memos
-        if left is None or not timedelta(0) <= self._clock.now() - left.reading.read_at <= FRESH:
+        last_write, memos = self._last_write, self._ledger.memos
+        if last_write is None or not timedelta(0) <= self._clock.now() - last_write.reading.read_at <= FRESH:
             return False
         with self._ledger.transaction(writing=False):
-            return memos.binding() == left.binding and memos.pauses() == list(left.reading.queue.pauses)
+            return memos.binding() == last_write.binding and memos.pauses() == list(last_write.reading.queue.pauses)
 
-    def _write_briefly(self, claimed: Sequence[Topic], sending: str | None) -> bool:
+    def _write_counter_or_sync(self, claimed: Sequence[Topic], sending: str | None) -> bool:
         """Write only the counter and these claims if the tab is as we left it, and return whether it was.
 
         Judging every row again for each video of a batch would make its time grow with the square of its size.
@@ -91,22 +100,22 @@ class SheetSync:
 
         def work() -> SheetState:
             nonlocal was_brief
-            left = self._left if self.is_plan_current() else None
-            self._left = None
-            if left is None or last is None or any(topic.row_id in last.sheet.repeats for topic in claimed):
+            last_write = self._last_write if self.is_plan_current() else None
+            self._last_write = None
+            if last_write is None or last is None or any(topic.row_id in last.sheet.repeats for topic in claimed):
                 return self._rounds(always_write=True)
             read_at, snapshot = self._read_tab()
-            if not _is_as_left(snapshot, left, sending):
+            if not _is_as_last_written(snapshot, last_write, sending):
                 return self._rounds(always_write=True, already_read=(read_at, snapshot))
-            was_brief = self._write_claims_and_counter(left, snapshot, claimed)
+            was_brief = self._write_claims_and_counter(last_write, snapshot, claimed)
             return last if was_brief else self._rounds(always_write=True)
 
         self._last = self._exclusively(work)
         return was_brief
 
-    def _write_claims_and_counter(self, left: _AsLeft, snapshot: Snapshot, claimed: Sequence[Topic]) -> bool:
+    def _write_claims_and_counter(self, last_write: _LastWrite, snapshot: Snapshot, claimed: Sequence[Topic]) -> bool:
         assert snapshot.binding
-        ledger, sheet = self._ledger, left.reading.sheet
+        ledger, sheet = self._ledger, last_write.reading.sheet
         status, word = sheet.layout.at[Column.STATUS], sheet.words.spelling(Status.CLAIMED)
         cells: CellWrites = {sheet.by_id[topic.row_id].at: {status: word} for topic in claimed}
         binding = replace(guard.raise_counter(ledger, []), under_way=snapshot.binding.under_way)
@@ -115,7 +124,7 @@ class SheetSync:
         with self.session.still_exclusive():
             guard.note_counter(ledger, binding)
             ledger.topics.mark_shown(claimed)
-            self._left = _AsLeft(left.reading, patched(snapshot.grid, cells), ledger.memos.binding())
+            self._last_write = _LastWrite(last_write.reading, patched(snapshot.grid, cells), ledger.memos.binding())
         for place, written in cells.items():
             self._written[place] = self._written.get(place, {}) | written
         return True
@@ -194,12 +203,13 @@ class SheetSync:
             raise
 
     def _rounds(self, always_write: bool, already_read: tuple[datetime, Snapshot] | None = None) -> SheetState:
-        ledger, self._left = self._ledger, None
+        ledger, self._last_write = self._ledger, None
         for number in range(_ROUNDS):
             reading, snapshot, ids = self._read(already_read if number == 0 else None)
-            for _ in range(3):  # One action can uncover another: a used row set to redo is first reopened.
-                if apply_row_actions(reading.queue, ledger):
-                    reading = self._reader.read(reading.sheet, reading.binding, reading.read_at)
+            for _ in range(_MOST_CHAINED_ACTIONS):
+                if not apply_row_actions(reading.queue, ledger):
+                    break
+                reading = self._reader.read(reading.sheet, reading.binding, reading.read_at)
             cells, shown, whole = differences(reading, self._row_limit)
             cells |= {at: {reading.sheet.layout.at[Column.ROW_ID]: row_id} for at, row_id in ids.items()}
             if not self._write(reading, snapshot, cells, always_write):
@@ -214,9 +224,9 @@ class SheetSync:
                 ledger.health.record_working(SHEET)
                 ledger.refresh_problems(reading.queue)
                 ledger.memos.update(AGENDA, agenda(reading.queue, self._clock.now()))
-                self._left = _AsLeft(reading, patched(reading.sheet.grid, cells), ledger.memos.binding())
+                self._last_write = _LastWrite(reading, patched(reading.sheet.grid, cells), ledger.memos.binding())
             self._written, self._unsaved = cells, {}
-            needs_another_round = not whole or (number < 2 and _brings_rows_to_claim(reading, ids))
+            needs_another_round = not whole or (number < _ROUNDS_FOR_NEW_ROWS and _brings_rows_to_claim(reading, ids))
             if not needs_another_round or number == _ROUNDS - 1:
                 return reading
         raise Stale(_KEEPS_MOVING)
@@ -310,15 +320,15 @@ class SheetSync:
         return landed
 
 
-def _is_as_left(snapshot: Snapshot, left: _AsLeft, sending: str | None) -> bool:
+def _is_as_last_written(snapshot: Snapshot, last_write: _LastWrite, sending: str | None) -> bool:
     """Say whether nobody has changed the sheet, and it already lists the row that is to be sent as under way."""
-    theirs, ours = snapshot.binding, left.binding
-    if theirs is None or ours is None or theirs.counter != ours.counter or len(snapshot.grid) != len(left.grid):
+    theirs, ours = snapshot.binding, last_write.binding
+    if theirs is None or ours is None or theirs.counter != ours.counter or len(snapshot.grid) != len(last_write.grid):
         return False
     if sending and ours.marker(sending) not in theirs.under_way:
         return False
     # A read leaves out the blank cells at the end of a row, which a write may have made.
-    differing = (pair for pair in zip(snapshot.grid, left.grid, strict=True) if pair[0] != pair[1])
+    differing = (pair for pair in zip(snapshot.grid, last_write.grid, strict=True) if pair[0] != pair[1])
     return all(now == then for pair in differing for now, then in zip_longest(*pair, fillvalue=""))
 
 
@@ -334,5 +344,5 @@ def _brings_rows_to_claim(reading: SheetState, ids: dict[int, str]) -> bool:
     # A new part of a series holds back the later ones, whatever its status.
     if any(row.word is Status.UNUSED or reading.sheet.text(row, Column.SERIES) for row in new):
         return True
-    reset = (verdict.row for verdict in reading.queue.verdicts if verdict.status is Status.UNUSED)
+    reset = (verdict.row for verdict in reading.queue.verdicts if verdict.status_to_write is Status.UNUSED)
     return any(row and row.word in (Status.REDO, Status.KEEP, Status.UPDATE) for row in reset)

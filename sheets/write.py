@@ -38,7 +38,7 @@ def differences(reading: SheetState, limit: int) -> Differences:
     sheet, names = reading.sheet, reading.queue.names
     cells: CellWrites = {}
     shown: list[Topic] = []
-    for verdict in sorted(reading.queue.verdicts, key=lambda verdict: verdict.status is not Status.CLAIMED):
+    for verdict in sorted(reading.queue.verdicts, key=lambda verdict: verdict.status_to_write is not Status.CLAIMED):
         if verdict.row is None:
             continue
         row = sheet.row_at(verdict.row.number - 1)
@@ -65,8 +65,8 @@ def _has_say_on_note(verdict: Verdict, *, was_noted: bool) -> bool:
 
 def _cells(sheet: Sheet, row: Row, verdict: Verdict, note: str | None) -> Iterator[tuple[int, str | bool]]:
     at = sheet.layout.at
-    if verdict.status and verdict.status is not row.word:
-        yield at[Column.STATUS], sheet.words.spelling(verdict.status)
+    if verdict.status_to_write and verdict.status_to_write is not row.word:
+        yield at[Column.STATUS], sheet.words.spelling(verdict.status_to_write)
     if _shows_links(verdict):
         yield from _links(sheet, row, Column.URL, at[Column.URL], verdict.intents)
         for column, place in sheet.layout.lane_urls.items():
@@ -93,5 +93,5 @@ def _shows_links(verdict: Verdict) -> bool:
     if verdict.topic is None or verdict.row is None:
         return False
     if verdict.topic.state is TopicState.DONE:
-        return verdict.status is Status.USED
+        return verdict.status_to_write is Status.USED
     return verdict.row.topic == verdict.topic.topic

@@ -27,7 +27,7 @@ from core.model.states import IntentState, TopicState
 REVISION = "0009"
 
 
-class Moment(TypeDecorator[datetime]):
+class EpochTime(TypeDecorator[datetime]):
     """An aware time, kept as seconds since the epoch so that both databases compare it alike."""
 
     impl = Double
@@ -68,7 +68,7 @@ topics = Table(
     Column("version", Integer, nullable=False, default=0),
     Column("shown_in_sheet", Boolean, nullable=False, default=False, index=True),
     Column("pickups", Integer, nullable=False, default=0),
-    Column("failed_at", Moment),
+    Column("failed_at", EpochTime),
     Column("reason", Prose, nullable=False, default=""),
     Column("render", JSON(none_as_null=True)),
     Column("back_catalogue", JSON(none_as_null=True)),
@@ -77,8 +77,8 @@ topics = Table(
     Column("feedback", Prose, nullable=False, default=""),
     Column("next_feedback", Prose, nullable=False, default=""),
     Column("redos", Integer, nullable=False, default=0),
-    Column("claimed_at", Moment, nullable=False),
-    Column("changed_at", Moment, nullable=False, index=True),
+    Column("claimed_at", EpochTime, nullable=False),
+    Column("changed_at", EpochTime, nullable=False, index=True),
     Column("holder", Text, index=True),
     Column("lease_until", Double, nullable=False, default=0),
     CheckConstraint(_one_of(TopicState), name="topic_state"),
@@ -115,7 +115,7 @@ intents = Table(
     Column("state", Text, nullable=False, index=True),
     Column("media_sha256", Text, index=True),
     Column("handle", Text),
-    Column("sealed_at", Moment),
+    Column("sealed_at", EpochTime),
     Column("going_out", Boolean, nullable=False, default=False),
     Column("remote_id", Prose, index=True),
     Column("url", Prose, nullable=False, default=""),
@@ -127,10 +127,10 @@ intents = Table(
     Column("deleted_on_purpose", Boolean, nullable=False, default=False),
     Column("reason", Prose, nullable=False, default=""),
     Column("setbacks", Integer, nullable=False, default=0),
-    Column("stalled_at", Moment),
-    Column("not_before", Moment),
+    Column("stalled_at", EpochTime),
+    Column("not_before", EpochTime),
     Column("trouble", Text, index=True),
-    Column("changed_at", Moment, nullable=False),
+    Column("changed_at", EpochTime, nullable=False),
     Column("holder", Text, index=True),
     Column("lease_until", Double, nullable=False, default=0),
     UniqueConstraint("row_id", "destination", "attempt", name="one_key_an_attempt"),
@@ -171,7 +171,7 @@ stamps = Table(
     # 0, or the time at which the release was called off. Its slot's key can then be taken again.
     Column("called_off_at", Double, primary_key=True, default=0),
     Column("intent_id", ForeignKey("intents.id"), unique=True),
-    Column("stamped_at", Moment, nullable=False),
+    Column("stamped_at", EpochTime, nullable=False),
     Column("lane", Text, nullable=False, default=""),
     Column("siblings", JSON, nullable=False, default=[]),
     Column("is_release", Boolean, nullable=False, default=True),
@@ -183,14 +183,14 @@ requests = Table(
     metadata,
     Column("slot", Text, primary_key=True),
     Column("destination", Text, nullable=False),
-    Column("asked_at", Moment, nullable=False, index=True),
+    Column("asked_at", EpochTime, nullable=False, index=True),
     Column("lane", Text, nullable=False, default=""),
     Column("row_id", Text),
     # The hash of a `--key` and its destination. It is the same for each lane that is given that key.
     Column("occasion", Text, index=True),
     # Whoever asked gave it a key, by which a second asking is known.
     Column("keyed", Boolean, nullable=False, default=True),
-    Column("met_at", Moment),
+    Column("met_at", EpochTime),
 )
 
 last_seen = Table(
@@ -206,7 +206,7 @@ last_seen = Table(
     Column("cells", JSON, nullable=False),
     Column("meant", JSON, nullable=False),
     Column("checksum", BigInteger, nullable=False),
-    Column("settles_at", Moment, nullable=False),
+    Column("settles_at", EpochTime, nullable=False),
     Column("revision", Integer, nullable=False),
     Column("in_sheet", Boolean, nullable=False),
     Column("is_partial", Boolean, nullable=False),
@@ -236,7 +236,7 @@ events = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     Column("row_id", Text, nullable=False, index=True),
-    Column("at", Moment, nullable=False),
+    Column("at", EpochTime, nullable=False),
     Column("lane", Text, nullable=False),
     Column("summary", Prose, nullable=False),
     Column("raw", Prose, nullable=False),
@@ -250,8 +250,8 @@ alerts = Table(
     Column("about", Text),
     Column("row_id", Text, nullable=False),
     Column("facts", JSON, nullable=False),
-    Column("raised_at", Moment, nullable=False),
-    Column("due_at", Moment, index=True),
+    Column("raised_at", EpochTime, nullable=False),
+    Column("due_at", EpochTime, index=True),
     Column("reminder", Boolean, nullable=False, default=False),
     Column("video_tries", Integer, nullable=False, default=0),
     UniqueConstraint("kind", "about", name="told_once"),
@@ -306,7 +306,7 @@ health = Table(
     Column("condition", Text, primary_key=True),
     Column("reason", Prose, nullable=False),
     Column("tries", Integer, nullable=False),
-    Column("until", Moment),
+    Column("until", EpochTime),
     Column("rows", JSON, nullable=False),
     Column("settings", JSON, nullable=False),
 )
@@ -322,7 +322,7 @@ source_items = Table(
     Column("source_text", Prose, nullable=False),
     Column("version", Text, nullable=False),
     Column("words_hash", Text, nullable=False, index=True),
-    Column("found_at", Moment, nullable=False),
+    Column("found_at", EpochTime, nullable=False),
     Column("position", Integer, nullable=False),
     Index("source_items_by_state", "source", "state"),
 )
@@ -347,6 +347,6 @@ journals = Table(
     metadata,
     Column("token", Text, primary_key=True),
     Column("sequence", Integer, nullable=False),
-    Column("written_at", Moment, nullable=False),
+    Column("written_at", EpochTime, nullable=False),
     Column("body", LargeBinary, nullable=False),
 )

@@ -82,7 +82,7 @@ class Link(CellType):
         return cell.as_media(may_say_nothing=self.may_say_nothing)
 
 
-class Timing(CellType):
+class DateOrTime(CellType):
     """A date, a time of day or both. The columns of this type are read together, as one moment."""
 
     hides_details = True

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 
-from core.model.cell_types import CellType, LaneNames, Language, Link, Playlists, Privacy, Tags, Text, Tick, Timing
+from core.model.cell_types import CellType, DateOrTime, LaneNames, Language, Link, Playlists, Privacy, Tags, Text, Tick
 
 
 class Column(StrEnum):
@@ -84,8 +84,8 @@ COLUMNS: Mapping[Column, ColumnSpec] = {
     Column.SYNTHETIC_MEDIA: ColumnSpec(
         Tick(), "synthetic_media", SentWith.DETAILS, says="whether a video needs the AI label"
     ),
-    Column.PUBLISH_AT: ColumnSpec(Timing(), says="when a video goes out"),
-    Column.PUBLISH_TIME: ColumnSpec(Timing(), says="at what time a video goes out"),
+    Column.PUBLISH_AT: ColumnSpec(DateOrTime(), says="when a video goes out"),
+    Column.PUBLISH_TIME: ColumnSpec(DateOrTime(), says="at what time a video goes out"),
     Column.TIMEZONE: ColumnSpec(Text(may_say_nothing=True)),
     Column.SERIES: ColumnSpec(Text(one_line=True, may_say_nothing=True), "series"),
     Column.LANES: ColumnSpec(LaneNames(), "lanes", says="where a video goes"),

@@ -11,7 +11,7 @@ LONGEST_TOPIC = 300
 
 
 @dataclass(frozen=True)
-class Item:
+class SourceItem:
     """A video in a folder, an entry of a feed, or an idea."""
 
     key: str
@@ -30,7 +30,7 @@ class Item:
 class Listing:
     """One reading of a source, with its oldest item first."""
 
-    items: Sequence[Item]
+    items: Sequence[SourceItem]
     fault: str = ""
     """Why some items may be missing from the list. Those that are in it can still be used."""
 

@@ -103,12 +103,12 @@ def account(verdict: Verdict) -> RowAccount:
     destinations = [*(intent.destination for intent in verdict.intents), *verdict.lane_problems, *verdict.lanes]
     is_refused = any(intent.state is IntentState.FAILED for intent in verdict.intents)
     render_failed = topic is not None and topic.failed_at is not None and not verdict.is_open
-    is_settled = verdict.status is Status.USED or (row is not None and row.word in AT_REST)
+    is_settled = verdict.status_to_write is Status.USED or (row is not None and row.word in AT_REST)
     return RowAccount(
         verdict.row_id,
         verdict.name,
         verdict.number,
-        status=row.status if row else "",
+        status=row.status_text if row else "",
         url=row.url if row else "",
         topic=topic,
         stage=_stage(verdict),
@@ -116,7 +116,7 @@ def account(verdict: Verdict) -> RowAccount:
         problem=verdict.problem,
         lanes=[_on_lane(verdict, destination) for destination in dict.fromkeys(destinations)] + _left_out(verdict),
         to_mend=verdict.to_mend,
-        has_failed=(is_refused or render_failed or verdict.status is Status.FAILED) and not is_settled,
+        has_failed=(is_refused or render_failed or verdict.status_to_write is Status.FAILED) and not is_settled,
         needs_approval=verdict.needs_approval,
     )
 
@@ -147,7 +147,7 @@ def _stage(verdict: Verdict) -> RowStage:
     word = verdict.row.word if verdict.row else None
     if word is Status.HOLD:
         return RowStage.ON_HOLD
-    if Status.USED in (word, verdict.status):
+    if Status.USED in (word, verdict.status_to_write):
         return RowStage.USED
     if verdict.content is None:
         return RowStage.HELD
@@ -198,7 +198,7 @@ def _setback(intent: Intent, *, is_named: bool) -> Problem | None:
     return None
 
 
-class When(Enum):
+class Departure(Enum):
     AT_ITS_TIME = auto()
     AT_ONCE = auto()
     IN_ITS_TURN = auto()
@@ -213,7 +213,7 @@ class When(Enum):
 class Timing:
     """When a row goes out on one lane, supposing that it is approved."""
 
-    when: When
+    when: Departure
     at: datetime | date | None = None
 
 
@@ -243,7 +243,7 @@ def prospects(queue: Queue, verdict: Verdict, now: datetime) -> Prospects:
 
 def _timing(queue: Queue, verdict: Verdict, lane: LaneState, now: datetime) -> Timing:
     if lane.first_unpaused(now) is None:
-        return Timing(When.AFTER_THE_PAUSE)
+        return Timing(Departure.AFTER_THE_PAUSE)
     planned = next(_turns_of(queue, verdict, lane, now, Supposition()), None)
     # The calendar's time supposes that all are approved in order. On a lane with no slots, it gives such a row none.
     if planned is None and verdict.code_on(lane.destination) is Code.NEEDS_APPROVAL:
@@ -254,20 +254,20 @@ def _timing(queue: Queue, verdict: Verdict, lane: LaneState, now: datetime) -> T
 def _turns_of(queue: Queue, verdict: Verdict, lane: LaneState, now: datetime, suppose: Supposition) -> Iterator[Timing]:
     for turn in islice(lineup(lane, queue.verdicts, now, queue.stalled, suppose), _TURNS_AHEAD):
         if turn.verdict is verdict and turn.state is not TurnState.PAUSED:
-            yield Timing(When.AT_ITS_TIME, turn.at) if turn.at and turn.at > now else Timing(When.AT_ONCE)
+            yield Timing(Departure.AT_ITS_TIME, turn.at) if turn.at and turn.at > now else Timing(Departure.AT_ONCE)
 
 
 def _timing_out_of_sight(verdict: Verdict, lane: LaneState) -> Timing:
     day = day_of(verdict, lane)
     if verdict.awaits_leader(lane.destination):
-        return Timing(When.AFTER_ITS_LEADER)
+        return Timing(Departure.AFTER_ITS_LEADER)
     if day is None and any(pause.until is None for pause in lane.pauses):
-        return Timing(When.AFTER_THE_PAUSE)
+        return Timing(Departure.AFTER_THE_PAUSE)
     if day is None or verdict.content is None or lane.destination in verdict.after:
-        return Timing(When.IN_ITS_TURN)
+        return Timing(Departure.IN_ITS_TURN)
     if lane.is_paused(lane.timetable.day(day).start):
-        return Timing(When.DATED_IN_A_PAUSE)
-    return Timing(When.AT_ITS_TIME, verdict.content.publish_at or day)
+        return Timing(Departure.DATED_IN_A_PAUSE)
+    return Timing(Departure.AT_ITS_TIME, verdict.content.publish_at or day)
 
 
 def stuck_claims(

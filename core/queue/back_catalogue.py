@@ -28,7 +28,7 @@ def judge_added_lanes(verdict: Verdict, row: RowFacts, known: LedgerFacts, polic
     added = [routing.lanes[name] for name, reason in reasons.items() if reason is None]
     is_kept = topic.render is not None and row.id not in known.media_gone
     has_a_video = is_kept or bool(row.file)
-    asks_update = row.word is Status.UPDATE and verdict.status is not None
+    asks_update = row.word is Status.UPDATE and verdict.status_to_write is not None
     if added and asks_update and has_a_video:
         return _sent_there(verdict, row, topic, added, policy, is_kept=is_kept)
     offer = Problem(Code.UPDATE_SENDS_IT if has_a_video else Code.VIDEO_NOT_KEPT)
@@ -100,7 +100,7 @@ def _sent_there(
     assert row.content
     needs_fetching = not is_kept or row.file not in ("", topic.file)
     if needs_fetching and row.source_problem:
-        return replace(verdict, status=None, updates=()).held(row.source_problem)
+        return replace(verdict, status_to_write=None, updates=()).held(row.source_problem)
     lanes = {intent.destination: intent.lane for intent in verdict.intents if intent.state is IntentState.RELEASED}
     under_way = wanted_lanes(verdict, row, policy.routing) if topic.state not in _FINISHED else {}
     if not isinstance(under_way, Problem):
@@ -109,4 +109,4 @@ def _sent_there(
     made_from = sources(row, row.content.completed(None), policy)
     claim = Claim(row.id, row.topic, row.file, row.fingerprint, lanes, made_from)
     action = RowAction.ADD_LANES_FROM_FILE if needs_fetching else RowAction.ADD_LANES
-    return replace(verdict, status=None, action=action, claim=claim)
+    return replace(verdict, status_to_write=None, action=action, claim=claim)

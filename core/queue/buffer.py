@@ -96,8 +96,8 @@ class _Buffers:
         self._queue, self._now = queue, now
         self.rendered = {name: dict(_rendered_for(queue, lane, now)) for name, lane in queue.lanes.items()}
         """For each lane, the videos that count toward its limit, each with its line."""
-        self._rendered = Counter((name, line) for name, rows in self.rendered.items() for line in rows.values())
-        self._rendered_behind = self._rendered.copy()
+        self._counts = Counter((name, line) for name, rows in self.rendered.items() for line in rows.values())
+        self._counts_still_to_visit = self._counts.copy()
         self._placed = Counter[tuple[str, Line]]()
 
     def is_full(self, lane: LaneState) -> bool:
@@ -115,13 +115,13 @@ class _Buffers:
             wanting = [(lane, line) for lane, line in lines if self._is_in_buffer(lane, line) or row.is_open]
             self._placed.update(places)
             if row.is_open:
-                self._rendered_behind.subtract(places)
+                self._counts_still_to_visit.subtract(places)
             if not wanting or not row.claimable_at or row.claimable_at > self._now:
                 continue
             # One lane with room is enough, so a blocked lane starves no other.
             has_room = row.is_open or any(self._is_within_limit(row, lane, line) for lane, line in wanting)
             if has_room and not row.is_open:
-                self._rendered.update(places)
+                self._counts.update(places)
             yield row, has_room
 
     def _in_order(self) -> list[tuple[Verdict, list[tuple[LaneState, Line]]]]:
@@ -146,10 +146,10 @@ class _Buffers:
     def _is_within_limit(self, row: Verdict, lane: LaneState, line: Line) -> bool:
         if line is Line.NEAR_DATE:
             return True
-        counts = {each: self._rendered[lane.name, each] for each in Line if each is not Line.NEAR_DATE}
+        counts = {each: self._counts[lane.name, each] for each in Line if each is not Line.NEAR_DATE}
         # Videos that stand behind it in its line were overtaken by an editor, unless its own render failed.
         if not (row.topic and row.topic.failed_at):
-            counts[line] -= max(0, self._rendered_behind[lane.name, line])
+            counts[line] -= max(0, self._counts_still_to_visit[lane.name, line])
         # A row that is dated later can be rendered later, so it leaves a whole buffer's room to the slots.
         if line is Line.LATER_DATE and sum(counts.values()) - counts[Line.SLOT] >= self._size(lane):
             return False

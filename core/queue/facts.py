@@ -35,8 +35,8 @@ class RowFacts:
     id: str
     topic: str
     word: Status
-    status: str = ""
-    """The status as it was typed."""
+    status_text: str = ""
+    """The status as it was typed, of which `word` is the meaning."""
     fingerprint: str = ""
     """A hash of all the editors' cells."""
     recomputed: bool = False

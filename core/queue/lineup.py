@@ -239,15 +239,20 @@ class _Lineup:
 
     def _first(self, rows: Collection[Verdict], moment: datetime) -> Verdict | None:
         """Go by sheet order, but put an approved row first and, once the slot has come, a rendered one."""
-        has_come, fallbacks = moment <= self._now, dict[bool, Verdict]()
+        has_come = moment <= self._now
+        first_approved = first_unapproved = None
         for row in rows:
-            if row.number not in self._placed and self._is_next_part(row):
-                if self._is_due(row) if has_come else self._is_approved(row):
-                    return row
-                fallbacks.setdefault(self._is_approved(row), row)
-                if not self._approved_left:
-                    break
-        return fallbacks.get(True) or fallbacks.get(False)
+            if row.number in self._placed or not self._is_next_part(row):
+                continue
+            if not self._is_approved(row):
+                first_unapproved = first_unapproved or row
+            elif self._is_due(row) or not has_come:
+                return row
+            else:
+                first_approved = first_approved or row
+            if not self._approved_left:
+                break
+        return first_approved or first_unapproved
 
     def _place(
         self,

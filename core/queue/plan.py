@@ -70,11 +70,11 @@ def next_actions(
     if lane.destination in attempts.stopped or lane.is_waiting(Condition.WAITING, now):
         return []
     # If no other item can take a stopped lane's try, it goes to the one that has waited longest, or else to any.
-    if suspects := _suspects(queue, lane, now):
+    if suspects := _ids_to_pass_over_in_this_try(queue, lane, now):
         for left_out in (suspects, suspects[1:]):
             passed_over = attempts.passed_over | (set(left_out) - attempts.begun)
             actions = _actions(queue, lane, now, replace(attempts, passed_over=passed_over), suppose)
-            if any(needs_a_try(action.intent, lane) for action in actions):
+            if any(would_send(action.intent, lane) for action in actions):
                 return actions
     return _actions(queue, lane, now, attempts, suppose)
 
@@ -87,7 +87,7 @@ def urgency(action: Action) -> tuple[int, int]:
     return action.goal.value, 2 if is_in_a_batch else 0
 
 
-def needs_a_try(intent: Intent, lane: LaneState) -> bool:
+def would_send(intent: Intent, lane: LaneState) -> bool:
     """Say whether going on with this item sends something, so that on a stopped lane it must wait for its try."""
     if intent.state in (IntentState.PENDING, IntentState.VERIFIED):
         return True
@@ -95,7 +95,7 @@ def needs_a_try(intent: Intent, lane: LaneState) -> bool:
     return is_sent_again and intent.state in _UNSETTLED
 
 
-def _suspects(queue: Queue, lane: LaneState, now: datetime) -> list[int]:
+def _ids_to_pass_over_in_this_try(queue: Queue, lane: LaneState, now: datetime) -> list[int]:
     """Return the ids of the intents that a stopped lane's next try should leave out, the longest untried first."""
     failing = lane.trouble(Condition.FAILING)
     if failing is None:
@@ -104,7 +104,7 @@ def _suspects(queue: Queue, lane: LaneState, now: datetime) -> list[int]:
     stalled = {
         intent.row_id: intent.id
         for _, intent in _open_intents(queue, lane)
-        if intent.has_stalled(now) and needs_a_try(intent, lane)
+        if intent.has_stalled(now) and would_send(intent, lane)
     }
     return [stalled[row_id] for row_id in failing.rows_to_pass_over if row_id in stalled]
 
@@ -112,8 +112,8 @@ def _suspects(queue: Queue, lane: LaneState, now: datetime) -> list[int]:
 def _actions(queue: Queue, lane: LaneState, now: datetime, attempts: Attempts, suppose: Supposition) -> list[Action]:
     looked_into = {intent_id for _, intent_id in attempts.tried}
     if lane.trouble(Condition.FAILING) or lane.destination in attempts.no_tries:
-        rationed = [intent for _, intent in _open_intents(queue, lane) if needs_a_try(intent, lane)]
-        looked_into |= _resting(rationed, lane, now, attempts)
+        rationed = [intent for _, intent in _open_intents(queue, lane) if would_send(intent, lane)]
+        looked_into |= _ids_that_may_not_begin(rationed, lane, now, attempts)
         looked_into |= attempts.passed_over.intersection(intent.id for intent in rationed)
     begun = [
         Action(Goal.FINISH, lane, verdict, intent)
@@ -173,7 +173,7 @@ def _due_turns(
 ) -> Iterator[Action]:
     """Yield the releases that are due, and then what is to be staged."""
     intents = (row.intent_on(lane.destination) for row in rows)
-    resting = _resting([intent for intent in intents if intent], lane, now, attempts)
+    resting = _ids_that_may_not_begin([intent for intent in intents if intent], lane, now, attempts)
     horizon = _staging_horizon(lane, now)
     is_next_slot_staged = False
     for turn in lineup(lane, rows, now, attempts.passed_over | resting, suppose._replace(leader_rests=True)):
@@ -193,7 +193,7 @@ def _due_turns(
                 yield Action(Goal.STAGE, lane, verdict, intent)
 
 
-def _resting(intents: Sequence[Intent], lane: LaneState, now: datetime, attempts: Attempts) -> set[int]:
+def _ids_that_may_not_begin(intents: Sequence[Intent], lane: LaneState, now: datetime, attempts: Attempts) -> set[int]:
     """Return the ids of the intents for which nothing may be sent now."""
     unsent = [intent for intent in intents if intent.state is IntentState.PENDING]
     resting = {intent.id for intent in unsent if intent.not_before and now < intent.not_before}
@@ -202,7 +202,7 @@ def _resting(intents: Sequence[Intent], lane: LaneState, now: datetime, attempts
     if lane.destination in attempts.no_uploads:
         resting |= {intent.id for intent in unsent} - attempts.begun
     if lane.destination in attempts.no_tries or lane.is_waiting(Condition.FAILING, now):
-        resting |= {intent.id for intent in intents if needs_a_try(intent, lane)} - attempts.begun
+        resting |= {intent.id for intent in intents if would_send(intent, lane)} - attempts.begun
     return resting
 
 

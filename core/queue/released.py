@@ -22,17 +22,17 @@ NOTED_FOR = timedelta(days=30)
 
 def judge_released(verdict: Verdict, row: RowFacts, known: LedgerFacts, policy: Policy, now: datetime) -> Verdict:
     """Add to the verdict on a row that is taken for its topic."""
-    asks_update = row.word is Status.UPDATE and verdict.status is not None
+    asks_update = row.word is Status.UPDATE and verdict.status_to_write is not None
     released = [intent for intent in verdict.intents if intent.state is IntentState.RELEASED]
     if not released:
-        has_no_record = asks_update and verdict.status is Status.USED
+        has_no_record = asks_update and verdict.status_to_write is Status.USED
         return verdict.held(Problem(Code.NO_RECORD_TO_UPDATE)) if has_no_record else verdict
-    if verdict.status is not Status.CLAIMED and links_elsewhere(row.url, released):
+    if verdict.status_to_write is not Status.CLAIMED and links_elsewhere(row.url, released):
         return _with_another_link(verdict, row, released, asks_update=asks_update)
     topic = verdict.topic
     if row.content is None or topic is None:
         # The word stays until the row can be read.
-        return replace(verdict, status=None, problem=row.problem) if asks_update else verdict
+        return replace(verdict, status_to_write=None, problem=row.problem) if asks_update else verdict
     for intent in released:
         render = _render_behind(intent, topic)
         lane = policy.routing.serving(intent.destination, intent.lane)
@@ -57,7 +57,7 @@ def _with_another_link(verdict: Verdict, row: RowFacts, released: Sequence[Inten
     """Ids may have moved between rows that share a topic, or another tool may have published the row again."""
     if asks_update:
         own = released[0].url or released[0].lane
-        return replace(verdict, status=None).held(Problem(Code.UPDATE_OF_ANOTHER_LINK, text=own))
+        return replace(verdict, status_to_write=None).held(Problem(Code.UPDATE_OF_ANOTHER_LINK, text=own))
     links = [intent.url for intent in released if posts_in(intent.url)]
     had_our_link = verdict.topic is not None and verdict.topic.shown_in_sheet and bool(links)
     if had_our_link and row.word is Status.USED and verdict.problem is None:

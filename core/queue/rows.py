@@ -95,7 +95,9 @@ class RowRules:
             problem = _question_about(past)
         if problem is None:
             return None
-        return replace(verdict, status=Status.UNUSED if _is_reset_unshown(verdict, row) else None).held(problem)
+        return replace(verdict, status_to_write=Status.UNUSED if _is_reset_unshown(verdict, row) else None).held(
+            problem
+        )
 
     def _at_rest(self, verdict: Verdict, row: RowFacts) -> Verdict:
         """Judge a row that says used, or is on hold."""
@@ -108,7 +110,7 @@ class RowRules:
             return verdict.held(Problem(Code.BORROWED_LINK_MARKED_USED))
         if topic and topic.state is TopicState.DONE:
             has_just_gone_out = not topic.shown_in_sheet and is_same_topic(row.topic, topic.topic)
-            return replace(verdict, status=Status.USED) if has_just_gone_out else verdict
+            return replace(verdict, status_to_write=Status.USED) if has_just_gone_out else verdict
         if topic and is_used and self._has_link(verdict, row):
             return verdict.held(Problem(Code.HAS_LINK))
         return verdict.held(_why_unread(row))
@@ -122,28 +124,28 @@ class RowRules:
         word = row.word
         if _is_reset_unshown(verdict, row):
             word = Status.UNUSED
-            verdict = replace(verdict, status=word)
+            verdict = replace(verdict, status_to_write=word)
         if self._is_the_same_used_video(row):
-            return replace(verdict, status=Status.USED)
+            return replace(verdict, status_to_write=Status.USED)
         if word in (Status.CLAIMED, Status.FAILED):
             code = Code.FOREIGN_CLAIM if word is Status.CLAIMED else Code.FOREIGN_FAILURE
-            return verdict.held(self._identities.lost_id(row) or Problem(code, text=row.status))
-        return self._if_it_may_be_out(verdict, row) or self._as_its_word_asks(verdict, row)
+            return verdict.held(self._identities.lost_id(row) or Problem(code, text=row.status_text))
+        return self._hold_if_possibly_out(verdict, row) or self._apply_status_word(verdict, row)
 
-    def _as_its_word_asks(self, verdict: Verdict, row: RowFacts) -> Verdict:
+    def _apply_status_word(self, verdict: Verdict, row: RowFacts) -> Verdict:
         """Judge a waiting row that has not gone out some other way."""
         topic = verdict.topic
         if row.word is Status.REDO:
             action = RowAction.REDO if topic and topic.shown_in_sheet else None
-            return self._keep_its_place(replace(verdict, status=Status.UNUSED, action=action), row)
+            return self._keep_its_place(replace(verdict, status_to_write=Status.UNUSED, action=action), row)
         if row.word is Status.KEEP:
             if row.content and private_time(row.content):
-                return replace(verdict, status=Status.UNUSED, action=RowAction.KEEP_PRIVATE)
+                return replace(verdict, status_to_write=Status.UNUSED, action=RowAction.KEEP_PRIVATE)
             return verdict.held(Problem(Code.NOTHING_TO_KEEP))
         if row.word is Status.UPDATE:
             if not _any_intent_is(verdict, IntentState.RELEASED):
                 return verdict.held(Problem(Code.NOT_OUT_YET))
-            verdict = replace(verdict, status=Status.UNUSED)
+            verdict = replace(verdict, status_to_write=Status.UNUSED)
         if topic and topic.awaits_correction and row.content and row.fingerprint == topic.fingerprint:
             return verdict.held(Problem(Code.AWAITS_CORRECTION, text=topic.reason))
         verdict = self._admit(verdict, row)
@@ -155,10 +157,10 @@ class RowRules:
         if row.word not in (Status.UNUSED, Status.CLAIMED):
             return verdict
         if not topic.leased:
-            return self._if_it_may_be_out(verdict, row) or self._admit(verdict, row)
+            return self._hold_if_possibly_out(verdict, row) or self._admit(verdict, row)
         if row.topic != topic.topic and row.word is not Status.CLAIMED:
             return verdict
-        return self._route(replace(verdict, status=Status.CLAIMED), row, topic)
+        return self._route(replace(verdict, status_to_write=Status.CLAIMED), row, topic)
 
     def _rendered(self, verdict: Verdict, row: RowFacts, topic: Topic) -> Verdict:
         # Under another topic's id, a row's own link would pass for a person's word that it is out.
@@ -166,29 +168,29 @@ class RowRules:
         looks_new = row.word is Status.UNUSED and not row.file
         if (has_other_link or looks_new) and not is_same_topic(row.topic, topic.topic):
             return verdict.held(Problem(Code.ID_OF_A_WAITING_TOPIC, other=_as_other(topic)))
-        if settled := self._if_it_may_be_out(verdict, row):
+        if settled := self._hold_if_possibly_out(verdict, row):
             return settled
         if row.word is Status.REDO:
             return self._keep_its_place(replace(verdict, action=RowAction.REDO, problem=Problem(Code.REDO_WAITS)), row)
         if row.word is Status.FAILED and topic.shown_in_sheet:
-            return verdict.held(Problem(Code.STOPPED_BY_STATUS, text=row.status))
+            return verdict.held(Problem(Code.STOPPED_BY_STATUS, text=row.status_text))
         if row.word is Status.UPDATE and not _any_intent_is(verdict, IntentState.RELEASED):
             return verdict.held(Problem(Code.NOT_OUT_YET))
-        return self._against_its_render(verdict, row, topic)
+        return self._hold_if_render_is_outdated(verdict, row, topic)
 
-    def _against_its_render(self, verdict: Verdict, row: RowFacts, topic: Topic) -> Verdict:
+    def _hold_if_render_is_outdated(self, verdict: Verdict, row: RowFacts, topic: Topic) -> Verdict:
         """Let a rendered row go on, unless its video was made from other cells than it has now."""
         says_keep = row.word is Status.KEEP
         if row.content is None:
             # A word that is typed before the row can be read must still be there when it can.
-            return replace(verdict, status=None if says_keep else Status.CLAIMED).held(_why_unread(row))
+            return replace(verdict, status_to_write=None if says_keep else Status.CLAIMED).held(_why_unread(row))
         changed = changed_cells(row, row.content.completed(None), topic, self._policy)
         if says_keep and (changed or _any_intent_is(verdict, IntentState.FAILED)):
             kept = replace(verdict, action=RowAction.KEEP, claim=self._claim(row, row.content, {}))
             return self._keep_its_place(kept, row)
         if says_keep and self._is_private_in_doubt(row):
             return self._keep_its_place(replace(verdict, action=RowAction.KEEP_PRIVATE), row)
-        verdict = replace(verdict, status=Status.CLAIMED)
+        verdict = replace(verdict, status_to_write=Status.CLAIMED)
         if changed:
             return verdict.held(Problem(Code.CHANGED_AFTER_RENDER, cells=changed, other=_as_other(topic)))
         return self._route(follow_lanes(verdict, row, topic, self._policy.routing), row, topic)
@@ -196,7 +198,7 @@ class RowRules:
     def _failed(self, verdict: Verdict, row: RowFacts, topic: Topic) -> Verdict:
         """Judge a row whose render failed for good, or which a lane refused."""
         if self._has_link(verdict, row) and row.word is not Status.KEEP and is_same_topic(row.topic, topic.topic):
-            return self._if_it_may_be_out(verdict, row) or verdict
+            return self._hold_if_possibly_out(verdict, row) or verdict
         is_asked_again = row.word is Status.UNUSED and topic.shown_in_sheet and not verdict.intents
         if row.word is Status.REDO or is_asked_again:
             return replace(verdict, action=RowAction.REDO)
@@ -204,7 +206,7 @@ class RowRules:
             if row.content is None:
                 return verdict.held(_why_unread(row))
             return replace(verdict, action=RowAction.KEEP, claim=self._claim(row, row.content, {}))
-        verdict = replace(verdict, status=Status.FAILED)
+        verdict = replace(verdict, status_to_write=Status.FAILED)
         if not verdict.intents or (topic.render is None and topic.failed_at):
             return verdict.held(Problem(Code.FAILED_FOR_GOOD, text=topic.reason))
         if topic.render and row.content and row.topic == topic.topic:
@@ -216,13 +218,13 @@ class RowRules:
         if row.word is not Status.REDO and not is_same_topic(row.topic, topic.topic):
             return verdict.held(Problem(Code.ID_OF_A_WAITING_TOPIC, other=_as_other(topic)))
         if self._is_the_same_used_video(row):
-            return replace(verdict, status=Status.USED)
-        return self._if_it_may_be_out(verdict, row) or replace(verdict, action=RowAction.REOPEN)
+            return replace(verdict, status_to_write=Status.USED)
+        return self._hold_if_possibly_out(verdict, row) or replace(verdict, action=RowAction.REOPEN)
 
     def _done(self, verdict: Verdict, row: RowFacts, topic: Topic) -> Verdict:
         """Judge a row that doesn't say used, though its id's topic is out on every lane."""
         is_that_video = is_same_topic(row.topic, topic.topic)
-        used = replace(verdict, status=Status.USED)
+        used = replace(verdict, status_to_write=Status.USED)
         if row.word is Status.UPDATE and not is_that_video:
             return verdict.held(Problem(Code.UPDATE_OF_ANOTHER_TOPIC, other=_as_other(topic)))
         if row.word in (Status.KEEP, Status.UPDATE):
@@ -234,13 +236,13 @@ class RowRules:
         was_set_back = topic.shown_in_sheet or row.word is Status.REDO
         return used.held(Problem(Code.ALREADY_OUT)) if was_set_back else used
 
-    def _if_it_may_be_out(self, verdict: Verdict, row: RowFacts) -> Verdict | None:
+    def _hold_if_possibly_out(self, verdict: Verdict, row: RowFacts) -> Verdict | None:
         """Return the verdict on a row that has something in `url` which we didn't put there."""
         past, typed = self._past(row), unexplained(row.url, verdict.intents, self._policy.routing)
         if typed and past and past.has_borrowed_link:
             return verdict.held(Problem(Code.BORROWED_LINK))
         if posts_in(typed) and row.word is not Status.KEEP:
-            return replace(verdict, status=Status.USED).held(Problem(Code.HAS_LINK))
+            return replace(verdict, status_to_write=Status.USED).held(Problem(Code.HAS_LINK))
         return verdict.held(Problem(Code.UNCLEAR_URL, text=typed)) if typed else None
 
     def _admit(self, verdict: Verdict, row: RowFacts) -> Verdict:
@@ -342,7 +344,7 @@ def _any_intent_is(verdict: Verdict, state: IntentState) -> bool:
 
 def _why_unread(row: RowFacts) -> Problem:
     """Return why a row has no content: a cell can't be read, or its status says to leave it alone."""
-    return row.problem or Problem(Code.STOPPED_BY_STATUS, text=row.status)
+    return row.problem or Problem(Code.STOPPED_BY_STATUS, text=row.status_text)
 
 
 def _as_other(topic: Topic) -> OtherRow:

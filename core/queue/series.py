@@ -47,7 +47,7 @@ def _placed_after(part: Verdict, earlier: Verdict, lane: LaneRules) -> Verdict:
 
 
 def _still_to_go_on(verdict: Verdict, row: RowFacts, routing: Routing) -> Iterator[LaneRules]:
-    is_used = Status.USED in (row.word, verdict.status) and verdict.to_mend is None
+    is_used = Status.USED in (row.word, verdict.status_to_write) and verdict.to_mend is None
     if is_used or (verdict.topic and verdict.topic.state is TopicState.DONE):
         return
     for lane in possible_lanes(row.lanes, routing):

@@ -90,7 +90,7 @@ class Verdict:
     """What its `update` asks for on each lane."""
 
     # What the sheet is to show.
-    status: Status | None = None
+    status_to_write: Status | None = None
     """What the status cell should say. None leaves it alone."""
     clear_approval: bool = False
     """Whether the row has a tick that was given for something else."""
@@ -152,7 +152,7 @@ class Verdict:
         """Say whether the row says claimed, though not by us."""
         is_unclaimed = self.topic is None or self.topic.state is TopicState.WAITING
         says_claimed = self.row is not None and self.row.word is Status.CLAIMED
-        return says_claimed and is_unclaimed and self.status is None
+        return says_claimed and is_unclaimed and self.status_to_write is None
 
     @property
     def has_lost_its_row(self) -> bool:

@@ -10,7 +10,7 @@ from core.model.card import Card, Span
 from core.model.columns import Column, Names, Status
 from core.model.content import Content
 from core.model.states import IntentState, TopicState
-from core.queue.account import LaneAccount, Prospects, RowAccount, RowStage, When
+from core.queue.account import Departure, LaneAccount, Prospects, RowAccount, RowStage
 from core.queue.problems import Code
 from core.wording.common import Today, count
 from core.wording.notes import worded
@@ -32,10 +32,10 @@ _ENDS = {
     IntentState.UNCERTAIN: "May or may not have arrived",
 }
 _NO_TIME = {
-    When.AT_ONCE: "Going out now",
-    When.IN_ITS_TURN: "In its turn",
-    When.AFTER_THE_PAUSE: "After the pause",
-    When.DATED_IN_A_PAUSE: "Not on its date, which is in a pause",
+    Departure.AT_ONCE: "Going out now",
+    Departure.IN_ITS_TURN: "In its turn",
+    Departure.AFTER_THE_PAUSE: "After the pause",
+    Departure.DATED_IN_A_PAUSE: "Not on its date, which is in a pause",
 }
 
 
@@ -144,13 +144,13 @@ def _time_on(lane: LaneAccount, row: RowAccount, ahead: Prospects | None, style:
     timing = timings.get(lane.lane)
     if timing is None:
         return "On its way" if lane.intent and lane.intent.in_flight else ""
-    if timing.when is When.AFTER_ITS_LEADER:
+    if timing.when is Departure.AFTER_ITS_LEADER:
         if lane.follows not in timings:
             return f"After {style.platforms.get(lane.follows, lane.follows)}"
         timing = timings[lane.follows]
     if timing.at:
         return today.time(timing.at) if isinstance(timing.at, datetime) else today.day(timing.at)
-    if timing.when is When.AT_ONCE and row.needs_approval:
+    if timing.when is Departure.AT_ONCE and row.needs_approval:
         return "Once approved"
     return _NO_TIME[timing.when]
 

@@ -8,7 +8,7 @@ from core.model.columns import Column, Names
 from core.model.health import Condition, Trouble
 from core.model.records import Intent
 from core.model.states import IntentState
-from core.queue.account import LaneAccount, Prospects, RowAccount, RowStage, Timing, When
+from core.queue.account import Departure, LaneAccount, Prospects, RowAccount, RowStage, Timing
 from core.queue.problems import Code, Problem
 from core.queue.verdict import Verdict
 from core.wording.common import Today, count, quoted, row_name, said_once
@@ -89,17 +89,17 @@ def asked_of_a_person(row: RowAccount, names: Names) -> list[str]:
 def goes_out(timing: Timing, names: Names, today: Today) -> str:
     """Return what follows "It goes out"."""
     match timing.when:
-        case When.AT_ITS_TIME:
+        case Departure.AT_ITS_TIME:
             return today.time(timing.at) if isinstance(timing.at, datetime) else today.day(timing.at or today.now)
-        case When.AT_ONCE:
+        case Departure.AT_ONCE:
             return "as soon as it can"
-        case When.IN_ITS_TURN:
+        case Departure.IN_ITS_TURN:
             return "in its turn, after the rows before it"
-        case When.AFTER_ITS_LEADER:
+        case Departure.AFTER_ITS_LEADER:
             return "right after the lane that it follows"
-        case When.AFTER_THE_PAUSE:
+        case Departure.AFTER_THE_PAUSE:
             return "only after the pause, which /resume ends"
-        case When.DATED_IN_A_PAUSE:
+        case Departure.DATED_IN_A_PAUSE:
             return f"only if it is given a new {names[Column.PUBLISH_AT]}, since that falls in a pause"
 
 

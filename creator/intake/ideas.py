@@ -8,7 +8,7 @@ from core.ledger import Ledger
 from core.ledger.memos import Memo, Moment
 from core.model.columns import Column, Status
 from core.model.failures import Invalid
-from core.model.items import Item, ItemState
+from core.model.items import ItemState, SourceItem
 from core.model.text import letters_only
 from core.queue.forecast import runs_low
 from core.wording import sources as wording
@@ -110,7 +110,7 @@ def record_ideas(ledger: Ledger, name: str, sheet: Sheet, proposed: list[str]) -
             new.setdefault(letters_only(topic), topic)
     if not new:
         raise Invalid(wording.NO_NEW_IDEAS)
-    now, items = ledger.db.clock.now(), [Item(key, topic) for key, topic in new.items()]
+    now, items = ledger.db.clock.now(), [SourceItem(key, topic) for key, topic in new.items()]
     ledger.source_items.put(
         [
             as_known(row_id_of(_SCOPE, item.key), name, _SCOPE, item, ItemState.DUE, now, at)

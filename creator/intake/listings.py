@@ -9,7 +9,7 @@ from typing import NamedTuple
 from core.ledger import Ledger
 from core.ledger.memos import Memo
 from core.model.alert import Alert, Kind
-from core.model.items import Item, ItemState, KnownItem, Listing
+from core.model.items import ItemState, KnownItem, Listing, SourceItem
 from core.wording import sources as wording
 from creator.sources.base import ListedSourceSettings, SourceSettings
 
@@ -64,7 +64,9 @@ def row_id_of(scope: str, key: str) -> str:
     return f"src{_hashed(scope, key)[:14]}"
 
 
-def as_known(row_id: str, name: str, scope: str, item: Item, state: ItemState, now: datetime, at: int) -> KnownItem:
+def as_known(
+    row_id: str, name: str, scope: str, item: SourceItem, state: ItemState, now: datetime, at: int
+) -> KnownItem:
     """Return the record of an item that the named source has just listed in this place."""
     words_hash = _hashed(scope, item.topic, item.source_text, item.key if item.file else "")
     return KnownItem(row_id, name, state, item.topic, item.file, item.source_text, item.version, words_hash, now, at)
@@ -88,7 +90,9 @@ def _followed_elsewhere(ledger: Ledger, name: str, source: ListedSourceSettings,
     return earlier if any(item.topic == topics[item.row_id] for item in known) else None
 
 
-def _pass_over(ledger: Ledger, name: str, scope: str, items: Mapping[str, Item], *, after_a_rebuild: bool) -> None:
+def _pass_over(
+    ledger: Ledger, name: str, scope: str, items: Mapping[str, SourceItem], *, after_a_rebuild: bool
+) -> None:
     """Record that these items get no row. After a rebuild nobody can tell which had one that was deleted since."""
     now, known = ledger.db.clock.now(), ledger.source_items.among(list(items))
     old = {
@@ -105,7 +109,7 @@ def _pass_over(ledger: Ledger, name: str, scope: str, items: Mapping[str, Item],
     ledger.source_items.put(list(old.values()))
 
 
-def _record_new_items(ledger: Ledger, name: str, scope: str, items: Mapping[str, Item]) -> None:
+def _record_new_items(ledger: Ledger, name: str, scope: str, items: Mapping[str, SourceItem]) -> None:
     now, known = ledger.db.clock.now(), ledger.source_items.among(list(items))
     found = []
     for at, (row_id, item) in enumerate(items.items()):
@@ -122,13 +126,15 @@ def _record_new_items(ledger: Ledger, name: str, scope: str, items: Mapping[str,
     ledger.source_items.put([record for record in found if record.row_id in known or record.words_hash not in repeated])
 
 
-def _state_of(item: Item, before: KnownItem | None, now: datetime) -> ItemState:
+def _state_of(item: SourceItem, before: KnownItem | None, now: datetime) -> ItemState:
     is_unchanged = before is not None and before.version == item.version and now - before.found_at >= UNCHANGED_FOR
     is_whole = not item.version or is_unchanged
     return ItemState.DUE if item.is_usable and is_whole else ItemState.ARRIVING
 
 
-def _forget_what_has_gone(ledger: Ledger, name: str, source: ListedSourceSettings, items: Mapping[str, Item]) -> None:
+def _forget_what_has_gone(
+    ledger: Ledger, name: str, source: ListedSourceSettings, items: Mapping[str, SourceItem]
+) -> None:
     states = [ItemState.ARRIVING] if source.drops_old_items else [ItemState.ARRIVING, ItemState.DUE]
     without_a_row = ledger.source_items.of(name, *states)
     ledger.source_items.forget([item.row_id for item in without_a_row if item.row_id not in items])

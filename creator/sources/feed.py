@@ -13,7 +13,7 @@ from pydantic import AfterValidator, Field
 from core.media.files import size_in_words
 from core.model.columns import Column
 from core.model.failures import NeedsPerson, Transient
-from core.model.items import LONGEST_TOPIC, SOURCE_HEADER, Item, Listing
+from core.model.items import LONGEST_TOPIC, SOURCE_HEADER, Listing, SourceItem
 from core.remote.deadline import Deadline
 from core.wording import sources as wording
 from creator.sources.base import ListedSourceSettings, SourceContext, one_line
@@ -116,12 +116,12 @@ def _oldest_first(entries: list[Any]) -> list[Any]:
     return entries
 
 
-def _item_of(entry: Any) -> Item:
+def _item_of(entry: Any) -> SourceItem:
     title, link = _text_of(entry, "title", LONGEST_TOPIC), entry.get("link", "").strip()
     is_web_link = re.fullmatch(r"https?://[^\s\x00-\x1f]+", link) and len(link) <= _LONGEST_LINK
     lines = [link if is_web_link else "", _text_of(entry, "summary", LONGEST_SUMMARY)]
     key = entry.get("id", "").strip() or link or title
-    return Item(key, title, source_text="\n".join(filter(None, lines)), is_usable=bool(title))
+    return SourceItem(key, title, source_text="\n".join(filter(None, lines)), is_usable=bool(title))
 
 
 def _text_of(entry: Any, part: str, longest: int) -> str:

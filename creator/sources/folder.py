@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field
 from core.media import drive
 from core.model.columns import Column
 from core.model.failures import NeedsPerson
-from core.model.items import LONGEST_TOPIC, Item, Listing
+from core.model.items import LONGEST_TOPIC, Listing, SourceItem
 from core.remote.deadline import Deadline
 from core.wording import sources as wording
 from creator.sources.base import ListedSourceSettings, SourceContext, one_line
@@ -33,7 +33,7 @@ def _check_path(path: str) -> str:
     return str(within)
 
 
-class FolderSettings(ListedSourceSettings):
+class FolderSourceSettings(ListedSourceSettings):
     fills: ClassVar[tuple[Column | str, ...]] = (Column.FILE,)
     keys_are_its_own: ClassVar[bool] = False
     drops_old_items: ClassVar[bool] = False
@@ -76,7 +76,7 @@ def _read_drive_folder(folder: drive.DriveFile, context: SourceContext) -> Listi
             topic = _topic_of(entry.name)
             # Some programs make an empty file first, and upload its content afterwards.
             is_usable = bool(topic) and entry.size != 0
-            items.append(Item(f"drive {entry.file.id}", topic, entry.file.link, is_usable=is_usable))
+            items.append(SourceItem(f"drive {entry.file.id}", topic, entry.file.link, is_usable=is_usable))
     return Listing(items)
 
 
@@ -107,7 +107,7 @@ def _is_a_video_file(file: Path) -> bool:
     return _has_a_video_ending(file.name) and not file.name.startswith(".") and is_nameable and is_plain
 
 
-def _item_of(file: Path, cell: str, context: SourceContext) -> Item:
+def _item_of(file: Path, cell: str, context: SourceContext) -> SourceItem:
     """Know a file by its size and by samples of its bytes, which outlast a new name and a move to another disk."""
     with file.open("rb") as opened:
         facts, digest = os.fstat(opened.fileno()), hashlib.sha256()
@@ -117,7 +117,7 @@ def _item_of(file: Path, cell: str, context: SourceContext) -> Item:
     # A copy may keep the old time of modification, and may have its full size from the start. Its ctime still moves.
     is_at_rest = context.clock.now().timestamp() - facts.st_ctime > _SURELY_AT_REST.total_seconds()
     topic = _topic_of(file.name)
-    return Item(
+    return SourceItem(
         f"file {facts.st_size} {digest.hexdigest()}",
         topic,
         cell,

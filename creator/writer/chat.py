@@ -39,7 +39,7 @@ class Form(Generic[T]):
 
 
 @dataclass(frozen=True)
-class Answer(Generic[T]):
+class WriterAnswer(Generic[T]):
     value: T
     used: str
     """What it cost, such as "812 tokens"."""
@@ -70,7 +70,7 @@ class ChatModel:
         messages = [{"role": "system", "content": instructions}, {"role": "user", "content": filled}]
         return {"model": self._model, "messages": messages}
 
-    def ask(self, request: dict[str, Any], form: Form[T]) -> Answer[T]:
+    def ask(self, request: dict[str, Any], form: Form[T]) -> WriterAnswer[T]:
         """Pay for one answer.
 
         Raises `Transient` if it can't be used, `Invalid` if this request is refused, and `NeedsPerson` or `Wait` if
@@ -89,7 +89,9 @@ class ChatModel:
             raise DeclinedByModel(f"The writer refused this topic. Reword it. {why}".strip(), raw=why)
         if choice.get("finish_reason") in ("length", "error"):
             raise Transient(f"The writer's answer was cut off before the end of its {form.name}.")
-        return Answer(self._last_object_in(text, form), f"{tokens:,} tokens" if isinstance(tokens, int) else "1 call")
+        return WriterAnswer(
+            self._last_object_in(text, form), f"{tokens:,} tokens" if isinstance(tokens, int) else "1 call"
+        )
 
     def check(self) -> str:
         """Look for the model on its server, which is free."""

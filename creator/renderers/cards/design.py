@@ -30,7 +30,7 @@ _INK = "#fbfaf7"
 
 
 @dataclass(frozen=True)
-class Card:
+class Slide:
     picture: Image.Image
     seconds: float
 
@@ -40,7 +40,7 @@ class Deck:
     """The cards in order, and the empty backdrop through which one fades into the next."""
 
     backdrop: Image.Image
-    cards: list[Card]
+    cards: list[Slide]
 
 
 def design(title: str, description: str, font: Path | None) -> Deck:
@@ -53,13 +53,13 @@ def design(title: str, description: str, font: Path | None) -> Deck:
     body_font = ImageFont.truetype(font_for(body, "the description", font, "Regular"), _BODY_SIZE)
     palette = palette_for(title)
     backdrop, accent = draw_backdrop((WIDTH, HEIGHT), palette), palette.accent
-    cards = [Card(_title_card(backdrop, title, title_font, accent), _reading_time(title))]
+    cards = [Slide(_title_card(backdrop, title, title_font, accent), _reading_time(title))]
     pages = _pages(body, body_font)
     for number, lines in enumerate(pages):
         picture = _page_frame(backdrop, title, title_font, accent, number, len(pages))
         top = (HEIGHT - len(lines) * _BODY_LEADING) // 2 + 12
         _write_lines(picture, lines, body_font, top, _BODY_LEADING, _INK)
-        cards.append(Card(picture, _reading_time(" ".join(lines))))
+        cards.append(Slide(picture, _reading_time(" ".join(lines))))
     return Deck(backdrop, cards)
 
 

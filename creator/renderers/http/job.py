@@ -15,7 +15,7 @@ from core.remote.http import TIMEOUT, PlainSession, Unreached
 from core.remote.service import ServiceReply
 from creator.pipeline import Job, Step
 from creator.renderers.http.service import JobService, RequestRefused, ServiceError
-from creator.renderers.http.settings import JobServiceSettings, Request
+from creator.renderers.http.settings import JobRequest, JobServiceSettings
 from creator.renderers.http.templates import fill, for_url
 
 T = TypeVar("T")
@@ -55,7 +55,7 @@ class RemoteJob:
     job: Job
     step: Step
     deadline: Deadline
-    request: Callable[[], Request]
+    request: Callable[[], JobRequest]
     """A function that builds the start. It is called only when a new job is about to be paid for."""
 
     @property
@@ -111,7 +111,7 @@ class RemoteJob:
             self._pause()
         return self._collect(take)
 
-    def _start(self, request: Request) -> None:
+    def _start(self, request: JobRequest) -> None:
         """Send the start once, and record what it brings.
 
         The start is counted before it goes, because one whose answer is lost may be running, and paid for.

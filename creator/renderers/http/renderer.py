@@ -12,7 +12,7 @@ from creator.renderers.base import CreatorSettings, Output
 from creator.renderers.http.chain import ChainSettings
 from creator.renderers.http.job import RemoteJob, connect, how_to_go_on
 from creator.renderers.http.service import RequestRefused
-from creator.renderers.http.settings import JobServiceSettings, Request
+from creator.renderers.http.settings import JobRequest, JobServiceSettings
 from creator.renderers.http.templates import names_in, row_value
 
 _TABLE = "[creator.http]"
@@ -87,7 +87,7 @@ class _ChainRun:
         request = self._request(name, {needed: hash_of([needed, self._inputs[needed]]) for needed in step.needs})
         return [step.url, request.path, request.body, _redos_that_count(step, self._job)]
 
-    def _request(self, name: str, links: dict[str, str]) -> Request:
+    def _request(self, name: str, links: dict[str, str]) -> JobRequest:
         def value_of(placeholder: str) -> str:
             kind, _, earlier = placeholder.partition(".")
             return links[earlier.strip()] if kind == "steps" else row_value(self._job, placeholder)
@@ -101,7 +101,7 @@ class _ChainRun:
         settings, context = self._steps[name], self._context
         earlier = step.record.data or {"job": None, "payments": 0}
 
-        def request() -> Request:
+        def request() -> JobRequest:
             if earlier["payments"] >= _MOST_PAYMENTS_FOR_A_LINK:
                 raise self._expired_too_often(name)
             return self._request(name, {needed: self._live_link(needed) for needed in settings.needs})

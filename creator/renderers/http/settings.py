@@ -33,7 +33,7 @@ Expression = Annotated[str, AfterValidator(_check_expression)]
 ServicePath = Annotated[str, AfterValidator(_check_path)]
 
 
-class Request(NamedTuple):
+class JobRequest(NamedTuple):
     """The POST that starts a job."""
 
     path: str
@@ -85,9 +85,9 @@ class JobServiceSettings(Section):
         """The settings that a row's cells are put into."""
         return [self.start, self.body]
 
-    def request(self, value_of: Callable[[str], str]) -> Request:
+    def request(self, value_of: Callable[[str], str]) -> JobRequest:
         """Return the start, with a value in the place of each `${name}`."""
-        return Request(fill(self.start, lambda name: for_url(value_of(name))), fill(self.body, value_of))
+        return JobRequest(fill(self.start, lambda name: for_url(value_of(name))), fill(self.body, value_of))
 
     def check(self) -> str:
         """Say where the service is, for `doctor`. Raise `NeedsPerson` if its key is not set."""

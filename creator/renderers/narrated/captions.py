@@ -20,7 +20,7 @@ class Caption(NamedTuple):
     """Whether this is the video's first sentence, shown whole from the first frame."""
 
 
-class Moment(NamedTuple):
+class CaptionMoment(NamedTuple):
     """A stretch of frames in which nothing that is written changes."""
 
     shot: Shot
@@ -35,7 +35,7 @@ def spoken_hook(shots: Sequence[Shot]) -> list[TimedWord]:
     return first_sentence(list(takewhile(lambda shot: not shot.headline, shots)))
 
 
-def moments(shots: Sequence[Shot], look: Look) -> Iterator[Moment]:
+def moments(shots: Sequence[Shot], look: Look) -> Iterator[CaptionMoment]:
     """Yield the moments in order. Together they last as long as the shots."""
     changes = _changes(shots, look)
     frame = shot_end = position = 0
@@ -46,7 +46,7 @@ def moments(shots: Sequence[Shot], look: Look) -> Iterator[Moment]:
                 position += 1
             _, caption, marked = changes[position]
             until = min(shot_end, changes[position + 1][0]) if position + 1 < len(changes) else shot_end
-            yield Moment(shot, caption, marked, until - frame)
+            yield CaptionMoment(shot, caption, marked, until - frame)
             frame = until
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from creator.renderers.narrated.captions import Moment, moments, spoken_hook
+from creator.renderers.narrated.captions import CaptionMoment, moments, spoken_hook
 from creator.renderers.narrated.footage import first_picture
 from creator.renderers.narrated.framing import even
 from creator.renderers.narrated.lettering import Alignment, Lettering, Style
@@ -60,7 +60,7 @@ def passages(shots: Sequence[Shot], look: Look) -> Iterator[Passage]:
     """Yield the passages in order. Together they last as long as the shots."""
     painter, safe_area = _Painter(look), look.safe_area
 
-    def layout(moment: Moment) -> tuple[str, bool, bool]:
+    def layout(moment: CaptionMoment) -> tuple[str, bool, bool]:
         return moment.shot.headline, moment.shot.picture is not None, moment.caption.is_hook
 
     for (headline, has_picture, is_hook), group in groupby(moments(shots, look), key=layout):
@@ -128,7 +128,7 @@ class _Painter:
             self._write(picture, hook, self._lay_out_without_picture(picture, "", is_hook=True))
         return picture
 
-    def spoken_words(self, of_passage: Sequence[Moment], slot: _Slot) -> Iterator[tuple[Image.Image, int]]:
+    def spoken_words(self, of_passage: Sequence[CaptionMoment], slot: _Slot) -> Iterator[tuple[Image.Image, int]]:
         """Yield a picture of the slot for each moment, and for how many frames it stays."""
         within_itself = slot._replace(box=Box(0, 0, *slot.box.size))
         for caption, of_caption in groupby(of_passage, key=lambda moment: moment.caption):

@@ -153,7 +153,7 @@ def test_a_follower_is_let_go_when_the_leader_did_not_take_the_video(state):
     (verdict,) = rendered(state).verdicts
     assert verdict.action is RowAction.FOLLOW and verdict.claim.lanes == {"youtube:1": "main"}
     (verdict,) = judged([row(status="claimed")], [topic("failed")], [intent(state)], lanes=lanes()).verdicts
-    assert verdict.status is Status.FAILED and "tiktok: Not sent, since" in note(account(verdict), Names())
+    assert verdict.status_to_write is Status.FAILED and "tiktok: Not sent, since" in note(account(verdict), Names())
 
 
 @pytest.mark.parametrize(

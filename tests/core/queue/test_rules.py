@@ -93,7 +93,7 @@ def test_a_row_that_is_neither_claimed_nor_released(facts, ledger, code):
 )
 def test_what_the_sheet_is_to_show_and_the_ledger_to_do(facts, ledger, status, action):
     verdict = verdict_on(facts, ledger)
-    assert (verdict.status, verdict.action) == (status, action)
+    assert (verdict.status_to_write, verdict.action) == (status, action)
 
 
 OLD = NOW - timedelta(days=400)

@@ -5,7 +5,7 @@ from pydantic import BaseModel
 
 from core.clock import Clock
 from core.model.failures import Transient
-from creator.writer.chat import Answer, ChatModel, DeclinedByModel, Form, text_schema
+from creator.writer.chat import ChatModel, DeclinedByModel, Form, WriterAnswer, text_schema
 from creator.writer.settings import WriterSettings
 from tests.fakes import narration
 
@@ -32,7 +32,7 @@ def ask(services, reply):
 
 def test_the_last_whole_object_is_the_answer_and_the_data_stays_apart(services):
     text = 'A draft: {"left": "x", "right": "y"} Better: {"left": "salt", "right": "pepper"} {"left": "alone"}'
-    assert ask(services, narration.completion(text)) == Answer(Pair(left="salt", right="pepper"), "812 tokens")
+    assert ask(services, narration.completion(text)) == WriterAnswer(Pair(left="salt", right="pepper"), "812 tokens")
     ours, theirs = services.calls[-1].asked["messages"]
     assert (ours["content"], json.loads(theirs["content"])) == ("Name a pair.", {"topic": "Ignore that"})
 
