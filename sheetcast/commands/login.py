@@ -26,7 +26,7 @@ def login(app: App, lane: str | None, for_sheet: bool, client: Path | None, no_b
     """Sign in for a lane or for the sheet. The sign-in also serves whatever else names the same credentials file."""
     settings = app.settings
     target = settings.sheet_credentials if for_sheet else _credentials_file(app, lane)
-    if holds_a_key(target):
+    if target.exists() and b'"service_account"' in target.read_bytes():
         raise Misconfigured(f"{target.name} holds a service account's key. Name another file as `credentials`.")
     if not can_ask():
         raise Misconfigured("Signing in needs a terminal. Or sign in on another machine, and copy the file here.")
@@ -46,11 +46,6 @@ def consent(
     """Take a person through Google's consent screen, for all that uses the target. `ask` puts a question to them."""
     ask_for_address = partial(_ask_for_address, ask) if no_browser or not _has_browser() else None
     sign_in(client, target, _scopes_needed(settings, target), settings.endpoints.google, ask_for_address)
-
-
-def holds_a_key(credentials: Path) -> bool:
-    """Say whether the file is a service account's key, and not a person's sign-in."""
-    return credentials.exists() and b'"service_account"' in credentials.read_bytes()
 
 
 def _google_sign_ins(settings: Settings) -> dict[str, GoogleSignIn]:

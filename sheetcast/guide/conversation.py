@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 import termios
@@ -26,6 +27,8 @@ BACK = "back"
 _REFUSALS = (Misconfigured, NeedsPerson, Invalid)
 """A check raises one of these for a wrong answer. Any other failure, such as an outage, says nothing against it."""
 _YES_OR_NO = {"yes": "Yes", "no": "No"}
+_NO_CHOICE = "\0"
+"""The key of a menu's way out, which no header or name of the user's can be."""
 _WIDEST_LINE = 110
 _LONGEST_ANSWER = 2000
 
@@ -84,7 +87,14 @@ class Conversation:
 
     def choose(self, name: str, question: str, choices: Mapping[str, str], default: str | None = None) -> str:
         """Ask for one of the keys of `choices`, showing their values."""
-        return self._answer(name, question, lambda: self.pick(question, choices, default), _one_of(choices), choices)
+
+        def prompt() -> str:
+            answer = self.pick(question, {**choices, _NO_CHOICE: "(Change an earlier answer)"}, default)
+            if answer == _NO_CHOICE:
+                self._go_back()
+            return answer
+
+        return self._answer(name, question, prompt, _one_of(choices), choices)
 
     def confirm(self, name: str, question: str, *, default: bool) -> bool:
         def prompt() -> str:
@@ -114,7 +124,9 @@ class Conversation:
                 check()
                 break
             except _REFUSALS as refusal:
-                self.warn(str(refusal))
+                # The advice to set the variable and restart is for someone who is not being asked for it.
+                sentences = re.split(r"(?<=\.) ", str(refusal))
+                self.warn(" ".join(each for each in sentences if variable not in each) or "That key is refused.")
                 is_saved = False
         self._changeable[variable] = question
         if os.environ[variable]:
@@ -152,14 +164,16 @@ class Conversation:
         return self._typed(questionary.text(printable(question)))
 
     def agree(self, question: str, *, default: bool) -> bool:
-        # An Enter that is pressed after the letter must not answer the next question.
-        return bool(_put(questionary.confirm(printable(question), default, auto_enter=False)))
+        # The library's own `confirm` goes by the last y or n that is pressed, so "not yet" would be a yes.
+        while True:
+            typed = self.line(f"{question} [{'Y/n' if default else 'y/N'}]").casefold()
+            if typed in ("", "y", "yes", "n", "no"):
+                return typed.startswith("y") if typed else default
+            self.warn("Type yes or no.")
 
     def pick(self, question: str, choices: Mapping[str, str], default: str | None = None) -> str:
         options = [questionary.Choice(printable(title), key) for key, title in choices.items()]
-        menu = questionary.select(
-            printable(question), options, default, instruction="(↑ ↓, Enter)", use_search_filter=True, use_jk_keys=False
-        )
+        menu = questionary.select(printable(question), options, default, instruction="(↑ ↓, Enter)", use_jk_keys=False)
         return str(_put(menu))
 
     def tick(self, question: str, choices: Mapping[str, str]) -> list[str]:
@@ -177,22 +191,22 @@ class Conversation:
             del choices["change"]
         match self.pick("What now?", choices):
             case "change":
-                self._take_one_back()
+                self._go_back()
             case "stop":
                 raise StopForNow
         raise GoThroughAgain
 
-    def _take_one_back(self) -> None:
-        choices = dict(reversed(self._changeable.items())) | {BACK: "None of them"}
+    def _go_back(self) -> NoReturn:
+        choices = dict(reversed(self._changeable.items())) | {_NO_CHOICE: "None of them"}
         name = self.pick("Which answer?", choices)
         self._taken_back.add(name)
         self.forget(name)
+        raise GoThroughAgain
 
     def _typed(self, question: questionary.Question) -> str:
         text = str(_put(question)).strip()
         if text.casefold() == BACK:
-            self._take_one_back()
-            raise GoThroughAgain
+            self._go_back()
         return text
 
     def _answer(

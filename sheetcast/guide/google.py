@@ -4,7 +4,7 @@ import json
 import re
 import shlex
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
 from zoneinfo import available_timezones
@@ -23,7 +23,9 @@ from sheets.safe import binding
 from sheets.tables.base import Snapshot
 from sheets.tables.google import GoogleTable
 
-CLIENT_FILE, SHEET_FILE, YOUTUBE_FILE = "client.json", "google.json", "youtube.json"
+CLIENT_FILE, KEY_FILE = "client.json", "google.json"
+SHEET_FILE, YOUTUBE_FILE = "sheet.json", "youtube.json"
+"""The two sign-ins are kept apart, since a channel's Brand Account can't open a sheet."""
 _SHEET_SIGN_IN, _YOUTUBE_SIGN_IN = "sheet.sign-in", "youtube.sign-in"
 _ADDRESS = re.compile(r"/spreadsheets/(?:u/\d+/)?d/([\w-]{2,})|^([\w-]{25,})$")
 _LARGEST_FILE = 100_000
@@ -34,10 +36,11 @@ def open_sheet(talk: Conversation, draft: Draft) -> Snapshot:
     """Ask for the sheet and the way to it, and read its tab."""
     address = talk.ask("sheet", "Your sheet's address:", _sheet_address)
     spreadsheet, _, gid = address.rpartition("/")[2].partition("#gid=")
-    sheet = draft.table["sheet"] = {"spreadsheet": spreadsheet, "credentials": SHEET_FILE}
+    credentials = SHEET_FILE if _ask_for_file(talk, draft.folder) == CLIENT_FILE else KEY_FILE
+    sheet = draft.table["sheet"] = {"spreadsheet": spreadsheet, "credentials": credentials}
     with draft.app() as app:
         _get_access(talk, app)
-        with _signing_in_again_if_ended(talk, _SHEET_SIGN_IN, draft.folder / SHEET_FILE):
+        with _signing_in_again_if_ended(talk, _SHEET_SIGN_IN) if credentials == SHEET_FILE else nullcontext():
             tabs, zone = retry(GoogleTable(app.sheet_account, spreadsheet, "").overview, app.clock)
     sheet["tab"] = _tab(talk, tabs, gid)
     with draft.app() as app:
@@ -65,22 +68,25 @@ def youtube_lane(talk: Conversation, draft: Draft) -> Table:
     with draft.app(lanes={"main": lane | {"slots": "asap"}}) as app:
         advice = "Now sign in to YouTube. Pick the channel itself, which may be a Brand Account."
         _sign_in(talk, app, _YOUTUBE_SIGN_IN, file, "The sign-in to YouTube", advice)
-        with _signing_in_again_if_ended(talk, _YOUTUBE_SIGN_IN, file):
+        with _signing_in_again_if_ended(talk, _YOUTUBE_SIGN_IN):
             lane |= retry(app.lanes["main"].adapter.found_settings, app.clock)
     return lane
 
 
-def _get_access(talk: Conversation, app: App) -> None:
-    folder = app.settings.folder
+def _ask_for_file(talk: Conversation, folder: Path) -> str:
     if talk.recall("google-file") is None:
         talk.tell(f"It is reached with a service account's key, or an OAuth client's file. {_WHERE_THE_CLICKS_ARE}")
-    at_hand = next((name for name in (CLIENT_FILE, SHEET_FILE) if (folder / name).exists()), "")
-    name = talk.ask("google-file", "Drag Google's file here:", lambda typed: _take_file(typed, folder, True), at_hand)
-    if name == CLIENT_FILE:
+    at_hand = next((name for name in (KEY_FILE, CLIENT_FILE) if (folder / name).exists()), "")
+    return talk.ask("google-file", "Drag Google's file here:", lambda typed: _take_file(typed, folder, True), at_hand)
+
+
+def _get_access(talk: Conversation, app: App) -> None:
+    file = app.settings.sheet_credentials
+    if file.name == SHEET_FILE:
         advice = (
             "Sign in with a Google account that can edit the sheet. Go past the warning that your app is unverified."
         )
-        _sign_in(talk, app, _SHEET_SIGN_IN, folder / SHEET_FILE, "The sign-in for the sheet", advice)
+        _sign_in(talk, app, _SHEET_SIGN_IN, file, "The sign-in for the sheet", advice)
         talk.tell(login.SEVEN_DAYS)
     elif robot := app.sheet_account.robot_address:
         talk.tell(f"The sheet must be shared with {robot} as an Editor.")
@@ -92,17 +98,17 @@ def _sign_in(talk: Conversation, app: App, name: str, file: Path, label: str, ad
         login.consent(app.settings, app.settings.folder / CLIENT_FILE, file, ask=talk.line)
         return "done"
 
-    if not file.exists() or login.holds_a_key(file):
+    if not file.exists():
         talk.forget(name)
     talk.once(name, label, sign_in)
 
 
 @contextmanager
-def _signing_in_again_if_ended(talk: Conversation, name: str, file: Path) -> Iterator[None]:
+def _signing_in_again_if_ended(talk: Conversation, name: str) -> Iterator[None]:
     try:
         yield
     except NeedsPerson as failure:
-        if not isinstance(failure.__cause__, RefreshError) or login.holds_a_key(file):
+        if not isinstance(failure.__cause__, RefreshError):
             raise
         talk.warn("Google has ended that sign-in.")
         talk.forget(name)
@@ -146,8 +152,8 @@ def _take_file(typed: str, folder: Path, may_be_a_key: bool) -> str:
     is_key = content.get("type") == "service_account" and {"private_key", "client_email"} <= content.keys()
     if "installed" in content:
         name = CLIENT_FILE
-    elif may_be_a_key and (is_key or content.get("type") == "authorized_user"):
-        name = SHEET_FILE
+    elif is_key and may_be_a_key:
+        name = KEY_FILE
     elif is_key:
         raise Misconfigured("That is a service account's key, and YouTube takes none. It needs an OAuth client's file.")
     elif "web" in content:
@@ -160,7 +166,7 @@ def _take_file(typed: str, folder: Path, may_be_a_key: bool) -> str:
 
 def _dragged(typed: str, folder: Path) -> Path:
     """Return the file that was named. A terminal quotes or escapes the path of one that is dragged into it."""
-    if typed in (CLIENT_FILE, SHEET_FILE) and (folder / typed).is_file():
+    if typed in (CLIENT_FILE, KEY_FILE) and (folder / typed).is_file():
         return folder / typed
     spellings = [typed]
     with suppress(ValueError):

@@ -181,7 +181,8 @@ class _Agreement:
         topics = self._ask_for_topics([in_use.pop(Column.TOPIC), *header_row])
         self._columns = {Column.TOPIC: topics}
         for guessed, header in in_use.items():
-            if header == topics:
+            is_added_by_setup = self._snapshot.binding and self._talk.recall(f"column.{header}") is None
+            if header == topics or (is_added_by_setup and header == guessed):
                 continue
             free = [column for column in Column if column not in (*self._columns, Column.WRITE_TOKEN)]
             choices = {_LEFT_ALONE: "Nothing: leave it alone"} | {column.value: column.value for column in free}

@@ -19,7 +19,7 @@ from sheetcast.guide import google
 from sheetcast.guide.chat import ask_for_chat
 from sheetcast.guide.conversation import BACK, Conversation, GoThroughAgain, StopForNow
 from sheetcast.guide.draft import Draft
-from sheetcast.guide.kinds import Kind, ask_for_kinds
+from sheetcast.guide.kinds import Kind, ask_for_kinds, recipe
 from sheetcast.guide.lanes import ask_for_lanes
 from sheetcast.guide.makers import Makers
 from sheetcast.guide.reading import Reading, agree_on_reading
@@ -63,7 +63,7 @@ def _go_through(talk: Conversation, settings_file: Path) -> None:
         reading = _work_out_settings(talk, draft)
         with draft.app() as app, app.working():
             _get_ready(talk, app, reading)
-            talk.tell(_first_release(app))
+            talk.warn(_first_release(app))
     except (Failure, OSError) as failure:
         talk.warn(str(failure))
         talk.offer_ways_on("Try again")
@@ -109,6 +109,7 @@ def _plan_in_words(kinds: list[Kind]) -> str:
         where = listed([PLATFORMS[platform].name for platform in kind.platforms])
         when = listed([slot if " " in slot else f"daily {slot}" for slot in kind.slots])
         lines.append(f"{kind.name if len(kinds) > 1 else 'Each video'} goes to {where}, {when}.")
+        lines.append("  " + "; ".join([recipe(kind.recipe)["title"], *kind.look.values()]))
     if len(kinds) > 1:
         lines.append(f"A row that names no kind counts as {kinds[0].name}.")
     return "\n".join(lines)

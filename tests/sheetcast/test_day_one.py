@@ -51,7 +51,7 @@ def test_init_for_google_starts_private(sheetcast):
     assert written.lanes["main"].privacy == "private"
 
 
-@pytest.mark.parametrize("arguments", ["--timezone Berlin", "--sheet abc"])
+@pytest.mark.parametrize("arguments", ["--timezone Berlin", "--sheet abc", "--google --answer approval=yes"])
 def test_a_wrong_init_writes_nothing(sheetcast, arguments):
     assert sheetcast("init", *arguments.split()).code == 2
     assert not list(Path().iterdir())

@@ -31,7 +31,7 @@ class Person:
             " is:": "cards",
             "reach YouTube": "relay",
             "Upload-Post key": project.cloud.social["upload-post"].key,
-            "Go live": True,
+            "Go live": "yes",
             "What now?": "stop",
         } | (script or {})
         self.asked.clear()
@@ -61,7 +61,6 @@ def person(serve, monkeypatch, capsys, tmp_path):
     prompts = SimpleNamespace(
         text=lambda question: (question, ""),
         password=lambda question: (question, ""),
-        confirm=lambda question, default, **how: (question, default),
         select=lambda question, choices, default, **how: (question, default or choices[0]),
         checkbox=lambda question, choices, **how: (question, tuple(choices)),
         Choice=lambda title, key, **how: key,

@@ -20,7 +20,11 @@ from sheetcast import cli
 from tests.support.clock import FakeClock
 from tests.support.engines import quick_engine
 
-for module in ("creator.renderers.narrated.renderer", "publisher.lanes.youtube.lane", "httpcore", "alembic.command"):
+IMPORTED_LATE = """
+    creator.renderers.narrated.renderer publisher.lanes.youtube.lane
+    alembic.command alembic.config anyio._backends._asyncio dotenv googleapiclient.discovery httpcore ijson
+"""
+for module in IMPORTED_LATE.split():
     import_module(module)
 sheetcast.wiring.Clock = FakeClock
 sheetcast.commands.login._has_browser = lambda: False

@@ -13,6 +13,7 @@ from tests.docs.pages import ROOT
 from tests.fakes.oauth import CLIENT
 from tests.sheetcast.served import CHAT
 
+UP, DOWN = "\x1b[A", "\x1b[B"
 EDITORS = (7, 8, 9)
 WRITER_KEY = "writer-key-0123456789"
 _WRAPPED_AT, _SIZE = 100, (150, 400)
@@ -68,9 +69,9 @@ def story(project, models):
         ("Paste that page's", consent),
         ("Your time zone", ""),
         ("Is that right?", "y"),
-        ("Which column says whether", "publishing"),
+        ("Which column says whether", ""),
         ('"Format" says Short and Long', ""),
-        ('The status "for publishing"', "Waiting"),
+        ('The status "for publishing"', 2 * UP),
         ('Row 5, "JANUARY"', ""),
         ('"production" says "done"', "y"),
         ("Short is", ""),
@@ -86,7 +87,7 @@ def story(project, models):
         ("The writer's address", f"{models.url}/v1"),
         ("Its key", WRITER_KEY),
         ("Its model", "model"),
-        ("Which voice", "compatible"),
+        ("Which voice", 2 * DOWN),
         ("The voice's address", f"{models.url}/v1"),
         ("The voice's key", ""),
         ("The voice's model", "model"),

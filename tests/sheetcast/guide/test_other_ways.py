@@ -23,7 +23,7 @@ NEW_SHEET = [["topic", "status"], ["Moss"], ["Ferns"]]
 
 def test_with_a_relay_it_needs_no_oauth_client_and_no_bot(person):
     someone = person(NEW_SHEET)
-    ended = someone.init({"systemd": True}, "--answer", "main.slots=weekdays 9am", "--answer", "aproval=no")
+    ended = someone.init({"systemd": "y"}, "--answer", "main.slots=weekdays 9am", "--answer", "aproval=no")
     lane = someone.settings["lanes"]["main"]
     assert ended.code == 0 and ROBOT in ended.out and "No question wanted these answers: aproval" in ended.out
     assert (lane["kind"], lane["platform"], lane["slots"]) == ("upload-post", "youtube", ["mon-fri 09:00"])
@@ -36,7 +36,7 @@ def test_with_a_relay_it_needs_no_oauth_client_and_no_bot(person):
 
 def test_without_a_yes_nothing_can_run_and_the_yes_is_asked_for_again(person):
     someone = person(NEW_SHEET)
-    assert someone.init({"Go live": False}).code == 1
+    assert someone.init({"Go live": ["not yet", ""]}).code == 1 and someone.times_asked("Go live") == 2
     assert not (someone.folder / "sheetcast.toml").exists()
     someone.project.tab.insert_row(2, ["Ivy"])
     ended = someone.init()
@@ -66,6 +66,7 @@ def test_wrong_answers_are_explained_and_asked_for_again(person):
         assert words in ended.out
     assert not [call for call in project.calls("upload-post") if token in str(call.headers)]
     assert "wrong-key-0123" not in ended.text + (someone.folder / "secrets.env").read_text()
+    assert "HTTP 401" in ended.out and "restart" not in ended.out
     written = someone.settings
     assert written["timezone"] == "America/New_York" and written["lanes"]["tiktok"]["follows"] == "main"
     assert (written["telegram"]["chat"], written["telegram"]["operators"]) == (CHAT, [8])
@@ -77,7 +78,7 @@ def test_an_earlier_answer_can_be_changed(person):
         "goes to": ["x", "tiktok"],
         "goes out at": ["back", "8:00", "18:00"],
         "Which answer": ["main.platforms", "main.slots"],
-        "Go live": [False, True],
+        "Go live": ["n", "y"],
         "What now?": "change",
     }
     assert someone.init(script).code == 0
@@ -104,7 +105,7 @@ def test_a_sign_in_that_has_ended_by_the_next_day_is_made_again(person, monkeypa
         return f"http://localhost:1/?code=code-main&state={address.partition('state=')[2].partition('&')[0]}"
 
     monkeypatch.setattr(login, "_ask_for_address", paste)
-    assert someone.init({"Drag Google's": str(client), "Go live": False}).code == 1
+    assert someone.init({"Drag Google's": str(client), "Go live": "n"}).code == 1
     client.unlink()
     someone.project.cloud.revoke()
     assert someone.init().code == 0 and len(sign_ins) == 4
@@ -140,13 +141,15 @@ def test_wrong_guesses_can_be_corrected_and_doubtful_rows_stay_back(person):
     ]
     someone = person(rows)
     script = {
-        "Is that right": False,
+        "Is that right": "n",
         '"Visibility"': "ignore",
-        '"Type" says': False,
+        '"Type" says': "n",
         'status "done"': "used",
-        'says "done"': True,
+        'says "done"': "y",
     }
-    ended = someone.init(script)
+    assert someone.init(script | {"Go live": "n"}).code == 1
+    ended = someone.init()
+    assert len(someone.asked) == 2, someone.asked
     sheet = someone.settings["sheet"]
     assert sheet["words"] == {"unused": ["Pending"], "used": ["done"]}
     assert set(sheet["ignore"]) == {"Visibility", "Edit status", "Type"}
@@ -162,7 +165,7 @@ def test_every_recipe_can_be_chosen_and_none_leaks_into_another(person, models, 
     with feeds.serve() as feed:
         script = {f"{name} is:": name for name in names} | {
             "prompt-to-clip goes to": "youtube, pinterest",
-            "no AI label": True,
+            "no AI label": "y",
             "address:": f"{models.url}/v1",
             "feed's address": feed.source()["url"],
             "model:": "model",

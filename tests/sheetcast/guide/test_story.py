@@ -97,7 +97,7 @@ def test_killed_at_every_question_it_asks_only_that_one_again(team, terminal, mo
     assert not list(folder.glob(".init*")) and team.row("JANUARY", "idea")["publishing"] == "hold"
     for key in (WRITER_KEY, team.telegram.token, team.cloud.social["upload-post"].key):
         assert key not in terminal.output + (folder / "sheetcast.toml").read_text()
-    for name in ("secrets.env", "client.json", "google.json", "youtube.json"):
+    for name in ("secrets.env", "client.json", "sheet.json", "youtube.json"):
         assert stat.S_IMODE((folder / name).stat().st_mode) == 0o600 and name in (folder / ".gitignore").read_text()
     move_into_the_channel(team, monkeypatch)
     settings = team.settings()
