@@ -29,7 +29,7 @@ _TIMES = 'Give a time such as "18:00", with any days before it: "tue,fri 15:00",
 
 
 @dataclass(frozen=True)
-class Kind:
+class VideoKind:
     name: str
     """The word for it in the sheet, which is also the name of its leading lane."""
     recipe: str
@@ -49,14 +49,14 @@ def recipe(name: str) -> Table:
     return deepcopy(_recipes()[name])
 
 
-def ask_for_kinds(talk: Conversation, names: list[str]) -> list[Kind]:
-    kinds: list[Kind] = []
+def ask_for_kinds(talk: Conversation, names: list[str]) -> list[VideoKind]:
+    kinds: list[VideoKind] = []
     for name in names or [ONLY_KIND]:
         kinds.append(_ask_for_kind(talk, name, name if names else "Each video", kinds[0].recipe if kinds else None))
     return kinds
 
 
-def _ask_for_kind(talk: Conversation, name: str, subject: str, usual_recipe: str | None) -> Kind:
+def _ask_for_kind(talk: Conversation, name: str, subject: str, usual_recipe: str | None) -> VideoKind:
     choices = {key: each["title"] for key, each in _recipes().items()}
     made = talk.choose(f"{name}.recipe", f"{subject} is:", choices, usual_recipe)
     usual_platform = name.casefold() if name.casefold() in PLATFORMS else "youtube"
@@ -74,7 +74,7 @@ def _ask_for_kind(talk: Conversation, name: str, subject: str, usual_recipe: str
         look["length"] = talk.ask(
             f"{name}.length", f"{subject}'s length:", partial(_length, platforms), "8m" if is_long else "45s"
         )
-    return Kind(name, made, platforms, [slot.removeprefix("daily ") for slot in slots], look)
+    return VideoKind(name, made, platforms, [slot.removeprefix("daily ") for slot in slots], look)
 
 
 def _platforms(typed: str) -> str:

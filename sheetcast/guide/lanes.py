@@ -10,7 +10,7 @@ from publisher.lanes.social.settings import SocialSettings
 from sheetcast.guide import google
 from sheetcast.guide.conversation import Conversation
 from sheetcast.guide.draft import Draft, Table, put
-from sheetcast.guide.kinds import Kind, recipe
+from sheetcast.guide.kinds import VideoKind, recipe
 from sheetcast.guide.makers import service_address
 
 _RELAYS = {"upload-post": "Upload-Post", "blotato": "Blotato", "postiz": "Postiz"}
@@ -20,7 +20,7 @@ _WAYS_TO_YOUTUBE = {
 }
 
 
-def ask_for_lanes(talk: Conversation, draft: Draft, kinds: list[Kind], creators: dict[str, Table]) -> Table:
+def ask_for_lanes(talk: Conversation, draft: Draft, kinds: list[VideoKind], creators: dict[str, Table]) -> Table:
     """Return the table `lanes`. `creators` has what each kind lays over `[creator]`, if anything."""
     platforms = list(dict.fromkeys(platform for kind in kinds for platform in kind.platforms))
     connector = _Connector(talk, draft, platforms)
@@ -46,7 +46,7 @@ def _relay_settings(kind: str) -> type[SocialSettings]:
     return model
 
 
-def _ai_label(talk: Conversation, kind: Kind, platform: str, account: Table) -> Table:
+def _ai_label(talk: Conversation, kind: VideoKind, platform: str, account: Table) -> Table:
     """Return the keys that label a generated video as such."""
     if not recipe(kind.recipe).get("synthetic_media"):
         return {}

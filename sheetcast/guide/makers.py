@@ -9,7 +9,7 @@ from creator.service_settings import DEFAULT_URLS
 from creator.writer.chat import ChatModel
 from sheetcast.guide.conversation import Conversation
 from sheetcast.guide.draft import Draft, Table, put
-from sheetcast.guide.kinds import Kind, recipe
+from sheetcast.guide.kinds import VideoKind, recipe
 
 _VOICES = {
     "piper": "Piper: free, on this machine",
@@ -35,7 +35,7 @@ class Makers:
     def __init__(self, talk: Conversation, draft: Draft, *, has_scripts: bool) -> None:
         self._talk, self._draft, self._has_scripts = talk, draft, has_scripts
 
-    def settings(self, kinds: list[Kind]) -> tuple[Table, dict[str, Table]]:
+    def settings(self, kinds: list[VideoKind]) -> tuple[Table, dict[str, Table]]:
         """Return the tables `creator` and `sources`, and what each kind lays over the first, by its name."""
         recipes = {name: self._completed(name) for name in dict.fromkeys(kind.recipe for kind in kinds)}
         sources = {}

@@ -14,12 +14,11 @@ from core.wording.common import count, listed, quoted
 from publisher.lanes.social.platforms import PLATFORMS
 from sheetcast.commands import repair, setup
 from sheetcast.commands.doctor import require_all_well
-from sheetcast.commands.init import WENT_LIVE
-from sheetcast.guide import google
+from sheetcast.guide import WENT_LIVE, google
 from sheetcast.guide.chat import ask_for_chat
 from sheetcast.guide.conversation import BACK, Conversation, GoThroughAgain, StopForNow
 from sheetcast.guide.draft import Draft
-from sheetcast.guide.kinds import Kind, ask_for_kinds, recipe
+from sheetcast.guide.kinds import VideoKind, ask_for_kinds, recipe
 from sheetcast.guide.lanes import ask_for_lanes
 from sheetcast.guide.makers import Makers
 from sheetcast.guide.reading import Reading, agree_on_reading
@@ -103,7 +102,7 @@ def _work_out_settings(talk: Conversation, draft: Draft) -> Reading:
     return reading
 
 
-def _plan_in_words(kinds: list[Kind]) -> str:
+def _plan_in_words(kinds: list[VideoKind]) -> str:
     lines = []
     for kind in kinds:
         where = listed([PLATFORMS[platform].name for platform in kind.platforms])
