@@ -25,6 +25,7 @@ def judge_added_lanes(verdict: Verdict, row: RowFacts, known: LedgerFacts, polic
         return verdict
     verdict = _with_unknown_words(verdict, row, topic, routing)
     reasons = {lane.name: _why_not(lane, verdict, row, routing) for lane in _added_lanes(verdict, row, topic, routing)}
+    reasons |= _lanes_in_doubt(verdict, row, routing)
     added = [routing.lanes[name] for name, reason in reasons.items() if reason is None]
     is_kept = topic.render is not None and row.id not in known.media_gone
     has_a_video = is_kept or bool(row.file)
@@ -73,6 +74,16 @@ def _added_lanes(verdict: Verdict, row: RowFacts, topic: Topic, routing: Routing
         if had.isdisjoint(named):
             had.update(named)
             yield from (lane for lane in named.values() if not _has_a_link_to(lane, verdict, row))
+
+
+def _lanes_in_doubt(verdict: Verdict, row: RowFacts, routing: Routing) -> dict[str, Problem]:
+    """Return the lanes in the cell that may lead to a YouTube channel which has the video, each with that reason."""
+    in_doubt = {}
+    for names in row.lane_words.values():
+        problem = lanes_by_destination(names, verdict.intents, routing)
+        if isinstance(problem, Problem) and problem.code is Code.MAYBE_SAME_CHANNEL and problem.lanes[0] in names:
+            in_doubt[problem.lanes[0]] = problem
+    return in_doubt
 
 
 def _has_a_link_to(lane: LaneRules, verdict: Verdict, row: RowFacts) -> bool:

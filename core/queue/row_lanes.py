@@ -52,7 +52,7 @@ def wanted_lanes(verdict: Verdict, row: RowFacts, routing: Routing) -> dict[str,
     if verdict.topic and (reopened := verdict.topic.back_catalogue):
         out = {intent.destination for intent in verdict.intents if intent.state is IntentState.RELEASED}
         added = {there for there, lane in lanes.items() if there in reopened.destinations and lane.name in row.lanes}
-        return {destination: lane for destination, lane in lanes.items() if destination in out | added}
+        lanes = {destination: lane for destination, lane in lanes.items() if destination in out | added}
     left_out = _followers_left_out(row, verdict.intents, lanes)
     return {destination: lane for destination, lane in lanes.items() if destination not in left_out}
 
@@ -177,7 +177,8 @@ def route(verdict: Verdict, row: RowFacts, content: Content, policy: Policy, now
         if destination in lanes and _goes_by_following(verdict, content, destination, lead, policy)
     }
     if verdict.topic and (reopened := verdict.topic.back_catalogue):
-        leads = {}
+        # A follower goes by its own timetable, unless the video is being sent to its leader as well.
+        leads = {there: lead for there, lead in leads.items() if lead.destination in reopened.destinations}
         # The date on which it first went out no longer counts. One that was still to come at the `update` does.
         if not _is_dated_after(content, reopened.asked_at, policy.zone):
             content = replace(content, publish_at=None, publish_on=None)

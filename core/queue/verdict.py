@@ -19,7 +19,14 @@ from core.queue.facts import RowFacts
 from core.queue.problems import Code, Problem
 
 _KEEPS_ITS_TURN = (None, Code.NEEDS_APPROVAL, Code.EARLIER_PART, Code.WAITS_FOR_LEADER)
-_AFTER_AN_EDIT = (Code.EDITED, Code.UPDATING, Code.UPDATE_SENDS_IT, Code.VIDEO_NOT_KEPT, Code.UNKNOWN_LANE_ADDED)
+_AFTER_AN_EDIT = (
+    Code.EDITED,
+    Code.UPDATING,
+    Code.UPDATE_SENDS_IT,
+    Code.VIDEO_NOT_KEPT,
+    Code.UNKNOWN_LANE_ADDED,
+    Code.MAYBE_SAME_CHANNEL,
+)
 
 
 class RowAction(Enum):

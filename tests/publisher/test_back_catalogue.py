@@ -8,6 +8,7 @@ import pytest
 from publisher import repair
 from tests.support.clip import clip
 from tests.support.project import Project, topics
+from tests.support.social import connect
 
 DAY = 24 * 3600
 FOLLOWER = {"kind": "folder", "path": "site", "follows": "main"}
@@ -98,3 +99,24 @@ def test_an_adopted_video_goes_to_a_lane_unless_its_cell_named_that_already(tmp_
     assert (project.status("Moss"), project.row("Moss")["note"]) == ("used", "")
     project.type("Moss", "status", "update")
     assert project.cycle().uploaded() == ["Moss, by hand"]
+
+
+@pytest.mark.parametrize(("privacy", "on_the_follower"), [("public", ["Moss"]), ("private", [])])
+def test_a_follower_that_is_added_with_its_leader_goes_after_it_and_no_more_widely(tmp_path, privacy, on_the_follower):
+    lanes = {"old": {"kind": "folder", "path": "old", "slots": "asap"}, "site": FOLLOWER}
+    leader = {"privacy": privacy, "slots": ["18:00"]}
+    project = Project(tmp_path, topics("Moss", lanes=["old"]), lane=leader, lanes=lanes, default_lanes=["old"])
+    add_lane(project.set_up().cycle(), lanes="old, main, site")
+    assert titles(project.cycle()) == []
+    project.clock.go_to(18)
+    assert (titles(project.cycle()), project.uploaded(), project.status("Moss")) == (on_the_follower, ["Moss"], "used")
+
+
+def test_a_relay_that_may_lead_to_the_same_channel_gets_nothing_and_the_note_says_why(tmp_path, monkeypatch):
+    project = Project(tmp_path, topics("Moss", lanes=["main"]), default_lanes=["main"])
+    relay = connect(project, monkeypatch, "upload-post").lane() | {"platform": "youtube", "slots": "asap"}
+    project.set_up().cycle().configure(lanes={"relay": relay})
+    add_lane(project, lanes="main, relay")
+    assert "may lead to the same YouTube channel" in project.cycle(2).row("Moss")["note"]
+    with project.worker() as app:
+        assert [intent.lane for intent in app.ledger.intents.of(["t1"])] == ["main"]
