@@ -28,10 +28,17 @@ class Wording:
     names: Names = field(default_factory=Names)
     number_of: Callable[[str], int | None] = lambda row_id: None
     buttons_work: bool = True
+    has_ideas: bool = False
+    """Whether there is a source that `/ideas` would ask."""
 
     def row(self, alert: Alert, longest: int = 200) -> str:
         topic = fit(alert.facts.get("topic", ""), longest)
         return row_name(topic, self.number_of(alert.row_id), alert.row_id) if alert.row_id else ""
+
+    def advice(self, kind: Kind, row_id: str = "ROW_ID", lane: str | None = None) -> str:
+        return words.what_to_do(
+            kind, self.names, row_id, lane, buttons_work=self.buttons_work, has_ideas=self.has_ideas
+        )
 
     def button(self, label: str, action: ButtonAction, alert: Alert) -> tuple[str, str]:
         return label, Press(action, alert.id, self.ledger).data
@@ -67,8 +74,7 @@ def _single(alert: Alert, wording: Wording, detail: str) -> Message:
     title = words.headline(alert.kind, is_reminder=alert.reminder)
     if subject := _subject(alert, wording):
         title += f": {subject}"
-    lane, buttons_work = alert.facts.get("lane"), wording.buttons_work
-    lines = [title, detail, words.what_to_do(alert.kind, wording.names, alert.row_id, lane, buttons_work=buttons_work)]
+    lines = [title, detail, wording.advice(alert.kind, alert.row_id, alert.facts.get("lane"))]
     buttons = [wording.button(label, action, alert) for label, action in PHRASES[alert.kind].buttons]
     return Message(fit("\n".join(filter(None, lines))), [alert], buttons)
 
@@ -83,8 +89,7 @@ def _summary(alerts: Sequence[Alert], wording: Wording) -> Message:
         for label, action in PHRASES[kind].buttons[:1]
     ]
     title = f"{words.headline(kind, is_reminder=all(alert.reminder for alert in alerts))} ({len(alerts)}):"
-    advice = words.what_to_do(kind, wording.names, buttons_work=wording.buttons_work)
-    text = "\n".join([title, *bulleted(lines, _LISTED), advice])
+    text = "\n".join([title, *bulleted(lines, _LISTED), wording.advice(kind)])
     return Message(fit(text.rstrip()), alerts, buttons)
 
 

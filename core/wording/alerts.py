@@ -20,7 +20,7 @@ class Phrases(NamedTuple):
 
 
 _RESOLVE = (("Send again", ButtonAction.ASK_RETRY), ("Drop", ButtonAction.ASK_DROP))
-_ADD = "Add rows, or send /add."
+_ADD = "Add rows, or send /add{or_ideas}."
 _APPROVE = "Press Approve under its video{or_tick}."
 _APPROVE_BY_COMMAND = "An operator can run `sheetcast approve {row_id}`."
 _RESOLVE_BY_COMMAND = "The buttons are `{resolve} --retry` and `--drop`."
@@ -145,7 +145,15 @@ def headline(kind: Kind, *, is_reminder: bool) -> str:
     return f"Reminder. {happened}" if is_reminder else happened
 
 
-def what_to_do(kind: Kind, names: Names, row_id: str = "ROW_ID", lane: str | None = None, *, buttons_work: bool) -> str:
+def what_to_do(
+    kind: Kind,
+    names: Names,
+    row_id: str = "ROW_ID",
+    lane: str | None = None,
+    *,
+    buttons_work: bool,
+    has_ideas: bool = False,
+) -> str:
     """Return the advice for a kind of alert, in the sheet's own words and with a command that can be pasted."""
     theirs = {ours.value: names[ours] for ours in (*Status, Column.STATUS)}
     or_tick = f" or tick {names[Column.APPROVED]} in the sheet" if Column.APPROVED in names.headers else ""
@@ -154,7 +162,8 @@ def what_to_do(kind: Kind, names: Names, row_id: str = "ROW_ID", lane: str | Non
         resolve += f" --lane {shlex.quote(lane)}"
     phrases = PHRASES[kind]
     advice = phrases.to_do if buttons_work else f"{phrases.to_do}\n{phrases.at_a_terminal}".rstrip()
-    return advice.format(**theirs, or_tick=or_tick, resolve=resolve, row_id=shlex.quote(row_id))
+    or_ideas = " or /ideas" if has_ideas else ""
+    return advice.format(**theirs, or_tick=or_tick, or_ideas=or_ideas, resolve=resolve, row_id=shlex.quote(row_id))
 
 
 def detail(alert: Alert) -> str:

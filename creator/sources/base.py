@@ -36,6 +36,8 @@ class SourceSettings(Section):
     fills: ClassVar[tuple[Column | str, ...]] = ()
     """The columns that this kind's items have text for, beside the topic."""
     needs_a_writer: ClassVar[bool] = False
+    proposes_ideas: ClassVar[bool] = False
+    """Whether `/ideas` asks it for more."""
 
     status: Literal["hold", "unused"] = "hold"
     lanes: Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)] = Field(

@@ -38,6 +38,7 @@ class RecentTopic(NamedTuple):
 
 class IdeasSettings(SourceSettings):
     needs_a_writer: ClassVar[bool] = True
+    proposes_ideas: ClassVar[bool] = True
 
     kind: Literal["ideas"]
     brief: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] = Field(

@@ -40,7 +40,10 @@ def wording(app: App) -> Wording:
         row = reading.row(row_id) if reading else None
         return row.at + 1 if row else None
 
-    return Wording(app.ledger.memos.ledger_id(), _names(app), number_of, buttons_work=_buttons_work(app))
+    has_ideas = any(source.proposes_ideas for source in app.settings.sources.values())
+    return Wording(
+        app.ledger.memos.ledger_id(), _names(app), number_of, buttons_work=_buttons_work(app), has_ideas=has_ideas
+    )
 
 
 def platforms(app: App) -> dict[str, str]:

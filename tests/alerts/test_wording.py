@@ -5,6 +5,7 @@ import pytest
 
 from alerts import wording
 from alerts.text import MAX_TEXT, fit
+from alerts.wording import Wording
 from core.model.alert import Alert, Kind
 from core.model.columns import Column, Names, Status
 
@@ -81,3 +82,8 @@ def test_an_alert_has_the_sheets_own_words_and_the_rows_number():
 
 def test_half_a_character_does_not_stop_a_message():
     assert fit("a\ud83cb") == "a?b"
+
+
+def test_an_empty_queue_points_to_ideas_only_where_there_is_a_source_of_them():
+    assert Wording(has_ideas=True).advice(Kind.QUEUE_EMPTY) == "Add rows, or send /add or /ideas."
+    assert Wording().advice(Kind.QUEUE_LOW).endswith("Add rows, or send /add.")
