@@ -17,6 +17,8 @@ FORMULA = "="
 """The value of a cell that a formula fills. It changes with nobody typing, so it is never compared."""
 DUE = "due"
 """The key under which a row's time is kept as a moment in UTC, beside the text that was typed."""
+HOLD_UNDER_UPDATE = "hold under update"
+"""The key that marks a row whose `update` was typed over a hold, for as long as that word stands."""
 UNKNOWN_PAST = "past"
 """The key that stands for all the cells of a row, when it can't be told what they were meant to say."""
 YES, NO = "yes", "no"
@@ -164,6 +166,11 @@ class LastSeen(RowVersion):
         claimed = self.claimed
         is_under_way = claimed is not None and claimed.state in OPEN_TOPICS and claimed.words == self.words
         return self.is_published or (self.is_out and not is_under_way)
+
+    @property
+    def is_on_hold(self) -> bool:
+        """Say whether it is meant to be on hold. An `update` is about what is out, and lifts no hold."""
+        return self.meant_cells.get(Column.STATUS) == Status.HOLD or HOLD_UNDER_UPDATE in self.cells
 
     @property
     def is_typed_over(self) -> bool:

@@ -43,18 +43,29 @@ class RowRules:
             row = replace(row, approved=False) if row.approved else row
             verdict = replace(verdict, row=row, topic=topic and replace(topic, approved=False))
         try:
-            verdict = self._by_state(verdict, row)
-            # A hold takes nothing down, so whoever edits a row that is out must still hear what does.
-            is_out = topic is not None and topic.state is TopicState.DONE
-            if verdict.to_mend is None and (is_out or row.word is not Status.HOLD):
-                verdict = judge_released(verdict, row, self._known, self._policy, self._now)
-                verdict = judge_added_lanes(verdict, row, self._known, self._policy)
+            verdict = self._with_what_is_out(self._by_state(verdict, row), row)
         except Exception as error:  # One row must not stop the others.
             verdict = verdict.held(Problem.from_objection(unforeseen(error)))
         if past and past.approval_lapsed and verdict.needs_approval:
             verdict = _asked_for_approval_again(verdict, given)
         is_unattended = topic is not None and topic.state is TopicState.RENDERING and not topic.leased
         return replace(verdict, action=RowAction.ABANDON) if is_unattended and verdict.content is None else verdict
+
+    def _with_what_is_out(self, verdict: Verdict, row: RowFacts) -> Verdict:
+        """Add what the row asks for on the lanes that have had it."""
+        topic, past = verdict.topic, self._past(row)
+        # What keeps a row from its other lanes must not keep it from being corrected or taken down where it is out.
+        updates_a_part = row.word is Status.UPDATE and verdict.status in _WRITTEN_BY_US
+        if updates_a_part and past and past.is_on_hold:
+            on_hold = Problem(Code.STOPPED_BY_STATUS, text=row.status)
+            verdict = Verdict(verdict.row, topic, verdict.intents, problem=on_hold, last_seen=past, status=Status.HOLD)
+        # A hold takes nothing down, so whoever edits a row that is out must still hear what does.
+        is_out = topic is not None and topic.state is TopicState.DONE
+        is_left_alone = verdict.to_mend is not None or (row.word is Status.HOLD and not is_out)
+        if is_left_alone and not updates_a_part:
+            return verdict
+        verdict = judge_released(verdict, row, self._known, self._policy, self._now)
+        return judge_added_lanes(verdict, row, self._known, self._policy)
 
     def _by_state(self, verdict: Verdict, row: RowFacts) -> Verdict:
         topic = verdict.topic

@@ -12,7 +12,18 @@ from datetime import datetime
 from typing import NamedTuple
 
 from core.model.columns import AT_REST, Column, Status
-from core.model.memory import DUE, FORMULA, NO, ON_PURPOSE, UNKNOWN_PAST, YES, Cells, LastSeen, as_kept
+from core.model.memory import (
+    DUE,
+    FORMULA,
+    HOLD_UNDER_UPDATE,
+    NO,
+    ON_PURPOSE,
+    UNKNOWN_PAST,
+    YES,
+    Cells,
+    LastSeen,
+    as_kept,
+)
 from core.model.states import OPEN_TOPICS, TopicState
 from core.queue.changed_rows import DECLARATIONS, ChangedRow, Changes, Watched, find_pasts, find_repeats
 
@@ -158,8 +169,10 @@ def _is_our_write(edit: Edit, past: LastSeen) -> bool:
     is_open = claimed is not None and claimed.state in OPEN_TOPICS
     if edit.cell == Column.URL:
         return bool(edit.new) and past.is_taken
-    if edit.cell != Column.STATUS or edit.new == Status.HOLD:
+    if edit.cell != Column.STATUS:
         return False
+    if edit.new == Status.HOLD:
+        return HOLD_UNDER_UPDATE in past.cells
     if edit.new == Status.USED:
         return past.has_gone_out or (Column.URL in past.cells and not is_open)
     if edit.seen in ON_PURPOSE:
@@ -302,7 +315,7 @@ def _remember(step: _Step, watched: Watched, settles_at: datetime, *, is_slip: b
         past,
         row_id=row.row_id,
         topic=row.topic,
-        cells=_with_due(row.cells, past, is_in_question=Column.PUBLISH_AT in meant),
+        cells=_with_due(_with_hold(row, past), past, is_in_question=Column.PUBLISH_AT in meant),
         fingerprint=row.fingerprint,
         claimed=row.claimed,
         is_partial=False,
@@ -360,6 +373,11 @@ def _has_borrowed_link(step: _Step) -> bool:
     return bool(row.link_owners) and row.words not in row.link_owners
 
 
+def _with_hold(row: ChangedRow, past: LastSeen) -> Cells:
+    """Return the row's cells, and keep in mind a hold that `update` has been typed over."""
+    return {**row.cells, HOLD_UNDER_UPDATE: YES} if row.status is Status.UPDATE and past.is_on_hold else row.cells
+
+
 def _with_due(cells: Cells, past: LastSeen, *, is_in_question: bool) -> Cells:
     """Keep the moment that was last meant. A date cell can be read only while its row is near the front."""
     is_unread = DUE not in cells and cells.get(Column.PUBLISH_AT) == past.cells.get(Column.PUBLISH_AT)
@@ -397,10 +415,16 @@ def _account_for_the_rest(
         else:
             gone.append(row_id)
         has_left = past.in_sheet and not is_followed and past.words not in changes.words_without_an_id
-        if has_left and Column.ROW_ID in past.cells and past.words and not past.has_gone_out:
+        if has_left and _is_missed(past, is_slip=is_slip):
             lost.append(past.name)
     marked_used = [row.name for step, row in zip(steps, rows, strict=True) if _is_ended_by_a_person(step, row)]
     return Comparison(is_slip, rows, replaced, gone, forgotten, lost, marked_used)
+
+
+def _is_missed(past: LastSeen, *, is_slip: bool) -> bool:
+    """Say whether to tell that a topic has left the sheet. Deleting a row on hold is how an idea is turned down."""
+    is_turned_down = past.is_on_hold and not is_slip
+    return Column.ROW_ID in past.cells and bool(past.words) and not past.has_gone_out and not is_turned_down
 
 
 def _could_come_back(past: LastSeen, now: LastSeen, watched: Watched, *, is_followed: bool) -> bool:

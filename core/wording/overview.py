@@ -7,7 +7,7 @@ from datetime import datetime, tzinfo
 from typing import Any, NamedTuple
 
 from core.model.alert import Alert, Kind
-from core.model.columns import Names
+from core.model.columns import Names, Status
 from core.model.lanes import Pause
 from core.model.states import TopicState
 from core.queue import forecast
@@ -146,7 +146,15 @@ def not_moving(
         if verdict.row_id not in already_listed and not verdict.has_lost_its_row:
             for heading, line in _why_not_moving(account(verdict), queue.names):
                 sections[heading].append(line)
+    title = "On hold, and the rest of its series waits for it (type {unused} {here}, or clear its {series} cell)"
+    for verdict in _held_earlier_parts(queue):
+        sections[title.format_map(sheet_words(queue.names))].append(called(verdict))
     return dict(sections)
+
+
+def _held_earlier_parts(queue: Queue) -> list[Verdict]:
+    waited_for = {number for verdict in queue.verdicts for number in verdict.after.values()}
+    return [part for part in queue.verdicts if part.row and part.row.word is Status.HOLD and part.number in waited_for]
 
 
 def _why_not_moving(row: RowAccount, names: Names) -> Iterator[tuple[str, str]]:

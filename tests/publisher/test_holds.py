@@ -1,0 +1,49 @@
+"""What a hold outlasts, and what is said of a row on hold."""
+
+import pytest
+
+from tests.support.project import Project, topics
+
+
+def partly_out(folder):
+    """A project whose row is out on `main`, and waits for 18:00 on `site`."""
+    site = {"kind": "folder", "path": "site", "slots": ["18:00"]}
+    rows = topics("Moss", privacy=[""], lanes=[""])
+    return Project(folder, rows, lanes={"site": site}, default_lanes=["main", "site"]).set_up().cycle()
+
+
+def test_update_over_a_hold_takes_the_video_down_and_leaves_it_on_hold(tmp_path):
+    project = partly_out(tmp_path)
+    project.type("Moss", "status", "hold")
+    project.publish()
+    project.clock.go_to(18)
+    project.type("Moss", "privacy", "private"), project.type("Moss", "status", "update")
+    assert (project.cycle().public(), project.status("Moss")) == ([], "hold")
+    assert not list(tmp_path.glob("site/*.json"))
+    project.type("Moss", "status", "unused")
+    assert project.cycle().status("Moss") == "used"
+
+
+def test_update_takes_a_video_down_though_something_keeps_it_from_its_other_lanes(tmp_path):
+    project = partly_out(tmp_path)
+    project.type("Moss", "lanes", "main, sight")
+    project.type("Moss", "privacy", "private"), project.type("Moss", "status", "update")
+    assert project.cycle().public() == [] and "no lane" in project.row("Moss")["note"]
+
+
+@pytest.mark.parametrize(("status", "messages"), [("hold", 0), ("unused", 1)])
+def test_a_deleted_row_is_told_of_unless_it_was_on_hold(tmp_path, status, messages):
+    project = Project(tmp_path, topics("Moss", "Ferns")).set_up()
+    project.type("Ferns", "status", status)
+    project.publish()
+    project.tab.delete_row(3)
+    project.publish()
+    assert len(project.told("will not go out")) == messages
+
+
+def test_the_chores_name_a_part_on_hold_that_its_series_waits_for(tmp_path):
+    project = Project(tmp_path, topics("One", "Two", "Apart", series=["Moss", "Moss", ""])).set_up()
+    project.type("One", "status", "hold"), project.type("Apart", "status", "hold")
+    project.cycle().watch()
+    (chores,) = project.told("the rest of its series waits")
+    assert "One (row 2)" in chores and "Apart" not in chores
