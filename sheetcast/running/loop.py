@@ -26,7 +26,7 @@ from sheetcast import bot, settings
 from sheetcast.running.delivery import deliver_alerts
 from sheetcast.running.keeper import HAS_GROWN
 from sheetcast.running.last_resort import record_exit
-from sheetcast.running.publishers import Publishers
+from sheetcast.running.publishers import WARM_UP, Publishers
 from sheetcast.running.rounds import Round
 from sheetcast.running.subprocesses import PassProcess, stop_all
 from sheetcast.wiring import App
@@ -36,8 +36,9 @@ log = logging.getLogger("sheetcast")
 MOST_MEBIBYTES = 125
 """A loop that has used more memory than this gives way to a new one. With the keeper's, it stays under 150 MiB."""
 _TICK_SECONDS = 0.25
-# At rest only a command from outside changes the agenda, and a slot's warm-up is much longer than this.
-_RESTING_TICK_SECONDS = 4
+# At rest only a command at a terminal or another machine changes the agenda, and each look at it costs a little.
+_RESTING_TICK_SECONDS = 10
+_NEAR = WARM_UP + timedelta(seconds=_RESTING_TICK_SECONDS)
 _POLL_SECONDS = 50
 _BOT_REST_SECONDS = 15
 _WRONG_SETTINGS_CODE = 2
@@ -104,6 +105,7 @@ class Loop:
         self._round: Round | None = None
         self._is_round_wanted = False
         self._has_had_a_round = False
+        self._is_a_moment_near = False
         self._claims_tried: set[str] = set()
         self._creator_woken_for: datetime | None = None
         self._has_creator_had_its_turn = False
@@ -131,6 +133,7 @@ class Loop:
                 self._tick()
                 pause = _RESTING_TICK_SECONDS if self._is_at_rest() else _TICK_SECONDS
                 self._sleep(min(pause, scheduler.idle_seconds or 0))
+            log.info("The loop has grown, and starts anew to give its memory back.")
             return HAS_GROWN
         except Stopped:
             log.info("Stopping.")
@@ -170,7 +173,8 @@ class Loop:
         return [self._look, self._creator, self._watch, *self._publishers.processes]
 
     def _is_at_rest(self) -> bool:
-        return not (self._round or self._is_round_wanted or any(each.is_busy for each in self._passes()))
+        has_a_round = self._round is not None or self._is_round_wanted
+        return not (has_a_round or self._is_a_moment_near or any(each.is_busy for each in self._passes()))
 
     def _may_give_way(self) -> bool:
         """Say whether the loop has grown, and a new one could take over without anything being cut short."""
@@ -245,6 +249,7 @@ class Loop:
 
     def _follow_agenda(self) -> None:
         now, agenda = self._app.clock.now(), dict(self._app.ledger.memos.get(AGENDA))
+        self._is_a_moment_near = any(work.next_at and now < work.next_at <= now + _NEAR for work in agenda.values())
         if work := agenda.pop(CREATOR, None):
             self._follow_creators_agenda(work, now)
         self._publishers.follow(agenda, now)

@@ -11,6 +11,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from types import SimpleNamespace
 
+import pytest
+
 from core.clock import Clock
 from tests.fakes.cloud import Reply
 from tests.sheetcast.served import CHAT, OPERATOR
@@ -146,3 +148,23 @@ def test_signals_in_mid_render_leave_no_process_and_no_lease(serve):
         process.wait(30)
     until(lambda: not exists(int(renderer.stem)) or "zombie" in Path(f"/proc/{renderer.stem}/status").read_text())
     assert project.ask("/status") and project.cycle().public() == ["Moss"]
+
+
+@pytest.mark.skipif(not Path("/proc/self/stat").exists(), reason="needs /proc")
+def test_a_render_outlives_a_killed_loop_but_not_run_and_gets_no_stored_key(serve):
+    def parent_of(pid):
+        return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
+
+    project = real(serve, topics("Moss"))
+    (project.folder / "hang").touch()
+    (project.folder / "secrets.env").write_text("PAYMENTS=not-for-renderers\n")
+    with running(project) as process:
+        renderer = int(until(lambda: list(project.folder.glob("*.pid")))[0].stem)
+        assert b"PAYMENTS" not in Path(f"/proc/{renderer}/environ").read_bytes()
+        os.kill(parent_of(parent_of(renderer)), signal.SIGKILL)
+        until(lambda: "is started again" in (project.folder / "run.log").read_text())
+        assert exists(renderer)
+        process.terminate()
+        until(lambda: "Stopped." in (project.folder / "run.log").read_text())
+        process.wait(30)
+        until(lambda: not exists(-process.pid))
