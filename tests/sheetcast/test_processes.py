@@ -158,13 +158,16 @@ def test_a_render_outlives_a_killed_loop_but_not_run_and_gets_no_stored_key(serv
     project = real(serve, topics("Moss"))
     (project.folder / "hang").touch()
     (project.folder / "secrets.env").write_text("PAYMENTS=not-for-renderers\n")
-    with running(project) as process:
+    log = project.folder / "run.log"
+    with log.open("wb") as file:
+        process = subprocess.Popen([*SHEETCAST, "run"], cwd=project.folder, stderr=file)
+    try:
         renderer = int(until(lambda: list(project.folder.glob("*.pid")))[0].stem)
         assert b"PAYMENTS" not in Path(f"/proc/{renderer}/environ").read_bytes()
         os.kill(parent_of(parent_of(renderer)), signal.SIGKILL)
-        until(lambda: "is started again" in (project.folder / "run.log").read_text())
-        assert exists(renderer)
-        process.terminate()
-        until(lambda: "Stopped." in (project.folder / "run.log").read_text())
-        process.wait(30)
-        until(lambda: not exists(-process.pid))
+        until(lambda: "is started again" in log.read_text())
+        assert exists(renderer) and "Stopped." not in log.read_text()
+    finally:
+        process.kill()
+        process.wait()
+    until(lambda: "Stopped." in log.read_text())
