@@ -55,10 +55,12 @@ class RowRules:
         """Add what the row asks for on the lanes that have had it."""
         topic, past = verdict.topic, self._past(row)
         # What keeps a row from its other lanes must not keep it from being corrected or taken down where it is out.
-        updates_a_part = row.word is Status.UPDATE and verdict.status in _WRITTEN_BY_US
+        updates_a_part = row.word is Status.UPDATE and verdict.status_to_write in _WRITTEN_BY_US
         if updates_a_part and past and past.is_on_hold:
-            on_hold = Problem(Code.STOPPED_BY_STATUS, text=row.status)
-            verdict = Verdict(verdict.row, topic, verdict.intents, problem=on_hold, last_seen=past, status=Status.HOLD)
+            on_hold = Problem(Code.STOPPED_BY_STATUS, text=row.status_text)
+            verdict = Verdict(
+                verdict.row, topic, verdict.intents, problem=on_hold, last_seen=past, status_to_write=Status.HOLD
+            )
         # A hold takes nothing down, so whoever edits a row that is out must still hear what does.
         is_out = topic is not None and topic.state is TopicState.DONE
         is_left_alone = verdict.to_mend is not None or (row.word is Status.HOLD and not is_out)
