@@ -228,7 +228,7 @@ class RowRules:
 
     def _closed(self, verdict: Verdict, row: RowFacts, topic: Topic) -> Verdict:
         """Judge a row that an editor marked used before it went out, and that no longer says so."""
-        if row.word is not Status.REDO and not is_same_topic(row.topic, topic.topic):
+        if row.word not in (Status.REDO, Status.KEEP) and not is_same_topic(row.topic, topic.topic):
             return verdict.held(Problem(Code.ID_OF_A_WAITING_TOPIC, other=_as_other(topic)))
         if self._is_the_same_used_video(row):
             return replace(verdict, status_to_write=Status.USED)

@@ -134,7 +134,7 @@ _SENTENCES: dict[Code, str | Callable[[Problem, Names], str]] = {
     ),
     Code.ID_OF_A_WAITING_TOPIC: (
         "The {row_id} cell belongs to another topic, {other_topic}. Clear {our_cells} to make this a new topic, or "
-        "type {redo} {here} to replace that topic."
+        "type {redo} {here} to replace that topic. If it is the same video in other words, type {keep}."
     ),
     Code.ID_OF_A_RELEASED_TOPIC: (
         "The {row_id} cell belongs to {other_topic}, which has gone out. If this is a new topic, clear {our_cells}. "

@@ -34,7 +34,7 @@ class Judge:
         self.typed, self.retyped = [], 0
         """Each cell that an editor typed while workers ran."""
         self.typing_looks_like_a_slip = False
-        """Whether editors have cleared two cells, or had two rows trade values, as a slip does."""
+        """Whether editors have cleared two cells, undone a claim or had two rows trade values, as a slip does."""
         self._before_write, self._paid, self._edits = {}, {}, []
 
     def find(self, kind, what):
@@ -43,7 +43,8 @@ class Judge:
     def note_typing(self, topic, column, old, new):
         for other, its_column, its_old, its_new in self._edits if old != new else ():
             has_traded = other is not topic and its_column == column and (its_old == new or its_new == old)
-            self.typing_looks_like_a_slip |= has_traded or not (new or its_new)
+            has_undone_a_claim = other is topic and (its_old, new) == ("claimed", "unused")
+            self.typing_looks_like_a_slip |= has_traded or has_undone_a_claim or not (new or its_new)
         self._edits += [(topic, column, old, new)] if old != new else []
 
     def step(self, actor, service, name, phase):

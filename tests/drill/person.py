@@ -257,6 +257,8 @@ class Operator:
                 type_(row, "status", "keep")
         elif (row["status"] in ("used", "hold") or "didn't write" in note) and not is_out:
             type_(row, "status", "unused")
+        elif "still that video" in note:
+            self._editor.ask_again(row, "keep")
         elif right_id := _RIGHT_ID.search(note):
             type_(row, "row_id", right_id[1].rstrip("."))
         elif self._resolve(row):

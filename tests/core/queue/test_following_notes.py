@@ -131,6 +131,7 @@ CASES = [
         [create, {"status": "hold"}, cycle, {"topic": "Yew", "status": "unused"}],
         (CLEAR_OURS, ["Yew"]),
         ({"status": "redo"}, ["Yew"]),
+        ({"status": "keep"}, ["Yew"]),
     ),
     *case(
         Code.ID_OF_A_RELEASED_TOPIC,
