@@ -296,3 +296,13 @@ def test_a_topic_may_come_again_on_a_lane_that_wants_another_kind_of_video(start
     lanes = {"copy": FOLDER, "wide": FOLDER | {"path": "wide", "creator": {"command": ["true", "wide"]}}}
     project = start(topics("Moss", "Moss", "Moss", lanes=["wide", "", "copy"]), lanes=lanes, default_lanes=["main"])
     assert [verdict.row_id for verdict in steer(project, lambda app: app.sheet.sync()).queue.waiting] == ["t1", "t2"]
+
+
+def test_a_lane_that_is_added_to_a_released_row_needs_its_own_tick_and_is_no_slip(start):
+    project = start(topics("Moss", lanes=[""], approved=[True]), lanes={"copy": FOLDER}, default_lanes=["main"]).cycle(
+        2
+    )
+    project.type("Moss", "lanes", "main, copy"), project.type("Moss", "status", "update")
+    assert delivered(project.cycle(2)) == []
+    project.type("Moss", "approved", True)
+    assert (delivered(project.cycle()), project.uploaded(), project.told(QUESTION)) == (["moss"], ["Moss"], [])

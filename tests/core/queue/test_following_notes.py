@@ -54,6 +54,11 @@ def put_files_in_the_inbox(project):
         put_in_inbox(project, name, clip(name))
 
 
+def lose_the_video(project):
+    for file in (project.folder / "media").rglob("*.mp4"):
+        file.unlink()
+
+
 def fail_three_times(project):
     project.renderer.during = lambda job: 1 / 0
     for _ in range(3):
@@ -238,6 +243,15 @@ CASES = [
     *case(Code.NO_RECORD_TO_UPDATE, [{"status": "used"}, cycle, {"status": "update"}], ({"status": "update"}, [])),
     *case(Code.NO_FILE, [use_only_files], ([put_files_in_the_inbox, {"file": "a.mp4"}], ["Moss"])),
     *case(Code.OBJECTION_TO_LANE_CAPTION, [{"main_caption": "a < b"}], ({"main_caption": "Soft"}, ["Moss"])),
+    *case(
+        Code.UPDATE_SENDS_IT, [cycle, {"lanes": "main, copy"}], ({"status": "update"}, ["Moss", "moss"]), **TWO_LANES
+    ),
+    *case(
+        Code.VIDEO_NOT_KEPT,
+        [cycle, lose_the_video, {"lanes": "main, copy"}],
+        ([put_files_in_the_inbox, {"file": "a.mp4", "status": "update"}], ["Moss", "moss"]),
+        **TWO_LANES,
+    ),
 ]
 FOLLOWED_ELSEWHERE = {Code.LANE_GONE, Code.NO_LANE_TO_UPDATE, Code.MAYBE_SAME_CHANNEL, Code.OBJECTION_TO_WRITTEN_WORDS}
 """These ask for work at a terminal or on a platform, or need a relay or a writer."""
