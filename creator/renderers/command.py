@@ -1,4 +1,4 @@
-"""The `command` renderer, which runs the user's own program. docs/renderers.md has the protocol."""
+"""The `command` renderer, which runs the user's own program. docs/programs.md has the protocol."""
 
 import json
 import re

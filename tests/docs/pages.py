@@ -37,3 +37,9 @@ def names(cell):
 
 def listed(place, header):
     return {name for row in table_rows(place) for name in names(row.get(header, ""))}
+
+
+def outputs(page):
+    """The page's blocks of plain text, which show what sheetcast says."""
+    blocks = CODE_BLOCK.findall(page.read_text(encoding="utf-8"))
+    return [text.strip() for language, text in blocks if language == "text"]

@@ -1,4 +1,4 @@
-"""What lanes.md and editors.md promise, where no test of a single part shows it."""
+"""What the pages about lanes and for editors promise, where no test of a single part shows it."""
 
 from io import BytesIO
 from pathlib import Path
@@ -115,5 +115,5 @@ def test_pause_resume_and_publish_may_each_name_a_lane(serve):
 
 
 def test_the_pages_give_the_number_of_releases_that_are_counted_and_shown():
-    for page in ("editors.md", "lanes.md"):
+    for page in ("editors.md", "platforms.md"):
         assert f"last {LATEST} releases" in (ROOT / "docs" / page).read_text(encoding="utf-8")

@@ -1,24 +1,27 @@
-"""What the README shows is what sheetcast prints."""
+"""The sheet and the card in the README are what sheetcast makes."""
 
-from tests.docs.pages import CODE_BLOCK, ROOT
+import re
+
+from tests.docs.pages import ROOT, outputs
+from tests.publisher.scenes import publish_at
 from tests.support.project import topics
 
-TOPICS = ("Why moss has no roots", "How ferns unroll", "Ivy and old walls", "What lichen is made of")
+README = ROOT / "README.md"
+TOPICS = ("Why moss has no roots", "How ferns unroll", "What lichen is made of")
 
 
-def test_the_calendar_and_the_request_for_approval_are_real(serve):
-    rows = topics(*TOPICS, lanes=["", "", "long", ""], approved=["yes", "", "", ""])
-    project = serve(rows, set_up=False, default_lanes=["shorts"], creator={"buffer": 1})
-    youtube = project.table["lanes"].pop("main")
-    project.configure(lanes={"shorts": youtube | {"slots": ["18:00"]}, "long": youtube | {"slots": ["wed 12:00"]}})
+def test_the_sheet_and_the_card_are_real(serve):
+    project = serve(topics(*TOPICS, approved=["yes", "", ""]), lane={"slots": ["18:00"]}, creator={"buffer": 1})
     project.renderer.during = lambda job: {
         "description": "A frond opens from the base up.",
         "tags": ("ferns", "garden"),
     }
-    (request,) = project.set_up().cycle().cards("How ferns")
+    (card,) = project.cycle().cards("How ferns")
+    assert [card.text] == outputs(README)
+    assert card.file and list(card.buttons) == ["Approve", "Change", "Skip"]
 
-    blocks = CODE_BLOCK.findall((ROOT / "README.md").read_text(encoding="utf-8"))
-    calendar, approval = (text for language, text in blocks if language == "text")
-    assert project.ask("/calendar").startswith(calendar)
-    assert request.text == approval.strip()
-    assert request.file and list(request.buttons) == ["Approve", "Change", "Skip"]
+    publish_at(project, 18)
+    for row in project.rows():
+        link = re.sub(r"(https://youtu.be/).+", r"`\1...`", row["url"])
+        line = f"| {row['topic']} | {row['status']} | {link} | {row['note']} |".replace("  ", " ")
+        assert line in README.read_text(encoding="utf-8")

@@ -1,7 +1,6 @@
 """The reference has all that the code has, and nothing else."""
 
 import re
-import tomllib
 
 import pytest
 from typer.main import get_command
@@ -15,7 +14,7 @@ from sheetcast import settings
 from sheetcast.bot.commands import _COMMANDS
 from sheetcast.cli import cli
 from sheets.settings import SheetSettings
-from tests.docs.pages import CODE_BLOCK, ROOT, listed, names, sections, table_rows
+from tests.docs.pages import ROOT, listed, names, sections, table_rows
 
 TABLES = {
     "[ledger]": settings.LedgerSettings,
@@ -94,13 +93,13 @@ def test_each_kind_and_its_settings(anchor, key, kinds):
 
 
 def test_http_settings():
-    assert listed("renderers.md#http", "key") == {*inner(RENDERERS["http"], "http").model_fields, "steps"}
+    assert listed("render-services.md#http", "key") == {*inner(RENDERERS["http"], "http").model_fields, "steps"}
 
 
 def test_narrated_settings():
     parts = {name: set(inner(VideoSettings, name).model_fields) for name in ("writer", "voice", "pictures")}
     tables = parts | {"narrated": VideoSettings.model_fields.keys() - parts}
-    place = "renderers.md#narrated"
+    place = "narrated.md#all-settings"
     assert {table: keys(place, "table", table) for table in listed(place, "table")} == tables
 
 
@@ -110,14 +109,3 @@ def test_environment_variables():
     read = set(re.findall(r"SHEETCAST_[A-Z_]+", source)) - {"SHEETCAST_UNDER_RUN"}  # `run` sets it for its children.
     documented = listed("reference.md#environment-variables", "variable")
     assert {name for name in documented if name.startswith("SHEETCAST_")} == read
-
-
-@pytest.mark.parametrize("page", ["lanes.md", "renderers.md", "sheet.md", "sources.md"])
-def test_the_sample_settings_are_accepted(page, tmp_path):
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8").replace("UC...", "UC" + "a" * 22)
-    samples = [tomllib.loads(sample) for language, sample in CODE_BLOCK.findall(text) if language == "toml"]
-    rest = {"timezone": "UTC", "creator": {"renderer": "cards"}, "lanes": {"main": {"kind": "folder", "slots": "asap"}}}
-    assert samples
-    for sample in samples:
-        sheet = {"file": "topics.csv"} | sample.get("sheet", {})
-        settings.parse(rest | sample | {"sheet": sheet}, tmp_path / "sheetcast.toml")

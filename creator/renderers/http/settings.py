@@ -41,7 +41,7 @@ class JobRequest(NamedTuple):
 
 
 class JobServiceSettings(Section):
-    """A render service's address and calls. docs/renderers.md explains each key."""
+    """A render service's address and calls. docs/render-services.md explains each key."""
 
     placeholders: ClassVar[Collection[str]] = ROW_NAMES
     """The names that `start` and `body` may use."""
