@@ -106,6 +106,7 @@ def test_narrated_settings():
 def test_environment_variables():
     packages = ("sheetcast", "creator", "publisher", "sheets", "alerts", "core")
     source = "".join(file.read_text(encoding="utf-8") for name in packages for file in ROOT.glob(f"{name}/**/*.py"))
-    read = set(re.findall(r"SHEETCAST_[A-Z_]+", source)) - {"SHEETCAST_UNDER_RUN"}  # `run` sets it for its children.
+    set_by_run = {"SHEETCAST_UNDER_RUN", "SHEETCAST_RUN_PIPE"}
+    read = set(re.findall(r"SHEETCAST_[A-Z_]+", source)) - set_by_run
     documented = listed("reference.md#environment-variables", "variable")
     assert {name for name in documented if name.startswith("SHEETCAST_")} == read
