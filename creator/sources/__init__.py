@@ -5,7 +5,7 @@ from creator.sources.base import SourceSettings
 
 SOURCES = Kinds[SourceSettings](
     {
-        "folder": "creator.sources.folder:FolderSettings",
+        "folder": "creator.sources.folder:FolderSourceSettings",
         "feed": "creator.sources.feed:FeedSettings",
         "ideas": "creator.sources.ideas:IdeasSettings",
     }
