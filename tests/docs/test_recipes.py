@@ -44,3 +44,14 @@ def test_someone_who_is_taken_out_of_the_operators_is_not_obeyed(project):
     project.telegram.say(CHAT, OPERATOR, "/publish ferns")
     project.poll()
     assert project.cycle().public() == []
+
+
+def test_an_old_video_goes_to_a_new_lane_from_a_sheet_that_had_no_lanes_column(project):
+    project.ask("/publish ferns")
+    project.cycle().configure(lanes={"archive": {"kind": "folder", "path": "archive", "follows": "main"}})
+    assert list(project.cycle().folder.glob("archive/*.mp4")) == []
+    project.tab.set(1, len(project.tab.rows()[0]) + 1, "lanes")
+    project.type("How ferns unroll", "lanes", "main, archive")
+    project.type("How ferns unroll", "status", "update")
+    assert len(list(project.cycle().folder.glob("archive/how-ferns*.mp4"))) == 1
+    assert (project.uploaded(), project.status("How ferns unroll")) == (["How ferns unroll"], "used")

@@ -11,10 +11,10 @@ from tests.sheetcast.served import command
 
 # The tutorial quotes a file that `init` wrote, and its own test compares the two.
 SAMPLES = [
-    pytest.param(sample, id=f"{page.name}-{number}")
+    sample
     for page in PAGES
     if page != ROOT / "docs/going-live.md"
-    for number, (language, sample) in enumerate(CODE_BLOCK.findall(page.read_text(encoding="utf-8")))
+    for language, sample in CODE_BLOCK.findall(page.read_text(encoding="utf-8"))
     if language == "toml"
 ]
 
@@ -25,7 +25,7 @@ def pasted(sample, starter):
         return sample
     if instruction == "# Add this at the end of sheetcast.toml.":
         return starter + sample
-    where = re.fullmatch(r"# (Add these lines under|Put this in place of) (\[.+)\]\.", instruction)
+    where = re.fullmatch(r"# (Add these lines under|Put this in place of) (\[[\w.]+)\].*", instruction)
     assert where, "a sample's first line must say where it goes"
     how, header = where.groups()
     tables = re.split(r"^(?=\[)", starter, flags=re.MULTILINE)
@@ -34,12 +34,16 @@ def pasted(sample, starter):
         tables[place] = tables[place].replace("\n", f"\n{sample}", 1)
     else:
         tables[place] = sample
-    return "".join(table for table in tables if not table.startswith(f"{header}."))
+    if f"any {header}.NAME]" in instruction:
+        tables = [table for table in tables if not table.startswith(f"{header}.")]
+    return "".join(tables)
 
 
-@pytest.mark.parametrize("options", [[], ["--narrated"]], ids=["cards", "narrated"])
-@pytest.mark.parametrize("sample", SAMPLES)
-def test_a_pasted_sample_is_accepted(sample, options, tmp_path, capsys):
+@pytest.mark.parametrize("options", [[], ["--narrated"], ["--google", "--sheet", "s" * 44, "--timezone", "UTC"]])
+def test_every_pasted_sample_is_accepted(options, tmp_path, capsys):
     assert command("init", tmp_path, *options, capsys=capsys).code == 0
     path = tmp_path / "sheetcast.toml"
-    settings.parse(tomllib.loads(pasted(sample, path.read_text(encoding="utf-8"))), path)
+    starter = path.read_text(encoding="utf-8").replace("UC-filled-in-by-login", "UC" + "a" * 22)
+    assert SAMPLES
+    for sample in SAMPLES:
+        settings.parse(tomllib.loads(pasted(sample, starter)), path)
