@@ -33,7 +33,7 @@ from sheetcast.wiring import App
 
 T = TypeVar("T")
 log = logging.getLogger("sheetcast")
-MOST_MEBIBYTES = 125
+MOST_MEBIBYTES = 118
 """A loop that has used more memory than this gives way to a new one. With the keeper's, it stays under 150 MiB."""
 _TICK_SECONDS = 0.25
 # At rest only a command at a terminal or another machine changes the agenda, and each look at it costs a little.
@@ -43,6 +43,7 @@ _POLL_SECONDS = 50
 _BOT_REST_SECONDS = 15
 _WRONG_SETTINGS_CODE = 2
 _WARY_AFTER_A_KILL_FOR = timedelta(days=1)
+_WAIT_FOR_A_ROUND = timedelta(seconds=10)
 _LOOP = "run"
 
 
@@ -103,6 +104,8 @@ class Loop:
         self._creator = PassProcess(path, "create")
         self._publishers = Publishers(path)
         self._round: Round | None = None
+        self._round_began = app.clock.now()
+        self._has_left_out_the_creator = False
         self._is_round_wanted = False
         self._has_had_a_round = False
         self._is_a_moment_near = False
@@ -225,23 +228,23 @@ class Loop:
         self._woken.set()
 
     def _start_round_if_wanted(self) -> None:
-        if not self._is_round_wanted:
+        now = self._app.clock.now()
+        if not self._is_round_wanted or (self._round and abs(now - self._round_began) < _WAIT_FOR_A_ROUND):
             return
         self._is_round_wanted = False
         if not self._follow_settings():
             return
         # A round that is still under way may be waiting for a slow source, which must not delay a take-down.
-        if self._round or _has_grown() or self._app.clock.now() < self._wary_until:
+        if self._round or _has_grown() or now < self._wary_until:
             self._look.want()
             self._want_creator()
             return
         self._has_creator_had_its_turn = False
-        if self._creator.is_busy:
-            self._want_creator()
+        self._has_left_out_the_creator = self._creator.is_busy
         app = App(self._app.settings, self._app.clock, under_run=True)
         new_round = Round(app, with_creator=not self._creator.is_busy, when_over=self._woken.set)
         new_round.start()
-        self._round = new_round
+        self._round, self._round_began = new_round, now
 
     def _want_creator(self) -> None:
         self._creator.want()
@@ -272,6 +275,9 @@ class Loop:
                 self._unrecorded_exits[each.name] = code
                 if each is self._look:
                     self._let_all_try_again()
+                elif each is self._creator and self._has_left_out_the_creator:
+                    self._has_left_out_the_creator = False
+                    self._want_round()
         if self._round and self._round.is_over:
             ended, self._round = self._round, None
             self._unrecorded_exits.setdefault(self._look.name, 0)

@@ -106,6 +106,15 @@ def test_a_render_that_fails_is_tried_once_in_each_round(start, monkeypatch):
     assert [each[0][:5] for each in started if "create" in each] == ["08:00", "08:01"]
 
 
+def test_a_round_that_hangs_is_waited_for_briefly_and_then_done_by_processes(start, monkeypatch):
+    project = start(topics(), run={"every": "1m"})
+    monkeypatch.setattr(loop.Round, "run", lambda _: None)
+    monkeypatch.setattr(loop.Round, "stop", lambda _: None)
+    monkeypatch.setattr(loop, "_WAIT_FOR_A_ROUND", timedelta(seconds=90))
+    started = run_until(project, monkeypatch, 2)
+    assert [each[0] for each in started if "--look" in each] == ["08:01:30"]
+
+
 def test_a_loop_that_replaces_a_killed_one_tells_once_and_runs_no_round_itself(start, monkeypatch, pings):
     project = start(topics("Moss"), run={"every": "1m"})
     monkeypatch.setattr(loop.Round, "run", lambda _: pytest.fail("This may be what killed the last one."))
