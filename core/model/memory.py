@@ -181,9 +181,12 @@ class LastSeen(RowVersion):
     def is_in_question(self) -> bool:
         """Say whether the row waits until it is put back or confirmed."""
         if self.has_gone_out:
-            is_set_back = self.status not in (*AT_REST, *ON_PURPOSE)
+            if self.status in AT_REST:
+                return self.is_published and Column.PRIVACY in self.meant
+            if self.status in ON_PURPOSE:
+                return Column.STATUS in self.meant or Column.PRIVACY in self.meant
             # A row that we have published is returned to used, and nobody need be asked.
-            return is_set_back and (self.is_typed_over or not self.is_published)
+            return self.is_typed_over or not self.is_published
         if self.status in AT_REST:
             return any(cell != UNKNOWN_PAST for cell in self.meant)
         return bool(self.meant)

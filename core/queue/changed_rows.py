@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 
 from core.model.cell_types import Tick
 from core.model.columns import COLUMNS, Column, SentWith, Status, columns_sent_with
-from core.model.memory import FORMULA, LastSeen, Marks, RowVersion
+from core.model.memory import DUE, FORMULA, LastSeen, Marks, RowVersion
 from core.queue.facts import Policy
 
 Version = TypeVar("Version", bound=RowVersion)
@@ -170,10 +170,22 @@ def _follow_moved_words(
     _match(rows, uprooted, pasts)
     # A date or a script makes known words a new topic only in a new row, and not just as a waiting namesake vanishes.
     for row in (row for row in rows if row.row_id not in pasts):
-        namesakes = (past for past in uprooted.with_words_of(row) if row.row_id in standing or not past.has_gone_out)
+        namesakes = (
+            past
+            for past in uprooted.with_words_of(row)
+            if row.row_id in standing or not past.has_gone_out or _has_its_date_respelled(row, past, marks)
+        )
         if past := next(namesakes, None):
             pasts[row.row_id] = past
             uprooted.remove(past)
+
+
+def _has_its_date_respelled(row: ChangedRow, past: LastSeen, marks: Marks) -> bool:
+    """Say whether only the form of the date tells the two apart. A spreadsheet program saves dates in its own."""
+    if DUE not in row.cells or row.cells[DUE] != past.cells.get(DUE):
+        return False
+    respelled = {**row.cells, Column.PUBLISH_AT: past.cells.get(Column.PUBLISH_AT, "")}
+    return marks.of(respelled).items() <= marks.of(past.cells).items()
 
 
 def _follow_ids(changes: Changes, pasts: dict[str, LastSeen]) -> None:

@@ -376,7 +376,7 @@ def _question_about(past: LastSeen) -> Problem:
     if Column.TOPIC in meant:
         del meant[Column.TOPIC]
         meant = {Column.TOPIC: past.meant_topic, **meant}
-    if past.has_gone_out:
+    if past.has_gone_out and past.status not in AT_REST:
         meant[Column.STATUS] = Status.USED
     cells = [cell.removeprefix(OWN_COLUMN) if cell.startswith(OWN_COLUMN) else Column(cell) for cell in meant]
     return Problem(Code.SLIP, cells=cells, were=list(meant.values()), status=past.status)

@@ -51,10 +51,12 @@ class _Step:
     row: ChangedRow
     edits: Sequence[Edit]
     is_repeat: bool
+    is_restored: bool = False
+    """Whether the row is from an older version of the sheet, whose commands have been carried out long ago."""
 
     @property
     def is_on_purpose(self) -> bool:
-        return self.row.status in ON_PURPOSE and self.row.status is not self.past.status
+        return self.row.status in ON_PURPOSE and self.row.status is not self.past.status and not self.is_restored
 
     @property
     def is_next_topic(self) -> bool:
@@ -89,6 +91,8 @@ def compare(changes: Changes, watched: Watched, settles_at: datetime) -> Compari
     pasts = find_pasts(changes, watched)
     repeats = find_repeats(changes, pasts, watched)
     steps = [_step(row, pasts.get(row.row_id), row.row_id in repeats, watched) for row in changes.rows]
+    if changes.counter_went_back:
+        steps = [replace(step, is_restored=True) for step in steps]
 
     is_slip = _is_slip(steps, changes, watched)
     unknown = _rows_of_unknown_past(steps, pasts, changes, is_slip=is_slip)
@@ -199,17 +203,16 @@ def _is_looser(edit: Edit, step: _Step, watched: Watched) -> bool:
     cell, _, old, new = edit
     past = step.past
     if past.has_gone_out:
-        return cell == Column.TOPIC or (cell == Column.STATUS and new in _GOING)
+        return _is_looser_once_out(edit, past, watched)
     match cell:
         case Column.STATUS:
-            return new in _GOING and _differs(cell, old, new, past)
+            return new not in AT_REST and _differs(cell, old, new, past)
         case Column.URL:
             return not new and not past.is_taken
         case Column.APPROVED:
             return old == NO
         case Column.PRIVACY:
-            blanks = watched.default_privacies
-            return any(_AUDIENCES.get(new or blank, 0) > _AUDIENCES.get(old or blank, 0) for blank in blanks)
+            return _is_wider(old, new, watched)
         case Column.PUBLISH_AT:
             was_due, is_due = past.cells.get(DUE), step.row.cells.get(DUE)
             return bool(old) and not (was_due and is_due and is_due >= was_due)
@@ -220,6 +223,18 @@ def _is_looser(edit: Edit, step: _Step, watched: Watched) -> bool:
         case _ if cell in DECLARATIONS:
             return _DECLARED.get(new, 1) < _DECLARED.get(old, 1)
     return True
+
+
+def _is_looser_once_out(edit: Edit, past: LastSeen, watched: Watched) -> bool:
+    """Say whether the edit lets a topic go out again, or would let the next `update` show it more widely."""
+    if edit.cell == Column.PRIVACY:
+        return past.is_published and _is_wider(edit.meant, edit.new, watched)
+    return edit.cell == Column.TOPIC or (edit.cell == Column.STATUS and edit.new not in AT_REST)
+
+
+def _is_wider(old: str, new: str, watched: Watched) -> bool:
+    blanks = watched.default_privacies
+    return any(_AUDIENCES.get(new or blank, 0) > _AUDIENCES.get(old or blank, 0) for blank in blanks)
 
 
 def _was_stopped(step: _Step) -> bool:
@@ -302,9 +317,7 @@ def _remember(step: _Step, watched: Watched, settles_at: datetime, *, is_slip: b
     past, row = step.past, step.row
     is_still_out = _is_still_out(step, is_slip=is_slip)
     if is_still_out:
-        # What is out stays out, and only `keep` lets it have other words. Its other cells hold nothing back.
-        is_reworded = row.words != past.words and row.status is not Status.KEEP
-        meant: dict[str, str] = {Column.TOPIC: past.words} if is_reworded else {}
+        meant = _still_meant_once_out(step, watched, is_slip=is_slip)
     else:
         meant = _still_meant(step, is_slip=is_slip, is_unknown=is_unknown)
 
@@ -354,6 +367,25 @@ def _still_meant(step: _Step, *, is_slip: bool, is_unknown: bool) -> dict[str, s
     if is_unknown or (row.was_asked_about and not meant):
         meant[UNKNOWN_PAST] = YES
     return {cell: old for cell, old in meant.items() if _differs(cell, old, row.cells.get(cell, ""), past)}
+
+
+def _still_meant_once_out(step: _Step, watched: Watched, *, is_slip: bool) -> dict[str, str]:
+    """Return what was meant of a topic that stays out. Only `keep` lets it have other words.
+
+    Of its other cells, two can still do harm: a wider privacy, and a command that has come back with an old version.
+    """
+    past, row = step.past, step.row
+    if row.words != past.words and row.status is not Status.KEEP:
+        return {Column.TOPIC: past.words}
+    changed, meant = _still_meant(step, is_slip=is_slip, is_unknown=False), dict[str, str]()
+    if Column.STATUS in changed and row.status in ON_PURPOSE:
+        meant[Column.STATUS] = changed[Column.STATUS]
+    # Whoever types `update` to mend a title has not said that the video is to be shown more widely.
+    is_retyped = any(edit.cell == Column.PRIVACY for edit in step.edits)
+    privacy = (changed if is_retyped else past.meant).get(Column.PRIVACY)
+    if privacy is not None and past.is_published and _is_wider(privacy, row.cells.get(Column.PRIVACY, ""), watched):
+        meant[Column.PRIVACY] = privacy
+    return meant
 
 
 def _is_still_out(step: _Step, *, is_slip: bool) -> bool:

@@ -7,7 +7,7 @@ the problem's facts, which `_facts` lists.
 from collections.abc import Callable
 
 from core.model.columns import AT_REST, Column, Names, Status
-from core.model.memory import YES, is_readable
+from core.model.memory import ON_PURPOSE, YES, is_readable
 from core.model.objection import Objection
 from core.queue.facts import MAX_ROW_ID
 from core.queue.problems import Code, OtherRow, Problem
@@ -45,7 +45,7 @@ def _what_it_was(cell: Column | str, was: str, names: Names) -> str:
 
 def _slip(problem: Problem, names: Names) -> str:
     opening = f"{_LOOKS_LIKE_A_SLIP}: {{what_changed}}."
-    if problem.status in AT_REST:
+    if problem.status in (*AT_REST, *ON_PURPOSE):
         return f"{opening} Put that back. If the row is right as it reads, confirm that under the bot's question."
     if Status.USED in problem.were:
         way_back = "If it has gone out, type {used} {here}. Only if it has not"

@@ -123,6 +123,53 @@ def test_a_restored_version_publishes_nothing_twice_undoes_no_edit_and_names_wha
     assert "Ferns" in project.cycle().public()
 
 
+@pytest.mark.parametrize("word", ["redo", "keep"])
+def test_a_command_that_comes_back_with_an_old_version_lifts_no_hold(start, word):
+    project = start(topics("Moss"))
+    project.create()
+    project.type("Moss", "status", word)
+    restore = version(project)
+    project.type("Moss", "status", "hold"), project.tab.append({"topic": "Yew"})
+    project.cycle()
+    restore()
+    assert project.cycle(2).public() == ["Yew"] and "status was hold" in project.row("Moss")["note"]
+    steer(project, controls.confirm)
+    assert project.cycle(2).public() == ["Moss", "Yew"]
+
+
+def test_an_update_that_comes_back_with_an_old_version_is_not_sent_again(start):
+    project = start(topics("Moss", title=["First"])).cycle()
+    project.type("Moss", "status", "update")
+    restore = version(project)
+    project.type("Moss", "title", "Second"), project.tab.append({"topic": "Yew"})
+    project.cycle()
+    restore()
+    assert project.cycle().public() == ["Second", "Yew"] and project.told(QUESTION)
+    project.type("Moss", "status", "used")
+    assert "slip" not in project.cycle().row("Moss")["note"]
+
+
+def test_a_slip_in_the_privacy_of_videos_that_are_out_is_asked_about_and_no_update_applies_it(start):
+    project = start(topics("Moss", "Ivy", **PRIVATE)).cycle()
+    clear(project, "privacy")
+    assert "update" not in project.cycle().row("Moss")["note"] and project.told(QUESTION)
+    project.type("Moss", "status", "update"), project.type("Ivy", "privacy", "private")
+    assert project.cycle().public() == [] and not project.row("Ivy")["note"]
+    steer(project, controls.confirm)
+    assert project.cycle().public() == ["Moss"] and not project.row("Moss")["note"]
+
+
+def test_an_old_copy_of_a_file_with_its_dates_in_another_form_publishes_nothing_twice(tmp_path):
+    path = tmp_path / "topics.csv"
+    typed = "row_id,topic,status,publish_at,url,note\n,Moss,,2027-01-04,,\n"
+    path.write_text(typed)
+    project = Project(tmp_path, topics())
+    project.table["sheet"] = {"file": "topics.csv"}
+    project.cycle()
+    path.write_text(typed.replace("2027-01-04", "4 Jan 2027"))
+    assert project.cycle().uploaded() == ["Moss"] and "status was used" in project.told(QUESTION)[0]
+
+
 def test_an_old_copy_of_a_file_is_a_slip(tmp_path):
     path = tmp_path / "topics.csv"
     path.write_text("row_id,topic,status,privacy,url,note\nt1,Moss,,,,\nt2,Ivy,,,,\n")
