@@ -25,7 +25,9 @@ def judge_the_cards(world, *, was_disturbed):
                 judge.find(BREACH, f"{topic} had {len(cards)} cards for {len(topic.cuts)} takes")
             if topic.done and any(card.buttons for card in cards):
                 judge.find(BREACH, f"{topic} is out, and a card still asks for its approval")
-        is_owed_a_link = world.scene.announces or (cards and not was_disturbed and not topic.redos)
+        # Only sheetcast's own releases are announced. Adopting an archive would flood the chat.
+        is_announced = world.scene.announces and not topic.was_uploaded_by_hand
+        is_owed_a_link = is_announced or (cards and not was_disturbed and not topic.redos)
         if is_owed_a_link and not any(video.id in link for card in cards for link in card.links.values()):
             judge.find(BREACH, f"no card has the link of {topic}: {[card.text for card in cards]}")
 

@@ -39,8 +39,9 @@ class Topic:
     causes: set = field(default_factory=set)
     """What has happened to it that may need a person."""
     may_be_approved: bool = False
-    cards_deleted: int = 0
     """Somebody has asked the bot to."""
+    cards_deleted: int = 0
+    was_uploaded_by_hand: bool = False
     updated_title: str = ""
     lanes_named: set = field(default_factory=set)
     had_a_time: bool = False

@@ -78,6 +78,7 @@ class Operator:
                 lane = next(name for name in self._world.lanes_of(said) if name in lanes)
                 video = self._world.platforms.add_by_hand(topic, None)
                 topic.cuts.pop()
+                topic.was_uploaded_by_hand = True
                 self._judge.check_platforms(None)
                 return self._history.insist(f"adopt {row['row_id']} {video.id} --lane {lane}")
         return False
