@@ -1,6 +1,8 @@
 """Following a note to the letter never publishes the wrong thing. Each way that a note offers is taken in turn."""
 
+import json
 import re
+import sys
 
 import pytest
 
@@ -11,9 +13,11 @@ from core.queue.problems import Code, OtherRow, Problem
 from core.wording.notes import worded
 from publisher import repair
 from tests.core.queue.test_accidents import steer
+from tests.fakes import narration
 from tests.fakes.workbook import Cell
-from tests.publisher.scenes import FOLDER, delivered, put_in_inbox
+from tests.publisher.scenes import FOLDER, delivered, make_uncertain, put_in_inbox, resolve
 from tests.support.clip import clip
+from tests.support.social import connect
 
 LINK = "https://youtu.be/aaaaaaaaaaa"
 CLEAR_OURS = {"row_id": "", "status": "", "url": ""}
@@ -86,6 +90,47 @@ def give_it_up(project):
     steer(
         project, lambda app: repair.drop_unless_queued(app.publisher, app.lanes["main"], app.sheet.sync().binding, "t1")
     )
+
+
+def remove_the_lane_main(project):
+    project.table |= {"lanes": {"copy": FOLDER}, "default_lanes": ["copy"]}
+
+
+def lose_the_answer_and_then_the_lane(project):
+    lanes = project.table["lanes"]
+    make_uncertain(project, arrived=True)
+    remove_the_lane_main(project)
+    project.lanes_as_they_were = lanes
+
+
+def put_the_lane_back(project):
+    project.configure(lanes=project.lanes_as_they_were, default_lanes=["main", "copy"])
+    project.cloud.youtube.catch_up()
+
+
+def drop_it(project):
+    project.cycle()
+    resolve(project, "t1", drop=True)
+
+
+def add_a_relay_to_youtube(project):
+    relay = connect(project, project.monkeypatch, "upload-post").lane()
+    project.configure(lanes={"relay": relay | {"platform": "youtube", "slots": "asap"}}, default_lanes=["main"])
+
+
+def name_the_relays_own_channel(project):
+    project.table["lanes"]["relay"]["channel"] = "UC" + "b" * 22
+
+
+def have_a_title_written_that_only_a_folder_takes(project):
+    with narration.serve() as models:
+        models.script = {"title": "Moss " * 30}
+        writer = {"url": f"{models.url}/v1", "model": "model"}
+        program = [sys.executable, "-Sc", f"print({json.dumps({'file': 'ready.mp4'})!r})"]
+        (project.folder / "ready.mp4").write_bytes(clip("Moss"))
+        project.configure(creator={"command": program, "writer": writer, "write": {"title": "Long"}})
+        project.renderer = None
+        project.create()
 
 
 def case(code, steps, *ways, **settings):
@@ -252,9 +297,30 @@ CASES = [
         ([put_files_in_the_inbox, {"file": "a.mp4", "status": "update"}], ["Moss", "moss"]),
         **TWO_LANES,
     ),
+    *case(
+        Code.LANE_GONE,
+        [lose_the_answer_and_then_the_lane],
+        ([put_the_lane_back], ["Moss", "moss"]),
+        ([drop_it], ["moss"]),
+        lanes={"copy": FOLDER},
+        default_lanes=["main", "copy"],
+    ),
+    *case(
+        Code.NO_LANE_TO_UPDATE, [cycle, remove_the_lane_main, {"title": "Better", "status": "update"}], ([], ["Moss"])
+    ),
+    *case(
+        Code.MAYBE_SAME_CHANNEL,
+        [add_a_relay_to_youtube, {"lanes": "main, relay"}],
+        ({"lanes": "main"}, ["Moss"]),
+        ([name_the_relays_own_channel], ["Moss"]),
+    ),
+    *case(
+        Code.OBJECTION_TO_WRITTEN_WORDS,
+        [{"lanes": "copy"}, have_a_title_written_that_only_a_folder_takes, {"lanes": "main"}],
+        ({"title": "Better"}, ["Better"]),
+        **TWO_LANES,
+    ),
 ]
-FOLLOWED_ELSEWHERE = {Code.LANE_GONE, Code.NO_LANE_TO_UPDATE, Code.MAYBE_SAME_CHANNEL, Code.OBJECTION_TO_WRITTEN_WORDS}
-"""These ask for work at a terminal or on a platform, or need a relay or a writer."""
 
 
 def take(project, steps):
@@ -267,8 +333,9 @@ def take(project, steps):
 
 
 @pytest.mark.parametrize(("code", "steps", "way", "public", "settings"), CASES)
-def test_each_way_that_a_note_offers_does_what_it_says(start, code, steps, way, public, settings):
+def test_each_way_that_a_note_offers_does_what_it_says(start, monkeypatch, code, steps, way, public, settings):
     project = start([COLUMNS, ["Merger", "hold", "held"], ["Moss", "", "t1"]], **settings)
+    project.monkeypatch = monkeypatch  # A step that connects a relay needs it.
     take(project, steps)
     if code in (Code.SAME_FILE, Code.NEEDS_APPROVAL):  # These notes come with the render.
         project.create()
@@ -283,4 +350,4 @@ def test_each_way_that_a_note_offers_does_what_it_says(start, code, steps, way, 
 def test_every_note_that_asks_for_something_is_followed():
     facts = {"text": "x", "other": OtherRow("t9", 7, "y"), "lanes": ["a"], "cells": ["b"], "numbers": [2, 3]}
     asking = {code for code in Code if ASKS_FOR_SOMETHING.search(worded(Problem(code, Column.FILE, **facts), Names()))}
-    assert asking - {case.values[0] for case in CASES} == FOLLOWED_ELSEWHERE
+    assert asking - {case.values[0] for case in CASES} == set()
