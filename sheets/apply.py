@@ -68,7 +68,7 @@ def remember_rows_to_examine(queue: Queue, ledger: Ledger) -> None:
     verdicts, memos = queue.verdicts, ledger.memos
     memos.update(NOTED, [verdict.row_id for verdict in verdicts if verdict.to_mend or verdict.is_foreign_claim])
     memos.update(HELD_UP, held_up_intents(queue, ledger.db.clock.now()))
-    memos.update(EDITED, [verdict.row_id for verdict in verdicts if verdict.is_edited])
+    memos.update(EDITED, [verdict.row_id for verdict in verdicts if verdict.is_edited or verdict.clear_approval])
 
 
 def record_foreign_claims(queue: Queue, ledger: Ledger) -> None:

@@ -15,7 +15,7 @@ from sheets.cells.rows import Row, Sheet
 LOOK_AHEAD = 500
 """This many rows of each kind that waits are examined. The rest have their turn as the queue moves."""
 EDITED = Memo[list[str]]("edited", [])
-"""The ids of the used rows that are still examined, since they may differ from what went out."""
+"""The ids of the rows that are examined for an edit: they may differ from what went out, or have a tick to clear."""
 NOTED = Memo[list[str]]("noted rows", [])
 """The ids of the rows whose note asks for something. They are examined whatever their status, to keep it true."""
 HELD_UP = Memo[list[int]]("held up", [])
@@ -26,7 +26,7 @@ MOST_QUESTIONS = _ARCHIVE_PART * LOOK_AHEAD
 
 
 def keep_examining(ledger: Ledger, row_ids: Iterable[str]) -> bool:
-    """Add these used rows to those examined, in the caller's transaction, and say whether any is new."""
+    """Add these rows to those examined, in the caller's transaction, and say whether any is new."""
     known = ledger.memos.get(EDITED)
     if new := [row_id for row_id in dict.fromkeys(row_ids) if row_id not in known]:
         ledger.memos.put(EDITED, [*known, *new][-LOOK_AHEAD:])

@@ -163,8 +163,12 @@ def note_rebuild(ledger: Ledger, *, was_behind: bool) -> None:
     ledger.memos.put(SHEET_MEMORY, replace(memory, is_rebuilt=True, is_out_of_date=memory.is_out_of_date or was_behind))
 
 
-def record_edits(ledger: Ledger, sheet: Sheet, changes: Changes) -> bool:
-    """Have the released rows examined whose cells were edited or whose link was replaced. Say whether any is new."""
+def record_edits(ledger: Ledger, sheet: Sheet, noticed: Noticed) -> bool:
+    """Have the rows examined that an edit may have left something to do for, and say whether any is new.
+
+    Those are the released rows whose cells were edited or whose link was replaced, and the rows with a tick to clear.
+    """
+    changes = noticed.changes
     resting = {row.row_id: row for row in changes.rows if row.status in AT_REST and row.claimed}
     released = defaultdict(list)
     for intent in ledger.intents.of([row_id for row_id in resting if row_id in changes.before]):
@@ -176,6 +180,7 @@ def record_edits(ledger: Ledger, sheet: Sheet, changes: Changes) -> bool:
         if changes.before[row_id].fingerprint != resting[row_id].fingerprint
         or links_elsewhere(sheet.cells.link(sheet.by_id[row_id], Column.URL), intents)
     ]
+    ids += [row.row_id for row in noticed.comparison.rows if row.has_a_lapsed_tick]
     # A row that is examined has a note, which it takes along to another id.
     examined = set(ledger.memos.get(EDITED)) if changes.rows else ()
     noted = {old.topic for old in changes.before.values() if old.row_id in examined}

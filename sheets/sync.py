@@ -256,7 +256,7 @@ class SheetSync:
         with session.still_exclusive():
             record(ledger, sheet, noticed)
             guard.note_counter(ledger, snapshot.binding)
-            any_edited = record_edits(ledger, sheet, noticed.changes)
+            any_edited = record_edits(ledger, sheet, noticed)
         if any_edited and session.table.live:
             self._with_details(sheet)
         return self._reader.read(sheet, binding, read_at), snapshot, ids

@@ -173,6 +173,11 @@ class LastSeen(RowVersion):
         return self.meant_cells.get(Column.STATUS) == Status.HOLD or HOLD_UNDER_UPDATE in self.cells
 
     @property
+    def has_a_lapsed_tick(self) -> bool:
+        """Say whether a row that is still to go out shows a tick that was given for something else."""
+        return self.approval_lapsed and self.cells.get(Column.APPROVED) == YES and not self.has_gone_out
+
+    @property
     def is_typed_over(self) -> bool:
         """Say whether other words stand in the row of a topic that is out."""
         return self.has_gone_out and self.words != self.seen_words

@@ -48,6 +48,9 @@ class RowRules:
             verdict = verdict.held(Problem.from_objection(unforeseen(error)))
         if past and past.approval_lapsed and verdict.needs_approval:
             verdict = _asked_for_approval_again(verdict, given)
+        elif past and past.has_a_lapsed_tick and not past.is_in_question:
+            # Only the ledger knows of the lapse, so the tick would count again after a rebuild.
+            verdict = replace(verdict, clear_approval=True)
         is_unattended = topic is not None and topic.state is TopicState.RENDERING and not topic.leased
         return replace(verdict, action=RowAction.ABANDON) if is_unattended and verdict.content is None else verdict
 

@@ -9,7 +9,7 @@ from publisher.rebuild import rebuild
 from sheetcast.steering import controls
 from tests.fakes.cloud import Reply
 from tests.fakes.workbook import Cell
-from tests.publisher.scenes import FOLDER, delivered, put_in_inbox
+from tests.publisher.scenes import FOLDER, delivered, lose_ledger, put_in_inbox
 from tests.support.clip import clip
 from tests.support.project import Project, topics
 
@@ -265,6 +265,18 @@ def test_an_approval_is_for_the_words_that_were_shown(start, has_a_column):
     assert project.cycle().uploaded() == [] and "new approval" in project.row("Moss")["note"]
     assert open_alert(project, "approval").id != first.id and "Moss cures colds" in project.told("for approval")[-1]
     steer(project, controls.approve, "t1", 1)
+    assert project.cycle().public() == ["Moss cures colds"]
+
+
+def test_a_tick_that_lapses_before_the_render_is_cleared_so_that_no_rebuild_revives_it(start):
+    project = start([["topic", "status", "title", "approved"], ["Moss", "hold", "Moss in May", True]])
+    project.type("Moss", "title", "Moss cures colds")
+    project.publish()
+    lose_ledger(project)
+    steer(project, lambda app: rebuild(app.publisher, list(app.lanes.values()), app.routing))
+    project.type("Moss", "status", "unused")
+    assert project.cycle().uploaded() == []
+    project.type("Moss", "approved", True)
     assert project.cycle().public() == ["Moss cures colds"]
 
 
