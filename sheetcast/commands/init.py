@@ -80,6 +80,7 @@ def _starter_settings(sheet: str | None, timezone: str | None, *, google: bool, 
 def _say_next_steps(topics: Path, *, google: bool, narrated: bool) -> None:
     if narrated and not find_spec("piper"):
         say("Its voice needs Piper, which is GPL and so comes separately: pip install 'piper-tts[alignment]'")
+        say("If sheetcast was installed with pipx, that is: pipx inject sheetcast 'piper-tts[alignment]'")
     if narrated and google:
         say("Give the sheet a script column with what each video says, or set a writer in the settings.")
     say(_NEXT_FOR_GOOGLE if google else f"Topics are in {topics}. Next, in that folder: sheetcast run --once")

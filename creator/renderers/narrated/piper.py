@@ -107,7 +107,7 @@ def _require_piper() -> None:
     if not find_spec("piper"):
         raise NeedsPerson(
             "The voice needs Piper, which is not installed. In sheetcast's environment: "
-            "pip install 'piper-tts[alignment]'"
+            "pip install 'piper-tts[alignment]' or, with pipx, pipx inject sheetcast 'piper-tts[alignment]'"
         )
 
 
