@@ -319,7 +319,7 @@ def _remember(step: _Step, watched: Watched, settles_at: datetime, *, is_slip: b
     if is_still_out:
         meant = _still_meant_once_out(step, watched, is_slip=is_slip)
     else:
-        meant = _still_meant(step, is_slip=is_slip, is_unknown=is_unknown)
+        meant = _still_meant(step, watched, is_slip=is_slip, is_unknown=is_unknown)
 
     is_kept_as_used = row.status is Status.KEEP and past.status is Status.USED and past.has_borrowed_link
     has_borrowed_link = not (is_still_out or is_kept_as_used) and _has_borrowed_link(step)
@@ -353,9 +353,13 @@ def _settled_since(step: _Step) -> datetime | None:
     return past.settles_at if stands else None
 
 
-def _still_meant(step: _Step, *, is_slip: bool, is_unknown: bool) -> dict[str, str]:
+def _still_meant(step: _Step, watched: Watched, *, is_slip: bool, is_unknown: bool) -> dict[str, str]:
     """Return what was meant, of the cells that a slip has changed and that nobody has typed in or put back since."""
     past, row = step.past, step.row
+    if step.is_on_purpose and row.status is not Status.REDO:
+        # Whoever keeps a video or mends its title has not said that it is to be shown more widely.
+        is_retyped = any(edit.cell == Column.PRIVACY for edit in step.edits)
+        return {} if is_retyped else _if_privacy_is_wider(past.meant, row, watched)
     if step.is_on_purpose or (step.is_next_topic and not is_slip):
         return {}
     meant = dict(past.meant)
@@ -377,15 +381,18 @@ def _still_meant_once_out(step: _Step, watched: Watched, *, is_slip: bool) -> di
     past, row = step.past, step.row
     if row.words != past.words and row.status is not Status.KEEP:
         return {Column.TOPIC: past.words}
-    changed, meant = _still_meant(step, is_slip=is_slip, is_unknown=False), dict[str, str]()
+    changed, meant = _still_meant(step, watched, is_slip=is_slip, is_unknown=False), dict[str, str]()
     if Column.STATUS in changed and row.status in ON_PURPOSE:
         meant[Column.STATUS] = changed[Column.STATUS]
-    # Whoever types `update` to mend a title has not said that the video is to be shown more widely.
-    is_retyped = any(edit.cell == Column.PRIVACY for edit in step.edits)
-    privacy = (changed if is_retyped else past.meant).get(Column.PRIVACY)
-    if privacy is not None and past.is_published and _is_wider(privacy, row.cells.get(Column.PRIVACY, ""), watched):
-        meant[Column.PRIVACY] = privacy
-    return meant
+    return meant | _if_privacy_is_wider(changed, row, watched) if past.is_published else meant
+
+
+def _if_privacy_is_wider(meant: Cells, row: ChangedRow, watched: Watched) -> dict[str, str]:
+    """Return the privacy that was meant, if the row now has a wider one."""
+    privacy = meant.get(Column.PRIVACY)
+    if privacy is None or not _is_wider(privacy, row.cells.get(Column.PRIVACY, ""), watched):
+        return {}
+    return {Column.PRIVACY: privacy}
 
 
 def _is_still_out(step: _Step, *, is_slip: bool) -> bool:

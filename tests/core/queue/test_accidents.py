@@ -159,6 +159,17 @@ def test_a_slip_in_the_privacy_of_videos_that_are_out_is_asked_about_and_no_upda
     assert project.cycle().public() == ["Moss"] and not project.row("Moss")["note"]
 
 
+@pytest.mark.parametrize("word", ["keep", "update"])
+def test_neither_keep_nor_update_answers_for_the_privacy_of_a_row_that_is_partly_out(start, word):
+    lanes = {"lanes": {"copy": FOLDER | {"slots": ["20:00"]}}, "default_lanes": ["main", "copy"]}
+    project = start(topics("Moss", "Ivy", **PRIVATE), **lanes).cycle()
+    clear(project, "privacy")
+    project.cycle().type("Moss", "status", word)
+    assert project.cycle().public() == [] and 'privacy was "private"' in project.row("Moss")["note"]
+    project.type("Moss", "privacy", "private")
+    assert project.cycle().status("Moss") == "claimed" and "slip" not in project.row("Moss")["note"]
+
+
 def test_an_old_copy_of_a_file_with_its_dates_in_another_form_publishes_nothing_twice(tmp_path):
     path = tmp_path / "topics.csv"
     typed = "row_id,topic,status,publish_at,url,note\n,Moss,,2027-01-04,,\n"
