@@ -127,15 +127,20 @@ class Namesakes(Generic[Version]):
         for version in self._index.get((row.words, _PARTIAL), {}).values():
             if version.fingerprint == row.fingerprint or not has_marks_of_its_own:
                 yield version
-        candidates = (self._sharing(row.words, *mark) for mark in marks.items())
+        candidates = (self._sharing(row, *mark) for mark in marks.items())
         for sharing in min(candidates, key=lambda found: sum(map(len, found))):
-            yield from (version for version in sharing.values() if self._agrees(version, marks))
+            yield from (version for version in sharing.values() if self._agrees(version, row, marks))
 
-    def _sharing(self, words: str, mark: str, value: str) -> list[dict[int, Version]]:
-        return [self._index.get((words, mark, each), {}) for each in (value, FORMULA)]
+    def _sharing(self, row: RowVersion, mark: str, value: str) -> list[dict[int, Version]]:
+        keys = [(mark, value), (mark, FORMULA)]
+        if mark == Column.PUBLISH_AT and DUE in row.cells:
+            keys.append((DUE, row.cells[DUE]))
+        return [self._index.get((row.words, *key), {}) for key in keys]
 
-    def _agrees(self, version: Version, marks: Mapping[str, str]) -> bool:
+    def _agrees(self, version: Version, row: RowVersion, marks: Mapping[str, str]) -> bool:
         its_own = self._marks.of(version.cells)
+        if DUE in row.cells and row.cells[DUE] == version.cells.get(DUE):  # One date can be written in many ways.
+            its_own[Column.PUBLISH_AT] = marks.get(Column.PUBLISH_AT, "")
         return all(its_own.get(mark) in (value, FORMULA) for mark, value in marks.items())
 
     def _keys(self, version: Version) -> Iterator[tuple[str, ...]]:
@@ -143,6 +148,8 @@ class Namesakes(Generic[Version]):
         for words in {version.words, version.cells.get(Column.TOPIC, "")} - {""}:
             yield (words,)
             yield from ((words, *mark) for mark in marks)
+            if DUE in version.cells:
+                yield words, DUE, version.cells[DUE]
 
 
 def find_pasts(changes: Changes, watched: Watched) -> dict[str, LastSeen]:
@@ -170,22 +177,10 @@ def _follow_moved_words(
     _match(rows, uprooted, pasts)
     # A date or a script makes known words a new topic only in a new row, and not just as a waiting namesake vanishes.
     for row in (row for row in rows if row.row_id not in pasts):
-        namesakes = (
-            past
-            for past in uprooted.with_words_of(row)
-            if row.row_id in standing or not past.has_gone_out or _has_its_date_respelled(row, past, marks)
-        )
+        namesakes = (past for past in uprooted.with_words_of(row) if row.row_id in standing or not past.has_gone_out)
         if past := next(namesakes, None):
             pasts[row.row_id] = past
             uprooted.remove(past)
-
-
-def _has_its_date_respelled(row: ChangedRow, past: LastSeen, marks: Marks) -> bool:
-    """Say whether only the form of the date tells the two apart. A spreadsheet program saves dates in its own."""
-    if DUE not in row.cells or row.cells[DUE] != past.cells.get(DUE):
-        return False
-    respelled = {**row.cells, Column.PUBLISH_AT: past.cells.get(Column.PUBLISH_AT, "")}
-    return marks.of(respelled).items() <= marks.of(past.cells).items()
 
 
 def _follow_ids(changes: Changes, pasts: dict[str, LastSeen]) -> None:

@@ -170,6 +170,12 @@ def test_neither_keep_nor_update_answers_for_the_privacy_of_a_row_that_is_partly
     assert project.cycle().status("Moss") == "claimed" and "slip" not in project.row("Moss")["note"]
 
 
+def test_a_date_in_another_form_does_not_make_a_repeat_a_new_topic(start):
+    project = start(topics("Moss", publish_at=["2027-01-04"])).cycle()
+    project.tab.append({"topic": "Moss", "publish_at": "4 January 2027"})
+    assert project.cycle().uploaded() == ["Moss"] and "same as row 2" in project.rows()[1]["note"]
+
+
 def test_an_old_copy_of_a_file_with_its_dates_in_another_form_publishes_nothing_twice(tmp_path):
     path = tmp_path / "topics.csv"
     typed = "row_id,topic,status,publish_at,url,note\n,Moss,,2027-01-04,,\n"
@@ -178,7 +184,7 @@ def test_an_old_copy_of_a_file_with_its_dates_in_another_form_publishes_nothing_
     project.table["sheet"] = {"file": "topics.csv"}
     project.cycle()
     path.write_text(typed.replace("2027-01-04", "4 Jan 2027"))
-    assert project.cycle().uploaded() == ["Moss"] and "status was used" in project.told(QUESTION)[0]
+    assert project.cycle().uploaded() == ["Moss"] and "would go out twice" in path.read_text()
 
 
 def test_an_old_copy_of_a_file_is_a_slip(tmp_path):
