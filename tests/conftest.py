@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -9,6 +10,15 @@ from tests.support.project import Project
 
 # Without cached bytecode, every sheetcast process that a test starts would compile all the source again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# No machine dies in a test, so nothing in this process need wait for the disk.
+os.fsync = lambda descriptor: None
+# At its usual pace, the garbage collector would search the same live objects many times in each test.
+gc.set_threshold(50_000, 10, 10)
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector the modules and the tests themselves, which live to the end."""
+    gc.freeze()
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from sqlalchemy import event
 
 from core.ledger.database import Database
 from core.model.failures import LedgerUnavailable
-from tests.support.engines import CompiledSelect
+from tests.support.engines import CompiledStatement
 
 LEASE = timedelta(minutes=2)
 _WAITS_TO_A_DEADLOCK = 200
@@ -24,7 +24,7 @@ class WatchedDatabase(Database):
         return _Inside(self.open) if self.open else self._outermost(writing)
 
     def rows(self, query, **parameters):
-        if self.is_postgres or (compiled := CompiledSelect.of(query, self.engine.dialect)) is None:
+        if self.is_postgres or (compiled := CompiledStatement.of(query, self.engine.dialect)) is None:
             return super().rows(query, **parameters)
         if not self.open and self.world.point("ledger", "read", "before"):
             raise LedgerUnavailable("The ledger did not answer.")

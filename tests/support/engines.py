@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import ClassVar
 from weakref import WeakKeyDictionary
 
-from sqlalchemy import Select, event
+from sqlalchemy import Select, UpdateBase, event
 
 from core.clock import Clock
 from core.ledger.database import Database, open_engine
@@ -42,52 +42,91 @@ def quick_engine(url, folder):
 
 
 class QuickDatabase(Database):
-    """Sends repeated reads straight to SQLite. Writes go the real way, and so does all that the ledger's tests do."""
+    """Sends repeated statements straight to SQLite, inside the real transactions. The ledger's tests don't use it.
+
+    A statement that fails changes nothing, so it is sent again the real way, which classes the failure.
+    """
 
     def rows(self, query, **parameters):
-        compiled = None if self.is_postgres else CompiledSelect.of(query, self.engine.dialect)
-        if compiled:
-            with suppress(sqlite3.Error), self.acting():  # A failure is met again below, and classed there.
+        if compiled := self._compiled(query):
+            with suppress(sqlite3.Error), self.acting():
                 if outer := getattr(self._local, "connection", None):
                     return compiled.run(outer.connection.driver_connection, parameters)
                 with closing(self.engine.raw_connection()) as pooled:
                     return compiled.run(pooled.driver_connection, parameters)
         return super().rows(query, **parameters)
 
+    def change(self, statement, **parameters):
+        with self.transaction() as connection:
+            if compiled := self._compiled(statement, *parameters):
+                with suppress(sqlite3.Error), self.acting():
+                    cursor = compiled.execute(connection.connection.driver_connection, parameters)
+                    cursor.fetchall()
+                    return cursor.rowcount
+            return super().change(statement, **parameters)
 
-class CompiledSelect:
-    """The same SQL, sent straight to SQLite. Reads are most of a test's statements, and this halves their cost."""
+    def change_one(self, statement, **parameters):
+        with self.transaction() as connection:
+            if compiled := self._compiled(statement, *parameters):
+                with suppress(sqlite3.Error), self.acting():
+                    return next(iter(compiled.run(connection.connection.driver_connection, parameters)), None)
+            return super().change_one(statement, **parameters)
+
+    def _compiled(self, statement, *given):
+        return None if self.is_postgres else CompiledStatement.of(statement, self.engine.dialect, given)
+
+
+class CompiledStatement:
+    """The same SQL, sent straight to SQLite, which halves its cost."""
 
     _known: ClassVar = WeakKeyDictionary()
 
-    def __init__(self, query, dialect):
-        self._compiled = compiled = query.compile(dialect=dialect)
-        self._to_sql = {n: b.type.dialect_impl(dialect).bind_processor(dialect) for b, n in compiled.bind_names.items()}
-        columns = query.selected_columns
-        self._from_sql = [column.type.dialect_impl(dialect).result_processor(dialect, None) for column in columns]
+    def __init__(self, statement, compiled, dialect):
+        self._sql = compiled.string
+        binds = [(name, compiled.binds[name]) for name in compiled.positiontup]
+        self._binds = [(name, bind, bind.type.dialect_impl(dialect).bind_processor(dialect)) for name, bind in binds]
+        columns = statement.exported_columns
+        converters = (column.type.dialect_impl(dialect).result_processor(dialect, None) for column in columns)
+        self._from_sql = [(place, convert) for place, convert in enumerate(converters) if convert]
         self._row = namedtuple("Row", columns.keys(), rename=True)
         self._row._mapping = property(self._row._asdict)
 
     @classmethod
-    def of(cls, query, dialect):
-        """Return None the first time, since many queries are built to be used once."""
-        if query not in cls._known:
-            cls._known[query] = None
-        elif cls._known[query] is None and isinstance(query, Select):
-            cls._known[query] = cls(query, dialect)
-        return cls._known[query]
+    def of(cls, statement, dialect, given=()):
+        """Return None the first time, since many statements are built to be used once.
+
+        `given` names the parameters of a write, which decide the columns that it sets.
+        """
+        if (forms := cls._known.get(statement)) is None:
+            cls._known[statement] = {}
+            return None
+        if given not in forms:
+            forms[given] = cls._compile(statement, dialect, given)
+        return forms[given]
+
+    @classmethod
+    def _compile(cls, statement, dialect, given):
+        if not isinstance(statement, Select | UpdateBase):
+            return None
+        compiled = statement.compile(dialect=dialect, column_keys=sorted(given))
+        # Only SQLAlchemy can fill in a column's default.
+        return None if compiled.prefetch else cls(statement, compiled, dialect)
+
+    def execute(self, sqlite, parameters):
+        sql, values = self._sql, []
+        for name, bind, convert in self._binds:
+            value = parameters[name] if bind.required or name in parameters else bind.effective_value
+            if bind.expanding:
+                sql = sql.replace(f"__[POSTCOMPILE_{name}]", ",".join("?" * len(value)), 1)
+                values += map(convert, value) if convert else value
+            else:
+                values.append(convert(value) if convert else value)
+        return sqlite.execute(sql, values)
 
     def run(self, sqlite, parameters):
-        compiled = self._compiled
-        sql, given, values = compiled.string, compiled.construct_params(parameters), []
-        for name in compiled.positiontup:
-            value, convert = given[name], self._to_sql[name]
-            if is_list := (place := f"__[POSTCOMPILE_{name}]") in sql:
-                sql = sql.replace(place, ",".join("?" * len(value)), 1)
-            values += [convert(each) if convert else each for each in (value if is_list else [value])]
-        return [
-            self._row._make(
-                convert(value) if convert else value for convert, value in zip(self._from_sql, row, strict=True)
-            )
-            for row in sqlite.execute(sql, values)
-        ]
+        rows = []
+        for row in map(list, self.execute(sqlite, parameters)):
+            for place, convert in self._from_sql:
+                row[place] = convert(row[place])
+            rows.append(self._row._make(row))
+        return rows
