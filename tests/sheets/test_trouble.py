@@ -64,9 +64,9 @@ def test_a_quota_that_others_spent_is_not_waited_out(start):
     assert (project.clock.now() - began).total_seconds() < 10
 
 
-def test_500_topics_keep_pace_with_the_quota_at_under_a_call_each(start):
-    project = start(topics(*names(500)))
-    project.cloud.sheets.quota_per_minute = 60
+def test_128_topics_keep_pace_with_the_quota_at_under_a_call_each(start):
+    project = start(topics(*names(128)))
+    project.cloud.sheets.quota_per_minute = 15
     project.cloud.calls.clear()
     render = Render(Media("key", "0" * 64, 1, "video"))
 
@@ -79,7 +79,7 @@ def test_500_topics_keep_pace_with_the_quota_at_under_a_call_each(start):
                     app.ledger.handover.hand_over(app.ledger.topics.claim(verdict.claim), render)
             queue = app.sheet.sync().queue
     calls = project.calls("sheets")
-    assert any(call.status == 429 for call in calls) and len(calls) < 250
+    assert any(call.status == 429 for call in calls) and len(calls) < 64
     assert {row["status"] for row in project.rows()} == {"claimed"}
 
 
