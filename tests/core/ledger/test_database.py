@@ -44,7 +44,9 @@ def test_the_migrations_build_the_schema(worker):
 
 
 def test_several_processes_can_migrate_at_once(ledger_url, tmp_path):
-    with ProcessPoolExecutor(4, get_context("spawn")) as pool:
+    context = get_context("forkserver")  # The imports are paid for once, so the four also start closer together.
+    context.set_forkserver_preload([open_and_count.__module__, "core.ledger.migrations", "psycopg"])
+    with ProcessPoolExecutor(4, context) as pool:
         assert list(pool.map(open_and_count, [ledger_url] * 4, [tmp_path] * 4)) == [{}] * 4
 
 
