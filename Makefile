@@ -32,7 +32,10 @@ test: .venv/installed-dev
 
 drill: .venv/installed-dev
 	$(BIN)/python -m tests.drill $(ARGS)
-	EDITOR_EXAMPLES=40 $(BIN)/pytest -q tests/sheets/safe/test_editor_property.py
+	EDITOR_EXAMPLES=40 FORECAST_SEEDS=6 QUESTIONS_PER_KILL=1 $(BIN)/pytest -q -n auto \
+		tests/sheets/safe/test_editor_property.py \
+		tests/core/queue/test_forecast_property.py \
+		tests/sheetcast/guide/test_story.py
 
 # An environment of its own, since MoviePy holds Pillow back.
 .venv-bench/installed: pyproject.toml

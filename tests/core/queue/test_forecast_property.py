@@ -75,7 +75,8 @@ def live_until(app, clock, end, after_a_pass):
     raise AssertionError(f"the work never ends: {agenda}")
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("FORECAST_SEEDS", 6))))
+# `make drill` plays more.
+@pytest.mark.parametrize("seed", range(int(os.environ.get("FORECAST_SEEDS", 2))))
 def test_the_passes_make_exactly_the_releases_that_were_foretold(tmp_path, seed):
     project = random_project(tmp_path, random.Random(seed))
     now = project.clock.now()

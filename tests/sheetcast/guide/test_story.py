@@ -1,5 +1,6 @@
 """The story of docs/going-live.md, on a pseudo-terminal."""
 
+import os
 import re
 import stat
 import tomllib
@@ -12,6 +13,10 @@ from publisher.lanes.social import api
 from tests.docs.pages import CODE_BLOCK, ROOT
 from tests.sheetcast.guide.story import EDITORS, WRITER_KEY, Terminal, fill_the_sheet, options_for_the_fakes, story
 from tests.sheetcast.served import command
+
+# `make drill` kills at every question.
+QUESTIONS_PER_KILL = int(os.environ.get("QUESTIONS_PER_KILL", 6))
+ALWAYS_KILLED_AT = ("Set the sheet up?", "Go live", "Write a systemd user unit")
 
 
 @pytest.fixture
@@ -80,12 +85,13 @@ def test_the_tutorial_shows_what_really_happens(team, terminal, models, monkeypa
     assert samples and [sample for sample in samples if sample not in real] == [], real
 
 
-def test_killed_at_every_question_it_asks_only_that_one_again(team, terminal, models, monkeypatch):
+def test_killed_at_a_question_it_asks_only_that_one_again(team, terminal, models, monkeypatch):
     folder, as_found = team.folder / "channel", team.tab.rows()
-    for question, answer in story(team, models):
+    for number, (question, answer) in enumerate(story(team, models), 1):
         terminal.wait_for(question)
-        terminal.kill()
-        terminal.wait_for(question)
+        if number % QUESTIONS_PER_KILL == 0 or question in ALWAYS_KILLED_AT:
+            terminal.kill()
+            terminal.wait_for(question)
         if question == "Set the sheet up?":
             assert team.tab.rows() == as_found
         assert (folder / "sheetcast.toml").exists() == ("systemd" in question)
