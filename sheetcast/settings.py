@@ -32,6 +32,8 @@ from publisher.lanes.settings import LaneSettings
 from sheets.settings import SheetSettings
 
 S = TypeVar("S", bound=Section)
+NO_SHEET = "PASTE-THE-SHEET-ADDRESS-HERE"
+"""What the starter settings hold in place of the sheet's address."""
 TOKEN_VARIABLE = "SHEETCAST_TELEGRAM_TOKEN"
 TOKEN = re.compile(r"\d+:[\w-]+", re.ASCII)
 _FROM_ENVIRONMENT = {"SHEETCAST_LEDGER_URL": ("ledger", "url"), "SHEETCAST_HEARTBEAT_URL": ("watch", "heartbeat")}

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from core.model.columns import OURS, Column
 from core.model.failures import Failure, NeedsPerson
 from creator.renderers import checks_of
-from sheetcast.commands.init import NO_SHEET
 from sheetcast.commands.login import SEVEN_DAYS
+from sheetcast.settings import NO_SHEET
 from sheetcast.terminal import say
 from sheetcast.wiring import App
 from sheets.safe import binding

@@ -9,12 +9,10 @@ import tomlkit
 
 from core.files import keep_out_of_git, replace_file
 from core.model.failures import Misconfigured
-from sheetcast.guide import WENT_LIVE
+from sheetcast.guide import ANSWERS_FILE, WENT_LIVE
+from sheetcast.settings import NO_SHEET
 from sheetcast.terminal import can_ask, say
 
-NO_SHEET = "PASTE-THE-SHEET-ADDRESS-HERE"
-ANSWERS_FILE = ".init.json"
-"""The answers of a conversation that has not ended."""
 _NEXT_FOR_GOOGLE = """\
 Next, in that folder (the page "Setting up by hand" has each step):
   1. Save a service account's key as google.json, and an OAuth client's file as client.json.

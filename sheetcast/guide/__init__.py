@@ -4,5 +4,7 @@ Start at steps.py. Only the answers are saved. Every run goes through all the st
 saved answer still passes its check is not asked. So there is no progress to record, and any answer can be changed.
 """
 
+ANSWERS_FILE = ".init.json"
+"""The file with the answers of a conversation that has not ended."""
 WENT_LIVE = "went-live"
 """The name of the answer which shows that the settings are the conversation's own."""

@@ -19,7 +19,7 @@ from prompt_toolkit.input.typeahead import clear_typeahead
 from core import secrets_file
 from core.files import replace_file
 from core.model.failures import Invalid, Misconfigured, NeedsPerson
-from sheetcast.commands.init import ANSWERS_FILE
+from sheetcast.guide import ANSWERS_FILE
 from sheetcast.settings import TOKEN, TOKEN_VARIABLE
 from sheetcast.terminal import printable, say
 
