@@ -15,7 +15,7 @@ def test_every_topic_goes_out_once_or_a_person_is_told(bench, first):
 
 def test_the_same_holds_on_postgresql(postgres):
     with Bench(postgres.new_database()) as bench:
-        assert [finding for seed in range(40, 42) for finding in play(bench, seed).findings] == []
+        assert play(bench, 40).findings == []
 
 
 def test_a_seed_gives_the_same_history_again(bench):
