@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test drill bench
+.PHONY: install demo test lint pytest drill bench
 
 install: .venv/installed
 
@@ -23,11 +23,17 @@ demo: .venv/installed
 	@echo "The videos:"
 	@ls demo/published/*.mp4
 
+# mypy uses one core, so the tests start beside it.
 test: .venv/installed-dev
+	@$(MAKE) --no-print-directory -j2 lint pytest
+
+lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+pytest: .venv/installed-dev
 	$(BIN)/pytest -q -n auto --dist worksteal
 
 drill: .venv/installed-dev
