@@ -155,8 +155,6 @@ class RemoteStatus:
     """The title, description, tags and privacy, which the audit compares."""
     attempt: int = 1
     """The number of the attempt whose key found it, on a platform that is asked by key."""
-    size: int | None = None
-    """The size in bytes, where the platform gives it. An upload that was cut off may be listed with fewer."""
     is_queued: bool = False
     """Whether a relay still means to post it. Not even a person may then send it again or drop it."""
 
