@@ -39,7 +39,7 @@ _ASKED_AT = Moment("ideas asked of {}", None)
 
 def request_ideas(ledger: Ledger, sources: Mapping[str, SourceSettings], key: str) -> bool:
     """Have the next Creator pass ask each source of ideas, and return whether there is one."""
-    names = [name for name, source in sources.items() if isinstance(source, IdeasSettings)]
+    names = [name for name, source in sources.items() if source.proposes_ideas]
     with ledger.transaction():
         for name in names:
             ledger.memos.lock(_ASKED_AT, name)

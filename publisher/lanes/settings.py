@@ -141,7 +141,7 @@ class LaneSettings(Section):
 
 
 def wrong_kind(media: Media | None, takes: Collection[str]) -> Objection | None:
-    """Return a problem if the media is not of a kind that the lane takes."""
+    """Return an objection if the media is not of a kind that the lane takes."""
     if media is None or media.kind in takes:
         return None
     taken = " or ".join(_KINDS[kind] for kind in takes)
@@ -149,7 +149,7 @@ def wrong_kind(media: Media | None, takes: Collection[str]) -> Objection | None:
 
 
 def wrong_privacy(privacy: str, privacies: Collection[str]) -> Objection | None:
-    """Return a problem if the row asks for a privacy that the lane doesn't have."""
+    """Return an objection if the row asks for a privacy that the lane doesn't have."""
     if not privacy or privacy in privacies:
         return None
     choices = " or ".join(privacies)

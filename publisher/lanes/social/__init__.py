@@ -1,1 +1,1 @@
-"""Lanes to TikTok, Instagram, Facebook, X and LinkedIn: through a relay, or straight to Instagram."""
+"""The lanes that post through a relay, to any platform in platforms.py, and the one straight to Instagram."""
