@@ -1,1 +1,1 @@
-"""Finding what needs a person, wording it and delivering it."""
+"""Laying out alerts and cards as messages, and delivering them."""

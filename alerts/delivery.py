@@ -14,7 +14,7 @@ from core.model.failures import Invalid, NeedsPerson, Transient
 
 log = logging.getLogger("sheetcast")
 _LOCK = "alerts"
-_ABOUT_A_CARD = (Kind.APPROVAL, Kind.APPROVAL_DUE)
+ABOUT_A_CARD = (Kind.APPROVAL, Kind.APPROVAL_DUE)
 _QUIET = (Kind.ROWS_ADDED, Kind.IDEAS, Kind.ITEMS_PASSED_OVER)
 
 
@@ -47,12 +47,12 @@ def _steps(
             yield from (partial(_send, ledger, channel, message) for message in messages(alerts, wording()))
 
     due = ledger.outbox.due()
-    yield from plain_messages([alert for alert in due if alert.kind not in (*_ABOUT_A_CARD, Kind.RELEASED)])
+    yield from plain_messages([alert for alert in due if alert.kind not in (*ABOUT_A_CARD, Kind.RELEASED)])
     keeper = CardKeeper(ledger, channel, cards())
     yield from keeper.edits()
     yield from keeper.requests(due)
-    if any(alert.kind in _ABOUT_A_CARD for alert in due):
-        were_due = {alert.id for alert in due if alert.kind in _ABOUT_A_CARD and alert.row_id not in keeper.unshown}
+    if any(alert.kind in ABOUT_A_CARD for alert in due):
+        were_due = {alert.id for alert in due if alert.kind in ABOUT_A_CARD and alert.row_id not in keeper.unshown}
         reminders = [alert for alert in ledger.outbox.due() if alert.id in were_due]
         urgent = {alert.row_id for alert in reminders if alert.kind is Kind.APPROVAL_DUE}
         said_better = [alert for alert in reminders if alert.kind is Kind.APPROVAL and alert.row_id in urgent]
@@ -84,7 +84,7 @@ def _send(ledger: Ledger, channel: Callable[[], Channel], message: Message) -> N
     """Send one message. One about an approval replies to its card, so that a tap leads to the video and its buttons."""
     alert, *others = message.alerts
     topic = ledger.topics.get(alert.row_id) if alert.row_id else None
-    card = ledger.cards.get(topic.row_id, topic.take) if topic and alert.kind in _ABOUT_A_CARD else None
+    card = ledger.cards.get(topic.row_id, topic.take) if topic and alert.kind in ABOUT_A_CARD else None
     reply_to = card.message if card else None
     sent = channel().send(message.text, message.buttons, quiet=alert.kind in _QUIET, reply_to=reply_to)
     for text in message.continued:

@@ -90,6 +90,11 @@ class TelegramSettings(Section):
     operators: Annotated[list[int], BeforeValidator(_user_ids)] = Field(default_factory=list)
     token_file: Annotated[LocalPath, AfterValidator(_not_a_token)] | None = None
 
+    @property
+    def takes_commands(self) -> bool:
+        """Whether the bot is polled, so that its commands and buttons work."""
+        return bool(self.chat and self.operators)
+
 
 class WatchSettings(Section):
     stuck_after: Duration = timedelta(days=3)

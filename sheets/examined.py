@@ -44,11 +44,8 @@ class RowKinds:
         at = sheet.layout.at
         telling = [at[column] for column in (Column.LANES, Column.APPROVED, Column.SERIES) if column in at]
         series, dated, note, url = map(at.get, (Column.SERIES, Column.PUBLISH_AT, Column.NOTE, Column.URL))
-        used, hold, unused = (
-            Status.USED,
-            Status.HOLD,
-            Status.UNUSED,
-        )  # Looking one up costs as much as the rest of a row.
+        # Looking one of these up costs as much as the rest of a row.
+        used, hold, unused = Status.USED, Status.HOLD, Status.UNUSED
         for row in sheet.rows:
             if (word := row.word) is used:
                 continue

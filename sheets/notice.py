@@ -23,9 +23,9 @@ from core.queue.released import links_elsewhere
 from core.queue.slips import Comparison, compare
 from core.wording import problems as wording
 from core.wording.notes import asks_about_a_slip
-from sheets.cells.columns import cell_at
+from sheets.cells.columns import TIME_COLUMNS, cell_at
 from sheets.cells.note_cell import has_our_part
-from sheets.cells.remembered import TIME_COLUMNS, CellsToRemember, caption_columns, links_of, own_columns
+from sheets.cells.remembered import CellsToRemember, caption_columns, links_of, own_columns
 from sheets.cells.rows import Row, Sheet
 from sheets.examined import EDITED, MOST_QUESTIONS, keep_examining
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from core.ledger import Ledger
 from core.ledger.memos import Memo
-from core.model.columns import OURS, Column, Status
+from core.model.columns import Column, Status
 from core.model.failures import Failure, Misconfigured
 from core.wording import cells as wording
 from sheets.cells.columns import cell_at
@@ -57,7 +57,7 @@ def plan_setup(
 
 
 def _missing_columns(session: SheetSession, sheet: Sheet, *, approval: bool) -> list[Column]:
-    wanted = [column for column in OURS if column is not Column.WRITE_TOKEN or session.table.live]
+    wanted = session.our_columns
     approved_is_read = session.headers.names[Column.APPROVED] in session.headers
     if approval and approved_is_read:
         wanted.insert(0, Column.APPROVED)

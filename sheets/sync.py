@@ -9,7 +9,7 @@ from typing import NamedTuple
 from core.clock import Clock
 from core.ledger import Ledger
 from core.ledger.memos import AGENDA, Moment
-from core.model.columns import AT_REST, OURS, Column, Status
+from core.model.columns import AT_REST, Column, Status
 from core.model.failures import Misconfigured, NeedsPerson, Transient
 from core.model.health import SHEET
 from core.model.memory import LastSeen
@@ -24,11 +24,11 @@ from sheets.examined import EDITED, LOOK_AHEAD, kinds_of
 from sheets.notice import Noticed, notice, record, record_edits
 from sheets.read import QueueReader, SheetState
 from sheets.safe import binding as guard
-from sheets.safe.session import SheetSession
+from sheets.safe.session import KEEPS_MOVING, SheetSession
 from sheets.setup import adopt_ready_file, restore_columns
-from sheets.tables.base import MAX_ROWS, TABS, CellWrites, Change, Snapshot, Stale
+from sheets.tables.base import MAX_ROWS, RENDERS, TABS, CellWrites, Change, Snapshot, Stale
 from sheets.views.renders import with_last_pass
-from sheets.views.tabs import RENDERS, SHOWN, our_tabs
+from sheets.views.tabs import SHOWN, our_tabs
 from sheets.write import differences, new_ids
 
 FRESH = timedelta(seconds=5)
@@ -39,7 +39,6 @@ LAST_WRITE = Moment("last write", None)
 _ROUNDS = 6
 _ROUNDS_FOR_NEW_ROWS = 2  # An editor who keeps adding rows must not keep a pass from its work.
 _MOST_CHAINED_ACTIONS = 3  # One action can uncover another: a used row set to redo is first reopened.
-_KEEPS_MOVING = "The sheet's rows keep moving while sheetcast writes."
 
 
 class _LastWrite(NamedTuple):
@@ -54,7 +53,7 @@ class SheetSync:
     """The sheet as a pass uses it. It keeps the last read, so that a question need not cost a call.
 
     `sync` reads and writes. `peek` only reads, and `fresh` reads if the last read is over five seconds old. `last` is
-    the last read, if there is one, and `latest` syncs if there is none. `judge_again` makes no call at all.
+    the last read other than a peek, and `latest` syncs if there is none. `judge_again` makes no call after that.
     """
 
     def __init__(self, session: SheetSession, ledger: Ledger, clock: Clock, reader: QueueReader) -> None:
@@ -175,7 +174,7 @@ class SheetSync:
                 change = plan(reading)
                 if change is None or self.session.write(reading.sheet.grid, reading.sheet.layout, change):
                     return
-            raise Stale(_KEEPS_MOVING)
+            raise Stale(KEEPS_MOVING)
 
         self.session.exclusively(work)
         return self.sync()
@@ -229,7 +228,7 @@ class SheetSync:
             needs_another_round = not whole or (number < _ROUNDS_FOR_NEW_ROWS and _brings_rows_to_claim(reading, ids))
             if not needs_another_round or number == _ROUNDS - 1:
                 return reading
-        raise Stale(_KEEPS_MOVING)
+        raise Stale(KEEPS_MOVING)
 
     @property
     def _row_limit(self) -> int:
@@ -247,8 +246,7 @@ class SheetSync:
         if snapshot.binding is None and adopt_ready_file(session, ledger, snapshot):
             return self._read()
         binding, sheet = guard.require(ledger, snapshot), session.sheet(snapshot)
-        needed = [column for column in OURS if column is not Column.WRITE_TOKEN or session.table.live]
-        if missing := [column for column in needed if column not in sheet.layout.at]:
+        if missing := [column for column in session.our_columns if column not in sheet.layout.at]:
             restore_columns(session, sheet, missing)
             raise Stale("One of sheetcast's columns keeps being removed.")
         ids = new_ids(sheet, self._row_limit)

@@ -69,7 +69,6 @@ NEXT_TAKES_NO_WORDS = "Send /next alone. For one row, send /why and words from i
 TAKE_NOT_YET_SHOWN = "It had not been shown here as it is now. Look at its video and words, and approve it there."
 NO_ROW_NAMED = "Add words from the row's topic, or reply to a message of mine about that row."
 REPLY_NAMES_NO_ROW = f"I can't tell which row that message is about. {NO_ROW_NAMED}"
-ROW_IS_GONE = "That row has been deleted or copied. Look for it in the sheet."
 
 
 def feedback_needs_a_reply(reason: object) -> str:

@@ -1,6 +1,6 @@
 """The Telegram bot. An update is confirmed only after it is carried out, and carrying it out twice acts once."""
 
 from sheetcast.bot.commands import MENU
-from sheetcast.bot.polling import is_wanted, poll
+from sheetcast.bot.polling import poll
 
-__all__ = ["MENU", "is_wanted", "poll"]
+__all__ = ["MENU", "poll"]

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from alerts.delivery import ABOUT_A_CARD
 from alerts.subjects import read_press, recall, subject_now
 from alerts.telegram import Incoming
 from core.ledger.memos import Memo
@@ -45,7 +46,7 @@ def lapses(incoming: Incoming) -> bool:
 def press(app: App, incoming: Incoming, *, has_lapsed: bool) -> Answer:
     """Carry out an operator's press of a button."""
     if incoming.text == SAMPLE_PRESS:
-        return Answer("", toast=SAMPLE_WAS_PRESSED)
+        return Answer(toast=SAMPLE_WAS_PRESSED)
     pressed = read_press(incoming.text)
     alert = app.ledger.outbox.get(pressed.alert_id) if pressed else None
     if pressed is None or pressed.ledger != app.ledger.memos.ledger_id():
@@ -54,7 +55,7 @@ def press(app: App, incoming: Incoming, *, has_lapsed: bool) -> Answer:
         return _answer_too_late(app, incoming, pressed.action)
     if has_lapsed:
         raise NotCarriedOut(wording.press_has_lapsed(alert_wording(app).row(alert), LAPSE_HOURS))
-    if alert.kind in (Kind.APPROVAL, Kind.APPROVAL_DUE):
+    if alert.kind in ABOUT_A_CARD:
         return cards.press(app, incoming, pressed.action, alert)
     if pressed.action in (ButtonAction.ASK_RETRY, ButtonAction.ASK_DROP):
         return _ask_to_confirm(app, pressed.action, alert)

@@ -35,10 +35,6 @@ _CAUGHT_UP = Moment("caught up with bot {}", None)
 """Every update from before this time has been carried out."""
 
 
-def is_wanted(app: App) -> bool:
-    return bool(app.settings.telegram.chat and app.settings.telegram.operators)
-
-
 def poll(app: App, seconds: int = 0) -> int | None:
     """Wait up to `seconds` for updates, and carry them out.
 

@@ -12,6 +12,7 @@ from core.model.alert import ButtonAction, Subject
 from core.model.text import visible
 from core.wording import bot as wording
 from core.wording.notes import worded
+from core.wording.steering import ROW_IS_GONE
 from sheetcast.bot import cards
 from sheetcast.bot.answer import Answer, NotCarriedOut
 from sheetcast.bot.lanes import occasion_of, publish_next
@@ -116,7 +117,7 @@ def _row_meant(app: App, reading: SheetState, incoming: Incoming, words: str) ->
         raise NotCarriedOut(wording.REPLY_NAMES_NO_ROW if incoming.reply_to else wording.NO_ROW_NAMED)
     row = reading.row(about.row_id)
     if row is None:
-        raise NotCarriedOut(wording.ROW_IS_GONE)
+        raise NotCarriedOut(ROW_IS_GONE)
     return row
 
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
-from core.model.columns import OURS, Column
 from core.model.failures import Failure, NeedsPerson
 from creator.renderers import checks_of
 from sheetcast.commands.login import SEVEN_DAYS
@@ -84,7 +83,7 @@ def _needs_setup(session: SheetSession, snapshot: Snapshot) -> bool:
     if session.table.live or session.headers.find_row(snapshot.grid) is None:
         return True
     present = session.headers.layout(snapshot.grid).at
-    return any(column not in present for column in OURS if column is not Column.WRITE_TOKEN)
+    return any(column not in present for column in session.our_columns)
 
 
 def _check_media(app: App) -> str:

@@ -41,9 +41,8 @@ def wording(app: App) -> Wording:
         return row.at + 1 if row else None
 
     has_ideas = any(source.proposes_ideas for source in app.settings.sources.values())
-    return Wording(
-        app.ledger.memos.ledger_id(), _names(app), number_of, buttons_work=_buttons_work(app), has_ideas=has_ideas
-    )
+    buttons_work = app.settings.telegram.takes_commands
+    return Wording(app.ledger.memos.ledger_id(), _names(app), number_of, buttons_work=buttons_work, has_ideas=has_ideas)
 
 
 def platforms(app: App) -> dict[str, str]:
@@ -59,17 +58,13 @@ def _names(app: App) -> Names:
     return Names(app.settings.sheet.columns, {word: words.spelling(word) for word in Status})
 
 
-def _buttons_work(app: App) -> bool:
-    return bool(app.settings.telegram.chat and app.settings.telegram.operators)
-
-
 def _card_sources(app: App) -> CardSources:
     return CardSources(
         CardStyle(_names(app), app.today(), platforms(app)),
         queue=cache(lambda: app.sheet.judge_again().queue if app.last_reading() else None),
         attachment=partial(_attachment, app),
         has_chat=bool(app.settings.telegram.chat),
-        buttons_work=_buttons_work(app),
+        buttons_work=app.settings.telegram.takes_commands,
     )
 
 

@@ -72,7 +72,7 @@ def run_once(app: App) -> int:
 
 def _carry_out_waiting_commands(app: App) -> None:
     """Poll the bot once. This comes before any pass, so that a /pause sent while nothing ran is in time."""
-    if bot.is_wanted(app):
+    if app.settings.telegram.takes_commands:
         with app.ledger.leases.kept_alive():
             bot.poll(app)
 
@@ -88,7 +88,7 @@ def _send_alerts(app: App) -> None:
 
 
 class Loop:
-    """Starts the passes. Each leaves the planner's agenda in the ledger, and a lane with work gets a Publisher.
+    """Starts the passes. Each leaves the planner's agenda in the ledger, and the lanes with work get Publishers.
 
     `after` is the exit code of the loop that this one replaces: `HAS_GROWN`, or a negative one if it was killed.
     """
@@ -344,7 +344,7 @@ class BotListener:
             self._has_set_menu = False
             outdated.close()
         app = self._app
-        if not bot.is_wanted(app):
+        if not app.settings.telegram.takes_commands:
             return False
         if not self._has_set_menu:
             with suppress(Failure):  # Commands work without the menu, and the next poll tries again.
@@ -361,7 +361,7 @@ class BotListener:
 
     def free_leases(self) -> None:
         """Give up the bot's lease from another thread, so that a poll under way need not be waited for."""
-        if bot.is_wanted(self._app):
+        if self._app.settings.telegram.takes_commands:
             with suppress(Failure):  # It runs out by itself.
                 self._app.ledger.leases.free()
 

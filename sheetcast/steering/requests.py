@@ -11,6 +11,7 @@ from core.queue.row_lanes import named_lanes
 from core.queue.state import LaneState
 from core.queue.verdict import Verdict
 from core.wording import steering as wording
+from sheetcast.running.passes import daily_limit
 from sheetcast.steering.rows import name_of, why
 from sheetcast.wiring import App
 from sheets.cells.rows import Row
@@ -70,8 +71,7 @@ def _obstacle(app: App, lane: LaneState, request: Request, now: datetime) -> str
     """Return why the lane can release nothing now, or an empty text if it can."""
     if lane.is_paused(now):
         return wording.lane_is_paused(lane.name)
-    has_room = app.ledger.releases.is_free(lane.destination, lane.slot(request.key, now))
-    return "" if has_room else wording.daily_limit_is_reached(lane.name)
+    return daily_limit(app, lane, request.key)
 
 
 def _lanes_that_take_it(verdict: Verdict) -> list[str]:

@@ -21,6 +21,8 @@ MAX_CELL = 50_000
 """The most characters in a cell, which is Google's own limit."""
 HEADER_WITHIN = 30
 """The number of rows at the top in which the header is looked for first. Title rows and blank rows may precede it."""
+TIME_COLUMNS = (Column.PUBLISH_AT, Column.PUBLISH_TIME, Column.TIMEZONE)
+"""Together these give the one time at which a row is to go out."""
 _LONGEST_HEADER = 200
 _ASKS_FOR_SOMETHING = (Status.UNUSED, Status.REDO, Status.KEEP, Status.UPDATE)
 

@@ -70,7 +70,7 @@ class CellReader:
         return {name: cell_at(row.cells, index).strip() for name, index in self.editors_columns.items()}
 
     def status_problem(self, row: Row) -> Objection | None:
-        """Return a problem if the status holds the row, though it may have been meant as one of our words."""
+        """Return an objection if the status holds the row, though it may have been meant as one of our words."""
         if row.word is not Status.HOLD:
             return None
         text = self._layout.text(row, Column.STATUS)

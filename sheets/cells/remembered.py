@@ -12,11 +12,9 @@ from core.model.text import plain_word
 from core.queue.changed_rows import DECLARATIONS, WORDS
 from core.queue.links import says_nothing
 from sheets.cells import values
-from sheets.cells.columns import cell_at
+from sheets.cells.columns import TIME_COLUMNS, cell_at
 from sheets.cells.rows import Row, Sheet
 
-TIME_COLUMNS = (Column.PUBLISH_AT, Column.PUBLISH_TIME, Column.TIMEZONE)
-"""These are remembered together, as the one time that they give."""
 _TEXTS = (*(column for column in WORDS if column is not Column.TOPIC), Column.LANGUAGE)
 _PATH = re.compile(r"[/\\].*\.\w+$")
 

@@ -12,7 +12,7 @@ from core.model.columns import Column, Status
 from core.model.text import lookup_key, visible
 from sheets import vocabulary
 from sheets.cells import dates, days_to_come, values
-from sheets.cells.columns import Layout, cell_at
+from sheets.cells.columns import TIME_COLUMNS, Layout, cell_at
 from sheets.recognise.header_words import (
     Phrases,
     is_one_of,
@@ -54,9 +54,8 @@ class CellKind(StrEnum):
 
 
 _CELLS_SAMPLED = 30
-_LONGEST_HEADER = 100
+LONGEST_GUESSED_HEADER = 100
 _LONGEST_LINK = 2000
-_TIMING = (Column.PUBLISH_AT, Column.PUBLISH_TIME, Column.TIMEZONE)
 _WEB = r"(?:https?://)?(?:[\w-]+\.)*"
 _PATTERNS = {
     CellKind.VIDEO_LINK: _WEB + r"(?:youtu\.be/|youtube\.com/(?:watch\?\S*v=|shorts/|live/|embed/|video/))\S+",
@@ -120,7 +119,7 @@ class Guess:
     @property
     def may_name_a_place(self) -> bool:
         """Whether the header is like `Time (Lagos)`, whose times are not in the sheet's zone."""
-        return self.column in _TIMING and self.evidence is Evidence.AMONG_OTHER_WORDS
+        return self.column in TIME_COLUMNS and self.evidence is Evidence.AMONG_OTHER_WORDS
 
 
 class Guesser:
@@ -230,8 +229,8 @@ class Guesser:
 
     def _is_explained_away(self, header: str, meaning: Meaning) -> bool:
         """Return whether the header says that cells which look like this meaning are something else."""
-        words = set(words_of(without_instructions(header[:_LONGEST_HEADER])))
-        if meaning.column in _TIMING:  # `TikTok date` matters if a lane goes there.
+        words = set(words_of(without_instructions(header[:LONGEST_GUESSED_HEADER])))
+        if meaning.column in TIME_COLUMNS:  # `TikTok date` matters if a lane goes there.
             words -= word_set(tuple(self._layout.context.platforms.values()))
         return not words.isdisjoint(word_set(meaning.unless))
 
@@ -239,7 +238,7 @@ class Guesser:
         if not (text and meaning.sign and self.is_of_kind(text, meaning.sign)):
             return False
         # A video that several rows name, such as an intro, is no row's own.
-        return meaning.column in _TIMING or self.sample(at).count(text) < 2
+        return meaning.column in TIME_COLUMNS or self.sample(at).count(text) < 2
 
     def _likeliest_first(self, at: int, header: str, by_header: list[Guess]) -> Iterator[Guess]:
         sample = self.sample(at)
@@ -316,7 +315,7 @@ def _needs_a_date(guess: Guess) -> bool:
 @lru_cache(maxsize=1000)
 def _suggested_by(header: str, platforms: Phrases) -> tuple[tuple[Meaning, Evidence], ...]:
     """Return the meanings that a header suggests. `platforms` are those that a lane goes to."""
-    if len(header) > _LONGEST_HEADER:
+    if len(header) > LONGEST_GUESSED_HEADER:
         return ()
     found = ((meaning, _evidence_in(header, meaning, platforms)) for meaning in _meanings())
     return tuple((meaning, evidence) for meaning, evidence in found if evidence is not None)
@@ -333,7 +332,7 @@ def _evidence_in(header: str, meaning: Meaning, platforms: Phrases) -> Evidence 
         return None
     # A remark in brackets, as in "Title (max 100)", says nothing new. Beside a date it may name a place.
     bare = words_of(without_remarks(header))
-    essential = words_of(dates.without_zone(header)) if meaning.column in _TIMING else bare
+    essential = words_of(dates.without_zone(header)) if meaning.column in TIME_COLUMNS else bare
     if is_one_of(essential, meaning.names, padding):
         return Evidence.NAME
     if is_one_of(essential, meaning.hints, padding):

@@ -7,10 +7,8 @@ from core.model.text import lookup_key
 from sheets import vocabulary
 from sheets.cells import values
 from sheets.cells.columns import Layout, ReadingContext
-from sheets.recognise.guesses import Evidence, Guess, Guesser
+from sheets.recognise.guesses import LONGEST_GUESSED_HEADER, Evidence, Guess, Guesser
 from sheets.recognise.header_words import is_one_of, without_remarks, word_set, words_of
-
-_LONGEST_HEADER = 100
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ def switches(layout: Layout, guesser: Guesser, guesses: Collection[Guess]) -> It
     for at in layout.unknown:
         header, sample = layout.header[at].strip(), guesser.sample(at)
         answers = [values.answer(text) for text in sample]
-        if at in taken or len(header) > _LONGEST_HEADER or answers.count(None) >= len(answers) / 2:
+        if at in taken or len(header) > LONGEST_GUESSED_HEADER or answers.count(None) >= len(answers) / 2:
             continue
         words = words_of(without_remarks(header))
         padding = word_set(vocabulary.words("header_padding")) | word_set(vocabulary.switch_words("padding"))

@@ -11,7 +11,7 @@ from typing import TypeVar
 from core.clock import TRIES, Clock, retry
 from core.ledger import Ledger
 from core.ledger.memos import Memo
-from core.model.columns import Column
+from core.model.columns import OURS, Column
 from core.model.failures import LeaseLost, Misconfigured, NeedsPerson, Throttled, Transient
 from sheets.cells.columns import Grid, Headers, Layout, Words
 from sheets.cells.details import Details
@@ -24,6 +24,7 @@ from sheets.tables.base import CellWrites, Change, Snapshot, Stale, Table
 T = TypeVar("T")
 log = logging.getLogger("sheetcast")
 LOCK = "mirror"
+KEEPS_MOVING = "The sheet's rows keep moving while sheetcast writes."
 _QUOTA_TRIES = 10  # The waits add up to more than the minute that the quota counts.
 _MOST_REPAIRS = 6
 _BUSY_CALLS = 20
@@ -39,6 +40,11 @@ class SheetSession:
         self._ledger, self._clock = ledger, clock
         self._journal = WriteJournal(ledger, clock, headers)
         self._details = Details()
+
+    @property
+    def our_columns(self) -> list[Column]:
+        """The columns that sheetcast needs in this table. Only a live one has write tokens."""
+        return [column for column in OURS if column is not Column.WRITE_TOKEN or self.table.live]
 
     def exclusively(self, work: Callable[[], T]) -> T:
         """Run `work` while no other process may write the sheet, and again from its start after a passing fault."""
@@ -90,7 +96,7 @@ class SheetSession:
                 return snapshot
             log.warning("Rows moved while the sheet was written. Putting %d back as they were.", len(check.repairs))
             self._write_repairs(check)
-        raise Stale("The sheet's rows keep moving while sheetcast writes.")
+        raise Stale(KEEPS_MOVING)
 
     def _write_repairs(self, check: JournalCheck) -> None:
         layout, change = self.headers.layout(check.grid), Change(_with_checkboxes(check.repairs))

@@ -11,6 +11,7 @@ from sheets.cells.columns import Grid, Layout, Words
 from sheets.cells.details import CellDetails
 
 MAX_ROWS = 200_000
+RENDERS = "Renders"
 TABS = ("Calendar", "Published")
 """Our tabs other than Renders."""
 

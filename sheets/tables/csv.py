@@ -16,7 +16,7 @@ from core.model.failures import Misconfigured, NeedsPerson
 from core.model.records import Binding
 from sheets.cells.columns import Headers, Layout, Words
 from sheets.cells.details import CellDetails
-from sheets.tables.base import TABS, Change, Snapshot, Stale, TabCell
+from sheets.tables.base import RENDERS, TABS, Change, Snapshot, Stale, TabCell
 from sheets.tables.csv_text import CsvText, as_csv
 
 log = logging.getLogger("sheetcast")
@@ -45,7 +45,7 @@ class CsvTable:
         except (FileNotFoundError, ValueError, TypeError):
             binding = None
         tabs = frozenset(name for name in TABS if self._tab_path(name).exists())
-        return Snapshot(self._text.grid, self._path.name, binding, self._tab_path("Renders").exists(), tabs=tabs)
+        return Snapshot(self._text.grid, self._path.name, binding, self._tab_path(RENDERS).exists(), tabs=tabs)
 
     def read_details(self, rows: Sequence[int], last_column: int) -> list[list[CellDetails]]:
         return [[CellDetails(text) for text in self._text.grid[row]] for row in rows]
@@ -55,7 +55,7 @@ class CsvTable:
             self._rewrite(self._text.changed(change.cells, change.insert_row))
         if change.binding:
             _save(self._binding_path, json.dumps(asdict(change.binding)).encode())
-        files = {} if change.renders is None else {self._tab_path("Renders"): change.renders}
+        files = {} if change.renders is None else {self._tab_path(RENDERS): change.renders}
         files |= {self._free_tab_path(name, grid[0] if grid else ()): grid for name, grid in change.tabs.items()}
         for file, grid in files.items():
             try:

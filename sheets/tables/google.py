@@ -24,7 +24,7 @@ from sheets.cells.columns import Layout, Words, letter
 from sheets.cells.dates import serial_number
 from sheets.cells.details import CellDetails
 from sheets.tables import google_formatting as formatting
-from sheets.tables.base import MAX_ROWS, TABS, CellWrites, Change, Snapshot, Stale, TabCell, TabGrid
+from sheets.tables.base import MAX_ROWS, RENDERS, TABS, CellWrites, Change, Snapshot, Stale, TabCell, TabGrid
 
 Json = dict[str, Any]
 _SHOWN = "sheets(properties.sheetId,data(startRow,rowData.values.formattedValue))"
@@ -173,7 +173,7 @@ class GoogleTable:
                 "binding", "sheetcast", [[json.dumps(asdict(change.binding))]], formatting.new_hidden_tab
             )
         if change.renders is not None:
-            yield from self._fill_tab("renders", "Renders", change.renders, formatting.new_shown_tab)
+            yield from self._fill_tab("renders", RENDERS, change.renders, formatting.new_shown_tab)
         for name, grid in change.tabs.items():
             yield from self._fill_tab(name.lower(), name, grid, formatting.new_shown_tab)
         yield from self._renew_old_tabs(change)
@@ -182,7 +182,7 @@ class GoogleTable:
         """Give today's look to the tabs that version 0.2.0 made, which the frozen rows of its Renders give away."""
         renders = self._tabs.get(self._our_tab("renders"), {})
         if change.renders and renders.get("gridProperties", {}).get("frozenRowCount") == formatting.ONCE_FROZEN:
-            for name, grid in {"Renders": change.renders, **change.tabs}.items():
+            for name, grid in {RENDERS: change.renders, **change.tabs}.items():
                 yield from formatting.phone_layout(self._our_tab(name.lower()), grid)
 
     def _fill_tab(

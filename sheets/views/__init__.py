@@ -1,1 +1,1 @@
-"""Our own tabs. Each is a pure function that gives a grid."""
+"""Our own tabs. Each is laid out by a pure function that gives a grid, and `tabs.py` gathers what they need."""

@@ -13,6 +13,7 @@ from core.queue.verdict import Verdict
 from core.wording import overview
 from core.wording.common import Today, abridged
 from core.wording.overview import Outlook, QueueLine, queue_lines
+from sheets.cells.columns import MAX_CELL
 from sheets.tables.base import TabCell, TabGrid
 
 MAX_OPEN = 1000
@@ -25,7 +26,6 @@ _LINES_IN_FULL = 50
 _CHARACTERS_IN_FULL = 5000
 _CHARACTERS_CUT_SHORT = 100
 _CHARACTERS_OF_ALL_SCRIPTS = 150_000
-_LONGEST_CELL = 50_000
 
 
 def renders_grid(
@@ -68,7 +68,7 @@ def _open_lines(queue: Queue, ahead: Outlook, zone: tzinfo) -> list[list[TabCell
         of_topic = [[*_cells(line, zone), *words] for line in queue_lines(account(verdict), ahead, queue.names)]
         # A script is there to be copied, so it is shown whole or not at all.
         script = verdict.topic.render.script if verdict.topic and verdict.topic.render else ""
-        if script and words and of_topic and len(script) <= min(room_for_scripts, _LONGEST_CELL):
+        if script and words and of_topic and len(script) <= min(room_for_scripts, MAX_CELL):
             of_topic[0].append(script)
             room_for_scripts -= len(script)
         lines += of_topic

@@ -11,13 +11,12 @@ from core.ledger.followups import Published
 from core.ledger.memos import Memo
 from core.open_problems import open_problems
 from core.queue.state import Queue
-from sheets.tables.base import Snapshot, TabCell, TabGrid
+from sheets.tables.base import RENDERS, Snapshot, TabCell, TabGrid
 from sheets.views.calendar import calendar_grid
 from sheets.views.renders import MAX_RECENT, renders_grid
 
-RENDERS = "Renders"
 SHOWN = Memo[dict[str, str]]("tabs", {})
-"""A hash of each as it was last written."""
+"""A hash of each of our tabs as it was last written."""
 
 
 @dataclass(frozen=True)
