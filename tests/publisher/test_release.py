@@ -166,7 +166,7 @@ def test_cells_override_the_lanes_details_until_the_slot(start):
     staged = video(project, "A")
     assert (staged.snippet["categoryId"], staged.status["selfDeclaredMadeForKids"]) == ("27", False)
     assert staged.status["containsSyntheticMedia"]
-    for cell, text in {"category": "Pets and animals", "made_for_kids": "", "synthetic_media": ""}.items():
+    for cell, text in {"category": "Pets and animals", "made_for_kids": "", "synthetic_media": "no"}.items():
         project.type("A", cell, text)
     publish_at(project, 9)
     assert (staged.snippet["categoryId"], staged.status["selfDeclaredMadeForKids"]) == ("15", True)
