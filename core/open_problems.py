@@ -17,6 +17,7 @@ from core.queue.state import LaneState, Queue
 from core.queue.verdict import Verdict
 from core.wording import problems as wording
 from core.wording.common import Today, listed
+from core.wording.delivery import UNCERTAIN_PREFIX
 from core.wording.notes import worded
 from core.wording.rows import trouble_in_words
 
@@ -71,7 +72,7 @@ def _about_intent(kind: Kind, intent: Intent, troubles: Troubles) -> Alert:
     facts = {
         "topic": troubles.topics.get(intent.row_id, "")[:200],
         "lane": intent.lane,
-        "reason": intent.reason.removeprefix("Uncertain. "),
+        "reason": intent.reason.removeprefix(UNCERTAIN_PREFIX),
         "intent": intent.id,
     }
     return Alert(kind, facts, intent.row_id, about=str(intent.id))

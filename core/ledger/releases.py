@@ -10,7 +10,7 @@ from core.ledger.database import Database
 from core.ledger.schema import intents, requests, stamps
 from core.model.lanes import EARLY_STAMP, REQUEST_LIFE, KeyPrefix, Request, Slot, Stamp
 from core.model.records import Intent
-from core.model.states import OPEN_INTENTS, IntentState
+from core.model.states import OPEN_INTENTS, UNSETTLED_INTENTS
 
 _NOT_CALLED_OFF = stamps.c.called_off_at == 0
 
@@ -159,7 +159,7 @@ class Releases:
 
     def unfinished_request(self, lane: str) -> str | None:
         """Return the key of a request that came without `--key`, and whose release has not been seen through."""
-        is_going_out = intents.c.state.in_((IntentState.EXECUTING, IntentState.UNCERTAIN, IntentState.RELEASING))
+        is_going_out = intents.c.state.in_(UNSETTLED_INTENTS)
         query = (
             select(requests.c.slot)
             .select_from(requests.outerjoin(stamps, _is_its_stamp()).outerjoin(intents))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from core.model.cell_types import Items
 from core.model.columns import COLUMNS, Column, SentWith, columns_sent_with
 from core.model.content import Content, Render
+from core.model.lanes import AUDIENCES
 from core.model.records import MARKER_PREFIX, Intent
 
 Cells = Mapping[Column, str]
@@ -14,7 +15,6 @@ TEXT = columns_sent_with(SentWith.TEXT)
 DETAILS = columns_sent_with(SentWith.DETAILS)
 EXTRAS = columns_sent_with(SentWith.EXTRAS)
 _SENT = {column: COLUMNS[column] for group in SentWith for column in columns_sent_with(group)}
-_MOST_HIDDEN_FIRST = ("private", "unlisted", "public")
 
 
 class Update(NamedTuple):
@@ -101,4 +101,4 @@ def assumed(intent: Intent, cells: Cells) -> Cells:
 def would_show_more(intent: Intent, cells: Cells) -> bool:
     """Say whether the privacy cell would open the video to more people than were last seen to have it."""
     seen, wanted = intent.metadata_seen.get(Column.PRIVACY), cells[Column.PRIVACY]
-    return seen in _MOST_HIDDEN_FIRST and wanted in _MOST_HIDDEN_FIRST[_MOST_HIDDEN_FIRST.index(seen) + 1 :]
+    return seen in AUDIENCES and wanted in AUDIENCES[AUDIENCES.index(seen) + 1 :]

@@ -78,6 +78,8 @@ INTENT_MOVES: dict[IntentState, set[IntentState]] = {
 
 OPEN_TOPICS = (T.RENDERING, T.RENDERED)
 OPEN_INTENTS = (I.PENDING, I.EXECUTING, I.UNCERTAIN, I.SUBMITTED, I.VERIFIED, I.RELEASING)
+UNSETTLED_INTENTS = (I.EXECUTING, I.UNCERTAIN, I.RELEASING)
+"""In these states a step may have been taken on the platform, and its outcome is not yet recorded."""
 
 
 def topic_state_after(intents: set[IntentState], *, has_render: bool) -> TopicState:

@@ -42,8 +42,6 @@ class LaneAccount:
     lane: str
     destination: str
     intent: Intent | None
-    is_named: bool
-    """The row asks to go out here, and has not yet."""
     is_queued: bool
     held_by: Problem | None
     """What in the sheet holds it on this lane alone, or why a follower goes without it."""
@@ -163,7 +161,6 @@ def _on_lane(verdict: Verdict, destination: str) -> LaneAccount:
         rules.name if rules else former_name,
         destination,
         intent,
-        is_named=rules is not None,
         is_queued=rules is not None and verdict.is_queued_on(rules),
         held_by=verdict.lane_problems.get(destination),
         audience=_audience(verdict, destination),
@@ -174,7 +171,7 @@ def _on_lane(verdict: Verdict, destination: str) -> LaneAccount:
 
 def _left_out(verdict: Verdict) -> list[LaneAccount]:
     return [
-        LaneAccount(lane.name, lane.destination, None, is_named=False, is_queued=False, held_by=why, setback=None)
+        LaneAccount(lane.name, lane.destination, None, is_queued=False, held_by=why, setback=None)
         for lane, why in verdict.left_out
     ]
 

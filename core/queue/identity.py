@@ -21,6 +21,7 @@ class Twin(NamedTuple):
     fingerprint: str
     word: Status
     is_ticked: bool
+    """This counts only in comparing twins: two that differ in their tick are no exact copies."""
 
 
 def original_among(twins: Sequence[Twin], topic: str, fingerprint: str) -> int | None:

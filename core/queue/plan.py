@@ -10,7 +10,7 @@ from typing import NamedTuple
 from core.model.health import Condition
 from core.model.lanes import LaneWork, Slot
 from core.model.records import Intent
-from core.model.states import IntentState, IntentTrouble
+from core.model.states import UNSETTLED_INTENTS, IntentState, IntentTrouble
 from core.queue.buffer import next_claims
 from core.queue.forecast import unapproved_turns
 from core.queue.lineup import NOTHING, Supposition, TurnState, day_of, lineup
@@ -19,7 +19,6 @@ from core.queue.verdict import Verdict
 
 CREATOR = ""
 """The Creator's name in an agenda, which no lane can have."""
-_UNSETTLED = (IntentState.EXECUTING, IntentState.UNCERTAIN, IntentState.RELEASING)
 # Enough to get past the turns of a large batch that are all due now.
 _TURNS_TO_A_WAKE = 5000
 
@@ -92,7 +91,7 @@ def would_send(intent: Intent, lane: LaneState) -> bool:
     if intent.state in (IntentState.PENDING, IntentState.VERIFIED):
         return True
     is_sent_again = lane.rules.staged and intent.setbacks > 0 and intent.trouble is not IntentTrouble.UNCERTAIN
-    return is_sent_again and intent.state in _UNSETTLED
+    return is_sent_again and intent.state in UNSETTLED_INTENTS
 
 
 def _ids_to_pass_over_in_this_try(queue: Queue, lane: LaneState, now: datetime) -> list[int]:
@@ -118,11 +117,11 @@ def _actions(queue: Queue, lane: LaneState, now: datetime, attempts: Attempts, s
     begun = [
         Action(Goal.FINISH, lane, verdict, intent)
         for verdict, intent in _open_intents(queue, lane)
-        if intent.state in (*_UNSETTLED, IntentState.SUBMITTED)
+        if intent.state in (*UNSETTLED_INTENTS, IntentState.SUBMITTED)
         if not intent.leased and intent.id not in looked_into
     ]
     # What a crash left behind may be first in line, so it is settled before a turn is given to anything else.
-    if unsettled := [action for action in begun if action.intent.state in _UNSETTLED]:
+    if unsettled := [action for action in begun if action.intent.state in UNSETTLED_INTENTS]:
         return unsettled
     turns = list(_due_turns(queue.verdicts, lane, now, attempts, suppose))
     in_turn = {action.intent.id for action in turns}

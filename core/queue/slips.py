@@ -12,6 +12,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from core.model.columns import AT_REST, Column, Status
+from core.model.lanes import AUDIENCES
 from core.model.memory import (
     DUE,
     FORMULA,
@@ -29,7 +30,7 @@ from core.queue.changed_rows import DECLARATIONS, ChangedRow, Changes, Watched, 
 
 _WAITING = ("", Status.UNUSED)
 _GOING = (*_WAITING, Status.CLAIMED, Status.FAILED)
-_AUDIENCES = {"private": 1, "unlisted": 2, "public": 3}
+_WIDTHS = {audience: width for width, audience in enumerate(AUDIENCES, start=1)}
 _DECLARED = {YES: 2, "": 1, NO: 0}
 
 
@@ -234,7 +235,7 @@ def _is_looser_once_out(edit: Edit, past: LastSeen, watched: Watched) -> bool:
 
 def _is_wider(old: str, new: str, watched: Watched) -> bool:
     blanks = watched.default_privacies
-    return any(_AUDIENCES.get(new or blank, 0) > _AUDIENCES.get(old or blank, 0) for blank in blanks)
+    return any(_WIDTHS.get(new or blank, 0) > _WIDTHS.get(old or blank, 0) for blank in blanks)
 
 
 def _was_stopped(step: _Step) -> bool:

@@ -1,1 +1,1 @@
-"""Every sentence that an editor reads. Each is in the sheet's own headers and status words, and says what to do."""
+"""The sentences that editors read, in the sheet's own headers and status words. Adapters word their own failures."""

@@ -14,10 +14,11 @@ RECORDS_LOST = "sheetcast's records of it were lost, and it was not found on the
 FILE_IS_ANOTHER_VIDEO_NOW = "no longer names the video that went out. Give that video, under a new name."
 KILLED = "sheetcast was killed while it rendered this row. The video may need more memory than the machine has."
 NOT_A_FILE = "names a folder. Name a file."
+UNCERTAIN_PREFIX = "Uncertain. "
 
 
 def uncertain(why: str) -> str:
-    return f"Uncertain. {why}"
+    return UNCERTAIN_PREFIX + why
 
 
 def paste_its_link(header: str) -> str:
