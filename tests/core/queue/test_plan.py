@@ -87,14 +87,20 @@ def test_an_asap_lane_is_paced_by_the_timetable_beside_it(start):
 
 
 def test_a_batch_on_an_asap_lane_is_not_lined_up_again_for_each_release(tmp_path, monkeypatch):
-    names = [f"Topic {number}" for number in range(40)]
-    project = Project(tmp_path, topics(*names), creator={"workers": 40, "buffer": 40}).set_up()
-    project.create()
     asked, is_queued_on = [], Verdict.is_queued_on
     monkeypatch.setattr(Verdict, "is_queued_on", lambda row, lane: asked.append(row) or is_queued_on(row, lane))
-    project.publish()
-    assert project.public() == sorted(names)
-    assert len(asked) < 25 * len(names)
+
+    def questions_per_row(size):
+        names, folder = [f"Topic {number}" for number in range(size)], tmp_path / str(size)
+        folder.mkdir()
+        project = Project(folder, topics(*names), creator={"workers": size, "buffer": size}).set_up()
+        project.create()
+        asked.clear()
+        project.publish()
+        assert project.public() == sorted(names)
+        return len(asked) / size
+
+    assert questions_per_row(24) <= questions_per_row(8) + 1
 
 
 def test_renders_whose_files_are_gone_fill_no_buffer(start):
