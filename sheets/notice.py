@@ -111,6 +111,7 @@ def notice(
     changes = replace(
         changes,
         counter_went_back=counter_went_back or (not is_live and bool(changes.rows) and _has_old_claims(ledger, sheet)),
+        is_a_file=not is_live,
         spans_many_reads=memory.is_out_of_date,
         lost_a_column=bool(lost),
         still_lacks_a_column=bool(missing),

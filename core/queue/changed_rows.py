@@ -86,6 +86,8 @@ class Changes:
     words_without_an_id: Collection[str] = field(default_factory=frozenset)
     """The topics of the rows that can't be remembered yet, since they have no id of their own."""
     counter_went_back: bool = False
+    is_a_file: bool = False
+    """Whether the sheet is a file. An old copy of one brings no counter with it, and may have no ids."""
     spans_many_reads: bool = False
     """Whether another ledger has read the sheet since, and found each change to be typing or put it in a note."""
     lost_a_column: bool = False

@@ -27,6 +27,7 @@ from core.model.memory import (
 )
 from core.model.states import OPEN_TOPICS, TopicState
 from core.queue.changed_rows import DECLARATIONS, ChangedRow, Changes, Watched, find_pasts, find_repeats
+from core.queue.typos import respellings
 
 _WAITING = ("", Status.UNUSED)
 _GOING = (*_WAITING, Status.CLAIMED, Status.FAILED)
@@ -125,8 +126,17 @@ def _rows_of_unknown_past(
         return {step.row.row_id for step in steps if not step.past.in_sheet}
     new = [step.row for step in steps if step.row.row_id not in pasts and not step.is_repeat]
     known_words = _ids_by_words(changes) if is_slip else {}
-    displaced = _displaced_values(changes, pasts)
-    return {row.row_id for row in new if row.words in known_words or as_kept(row.topic) in displaced}
+    vanished = _vanished_topics(changes, pasts)
+    # After a shift sideways, one of a vanished topic's other cells poses as a topic.
+    displaced = {value for past in vanished for cell, value in past.cells.items() if cell != Column.TOPIC}
+    # Whoever mends a typo in a file that they have had open saves it without the ids that were written meanwhile.
+    sent = [past.words for past in vanished if changes.is_a_file and (past.is_taken or past.has_gone_out)]
+    respelled = respellings((row.words for row in new), sent)
+    return {
+        row.row_id
+        for row in new
+        if row.words in known_words or row.words in respelled or as_kept(row.topic) in displaced
+    }
 
 
 def confirmed(past: LastSeen, watched: Watched) -> LastSeen:
@@ -304,11 +314,10 @@ def _ids_by_words(changes: Changes) -> dict[str, set[str]]:
     return ids
 
 
-def _displaced_values(changes: Changes, pasts: Mapping[str, LastSeen]) -> set[str]:
-    """Return the cells of the topics that have just vanished. After a shift sideways, one of them poses as a topic."""
+def _vanished_topics(changes: Changes, pasts: Mapping[str, LastSeen]) -> list[LastSeen]:
+    """Return the topics that were in the sheet at the last read, and that no row is now."""
     followed = {past.row_id for past in pasts.values()}
-    vanished = (past for row_id, past in changes.before.items() if past.in_sheet and row_id not in followed)
-    return {value for past in vanished for cell, value in past.cells.items() if cell != Column.TOPIC}
+    return [past for row_id, past in changes.before.items() if past.in_sheet and row_id not in followed]
 
 
 # What is remembered

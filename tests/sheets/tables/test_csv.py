@@ -148,7 +148,14 @@ def test_an_old_copy_saved_with_a_typo_mended_republishes_nothing(project, path)
     for topic in ("Ivy on wals", "Ivy on walls"):
         path.write_text(f"{HEADER}{topic}\n")
         project.cycle()
-    assert project.uploaded() == ["Ivy on wals"] and "older version" in path.read_text()
+    assert project.uploaded() == ["Ivy on wals"] and "older than your last changes" in path.read_text()
+
+
+def test_a_new_list_saved_over_the_file_goes_out_unasked(project, path):
+    for topic in ("Ivy on Monday", "Ivy on Tuesday"):
+        path.write_text(f"{HEADER}{topic}\n")
+        project.cycle()
+    assert project.uploaded() == ["Ivy on Monday", "Ivy on Tuesday"]
 
 
 def test_an_old_copy_lifts_no_hold(project, path):
