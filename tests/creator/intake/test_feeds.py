@@ -22,10 +22,7 @@ def test_only_new_entries_get_rows_and_the_manual_shows_their_message(serve, fee
     assert listed(project.cycle(2)) == ["Moss drinks the fog", "Ferns unroll"] and project.renderer.rendered == []
     assert project.row("Moss drinks the fog")["source"] == "https://news.example/2\nIt is soft."
     (message,) = project.sent("New in the sheet")
-    shown = message.text
-    for row in project.rows():
-        shown = shown.replace(row["row_id"], "src...")
-    assert ("text", shown + "\n") in CODE_BLOCK.findall((ROOT / "docs/sources.md").read_text(encoding="utf-8"))
+    assert ("text", message.text + "\n") in CODE_BLOCK.findall((ROOT / "docs/sources.md").read_text(encoding="utf-8"))
 
 
 def test_a_row_does_not_return_after_a_rewording_a_new_name_or_a_new_address(start, feed):
