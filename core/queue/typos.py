@@ -1,4 +1,4 @@
-"""Finding the topics that are known ones with a typo mended. That is a reason to ask, and never decides what a row is."""
+"""Finding known topics with a typo mended. That is a reason to ask, and never decides which topic a row is."""
 
 from collections import defaultdict
 from collections.abc import Iterable
