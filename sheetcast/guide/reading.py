@@ -26,6 +26,7 @@ _MOST_QUESTIONS_OF_A_KIND = 12
 _MOST_KINDS = 6
 _LEFT_ALONE = "ignore"
 _MEANINGS = {Status.UNUSED.value: "Waiting", Status.USED.value: "Out", Status.HOLD.value: "On hold"}
+_WHAT_READING_DOES = {Column.URL: "Use it: a row with a link there is out, and new links go there"}
 _HEADERS_OF_KINDS = {"format", "formato", "type", "tipo", "typ", "kind", "art"}
 _WORDS_FOR_KINDS = {"short", "shorts", "long", "reel", "reels"}
 _MONTHS = {name.casefold() for name in calendar.month_name if name}
@@ -162,6 +163,11 @@ class _Agreement:
         lines += [f"  {quoted(header):<24} is read as {column}" for column, header in self._in_use().items()]
         for word, texts in proposal.words.items():
             lines += [f"  {quoted(text):<24} means {_MEANINGS[word].lower()}" for text in texts]
+        in_doubt = dict.fromkeys([*(guess.header for guess in proposal.unsure_columns), *proposal.other_statuses])
+        if in_doubt:
+            lines.append(
+                f"It is not sure of {listed([quoted(header) for header in in_doubt])}, and asks about that next."
+            )
         return "\n".join(lines)
 
     def _ask_for_topics(self, headers: Iterable[str]) -> str:
@@ -238,10 +244,10 @@ class _Agreement:
         return []
 
     def _settle_doubt(self, guess: Guess) -> None:
-        choices = {"hold": "Put the rows that it would change on hold", _LEFT_ALONE: "Leave it alone"}
+        choices = {"hold": "Decide later: the rows that it may concern wait", _LEFT_ALONE: "Leave it alone"}
         can_be_read = guess.meaning.proposed and not guess.may_name_a_place and guess.column is not Column.LANES
         if can_be_read and self._headers.layout(self._grid).at.get(guess.column) is None:
-            choices[guess.column.value] = f"Read it as {guess.column}"
+            choices[guess.column.value] = _WHAT_READING_DOES.get(guess.column, f"Read it as {guess.column}")
         seems = cell_wording.what_a_column_seems(guess.header, guess.column).partition(", but")[0]
         answer = self._talk.choose(f"doubt.{guess.header}", f"{seems}. What should sheetcast do?", choices)
         if answer == _LEFT_ALONE:

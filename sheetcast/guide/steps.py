@@ -11,6 +11,7 @@ from core.model.columns import Column, Status
 from core.model.failures import Failure
 from core.queue.forecast import releases_ahead
 from core.wording.common import count, listed, quoted
+from publisher.context import one_per_destination
 from publisher.lanes.social.platforms import PLATFORMS
 from sheetcast.commands import repair, setup
 from sheetcast.commands.doctor import require_all_well
@@ -147,11 +148,15 @@ def _holding(state: SheetState, topics: set[str]) -> Change | None:
 
 def _record_what_is_out(talk: Conversation, app: App) -> None:
     on_youtube = (lane for lane in app.lanes.values() if lane.settings.youtube_channel is not None)
-    lane = next(on_youtube, app.lanes[app.settings.default_lanes[0]])
+    first = next(on_youtube, app.lanes[app.settings.default_lanes[0]])
+    others = [lane for lane in one_per_destination(app.lanes.values()) if lane.destination != first.destination]
     talk.tell("Recording the videos that are already out...")
+    # Each lane refuses the links to other platforms. Only what the last one refuses was taken by none.
+    adopted = sum(repair.adopt_linked_rows(app, lane, lambda refusal: None) for lane in others)
     refused: list[str] = []
-    if adopted := repair.adopt_linked_rows(app, lane, refused.append):
-        talk.tell(f"Recorded {count(adopted, 'video')}.")
+    adopted += repair.adopt_linked_rows(app, first, refused.append)
+    if adopted:
+        talk.tell(f"Recorded {count(adopted, 'link')}.")
     if refused:
         talk.tell(f"Not recorded: {count(len(refused), 'link')}. Such a row is left as it is. The first:\n{refused[0]}")
 

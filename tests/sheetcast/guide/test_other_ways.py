@@ -251,3 +251,25 @@ def test_a_length_that_a_platform_would_refuse_is_refused_at_once():
     assert kinds._length(["youtube"], "8 minutes") == "8m"
     with pytest.raises(Misconfigured, match="X takes"):
         kinds._length(["youtube", "x"], "8m")
+
+
+def test_old_links_are_recorded_on_their_own_platforms_and_posted_nowhere(person):
+    rows = [
+        ["Idea", "Done?", "Link to post"],
+        ["Moss", "posted", "https://www.tiktok.com/@garden/video/71"],
+        ["Ferns", "posted", "https://www.instagram.com/reel/Rx2/"],
+        ["Ivy", "", "https://www.instagram.com/reel/Rx3/"],
+        ["Oaks", "posted", "https://x.com/garden/status/74"],
+        ["Lichen", "to do"],
+    ]
+    someone = person(rows)
+    ended = someone.init({"goes to": "tiktok, instagram", "Link to post column": "url"})
+    assert 'It is not sure of "Link to post", and asks about that next' in ended.out
+    assert "Recorded 3 links" in ended.out and "Not recorded: 1 link" in ended.out and "Row 5, Oaks" in ended.out
+    assert "Would publish 1 of 5 rows" in ended.out and '"Lichen", on TikTok and Instagram' in ended.out
+    project = someone.project
+    project.folder, project.table = someone.folder, someone.settings
+    ferns, ivy = (project.row(topic, "idea")["row_id"] for topic in ("Ferns", "Ivy"))
+    with project.worker() as app:
+        intents = app.ledger.intents.of([ferns, ivy])
+    assert [(intent.lane, intent.state) for intent in intents] == 2 * [("instagram", "released")]
