@@ -12,6 +12,7 @@ from tests.drill.messages import (
     is_about_a_stop,
     is_about_supply,
     is_about_the_render_limit,
+    is_about_topics_that_left,
     is_reminder,
     title_of,
 )
@@ -145,6 +146,8 @@ class Bounds:
             return True
         if is_about_a_doubt(text):  # One that was disproved has ended, and the next try may cause another.
             return any(topic.name in text and tries > times_told for topic, tries in self.tries.items())
+        if is_about_topics_that_left(text):  # Each is named once.
+            return all(text != other for _, other in self._told)
         # An editor who makes room or adds a topic can end a problem of the whole queue, or bring one back.
         is_about_the_queue = is_about_the_render_limit(text) or is_about_supply(text) or is_about_a_stop(text)
         days = (self._clock.now() - self._began_at) // _DAY

@@ -137,7 +137,7 @@ class History:
             return
         # A row that is finished may still have a question in its note, and a doubt outlasts its row.
         self._operator.settle(self._accidents)
-        self._operator.drop_unwanted_doubts(messages)
+        self._operator.answer_doubts_without_a_row(messages)
         self.run("publish")
         for text in self._messages_a_day_later():
             self._judge.find(BREACH, f"a problem has outlived its cause: {text}")

@@ -1,5 +1,7 @@
 """How a reader of the chat tells one kind of message from another: by the titles that the runbook lists."""
 
+IS_REWORDED = "the same video in other words"
+"""From the note on a row whose topic has other words than those that went out."""
 _REMINDER = "Reminder. "
 _LACK_OF_TOPICS = ("Queue empty", "Fewer than three days of topics")
 
@@ -23,6 +25,10 @@ def is_a_summary(text):
 
 def is_about_a_failed_render(text):
     return title_of(text).startswith("The render failed")
+
+
+def is_about_topics_that_left(text):
+    return title_of(text).startswith("These topics will not go out")
 
 
 def is_about_a_doubt(text):

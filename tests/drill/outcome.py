@@ -5,7 +5,7 @@ from collections import Counter
 from datetime import datetime, timedelta
 
 from tests.drill.meaning import Wish
-from tests.drill.messages import is_about_the_render_limit
+from tests.drill.messages import IS_REWORDED, is_about_the_render_limit
 from tests.drill.tally import BREACH, LOSS
 
 _EARLY = timedelta(minutes=10)
@@ -158,6 +158,7 @@ class Outcome:
             "the lane can't take it": "Change the video" in row.note and topic.is_too_small,
             "render failed": "render failed" in topic.causes and row["status"] == "failed",
             "changed after the render": any(cut.made_from != said.made_from for cut in cuts) and "keep" in row.note,
+            "reworded as it went out": row["topic"] != topic.name and IS_REWORDED in row.note,
             "time passed": date
             and "publish_at" in row.note
             and (date <= self.calm_since or not said.approved or said["series"] or is_limited or topic.causes),

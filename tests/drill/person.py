@@ -4,6 +4,7 @@ import re
 from itertools import count
 
 from tests.drill.meaning import Wish
+from tests.drill.messages import IS_REWORDED
 from tests.drill.tally import BREACH
 from tests.drill.world import CHAT, OPERATOR
 
@@ -43,12 +44,17 @@ class Operator:
         for row in self._sheet.rows():
             self._mend(row)
 
-    def drop_unwanted_doubts(self, messages):
+    def answer_doubts_without_a_row(self, messages):
         """Answer each message about an uncertain item whose row has since been deleted or marked used by hand."""
         for text in messages:
             topics = [topic for words, topic in self._sheet.by_words.items() if words in text]
-            if (command := _RESOLVE.search(text)) and all(topic.wish is not Wish.GO for topic in topics):
+            if not (command := _RESOLVE.search(text)):
+                continue
+            platform = self._world.lanes[command[1].split()[-1]].platform
+            if all(topic.wish is not Wish.GO for topic in topics):
                 self._history.run(f"{command[1]} --drop")
+            elif out := [topic for topic in topics if (platform, topic) in self._judge.released]:
+                self._history.run(f"{command[1]} {self._found(platform, out[0])}")
 
     def _lane(self):
         return self._rng.choice([*self._world.lanes])
@@ -258,7 +264,7 @@ class Operator:
                 type_(row, "status", "keep")
         elif (row["status"] in ("used", "hold") or "didn't write" in note) and not is_out:
             type_(row, "status", "unused")
-        elif "still that video" in note:
+        elif "still that video" in note or (is_out and IS_REWORDED in note):
             self._editor.ask_again(row, "keep")
         elif right_id := _RIGHT_ID.search(note):
             type_(row, "row_id", right_id[1].rstrip("."))
