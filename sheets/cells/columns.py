@@ -23,6 +23,7 @@ HEADER_WITHIN = 30
 """The number of rows at the top in which the header is looked for first. Title rows and blank rows may precede it."""
 TIME_COLUMNS = (Column.PUBLISH_AT, Column.PUBLISH_TIME, Column.TIMEZONE)
 """Together these give the one time at which a row is to go out."""
+_KEEP_A_ROW_BACK = (*TIME_COLUMNS, Column.APPROVED, Column.PRIVACY, Column.LANES)
 _LONGEST_HEADER = 200
 _ASKS_FOR_SOMETHING = (Status.UNUSED, Status.REDO, Status.KEEP, Status.UPDATE)
 
@@ -209,8 +210,9 @@ class Headers:
         ignored = set(map(plain_header, ignore))
         self._columns = {column.value: column for column in Column if column not in theirs and column not in ignored}
         self._columns |= {plain_header(name): column for column, name in theirs.items()}
-        # Whoever gave our column another header has decided about the one with our own.
-        self._settled = ignored | set(theirs)
+        # Whoever gave our column another header has decided about the one with our own. But one that would keep a row
+        # back may have been added since, by an editor who follows the manual.
+        self._settled = ignored | set(theirs).difference(_KEEP_A_ROW_BACK)
         lane_urls = _lane_url_headers(self.context.platforms)
         self._lane_urls = {header: column for header, column in lane_urls.items() if header not in ignored}
         lane_captions = {plain_header(f"{lane} caption"): lane for lane in self.context.platforms}

@@ -160,3 +160,14 @@ def test_a_column_added_later_holds_its_rows_until_its_header_is_changed(start):
     assert project.cycle().uploaded() == ["Ferns"] and "Visibility" in project.row("Moss")["note"]
     project.tab.set(1, "Visibility", "privacy")
     assert [video.privacy for video in project.cycle().channel.videos] == ["public", "unlisted"]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "cell"),
+    [("publish_at", "Post date", "2027-01-08 12:00"), ("privacy", "Who", "private"), ("lanes", "Where", "shade")],
+)
+def test_a_column_with_our_header_keeps_a_row_back_though_the_settings_name_another(ours, theirs, cell):
+    cells = {theirs: ["", ""], ours: [cell, ""]}
+    held, free = holds(cells, columns={ours: theirs})
+    assert ours in held and not free
+    assert holds(cells, columns={ours: theirs}, ignore=[ours]) == ["", ""]
