@@ -127,11 +127,8 @@ def _rows_of_unknown_past(
     new = [step.row for step in steps if step.row.row_id not in pasts and not step.is_repeat]
     known_words = _ids_by_words(changes) if is_slip else {}
     vanished = _vanished_topics(changes, pasts)
-    # After a shift sideways, one of a vanished topic's other cells poses as a topic.
-    displaced = {value for past in vanished for cell, value in past.cells.items() if cell != Column.TOPIC}
-    # Whoever mends a typo in a file that they have had open saves it without the ids that were written meanwhile.
-    sent = [past.words for past in vanished if changes.is_a_file and (past.is_taken or past.has_gone_out)]
-    respelled = respellings((row.words for row in new), sent)
+    displaced = _displaced_values(vanished)
+    respelled = _respelled_in_a_file(new, vanished) if changes.is_a_file else set()
     return {
         row.row_id
         for row in new
@@ -318,6 +315,17 @@ def _vanished_topics(changes: Changes, pasts: Mapping[str, LastSeen]) -> list[La
     """Return the topics that were in the sheet at the last read, and that no row is now."""
     followed = {past.row_id for past in pasts.values()}
     return [past for row_id, past in changes.before.items() if past.in_sheet and row_id not in followed]
+
+
+def _displaced_values(vanished: Sequence[LastSeen]) -> set[str]:
+    """Return the cells of those topics. After a shift sideways, one of them poses as a topic."""
+    return {value for past in vanished for cell, value in past.cells.items() if cell != Column.TOPIC}
+
+
+def _respelled_in_a_file(new: Sequence[ChangedRow], vanished: Sequence[LastSeen]) -> set[str]:
+    """Return the new words that may be a sent topic's. A file that was kept open is saved without its newest ids."""
+    sent = (past.words for past in vanished if past.is_taken or past.has_gone_out)
+    return respellings((row.words for row in new), sent)
 
 
 # What is remembered
