@@ -1,5 +1,6 @@
 """Each main safeguard, and how the drill takes it out to show that its absence is noticed."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import NamedTuple
@@ -26,6 +27,9 @@ from sheets.safe.misplaced import Damage
 from sheets.sync import SheetSync
 from tests.drill import history, lasting
 from tests.drill.scenes import Mix
+from tests.drill.timetable import Lane
+from tests.drill.world import Scene, world_on
+from tests.support.project import topics
 
 
 class Removal(NamedTuple):
@@ -36,11 +40,36 @@ class Removal(NamedTuple):
     """The troubles that it guards against. Histories with these alone show the harm sooner."""
     outage: str | None = None
     """In place of a mix, the lasting trouble that it guards against."""
+    story: Callable | None = None
+    """In place of a mix, one order of events that random histories too seldom meet."""
 
     def findings(self, bench, seed):
+        if self.story:
+            return self.story(bench, seed)
         if self.outage:
             return lasting.play(bench, seed, outage=self.outage).findings
         return history.play(bench, seed, mix=self.mix).findings
+
+
+def _crash_and_restore_a_backup(bench, seed):
+    """The backup is from just before a store's checkpoint, and the worker dies just after it has submitted."""
+    with world_on(bench, Scene(topics("Moss"), {"store": Lane("store")}), seed) as world:
+        backups = []
+
+        def interfere(service, name, phase):
+            if (name, phase) == ("prepare", "before"):
+                backups.append(bench.backup())
+            if (name, phase) == ("submit", "after"):
+                world.crash()
+
+        world.run("create")
+        world.interfere = interfere
+        world.run("publish")
+        world.interfere = lambda *_: None
+        bench.restore(backups[0])
+        world.clock.advance(minutes=70)
+        world.run("publish")
+    return list(world.judge.findings)
 
 
 def _absence_as_proof(lane):
@@ -129,7 +158,7 @@ REMOVALS = {
     ),
     "the alert outbox": Removal("stuck", _without(Outbox, "_insert"), Mix(["reject"], **_IN_THE_STORE)),
     "the counter raised after the checkpoint": Removal(
-        _TWICE, _without(Driver, "raise_counter"), Mix(["crash"], loses_ledger=True, **_IN_THE_STORE)
+        _TWICE, _without(Driver, "raise_counter"), story=_crash_and_restore_a_backup
     ),
     "the memory of used rows": Removal(
         "marked used or deleted", patch("sheets.sync.record", lambda *_: None), _after("used row set back")

@@ -30,6 +30,10 @@ def test_the_drill_notices_a_missing_safeguard(bench):
     assert "share a slot" in first_catch(bench, "the slot's stamp", range(100))[1]
 
 
+def test_only_the_counter_stops_a_backup_from_just_before_the_checkpoint(bench):
+    assert "more than once" in first_catch(bench, "the counter raised after the checkpoint", [0])[1]
+
+
 def test_a_crashed_worker_commits_and_sends_nothing_more(bench):
     with world_on(bench, Scene(topics("Moss"), {"youtube": Lane("youtube")})) as world:
         at_death = []
