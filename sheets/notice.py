@@ -182,10 +182,17 @@ def record_edits(ledger: Ledger, sheet: Sheet, noticed: Noticed) -> bool:
         or links_elsewhere(sheet.cells.link(sheet.by_id[row_id], Column.URL), intents)
     ]
     ids += [row.row_id for row in noticed.comparison.rows if row.has_a_lapsed_tick]
-    # A row that is examined has a note, which it takes along to another id.
+    return keep_examining(ledger, [*ids, *_ids_of_rows_with_a_note(ledger, changes)])
+
+
+def _ids_of_rows_with_a_note(ledger: Ledger, changes: Changes) -> list[str]:
+    """Return the ids of the changed rows that were examined, or that have taken a question along to another id."""
     examined = set(ledger.memos.get(EDITED)) if changes.rows else ()
     noted = {old.topic for old in changes.before.values() if old.row_id in examined}
-    return keep_examining(ledger, [*ids, *(row.row_id for row in changes.rows if row.topic in noted)])
+    asked_under = {old.topic: old.row_id for old in changes.before.values() if old.needs_a_note}
+    return [
+        row.row_id for row in changes.rows if row.topic in noted or asked_under.get(row.topic, row.row_id) != row.row_id
+    ]
 
 
 # The rows

@@ -47,3 +47,7 @@ def test_a_crashed_worker_commits_and_sends_nothing_more(bench):
         world.interfere = interfere
         world.run("publish")
         assert at_death == [bench.backup(), len(world.cloud.calls)]
+
+
+def test_a_question_that_moves_to_another_id_leaves_no_note_once_it_is_answered(bench):
+    assert play(bench, 7200770).findings == []
