@@ -383,7 +383,9 @@ def _still_meant(step: _Step, watched: Watched, *, is_slip: bool, is_unknown: bo
     meant = dict(past.meant)
     for edit in step.edits:
         if is_slip:
-            meant[edit.cell] = edit.meant
+            # A hold that is itself in question may have been typed on purpose, so a second slip must not lift it.
+            clears_a_hold = (edit.cell, edit.seen, edit.new) == (Column.STATUS, Status.HOLD, "")
+            meant[edit.cell] = edit.seen if clears_a_hold and edit.meant not in AT_REST else edit.meant
         else:
             meant.pop(edit.cell, None)
     if is_unknown or (row.was_asked_about and not meant):

@@ -157,6 +157,7 @@ class Outcome:
             "rejected": "rejected" in topic.causes,
             "the lane can't take it": "Change the video" in row.note and topic.is_too_small,
             "render failed": "render failed" in topic.causes and row["status"] == "failed",
+            "killed three times": self.had_faults and "was killed while it rendered" in row.note,
             "changed after the render": any(cut.made_from != said.made_from for cut in cuts) and "keep" in row.note,
             "reworded as it went out": row["topic"] != topic.name and IS_REWORDED in row.note,
             "time passed": date

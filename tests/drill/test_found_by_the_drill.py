@@ -177,3 +177,16 @@ def test_a_half_finished_row_under_anothers_id_is_not_counted_as_used_for_its_ow
     project.type("Moss", "row_id", "t2")
     project.type("Ferns", "row_id", "t3")
     assert project.cycle().status("Moss") == "claimed" and "put t1" in project.row("Moss")["note"]
+
+
+def test_a_hold_that_is_in_question_outlasts_a_second_slip(start):
+    project = start(topics("Moss", "Ferns"))
+    project.type("Moss", "status", "unused")
+    project.type("Ferns", "status", "hold")
+    with project.worker() as app:
+        app.sheet.sync()
+    for moss, ferns in (("hold", "unused"), ("", "")):
+        project.type("Moss", "status", moss)
+        project.type("Ferns", "status", ferns)
+        project.cycle()
+    assert project.uploaded() == [] and "status was hold" in project.row("Moss")["note"]
