@@ -264,6 +264,10 @@ class Operator:
                 type_(row, "status", "keep")
         elif (row["status"] in ("used", "hold") or "didn't write" in note) and not is_out:
             type_(row, "status", "unused")
+        elif "and then update again" in note:
+            type_(row, "status", "keep")
+            self._history.run("publish")
+            type_(row, "status", "update")
         elif "still that video" in note or (is_out and IS_REWORDED in note):
             self._editor.ask_again(row, "keep")
         elif right_id := _RIGHT_ID.search(note):
