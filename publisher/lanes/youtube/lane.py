@@ -25,10 +25,10 @@ from publisher.lanes.youtube.upload import Uploader
 from publisher.lanes.youtube.video import (
     Json,
     is_whole,
+    parts_of,
     privacy_of,
     remote_status,
     snippet_of,
-    status_of,
     update_body,
     would_change,
 )
@@ -103,7 +103,7 @@ class YouTubeLane(StagedLane, Searchable, Auditable, Countable, Rehearsable):
     # Uploading and releasing
 
     def open_upload(self, item: Item, file: Path) -> str:
-        video = {"snippet": snippet_of(item, self.editable), "status": status_of(item, DETAILS)}
+        video = {"snippet": snippet_of(item, self.editable), **parts_of(item, DETAILS)}
         video["status"]["privacyStatus"] = "private"
         return self._uploader.open(video, file, notify=self._options.notify_subscribers)
 
@@ -150,7 +150,7 @@ class YouTubeLane(StagedLane, Searchable, Auditable, Countable, Rehearsable):
             cells = [Column.PRIVACY]
             if item.post.synthetic_media:  # YouTube never shows this declaration, so it is sent again to be sure.
                 cells.append(Column.SYNTHETIC_MEDIA)
-            self._update(video, "status", status_of(item, cells))
+            self._update(video, "status", parts_of(item, cells)["status"])
             video = self._wait_for_privacy(ref.id, wanted)
         return self._status(ref.id, video, wanted, just_published=True)
 
@@ -193,8 +193,8 @@ class YouTubeLane(StagedLane, Searchable, Auditable, Countable, Rehearsable):
         snippet = snippet_of(item, cells)
         if would_change(video["snippet"], snippet):
             self._update(video, "snippet", snippet)
-        if status := status_of(item, cells):
-            self._update(video, "status", status)
+        for part, fields in parts_of(item, cells).items():
+            self._update(video, part, fields)
         if Column.PRIVACY in cells:
             privacy = privacy_of(self._wait_for_privacy(ref.id, item.post.privacy))
             if privacy != item.post.privacy:

@@ -11,11 +11,12 @@ from publisher.lanes.youtube import rules
 
 Json = dict[str, Any]
 
-_STATUS_FIELDS = {
-    Column.PRIVACY: "privacyStatus",
-    Column.MADE_FOR_KIDS: "selfDeclaredMadeForKids",
-    Column.SYNTHETIC_MEDIA: "containsSyntheticMedia",
+_FIELDS = {
+    Column.PRIVACY: ("status", "privacyStatus"),
+    Column.MADE_FOR_KIDS: ("status", "selfDeclaredMadeForKids"),
+    Column.SYNTHETIC_MEDIA: ("status", "containsSyntheticMedia"),
 }
+"""The part and the field in which YouTube keeps each cell that goes out as it is."""
 # An update replaces the whole part, so whatever may be written must be sent again.
 _WRITABLE = {
     "snippet": ("title", "description", "tags", "categoryId", "defaultLanguage", "defaultAudioLanguage"),
@@ -38,14 +39,18 @@ def snippet_of(item: Item, cells: Collection[Column]) -> Json:
     return {name: value for cell, name, value in fields if cell in cells}
 
 
-def status_of(item: Item, cells: Collection[Column]) -> Json:
-    """Return the fields of a video's `status` that come from these cells."""
-    return {name: getattr(item.post, cell) for cell, name in _STATUS_FIELDS.items() if cell in cells}
+def parts_of(item: Item, cells: Collection[Column]) -> dict[str, Json]:
+    """Return the fields that come from these cells in the video's parts besides `snippet`, by part."""
+    parts: dict[str, Json] = {}
+    for cell, (part, name) in _FIELDS.items():
+        if cell in cells:
+            parts.setdefault(part, {})[name] = getattr(item.post, cell)
+    return parts
 
 
 def update_body(video: Json, part: str, changes: Json) -> Json:
     """Return the body of an update that makes these changes to one part, and keeps the rest of it."""
-    kept = {name: video[part][name] for name in _WRITABLE[part] if name in video[part]}
+    kept = {name: video[part][name] for name in _WRITABLE.get(part, ()) if name in video[part]}
     return {"id": video["id"], part: kept | changes}
 
 
