@@ -231,7 +231,9 @@ def _changed_rows(
     # A row that is at rest under another's id may get no note, so its topic is named as one that has left.
     awaited = (row for row in without_an_id if not row.id or row.word not in AT_REST)
     words_without_an_id = {words_of(row.topic) for row in awaited} if gone else set()
-    return Changes(rows, before, _namesakes(ledger, rows, before), words_without_an_id)
+    has_a_new_row = not changed.keys() <= before.keys()
+    typed_over = ledger.memory.typed_over() if has_a_new_row else {}
+    return Changes(rows, before, _namesakes(ledger, rows, before), words_without_an_id, typed_over)
 
 
 def _by_checksum(

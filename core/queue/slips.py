@@ -98,6 +98,8 @@ def compare(changes: Changes, watched: Watched, settles_at: datetime) -> Compari
 
     is_slip = _is_slip(steps, changes, watched)
     unknown = _rows_of_unknown_past(steps, pasts, changes, is_slip=is_slip)
+    if not watched.allow_repeats:
+        unknown |= _rows_that_may_be_out_in_other_words(changes)
     rows = [
         _remember(step, watched, settles_at, is_slip=is_slip, is_unknown=step.row.row_id in unknown) for step in steps
     ]
@@ -134,6 +136,19 @@ def _rows_of_unknown_past(
         for row in new
         if row.words in known_words or row.words in respelled or as_kept(row.topic) in displaced
     }
+
+
+def _rows_that_may_be_out_in_other_words(changes: Changes) -> set[str]:
+    """Return the ids of the new rows whose words have so far stood only over a topic that is out.
+
+    That may have been a typo mended. Putting the old words back, or clearing our cells in that very row, says that
+    it was not.
+    """
+    words_now = {row.row_id: row.words for row in changes.rows}
+    undecided = {words for row_id, words in changes.typed_over.items() if words_now.get(row_id, words) == words}
+    undecided -= _ids_by_words(changes).keys()
+    new = (row for row in changes.rows if row.row_id not in changes.before and not row.is_reused)
+    return {row.row_id for row in new if row.words in undecided}
 
 
 def confirmed(past: LastSeen, watched: Watched) -> LastSeen:
@@ -378,16 +393,19 @@ def _still_meant(step: _Step, watched: Watched, *, is_slip: bool, is_unknown: bo
         # Whoever keeps a video or mends its title has not said that it is to be shown more widely.
         is_retyped = any(edit.cell == Column.PRIVACY for edit in step.edits)
         return {} if is_retyped else _if_privacy_is_wider(past.meant, row, watched)
-    if step.is_on_purpose or (step.is_next_topic and not is_slip):
+    if step.is_on_purpose:
         return {}
+    if step.is_next_topic and not is_slip:
+        return {UNKNOWN_PAST: YES} if is_unknown else {}
     meant = dict(past.meant)
     for edit in step.edits:
         if is_slip:
-            # A hold that is itself in question may have been typed on purpose, so a second slip must not lift it.
-            clears_a_hold = (edit.cell, edit.seen, edit.new) == (Column.STATUS, Status.HOLD, "")
-            meant[edit.cell] = edit.seen if clears_a_hold and edit.meant not in AT_REST else edit.meant
+            meant[edit.cell] = edit.meant
         else:
             meant.pop(edit.cell, None)
+    if is_slip and past.status is Status.HOLD and row.status not in AT_REST and meant.get(Column.STATUS) in _GOING:
+        # A hold that is itself in question may have been typed on purpose, so a second slip must not lift it.
+        meant[Column.STATUS] = Status.HOLD
     if is_unknown or (row.was_asked_about and not meant):
         meant[UNKNOWN_PAST] = YES
     return {cell: old for cell, old in meant.items() if _differs(cell, old, row.cells.get(cell, ""), past)}

@@ -27,7 +27,7 @@ def asks_about_a_slip(note: str) -> bool:
 def what_changed(problem: Problem, names: Names) -> str:
     """Return what a slip did to a row, such as `privacy was "private", and Script has changed`."""
     if not problem.cells:
-        return "it may be older than your last changes, or lack a cell that kept it back"
+        return "it may have gone out already, be older than your last changes, or lack a cell that kept it back"
     changes = [_what_it_was(cell, was, names) for cell, was in zip(problem.cells, problem.were, strict=False)]
     return ", ".join(abridged(changes, 4))
 

@@ -122,6 +122,15 @@ def test_other_rows_go_on_and_typing_counts_while_a_question_is_open():
     assert (asked(sheet), going(sheet)) == ("Ferns", "Moss Ivy Yew")
 
 
+@pytest.mark.parametrize("before", ["", "unused"])
+@pytest.mark.parametrize("after", ["", "unused"])
+def test_a_hold_that_was_typed_during_one_slip_outlasts_the_next(before, after):
+    sheet = sheet_with(status=[before, "", ""], privacy=["", "private", "private"], title=["", "Two", "Three"])
+    sheet.fill("privacy", "", "", "").type("Moss", status="hold").look()
+    sheet.fill("title", "", "", "").type("Moss", status=after).look()
+    assert going(sheet.look()) == "" and "status was hold" in sheet.cell("Moss", "note")
+
+
 def test_a_hold_does_not_answer_the_question_about_another_cell():
     sheet = sheet_with(privacy=["private"] * 2).fill("privacy", "", "").look().type("Moss", status="hold").look()
     assert "redo" not in sheet.cell("Moss", "note")
@@ -364,6 +373,32 @@ def test_a_typed_over_row_is_freed_though_the_sheet_is_read_while_its_cells_are_
         assert going(sheet) == "" and sheet.cell("Yew", "note")
         sheet.type("Yew", **{column: ""}).look()
     assert going(sheet) == "Yew"
+
+
+@pytest.mark.parametrize("old_row", ["stays", "is deleted", "was deleted before"])
+@pytest.mark.parametrize("status", ["used", ""])
+def test_a_new_row_with_the_words_that_were_typed_over_a_used_one_is_asked_about(status, old_row):
+    sheet = sheet_with(status=[status]).cycle().look().type("Moss", topic="Mosses").look()
+    if old_row != "stays":
+        sheet.delete("Mosses")
+    if old_row == "was deleted before":
+        sheet.look()
+    assert (asked(sheet.add(topic="mosses").look()), going(sheet)) == ("mosses", "")
+    assert going(sheet.confirm()) == "mosses"
+
+
+@pytest.mark.parametrize("read_between", [False, True])
+def test_words_that_were_typed_over_a_used_row_by_mistake_may_be_moved_to_a_new_one(read_between):
+    sheet = sheet_with().cycle().type("Moss", topic="Yew").look().type("Yew", topic="Moss")
+    if read_between:
+        sheet.look()
+    assert going(sheet.add(topic="Yew").look()) == "Yew"
+
+
+def test_a_typed_over_row_that_became_a_topic_of_its_own_may_recur():
+    sheet = sheet_with(Script=["One"]).cycle().type("Moss", topic="Yew").look()
+    sheet.type("Yew", row_id="", status="", url="").cycle()
+    assert going(sheet.add(topic="Yew", Script="Two").look()) == "Yew"
 
 
 @pytest.mark.parametrize("status", ["", "used"])
