@@ -204,9 +204,9 @@ def _on_lanes_not_named(verdict: Verdict, routing: Routing) -> dict[str, Problem
 def _goes_by_following(verdict: Verdict, content: Content, destination: str, lead: Lead, policy: Policy) -> bool:
     """Say whether the leader decides when the row goes to this follower."""
     if lead.out_at is None:
-        # What was already on its way when its lane became a follower is seen through.
+        # What was on its way before the row had a leader is seen through, unless its driver can still call it off.
         intent = verdict.intent_on(destination)
-        return not (intent and intent.going_out)
+        return not (intent and intent.going_out) or intent.state is IntentState.EXECUTING
     # A row that has been given a later time since it went out on the leader keeps to that time.
     is_put_off = _is_dated_after(content, lead.out_at, policy.zone)
     return destination in verdict.requested or not is_put_off

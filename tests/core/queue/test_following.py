@@ -220,3 +220,11 @@ def test_the_back_catalogue_keeps_no_new_video_waiting():
     intents = [intent("released", row_id=row_id, id=n, cells_sent={}) for n, row_id in enumerate("on")]
     intents += [intent("pending", row_id=r, id=n, destination="relay:1", lane="tiktok") for n, r in enumerate("on", 5)]
     assert turns(judged(rows, topics, intents, lanes=lanes())) == [("New", 0), ("Old", 30)]
+
+
+@pytest.mark.parametrize(("state", "goes_on"), [("executing", False), ("submitted", True)])
+def test_a_post_whose_row_is_given_a_leader_at_the_last_moment_waits_unless_it_has_been_sent(state, goes_on):
+    on_follower = intent(state, destination="relay:1", lane="tiktok", going_out=True)
+    only_there = topic("rendered", lanes={"relay:1": "tiktok"})
+    queue = judged([row("Moss", "claimed")], [only_there], [on_follower], lanes=lanes())
+    assert queue.verdicts[0].may_go("relay:1") is goes_on
