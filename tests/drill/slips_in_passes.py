@@ -31,7 +31,9 @@ class WholeSheet:
         self.look()
 
     def look(self):
+        """Read the sheet twice, since a row that is given its id in one read gets its note in the next."""
         with self.project.worker() as app:
+            app.sheet.sync()
             self.queue = app.sheet.sync().queue
         self.grid[:] = self.project.tab.rows()
         return self
