@@ -9,6 +9,7 @@ from core.model.alert import Alert, Kind
 from core.model.columns import Column, Status
 from core.model.failures import NeedsPerson
 from core.model.items import SOURCE_HEADER, KnownItem
+from core.model.states import IntentState
 from core.model.text import plain_word
 from core.wording import sources as wording
 from creator.sources.base import SourceSettings
@@ -29,7 +30,7 @@ def add_rows_for(
     """
 
     def rows_for(sheet: Sheet) -> list[NewRow]:
-        places, covered = _places_of(source.columns, sheet, sync), _files_with_a_row(sheet, items)
+        places, covered = _places_of(source.columns, sheet, sync), _files_with_a_row(ledger, sheet, items)
         rows = []
         for item in items:
             texts = {Column.FILE: item.file, SOURCE_HEADER: item.source_text, Column.LANES: ", ".join(source.lanes)}
@@ -60,15 +61,24 @@ def _places_of(columns: Sequence[Column | str], sheet: Sheet, sync: SheetSync) -
     return {column: at for column, at in places.items() if at is not None}
 
 
-def _files_with_a_row(sheet: Sheet, items: Sequence[KnownItem]) -> set[str]:
-    """Return the files that already have a row: one that an editor typed, or that of a file since replaced.
+def _files_with_a_row(ledger: Ledger, sheet: Sheet, items: Sequence[KnownItem]) -> set[str]:
+    """Return those of the items' files that have a row: one that an editor typed, or that of a file since replaced.
 
-    A path on a row that is out doesn't count, since a new video may be saved under the name of an old one.
+    A path on a row that is out on any lane doesn't count, since a new video may be saved under the name of an old one.
     """
-    if not any(item.file for item in items):
+    wanted = {_file_key(item.file) for item in items if item.file}
+    if not wanted:
         return set()
     files = ((row, sheet.cells.link(row, Column.FILE)) for row in sheet.rows)
-    return {_file_key(file) for row, file in files if file and (row.word is not Status.USED or "://" in file)}
+    naming_one = [(row, file) for row, file in files if _file_key(file) in wanted]
+    intents = ledger.intents.of([row.id for row, _ in naming_one])
+    released = {intent.row_id for intent in intents if intent.state is IntentState.RELEASED}
+    covered = set()
+    for row, file in naming_one:
+        is_out = row.word is Status.USED or row.id in released
+        if "://" in file or not is_out:
+            covered.add(_file_key(file))
+    return covered
 
 
 def _file_key(cell: str) -> str:

@@ -3,9 +3,10 @@
 import pytest
 
 from core.model.failures import Misconfigured
+from sheetcast.running import passes
 from tests.docs.pages import CODE_BLOCK, ROOT
 from tests.fakes.cloud import Drop
-from tests.support.project import Project, topics
+from tests.support.project import Crash, Project, topics
 
 EMPTY = [["row_id", "topic", "status", "source"]]
 
@@ -86,6 +87,27 @@ def test_a_lost_reply_adds_no_second_row(start, feed):
     project.cloud.hook = lose_the_reply
     project.create()
     assert project.cloud.hook is None and listed(project) == ["Moss"] and len(project.told("Moss")) == 1
+
+
+@pytest.mark.parametrize("was_seen", [True, False])
+def test_a_row_that_is_deleted_after_a_kill_returns_only_if_no_pass_saw_it_and_then_on_hold(start, feed, was_seen):
+    feed.add("Moss")
+    project = start(EMPTY, sources={"news": feed.source(existing=True)})
+
+    def die_after_the_write(call, phase):
+        if phase == "after" and "insertDimension" in str(call.body):
+            raise Crash
+
+    project.cloud.hook = die_after_the_write
+    with project.crashing() as app:
+        passes.create(app, None)
+    if was_seen:
+        project.publish()
+    del project.tab.grid[1:]
+    project.create()
+    assert [row["status"] for row in project.rows()] == ([] if was_seen else ["hold"])
+    del project.tab.grid[1:]
+    assert listed(project.cycle()) == []
 
 
 def test_a_broken_feed_is_told_once_and_its_problem_ends_with_it(start, feed):

@@ -92,6 +92,29 @@ def test_a_file_that_is_saved_again_keeps_its_row(inbox):
         assert two_passes(project) == ["Moss"]
 
 
+@pytest.mark.parametrize(("lanes", "status"), [("main, later", "claimed"), ("main", "used"), ("main", "hold")])
+def test_a_new_file_under_the_name_of_one_that_is_out_on_any_lane_gets_a_row(inbox, lanes, status):
+    project, folder = inbox
+    project.configure(
+        lanes={"later": {"kind": "folder", "path": "copies", "slots": ["09:00"]}},
+        default_lanes=lanes.split(", "),
+        sources={"drop": {"kind": "folder", "path": "drop", "status": "unused"}},
+    )
+    (folder / "Today.mp4").write_bytes(clip("Moss"))
+    two_passes(project)
+    project.publish("main")
+    if status == "hold":
+        project.type("Today", "status", "hold")
+    assert (project.public(), project.status("Today")) == (["Today"], status)
+
+    (folder / "Today.mp4").write_bytes(clip("Ferns"))
+
+    assert two_passes(project) == ["Today", "Today"] and len(project.told("New in the sheet")) == 2
+    # It may be only a new cut of the same video, so it waits for an editor.
+    project.publish("main")
+    assert project.public() == ["Today"] and "row 2" in project.rows()[1]["note"]
+
+
 def test_the_path_may_begin_with_the_inbox(inbox):
     project, folder = inbox
     project.configure(sources={"drop": {"kind": "folder", "path": "inbox/drop/"}})
