@@ -82,6 +82,21 @@ def test_a_later_step_that_fails_pays_for_no_earlier_one_again(chain, jobs):
     assert came_out(project.cycle(), jobs) and jobs.models() == ["fal-ai/flux", "kling", "kling", "kling"]
 
 
+def test_a_first_step_that_is_paid_for_in_an_outage_of_a_later_one_is_used_afterwards(chain, jobs):
+    jobs.failing = {"kling"}
+    project = chain(PICTURE, at_kie(jobs)).set_up()
+    project.configure(creator={"tries": 1})
+    for name in "ABCDE":
+        project.tab.append([name, name, "unused"])
+    for _ in range(4):
+        project.create()
+        project.clock.advance(hours=3)
+    # Three rows stop the renderer, and then every second try goes to a row that has not failed.
+    assert jobs.models().count("fal-ai/flux") == 5
+    jobs.failing = set()
+    assert len(project.cycle(2).public()) == jobs.models().count("fal-ai/flux") == 6
+
+
 def test_only_an_expired_link_that_is_still_needed_is_made_again(chain, jobs):
     steps = (
         PICTURE,
