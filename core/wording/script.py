@@ -49,6 +49,31 @@ def label(text: str) -> str:
     )
 
 
+def possible_speaker(text: str) -> str:
+    return (
+        f"has a line that begins {quoted(text)}, which the voice would read aloud. If that names a speaker, delete it, "
+        "or type [voice: NAME] in its place. To have it spoken, change its colon to a comma. Do so for each such line."
+    )
+
+
+def possible_direction(text: str) -> str:
+    return (
+        f"has {quoted(text)}, which the voice would read aloud. If that is a stage direction, delete it. To have it "
+        "spoken, take the asterisks away."
+    )
+
+
+def unexpected_language(language: str, voice: str, its_language: str) -> str:
+    return (
+        f"seems to be in {language}, but the voice {voice} speaks {its_language}. Name a voice for {language} in the "
+        f"voice cell. If {its_language} is right, type that in the language cell."
+    )
+
+
+def about_written_script(text: str) -> str:
+    return f"The writer's script {text}"
+
+
 def only_hashtags(line: str) -> str:
     return (
         f"has the line {quoted(line)}, which the voice would read aloud. For a headline, type a space after the #. "

@@ -93,6 +93,11 @@ _RULERS = (
 )
 _COUNTED = "war|part|chapter|act|scene|book|volume|episode|phase|stage|type|class|level|mark|bowl|title|grade|apollo"
 _NUMBERED_THINGS = "room|seat|gate|flat|apartment|unit|class|platform|terminal|row|size|section|figure|type|exit"
+_COUNTED_IN_THOUSANDS = r"likes|views|subs\w*|followers|people|steps"
+_COUNTED_IN_MILLIONS = (
+    "people|views|users|subs|subscribers|followers|years|copies|likes|dollars|pounds|euros|units|downloads|streams|visitors|"
+    "viewers|fans|players|homes|tons|tonnes|times"
+)
 _WORDS_BEFORE_A_YEAR = "in|since|by|from|until|till|before|after|year|during|circa|early|late|mid|the|of|a|his|her"
 _VERBS_AFTER_I = "am|have|think|know|said|told|will|would|can|do|don['’]t|love|need|want|called|asked|met|saw"
 _WORDS_THAT_START_SENTENCES = "The|It|They|We|He|She|You|I|But|And|So|That|This|Then|Now|In|A"
@@ -150,6 +155,10 @@ def _describes_a_noun(found: _Found) -> bool:
     return _word_before(found).lower() in ("a", "an", "this") and bool(re.match(r" [a-z]", _after(found)))
 
 
+def _counts(found: _Found, things: str) -> bool:
+    return bool(re.match(rf" (?:{things})\b", _after(found)))
+
+
 def _digits(number: str) -> str:
     return number.replace(" ", ",")
 
@@ -202,9 +211,7 @@ def _say_price(found: _Found) -> str:
 
 def _say_measure(found: _Found) -> str | None:
     unit, number = found["unit"], found["high"]
-    if unit == "m" and re.match(
-        r" (?:people|views|users|subscribers|followers|years|copies|subs|likes|dollars|pounds|euros)", _after(found)
-    ):
+    if unit == "m" and _counts(found, _COUNTED_IN_MILLIONS):
         return f"{number} million"
     if unit == "in." and not re.match(r" [a-z]", _after(found)):
         return None  # As in "let 2 in."
@@ -350,12 +357,12 @@ def _say_middle_initial(found: _Found) -> str | None:
 
 
 def _say_large_number(found: _Found) -> str | None:
-    """Tell "10M views" and "5K likes" from "room 2B" and "run a 5K"."""
+    """Tell "10M views" and "5K likes" from "room 2B", "run a 5K" and "3M tape", which are said as written."""
     if re.fullmatch(_NUMBERED_THINGS, _word_before(found), re.IGNORECASE):
         return None
-    if re.fullmatch(r"\dK", found[0]) and not re.match(
-        r" (?:likes|views|subs\w*|followers|people|steps)\b", _after(found)
-    ):
+    if re.fullmatch(r"\dK", found[0]) and not _counts(found, _COUNTED_IN_THOUSANDS):
+        return None
+    if found[0] == "3M" and not _counts(found, _COUNTED_IN_MILLIONS):
         return None
     return found[1] + _scale(found[2])
 

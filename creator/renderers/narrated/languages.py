@@ -1,5 +1,6 @@
 """Whether a voice of one language can read a text. Piper would spell out letters that it doesn't know."""
 
+import re
 import unicodedata
 from functools import cache
 
@@ -14,6 +15,18 @@ _LETTERS_OF_WRITING = {
 }
 _SAME_LANGUAGE = {"nb": "no", "nn": "no", "iw": "he", "cmn": "zh"}
 _MOST_WORDS_QUOTED = 4
+# These languages share their letters, so only their words tell them apart.
+_COMMONEST_WORDS = {
+    "en": "the a and of to in is are was it that this you your for with on not have has what how why they we no do as",
+    "de": "der die das den dem und ist sind nicht ein eine keine es mit für von zu auf ich du sie wir hat sehr auch in",
+    "es": "el la los las un una y es son que de del en no por para con pero muy más se su tiene este esta como a",
+    "fr": "le la les un une des et est sont que qui de du en pas pour avec dans sur vous nous il elle ce très a on",
+    "it": "il lo la gli le un una e è sono che di del della non per con ma molto più si questo anche come ha in a",
+    "nl": "de het een en is zijn niet geen van voor met op dat dit ik je wij ze heeft maar ook heel wat die in we",
+    "pt": "o a os as um uma e é são que de do da em no na não por para com mas muito mais se você tem este como",
+}
+_LEAST_WORDS_TO_TELL = 4
+_TIMES_AS_MANY_TO_TELL = 4
 
 
 def language_name(code: str) -> str:
@@ -41,6 +54,21 @@ def unreadable_words(text: str, language: str) -> str:
         if foreign and foreign != ["GREEK"]:
             unreadable.append(word)
     return "".join(unreadable[:_MOST_WORDS_QUOTED]).strip()
+
+
+def evident_other_language(text: str, language: str) -> str:
+    """Return the code of another language that the text is plainly in, or else a blank.
+
+    It takes several of that language's commonest words and few of this one's, so names and quotations don't count.
+    """
+    own = _plain_code(language)
+    if own not in _COMMONEST_WORDS:
+        return ""
+    words = set(re.findall(r"\w+", unicodedata.normalize("NFKC", text).lower()))
+    found = {code: len(words.intersection(commonest.split())) for code, commonest in _COMMONEST_WORDS.items()}
+    likeliest = max(found, key=found.__getitem__)
+    is_evident = found[likeliest] >= max(_LEAST_WORDS_TO_TELL, _TIMES_AS_MANY_TO_TELL * found[own])
+    return likeliest if is_evident else ""
 
 
 def _plain_code(code: str) -> str:

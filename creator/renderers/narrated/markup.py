@@ -2,6 +2,8 @@
 
 import re
 
+from creator.renderers.narrated.script import has_words
+
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3}|_{2,3}|`)(?=[^\s*])([^\n]{1,400}?)(?<=[^\s*])\1")
 _LOOSE_ASTERISKS = re.compile(r"\*{2,}")
 _BULLET = re.compile(r"^\s*(?:[-*•>]\s+)+")
@@ -9,7 +11,7 @@ _BULLET = re.compile(r"^\s*(?:[-*•>]\s+)+")
 _ROLES = (
     r"(?:narrator|voice[ -]?over|host)(?: ?\d)?|narration|v\.?o\.?|presenter|announcer|speaker(?: \w)?|script|dialogue|"
     r"hook|intro|introduction|outro|cta|call[ -]to[ -]action|(?:opening|closing|final) (?:scene|shot|hook|line)|"
-    r"(?:scene|shot|slide|segment)(?: ?\d+)?"
+    r"(?:scene|shot|slide|segment)(?: ?\d+)?|(?:person|character|guest) ?\d"
 )
 _THINGS_NOT_SAID = (
     r"visuals?|b[ -]?roll|on[ -]screen(?: text)?|text on[ -]screen|text overlay|overlay|caption|sfx|sound effects?|"
@@ -34,11 +36,53 @@ LABEL = re.compile(
 """A label at the start of a line. Its group `not_said` is set if the words after it are no speech either."""
 STAGE_WORDS = re.compile(
     r"\W*(?:\w+ ){0,2}(?:music|pauses?|beat|sfx|sound effects?|b-?roll|voice-?over|laughs|sighs|whispers|whispering|"
+    r"chuckles|giggles|gasps|clears throat|applause|drum ?roll|"
     rf"cut to|fades? (?:in|out|to)|zooms? (?:in|out)|close-up|on[ -]screen|scene \d+|visuals?:|{_TIMES}(?<=[s\d])$)"
     r"(?!\w)",
     re.IGNORECASE,
 )
 """The start of what stands in round brackets, if that is a direction and no aside."""
+_NAME_AND_COLON = re.compile(rf"(?P<name>[^\W\d_]+(?:(?:\.? |[-'’])[^\W\d_]+)?)(?:{_ASIDE})?:(?= |$)")
+_LEAD_IN = re.compile(
+    r"\b(?:remember|note|tips?|hint|tricks?|hack|facts?|myth|truth|reality|true|false|question|answer|warning|caution|"
+    r"attention|important|reminder|bonus|spoiler|update|news|breaking|example|problem|solution|results?|reason|"
+    r"verdict|lesson|moral|summary|conclusion|takeaway|secret|mistake|twist|pros|cons|ingredients|imagine|listen|look|"
+    r"step|rule|number|part|day|one|two|three|four|five|first|second|third|next|then|now|last|finally|also|plus|pov)\b",
+    re.IGNORECASE,
+)
+"""A word before a colon that is plainly meant to be spoken, and is nobody's name."""
+_BARE_WORDS = re.compile(r"[^\W\d_][\w ,'’-]*")
+_ENDS_OF_SENTENCES = (".", "!", "?", "…", "]")
+
+
+def possible_speaker(text: str) -> str:
+    """Return the start of a line such as `Alice: Hello`, which may name a speaker or be words to speak."""
+    found = _NAME_AND_COLON.match(text)
+    if not found or _LEAD_IN.search(found["name"]):
+        return ""
+    name, following = found["name"], text[found.end() :].lstrip()[:1]
+    is_a_name = all(word[0].isupper() for word in name.split())
+    starts_a_sentence = following.isupper() or following in ("", '"', "“", "'", "‘")
+    is_in_capitals = name.isupper() and following.isalpha()
+    return found[0] if is_a_name and (starts_a_sentence or is_in_capitals) else ""
+
+
+def possible_starred_direction(line: str) -> str:
+    """Return the first words between asterisks that may be a direction, as `*music*` is, and no emphasis."""
+    for found in _EMPHASIS.finditer(line):
+        marks, words = found.groups()
+        if not (marks.startswith("*") and _BARE_WORDS.fullmatch(words)):
+            continue
+        before, following = line[: found.start()].rstrip(" *\"'”’"), line[found.end() :].lstrip()[:1]
+        starts_there = not has_words(before) or before.endswith(_ENDS_OF_SENTENCES)
+        ends_there = following in ("", "[", "*") or following.isupper()
+        if starts_there and ends_there:
+            is_doubtful = words[0].islower() or bool(STAGE_WORDS.match(words))
+        else:
+            is_doubtful = not following and bool(STAGE_WORDS.fullmatch(words))
+        if is_doubtful:
+            return found[0]
+    return ""
 
 
 def without_emphasis(line: str) -> str:

@@ -5,7 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from core.model.text import visible
 from core.wording import script as wording
-from creator.renderers.narrated.markup import LABEL, STAGE_WORDS, without_emphasis
+from creator.renderers.narrated.markup import (
+    LABEL,
+    STAGE_WORDS,
+    possible_speaker,
+    possible_starred_direction,
+    without_emphasis,
+)
 from creator.renderers.narrated.phrases import ends_clause, ends_sentence
 from creator.renderers.narrated.script import LONGEST_HEADLINE, LONGEST_SAY, LONGEST_SCRIPT, Scene, has_words
 from creator.renderers.text.layout import breadth
@@ -98,10 +104,13 @@ class _Reader:
         line = " ".join(visible(line).split())
         if not line.startswith(("#", "[")) and (foreign := FOREIGN_DIRECTION.search(line)):
             raise ScriptMistake(wording.unknown_direction(foreign[0]))
+        starred = possible_starred_direction(line)
         line = without_emphasis(line).strip()
         if headline := HEADLINE.fullmatch(line):
             self._read_headline(headline[1] or "")
             return
+        if starred:
+            raise ScriptMistake(wording.possible_direction(starred))
         if ONLY_HASHTAGS.fullmatch(line):
             raise ScriptMistake(wording.only_hashtags(line))
         start = 0
@@ -201,6 +210,8 @@ class _Reader:
 def _refuse_label(text: str) -> None:
     if label := LABEL.match(text):
         raise ScriptMistake(wording.label(label[0].strip()))
+    if speaker := possible_speaker(text):
+        raise ScriptMistake(wording.possible_speaker(speaker))
 
 
 def _seconds(duration: re.Match[str]) -> float:

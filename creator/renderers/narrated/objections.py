@@ -6,7 +6,12 @@ from pathlib import Path
 from core.media.fetch import Fetcher
 from core.model.content import Content
 from core.wording import script as wording
-from creator.renderers.narrated.languages import is_same_language, language_name, unreadable_words
+from creator.renderers.narrated.languages import (
+    evident_other_language,
+    is_same_language,
+    language_name,
+    unreadable_words,
+)
 from creator.renderers.narrated.notation import ScriptMistake, read_scenes
 from creator.renderers.narrated.piper_models import language_of_voice, locate_model
 from creator.renderers.narrated.script import Scene
@@ -49,11 +54,15 @@ class RowCheck:
             return objection
         if unreadable := self._unreadable(scenes):
             return self.about_script(wording.unreadable_words(*unreadable))
+        if unexpected := self._unexpected_language(scenes):
+            return self.about_script(unexpected)
         return self._other_language(scenes)
 
     def objection_to_written(self, scenes: Sequence[Scene]) -> str:
-        unreadable = self._unreadable(scenes)
-        return wording.unreadable_written_script(*unreadable) if unreadable else ""
+        if unreadable := self._unreadable(scenes):
+            return wording.unreadable_written_script(*unreadable)
+        unexpected = self._unexpected_language(scenes)
+        return wording.about_written_script(unexpected) if unexpected else ""
 
     def about_script(self, text: str) -> str:
         return wording.about_cell(header_as_typed(SCRIPT_HEADER, self._content), text)
@@ -108,6 +117,17 @@ class RowCheck:
             if words := unreadable_words(as_spoken(scene.say, own_rules(self._video.say)).for_the_voice, language):
                 return words, voice, language_name(language)
         return None
+
+    def _unexpected_language(self, scenes: Sequence[Scene]) -> str:
+        """Object if all that a voice says is plainly in another language than its own, unless the row names one."""
+        if self._content.language:
+            return ""
+        for voice in dict.fromkeys(self.voice_of(scene) for scene in scenes if scene.say):
+            text = " ".join(scene.say for scene in scenes if self.voice_of(scene) == voice)
+            language = self.language_of(voice)
+            if other := evident_other_language(text, language):
+                return wording.unexpected_language(language_name(other), voice, language_name(language))
+        return ""
 
     def _other_language(self, scenes: Sequence[Scene]) -> str:
         """Object if the row names a language that none of its voices speaks."""

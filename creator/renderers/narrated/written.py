@@ -20,12 +20,16 @@ from creator.renderers.narrated.notation import (
 from creator.renderers.narrated.script import LONGEST_HEADLINE, Scene, VideoScript, has_words
 
 _SQUARE_BRACKETS = re.compile(r"[\[\]［］【】]")
-_STARRED = re.compile(r"(?:^|(?<=[.!?] ))\*([a-z][a-z ]*)\*(?= [A-Z]|$)")
+_STARRED = re.compile(r"(?:^|(?<=[.!?] ))\*([A-Za-z][a-z ]*)\*(?= [A-Z*]|$)")
 """Words between sentences such as *sighs*, which may be a direction."""
 
 
 def as_script(written: dict[str, Any], topic: str) -> VideoScript:
-    """Tidy what `Writer.write` returned, or a stored copy of it, so that its notation reads back as the same scenes."""
+    """Tidy what `Writer.write` returned, or a stored copy of it, so that its notation reads back as the same scenes.
+
+    A possible speaker's name stays, since it may as well be a word that the sense depends on, as in `Wrong: Moss is a
+    fungus`. An editor who pastes such a line into a cell is asked which it is.
+    """
     scenes: list[Scene] = []
     for scene in written["scenes"]:
         if not has_words(say := words_to_say(scene["say"])):
@@ -77,7 +81,10 @@ def _unless_direction(brackets: re.Match[str]) -> str:
 
 
 def _unless_stage_word(starred: re.Match[str]) -> str:
-    return "" if STAGE_WORDS.match(starred[1]) else starred[0]
+    """Leave out a direction. Words with a capital may be a sentence, so they must be nothing but stage words."""
+    words = starred[1]
+    is_direction = STAGE_WORDS.match(words) if words.islower() else STAGE_WORDS.fullmatch(words)
+    return "" if is_direction else starred[0]
 
 
 def _headline(scene: dict[str, Any]) -> str:

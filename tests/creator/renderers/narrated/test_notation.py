@@ -64,6 +64,16 @@ def test_a_link_or_a_picture_s_name_is_a_file(show):
         ("**Voice-over (calm):** Look.", "Voice-over (calm):"),
         ("🎬 Hook (0-3s): Look.", "Hook (0-3s):"),
         ("Main point (10-20s): Look.", "Main point (10-20s):"),
+        ("Person 2: look.", "Person 2:"),
+        ("Alice: Look.", "Alice:"),
+        ('**Dr. Émile (softly):** "Look."', "Dr. Émile (softly):"),
+        ("[voice: wren] BOB: look.", "BOB:"),
+        ("Alice:", "Alice:"),
+        ("*music*", "*music*"),
+        ("Look. *door slams* It grows.", "*door slams*"),
+        ("**Upbeat music plays**", "**Upbeat music plays**"),
+        ("Look here *laughs*", "*laughs*"),
+        ("[show: a wall] *sighs*", "*sighs*"),
         ("Scene 2", "Scene 2"),
         ("Narrator 1: Look.", "Narrator 1:"),
         ("**Hook**", "Hook"),
@@ -96,6 +106,12 @@ def test_what_can_t_be_followed_is_quoted(line, quoted):
         "Darwin (1809-1882): a quiet man.",
         "The narrator: nobody knows.",
         "Hook it up.",
+        "Remember: Moss needs shade.",
+        "Fun Fact: It drinks fog.",
+        "Mercury: the smallest planet.",
+        "Price: $5.",
+        "She said: Look.",
+        "At 9:30 it opens.",
     ],
 )
 def test_brackets_colons_and_hashtags_within_a_sentence_are_words(line):
@@ -112,6 +128,13 @@ def test_a_cell_is_cut_into_scenes_with_every_word_kept():
 
 def test_emphasis_is_not_read_aloud():
     assert without_emphasis('- **Very** *old*, **"soft"**: 2*3*4 and 5 * 6') == 'Very old, "soft": 2*3*4 and 5 * 6'
+
+
+@pytest.mark.parametrize(
+    "line", ["*Music* helps.", "I love *music*.", "It is *soft*", "Look. *Really.* Look.", "**Stay curious**"]
+)
+def test_emphasis_is_not_taken_for_a_direction(line):
+    assert read_scenes(line) == [Scene(line.replace("*", ""))]
 
 
 def test_the_examples_can_be_followed():

@@ -106,11 +106,17 @@ def test_an_english_voice_is_given_the_spoken_forms_and_the_subtitles_the_writte
         ({"fields": {"script": "Das Moos."}, "language": "de"}, "in German, but the voice"),
         ({"fields": {"script": "[voice: nobody]\nHi."}}, r"\[voice: nobody\]"),
         ({"topic": "Почему мох зелёный"}, "language of the topic"),
+        ({"fields": {"script": "Das Moos ist alt.\nUnd es hat keine Wurzeln."}}, "seems to be in German"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_what_the_voice_can_t_read_is_refused_before_any_download_or_payment(bench, settings, site, cells, words):
     settings["narrated"]["writer"] = {"url": site.url, "model": "model"}
     with pytest.raises(Invalid, match=words):
         bench.render(settings, **cells)
     assert not site.seen
+
+
+def test_the_language_cell_overrules_what_a_script_seems_to_be_in(bench, settings, no_assembly):
+    output = bench.render(settings, fields={"script": "Der, das, und, nicht"}, language="en")
+    assert "nicht" in output.subtitles.read_text()

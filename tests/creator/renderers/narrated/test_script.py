@@ -87,8 +87,9 @@ def test_a_server_that_takes_no_schema_is_asked_without_one(write, services):
         ("[voice: other] [show: ../private.png] Moss is old.", "Moss is old."),
         ("Visual: a wall. Slow pan. Narrator: Moss is *old*. *sighs*", "Moss is old."),
         ("Remember: moss (a small plant) is old.", "Remember: moss (a small plant) is old."),
+        ("*Music* Person 1: Moss is old. *chuckles* *Music for moss* Go.", "Moss is old. Music for moss Go."),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_writer_s_labels_and_directions_are_never_spoken(say, spoken):
     assert as_script(script({"wall": say}), "Moss").scenes == [Scene(spoken, "wall")]

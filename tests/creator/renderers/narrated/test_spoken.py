@@ -1,7 +1,7 @@
 import pytest
 
 from creator.renderers.narrated.english import ENGLISH_RULES
-from creator.renderers.narrated.languages import unreadable_words
+from creator.renderers.narrated.languages import evident_other_language, unreadable_words
 from creator.renderers.narrated.spoken import as_spoken, own_rules
 from creator.renderers.narrated.timeline import TimedWord
 
@@ -23,6 +23,7 @@ FORMS = {
     "The 60s and 90s, for 90s kids": "The sixties and nineties, for nineties kids",
     "½ tsp, 1½ cups, 1/2 cup at 350F": "half a teaspoon, 1 and a half cups, half a cup at 350 degrees Fahrenheit",
     "5K likes, 10m dollars, a 401k, 50-50": "5 thousand likes, 10 million dollars, a 4 oh 1 K, 50 50",
+    "3M views, 3M units, up to 10M": "3 million views, 3 million units, up to 10 million",
     '6ft 2in, a 6.1" screen, 20 sq. ft': "6 foot 2, a 6.1 inch screen, 20 square feet",
     "On 12/25/2024 or 25.12.2024": "On December 25th, 20 24 or December 25th, 20 24",
 }
@@ -41,6 +42,7 @@ def test_english_is_spoken_as_a_person_would(written):
         "About 1847 people, or 3.14, or 1,999.",
         "Room 2B, seat 14C, run a 5K on 3/4/2024.",
         "Let 2 in. COVID-19 in 4K.",
+        "3M makes tape, and 3M's glue is by 3M.",
     ],
 )
 def test_what_only_looks_like_such_a_form_is_left_alone(text):
@@ -74,3 +76,20 @@ def test_a_written_word_lasts_as_long_as_its_spoken_form():
 )
 def test_words_that_a_voice_can_t_read(text, language, unreadable):
     assert unreadable_words(text, language) == unreadable
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "other"),
+    [
+        ("Das Moos hat keine Wurzeln, und es ist sehr alt.", "en", "de"),
+        ("El musgo no tiene raíces, pero es muy viejo y vive en los muros.", "en", "es"),
+        ("El musgo no tiene raíces, pero es muy viejo y vive en los muros.", "es", ""),
+        ("La mousse est une plante qui vit sur les murs.", "en", "fr"),
+        ("The moss is old, and it has no roots.", "de", "en"),
+        ('In German you say "Das ist nicht mein Hund", and that is all.', "en", ""),
+        ("Die Hard. Los Angeles. Das Boot.", "en", ""),
+        ("La molsa és una planta que es troba en el bosc, con los.", "ca", ""),
+    ],
+)
+def test_a_text_that_is_plainly_in_another_language(text, language, other):
+    assert evident_other_language(text, language) == other
