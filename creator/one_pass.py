@@ -27,8 +27,8 @@ from core.model.report import Report
 from core.model.states import TopicState
 from core.process import stop_programs
 from core.queue.buffer import next_claims
+from core.queue.made_from import record_of_cells
 from core.queue.rows import is_as_claimed
-from core.queue.sources import sources
 from core.queue.state import Queue
 from core.queue.verdict import Verdict
 from core.wording import delivery as wording
@@ -227,7 +227,7 @@ class CreatorPass:
                 self._give_back(topic, "Given back, since its row changed as it was claimed.")
             return
         log.info("Claimed %s: %s", row.id, row.topic[:80])
-        made_from = sources(row, row.content.completed(None), queue.policy)
+        made_from = record_of_cells(row, row.content.completed(None), queue.policy)
         pickup = Pickup(topic, row.content, list(verdict.lanes.values()), made_from, queue.names)
         self._running[self._pool.submit(render, self._context, pickup)] = pickup
 

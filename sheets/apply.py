@@ -11,9 +11,9 @@ from core.model.memory import is_same_topic
 from core.model.states import TopicState
 from core.queue.facts import Policy
 from core.queue.following import held_up_intents
+from core.queue.made_from import is_script_corrected
 from core.queue.problems import Code
 from core.queue.rows import private_time
-from core.queue.sources import is_script_corrected
 from core.queue.state import Queue
 from core.queue.verdict import RowAction, Verdict
 from core.wording.notes import worded

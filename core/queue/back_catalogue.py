@@ -10,9 +10,9 @@ from core.model.states import IntentState, TopicState
 from core.queue.facts import LedgerFacts, Policy, RowFacts
 from core.queue.following import why_left_out
 from core.queue.links import links_in, typed_by_a_person
+from core.queue.made_from import record_of_cells
 from core.queue.problems import Code, Problem
 from core.queue.row_lanes import lanes_by_destination, wanted_lanes
-from core.queue.sources import sources
 from core.queue.verdict import RowAction, Verdict
 
 _FINISHED = (TopicState.DONE, TopicState.CLOSED)
@@ -117,7 +117,7 @@ def _sent_there(
     if not isinstance(under_way, Problem):
         lanes |= {destination: lane.name for destination, lane in under_way.items()}
     lanes |= {lane.destination: lane.name for lane in added}
-    made_from = sources(row, row.content.completed(None), policy)
+    made_from = record_of_cells(row, row.content.completed(None), policy)
     claim = Claim(row.id, row.topic, row.file, row.fingerprint, lanes, made_from)
     action = RowAction.ADD_LANES_FROM_FILE if needs_fetching else RowAction.ADD_LANES
     return replace(verdict, status_to_write=None, action=action, claim=claim)

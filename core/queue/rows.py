@@ -18,10 +18,10 @@ from core.queue.back_catalogue import judge_added_lanes, missing_file
 from core.queue.facts import LedgerFacts, Policy, RowFacts
 from core.queue.identity import Identities
 from core.queue.links import posts_in, unexplained
+from core.queue.made_from import changed_cells, record_of_cells
 from core.queue.problems import Code, OtherRow, Problem
 from core.queue.released import judge_released
 from core.queue.row_lanes import different_videos, follow_lanes, route, wanted_lanes
-from core.queue.sources import changed_cells, sources
 from core.queue.verdict import RowAction, Verdict
 
 _WRITTEN_BY_US = (Status.UNUSED, Status.CLAIMED, Status.FAILED)
@@ -326,7 +326,7 @@ class RowRules:
         return bool(time) and not (past and past.private_at == time)
 
     def _claim(self, row: RowFacts, content: Content, lanes: dict[str, str]) -> Claim:
-        made_from = sources(row, content.completed(None), self._policy)
+        made_from = record_of_cells(row, content.completed(None), self._policy)
         return Claim(row.id, row.topic, row.file, row.fingerprint, lanes, made_from)
 
 

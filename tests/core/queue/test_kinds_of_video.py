@@ -8,8 +8,8 @@ from core.model.columns import Column, Names
 from core.model.content import LaneCaption
 from core.model.objection import Objection
 from core.queue.account import account
+from core.queue.made_from import record_of_cells
 from core.queue.problems import Code
-from core.queue.sources import sources
 from core.queue.verdict import RowAction
 from core.wording.rows import note
 from tests.core.queue.cases import RENDER, codes, intent, judged, lane, row, topic
@@ -33,7 +33,7 @@ def test_a_row_whose_lanes_want_different_videos_is_held_before_its_render(cells
 
 def after_render(then, now, *, status="claimed", default=("main",), lanes=LANES):
     before = row(lanes=then)
-    made_from = sources(before, before.content, judged([], lanes=LANES, default=["main"]).policy)
+    made_from = record_of_cells(before, before.content, judged([], lanes=LANES, default=["main"]).policy)
     made = topic("rendered", render=replace(RENDER, made_from=made_from))
     return judged([row(status=status, lanes=now)], [made], [intent("pending")], lanes=lanes, default=default).verdicts[
         0

@@ -17,7 +17,7 @@ _MADE_FOR = "made for lanes"
 _LANES_AS_TYPED = "lanes as typed"
 
 
-def sources(row: RowFacts, content: Content, policy: Policy) -> dict[str, str]:
+def record_of_cells(row: RowFacts, content: Content, policy: Policy) -> dict[str, str]:
     """Return what the row's video is made from: a hash of each cell, and its lanes. A `file` is all that it needs."""
     if row.file:
         return {}
