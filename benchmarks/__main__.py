@@ -73,7 +73,7 @@ def main() -> None:
         for line in ROWS[name](QUICK if options.quick else FULL):
             print(line, flush=True)
         print(f"{name} took {time.monotonic() - began:.0f} s.", file=sys.stderr)
-    sizes = " Quick sizes: the targets are meant for the full ones." * options.quick
+    sizes = " Quick sizes: the targets are meant for the full ones." if options.quick else ""
     print(f"\nMachine: {machine()}; load {load:.1f} at the start.{sizes}")
     print(f"Took {time.monotonic() - started:.0f} s.", file=sys.stderr)
 

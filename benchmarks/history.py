@@ -39,7 +39,7 @@ def _age(ledger: Path, topics: int) -> None:
             names = [column[1] for column in db.execute(f"PRAGMA table_info({table})")]
             earlier = {name: f"{name} - n * {_APART}" for name in names if name == "at" or name.endswith("_at")}
             values = ", ".join((earlier | changed).get(name, f'"{name}"') for name in names)
-            its_own = "WHERE row_id IN (SELECT row_id FROM original)" * ("row_id" in names)
+            its_own = "WHERE row_id IN (SELECT row_id FROM original)" if "row_id" in names else ""
             db.execute(f"INSERT INTO {table} SELECT {values} FROM past CROSS JOIN {table} {its_own}")
         db.execute(
             "INSERT INTO alerts (kind, row_id, facts, raised_at, reminder) "

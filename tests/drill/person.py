@@ -63,7 +63,7 @@ class Operator:
         lane, key = self._lane(), self._rng.choice(("", "deploy", "deploy", "edit"))
         for _ in range(self._rng.choice((1, 2))):
             self._judge.seats.request(lane, key or next(self._serial))
-            self.beside_next.append(f"publish --now --lane {lane}" + f" --key {key}" * bool(key))
+            self.beside_next.append(f"publish --now --lane {lane}" + (f" --key {key}" if key else ""))
 
     def _pause(self, send=None):
         lane, send = self._lane(), send or (lambda verb, lane: self._history.insist(f"{verb} --lane {lane}"))
