@@ -29,7 +29,7 @@ def judge(sheet: SheetFacts, known: LedgerFacts, policy: Policy, now: datetime) 
     lanes = {name: _lane_state(lane, known, policy) for name, lane in policy.routing.lanes.items()}
     for lane in lanes.values():
         verdicts = _hold_overbooked(verdicts, lane, now)
-    verdicts = order_series(verdicts, policy.routing)
+    verdicts = order_series(verdicts, policy)
     if any(lane.leader for lane in lanes.values()):
         verdicts = [with_followers_left_out(with_held_leaders(verdict), policy.routing) for verdict in verdicts]
     intents = (intent for of_one_row in known.intents.values() for intent in of_one_row)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import date, datetime, tzinfo
 
 from core.model.columns import Status
 from core.model.lanes import LaneRules, Routing
 from core.model.states import IntentState, TopicState
-from core.queue.facts import RowFacts
+from core.queue.facts import Policy, RowFacts
 from core.queue.problems import Code, OtherRow, Problem
 from core.queue.row_lanes import possible_lanes
 from core.queue.verdict import Verdict
@@ -14,23 +15,23 @@ from core.queue.verdict import Verdict
 _SETTLED = (IntentState.RELEASED, IntentState.DROPPED)
 
 
-def order_series(verdicts: Sequence[Verdict], routing: Routing) -> list[Verdict]:
+def order_series(verdicts: Sequence[Verdict], policy: Policy) -> list[Verdict]:
     """Return the verdicts with each part placed after the one before it."""
     latest_part: dict[tuple[str, str], Verdict] = {}
     ordered = []
     for verdict in verdicts:
         series = " ".join(verdict.row.series.casefold().split()) if verdict.row else ""
         if verdict.row and series:
-            lanes = list(_still_to_go_on(verdict, verdict.row, routing))
+            lanes = list(_still_to_go_on(verdict, verdict.row, policy.routing))
             for lane in lanes:
                 if earlier := latest_part.get((series, lane.name)):
-                    verdict = _placed_after(verdict, earlier, lane)
+                    verdict = _placed_after(verdict, earlier, lane, policy.zone)
             latest_part |= {(series, lane.name): verdict for lane in lanes}
         ordered.append(verdict)
     return ordered
 
 
-def _placed_after(part: Verdict, earlier: Verdict, lane: LaneRules) -> Verdict:
+def _placed_after(part: Verdict, earlier: Verdict, lane: LaneRules, zone: tzinfo) -> Verdict:
     """Unless the earlier part is simply ahead in the queue, this one is said to wait for it."""
     destination = lane.destination
     intent = part.intent_on(destination)
@@ -40,7 +41,7 @@ def _placed_after(part: Verdict, earlier: Verdict, lane: LaneRules) -> Verdict:
     part = replace(part, after={**part.after, destination: earlier.row.number})
     code = part.code_on(destination)
     is_otherwise_free = code is None or (code is Code.NEEDS_APPROVAL and not part.is_rendered)
-    if not is_otherwise_free or _is_plainly_ahead(earlier, part, lane):
+    if not is_otherwise_free or _is_plainly_ahead(earlier, part, lane, zone):
         return part
     other = OtherRow(earlier.row_id, earlier.row.number, earlier.name)
     return part.with_lane_problem(destination, Problem(Code.EARLIER_PART, other=other))
@@ -57,20 +58,27 @@ def _still_to_go_on(verdict: Verdict, row: RowFacts, routing: Routing) -> Iterat
             yield lane
 
 
-def _is_plainly_ahead(earlier: Verdict, later: Verdict, lane: LaneRules) -> bool:
+def _is_plainly_ahead(earlier: Verdict, later: Verdict, lane: LaneRules, zone: tzinfo) -> bool:
     code, intent = earlier.code_on(lane.destination), earlier.intent_on(lane.destination)
     # Where both need approval, neither is more held up than the other.
     is_free = code is None or code is later.code_on(lane.destination) is Code.NEEDS_APPROVAL
     is_untroubled = earlier.problem is None and not (intent and intent.reason)
-    return earlier.is_queued_on(lane) and is_free and is_untroubled and _is_dated_first(earlier, later)
+    return earlier.is_queued_on(lane) and is_free and is_untroubled and _is_dated_first(earlier, later, zone)
 
 
-def _is_dated_first(earlier: Verdict, later: Verdict) -> bool:
-    """Go by their dates alone. Where only one has a date, either may be due first."""
+def _is_dated_first(earlier: Verdict, later: Verdict, zone: tzinfo) -> bool:
+    """Go by their dates alone. Where only one has a date, or only one a time on their day, either may be due first."""
     first, second = _date_of(earlier), _date_of(later)
-    return first <= second if first and second else not (first or second)
+    if first is None or second is None:
+        return first is second
+    if isinstance(first, datetime) == isinstance(second, datetime):
+        return first <= second
+    return _day_of(first, zone) < _day_of(second, zone)
 
 
-def _date_of(verdict: Verdict) -> str:
-    time = verdict.content and (verdict.content.publish_at or verdict.content.publish_on)
-    return time.isoformat() if time else ""
+def _date_of(verdict: Verdict) -> datetime | date | None:
+    return (verdict.content.publish_at or verdict.content.publish_on) if verdict.content else None
+
+
+def _day_of(time: datetime | date, zone: tzinfo) -> date:
+    return time.astimezone(zone).date() if isinstance(time, datetime) else time

@@ -93,10 +93,10 @@ def intent(state, *, row_id="t1", destination="youtube:1", lane="main", **fields
     return replace(made, **fields)
 
 
-def judged(rows, topics=(), intents=(), *, lanes=None, slots=(), default=None, buffer=3, **known):
+def judged(rows, topics=(), intents=(), *, lanes=None, slots=(), default=None, buffer=3, zone=UTC, **known):
     lanes = {each.name: each for each in lanes or [lane()]}
     timetables = {
-        name: Timetable(slots if each.has_timetable else (), UTC, each.catch_up) for name, each in lanes.items()
+        name: Timetable(slots if each.has_timetable else (), zone, each.catch_up) for name, each in lanes.items()
     }
     leaders = [name for name, each in lanes.items() if not each.follows]
     policy = Policy(Routing(lanes, leaders if default is None else default), timetables, buffer=buffer)

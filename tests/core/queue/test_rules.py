@@ -1,7 +1,8 @@
 """The verdict on a row, as tables of cases on `judge`."""
 
 from dataclasses import FrozenInstanceError
-from datetime import timedelta
+from datetime import UTC, date, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -155,6 +156,32 @@ def test_a_relay_under_a_new_name_takes_the_place_of_one_that_has_left_the_setti
 )
 def test_rows_against_one_another(rows, expected):
     assert list(map(codes, judged(rows, slots=["23:00"]).verdicts)) == expected
+
+
+def dated(day, hour=None):
+    """The hour is in UTC, as a cell's reader gives it."""
+    if hour is None:
+        return {"publish_on": date(2027, 1, day)}
+    return {"publish_at": datetime(2027, 1, day, hour, tzinfo=UTC)}
+
+
+@pytest.mark.parametrize(
+    ("zone", "first", "second", "waits"),
+    [
+        ("America/Los_Angeles", dated(10), dated(10, 3), True),
+        ("America/Los_Angeles", dated(10, 3), dated(10), False),
+        ("Asia/Tokyo", dated(9, 22), dated(10), True),
+        ("Asia/Tokyo", dated(9), dated(9, 22), False),
+        ("UTC", dated(10), dated(10, 3), True),
+        ("UTC", dated(10), dated(10), False),
+        ("UTC", dated(10, 3), dated(10, 4), False),
+        ("UTC", dated(10, 4), dated(10, 3), True),
+    ],
+)
+def test_a_part_is_said_to_wait_unless_the_one_above_is_surely_due_first(zone, first, second, waits):
+    rows = [row(series="a", **first), row("Ferns", id="t2", number=3, series="a", **second)]
+    later = judged(rows, slots=["18:00", "20:00"], zone=ZoneInfo(zone)).verdicts[1]
+    assert codes(later) == ([Code.EARLIER_PART] if waits else [])
 
 
 def test_a_lanes_cell_must_name_lanes_that_go_to_different_places():
