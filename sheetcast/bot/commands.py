@@ -71,6 +71,10 @@ _COMMANDS = {
 MENU = {name: wording.COMMANDS[name] for name in _COMMANDS}
 
 
+def is_start(incoming: Incoming) -> bool:
+    return incoming.text.partition("@")[0].strip().casefold() == "/start"
+
+
 def run_command(app: App, incoming: Incoming, is_operator: bool) -> Answer:
     """Carry out a message from an operator, or from anyone in the project's chat."""
     if not incoming.text.startswith("/"):

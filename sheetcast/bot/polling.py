@@ -46,12 +46,15 @@ def poll(app: App, seconds: int = 0) -> int | None:
             return None
         began, read_to = app.clock.now(), memos.get(_READ_TO, bot_id)
         offset = read_to.offset if read_to and abs(began - read_to.at) < _OFFSET_LIFE else None
+        is_first_poll = memos.get(_CAUGHT_UP, bot_id) is None
         updates = _fetch_updates(app, offset, seconds)
         for incoming in updates:
             if offset is not None and incoming.update_id < offset:
                 continue
             app.ledger.leases.fence(_LOCK)
-            if _handle(app, incoming):
+            # Setting up has every editor send /start, only so that their ids can be read.
+            is_from_setting_up = is_first_poll and incoming.message_date <= began and commands.is_start(incoming)
+            if not is_from_setting_up and _handle(app, incoming):
                 answered += 1
             offset = incoming.update_id + 1
             memos.put(_READ_TO, _ReadTo(offset, app.clock.now()), bot_id)

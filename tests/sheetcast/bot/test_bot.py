@@ -198,6 +198,15 @@ def test_a_button_of_another_ledger_or_of_none_does_nothing_and_the_request_come
     assert project.cycle().public() == ["Moss"]
 
 
+def test_a_start_that_was_sent_to_set_the_bot_up_gets_no_answer_and_a_later_one_does(serve):
+    project = serve(topics("Moss"), lane=LATER)
+    project.telegram.say(CHAT, OPERATOR, "/start@sheetcast_test_bot")
+    project.telegram.say(CHAT, STRANGER, "/start")
+    project.telegram.say(CHAT, OPERATOR, "/hold moss")
+    assert [answer.text[:4] for answer in project.poll()] == ["Held"]
+    assert "/why" in project.ask("/start")
+
+
 def test_questions_are_answered_and_other_talk_is_not(serve):
     project = serve(topics("Moss", "Fern"), lane=LATER)
     assert project.ask("/next").splitlines()[0] == "Mon 4 Jan 20:00: Moss, not rendered"
