@@ -152,7 +152,7 @@ def _compare_one(found: AuditReport, intent: Intent, remote_id: str, videos: Map
 def fix(context: PublisherContext, lane: ConfiguredLane, pair: Duplicate, *, retitle: bool) -> None:
     """Hide or retitle the extra video. Call this only once a person has confirmed it."""
     account, ledger = _account(context, lane), context.ledger
-    title, kept = _RETITLED + pair.title, retry(lambda: lane.adapter.look(Ref(pair.keep)), context.clock)
+    title, kept = _RETITLED + pair.title, lane.look(Ref(pair.keep), context.clock)
     # Noted first: it counts only once the channel shows the change, and a crash must not leave it unexplained.
     with ledger.transaction():
         ledger.memos.put(_SETTLED, ledger.memos.get(_SETTLED) | {pair.extra: pair.keep})

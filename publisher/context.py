@@ -14,7 +14,7 @@ from core.model.posted import cells_of
 from core.model.records import Binding, Intent
 from core.model.report import Meter, no_meter
 from core.queue.timetable import Timetable
-from publisher.lanes.base import Item, Ref, operation_key
+from publisher.lanes.base import Item, Ref, RemoteStatus, operation_key
 from publisher.lanes.protocols import Lane
 from publisher.lanes.settings import LaneSettings
 from sheets.sync import SheetSync
@@ -42,6 +42,11 @@ class ConfiguredLane:
             retry(self.adapter.check_account, clock)
             self.checked = True
         return self.adapter
+
+    def look(self, ref: Ref, clock: Clock) -> RemoteStatus:
+        """Ask the platform how a video or post stands, and ask again after a passing fault."""
+        adapter = self.signed_in(clock)
+        return retry(lambda: adapter.look(ref), clock)
 
     def item(self, binding: Binding, intent: Intent, content: Content, render: Render | None) -> Item | Objection:
         """Return the row as it would go out on this lane, or the reason why the lane can't take it."""

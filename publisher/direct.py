@@ -120,8 +120,7 @@ class DirectDriver(Driver[DirectLane]):
 
     def _take_link(self, link: str) -> DeliveryResult | None:
         """Settle a doubt by the link that a person has pasted, as `resolve --id` does."""
-        adapter = self.adapter
-        status = retry(lambda: adapter.look(Ref(adapter.parse_id(link))), self.clock)
+        status = self.lane.look(Ref(self.adapter.parse_id(link)), self.clock)
         if self.intents.owner_of(self.intent.destination, status.id) not in (None, self.intent.row_id):
             why = self.permit.with_link_advice(self.action, wording.LINK_OF_ANOTHER_ROW)
             self.intent = reconcile.record_finding(self.ledger, self.intent, Finding(Outcome.UNKNOWN, why))

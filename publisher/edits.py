@@ -217,7 +217,7 @@ class _Updater:
         self._intent = self._ledger.intents.record_cells(self._intent, sent, metadata_seen=seen)
 
     def _look(self) -> RemoteStatus:
-        return retry(lambda: self._lane.adapter.look(self._ref), self._context.clock)
+        return self._lane.look(self._ref, self._context.clock)
 
     def _item(self, was: Cells, cells: Cells) -> Item:
         """Return an item with only the cells that this call needs, so that a bad title can't delay a take-down."""

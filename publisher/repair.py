@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-from core.clock import retry
 from core.ledger import Ledger
 from core.ledger.intents import UNTROUBLED
 from core.model.columns import Column, Status
@@ -114,7 +113,7 @@ def resolve_as_gone(context: PublisherContext, lane: ConfiguredLane, binding: Bi
     ledger, intent = context.ledger, _intent_on(context.ledger, lane.destination, row_id)
     if intent is None or intent.state is not IntentState.RELEASED:
         raise Misconfigured(wording.never_went_out(row_id, lane.name))
-    if isinstance(lane.adapter, Auditable) and _look(context, lane, ref_of(binding, intent)).stage not in _GONE:
+    if isinstance(lane.adapter, Auditable) and lane.look(ref_of(binding, intent), context.clock).stage not in _GONE:
         raise NeedsPerson(wording.still_there(row_id, intent.url or intent.remote_id))
     with ledger.handover.holding(intent) as held:
         ledger.intents.amend(held, "A person says that it was deleted on purpose.", deleted_on_purpose=True)
@@ -141,7 +140,7 @@ def _is_queued(context: PublisherContext, lane: ConfiguredLane, ref: Ref) -> boo
     if lane.settings.staged or not ref.id:
         return False
     try:
-        return _look(context, lane, ref).is_queued
+        return lane.look(ref, context.clock).is_queued
     except (NeedsPerson, Transient, Wait):  # Dropping must stay possible when the account is out of reach.
         return False
 
@@ -223,7 +222,7 @@ def _look_up(
     context: PublisherContext, lane: ConfiguredLane, marker: str, given: str, attempt: int = 1
 ) -> RemoteStatus:
     def look(key: str) -> RemoteStatus:
-        return _look(context, lane, Ref(lane.adapter.parse_id(given), key))
+        return lane.look(Ref(lane.adapter.parse_id(given), key), context.clock)
 
     status = look(operation_key(marker, attempt))
     if status.stage in _GONE and not lane.settings.staged and isinstance(lane.adapter, Searchable):
@@ -232,11 +231,6 @@ def _look_up(
     if status.stage in _GONE:
         raise NeedsPerson(wording.nothing_recorded(status.detail))
     return status
-
-
-def _look(context: PublisherContext, lane: ConfiguredLane, ref: Ref) -> RemoteStatus:
-    adapter = lane.signed_in(context.clock)
-    return retry(lambda: adapter.look(ref), context.clock)
 
 
 def _check_unowned(ledger: Ledger, lane: ConfiguredLane, row_id: str, remote_id: str) -> None:
@@ -252,7 +246,7 @@ def _check_gone(context: PublisherContext, lane: ConfiguredLane, binding: Bindin
         remote_id = receipt.id if receipt else None
     if not remote_id:
         return
-    status = _look(context, lane, replace(ref_of(binding, intent), id=remote_id))
+    status = lane.look(replace(ref_of(binding, intent), id=remote_id), context.clock)
     if status.is_queued:
         raise NeedsPerson(wording.queued_so_not_sent_again(row_id, status.detail))
     if status.stage not in _GONE:

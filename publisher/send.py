@@ -11,7 +11,7 @@ from dataclasses import replace
 from enum import Enum, auto
 from typing import Generic, TypeVar, cast
 
-from core.clock import TRIES, retry
+from core.clock import TRIES
 from core.media.store import MediaMissing
 from core.model.alert import Kind
 from core.model.failures import Failure, Invalid, LeaseLost, LedgerUnavailable, NeedsPerson, Transient, Unknown, Wait
@@ -190,8 +190,7 @@ class Driver(ABC, Generic[L]):
         return finding.outcome
 
     def look(self) -> RemoteStatus:
-        adapter = self.adapter
-        return retry(lambda: adapter.look(self.ref), self.clock)
+        return self.lane.look(self.ref, self.clock)
 
     def record_if_out(self, status: RemoteStatus, *, just_now: bool = False) -> bool:
         """Record the release if the platform shows one, and say whether it does. Raise a refusal that it shows."""
