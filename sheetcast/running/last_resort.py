@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from core.ledger import Ledger
 from core.ledger.memos import Memo
+from core.ledger.outbox import REMIND_AFTER
 from core.model.alert import Alert, Kind
 from core.model.failures import Failure, LedgerUnavailable, LedgerUnusable
 from core.wording import bot as wording
 from sheetcast.wiring import App
 
 log = logging.getLogger("sheetcast")
-_REMIND_AFTER = timedelta(days=1)
 # Longer than a day, so that a pass which cron starts daily, and which is killed each time, is still one trouble.
 _KILL_REMEMBERED_FOR = timedelta(hours=25)
 
@@ -46,7 +46,7 @@ def _tell_once_a_day(app: App, failure: Failure) -> None:
     if not app.settings.telegram.chat:
         return
     marker, now = app.settings.folder / ".ledger-down", app.clock.now().timestamp()
-    if marker.exists() and abs(now - marker.stat().st_mtime) < _REMIND_AFTER.total_seconds():
+    if marker.exists() and abs(now - marker.stat().st_mtime) < REMIND_AFTER.total_seconds():
         return
     with closing(app.open_telegram()) as telegram:
         telegram.send(wording.ledger_is_down(failure))

@@ -64,7 +64,7 @@ def _open_lines(queue: Queue, ahead: Outlook, zone: tzinfo) -> list[list[TabCell
     room_for_scripts = _CHARACTERS_OF_ALL_SCRIPTS
     for verdict in queue.open.values():
         longest = _CHARACTERS_IN_FULL if len(lines) < _LINES_IN_FULL else _CHARACTERS_CUT_SHORT
-        words = [text[:longest] for text in _words_going_out(verdict)]
+        words = [text[:longest] for text in _word_cells(verdict)]
         of_topic = [[*_cells(line, zone), *words] for line in queue_lines(account(verdict), ahead, queue.names)]
         # A script is there to be copied, so it is shown whole or not at all.
         script = verdict.topic.render.script if verdict.topic and verdict.topic.render else ""
@@ -77,7 +77,8 @@ def _open_lines(queue: Queue, ahead: Outlook, zone: tzinfo) -> list[list[TabCell
     return lines
 
 
-def _words_going_out(verdict: Verdict) -> list[str]:
+def _word_cells(verdict: Verdict) -> list[str]:
+    """Return a rendered row's words. A row that is held has them too, since an editor may need them to mend it."""
     render = verdict.topic.render if verdict.topic else None
     if render is None or verdict.row is None or verdict.row.content is None:
         return []

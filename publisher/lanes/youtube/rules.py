@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from core.model.columns import Column
 from core.model.content import Content
+from core.model.lanes import AUDIENCES
 from core.model.objection import Objection
 from core.model.records import MARKER_LENGTH, MARKER_PREFIX
 from publisher.lanes.base import Post
@@ -14,7 +15,7 @@ MAX_TITLE = 100
 MAX_DESCRIPTION_BYTES = 5000
 _MAX_ALL_TAGS = 500
 _MAX_ONE_TAG = 100
-PRIVACIES = ("public", "unlisted", "private")
+PRIVACIES = tuple(reversed(AUDIENCES))
 _MARKER = re.compile(rf"{MARKER_PREFIX}[0-9a-f]{{{MARKER_LENGTH - len(MARKER_PREFIX)}}}")
 _PLAYLIST_LINK = re.compile(r"[?&]list=([\w-]+)|/playlist/([\w-]+)", re.ASCII)
 _PLAYLIST_ID = re.compile(r"(?:PL|UU|FL|OL)[\w-]{11,}", re.ASCII)
