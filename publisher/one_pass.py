@@ -6,24 +6,19 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from core.ledger import Ledger
-from core.ledger.memos import PAUSES, Moment
-from core.model.alert import Alert, Kind
 from core.model.failures import Failure, LeaseLost, Misconfigured, NeedsPerson, Transient, Wait
 from core.model.health import Condition, Trouble
-from core.model.lanes import EARLY_STAMP
 from core.model.objection import unforeseen
 from core.model.posted import Update
 from core.model.records import STALL, Intent
 from core.model.report import Report
 from core.model.states import IntentState, IntentTrouble
-from core.queue.forecast import missed_slots
 from core.queue.plan import Action, Attempts, Goal, next_actions, urgency, would_send
-from core.queue.state import LaneState, Queue, pauses_of
-from core.wording.common import Today
+from core.queue.state import LaneState
 from publisher import edits
 from publisher.context import ConfiguredLane, PublisherContext
 from publisher.direct import DirectDriver
+from publisher.missed_slots import report_missed_slots
 from publisher.permit import Permit, using_the_sheet
 from publisher.send import QUICK_TRIES, DeliveryResult
 from publisher.staged import StagedDriver
@@ -36,11 +31,6 @@ _FIRST_POLL = timedelta(seconds=0.5)
 _LONGEST_POLL = timedelta(seconds=15)
 # Quotas are daily. This is under a day, so that no reminder comes of one that is back.
 _QUOTA_LASTS = timedelta(hours=20)
-_SLOTS_SEEN = Moment("slots seen {}", None)
-_MISSED_LOOK_BACK = timedelta(days=31)
-_MISSES_TOLD = Moment("misses told {}", None)
-# Under a day, so that a lane with one slot a day is told of each, whenever its pass runs.
-_MISSES_TOLD_EVERY = timedelta(hours=22)
 _WAITS = (Condition.WAITING, Condition.UPLOADS_WAITING)
 
 
@@ -108,7 +98,7 @@ class PublisherPass:
     def _finish(self) -> Report:
         queue = self._permit.queue
         for lane in queue.lanes.values():
-            _report_missed_slots(self._ledger, queue, lane, self._clock.now())
+            report_missed_slots(self._ledger, queue, lane, self._clock.now())
         if self._is_sheet_behind:
             self._permit.sync()
         return self.report
@@ -381,44 +371,3 @@ class PublisherPass:
         if any(intent.state is IntentState.VERIFIED for intent in self._open_intents(lane.destination)):
             self._lanes[lane.name].signed_in(self._clock)
             self._permit.raise_counter_once()
-
-
-def _report_missed_slots(ledger: Ledger, queue: Queue, lane: LaneState, now: datetime) -> None:
-    """Tell a person of the slots that the lane has missed. Each is looked at once, when it can no longer be filled."""
-    timetable = lane.timetable
-    if timetable.asap:
-        return
-    with ledger.transaction():
-        past = _slots_not_yet_seen(ledger, lane, now)
-        # A lane in trouble has its own alert, with a daily reminder.
-        if not past or lane.trouble() or _is_known_to_be_missing_slots(ledger, lane, now):
-            return
-        stamps = ledger.releases.since(lane.destination, timetable.day_of(past[0]).start - EARLY_STAMP)
-        own_stamps = [stamp for stamp in stamps if stamp.counts_for(lane.name, lane.siblings)]
-        if missed := missed_slots(queue, lane, past, own_stamps):
-            times = [Today(now, timetable.zone).time(slot) for slot in missed[-10:]]
-            log.warning("%s missed %d slot(s): %s", lane.name, len(missed), ", ".join(times))
-            ledger.outbox.add(Alert(Kind.SLOTS_MISSED, {"lane": lane.name, "count": len(missed), "slots": times}))
-            ledger.memos.put(_MISSES_TOLD, now, lane.name)
-
-
-def _is_known_to_be_missing_slots(ledger: Ledger, lane: LaneState, now: datetime) -> bool:
-    """Say whether a person was lately told of a missed slot, and nothing has gone out on the lane since."""
-    told = ledger.memos.past(_MISSES_TOLD, lane.name)
-    if told is None or now - told >= _MISSES_TOLD_EVERY:
-        return False
-    stamps = ledger.releases.since(lane.destination, told)
-    return not any(stamp.counts_for(lane.name, lane.siblings) for stamp in stamps)
-
-
-def _slots_not_yet_seen(ledger: Ledger, lane: LaneState, now: datetime) -> Sequence[datetime]:
-    """Return the slots that have closed since the last call, and record them as seen in the caller's transaction."""
-    subject = f"{lane.destination} {lane.name}" if lane.siblings else lane.destination
-    still_open = lane.timetable.due(now)
-    horizon = still_open - timedelta(seconds=1) if still_open else now
-    ledger.memos.lock(_SLOTS_SEEN, subject)
-    seen = max(ledger.memos.past(_SLOTS_SEEN, subject) or now - lane.rules.catch_up, now - _MISSED_LOOK_BACK)
-    ledger.memos.put(_SLOTS_SEEN, max(seen, horizon), subject)
-    # A pause that has run out still explains the slots in it, though no pass ran meanwhile.
-    pauses = pauses_of(ledger.memos.get(PAUSES), lane.rules, lane.siblings)
-    return [slot for slot in lane.timetable.between(seen, horizon) if not any(pause.covers(slot) for pause in pauses)]
