@@ -130,14 +130,14 @@ class SheetSync:
 
     def peek(self) -> SheetState:
         """Read the sheet to answer a question. Nothing is written anywhere, and nobody is waited for."""
-        return self.session.with_retries(lambda: self._look(foresee=True))
+        return self.session.with_retries(lambda: self._look(foresee=True)[0])
 
     def fresh(self) -> SheetState:
         """Return a read that a release may rely on. Nothing is written to the sheet."""
         if not self.is_fresh():
             self._last = None
             self.session.forget_details()
-            self._last = self._exclusively(self._look)
+            self._last = self._exclusively(self._look_and_remember)
         return self.latest()
 
     def facts_of(self, reading: SheetState, row: Row) -> RowFacts:
@@ -259,18 +259,26 @@ class SheetSync:
             self._with_details(sheet)
         return self._reader.read(sheet, binding, read_at), snapshot, ids
 
-    def _look(self, *, foresee: bool = False) -> SheetState:
-        """Read and judge, and record nothing. With `foresee`, rows with no id yet get a stand-in."""
+    def _look_and_remember(self) -> SheetState:
+        reading, self._unsaved = self._look()
+        self._written = {}
+        return reading
+
+    def _look(self, *, foresee: bool = False) -> tuple[SheetState, dict[str, LastSeen]]:
+        """Read and judge, and record nothing. Also return what was noticed of the changed rows, by id.
+
+        With `foresee`, rows with no id yet get a stand-in.
+        """
         read_at, snapshot = self._clock.now(), self.session.read(lambda _: None, repair=False)
         binding = guard.check(self._ledger, snapshot) or Binding("", snapshot.identity, "", 0, "")
         sheet = self.session.sheet(snapshot)
         # A row that has lost its id is compared too, since it may be what shows a slip.
         ids = {at: f"new-{at + 1}" for at in new_ids(sheet, self._row_limit)}
-        self._written, self._unsaved = {}, self._notice(sheet, snapshot, ids).by_id()
+        unsaved = self._notice(sheet, snapshot, ids).by_id()
         column = sheet.layout.at.get(Column.ROW_ID) if foresee else None
         foreseen = {} if column is None else {at: {column: ids[at]} for at in islice(ids, LOOK_AHEAD)}
         named = sheet.with_cells(foreseen) if foreseen else sheet
-        return replace(self._reader.read(named, binding, read_at, self._unsaved), sheet=sheet)
+        return replace(self._reader.read(named, binding, read_at, unsaved), sheet=sheet), unsaved
 
     def _notice(self, sheet: Sheet, snapshot: Snapshot, ids: dict[int, str]) -> Noticed:
         live = self.session.table.live

@@ -119,3 +119,12 @@ def test_the_renders_tab_shows_the_queue_and_a_summary(start):
     assert queue[1]["link"] == project.row("Moss")["url"]
     assert "Ferns" in summary["Next releases"] and "#N/A" in summary["Needs a person"]
     assert "2" in summary["Topics left"] and summary["Last checked"].startswith("Mon 04 Jan 2027 09:00")
+
+
+def test_a_peek_leaves_the_last_read_as_it_was(start):
+    project = start(topics("Moss", url=[""]))
+    with project.worker() as app:
+        project.type("Moss", "url", "https://youtu.be/theirvideo1")
+        app.sheet.sync()
+        app.sheet.peek()
+        assert app.sheet.judge_again().row("t1").word == project.status("Moss") == "used"
