@@ -92,7 +92,7 @@ def resolve_with_id(
 
 def resolve_by_retry(context: PublisherContext, lane: ConfiguredLane, binding: Binding, row_id: str) -> str:
     """Have the row sent again, unless one more look finds it. A person's word never overrules the platform's."""
-    ledger = context.ledger
+    ledger, sheet = context.ledger, context.sheet.latest().sheet
     with _unsettled(ledger, lane.destination, row_id) as intent:
         if intent.state is IntentState.PENDING:
             ledger.intents.amend(intent, "A person asked for another try.", not_before=None, setbacks=0)
@@ -105,7 +105,7 @@ def resolve_by_retry(context: PublisherContext, lane: ConfiguredLane, binding: B
         else:
             _check_gone(context, lane, binding, intent)
         _send_again(ledger, intent)
-    return wording.to_be_sent_again(row_id)
+    return wording.to_be_sent_again(row_id, has_a_row=row_id in sheet.by_id or row_id in sheet.repeats)
 
 
 def resolve_as_gone(context: PublisherContext, lane: ConfiguredLane, binding: Binding, row_id: str) -> str:

@@ -104,7 +104,9 @@ def found_after_all(row_id: str, finding: str) -> str:
     return f"{row_id} will not be sent again. {finding} It is finished soon."
 
 
-def to_be_sent_again(row_id: str) -> str:
+def to_be_sent_again(row_id: str, *, has_a_row: bool) -> str:
+    if not has_a_row:
+        return f"{row_id} is no longer in the sheet, so it is sent again only if its row is put back."
     return f"{row_id} will be sent again in its turn."
 
 

@@ -108,6 +108,13 @@ def test_resolve_retry_sends_again_what_never_arrived(start):
     assert project.cycle().uploaded() == project.public() == ["Moss"]
 
 
+def test_resolve_retry_says_that_a_deleted_row_is_not_sent(start, capsys):
+    project = make_uncertain(start(topics("Moss")), arrived=False)
+    project.tab.delete_row(2)
+    resolve(project, "t1", retry=True)
+    assert "only if its row is put back" in capsys.readouterr().out and project.cycle().public() == []
+
+
 def test_resolve_retry_looks_first(start):
     project = make_uncertain(start(topics("Moss")), arrived=True)
     project.cloud.youtube.catch_up()
