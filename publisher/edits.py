@@ -13,10 +13,11 @@ from pathlib import Path
 from core.clock import TRIES, retry
 from core.ledger.intents import UNTROUBLED
 from core.ledger.memos import Memo
+from core.media.files import fingerprint
 from core.model import posted
 from core.model.alert import Kind
 from core.model.columns import Column, Names
-from core.model.failures import Failure, Invalid, LeaseLost, LedgerUnavailable, NeedsPerson, Transient
+from core.model.failures import Failure, Invalid, LeaseLost, LedgerUnavailable, NeedsPerson, Transient, Wait
 from core.model.objection import Objection
 from core.model.posted import Cells
 from core.model.records import Binding, Intent
@@ -29,6 +30,9 @@ from publisher.reconcile import add_alert
 log = logging.getLogger("sheetcast")
 _MAX_ATTACHMENT = 50 << 20
 _OWN_TRACKS = Memo[dict[str, str] | None]("subtitle tracks {}", None)
+_ATTACHMENTS = (Column.THUMBNAIL, Column.SUBTITLES)
+_ATTACHED = Memo[str | None]("attached {}", None)
+"""The SHA-256 of the file that a cell last gave a video."""
 _WORDS = (*posted.TEXT, *posted.DETAILS)
 
 
@@ -47,7 +51,7 @@ def send_cells(context: PublisherContext, adapter: Editable, intent: Intent, ref
     """Make one call that changes the cells in `was`. They stay recorded as changing until the caller says more."""
     old_and_new = {cell: posted.items_of_both(was[cell], item.cells[cell]) for cell in was}
     with ExitStack() as stack:
-        file_for = cache(partial(open_file, context, item, stack))
+        file_for = cache(partial(_open_and_record, context, intent, item, stack))
 
         def attempt() -> None:
             tracks = _own_tracks(context, intent) if Column.SUBTITLES in was else OwnTracks()
@@ -55,6 +59,30 @@ def send_cells(context: PublisherContext, adapter: Editable, intent: Intent, ref
             adapter.edit(ref, item, was, file_for, tracks)
 
         retry(attempt, context.clock)
+
+
+def _open_and_record(
+    context: PublisherContext, intent: Intent, item: Item, stack: ExitStack, cell: Column
+) -> Path | None:
+    """Open a cell's file and record its hash, so that an `update` can tell when it has been replaced."""
+    file = open_file(context, item, stack, cell)
+    if file and cell in _ATTACHMENTS and item.cells.get(cell):
+        context.ledger.memos.put(_ATTACHED, fingerprint(file)[0], _attachment_of(intent, cell))
+    return file
+
+
+def _attachment_of(intent: Intent, cell: Column) -> str:
+    return f"{intent.destination} {intent.remote_id} {cell}"
+
+
+def _is_replaced(context: PublisherContext, intent: Intent, cell: Column, source: str) -> bool:
+    """Say whether a cell's file is not the one that was last sent. If it can't be fetched, what was sent stands."""
+    sent = context.ledger.memos.get(_ATTACHED, _attachment_of(intent, cell))
+    if sent is None or not source:
+        return False
+    with suppress(Invalid, NeedsPerson, Transient, Wait, OSError), context.store.scratch() as folder:
+        return fingerprint(_fetch_attachment(context, cell, source, folder))[0] != sent
+    return False
 
 
 def open_file(context: PublisherContext, item: Item, stack: ExitStack, cell: Column) -> Path | None:
@@ -155,8 +183,9 @@ class _Updater:
         refusals = self._assume_record(cells)
         if Column.LANGUAGE in posted.changed(self._intent, cells, self._lane.settings.cells):
             self._intent = outdate_subtitles(self._context, self._intent)
-        was = posted.changed(self._intent, cells, self._lane.settings.cells)
         editable = adapter.editable if isinstance(adapter, Editable) else ()
+        self._outdate_replaced_files(cells, editable)
+        was = posted.changed(self._intent, cells, self._lane.settings.cells)
         try:
             for call in in_calls({cell: was[cell] for cell in was if cell in editable}):
                 refusals += self._send(call, cells)
@@ -168,6 +197,19 @@ class _Updater:
             refusals.append(wording.change_by_hand(by_hand, self._names))
         self._finish(cells, by_hand, " ".join(refusals))
         return not refusals
+
+    def _outdate_replaced_files(self, cells: Cells, editable: Collection[Column]) -> None:
+        """Record that a file which has been replaced under the same name must be sent again."""
+        changed = posted.changed(self._intent, cells, self._lane.settings.cells)
+        if Column.PRIVACY in changed and cells[Column.PRIVACY] == "private":
+            return  # A take-down waits for no download.
+        for cell in _ATTACHMENTS:
+            if (
+                cell in editable
+                and cell not in changed
+                and _is_replaced(self._context, self._intent, cell, cells[cell])
+            ):
+                self._intent = self._ledger.intents.record_change_under_way(self._intent, {cell: cells[cell]})
 
     def _finish(self, cells: Cells, by_hand: Cells, reason: str) -> None:
         ledger = self._ledger

@@ -105,6 +105,33 @@ def test_a_take_down_waits_for_no_bad_title_and_the_audit_accepts_it(out, capsys
     assert "all as the ledger has them" in capsys.readouterr().out
 
 
+def test_an_update_sends_a_file_that_was_replaced_under_its_name_and_no_other(out):
+    update(out, thumbnail="cover.png", subtitles="words.srt")
+    put_in_inbox(out, "words.srt", b"better words")
+    out.cloud.calls.clear()
+    update(out)
+    update(out)
+    assert [track.content for track in out.video.captions] == [b"better words"]
+    assert len(out.calls("captions.update")) == 1 and not out.calls("thumbnails.set")
+
+
+def test_a_file_that_has_gone_since_it_was_sent_holds_up_no_update(out):
+    update(out, thumbnail="cover.png")
+    (out.folder / "inbox" / "cover.png").unlink()
+    update(out, title="Better")
+    assert (out.video.title, out.video.thumbnail, out.row("Moss")["note"]) == ("Better", PNG, "")
+
+
+def test_a_replaced_file_that_was_refused_goes_with_the_next_update(out):
+    update(out, thumbnail="cover.png")
+    put_in_inbox(out, "cover.png", PNG + b" anew")
+    out.cloud.fail("thumbnails.set", Reply(403, "forbidden"))
+    update(out)
+    assert out.video.thumbnail == PNG and "thumbnail" in out.row("Moss")["note"]
+    update(out)
+    assert (out.video.thumbnail, out.row("Moss")["note"]) == (PNG + b" anew", "")
+
+
 def test_cleared_subtitles_come_off(out):
     update(out, subtitles="words.srt")
     update(out, subtitles="")
