@@ -11,7 +11,7 @@ from core.queue.following import with_held_leaders
 from core.queue.forecast import overbooked
 from core.queue.identity import Identities, hold_repeated_files
 from core.queue.problems import Code, Problem
-from core.queue.row_lanes import with_followers_left_out
+from core.queue.row_lanes import with_followers_left_out, with_lanes_ended_by_a_link
 from core.queue.rows import RowRules
 from core.queue.series import order_series
 from core.queue.state import LaneState, Queue, is_for, pauses_of
@@ -22,7 +22,7 @@ from core.queue.verdict import RowAction, Verdict
 def judge(sheet: SheetFacts, known: LedgerFacts, policy: Policy, now: datetime) -> Queue:
     """Judge each row by itself, and then apply the rules that compare rows with one another."""
     rules = RowRules(known, policy, Identities(sheet, known, allow_repeats=policy.allow_repeats), now)
-    verdicts = [rules.judge(row) for row in sheet.rows]
+    verdicts = [with_lanes_ended_by_a_link(rules.judge(row), policy.routing) for row in sheet.rows]
     verdicts += list(_topics_without_a_row(verdicts, known))
     if not policy.allow_repeats:
         verdicts = hold_repeated_files(verdicts, known)

@@ -57,6 +57,12 @@ def _owns(lane: LaneRules | None, word: str) -> bool:
     return bool(lane and lane.owns_link and lane.owns_link(word))
 
 
+def has_a_post_on(lane: LaneRules, text: str) -> bool:
+    """Say whether a cell has the link of a post on this lane's platform."""
+    is_on_youtube = lane.youtube_channel is not None
+    return any(_owns(lane, link) or (is_on_youtube and is_post(link, "youtube")) for link in posts_in(text))
+
+
 def with_our_links(text: str, intents: Sequence[Intent]) -> str:
     """Return the cell with the links added that it lacks. What is there stays."""
     for intent in intents:

@@ -14,7 +14,7 @@ from core.model.records import Claim, Intent, Topic
 from core.model.states import IntentState
 from core.queue.facts import Policy, RowFacts
 from core.queue.following import why_left_out
-from core.queue.links import typed_by_a_person
+from core.queue.links import has_a_post_on, typed_by_a_person
 from core.queue.problems import Code, Problem
 from core.queue.verdict import Lead, RowAction, Verdict
 
@@ -142,6 +142,27 @@ def with_followers_left_out(verdict: Verdict, routing: Routing) -> Verdict:
     settled = {intent.destination for intent in verdict.intents} | {lane.destination for lane, _ in verdict.left_out}
     left_out = [(lanes[destination], why) for destination, why in reasons if destination not in settled]
     return replace(verdict, left_out=[*verdict.left_out, *left_out]) if left_out else verdict
+
+
+def with_lanes_ended_by_a_link(verdict: Verdict, routing: Routing) -> Verdict:
+    """Name the other lanes of a row that a post's link has made used, so that its note can say how to reach them."""
+    row, problem = verdict.row, verdict.problem
+    if row is None or problem is None or problem.code is not Code.HAS_LINK:
+        return verdict
+    lanes = named_lanes(row.lanes, routing)
+    if isinstance(lanes, Problem) or len(lanes) == 1:
+        return verdict
+    sent = {
+        intent.destination for intent in verdict.intents if intent.in_flight or intent.state is IntentState.RELEASED
+    }
+    unsent = [
+        lane for lane in lanes if lane.destination not in sent and not _has_a_link_of_the_lane(verdict, row, lane)
+    ]
+    ended = [lane.name for lane in unsent if not has_a_post_on(lane, row.url)]
+    # Naming a leader brings its followers along, so one that has the post must be held by a column of its own.
+    followers = [lane.name for lane in unsent if lane.name not in ended and lane.follows in ended]
+    columns = [row.lane_urls[name].header if name in row.lane_urls else f"{name}_url" for name in followers]
+    return replace(verdict, problem=replace(problem, lanes=ended, cells=columns))
 
 
 def follow_lanes(verdict: Verdict, row: RowFacts, topic: Topic, routing: Routing) -> Verdict:

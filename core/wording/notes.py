@@ -61,6 +61,17 @@ def _unclear_url(problem: Problem, names: Names) -> str:
     return sentence + " A video to be published goes in {file}." if "/" in problem.text else sentence
 
 
+def _has_link(problem: Problem, names: Names) -> str:
+    counted = "Counted as {used}, because its {url} cell has the link of a post."
+    if not problem.lanes:
+        return counted
+    if problem.cells:
+        how = "move the link to a column named {cells}"
+    else:
+        how = "clear that cell, put only {choices} in a {lanes_cell} column"
+    return f"{counted} So it will not go to {{lanes}}. If it should, {how}, and type {{redo}} {{here}}."
+
+
 def _partly_out(problem: Problem, names: Names) -> str:
     or_keep = ", or type {keep} {here}" if problem.has_render else ""
     return (
@@ -195,7 +206,7 @@ _SENTENCES: dict[Code, str | Callable[[Problem, Names], str]] = {
         "It was on its way to {lanes}, which is no longer in the settings. "
         "Ask an operator to put that lane back, or to give it up with `sheetcast resolve --drop`."
     ),
-    Code.HAS_LINK: "Counted as {used}, because its {url} cell has the link of a post.",
+    Code.HAS_LINK: _has_link,
     Code.LINK_REPLACED: (
         "The {url} cell has another video's link in place of the one that sheetcast published, so this topic may be "
         "out twice. Look at both videos. Then put {text} back in that cell, alone or beside the other link."
