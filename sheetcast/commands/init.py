@@ -48,7 +48,7 @@ def init(
         from sheetcast.guide.steps import guide
 
         if narrated:
-            say("--narrated is not needed here: you are asked what kind of video to make.")
+            given.setdefault("recipe", "narrated")
         return guide(settings, given)
     if not google and not topics.exists():
         # With a byte order mark, a spreadsheet opens the file as UTF-8 and saves it so.

@@ -50,10 +50,19 @@ def recipe(name: str) -> Table:
 
 
 def ask_for_kinds(talk: Conversation, names: list[str]) -> list[VideoKind]:
+    _share_out_the_recipe(talk, names or [ONLY_KIND])
     kinds: list[VideoKind] = []
     for name in names or [ONLY_KIND]:
         kinds.append(_ask_for_kind(talk, name, name if names else "Each video", kinds[0].recipe if kinds else None))
     return kinds
+
+
+def _share_out_the_recipe(talk: Conversation, names: list[str]) -> None:
+    """Make a recipe that was given for all kinds the answer of each that has none, where it can be changed."""
+    if for_all := talk.recall("recipe"):
+        for name in names:
+            talk.remember(f"{name}.recipe", talk.recall(f"{name}.recipe") or for_all)
+        talk.forget("recipe")
 
 
 def _ask_for_kind(talk: Conversation, name: str, subject: str, usual_recipe: str | None) -> VideoKind:

@@ -21,6 +21,10 @@ from tests.support.project import ROBOT
 NEW_SHEET = [["topic", "status"], ["Moss"], ["Ferns"]]
 
 
+def interrupt():
+    raise KeyboardInterrupt
+
+
 def test_with_a_relay_it_needs_no_oauth_client_and_no_bot(person):
     someone = person(NEW_SHEET)
     ended = someone.init({"systemd": "y"}, "--answer", "main.slots=weekdays 9am", "--answer", "aproval=no")
@@ -84,6 +88,15 @@ def test_an_earlier_answer_can_be_changed(person):
     assert someone.init(script).code == 0
     lane = someone.settings["lanes"]["main"]
     assert (lane["platform"], lane["slots"], someone.times_asked("sheet's address")) == ("tiktok", ["18:00"], 1)
+
+
+def test_narrated_answers_for_each_kind_and_can_be_taken_back(person):
+    someone = person([["topic", "status", "Format"], ["Moss", "", "Short"], ["Ferns", "", "Long"]])
+    script = {"Short goes to": ["back", ""], "Which answer": "Short.recipe", "writer's address": interrupt}
+    ended = someone.init(script, "--narrated")
+    assert "Short is: Narrated" in ended.out and "Long is: Narrated" in ended.out
+    assert (someone.times_asked("Short is:"), someone.times_asked("Long is:")) == (1, 0)
+    assert "Short is: Silent title cards" in someone.init(script, "--narrated").out
 
 
 def test_an_outage_costs_no_answer_and_no_key(person):
