@@ -10,6 +10,7 @@ from core.model.columns import OURS, Column, Status
 from core.model.text import plain_header, plain_word
 from core.settings import Duration, LocalPath, Section
 
+ID_IN_ADDRESS = re.compile(r"/spreadsheets/(?:u/\d+/)?d/([\w-]{2,})")
 _Texts = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 _Spellings = Annotated[_Texts, Field(min_length=1)]
 _Status = Literal["unused", "claimed", "used", "failed", "redo", "keep", "update"]
@@ -33,7 +34,7 @@ class SheetSettings(Section):
     def _id_from_link(cls, text: str | None) -> str | None:
         if text is None:
             return None
-        match = re.search(r"/spreadsheets/(?:u/\d+/)?d/([\w-]{2,})", text) or re.fullmatch(r"([\w-]+)", text.strip())
+        match = ID_IN_ADDRESS.search(text) or re.fullmatch(r"([\w-]+)", text.strip())
         if not match:
             raise ValueError("should be the sheet's address from the browser, or the id in it after /d/")
         return match[1]

@@ -20,6 +20,7 @@ from sheetcast.guide.conversation import Conversation, GoThroughAgain
 from sheetcast.guide.draft import Draft, Table
 from sheetcast.wiring import App
 from sheets.safe import binding
+from sheets.settings import ID_IN_ADDRESS
 from sheets.tables.base import Snapshot
 from sheets.tables.google import GoogleTable
 
@@ -27,7 +28,8 @@ CLIENT_FILE, KEY_FILE = "client.json", "google.json"
 SHEET_FILE, YOUTUBE_FILE = "sheet.json", "youtube.json"
 """The two sign-ins are kept apart, since a channel's Brand Account can't open a sheet."""
 _SHEET_SIGN_IN, _YOUTUBE_SIGN_IN = "sheet.sign-in", "youtube.sign-in"
-_ADDRESS = re.compile(r"/spreadsheets/(?:u/\d+/)?d/([\w-]{2,})|^([\w-]{25,})$")
+_BARE_ID = re.compile(r"([\w-]{25,})")
+"""A shorter word is more likely the name of the sheet or its tab."""
 _LARGEST_FILE = 100_000
 _WHERE_THE_CLICKS_ARE = 'The guide "Going live" has the clicks.'
 
@@ -116,14 +118,14 @@ def _signing_in_again_if_ended(talk: Conversation, name: str) -> Iterator[None]:
 
 
 def _sheet_address(typed: str) -> str:
-    found = _ADDRESS.search(typed)
+    found = ID_IN_ADDRESS.search(typed) or _BARE_ID.fullmatch(typed)
     if not found:
         raise Misconfigured(
             "That is not a Google Sheet's address. Open the tab with your topics, and copy the address from the "
             "browser. It begins with https://docs.google.com/spreadsheets/d/"
         )
     gid = re.search(r"[#?&]gid=(\d{1,12})", typed)
-    address = f"https://docs.google.com/spreadsheets/d/{found[1] or found[2]}"
+    address = f"https://docs.google.com/spreadsheets/d/{found[1]}"
     return f"{address}#gid={gid[1]}" if gid else address
 
 

@@ -56,7 +56,12 @@ def test_wrong_answers_are_explained_and_asked_for_again(person):
     project.telegram.say(CHAT, 8, "/start")
     project.telegram.say(666, 666, "/start")
     script = {
-        "sheet's address": ["", "https://example.org/", project.book.id],
+        "sheet's address": [
+            "",
+            "https://example.org/",
+            "Topics",
+            f"docs.google.com/spreadsheets/u/1/d/{project.book.id}",
+        ],
         "Drag Google's": ['{"type": "service_account",', str(web), str(project.folder / "google.json")],
         "time zone": ["CEST+2", "new york"],
         "goes to": ["youtube, tictok", "YouTube and Tik Tok"],
@@ -70,6 +75,7 @@ def test_wrong_answers_are_explained_and_asked_for_again(person):
         assert words in ended.out
     assert not [call for call in project.calls("upload-post") if token in str(call.headers)]
     assert "wrong-key-0123" not in ended.text + (someone.folder / "secrets.env").read_text()
+    assert ended.out.count("not a Google Sheet") == 2
     assert "HTTP 401" in ended.out and "restart" not in ended.out
     written = someone.settings
     assert written["timezone"] == "America/New_York" and written["lanes"]["tiktok"]["follows"] == "main"
