@@ -23,7 +23,8 @@ from sheetcast.guide.draft import Table
 ONLY_KIND = "main"
 _SHAPES = {"vertical": "Vertical, for phones", "wide": "Wide", "square": "Square"}
 _OTHER_NAMES = {"yt": "youtube", "ig": "instagram", "insta": "instagram", "fb": "facebook", "twitter": "x"}
-_DAYS_IN_WORDS = {"daily": "", "every day": "", "weekdays": "mon-fri", "weekends": "sat,sun"}
+_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_DAYS_IN_WORDS = {"daily": "", "day": "", "weekdays": "mon-fri", "weekends": "sat,sun"}
 _CLOCK = re.compile(r"(\d{1,2})(?:[:.h](\d\d))? ?([ap]m)?")
 _TIMES = 'Give a time such as "18:00", with any days before it: "tue,fri 15:00", "mon-fri 9:00, sat 12:00".'
 
@@ -104,7 +105,7 @@ def _slots(typed: str) -> str:
     for clock in _CLOCK.finditer(text):
         before = " ".join(text[read_to : clock.start()].split()).strip(", ")
         if before:
-            days = _DAYS_IN_WORDS.get(before, re.sub(r"[, ]+", ",", re.sub(r" ?- ?| to ", "-", before)))
+            days = _days(before)
         slots.append(f"{days} {_time_of(clock)}".strip())
         read_to = clock.end()
     if not slots or text[read_to:].strip():
@@ -114,6 +115,22 @@ def _slots(typed: str) -> str:
     except ValueError as error:
         raise Misconfigured(f"{error}." if "apart" in str(error) else _TIMES) from None
     return ", ".join(slot if " " in slot else f"daily {slot}" for slot in slots)
+
+
+def _days(typed: str) -> str:
+    """Return days such as "every monday, wed to fri" as the settings spell them: "mon,wed-fri"."""
+    text = typed.removeprefix("every ")
+    if text in _DAYS_IN_WORDS:
+        return _DAYS_IN_WORDS[text]
+    spans = re.split(r"[, ]+", re.sub(r" ?- ?| to | through ", "-", text))
+    return ",".join("-".join(map(_day, span.split("-", 1))) for span in spans)
+
+
+def _day(word: str) -> str:
+    start = word.removesuffix(".").removesuffix("s")
+    if len(start) < 3 or not any(day.startswith(start) for day in _DAYS):
+        raise Misconfigured(_TIMES)
+    return start[:3]
 
 
 def _time_of(clock: re.Match[str]) -> str:

@@ -252,7 +252,9 @@ def test_the_settings_keep_any_text_of_the_users():
     [
         ("6pm", "daily 18:00"),
         ("9:00 and 18.30", "daily 09:00, daily 18:30"),
-        ("Tuesday and Friday at 3 pm", "tuesday,friday 15:00"),
+        ("Tuesday and Friday at 3 pm", "tue,fri 15:00"),
+        ("Mondays and Thurs. at 5.30pm", "mon,thu 17:30"),
+        ("every Monday through Friday 9am, every day 20:00", "mon-fri 09:00, daily 20:00"),
         ("mon to fri 9:00, 12am; sat 12:00", "mon-fri 09:00, mon-fri 00:00, sat 12:00"),
     ],
 )
@@ -260,7 +262,9 @@ def test_times_are_read_as_people_type_them_and_again_when_saved(typed, read):
     assert kinds._slots(typed) == kinds._slots(read) == read
 
 
-@pytest.mark.parametrize("typed", ["6", "25:00", "13pm", "daily", "often 9:00", "18:00 tue", "9:00, 9:05", "1800"])
+@pytest.mark.parametrize(
+    "typed", ["6", "25:00", "13pm", "daily", "often 9:00", "monthly 9:00", "18:00 tue", "9:00, 9:05", "1800"]
+)
 def test_an_unclear_time_is_refused(typed):
     with pytest.raises(Misconfigured):
         kinds._slots(typed)
