@@ -124,6 +124,8 @@ class Conversation:
                 check()
                 break
             except _REFUSALS as refusal:
+                if is_saved:
+                    self.warn(f"The key that is saved in {secrets_file.NAME} was tried first.")
                 # The advice to set the variable and restart is for someone who is not being asked for it.
                 sentences = re.split(r"(?<=\.) ", str(refusal))
                 self.warn(" ".join(each for each in sentences if variable not in each) or "That key is refused.")

@@ -114,6 +114,13 @@ def test_an_outage_costs_no_answer_and_no_key(person):
     assert someone.init().code == 0 and not someone.times_asked("Upload-Post key")
 
 
+def test_a_refusal_of_a_key_from_an_earlier_run_says_which_key_it_means(person):
+    someone = person(NEW_SHEET)
+    assert "saved in secrets.env was tried" not in someone.init({"Upload-Post key": ["wrong-key", interrupt]}).out
+    ended = someone.init()
+    assert ended.code == 0 and "saved in secrets.env was tried" in ended.out
+
+
 def test_a_sign_in_that_has_ended_by_the_next_day_is_made_again(person, monkeypatch):
     someone = person(NEW_SHEET)
     (client := someone.project.folder / "download.json").write_text(json.dumps({"installed": CLIENT}))
