@@ -120,11 +120,7 @@ class _Agreement:
     def settle_words(self) -> None:
         guessed = {text: word for word, texts in self._proposal().words.items() for text in texts}
         ours = Words({})
-        texts = Counter(self._cells(self._headers.layout(self._grid).at.get(Column.STATUS)))
-        rows_by_word: Counter[str] = Counter()
-        spellings: dict[str, str] = {}
-        for text, rows in texts.most_common():
-            rows_by_word[spellings.setdefault(plain_word(text), text)] += rows
+        rows_by_word = _rows_by_status(self._cells(self._headers.layout(self._grid).at.get(Column.STATUS)))
         asked = 0
         for text, rows in rows_by_word.items():
             meaning = ours.meaning(text) if ours.is_known(text) else guessed.get(text)
@@ -262,8 +258,17 @@ def _first_row_of_several_cells(grid: Grid) -> list[str]:
     return next((cells for cells in filled[:3] if sum(map(bool, cells)) > 1), filled[0] if filled else [])
 
 
-def _commonest(texts: Iterable[str]) -> str:
-    return ", ".join(text[:30] for text, _ in Counter(texts).most_common(3))
+def _rows_by_status(cells: Iterable[str]) -> Counter[str]:
+    """Count the rows that have each status, under its commonest spelling."""
+    counts: Counter[str] = Counter()
+    spellings: dict[str, str] = {}
+    for text, rows in Counter(cells).most_common():
+        counts[spellings.setdefault(plain_word(text), text)] += rows
+    return counts
+
+
+def _commonest(cells: Iterable[str]) -> str:
+    return ", ".join(text[:30] for text, _ in _rows_by_status(cells).most_common(3))
 
 
 def _words_by_frequency(cells: Iterable[str]) -> list[str]:

@@ -9,7 +9,7 @@ from core.model.failures import Misconfigured
 from creator.service_settings import DEFAULT_URLS
 from sheetcast import settings
 from sheetcast.commands import login
-from sheetcast.guide import kinds
+from sheetcast.guide import kinds, reading
 from sheetcast.guide.draft import as_text
 from tests.docs.pages import ROOT
 from tests.fakes import feed as feeds
@@ -275,6 +275,10 @@ def test_times_are_read_as_people_type_them_and_again_when_saved(typed, read):
 def test_an_unclear_time_is_refused(typed):
     with pytest.raises(Misconfigured):
         kinds._slots(typed)
+
+
+def test_a_column_is_shown_by_its_statuses_and_not_by_their_spellings():
+    assert reading._commonest(["Live", "LIVE", "LIVE", "Queued", "queued", "scrapped"]) == "LIVE, Queued, scrapped"
 
 
 def test_a_length_that_a_platform_would_refuse_is_refused_at_once():
