@@ -403,12 +403,17 @@ def _still_meant(step: _Step, watched: Watched, *, is_slip: bool, is_unknown: bo
             meant[edit.cell] = edit.meant
         else:
             meant.pop(edit.cell, None)
-    if is_slip and past.status is Status.HOLD and row.status not in AT_REST and meant.get(Column.STATUS) in _GOING:
+    if is_slip and _lifts_a_hold_in_question(step):
         # A hold that is itself in question may have been typed on purpose, so a second slip must not lift it.
         meant[Column.STATUS] = Status.HOLD
     if is_unknown or (row.was_asked_about and not meant):
         meant[UNKNOWN_PAST] = YES
     return {cell: old for cell, old in meant.items() if _differs(cell, old, row.cells.get(cell, ""), past)}
+
+
+def _lifts_a_hold_in_question(step: _Step) -> bool:
+    is_in_question = step.past.status is Status.HOLD and step.past.meant.get(Column.STATUS) in _GOING
+    return is_in_question and step.row.status not in AT_REST
 
 
 def _still_meant_once_out(step: _Step, watched: Watched, *, is_slip: bool) -> dict[str, str]:
