@@ -12,7 +12,7 @@ from cronsim import CronSim, CronSimError
 from core.model.lanes import EARLY_STAMP, Day
 
 ASAP = "asap"
-_DAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
+_DAYS = ("sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday")
 _TIME = re.compile(r"(?:([a-z, -]+) )?([01]?\d|2[0-3]):([0-5]\d)")
 # No clock change moves local time by more than this.
 _CLOCK_CHANGE = timedelta(hours=3)
@@ -37,10 +37,19 @@ def as_cron(slot: str) -> str:
 def _weekdays(text: str) -> str:
     days: set[int] = set()
     for span in text.split(","):
-        first, _, last = (name.strip()[:3] for name in span.partition("-"))
-        start, end = _DAYS.index(first), _DAYS.index(last or first)
+        first, _, last = span.partition("-")
+        start, end = _DAYS.index(weekday(first)), _DAYS.index(weekday(last or first))
         days.update((start + step) % 7 for step in range((end - start) % 7 + 1))
     return ",".join(map(str, sorted(days)))
+
+
+def weekday(word: str) -> str:
+    """Return the day that "tue", "tues" or "tuesdays" stands for. A word such as "monthly" raises `ValueError`."""
+    start = word.strip().removesuffix("s")
+    for day in _DAYS:
+        if len(start) >= 3 and day.startswith(start):
+            return day
+    raise ValueError(f"{word!r} is no day of the week")
 
 
 def check_spacing(slots: Sequence[str]) -> None:

@@ -14,7 +14,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from core.model.failures import Misconfigured
-from core.queue.timetable import check_spacing
+from core.queue.timetable import check_spacing, weekday
 from core.settings import PositiveDuration
 from publisher.lanes.social.platforms import PLATFORMS
 from sheetcast.guide.conversation import Conversation
@@ -23,7 +23,6 @@ from sheetcast.guide.draft import Table
 ONLY_KIND = "main"
 _SHAPES = {"vertical": "Vertical, for phones", "wide": "Wide", "square": "Square"}
 _OTHER_NAMES = {"yt": "youtube", "ig": "instagram", "insta": "instagram", "fb": "facebook", "twitter": "x"}
-_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAYS_IN_WORDS = {"daily": "", "day": "", "weekdays": "mon-fri", "weekends": "sat,sun"}
 _CLOCK = re.compile(r"(\d{1,2})(?:[:.h](\d\d))? ?([ap]m)?")
 _TIMES = 'Give a time such as "18:00", with any days before it: "tue,fri 15:00", "mon-fri 9:00, sat 12:00".'
@@ -127,10 +126,10 @@ def _days(typed: str) -> str:
 
 
 def _day(word: str) -> str:
-    start = word.removesuffix(".").removesuffix("s")
-    if len(start) < 3 or not any(day.startswith(start) for day in _DAYS):
-        raise Misconfigured(_TIMES)
-    return start[:3]
+    try:
+        return weekday(word.removesuffix("."))[:3]
+    except ValueError:
+        raise Misconfigured(_TIMES) from None
 
 
 def _time_of(clock: re.Match[str]) -> str:

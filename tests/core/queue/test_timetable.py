@@ -42,13 +42,20 @@ def test_a_time_named_twice_is_one_slot():
 
 @pytest.mark.parametrize(
     ("slot", "cron"),
-    [("9:05", "5 9 * * *"), ("Mon-Fri 15:00", "0 15 * * 1,2,3,4,5"), ("sat-mon, wed 23:59", "59 23 * * 0,1,3,6")],
+    [
+        ("9:05", "5 9 * * *"),
+        ("Mon-Fri 15:00", "0 15 * * 1,2,3,4,5"),
+        ("sat-mon, wed 23:59", "59 23 * * 0,1,3,6"),
+        ("Mondays, tues - thurs 9:00", "0 9 * * 1,2,3,4"),
+    ],
 )
 def test_days_and_times_are_read(slot, cron):
     assert as_cron(slot) == cron
 
 
-@pytest.mark.parametrize("slot", ["24:00", "9", "noon", "someday 09:00", "0 9 31 2 *", "* * * * * *", ""])
+@pytest.mark.parametrize(
+    "slot", ["24:00", "9", "noon", "someday 09:00", "monthly 09:00", "mon wed 09:00", "0 9 31 2 *", "* * * * * *", ""]
+)
 def test_an_unreadable_slot_is_named(slot):
     with pytest.raises(ValueError, match="should read like"):
         as_cron(slot)
