@@ -23,6 +23,7 @@ _WEIGHTS = {"read": 0.03, "commit": 0.2, "videos.insert": 4, "upload.last": 8, "
 _WEIGHTS |= {"submit": 8, "spreadsheets.batchUpdate": 2, "pay": 3, "render": 4}
 _WEIGHTS |= {"upload-post.publish": 8, "blotato.publish": 8, "blotato.upload": 3}
 _SENDS = ("videos.insert", "prepare", "videos.update")
+_COMMANDS_LAPSE_AFTER = timedelta(hours=3)
 _MOST_VISITS = 6
 _ONE_WITH_A_FOLLOWER_IN = 5
 
@@ -125,9 +126,10 @@ class History:
             self._run_until_quiet()
         if not self._judge.findings:
             self._outcome.judge_the_end()
-            judge_the_cards(self._world, was_disturbed=self._outcome.had_faults)
         if not self._judge.findings:
             self._let_days_pass()
+            # Only now has there surely been a pass since the last crash.
+            judge_the_cards(self._world, was_disturbed=self._outcome.had_faults)
 
     def _let_days_pass(self):
         """Every open problem has a daily reminder, so a day without one shows that none is open."""
@@ -157,7 +159,7 @@ class History:
         self._editor.has_typed = False
         actors = self._world.run(*commands, delays=delays)
         if commands in (("create",), ("publish",)) and not actors[0].error and before == self.happened.total():
-            self._judge.rows_moved = False
+            self._judge.rows_moved = self._judge.is_accident_unread = False
             self._judge.check_rows()
             if self._accident:
                 self._accidents.remember(seen=True)
@@ -182,7 +184,9 @@ class History:
         self.run("poll")
         if is_disturbed := before != self.happened.total():
             self._undisturbed("poll")
-        return not is_disturbed
+        # A command seems to be hours old to a machine whose clock is that far ahead, and is answered as lapsed.
+        seems_old = self._clock.now() - self._clock.true_time >= _COMMANDS_LAPSE_AFTER
+        return not (is_disturbed or seems_old)
 
     def _undisturbed(self, *commands):
         """Some commands refuse while a lease is live, so the person waits."""
@@ -218,7 +222,7 @@ class History:
         if not self._editor.has_typed and self._accidents.happen(self._accident):
             self._count(f"accident: {self._accident}")
             self._trace("\n   ".join(map(str, ["", *self._world.sheet.rows()])))
-            self._accident = None
+            self._accident, self._judge.is_accident_unread = None, True
 
     def _run_until_quiet(self):
         world, outcome, idle, is_first = self._world, self._outcome, 0, True

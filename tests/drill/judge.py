@@ -35,12 +35,15 @@ class Judge:
         """Each cell that an editor typed while workers ran."""
         self.typing_looks_like_a_slip = False
         """Whether editors have cleared two cells, undone a claim or had two rows trade values, as a slip does."""
+        self.is_accident_unread = False
+        """Whether what is typed now may be read together with an accident, and so be asked about with it."""
         self._before_write, self._paid, self._edits = {}, {}, []
 
     def find(self, kind, what):
         self.findings.setdefault((kind, what))
 
     def note_typing(self, topic, column, old, new):
+        self.typing_looks_like_a_slip |= self.is_accident_unread
         for other, its_column, its_old, its_new in self._edits if old != new else ():
             has_traded = other is not topic and its_column == column and (its_old == new or its_new == old)
             has_undone_a_claim = other is topic and (its_old, new) == ("claimed", "unused")

@@ -219,7 +219,7 @@ class Operator:
         topic = row.topic
         if topic.wish is Wish.BY_HAND or self._judge.is_out(topic, row.said()):
             return row["status"] == "used"
-        meant = ("hold",) if topic.wish is Wish.HOLD else ("", "unused", "claimed", "failed")
+        meant = ("hold",) if topic.wish is Wish.HOLD else ("", "unused", "claimed", "failed", "redo")
         return row["status"] in meant and not row.is_pasted
 
     def _undo(self, accidents):
