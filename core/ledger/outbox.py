@@ -36,11 +36,11 @@ class Outbox:
         with self._db.transaction():
             ended = []
             for old in self.open_problems(kinds):
-                new = current.get((old.kind, old.about))
+                new = current.get((old.kind, old.about)) or old.without_its_cause(self._db.clock.now())
                 if new is None or new.asks_more_than(old):
                     ended.append(old.id)
                     continue
-                del current[old.kind, old.about]
+                current.pop((old.kind, old.about), None)
                 if new.facts != old.facts:
                     self._db.change(update(alerts).where(alerts.c.id == old.id).values(facts=dict(new.facts)))
             for batch in batches(ended):

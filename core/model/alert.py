@@ -1,9 +1,13 @@
 """What a person is told, as a kind and facts. The words are chosen at delivery."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any, NamedTuple
+
+REFILLED_AFTER = timedelta(days=3)
+"""A queue counts as refilled once it has had topics to make for this long."""
 
 
 class Kind(StrEnum):
@@ -93,7 +97,22 @@ class Alert:
     @property
     def is_worth_saying(self) -> bool:
         """Say whether it should be sent when it is due. An empty queue is not recalled while finished videos last."""
-        return not (self.kind is Kind.QUEUE_EMPTY and self.reminder and self.facts.get("is_covered"))
+        if self.kind is not Kind.QUEUE_EMPTY or not self.reminder:
+            return True
+        return not (self.facts.get("is_covered") or "has_topics_since" in self.facts)
+
+    def without_its_cause(self, now: datetime) -> "Alert | None":
+        """Return what is left of a problem whose cause is gone, or None if it has ended.
+
+        An empty queue that was told stays open, in silence, until the queue is refilled. Otherwise it would be news
+        again after each topic that is added and made at once.
+        """
+        if self.kind is not Kind.QUEUE_EMPTY or not self.reminder:
+            return None
+        since = self.facts.get("has_topics_since", now.isoformat())
+        if now - datetime.fromisoformat(since) >= REFILLED_AFTER:
+            return None
+        return replace(self, facts={"has_topics_since": since})
 
     def asks_more_than(self, earlier: "Alert") -> bool:
         """Say whether a problem that lasts is to be told anew: a row has another reason, or a question more in it."""

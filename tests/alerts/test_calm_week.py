@@ -53,3 +53,27 @@ def test_an_empty_queue_is_told_once_and_then_daily_only_when_under_three_days_a
         project.clock.advance(hours=1)
         told.append(len(project.told("Queue empty")))
     assert told == [1, 1, 1, 2, 3]
+
+
+def test_an_empty_queue_is_news_again_only_after_it_was_refilled_for_days(serve):
+    project = serve(topics(*(f"Short {n}" for n in range(4))), lane={"slots": ["sun 18:00"]}, creator={"buffer": 5})
+    project.create()
+    project.ask("/add Moss")
+    project.cycle()
+    assert len(project.renderer.rendered) == 5 and len(project.sent("Queue empty")) == 1
+
+    project.ask("/add Fern")
+    for _ in range(2):
+        project.clock.advance(days=2)
+        project.cycle()
+    assert len(project.renderer.rendered) == 5 and len(project.sent("Queue empty")) == 1
+    project.configure(creator={"buffer": 6})
+    assert [message.text[:11] for message in project.cycle().sent("Queue empty")] == ["Queue empty"] * 2
+
+
+def test_an_empty_queue_with_no_video_left_is_recalled_a_day_later_though_a_topic_came_between(serve):
+    project = serve(topics()).cycle()
+    project.ask("/add Moss")
+    assert project.cycle().public() == ["Moss"] and len(project.sent("Queue empty")) == 1
+    project.clock.advance(days=1)
+    assert "No finished video is left" in project.cycle().sent("Reminder. Queue empty")[0].text
