@@ -176,11 +176,19 @@ def pauses_in_words(pauses: Sequence[Pause], today: Today) -> str:
     return "; ".join(map(described, pauses))
 
 
+def pauses_now_and_planned(pauses: Sequence[Pause], today: Today) -> tuple[str, str]:
+    """Return in words the pauses that have begun, and those that are still to come."""
+    planned = [pause for pause in pauses if pause.since and pause.since > today.now]
+    begun = [pause for pause in pauses if pause not in planned]
+    return pauses_in_words(begun, today), pauses_in_words(planned, today)
+
+
 def tab_summary(ahead: Outlook, needs: Sequence[str], pauses: Sequence[Pause], today: Today) -> list[list[str]]:
     """Return the lines at the top of the Renders tab."""
-    paused = pauses_in_words(pauses, today)
+    labelled = zip(("Paused", "Pause planned"), pauses_now_and_planned(pauses, today), strict=True)
+    paused = " ".join(f"{label}: {text}." for label, text in labelled if text)
     return [
-        ["sheetcast", f"Paused: {paused}." if paused else "Typing here has no effect. Use the tab with the topics."],
+        ["sheetcast", paused or "Typing here has no effect. Use the tab with the topics."],
         ["Next releases", "; ".join(ahead.next_releases) or "none ready"],
         ["Topics left", ahead.topics_left],
         ["Needs a person", "; ".join(needs) or "nothing"],
@@ -200,6 +208,7 @@ def summary_lines(view: Mapping[str, Any]) -> list[tuple[str, str]]:
         ("Sheet", view["sheet_problem"] or rows or "no topics"),
         ("Topics left", view["topics_left"]),
         ("Next", "\n".join(view["next_releases"]) or "nothing is ready"),
+        ("Pause planned", view["planned_pauses"]),
         ("Last checked", view["last_pass"] or "not yet"),
         ("Messages not sent", str(view["undelivered_alerts"] or "")),
         ("Needs a person", "\n".join(abridged(view["needs_a_person"], _NEEDS_SHOWN)) or "nothing"),

@@ -7,7 +7,7 @@ from core.model.columns import Column, Names
 from core.model.lanes import Pause
 from core.queue.verdict import Verdict
 from core.wording.common import Today, abridged, listed
-from core.wording.overview import pauses_in_words
+from core.wording.overview import pauses_in_words, pauses_now_and_planned
 from core.wording.rows import called
 
 SETTLED = "Nothing was done: that is settled, or has changed since. /status says what is open."
@@ -93,8 +93,11 @@ def paused(
     """Answer a pause. `hit` is the rows that are dated in it, or None if the sheet could not be read."""
     end = "" if new[0].until else " until you resume"
     lines = [f"{'Pause planned' if new[0].since else 'Paused'}: {pauses_in_words(new, today)}{end}."]
-    if others:
-        lines.append(f"Paused already: {pauses_in_words(others, today)}.")
+    begun, planned = pauses_now_and_planned(others, today)
+    if begun:
+        lines.append(f"Paused already: {begun}.")
+    if planned:
+        lines.append(f"Planned already: {planned}.")
     if hit is None:
         lines.append("The sheet can't be read just now, so look there for dated rows that fall in the pause.")
     elif hit:

@@ -33,9 +33,11 @@ def overview(app: App) -> dict[str, Any]:
     counts = Counter(row.word for row in reading.sheet.rows) if reading else Counter()
     words = [word for word in Status if word in counts]
     pauses = ledger.memos.pauses()
+    begun, planned = wording.pauses_now_and_planned(pauses, app.today())
     return {
         "paused": any(pause.covers(app.clock.now()) for pause in pauses if not pause.lane),
-        "pauses": wording.pauses_in_words(pauses, app.today()),
+        "pauses": begun,
+        "planned_pauses": planned,
         "last_pass": when(ledger.memos.get(LAST_PASS), zone) or None,
         "sheet_problem": sheet_problem or None,
         "rows": {word.value: counts[word] for word in words},

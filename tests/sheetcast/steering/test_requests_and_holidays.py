@@ -77,6 +77,18 @@ def test_a_holiday_shows_in_the_calendar_and_no_slot_of_it_is_missed(serve):
     assert project.cycle().public() == ["Ferns", "Moss"] and not project.sent("issed")
 
 
+def test_a_pause_is_called_planned_until_it_begins(serve):
+    project = serve(topics())
+    project.ask("/pause from 24 January until 2 February")
+    planned = "nothing is rendered or released from Sun 24 Jan 00:00 until Tue 2 Feb 00:00"
+    status = project.ask("/status")
+    assert "Paused" not in status and f"\nPause planned: {planned}\n" in status
+    assert f"Planned already: {planned}." in project.ask("/pause until tomorrow")
+    project.clock.advance(days=21)
+    status = project.ask("/status")
+    assert status.startswith("Paused: nothing is rendered") and "planned" not in status
+
+
 def test_only_a_resume_while_nothing_is_paused_erases_a_planned_pause(tmp_path):
     project = Project(tmp_path, topics("Moss")).set_up()
     with project.worker() as app:
