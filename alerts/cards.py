@@ -17,7 +17,7 @@ from alerts.channel import CannotEdit, Channel
 from alerts.subjects import Press
 from core.clock import TRIES
 from core.ledger import Ledger
-from core.model.alert import Alert, Kind, Subject
+from core.model.alert import Alert, ButtonAction, Kind, Subject
 from core.model.card import Card, Span
 from core.model.content import Content
 from core.model.failures import Invalid, Transient
@@ -132,10 +132,12 @@ class CardKeeper:
                 self._send(card or Card(request.row_id, take.topic.take), take)
         else:
             is_wanted_again = card.request == request.id and not request.reminder
+            was_brought_back = card.choice is not None and card.choice[:2] == (request.id, ButtonAction.UNHOLD)
             # Before a reminder too the card is edited, since only that shows whether it has been deleted.
             if is_wanted_again or not self._edit(card, take):
                 self._send(card, take)
-            elif card.has_buttons and not request.reminder:  # Its words changed while it waited for an answer.
+            elif (card.has_buttons or was_brought_back) and not request.reminder:
+                # People know that it waits: only its words have changed, or the answer to /unhold has just said so.
                 self._ledger.outbox.mark_sent([request])
         self.unshown.discard(request.row_id)
 

@@ -68,6 +68,14 @@ def choose(
     return text, has_worked and card.message is not None
 
 
+def record_unhold_under_the_card(app: App, incoming: Incoming, about: Subject) -> None:
+    """Record that a reply to the card brought its request back. The answer asks for approval, so nothing else need."""
+    request, card = open_request(app, about), app.ledger.cards.get(about.row_id, about.take)
+    is_a_reply_to_it = card is not None and incoming.reply_to is not None and card.message == incoming.reply_to
+    if request and card and is_a_reply_to_it and card.request != request.id:
+        app.ledger.cards.record_choice(card, Choice(request.id, ButtonAction.UNHOLD, incoming.user_name))
+
+
 def open_request(app: App, about: Subject) -> Alert | None:
     requests = app.ledger.outbox.open_problems([Kind.APPROVAL])
     return next((alert for alert in requests if (alert.row_id, alert.facts["take"]) == about[:2]), None)

@@ -47,7 +47,9 @@ def hold(app: App, incoming: Incoming, words: str) -> Answer:
 
 def unhold(app: App, incoming: Incoming, words: str) -> Answer:
     about = _subject_of_command(app, incoming, words)
-    return Answer(controls.unhold(app, about.row_id), about=about)
+    text = controls.unhold(app, about.row_id)
+    cards.record_unhold_under_the_card(app, incoming, about)
+    return Answer(text, about=about)
 
 
 def approve(app: App, incoming: Incoming, words: str) -> Answer:

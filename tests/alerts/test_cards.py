@@ -58,7 +58,12 @@ def test_skip_holds_the_row_and_lifting_that_asks_again_under_the_same_card(serv
     (card,) = project.cards()
     assert project.press(card, "Skip") == [] and project.status("Moss") == "hold"
     assert "Skipped by User 7" in card.text and not card.buttons
-    project.ask("/unhold", reply_to=card)
+    before = len(project.sent())
+    assert "It needs approval" in project.ask("/unhold", reply_to=card)
+    assert len(project.cycle(2).sent()) == before + 1 and project.cards() == [card] and "Skipped" not in card.text
+
+    assert project.press(card, "Skip") == [] and "Skipped by User 7" in card.text
+    project.type("Moss", "status", "unused")
     (nudge,) = project.cycle(2).sent("Ready for approval")
     assert project.cards() == [card] and nudge.reply_to == card.id and "Skipped" not in card.text
 
