@@ -97,6 +97,11 @@ def _needs_approval(problem: Problem, names: Names) -> str:
     return f"{how} to release it."
 
 
+def _video_not_kept(problem: Problem, names: Names) -> str:
+    how = "give it in {file}" if Column.FILE in names.headers else "add a column headed {file}, give the video in it,"
+    return f"sheetcast has no copy of the video. To send it there, {how} and type {{update}} {{here}}."
+
+
 def _updating(problem: Problem, names: Names) -> str:
     return "{reason}" if problem.text else "The changes are being sent."
 
@@ -215,7 +220,7 @@ _SENTENCES: dict[Code, str | Callable[[Problem, Names], str]] = {
     Code.UPDATING: _updating,
     Code.NOT_ALL_UPDATED: "{reason}",
     Code.UPDATE_SENDS_IT: "It has not gone out there. Type {update} {here} to send it.",
-    Code.VIDEO_NOT_KEPT: "The video is no longer kept. To send it there, give it in {file} and type {update} {here}.",
+    Code.VIDEO_NOT_KEPT: _video_not_kept,
     Code.UNKNOWN_LANE_ADDED: "The {lanes_cell} cell names {typed}, which is no lane. Use: {choices}.",
     Code.NOT_OUT_YET: (
         "It has not gone out, so there is nothing to {update}. Type {unused} {here} to let it go ahead as it reads, or "

@@ -101,6 +101,23 @@ def test_an_adopted_video_goes_to_a_lane_unless_its_cell_named_that_already(tmp_
     assert project.cycle().uploaded() == ["Moss, by hand"]
 
 
+def test_the_note_for_a_video_from_before_sheetcast_says_to_add_the_column_that_is_missing(tmp_path):
+    project = Project(tmp_path, topics("Moss", lanes=["main"]), lanes={"site": FOLLOWER})
+    video = project.channel.add_video("Moss, by hand")
+    project.tab.set(2, "status", "used")
+    with project.set_up().worker() as app:
+        repair.adopt(app.publisher, app.lane("main"), app.routing, app.sheet.sync(), "t1", video.id)
+    add_lane(project.cycle())
+    note = project.cycle().row("Moss")["note"]
+    assert "sheetcast has no copy of the video. To send it there, add a column headed file," in note
+    project.tab.set(1, len(project.tab.grid[0]) + 1, "file")
+    (tmp_path / "inbox").mkdir(exist_ok=True)
+    (tmp_path / "inbox" / "moss.mp4").write_bytes(clip("Moss"))
+    project.type("Moss", "file", "moss.mp4")
+    project.type("Moss", "status", "update")
+    assert titles(project.cycle(2)) == ["Moss"]
+
+
 @pytest.mark.parametrize(("privacy", "on_the_follower"), [("public", ["Moss"]), ("private", [])])
 def test_a_follower_that_is_added_with_its_leader_goes_after_it_and_no_more_widely(tmp_path, privacy, on_the_follower):
     lanes = {"old": {"kind": "folder", "path": "old", "slots": "asap"}, "site": FOLLOWER}
