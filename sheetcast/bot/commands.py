@@ -68,7 +68,12 @@ _COMMANDS = {
     "pause": _BotCommand(lanes.pause),
     "resume": _BotCommand(lanes.resume, lapses=True),
 }
-MENU = {name: wording.COMMANDS[name] for name in _COMMANDS}
+
+
+def menu(app: App) -> dict[str, str]:
+    """Return what each command does, less one that these settings could only refuse."""
+    has_ideas = any(source.proposes_ideas for source in app.settings.sources.values())
+    return {name: wording.COMMANDS[name] for name in _COMMANDS if name != "ideas" or has_ideas}
 
 
 def is_start(incoming: Incoming) -> bool:
@@ -90,7 +95,7 @@ def run_command(app: App, incoming: Incoming, is_operator: bool) -> Answer:
     if not incoming.is_new_text:
         raise NotCarriedOut(wording.NOT_A_NEW_MESSAGE)
     if name not in _COMMANDS:
-        return _help(name, is_operator)
+        return _help(app, name, is_operator)
     _check_that_it_counts(app, incoming, name, is_operator)
     # A line break after the command is kept, since it tells /add that no lane is named.
     words = incoming.text[len(first_word) :].lstrip(" ").rstrip()
@@ -106,11 +111,12 @@ def _check_that_it_counts(app: App, incoming: Incoming, name: str, is_operator: 
         raise NotCarriedOut(wording.command_has_lapsed(name, LAPSE_HOURS))
 
 
-def _help(sent: str, is_operator: bool) -> Answer:
-    allowed = {name: MENU[name] for name, command in _COMMANDS.items() if is_operator or command.for_anyone}
+def _help(app: App, sent: str, is_operator: bool) -> Answer:
+    offered = menu(app)
+    allowed = {name: meaning for name, meaning in offered.items() if is_operator or _COMMANDS[name].for_anyone}
     if sent in ("start", "help"):
         return Answer(wording.list_of_commands(allowed))
-    return Answer(wording.no_such_command(sent, [*MENU, "help"]))
+    return Answer(wording.no_such_command(sent, [*offered, "help"]))
 
 
 def _answer_plain_text(app: App, incoming: Incoming) -> Answer:

@@ -348,7 +348,7 @@ class BotListener:
             return False
         if not self._has_set_menu:
             with suppress(Failure):  # Commands work without the menu, and the next poll tries again.
-                app.telegram.set_menu(bot.MENU)
+                app.telegram.set_menu(bot.menu(app))
                 self._has_set_menu = True
         with app.ledger.leases.kept_alive():
             answered = bot.poll(app, _POLL_SECONDS)

@@ -78,7 +78,7 @@ def test_a_failure_counts_as_the_days_request_and_is_no_problem_once_the_queue_i
 
 def test_an_asap_lane_asks_only_on_request_and_a_request_that_comes_twice_pays_once(serve, writer):
     project = serve(topics(), **settings(writer, slots=())).cycle()
-    assert writer.calls == []
+    assert writer.calls == [] and "/ideas" in project.ask("/help")
     project.telegram.say(-1001, 7, "/ideas")
     project.poll_and_crash()
     project.create()
@@ -89,7 +89,8 @@ def test_an_asap_lane_asks_only_on_request_and_a_request_that_comes_twice_pays_o
 
 
 def test_ideas_without_a_source_says_what_to_set_up(serve):
-    assert 'kind = "ideas"' in serve(topics()).ask("/ideas")
+    project = serve(topics())
+    assert 'kind = "ideas"' in project.ask("/ideas") and "/ideas" not in project.ask("/help")
 
 
 def test_a_video_that_was_skipped_stops_no_ideas(start, writer):
