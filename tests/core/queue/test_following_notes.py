@@ -298,6 +298,12 @@ CASES = [
         **TWO_LANES,
     ),
     *case(
+        Code.HAS_LINK,
+        [{"lanes": "main, copy", "url": LINK}],
+        ({"url": "", "lanes": "copy", "status": "redo"}, ["moss"]),
+        **TWO_LANES,
+    ),
+    *case(
         Code.LANE_GONE,
         [lose_the_answer_and_then_the_lane],
         ([put_the_lane_back], ["Moss", "moss"]),
