@@ -11,6 +11,7 @@ from tests.drill.world import CHAT, OPERATOR
 STEERING = ("publish now", "pause", "adopt", "then at", "look")
 BY_THE_BOT = ("add", "publish", "pause", "press", "hold", "redo", "approve", "why", "skip", "change", "delete")
 _RESOLVE = re.compile(r"`sheetcast (resolve \S+ --lane \S+) --id")
+_WORDS_TO_PUT_BACK = re.compile(r'as "(.+)". If it is still that video, put those words back')
 _RIGHT_ID = re.compile(r"put (\S+) in its row_id")
 
 
@@ -268,6 +269,8 @@ class Operator:
             type_(row, "status", "keep")
             self._history.run("publish")
             type_(row, "status", "update")
+        elif (words := _WORDS_TO_PUT_BACK.search(note)) and "keep" not in note:
+            type_(row, "topic", words[1])
         elif "still that video" in note or (is_out and IS_REWORDED in note):
             self._editor.ask_again(row, "keep")
         elif right_id := _RIGHT_ID.search(note):
