@@ -147,7 +147,8 @@ def _newly_deleted(app: App, deleted: Mapping[str, str]) -> Sections:
 
 
 def _endless_pauses(app: App, queue: Queue) -> Sections:
-    endless = pauses_in_words([pause for pause in queue.pauses if pause.until is None], app.today())
+    today = app.today()
+    endless = pauses_in_words([pause for pause in queue.pauses if not pause.until and pause.covers(today.now)], today)
     return {wording.STILL_PAUSED: [endless]} if endless else {}
 
 

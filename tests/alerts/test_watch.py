@@ -127,6 +127,14 @@ def test_the_report_recalls_a_held_row_and_an_endless_pause(serve):
     assert "Clay > sand (row 2" in said and "/resume" in said and "amiss" not in said
 
 
+def test_the_report_recalls_a_planned_pause_only_once_it_has_begun(serve):
+    project = serve(topics())
+    project.ask("/pause from 24 January")
+    assert "Still paused" not in project.run("watch").out
+    project.clock.advance(days=21)
+    assert "Still paused" in project.run("watch").out
+
+
 def test_a_clock_that_was_ahead_does_not_silence_the_report(start):
     project = start(topics())
     project.clock.advance(days=400)
