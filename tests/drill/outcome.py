@@ -5,7 +5,7 @@ from collections import Counter
 from datetime import datetime, timedelta
 
 from tests.drill.meaning import Wish
-from tests.drill.messages import IS_REWORDED, is_about_the_render_limit
+from tests.drill.messages import IS_REWORDED, IS_UPDATE_OF_REWORDED, is_about_the_render_limit
 from tests.drill.tally import BREACH, LOSS
 
 _EARLY = timedelta(minutes=10)
@@ -160,6 +160,7 @@ class Outcome:
             "killed three times": self.had_faults and "was killed while it rendered" in row.note,
             "changed after the render": any(cut.made_from != said.made_from for cut in cuts) and "keep" in row.note,
             "reworded as it went out": row["topic"] != topic.name and IS_REWORDED in row.note,
+            "reworded and updated at once": row["topic"] != topic.name and IS_UPDATE_OF_REWORDED in row.note,
             "time passed": date
             and "publish_at" in row.note
             and (date <= self.calm_since or not said.approved or said["series"] or is_limited or topic.causes),

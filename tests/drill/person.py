@@ -4,7 +4,7 @@ import re
 from itertools import count
 
 from tests.drill.meaning import Wish
-from tests.drill.messages import IS_REWORDED
+from tests.drill.messages import IS_REWORDED, IS_UPDATE_OF_REWORDED
 from tests.drill.tally import BREACH
 from tests.drill.world import CHAT, OPERATOR
 
@@ -265,7 +265,7 @@ class Operator:
                 type_(row, "status", "keep")
         elif (row["status"] in ("used", "hold") or "didn't write" in note) and not is_out:
             type_(row, "status", "unused")
-        elif "and then update again" in note:
+        elif IS_UPDATE_OF_REWORDED in note:
             type_(row, "status", "keep")
             self._history.run("publish")
             type_(row, "status", "update")
