@@ -1,16 +1,17 @@
-"""Ledgers for tests. Migrating a new one and compiling its statements would be most of a test's time."""
+"""Ledgers for tests. Migrating a new one, connecting to it and compiling its statements would be most of a test's time."""
 
+import os
 import sqlite3
 import tempfile
 from collections import namedtuple
-from contextlib import closing, suppress
+from contextlib import contextmanager
 from datetime import timedelta
 from functools import cache
 from pathlib import Path
 from typing import ClassVar
 from weakref import WeakKeyDictionary
 
-from sqlalchemy import Select, UpdateBase, event
+from sqlalchemy import Connection, Select, UpdateBase, event
 
 from core.clock import Clock
 from core.ledger.database import Database, open_engine
@@ -41,35 +42,132 @@ def quick_engine(url, folder):
     return engine
 
 
+class KeptEngine:
+    """Stands for the engine of a SQLite ledger, and keeps its connections open from one worker to the next.
+
+    A new connection must parse the schema and prepare every statement again, which costs more than running them.
+    No two transactions share a connection, so workers still lock each other out.
+    """
+
+    _latest = None
+
+    def __init__(self, url, folder):
+        self._engine = quick_engine(url, folder)
+        self.name, self.url, self.dialect = self._engine.name, self._engine.url, self._engine.dialect
+        self._asked_for, self._file = (url, folder), Path(self.url.database)
+        self._opened_as = self._file.stat()
+        self._idle = []
+
+    @classmethod
+    def of(cls, url, folder):
+        if cls._latest and cls._latest._is_for(url, folder):
+            # A test may have copied a backup over the file, so every page is read afresh.
+            for connection in list(cls._latest._idle):
+                connection.sqlite.execute("PRAGMA shrink_memory")
+        else:
+            cls.close_latest()
+            cls._latest = cls(url, folder)
+        return cls._latest
+
+    @classmethod
+    def close_latest(cls):
+        if latest := cls._latest:
+            cls._latest = None
+            while latest._idle:
+                latest._idle.pop().close()
+            latest._engine.dispose()
+
+    def _is_for(self, url, folder):
+        if self._asked_for != (url, folder) or not self._file.exists():
+            return False
+        return os.path.samestat(self._file.stat(), self._opened_as)
+
+    def borrow(self):
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return _KeptConnection(self._engine)
+
+    def give_back(self, connection):
+        # SQLAlchemy closes a connection if the process "dies" in the middle of a statement.
+        if connection.invalidated:
+            connection.close()
+        else:
+            self._idle.append(connection)
+
+    @contextmanager
+    def begin(self):
+        connection = self.borrow()
+        try:
+            with connection.begin():
+                yield connection
+        finally:
+            self.give_back(connection)
+
+    def dispose(self):
+        """The next worker will use the connections."""
+
+
+class _KeptConnection(Connection):
+    def __init__(self, engine):
+        super().__init__(engine)
+        self.sqlite = self.connection.driver_connection
+
+    def exec_driver_sql(self, statement, *arguments, **options):
+        if statement.startswith("BEGIN"):
+            try:
+                return self.sqlite.execute(statement)
+            except sqlite3.Error:
+                pass
+        return super().exec_driver_sql(statement, *arguments, **options)
+
+
 class QuickDatabase(Database):
     """Sends repeated statements straight to SQLite, inside the real transactions. The ledger's tests don't use it.
 
     A statement that fails changes nothing, so it is sent again the real way, which classes the failure.
+    This runs a million times in the suite, so it spares itself even `suppress`.
     """
+
+    @classmethod
+    def open(cls, url, folder, clock, lease):
+        """Leases run on the test's clock, on PostgreSQL too."""
+        engine = KeptEngine.of(url, folder) if url.startswith("sqlite") else open_engine(url, folder)
+        db = cls(engine, clock, lease, server_clock=False)
+        db.migrate()
+        return db
 
     def rows(self, query, **parameters):
         if compiled := self._compiled(query):
-            with suppress(sqlite3.Error), self.acting():
-                if outer := getattr(self._local, "connection", None):
-                    return compiled.run(outer.connection.driver_connection, parameters)
-                with closing(self.engine.raw_connection()) as pooled:
-                    return compiled.run(pooled.driver_connection, parameters)
+            outer = getattr(self._local, "connection", None)
+            connection = outer or self.engine.borrow()
+            try:
+                return compiled.run(connection.sqlite, parameters, self)
+            except sqlite3.Error:
+                pass
+            finally:
+                if not outer:
+                    self.engine.give_back(connection)
         return super().rows(query, **parameters)
 
     def change(self, statement, **parameters):
         with self.transaction() as connection:
             if compiled := self._compiled(statement, *parameters):
-                with suppress(sqlite3.Error), self.acting():
-                    cursor = compiled.execute(connection.connection.driver_connection, parameters)
+                try:
+                    cursor = compiled.execute(connection.sqlite, parameters, self)
                     cursor.fetchall()
                     return cursor.rowcount
+                except sqlite3.Error:
+                    pass
             return super().change(statement, **parameters)
 
     def change_one(self, statement, **parameters):
         with self.transaction() as connection:
             if compiled := self._compiled(statement, *parameters):
-                with suppress(sqlite3.Error), self.acting():
-                    return next(iter(compiled.run(connection.connection.driver_connection, parameters)), None)
+                try:
+                    return next(iter(compiled.run(connection.sqlite, parameters, self)), None)
+                except sqlite3.Error:
+                    pass
             return super().change_one(statement, **parameters)
 
     def _compiled(self, statement, *given):
@@ -85,6 +183,7 @@ class CompiledStatement:
         self._sql = compiled.string
         binds = [(name, compiled.binds[name]) for name in compiled.positiontup]
         self._binds = [(name, bind, bind.type.dialect_impl(dialect).bind_processor(dialect)) for name, bind in binds]
+        self._asks_the_worker = any(bind.callable for _, bind in binds)
         columns = statement.exported_columns
         converters = (column.type.dialect_impl(dialect).result_processor(dialect, None) for column in columns)
         self._from_sql = [(place, convert) for place, convert in enumerate(converters) if convert]
@@ -112,7 +211,11 @@ class CompiledStatement:
         # Only SQLAlchemy can fill in a column's default.
         return None if compiled.prefetch else cls(statement, compiled, dialect)
 
-    def execute(self, sqlite, parameters):
+    def execute(self, sqlite, parameters, worker=None):
+        """Without a `worker`, the caller is inside `Database.acting`."""
+        if worker and self._asks_the_worker:
+            with worker.acting():
+                return self.execute(sqlite, parameters)
         sql, values = self._sql, []
         for name, bind, convert in self._binds:
             value = parameters[name] if bind.required or name in parameters else bind.effective_value
@@ -123,9 +226,9 @@ class CompiledStatement:
                 values.append(convert(value) if convert else value)
         return sqlite.execute(sql, values)
 
-    def run(self, sqlite, parameters):
+    def run(self, sqlite, parameters, worker=None):
         rows = []
-        for row in map(list, self.execute(sqlite, parameters)):
+        for row in map(list, self.execute(sqlite, parameters, worker)):
             for place, convert in self._from_sql:
                 row[place] = convert(row[place])
             rows.append(self._row._make(row))

@@ -6,8 +6,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 
-from sqlalchemy import event
-
 from alerts.channel import plain
 from core.ledger import Ledger
 from core.model.columns import Status
@@ -22,7 +20,7 @@ from sheets import setup
 from tests.fakes.cloud import Cloud
 from tests.support.clip import clip
 from tests.support.clock import FakeClock
-from tests.support.engines import QuickDatabase, quick_engine
+from tests.support.engines import QuickDatabase
 
 ROBOT = "robot@garden.iam.gserviceaccount.com"
 
@@ -80,11 +78,7 @@ class Worker(App):
         self._project = project
 
     def open_ledger(self, url):
-        # Leases run on the test's clock, on PostgreSQL too.
-        engine = quick_engine(url, self.settings.folder)
-        db = QuickDatabase(engine, self.clock, self.settings.ledger.lease, server_clock=False)
-        db.migrate()
-        return Ledger(db)
+        return Ledger(QuickDatabase.open(url, self.settings.folder, self.clock, self.settings.ledger.lease))
 
     def google(self, credentials, lane):
         account = super().google(credentials, lane)
@@ -153,11 +147,12 @@ class Project:
                 dead.append(call)
                 raise
 
-        @event.listens_for(app.ledger.db.engine, "begin")
-        def refuse(_):
+        def transaction_unless_dead(**options):
             if dead:
                 raise Crash
+            return transaction(**options)
 
+        transaction, app.ledger.db.transaction = app.ledger.db.transaction, transaction_unless_dead
         self.cloud.hook = watch
         try:
             yield app
