@@ -77,7 +77,8 @@ class Memos:
             self._db.one_at_a_time(connection, memo.name.format(subject))
 
     def forget(self, memo: Memo[T], subject: object = "") -> None:
-        self._db.change(delete(memos).where(memos.c.key == memo.name.format(subject)))
+        statement = self._db.built_once(lambda: delete(memos).where(memos.c.key == bindparam("name")))
+        self._db.change(statement, name=memo.name.format(subject))
 
     def binding(self) -> Binding | None:
         return self.get(BINDING)

@@ -69,10 +69,16 @@ class Topics:
 
     def needed_media(self, changed_since: datetime) -> set[str]:
         """Return the keys of the media and paid steps of every topic that is unfinished, or finished only lately."""
-        is_needed = topics.c.state.in_((TopicState.WAITING, *OPEN_TOPICS)) | (topics.c.changed_at >= changed_since)
-        renders = filter(None, (_render(row.render) for row in self._db.rows(select(topics.c.render).where(is_needed))))
+
+        def queries() -> tuple[Select[Any], Select[Any]]:
+            is_unfinished = topics.c.state.in_((TopicState.WAITING, *OPEN_TOPICS))
+            is_needed = is_unfinished | (topics.c.changed_at >= bindparam("since"))
+            return select(topics.c.render).where(is_needed), select(render_steps.c.file).join(topics).where(is_needed)
+
+        of_renders, of_steps = self._db.built_once(queries)
+        renders = filter(None, (_render(row.render) for row in self._db.rows(of_renders, since=changed_since)))
         files = (media for render in renders for media in (render.media, render.thumbnail, render.subtitles))
-        steps = self._db.rows(select(render_steps.c.file).join(topics).where(is_needed))
+        steps = self._db.rows(of_steps, since=changed_since)
         return {media.key for media in files if media} | {step.file["key"] for step in steps if step.file}
 
     def claim(self, claim: Claim) -> Topic | None:

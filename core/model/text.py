@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _MARKS = "\xad\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
 """Invisible marks that pasting leaves at the ends of a text. Inside it, some scripts need them."""
@@ -25,6 +26,7 @@ def plain_word(text: str) -> str:
     return " ".join(_UNSEEN.sub("", unicodedata.normalize("NFKC", text)).casefold().split())
 
 
+@lru_cache(256)  # Every read asks about the same few headers, many times over.
 def plain_header(text: str) -> str:
     """Return what a header is compared by: `Publish at:` gives `publish_at`."""
     return re.sub(r"[\s_\-]+", "_", plain_word(text)).strip("_:*?") if text else ""
