@@ -4,7 +4,7 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from tests.examples.store import ACCOUNT, LOOPBACK_ONLY, Store
+from tests.examples.store import ACCOUNT, Store, wrap_chromium
 
 
 @pytest.fixture(scope="session")
@@ -20,12 +20,12 @@ def store(tmp_path, chromium):
 
 
 @pytest.fixture(scope="module")
-def shared_browser(chromium):
+def shared_browser(chromium, tmp_path_factory):
     """It ends with the module, since Playwright keeps an event loop running in this thread."""
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=LOOPBACK_ONLY)
+        yield playwright.chromium.launch(executable_path=wrap_chromium(tmp_path_factory.mktemp("browser")))
 
 
 @pytest.fixture

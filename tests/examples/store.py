@@ -15,6 +15,27 @@ from examples.browser_lane.portal import Draft, Pages, Portal
 EXAMPLE = Path(__file__).parents[2] / "examples" / "browser_lane"
 ACCOUNT = "acme-audio"
 LOOPBACK_ONLY = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+# Nobody types in the address bar or opens a second tab, and getting ready for those is a third of the browser's work.
+UNUSED_FEATURES = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess"
+# Chromium heeds only one list of disabled features, so ours are added to Playwright's.
+WRAPPER = """#!/bin/sh
+echo $$ > "$0.pid"
+for argument; do
+    case $argument in --disable-features=*) argument="$argument,{features}" ;; esac
+    shift
+    set -- "$@" "$argument"
+done
+exec {command} "$@"
+"""
+
+
+def wrap_chromium(folder):
+    """The real browser, which notes its process id, needs no screen and can reach loopback only."""
+    command = shlex.join([shutil.which("chromium"), "--headless", "--disable-gpu", *LOOPBACK_ONLY])
+    wrapper = folder / "chromium"
+    wrapper.write_text(WRAPPER.format(features=UNUSED_FEATURES, command=command))
+    wrapper.chmod(0o755)
+    return wrapper
 
 
 class FaultyPages(Pages):
@@ -50,18 +71,8 @@ class Store(Portal):
         cookie = {"name": "session", "value": "token", "domain": "127.0.0.1", "path": "/"}
         (folder / "sign-in.json").write_text(json.dumps({"cookies": [cookie]}))
         script = [sys.executable, str(EXAMPLE / "lane.py")]
-        self.command = [*script, "--url", self.url, "--account", ACCOUNT, "--chromium", str(self._wrap_chromium())]
+        self.command = [*script, "--url", self.url, "--account", ACCOUNT, "--chromium", str(wrap_chromium(folder))]
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
-
-    def _wrap_chromium(self):
-        """The real browser, which notes its process id, needs no screen and can reach loopback only."""
-        flags = ["--headless", "--disable-gpu", *LOOPBACK_ONLY]
-        wrapper = self.folder / "chromium"
-        wrapper.write_text(
-            f'#!/bin/sh\necho $$ > "$0.pid"\nexec {shlex.join([shutil.which("chromium"), *flags])} "$@"\n'
-        )
-        wrapper.chmod(0o755)
-        return wrapper
 
     @property
     def browser_pid(self):
