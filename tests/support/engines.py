@@ -1,4 +1,4 @@
-"""Ledgers for tests. Migrating a new one, connecting to it and compiling its statements would be most of a test's time."""
+"""Ledgers for tests. Migrating one, connecting to it and compiling its statements would be most of a test's time."""
 
 import os
 import sqlite3
@@ -89,17 +89,13 @@ class KeptEngine:
             return _KeptConnection(self._engine)
 
     def give_back(self, connection):
-        # SQLAlchemy closes a connection if the process "dies" in the middle of a statement.
-        if connection.invalidated:
-            connection.close()
-        else:
-            self._idle.append(connection)
+        self._idle.append(connection)
 
     @contextmanager
     def begin(self):
         connection = self.borrow()
         try:
-            with connection.begin():
+            with connection.sqlite:
                 yield connection
         finally:
             self.give_back(connection)
@@ -126,7 +122,7 @@ class QuickDatabase(Database):
     """Sends repeated statements straight to SQLite, inside the real transactions. The ledger's tests don't use it.
 
     A statement that fails changes nothing, so it is sent again the real way, which classes the failure.
-    This runs a million times in the suite, so it spares itself even `suppress`.
+    These methods run so often that even `suppress` would cost the suite seconds.
     """
 
     @classmethod
@@ -151,15 +147,17 @@ class QuickDatabase(Database):
         return super().rows(query, **parameters)
 
     def change(self, statement, **parameters):
-        with self.transaction() as connection:
-            if compiled := self._compiled(statement, *parameters):
-                try:
-                    cursor = compiled.execute(connection.sqlite, parameters, self)
-                    cursor.fetchall()
-                    return cursor.rowcount
-                except sqlite3.Error:
-                    pass
-            return super().change(statement, **parameters)
+        if (connection := getattr(self._local, "connection", None)) is None:
+            with self.transaction():
+                return self.change(statement, **parameters)
+        if compiled := self._compiled(statement, *parameters):
+            try:
+                cursor = compiled.execute(connection.sqlite, parameters, self)
+                cursor.fetchall()
+                return cursor.rowcount
+            except sqlite3.Error:
+                pass
+        return super().change(statement, **parameters)
 
     def change_one(self, statement, **parameters):
         with self.transaction() as connection:
@@ -180,10 +178,13 @@ class CompiledStatement:
     _known: ClassVar = WeakKeyDictionary()
 
     def __init__(self, statement, compiled, dialect):
-        self._sql = compiled.string
-        binds = [(name, compiled.binds[name]) for name in compiled.positiontup]
-        self._binds = [(name, bind, bind.type.dialect_impl(dialect).bind_processor(dialect)) for name, bind in binds]
-        self._asks_the_worker = any(bind.callable for _, bind in binds)
+        self._sql, self._binds, self._asks_the_worker = compiled.string, [], False
+        for name in compiled.positiontup:
+            bind = compiled.binds[name]
+            convert = bind.type.dialect_impl(dialect).bind_processor(dialect)
+            marker = f"__[POSTCOMPILE_{name}]" if bind.expanding else None
+            self._binds.append((name, bind.required, bind.value, bind.callable, convert, marker))
+            self._asks_the_worker |= bool(bind.callable)
         columns = statement.exported_columns
         converters = (column.type.dialect_impl(dialect).result_processor(dialect, None) for column in columns)
         self._from_sql = [(place, convert) for place, convert in enumerate(converters) if convert]
@@ -217,10 +218,13 @@ class CompiledStatement:
             with worker.acting():
                 return self.execute(sqlite, parameters)
         sql, values = self._sql, []
-        for name, bind, convert in self._binds:
-            value = parameters[name] if bind.required or name in parameters else bind.effective_value
-            if bind.expanding:
-                sql = sql.replace(f"__[POSTCOMPILE_{name}]", ",".join("?" * len(value)), 1)
+        for name, is_required, value, ask, convert, list_marker in self._binds:
+            if is_required or name in parameters:
+                value = parameters[name]
+            elif ask:
+                value = ask()
+            if list_marker:
+                sql = sql.replace(list_marker, ",".join("?" * len(value)), 1)
                 values += map(convert, value) if convert else value
             else:
                 values.append(convert(value) if convert else value)
