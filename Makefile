@@ -10,8 +10,11 @@ install: .venv/installed
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/installed-%: .venv/installed
-	$(BIN)/pip install --quiet --editable '.[$*]'
+# Python compiles a module when it is first imported, and the tests import few of those that are installed.
+unexport PYTHONDONTWRITEBYTECODE
+.venv/installed-%: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --no-compile --editable '.[$*]'
 	touch $@
 
 demo: .venv/installed

@@ -1,5 +1,6 @@
 import gc
 import os
+import tempfile
 
 import pytest
 
@@ -14,6 +15,15 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.fsync = lambda descriptor: None
 # At its usual pace, the garbage collector would search the same live objects many times in each test.
 gc.set_threshold(50_000, 10, 10)
+
+
+def pytest_configure():
+    """Keep temporary files in memory if there is room. Removing PostgreSQL's from a disk can take half a minute."""
+    if "TMPDIR" in os.environ or not os.access("/dev/shm", os.W_OK):
+        return
+    memory = os.statvfs("/dev/shm")
+    if memory.f_bavail * memory.f_frsize > 4 << 30 and not memory.f_flag & os.ST_NOEXEC:
+        os.environ["TMPDIR"] = tempfile.tempdir = "/dev/shm"
 
 
 def pytest_collection_finish():
