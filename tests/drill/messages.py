@@ -1,8 +1,9 @@
 """How a reader of the chat tells one kind of message from another: by the titles that the runbook lists."""
 
 IS_REWORDED = "the same video in other words"
-IS_UPDATE_OF_REWORDED = "and then update again"
 """From the note on a row whose topic has other words than those that went out."""
+IS_UPDATE_OF_REWORDED = "and then update again"
+"""From the note on such a row, if it says `update` as well."""
 _REMINDER = "Reminder. "
 _LACK_OF_TOPICS = ("Queue empty", "Fewer than three days of topics")
 
