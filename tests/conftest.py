@@ -1,6 +1,8 @@
 import gc
 import os
+import shutil
 import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -17,13 +19,19 @@ os.fsync = lambda descriptor: None
 gc.set_threshold(50_000, 10, 10)
 
 
-def pytest_configure():
+def pytest_configure(config):
     """Keep temporary files in memory if there is room. Removing PostgreSQL's from a disk can take half a minute."""
     if "TMPDIR" in os.environ or not os.access("/dev/shm", os.W_OK):
         return
     memory = os.statvfs("/dev/shm")
-    if memory.f_bavail * memory.f_frsize > 4 << 30 and not memory.f_flag & os.ST_NOEXEC:
-        os.environ["TMPDIR"] = tempfile.tempdir = "/dev/shm"
+    if memory.f_bavail * memory.f_frsize < 4 << 30 or memory.f_flag & os.ST_NOEXEC:
+        return
+    tempfile.tempdir = "/dev/shm"
+    # A killed browser leaves its profile behind, so other processes get a folder that is removed at the end.
+    folder = tempfile.mkdtemp(prefix="sheetcast-")
+    Path(folder).chmod(0o711)  # PostgreSQL may run as another user.
+    config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
+    os.environ["TMPDIR"] = folder
 
 
 def pytest_collection_finish():
