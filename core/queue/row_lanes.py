@@ -14,7 +14,7 @@ from core.model.records import Claim, Intent, Topic
 from core.model.states import IntentState
 from core.queue.facts import Policy, RowFacts
 from core.queue.following import why_left_out
-from core.queue.links import has_a_post_on, typed_by_a_person
+from core.queue.links import has_a_post_on, posts_in, typed_by_a_person
 from core.queue.problems import Code, Problem
 from core.queue.verdict import Lead, RowAction, Verdict
 
@@ -158,11 +158,18 @@ def with_lanes_ended_by_a_link(verdict: Verdict, routing: Routing) -> Verdict:
     unsent = [
         lane for lane in lanes if lane.destination not in sent and not _has_a_link_of_the_lane(verdict, row, lane)
     ]
-    ended = [lane.name for lane in unsent if not has_a_post_on(lane, row.url)]
+    have_it = _lanes_shown_by_links(row.url, lanes)
+    ended = [lane.name for lane in unsent if lane.name not in have_it]
     # Naming a leader brings its followers along, so one that has the post must be held by a column of its own.
     followers = [lane.name for lane in unsent if lane.name not in ended and lane.follows in ended]
     columns = [row.lane_urls[name].header if name in row.lane_urls else f"{name}_url" for name in followers]
     return replace(verdict, problem=replace(problem, lanes=ended, cells=columns))
+
+
+def _lanes_shown_by_links(url: str, lanes: Sequence[LaneRules]) -> set[str]:
+    """Return the lanes that have a post in this cell. A link doesn't show which of two accounts it is from."""
+    fitting = ([lane.name for lane in lanes if has_a_post_on(lane, link)] for link in posts_in(url))
+    return {names[0] for names in fitting if len(names) == 1}
 
 
 def follow_lanes(verdict: Verdict, row: RowFacts, topic: Topic, routing: Routing) -> Verdict:

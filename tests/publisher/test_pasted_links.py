@@ -18,6 +18,7 @@ COPY = lane("copy", "folder:1")
         ([YOUTUBE], TIKTOK_LINK, (), [], []),
         ([YOUTUBE, TIKTOK], f"{OTHER_LINK} {TIKTOK_LINK}", (), [], []),
         ([YOUTUBE, TIKTOK, COPY], OTHER_LINK, (), ["copy", "tiktok"], []),
+        ([YOUTUBE, lane("second", "youtube:2", youtube_channel="UC2")], OTHER_LINK, (), ["main", "second"], []),
         ([YOUTUBE, TIKTOK], TIKTOK_LINK, (), ["main"], ["tiktok_url"]),
         ([YOUTUBE, TIKTOK, COPY], TIKTOK_LINK, (topic("rendered"), intent("released")), ["copy"], []),
     ],
@@ -34,7 +35,7 @@ def test_doing_as_the_note_says_sends_the_row_to_its_other_lanes_alone(start, is
         project.create()
     project.type("Moss", "url", OTHER_LINK)
     note = project.cycle().row("Moss")["note"]
-    assert "not go to copy. If it should, clear that cell, put only copy in a lanes column, and type redo" in note
+    assert "not sent to copy. If it should be, clear that cell, put only the lanes that lack the post in a" in note
     for column, text in {"url": "", "lanes": "copy", "status": "redo"}.items():
         project.type("Moss", column, text)
     assert delivered(project.cycle(2)) == ["moss"] and project.uploaded() == []
