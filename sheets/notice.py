@@ -231,8 +231,8 @@ def _changed_rows(
     # A row that is at rest under another's id may get no note, so its topic is named as one that has left.
     awaited = (row for row in without_an_id if not row.id or row.word not in AT_REST)
     words_without_an_id = {words_of(row.topic) for row in awaited} if gone else set()
-    has_a_new_row = not changed.keys() <= before.keys()
-    typed_over = ledger.memory.typed_over() if has_a_new_row else {}
+    has_new_words = any(row.row_id not in before or row.words != before[row.row_id].seen_words for row in rows)
+    typed_over = ledger.memory.typed_over() if has_new_words else ()
     return Changes(rows, before, _namesakes(ledger, rows, before), words_without_an_id, typed_over)
 
 

@@ -34,7 +34,7 @@ _VERSIONS_BY_WORDS = _where_in(past_versions, _OF_A_VERSION, past_versions.c.wor
 _VERSIONS_BY_FINGERPRINT = _where_in(past_versions, _OF_A_VERSION, past_versions.c.fingerprint)
 _CHECKSUMS = select(last_seen.c.row_id, last_seen.c.checksum).where(last_seen.c.in_sheet == true())
 _NEEDING_A_NOTE = select(last_seen.c.row_id, last_seen.c.in_sheet).where(last_seen.c.needs_a_note == true())
-_TYPED_OVER = select(last_seen.c.row_id, last_seen.c.cells).where(
+_TYPED_OVER = select(last_seen.c.row_id).where(
     last_seen.c.needs_a_note == true(), last_seen.c.is_out == true(), last_seen.c.meant_topic != ""
 )
 
@@ -67,9 +67,9 @@ class RowMemory:
         """Return the ids of the rows that are in question, or that only read used."""
         return {row.row_id for row in self._db.rows(_NEEDING_A_NOTE) if row.in_sheet}
 
-    def typed_over(self) -> dict[str, str]:
-        """Return, by row id, the other words that were last seen in the row of a topic that is out."""
-        return {row.row_id: row.cells.get(columns.Column.TOPIC, "") for row in self._db.rows(_TYPED_OVER)}
+    def typed_over(self) -> list[LastSeen]:
+        """Return the topics that are out, and whose rows were last seen with other words."""
+        return list(self.among([row.row_id for row in self._db.rows(_TYPED_OVER)]).values())
 
     def namesakes(self, rows: Sequence[RowVersion]) -> tuple[list[LastSeen], list[LastSeen]]:
         """Return all that has the words of these rows: first the rows as last seen, and then their past versions."""

@@ -20,7 +20,10 @@ DUE = "due"
 HOLD_UNDER_UPDATE = "hold under update"
 """The key that marks a row whose `update` was typed over a hold, for as long as that word stands."""
 UNKNOWN_PAST = "past"
-"""The key that stands for all the cells of a row, when it can't be told what they were meant to say."""
+"""The key that stands for all the cells of a row, when it can't be told what they were meant to say.
+
+Its value is the topic that the row may repeat in other words, if there is one, and otherwise `YES`.
+"""
 YES, NO = "yes", "no"
 ON_PURPOSE = (Status.REDO, Status.KEEP, Status.UPDATE)
 """Nobody types these words by accident."""

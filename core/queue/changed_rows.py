@@ -85,8 +85,8 @@ class Changes:
     """All else that is remembered with the words of those rows, whether or not it is still in the sheet."""
     words_without_an_id: Collection[str] = field(default_factory=frozenset)
     """The topics of the rows that can't be remembered yet, since they have no id of their own."""
-    typed_over: Mapping[str, str] = field(default_factory=dict)
-    """By row id, the words that were typed over a topic that is out. Nobody has said if they are the same video."""
+    typed_over: Sequence[LastSeen] = ()
+    """The topics that are out, and whose rows have other words that nobody has said are the same video."""
     counter_went_back: bool = False
     is_a_file: bool = False
     """Whether the sheet is a file. An old copy of one brings no counter with it, and may have no ids."""

@@ -69,6 +69,13 @@ class _Step:
         is_set_to_go = row.status not in (*AT_REST, Status.KEEP, Status.UPDATE)
         return has_other_words and is_set_to_go and not is_still_in_question
 
+    @property
+    def has_just_got_its_words(self) -> bool:
+        """Say whether the row is new or reworded. The own row of a topic that is out is neither."""
+        if self.past.has_gone_out:
+            return self.row.row_id != self.past.row_id and not self.row.is_reused
+        return not self.past.in_sheet or self.row.words != self.past.seen_words
+
 
 class Comparison(NamedTuple):
     """What to remember of a read, and what to tell."""
@@ -97,12 +104,10 @@ def compare(changes: Changes, watched: Watched, settles_at: datetime) -> Compari
         steps = [replace(step, is_restored=True) for step in steps]
 
     is_slip = _is_slip(steps, changes, watched)
-    unknown = _rows_of_unknown_past(steps, pasts, changes, is_slip=is_slip)
+    unknown = dict.fromkeys(_rows_of_unknown_past(steps, pasts, changes, is_slip=is_slip), YES)
     if not watched.allow_repeats:
-        unknown |= _rows_that_may_be_out_in_other_words(changes)
-    rows = [
-        _remember(step, watched, settles_at, is_slip=is_slip, is_unknown=step.row.row_id in unknown) for step in steps
-    ]
+        unknown |= _topics_repeated_in_other_words(steps, changes)
+    rows = [_remember(step, watched, settles_at, unknown.get(step.row.row_id, ""), is_slip=is_slip) for step in steps]
     return _account_for_the_rest(is_slip, steps, rows, changes, watched)
 
 
@@ -138,17 +143,19 @@ def _rows_of_unknown_past(
     }
 
 
-def _rows_that_may_be_out_in_other_words(changes: Changes) -> set[str]:
-    """Return the ids of the new rows whose words have so far stood only over a topic that is out.
+def _topics_repeated_in_other_words(steps: Sequence[_Step], changes: Changes) -> dict[str, str]:
+    """Return, by row id, the topic that a row may repeat: it has just got the words that were typed over that one.
 
-    That may have been a typo mended. Putting the old words back, or clearing our cells in that very row, says that
-    it was not.
+    They may have mended a typo. Putting the old words back, or clearing our cells in that very row, says otherwise.
     """
-    words_now = {row.row_id: row.words for row in changes.rows}
-    undecided = {words for row_id, words in changes.typed_over.items() if words_now.get(row_id, words) == words}
-    undecided -= _ids_by_words(changes).keys()
-    new = (row for row in changes.rows if row.row_id not in changes.before and not row.is_reused)
-    return {row.row_id for row in new if row.words in undecided}
+    changed = {row.row_id for row in changes.rows}
+    typed_over = {past.seen_words: past.name for past in changes.typed_over if past.row_id not in changed}
+    for step in steps:
+        if step.past.has_gone_out and step.row.words != step.past.words and step.row.status in AT_REST:
+            typed_over[step.row.words] = step.past.name
+    known_words = _ids_by_words(changes)
+    rows = (step.row for step in steps if step.has_just_got_its_words and step.row.words not in known_words)
+    return {row.row_id: typed_over[row.words] for row in rows if row.words and row.words in typed_over}
 
 
 def confirmed(past: LastSeen, watched: Watched) -> LastSeen:
@@ -346,13 +353,13 @@ def _respelled_in_a_file(new: Sequence[ChangedRow], vanished: Sequence[LastSeen]
 # What is remembered
 
 
-def _remember(step: _Step, watched: Watched, settles_at: datetime, *, is_slip: bool, is_unknown: bool) -> LastSeen:
+def _remember(step: _Step, watched: Watched, settles_at: datetime, unknown_past: str, *, is_slip: bool) -> LastSeen:
     past, row = step.past, step.row
     is_still_out = _is_still_out(step, is_slip=is_slip)
     if is_still_out:
         meant = _still_meant_once_out(step, watched, is_slip=is_slip)
     else:
-        meant = _still_meant(step, watched, is_slip=is_slip, is_unknown=is_unknown)
+        meant = _still_meant(step, watched, unknown_past, is_slip=is_slip)
 
     is_kept_as_used = row.status is Status.KEEP and past.status is Status.USED and past.has_borrowed_link
     has_borrowed_link = not (is_still_out or is_kept_as_used) and _has_borrowed_link(step)
@@ -386,7 +393,7 @@ def _settled_since(step: _Step) -> datetime | None:
     return past.settles_at if stands else None
 
 
-def _still_meant(step: _Step, watched: Watched, *, is_slip: bool, is_unknown: bool) -> dict[str, str]:
+def _still_meant(step: _Step, watched: Watched, unknown_past: str, *, is_slip: bool) -> dict[str, str]:
     """Return what was meant, of the cells that a slip has changed and that nobody has typed in or put back since."""
     past, row = step.past, step.row
     if step.is_on_purpose and row.status is not Status.REDO:
@@ -396,7 +403,7 @@ def _still_meant(step: _Step, watched: Watched, *, is_slip: bool, is_unknown: bo
     if step.is_on_purpose:
         return {}
     if step.is_next_topic and not is_slip:
-        return {UNKNOWN_PAST: YES} if is_unknown else {}
+        return {UNKNOWN_PAST: unknown_past} if unknown_past else {}
     meant = dict(past.meant)
     for edit in step.edits:
         if is_slip:
@@ -406,7 +413,9 @@ def _still_meant(step: _Step, watched: Watched, *, is_slip: bool, is_unknown: bo
     if is_slip and _lifts_a_hold_in_question(step):
         # A hold that is itself in question may have been typed on purpose, so a second slip must not lift it.
         meant[Column.STATUS] = Status.HOLD
-    if is_unknown or (row.was_asked_about and not meant):
+    if unknown_past:
+        meant[UNKNOWN_PAST] = unknown_past
+    elif row.was_asked_about and not meant:
         meant[UNKNOWN_PAST] = YES
     return {cell: old for cell, old in meant.items() if _differs(cell, old, row.cells.get(cell, ""), past)}
 
@@ -424,7 +433,7 @@ def _still_meant_once_out(step: _Step, watched: Watched, *, is_slip: bool) -> di
     past, row = step.past, step.row
     if row.words != past.words and row.status is not Status.KEEP:
         return {Column.TOPIC: past.words}
-    changed, meant = _still_meant(step, watched, is_slip=is_slip, is_unknown=False), dict[str, str]()
+    changed, meant = _still_meant(step, watched, "", is_slip=is_slip), dict[str, str]()
     if Column.STATUS in changed and row.status in ON_PURPOSE:
         meant[Column.STATUS] = changed[Column.STATUS]
     return meant | _if_privacy_is_wider(changed, row, watched) if past.is_published else meant

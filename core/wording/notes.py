@@ -26,6 +26,8 @@ def asks_about_a_slip(note: str) -> bool:
 
 def what_changed(problem: Problem, names: Names) -> str:
     """Return what a slip did to a row, such as `privacy was "private", and Script has changed`."""
+    if not problem.cells and problem.other:
+        return f"it may be the video that went out as {quoted(problem.other.topic)}, whose row was given these words"
     if not problem.cells:
         return "it may have gone out already, be older than your last changes, or lack a cell that kept it back"
     changes = [_what_it_was(cell, was, names) for cell, was in zip(problem.cells, problem.were, strict=False)]
@@ -68,8 +70,8 @@ def _has_link(problem: Problem, names: Names) -> str:
     if problem.cells:
         how = "move the link to a column named {cells}"
     else:
-        how = "clear that cell, put only {choices} in a {lanes_cell} column"
-    return f"{counted} So it will not go to {{lanes}}. If it should, {how}, and type {{redo}} {{here}}."
+        how = "clear that cell, put only the lanes that lack the post in a {lanes_cell} column"
+    return f"{counted} So it is not sent to {{lanes}}. If it should be, {how}, and type {{redo}} {{here}}."
 
 
 def _partly_out(problem: Problem, names: Names) -> str:

@@ -49,8 +49,7 @@ class _Memory:
         return {row.row_id for row in self._rows.values() if row.in_sheet and row.needs_a_note}
 
     def typed_over(self):
-        noted = (row for row in self._rows.values() if row.needs_a_note and row.is_out and row.meant_topic)
-        return {row.row_id: row.seen_words for row in noted}
+        return [row for row in self._rows.values() if row.needs_a_note and row.is_out and row.meant_topic]
 
     def namesakes(self, rows):
         words = {row.words for row in rows}

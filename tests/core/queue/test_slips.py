@@ -384,7 +384,18 @@ def test_a_new_row_with_the_words_that_were_typed_over_a_used_one_is_asked_about
     if old_row == "was deleted before":
         sheet.look()
     assert (asked(sheet.add(topic="mosses").look()), going(sheet)) == ("mosses", "")
+    assert 'went out as "Moss"' in sheet.cell("mosses", "note")
     assert going(sheet.confirm()) == "mosses"
+
+
+def test_so_is_one_that_is_read_along_with_the_mended_typo():
+    sheet = sheet_with().cycle().look().type("Moss", topic="Mosses").add(topic="mosses").look()
+    assert (asked(sheet), going(sheet)) == ("mosses", "")
+
+
+def test_so_is_a_waiting_row_that_is_reworded_to_them():
+    sheet = sheet_with().cycle().look().type("Moss", topic="Mosses").add(topic="Mossess").look()
+    assert (asked(sheet.type("Mossess", topic="mosses").look()), going(sheet)) == ("mosses", "")
 
 
 @pytest.mark.parametrize("read_between", [False, True])
