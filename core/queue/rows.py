@@ -290,7 +290,7 @@ class RowRules:
         return replace(verdict, claimable_at=settles_at if is_settling else self._now, settles_at=settles_at)
 
     def _route(self, verdict: Verdict, row: RowFacts, topic: Topic | None) -> Verdict:
-        """Give the row its lanes. The words of `topic`'s render fill its blank cells."""
+        """Give the row its lanes, or hold it for what a cell says. The words of `topic`'s render fill blank cells."""
         if row.content is None:
             return verdict.held(_why_unread(row))
         content = row.content.completed(topic.render if topic else None)
