@@ -104,6 +104,8 @@ def _new_rows(alerts: Sequence[Alert], wording: Wording) -> Message:
         are_ideas=kind is Kind.IDEAS,
         has_buttons=wording.buttons_work,
     )
+    if replaced := [alert.facts["replaced_file"] for alert in alerts if "replaced_file" in alert.facts]:
+        advice = f"{source_words.files_were_replaced(wording.names, replaced)}\n{advice}"
     title = source_words.new_rows_title(PHRASES[kind].happened, sources, len(alerts))
     lines = bulleted([wording.row(alert, 100) for alert in alerts], len(alerts))
     buttons = [wording.button(fit(alert.facts["topic"], 60), ButtonAction.UNHOLD, alert) for alert in on_hold]

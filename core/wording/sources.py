@@ -25,6 +25,15 @@ def what_new_rows_wait_for(names: Names, *, on_hold: int, of: int, are_ideas: bo
     return f"{advice}, and they won't come back."
 
 
+def files_were_replaced(names: Names, files: Sequence[str]) -> str:
+    """Say why rows are on hold whose files were saved under the names of videos that are out."""
+    which = files[0] if len(files) == 1 else f"Each of {listed(files)}"
+    return (
+        f"{which} has the name of a video that is already out. If it is only a corrected cut, delete its new row. "
+        f"If it is another video, first give it a {names[Column.TOPIC]} of its own."
+    )
+
+
 def passed_over_in_a_rebuild(source: str, items: int) -> str:
     return f"The sheet has no row for {count(items, 'item')} of the source {source}."
 

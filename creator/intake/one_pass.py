@@ -60,7 +60,8 @@ class IntakePass:
         if not due:
             return None
         self._reading()
-        return _failure_of(partial(add_rows_for, self._ledger, self._sheet, name, source, due, told_as))
+        inbox = self._context.inbox
+        return _failure_of(partial(add_rows_for, self._ledger, self._sheet, name, source, due, told_as, inbox))
 
     def _take_in_ideas(self, name: str, source: IdeasSettings) -> None:
         ledger = self._ledger

@@ -112,7 +112,38 @@ def test_a_new_file_under_the_name_of_one_that_is_out_on_any_lane_gets_a_row(inb
     assert two_passes(project) == ["Today", "Today"] and len(project.told("New in the sheet")) == 2
     # It may be only a new cut of the same video, so it waits for an editor.
     project.publish("main")
-    assert project.public() == ["Today"] and "row 2" in project.rows()[1]["note"]
+    assert project.public() == ["Today"] and project.rows()[1]["status"] == "hold"
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_a_new_file_under_the_name_of_a_retitled_video_waits_for_an_editor(inbox, is_deleted):
+    project, folder = inbox
+    project.configure(sources={"drop": {"kind": "folder", "path": "drop", "status": "unused"}})
+    (folder / "final.mp4").write_bytes(clip("Moss"))
+    two_passes(project)
+    project.type("final", "topic", "Moss")
+    assert project.cycle(2).public() == ["Moss"]
+    if is_deleted:
+        del project.tab.grid[1:]
+
+    (folder / "final.mp4").write_bytes(clip("Ferns"))
+    two_passes(project)
+
+    assert project.cycle().public() == ["Moss"] and project.status("final") == "hold"
+    assert len(project.told("drop/final.mp4 has the name of a video that is already out")) == 1
+    project.type("final", "status", "unused")
+    project.type("final", "topic", "Ferns")
+    assert sorted(project.cycle(2).public()) == ["Ferns", "Moss"]
+
+
+@pytest.mark.parametrize("lanes", [["main"], ["main", "later"]])
+def test_a_typed_row_that_goes_out_while_the_source_waits_still_stands_for_its_file(inbox, lanes):
+    project, folder = inbox
+    project.configure(lanes={"later": {"kind": "folder", "path": "copies", "slots": ["09:00"]}}, default_lanes=lanes)
+    (folder / "moss.mp4").write_bytes(clip("Moss"))
+    project.tab.append(["", "Why moss", "", "drop/moss.mp4"])
+    assert project.cycle().public() == ["Why moss"]
+    assert two_passes(project) == ["Why moss"] and not project.told("New in the sheet")
 
 
 def test_the_path_may_begin_with_the_inbox(inbox):
