@@ -51,7 +51,7 @@ def label(text: str) -> str:
 
 def possible_speaker(text: str) -> str:
     return (
-        f"has a line that begins {quoted(text)}, which the voice would read aloud. If that names a speaker, delete it, "
+        f"has lines that begin {quoted(text)}, which the voice would read aloud. If that names a speaker, delete it, "
         "or type [voice: NAME] in its place. To have it spoken, change its colon to a comma. Do so for each such line."
     )
 

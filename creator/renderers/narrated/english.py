@@ -96,7 +96,7 @@ _NUMBERED_THINGS = "room|seat|gate|flat|apartment|unit|class|platform|terminal|r
 _COUNTED_IN_THOUSANDS = r"likes|views|subs\w*|followers|people|steps"
 _COUNTED_IN_MILLIONS = (
     "people|views|users|subs|subscribers|followers|years|copies|likes|dollars|pounds|euros|units|downloads|streams|visitors|"
-    "viewers|fans|players|homes|tons|tonnes|times"
+    "viewers|fans|players|homes|tons|tonnes"
 )
 _WORDS_BEFORE_A_YEAR = "in|since|by|from|until|till|before|after|year|during|circa|early|late|mid|the|of|a|his|her"
 _VERBS_AFTER_I = "am|have|think|know|said|told|will|would|can|do|don['’]t|love|need|want|called|asked|met|saw"
@@ -357,12 +357,10 @@ def _say_middle_initial(found: _Found) -> str | None:
 
 
 def _say_large_number(found: _Found) -> str | None:
-    """Tell "10M views" and "5K likes" from "room 2B", "run a 5K" and "3M tape", which are said as written."""
+    """Tell "10M views" and "5K likes" from "room 2B" and "run a 5K", which are said as written."""
     if re.fullmatch(_NUMBERED_THINGS, _word_before(found), re.IGNORECASE):
         return None
     if re.fullmatch(r"\dK", found[0]) and not _counts(found, _COUNTED_IN_THOUSANDS):
-        return None
-    if found[0] == "3M" and not _counts(found, _COUNTED_IN_MILLIONS):
         return None
     return found[1] + _scale(found[2])
 

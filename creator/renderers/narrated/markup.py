@@ -34,52 +34,52 @@ LABEL = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 """A label at the start of a line. Its group `not_said` is set if the words after it are no speech either."""
-STAGE_WORDS = re.compile(
-    r"\W*(?:\w+ ){0,2}(?:music|pauses?|beat|sfx|sound effects?|b-?roll|voice-?over|laughs|sighs|whispers|whispering|"
+_STAGE_TERMS = (
+    r"music|pauses?|beat|sfx|sound effects?|b-?roll|voice-?over|laughs|sighs|whispers|whispering|"
     r"chuckles|giggles|gasps|clears throat|applause|drum ?roll|"
-    rf"cut to|fades? (?:in|out|to)|zooms? (?:in|out)|close-up|on[ -]screen|scene \d+|visuals?:|{_TIMES}(?<=[s\d])$)"
-    r"(?!\w)",
-    re.IGNORECASE,
+    rf"cut to|fades? (?:in|out|to)|zooms? (?:in|out)|close-up|on[ -]screen|scene \d+|visuals?:|{_TIMES}(?<=[s\d])$"
 )
+STAGE_WORDS = re.compile(rf"\W*(?:\w+ ){{0,2}}(?:{_STAGE_TERMS})(?!\w)", re.IGNORECASE)
 """The start of what stands in round brackets, if that is a direction and no aside."""
+_ONLY_STAGE_WORDS = re.compile(
+    rf"(?:(?:upbeat|dramatic|soft|background|long|short) )*(?:{_STAGE_TERMS})(?: plays| playing)?", re.IGNORECASE
+)
 _NAME_AND_COLON = re.compile(rf"(?P<name>[^\W\d_]+(?:(?:\.? |[-'’])[^\W\d_]+)?)(?:{_ASIDE})?:(?= |$)")
-_LEAD_IN = re.compile(
-    r"\b(?:remember|note|tips?|hint|tricks?|hack|facts?|myth|truth|reality|true|false|question|answer|warning|caution|"
-    r"attention|important|reminder|bonus|spoiler|update|news|breaking|example|problem|solution|results?|reason|"
-    r"verdict|lesson|moral|summary|conclusion|takeaway|secret|mistake|twist|pros|cons|ingredients|imagine|listen|look|"
-    r"step|rule|number|part|day|one|two|three|four|five|first|second|third|next|then|now|last|finally|also|plus|pov)\b",
+_RECURRING_LEAD_IN = re.compile(
+    r"\b(?:myth|fact|question|answer|true|false|wrong|correct|pro|con|before|after|problem|solution|tip)\b",
     re.IGNORECASE,
 )
-"""A word before a colon that is plainly meant to be spoken, and is nobody's name."""
+"""A word that begins many lines of a quiz or a list, as a speaker's name would."""
 _BARE_WORDS = re.compile(r"[^\W\d_][\w ,'’-]*")
 _ENDS_OF_SENTENCES = (".", "!", "?", "…", "]")
 
 
 def possible_speaker(text: str) -> str:
-    """Return the start of a line such as `Alice: Hello`, which may name a speaker or be words to speak."""
+    """Return the name in a line such as `Alice: Hello`, which may be a speaker's or a word to speak."""
     found = _NAME_AND_COLON.match(text)
-    if not found or _LEAD_IN.search(found["name"]):
+    if not found or len(found["name"]) == 1 or _RECURRING_LEAD_IN.search(found["name"]):
         return ""
     name, following = found["name"], text[found.end() :].lstrip()[:1]
     is_a_name = all(word[0].isupper() for word in name.split())
     starts_a_sentence = following.isupper() or following in ("", '"', "“", "'", "‘")
     is_in_capitals = name.isupper() and following.isalpha()
-    return found[0] if is_a_name and (starts_a_sentence or is_in_capitals) else ""
+    return name if is_a_name and (starts_a_sentence or is_in_capitals) else ""
 
 
 def possible_starred_direction(line: str) -> str:
-    """Return the first words between asterisks that may be a direction, as `*music*` is, and no emphasis."""
+    """Return the first words between single asterisks that may be a direction, as `*music*` is, and no emphasis."""
     for found in _EMPHASIS.finditer(line):
         marks, words = found.groups()
-        if not (marks.startswith("*") and _BARE_WORDS.fullmatch(words)):
+        if not (marks == "*" and _BARE_WORDS.fullmatch(words)):
             continue
         before, following = line[: found.start()].rstrip(" *\"'”’"), line[found.end() :].lstrip()[:1]
         starts_there = not has_words(before) or before.endswith(_ENDS_OF_SENTENCES)
         ends_there = following in ("", "[", "*") or following.isupper()
         if starts_there and ends_there:
-            is_doubtful = words[0].islower() or bool(STAGE_WORDS.match(words))
+            is_doubtful = words[0].islower() or bool(_ONLY_STAGE_WORDS.fullmatch(words))
         else:
-            is_doubtful = not following and bool(STAGE_WORDS.fullmatch(words))
+            stage_words = STAGE_WORDS if words[0].islower() else _ONLY_STAGE_WORDS
+            is_doubtful = not following and bool(stage_words.fullmatch(words))
         if is_doubtful:
             return found[0]
     return ""

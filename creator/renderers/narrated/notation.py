@@ -99,6 +99,7 @@ class _Reader:
         self._is_new_headline = False
         self._is_new_picture = False
         self._seconds_of_this_silence = 0.0
+        self._possible_speakers: set[str] = set()
 
     def read_line(self, line: str) -> None:
         line = " ".join(visible(line).split())
@@ -163,12 +164,20 @@ class _Reader:
     def _read_words(self, text: str) -> None:
         text = " ".join(text.split())
         _refuse_label(text)
+        self._refuse_dialogue(text)
         # Scenes are cut so that the picture changes. Under one that stays, a writer's line must remain one paid step.
         has_picture = bool(self._next.show or self._next.file)
         for say in [text] if has_picture and len(text) <= LONGEST_SAY else _cut_into_scenes(text):
             if has_words(say):
                 self._add(say)
                 self._seconds_of_this_silence = 0
+
+    def _refuse_dialogue(self, text: str) -> None:
+        """Ask about a name and a colon once they begin a second line. On one line alone they are words to speak."""
+        if name := possible_speaker(text):
+            if name.casefold() in self._possible_speakers:
+                raise ScriptMistake(wording.possible_speaker(f"{name}:"))
+            self._possible_speakers.add(name.casefold())
 
     def _follow(self, brackets: re.Match[str], name: str, value: str) -> None:
         is_whole = bool(brackets[2] and value)
@@ -210,8 +219,6 @@ class _Reader:
 def _refuse_label(text: str) -> None:
     if label := LABEL.match(text):
         raise ScriptMistake(wording.label(label[0].strip()))
-    if speaker := possible_speaker(text):
-        raise ScriptMistake(wording.possible_speaker(speaker))
 
 
 def _seconds(duration: re.Match[str]) -> float:

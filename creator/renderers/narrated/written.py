@@ -27,8 +27,8 @@ _STARRED = re.compile(r"(?:^|(?<=[.!?] ))\*([A-Za-z][a-z ]*)\*(?= [A-Z*]|$)")
 def as_script(written: dict[str, Any], topic: str) -> VideoScript:
     """Tidy what `Writer.write` returned, or a stored copy of it, so that its notation reads back as the same scenes.
 
-    A possible speaker's name stays, since it may as well be a word that the sense depends on, as in `Wrong: Moss is a
-    fungus`. An editor who pastes such a line into a cell is asked which it is.
+    A possible speaker's name stays, since it may as well be a word that the sense depends on, as in `Mercury: The
+    smallest`. An editor who pastes a script in which one such name begins several lines is asked which it is.
     """
     scenes: list[Scene] = []
     for scene in written["scenes"]:

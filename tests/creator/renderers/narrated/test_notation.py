@@ -65,13 +65,13 @@ def test_a_link_or_a_picture_s_name_is_a_file(show):
         ("🎬 Hook (0-3s): Look.", "Hook (0-3s):"),
         ("Main point (10-20s): Look.", "Main point (10-20s):"),
         ("Person 2: look.", "Person 2:"),
-        ("Alice: Look.", "Alice:"),
-        ('**Dr. Émile (softly):** "Look."', "Dr. Émile (softly):"),
-        ("[voice: wren] BOB: look.", "BOB:"),
-        ("Alice:", "Alice:"),
+        ("Alice: Look.\nBob: Where?\nAlice: Here.", "Alice:"),
+        ('**Dr. Émile (softly):** "Look."\nDr. Émile: Here.', "Dr. Émile:"),
+        ("Bob: Look.\n[voice: wren] BOB: look.", "BOB:"),
+        ("Alice:\nLook.\nAlice:", "Alice:"),
         ("*music*", "*music*"),
         ("Look. *door slams* It grows.", "*door slams*"),
-        ("**Upbeat music plays**", "**Upbeat music plays**"),
+        ("*Upbeat music plays*", "*Upbeat music plays*"),
         ("Look here *laughs*", "*laughs*"),
         ("[show: a wall] *sighs*", "*sighs*"),
         ("Scene 2", "Scene 2"),
@@ -116,6 +116,25 @@ def test_what_can_t_be_followed_is_quoted(line, quoted):
 )
 def test_brackets_colons_and_hashtags_within_a_sentence_are_words(line):
     assert read_scenes(line) == [Scene(line)]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Six: Ferns.", "Fourth: Ivy.", "Monday:", "Source: NASA.", "Mercury: The smallest", "Tipp: Moos ist alt."],
+        ["Q: What is moss?", "A: Paris", "Correct: It is a plant."] * 2,
+        ["Myth: It has roots.", "Fact: It has none."] * 2,
+    ],
+)
+def test_a_list_or_a_quiz_is_not_taken_for_a_dialogue(lines):
+    assert [scene.say for scene in read_scenes("\n".join(lines))] == lines
+
+
+@pytest.mark.parametrize(
+    "line", ["**Beat the heat**", "**subscribe now**", "I love **music**", "*Music is life*", "*I love music*"]
+)
+def test_bold_words_and_a_starred_sentence_are_spoken(line):
+    assert read_scenes(line) == [Scene(line.replace("*", ""))]
 
 
 def test_a_cell_is_cut_into_scenes_with_every_word_kept():

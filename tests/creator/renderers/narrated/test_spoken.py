@@ -23,7 +23,8 @@ FORMS = {
     "The 60s and 90s, for 90s kids": "The sixties and nineties, for nineties kids",
     "½ tsp, 1½ cups, 1/2 cup at 350F": "half a teaspoon, 1 and a half cups, half a cup at 350 degrees Fahrenheit",
     "5K likes, 10m dollars, a 401k, 50-50": "5 thousand likes, 10 million dollars, a 4 oh 1 K, 50 50",
-    "3M views, 3M units, up to 10M": "3 million views, 3 million units, up to 10 million",
+    "3M Americans, 3M units, up to 10M": "3 million Americans, 3 million units, up to 10 million",
+    "5m times 3m": "5 metres times 3 metres",
     '6ft 2in, a 6.1" screen, 20 sq. ft': "6 foot 2, a 6.1 inch screen, 20 square feet",
     "On 12/25/2024 or 25.12.2024": "On December 25th, 20 24 or December 25th, 20 24",
 }
@@ -42,7 +43,6 @@ def test_english_is_spoken_as_a_person_would(written):
         "About 1847 people, or 3.14, or 1,999.",
         "Room 2B, seat 14C, run a 5K on 3/4/2024.",
         "Let 2 in. COVID-19 in 4K.",
-        "3M makes tape, and 3M's glue is by 3M.",
     ],
 )
 def test_what_only_looks_like_such_a_form_is_left_alone(text):
@@ -55,6 +55,11 @@ def test_the_channel_s_own_forms_replace_whole_words_before_any_other_rule():
     assert as_spoken(text, [*own_rules(say), *ENGLISH_RULES]).for_the_voice == (
         "win and win's you ess gift gave us a jif, a luh croozay, a fiver and 50 dollars, 5 dollars 99. こけは"
     )
+
+
+def test_say_keeps_a_name_from_being_read_as_a_number():
+    rules = [*own_rules({"3M": "three em"}), *ENGLISH_RULES]
+    assert as_spoken("3M makes tape", rules).for_the_voice == "three em makes tape"
 
 
 def test_a_written_word_lasts_as_long_as_its_spoken_form():
