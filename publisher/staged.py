@@ -9,7 +9,7 @@ from core.model.alert import Kind
 from core.model.columns import Column
 from core.model.failures import Failure, Invalid, NeedsPerson, Transient
 from core.model.posted import DETAILS, EXTRAS, TEXT, Cells, on_platform
-from core.model.states import IntentState
+from core.model.states import IntentState, IntentTrouble
 from core.queue.plan import Goal
 from core.wording import delivery as wording
 from publisher import edits, reconcile
@@ -46,6 +46,9 @@ class StagedDriver(Driver[StagedLane]):
             # One whose last step may yet arrive can't be given up. Once it is there, not public, it can be dropped.
             render = self.permit.unwanted_render(self.action)
         if render is None:
+            if self.intent.sealed_at and self.intent.trouble is IntentTrouble.STALLED:
+                # The platform has answered, so it now waits only for its row, and nobody need be reminded.
+                self.intent = self.intents.amend(self.intent, trouble=None)
             return DeliveryResult.PARKED
         adapter, resume = self.adapter, self.intent.state is not IntentState.PENDING
         self.sends += 1

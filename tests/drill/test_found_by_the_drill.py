@@ -190,3 +190,15 @@ def test_a_hold_that_is_in_question_outlasts_a_second_slip(start):
         project.type("Ferns", "status", ferns)
         project.cycle()
     assert project.uploaded() == [] and "status was hold" in project.row("Moss")["note"]
+
+
+def test_a_broken_upload_is_no_problem_once_its_row_is_deleted(start):
+    project = start(topics("Moss"))
+    project.cloud.fail("upload.chunk", Drop(), times=None)
+    for _ in range(3):
+        project.cycle().clock.advance(hours=1)
+    assert len(project.told("Not going through")) == 1
+    project.cloud.heal()
+    del project.tab.grid[1]
+    project.cycle().clock.advance(days=1)
+    assert len(project.cycle().told("Not going through")) == 1 and project.uploaded() == []
