@@ -35,7 +35,7 @@ class Outbox:
         current = {(alert.kind, alert.about): alert for alert in problems}
         with self._db.transaction():
             ended = []
-            for old in self.open_problems(kinds):
+            for old in self._open_or_lingering(kinds):
                 new = current.get((old.kind, old.about)) or old.without_its_cause(self._db.clock.now())
                 if new is None or new.asks_more_than(old):
                     ended.append(old.id)
@@ -55,6 +55,9 @@ class Outbox:
         self._db.change(statement, facts=dict(alert.facts), raised_at=now, due_at=now, **names)
 
     def open_problems(self, kinds: Sequence[Kind] = tuple(Kind)) -> list[Alert]:
+        return [alert for alert in self._open_or_lingering(kinds) if not alert.is_lingering]
+
+    def _open_or_lingering(self, kinds: Sequence[Kind]) -> list[Alert]:
         # A range of times, since for IS NOT NULL SQLite would read every alert that was ever sent.
         query = self._db.built_once(
             lambda: select(alerts).where(alerts.c.due_at >= datetime.fromtimestamp(0, UTC), alerts.c.about.is_not(None))

@@ -6,9 +6,6 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-REFILLED_AFTER = timedelta(days=3)
-"""A queue counts as refilled once it has had topics to make for this long."""
-
 
 class Kind(StrEnum):
     RENDER_FAILED = "render_failed"
@@ -67,6 +64,15 @@ class ButtonAction(StrEnum):
     CONFIRM = "confirm"
 
 
+_LINGERS_FOR = {
+    Kind.QUEUE_EMPTY: timedelta(days=3),
+    Kind.QUEUE_LOW: timedelta(days=1),
+    Kind.RENDER_LIMIT: timedelta(days=1),
+}
+"""The problems that come and go with each topic that is added or made. One that is back this soon is no news."""
+_GONE_SINCE = "gone_since"
+
+
 class MessageId(NamedTuple):
     chat: int
     number: int
@@ -95,24 +101,24 @@ class Alert:
     reminder: bool = False
 
     @property
+    def is_lingering(self) -> bool:
+        """Say whether its cause is gone, and it is kept only so that it won't be news if that is soon back."""
+        return _GONE_SINCE in self.facts
+
+    @property
     def is_worth_saying(self) -> bool:
         """Say whether it should be sent when it is due. An empty queue is not recalled while finished videos last."""
-        if self.kind is not Kind.QUEUE_EMPTY or not self.reminder:
-            return True
-        return not (self.facts.get("is_covered") or "has_topics_since" in self.facts)
+        is_covered = self.kind is Kind.QUEUE_EMPTY and self.reminder and self.facts.get("is_covered")
+        return not (self.is_lingering or is_covered)
 
     def without_its_cause(self, now: datetime) -> "Alert | None":
-        """Return what is left of a problem whose cause is gone, or None if it has ended.
-
-        An empty queue that was told stays open, in silence, until the queue is refilled. Otherwise it would be news
-        again after each topic that is added and made at once.
-        """
-        if self.kind is not Kind.QUEUE_EMPTY or not self.reminder:
+        """Return what lingers of a problem whose cause is gone, or None if nothing does."""
+        if self.kind not in _LINGERS_FOR or not self.reminder:
             return None
-        since = self.facts.get("has_topics_since", now.isoformat())
-        if now - datetime.fromisoformat(since) >= REFILLED_AFTER:
+        since = self.facts.get(_GONE_SINCE, now.isoformat())
+        if now - datetime.fromisoformat(since) >= _LINGERS_FOR[self.kind]:
             return None
-        return replace(self, facts={"has_topics_since": since})
+        return replace(self, facts={_GONE_SINCE: since})
 
     def asks_more_than(self, earlier: "Alert") -> bool:
         """Say whether a problem that lasts is to be told anew: a row has another reason, or a question more in it."""

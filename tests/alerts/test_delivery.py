@@ -68,6 +68,16 @@ def test_a_warning_comes_when_under_three_days_of_slots_remain(serve):
     assert len(project.cycle(3).sent("Fewer than three days")) == 1
 
 
+def test_a_topic_that_ends_that_warning_only_for_a_moment_does_not_have_it_told_anew(serve):
+    project = serve(topics("Moss", "Fern"), lane={"slots": ["20:00"]}, creator={"buffer": 1})
+    project.cycle().ask("/add Ivy")
+    project.cycle().clock.go_to(20)
+    assert len(project.cycle(2).sent("Fewer than three days")) == 1
+    project.clock.advance(days=1)
+    project.ask("/add Yew")
+    assert [message.text[:8] for message in project.cycle(2).sent("Fewer than three days")] == ["Fewer th", "Reminder"]
+
+
 def test_slots_missed_while_the_machine_was_off_are_told_once(serve):
     project = serve(topics("Moss", "Fern"), lane={"slots": ["09:00", "12:00", "15:00"], "catch_up": "2h"})
     project.cycle().clock.go_to(15, 40)
