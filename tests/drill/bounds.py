@@ -5,11 +5,14 @@ from datetime import timedelta
 
 from tests.drill.meaning import Wish
 from tests.drill.messages import (
+    is_a_request_for_approval,
     is_a_summary,
     is_about_a_doubt,
     is_about_a_failed_render,
     is_about_a_missed_slot,
+    is_about_a_stalled_video,
     is_about_a_stop,
+    is_about_an_approval_that_is_due,
     is_about_supply,
     is_about_the_render_limit,
     is_about_topics_that_left,
@@ -69,7 +72,11 @@ class Bounds:
         self._judge.find(BREACH, what)
 
     def _failed_rows(self):
-        return sum(tries >= self._outage.tries_to_fail for tries in self.tries.values())
+        failed = {topic for topic, tries in self.tries.items() if tries >= self._outage.tries_to_fail}
+        if self._outage.tries_to_fail > 1 and self.moved_by_editors:
+            # A kill is found out when its row is next in line, and an editor may have put others before it.
+            failed -= {row.topic for row in self._world.sheet.rows() if row["status"] == "claimed"}
+        return len(failed)
 
     def _judge_the_tries(self, began_at):
         had_stopped = self._failed_rows() >= ROWS_TO_STOP
@@ -146,12 +153,14 @@ class Bounds:
             return True
         if is_about_a_doubt(text):  # One that was disproved has ended, and the next try may cause another.
             return any(topic.name in text and tries > times_told for topic, tries in self.tries.items())
-        if is_about_topics_that_left(text):  # Each is named once.
+        if is_about_topics_that_left(text) or is_about_an_approval_that_is_due(text):  # Each topic or slot comes once.
             return all(text != other for _, other in self._told)
         # An editor who makes room or adds a topic can end a problem of the whole queue, or bring one back.
         is_about_the_queue = is_about_the_render_limit(text) or is_about_supply(text) or is_about_a_stop(text)
+        # So can one who puts a row on hold and takes it off again, for that row.
+        is_about_one_row = is_a_request_for_approval(text) or is_about_a_stalled_video(text)
         days = (self._clock.now() - self._began_at) // _DAY
-        return is_about_the_queue and self.moved_by_editors >= max(1, times_told - days)
+        return (is_about_the_queue or is_about_one_row) and self.moved_by_editors >= max(1, times_told - days)
 
     def _judge_the_topics_used_up(self):
         outage = self._outage

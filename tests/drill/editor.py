@@ -139,6 +139,7 @@ class Editor:
         if not self.is_open(row):
             return False
         row.topic.wish = Wish.HOLD
+        row.topic.redos += row["status"] == "failed"  # The `unused` that lifts this hold asks for another take.
         return self.type(row, "status", "hold")
 
     def _unhold_many(self, _row):

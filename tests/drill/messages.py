@@ -33,6 +33,18 @@ def is_about_topics_that_left(text):
     return title_of(text).startswith("These topics will not go out")
 
 
+def is_a_request_for_approval(text):
+    return "\nReady for approval" in text
+
+
+def is_about_an_approval_that_is_due(text):
+    return title_of(text).startswith("Still not approved")
+
+
+def is_about_a_stalled_video(text):
+    return title_of(text).startswith("Not going through")
+
+
 def is_about_a_doubt(text):
     return title_of(text).startswith("It may or may not have arrived")
 

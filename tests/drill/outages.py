@@ -66,7 +66,8 @@ def _refuse_for_credit(_world):
 
 
 def _reject_in_the_store(world):
-    world.platforms.shelf.rejects_next = True
+    # While the store lags, nobody can know of a refusal.
+    world.platforms.shelf.rejects_next, world.platforms.shelf.lags = True, False
 
 
 def _processing_ends_as(outcome):
