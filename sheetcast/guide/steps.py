@@ -1,15 +1,23 @@
 """The steps of the conversation in their order, from the sheet's address to the person's yes."""
 
+import os
+import re
 import shlex
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from importlib.resources import files
 from pathlib import Path
 
+from alerts.card_layout import lay_out
 from core import secrets_file
+from core.files import replace_file
 from core.interrupts import Stopped
+from core.model.card import Card, Span
 from core.model.columns import Column, Status
 from core.model.failures import Failure
 from core.queue.forecast import releases_ahead
+from core.wording import card as wording
 from core.wording.common import count, listed, quoted
 from publisher.context import one_per_destination
 from publisher.lanes.social.platforms import PLATFORMS
@@ -23,8 +31,6 @@ from sheetcast.guide.kinds import VideoKind, ask_for_kinds, recipe
 from sheetcast.guide.lanes import ask_for_lanes
 from sheetcast.guide.makers import Makers
 from sheetcast.guide.reading import Reading, agree_on_reading
-from sheetcast.guide.sample import send_sample
-from sheetcast.guide.service import offer_unit
 from sheetcast.running.delivery import platforms
 from sheetcast.terminal import say
 from sheetcast.wiring import App
@@ -44,7 +50,7 @@ def guide(settings_file: Path, given: Mapping[str, str]) -> int:
         while not settings_file.exists():
             with suppress(GoThroughAgain):
                 _go_through(talk, settings_file)
-        unit = offer_unit(talk, settings_file)
+        unit = _offer_unit(talk, settings_file)
     except (StopForNow, Stopped, KeyboardInterrupt, EOFError):
         command = (
             "sheetcast init --google" if _is_here(folder) else f"sheetcast init --google {shlex.quote(str(folder))}"
@@ -134,7 +140,7 @@ def _get_ready(talk: Conversation, app: App, reading: Reading) -> None:
         talk.tell(line)
     chat = str(app.settings.telegram.chat)
     if app.settings.telegram.chat and talk.recall("sample") != chat:
-        send_sample(app)
+        _send_sample(app)
         talk.remember("sample", chat)
         talk.tell("A sample card is in your chat. It used no topic, and is posted nowhere.")
 
@@ -184,3 +190,41 @@ def _say_how_to_start(folder: Path, unit: str | None) -> None:
 
 def _is_here(folder: Path) -> bool:
     return folder.resolve() == Path.cwd()
+
+
+def _send_sample(app: App) -> None:
+    """Show the editors a card like those to come. It belongs to no row, so nothing can come of it."""
+    lane = app.lanes[app.settings.default_lanes[0]]
+    (slot,) = lane.timetable.coming(app.clock.now(), 1)
+    names = platforms(app)
+    where = ", ".join(names[name] for name in app.headers.context.with_followers([lane.name]))
+    buttons = [(label, wording.SAMPLE_PRESS) for label, _ in wording.BUTTONS] if lane.settings.approval else []
+    card = Card("", 0, title=wording.SAMPLE_TITLE, words=wording.SAMPLE_WORDS)
+    layout = lay_out(card, [], [[Span(f"{app.today().time(slot)} · {where}")]], buttons)
+    app.telegram.send(layout.spans, layout.buttons)
+
+
+def _offer_unit(talk: Conversation, settings_file: Path) -> str | None:
+    """Write a systemd user unit if the person wants one, and return its name. Starting it is left to them."""
+    question = "Write a systemd user unit, which keeps it running after you log out?"
+    if sys.platform != "linux" or not talk.confirm("systemd", question, default=False):
+        return None
+    settings_file = settings_file.resolve()
+    template = (files("sheetcast") / "starters" / "user.service").read_text(encoding="utf-8")
+    text = template.format(python=_quoted(sys.executable), settings=_quoted(str(settings_file)).replace("$", "$$"))
+    units = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "systemd", "user")
+    units.mkdir(parents=True, exist_ok=True)
+    stem = "-".join(["sheetcast", *re.findall(r"[a-z0-9]+", settings_file.parent.name.casefold())])
+    path, number = units / f"{stem}.service", 1
+    # Another channel's folder may have the same name.
+    while path.exists() and path.read_bytes() != text.encode():
+        number += 1
+        path = units / f"{stem}-{number}.service"
+    replace_file(path, text.encode())
+    talk.tell(f"Wrote {path}.")
+    return path.name
+
+
+def _quoted(argument: str) -> str:
+    escaped = argument.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%").replace("\n", "\\n")
+    return f'"{escaped}"'

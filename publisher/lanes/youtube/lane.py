@@ -7,7 +7,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from core.clock import TRIES, Clock
-from core.media.covers import middle_frame
+from core.media.covers import as_jpeg, middle_frame
 from core.model.columns import Column
 from core.model.content import Progress
 from core.model.failures import Invalid, Misconfigured, NeedsPerson, Transient
@@ -17,10 +17,9 @@ from core.remote.google import GoogleAccount
 from publisher.lanes.base import Files, Finding, Item, Outcome, OwnTracks, Receipt, Ref, RemoteStatus, Stage, Trace
 from publisher.lanes.protocols import Auditable, Countable, Rehearsable, Searchable, StagedLane
 from publisher.lanes.youtube import rehearsal, rules
-from publisher.lanes.youtube.api import YouTubeApi, resource
+from publisher.lanes.youtube.api import YouTubeApi, media_body, resource
 from publisher.lanes.youtube.playlists import ChannelPlaylists
 from publisher.lanes.youtube.subtitles import Subtitles, check_tracks
-from publisher.lanes.youtube.thumbnails import set_thumbnail
 from publisher.lanes.youtube.upload import Uploader
 from publisher.lanes.youtube.video import (
     Json,
@@ -39,6 +38,7 @@ _WARNINGS_BY_LONG_UPLOADS_STATUS = {
     "eligible": "verify it at youtube.com/verify, or thumbnails and videos over 15 minutes are refused",
     "disallowed": "it can't be verified at present, so videos over 15 minutes are refused",
 }
+_TYPES_BY_FIRST_BYTES = {b"\xff\xd8\xff": "image/jpeg", b"\x89PNG": "image/png"}
 
 
 @dataclass(frozen=True)
@@ -168,10 +168,10 @@ class YouTubeLane(StagedLane, Searchable, Auditable, Countable, Rehearsable):
 
     def _set_thumbnail(self, ref: Ref, files: Files) -> None:
         if picture := files(Column.THUMBNAIL):
-            set_thumbnail(self._api, ref.id, picture.read_bytes())
+            _set_thumbnail(self._api, ref.id, picture.read_bytes())
         elif media := files(Column.FILE):
             # YouTube can't take a thumbnail off, so a frame replaces one that was cleared.
-            set_thumbnail(self._api, ref.id, middle_frame(media))
+            _set_thumbnail(self._api, ref.id, middle_frame(media))
         else:
             raise Invalid("YouTube lets no program take a thumbnail off. Pick another in YouTube Studio.")
 
@@ -266,3 +266,15 @@ def _counts(statistics: Json) -> Counts:
     """Read a video's counts. They come as text, and one is absent where likes are hidden or comments are off."""
     names = ("viewCount", "likeCount", "commentCount")
     return Counts(*(int(statistics[name]) if name in statistics else None for name in names))
+
+
+def _set_thumbnail(api: YouTubeApi, video_id: str, data: bytes) -> None:
+    """Send the picture as it is. If YouTube doesn't take its type or its size, send it as a small JPEG."""
+    thumbnails = resource("thumbnails")
+    mime_type = next((name for start, name in _TYPES_BY_FIRST_BYTES.items() if data.startswith(start)), None)
+    if mime_type:
+        response = api.send(thumbnails.set(videoId=video_id, media_body=media_body(data, mime_type)))
+        if response.status_code not in (400, 413):
+            api.json_of(response)
+            return
+    api.call(thumbnails.set(videoId=video_id, media_body=media_body(as_jpeg(data), "image/jpeg")))
