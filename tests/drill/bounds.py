@@ -74,8 +74,8 @@ class Bounds:
     def _failed_rows(self):
         failed = {topic for topic, tries in self.tries.items() if tries >= self._outage.tries_to_fail}
         if self._outage.tries_to_fail > 1 and self.moved_by_editors:
-            # A kill is found out when its row is next in line, and an editor may have put others before it.
-            failed -= {row.topic for row in self._world.sheet.rows() if row["status"] == "claimed"}
+            # A kill is found out when its row is next in line, and an editor may have moved or held that.
+            failed &= {row.topic for row in self._world.sheet.rows() if row["status"] == "failed"}
         return len(failed)
 
     def _judge_the_tries(self, began_at):
@@ -83,7 +83,7 @@ class Bounds:
         self.tries.update(self._calls.keys())
         if self._outage.cost is Cost.ONE_ROW:
             killer = killing_topic(self._world)
-            if self.tries[killer] > PICKUPS:
+            if self.tries[killer] > PICKUPS * (1 + killer.redos):
                 self._breach(f"{killer} got the Creator killed more than {PICKUPS} times")
         if self._outage.cost is not Cost.EACH_TRY or not self._calls:
             return

@@ -117,7 +117,10 @@ class History:
 
     def settle(self):
         sheet = self._world.sheet
-        for _ in range(_MOST_VISITS):
+        visits, out_before = 0, len(self._judge.released)
+        # A lane releases one video at each slot, so a visit after which one has gone out was not in vain.
+        while visits < _MOST_VISITS + len(self._judge.released) - out_before:
+            visits += 1
             held = any(row.topic.wish is Wish.HOLD for row in sheet.rows())
             if self._judge.findings or not (held or self._outcome.unfinished() or self._accidents.vanished):
                 break
