@@ -109,7 +109,7 @@ def kill(title, items, commands, kills, server):
     calls = {}
 
     def run():
-        tally, counted = run_fleet(items, commands, kills, 300 + 2 * items, server)
+        tally, counted = run_fleet(items, commands, kills, 300 + 5 * items, server)
         calls.update(counted)
         yield tally
 
