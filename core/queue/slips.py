@@ -268,10 +268,8 @@ def _is_wider(old: str, new: str, watched: Watched) -> bool:
 
 
 def _was_stopped(step: _Step) -> bool:
-    """Say whether a waiting topic has been put on hold, as any stray text in its status does."""
-    return not step.past.has_gone_out and any(
-        (edit.cell, edit.new) == (Column.STATUS, Status.HOLD) for edit in step.edits
-    )
+    """Say whether a waiting topic has been marked used or put on hold, as any stray text in its status does."""
+    return not step.past.has_gone_out and any(edit.cell == Column.STATUS and edit.new in AT_REST for edit in step.edits)
 
 
 # The four signs of a mechanical change

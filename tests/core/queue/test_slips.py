@@ -168,6 +168,12 @@ def test_a_topic_that_is_cut_and_pasted_without_its_status_is_asked_about(status
     assert asked(sheet.add(topic="moss.").look()) == "moss."
 
 
+def test_a_held_topic_that_is_sorted_beside_used_is_not_taken_to_be_out():
+    sheet = sheet_with(status=["", "hold", "used"]).cycle().fill("topic", "Ferns", "Ivy", "Moss").look()
+    assert "Ferns" in asked(sheet)
+    assert going(sheet.fill("topic", *NAMES).look().type("Ferns", status="unused").look()) == "Ferns"
+
+
 def test_a_new_column_does_not_disguise_rows_that_have_lost_our_cells():
     sheet = sheet_with({"reads": None}, status=["used", "hold"]).fill("status", "", "").fill("row_id", "", "")
     assert going(sheet.add_column("Owner", "Ann", "Ann").look()) == ""
