@@ -182,6 +182,8 @@ class Judge:
             if other.wish in (Wish.GO, Wish.HOLD) and other in others and not other.causes
         )
         leaders = filter(None, (world.leader_of(lane, said) for lane in lanes))
+        # A rebuilt ledger can't know that a title was the topic's, and not the renderer's.
+        keeps_its_title = self.ledger_replaced and not said["title"]
         faults = {
             "before its leader": any((leader, topic) not in self.released for leader in leaders),
             "while on hold": said.wish is Wish.HOLD,
@@ -189,7 +191,7 @@ class Judge:
             "without approval": not said.approved,
             "on a lane that its row doesn't name": not lanes,
             "on a paused lane": lanes <= self.paused,
-            "under an old title": sent.title != (said["title"] or said["topic"]),
+            "under an old title": sent.title != (said["title"] or said["topic"]) and not keeps_its_title,
             "in a stale cut": is_stale and not (topic.kept or self.ledger_replaced),
             "before its time": date and max(world.clock.now(), world.clock.latest) < date,
             "before an earlier part": "accident" not in topic.causes and any(ahead),
