@@ -190,7 +190,7 @@ class PublisherPass:
                 DeliveryResult.BLOCKED,
             )
         finally:
-            cost_nothing = driver.intent.state is before.state and not driver.has_failed
+            cost_nothing = driver.intent.state is before.state and not (driver.has_failed or driver.has_lost_a_send)
             if begins and cost_nothing and result is not DeliveryResult.PROCESSING:
                 self._limit.give_back_try(lane.destination)
                 self._attempts.begun.discard(before.id)

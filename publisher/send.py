@@ -63,6 +63,8 @@ class Driver(ABC, Generic[L]):
         self.sends = 0
         self.has_failed = False
         """Whether the platform failed the item, refused it or left it in doubt, which counts against the lane."""
+        self.has_lost_a_send = False
+        """Whether a send came to nothing. That spends a stopped lane's try, though the slot closes before the next."""
 
     @abstractmethod
     def next_step(self) -> DeliveryResult | None: ...
@@ -167,6 +169,7 @@ class Driver(ABC, Generic[L]):
         else:
             self.intent = self.intents.fence(saved)
             return
+        self.has_lost_a_send = True
         self.clock.sleep(self.sends / 2)
 
     def call_off(self, why: str) -> None:

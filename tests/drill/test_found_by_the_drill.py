@@ -202,3 +202,32 @@ def test_a_broken_upload_is_no_problem_once_its_row_is_deleted(start):
     del project.tab.grid[1]
     project.cycle().clock.advance(days=1)
     assert len(project.cycle().told("Not going through")) == 1 and project.uploaded() == []
+
+
+def test_a_stopped_lanes_try_is_spent_though_its_row_is_held_before_the_second_send(bench):
+    with world_on(bench, Scene(topics(*"ABCDE"), {"store": Lane("store")}, buffer=5)) as world:
+        submits, rows_to_hold = [], []
+
+        def ask_to_try_again(service, name, phase):
+            if (name, phase) != ("submit", "before"):
+                return None
+            submits.append(world.store_request["key"])
+            for row in rows_to_hold:
+                row["status"] = "hold"
+            world.clock.advance(seconds=6)
+            return Reply(0, "retry")
+
+        world.interfere = ask_to_try_again
+        world.run("create")
+        for _ in range(3):
+            world.run("publish")
+            world.clock.advance(hours=3)
+        assert any("has stopped" in text for text in world.messages())
+        before = len(submits)
+        rows_to_hold += world.sheet.rows()
+        world.run("publish")
+        for row in world.sheet.rows():
+            row["status"] = "claimed"
+        rows_to_hold.clear()
+        world.run("publish")
+        assert len(submits) == before + 1
