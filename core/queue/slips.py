@@ -62,12 +62,12 @@ class _Step:
 
     @property
     def is_next_topic(self) -> bool:
-        """Say whether the row of a topic that is out has been given other words and set to go."""
+        """Say whether the row of a topic that is out has been given other words and set to go, by typing."""
         past, row = self.past, self.row
         has_other_words = past.has_gone_out and row.words != past.words
         is_still_in_question = past.is_in_question and row.words == past.seen_words
         is_set_to_go = row.status not in (*AT_REST, Status.KEEP, Status.UPDATE)
-        return has_other_words and is_set_to_go and not is_still_in_question
+        return has_other_words and is_set_to_go and not (is_still_in_question or self.is_restored)
 
     @property
     def has_just_got_its_words(self) -> bool:

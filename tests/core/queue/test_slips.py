@@ -186,6 +186,12 @@ def test_a_counter_that_went_back_makes_every_change_and_every_new_row_wait():
     assert asked(sheet.type("Yew", status="hold").look()) == "Moss"
 
 
+def test_a_restored_version_with_the_older_words_of_a_used_row_is_no_next_topic():
+    sheet = sheet_with(status=[""]).type("Moss", topic="Mosses").look().type("Mosses", status="used").look()
+    sheet.type("Mosses", topic="Moss", status="").look(counter_went_back=True)
+    assert (asked(sheet.look()), going(sheet)) == ("Moss", "")
+
+
 def test_a_value_that_is_shifted_under_the_last_topic_is_a_slip():
     assert asked(sheet_with(privacy=["private"]).fill("privacy", "", "private").look()) == "Moss"
 
