@@ -160,6 +160,7 @@ class Outcome:
             "killed three times": self.had_faults and "was killed while it rendered" in row.note,
             "changed after the render": any(cut.made_from != said.made_from for cut in cuts) and "keep" in row.note,
             "reworded as it went out": row["topic"] != topic.name and IS_REWORDED in row.note,
+            "reworded when it was out on some lanes": row["topic"] != topic.name and "still that video" in row.note,
             "reworded and updated at once": row["topic"] != topic.name and IS_UPDATE_OF_REWORDED in row.note,
             "time passed": date
             and "publish_at" in row.note

@@ -281,7 +281,8 @@ class Operator:
             self._editor.ask_again(row, "redo")
         elif "redo" in note and row["status"] != "used" and "waits" not in note:
             # Someone who has tried keep, and is asked again, takes the other way.
-            can_keep = "keep" in note and "accident" not in topic.causes and self._rng.random() < 0.5 and not topic.kept
+            offers_keep = "or keep" in note or "type keep" in note
+            can_keep = offers_keep and "accident" not in topic.causes and self._rng.random() < 0.5 and not topic.kept
             self._editor.ask_again(row, "keep" if can_keep else "redo")
         if topic.wish is Wish.GO and row["status"] != "used":
             if not said.approved:
