@@ -83,7 +83,8 @@ class Bounds:
         self.tries.update(self._calls.keys())
         if self._outage.cost is Cost.ONE_ROW:
             killer = killing_topic(self._world)
-            if self.tries[killer] > PICKUPS * (1 + killer.redos):
+            # A hold that is typed just after a kill hides that kill.
+            if self.tries[killer] > PICKUPS * (1 + killer.redos) + self.moved_by_editors:
                 self._breach(f"{killer} got the Creator killed more than {PICKUPS} times")
         if self._outage.cost is not Cost.EACH_TRY or not self._calls:
             return
