@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from itertools import chain
 from typing import Any
 
-from sqlalchemy import Column, Executable, Table, bindparam, delete, exists, select, true, update
+from sqlalchemy import Column, Executable, Table, bindparam, delete, literal, select, true, update
 
 from core.ledger.database import AnyRow, Database, batches
 from core.ledger.schema import intents, last_seen, past_versions, topics
@@ -16,7 +16,9 @@ from core.model.states import IntentState, TopicState
 
 _STORED = [field.name for field in fields(LastSeen) if field.name != "claimed"]
 _OF_A_VERSION = ["row_id", "topic", "cells", "fingerprint", "is_partial", "is_out"]
-_PARTLY_OUT = exists().where(intents.c.row_id == topics.c.row_id, intents.c.state == IntentState.RELEASED)
+# With the state in its condition, SQLite would go by that index, and read every release for each row.
+_STATES_OF_ITS_INTENTS = select(intents.c.state).where(intents.c.row_id == topics.c.row_id).correlate(topics)
+_PARTLY_OUT = literal(IntentState.RELEASED.value).in_(_STATES_OF_ITS_INTENTS)
 _TAKEN = topics.c.state.not_in((TopicState.WAITING, TopicState.FAILED)) | _PARTLY_OUT
 _CLAIMED = (topics.c.topic.label("claimed_as"), topics.c.state, topics.c.shown_in_sheet, _TAKEN.label("is_taken"))
 
