@@ -35,6 +35,10 @@ def adopt(
     claim = claim_to_record(state.sheet, row, routing)
     with ledger.transaction():
         _check_unowned(ledger, lane, row_id, status.id)
+        topic = ledger.topics.enter(claim)
+        if topic.topic != claim.topic and not ledger.intents.of([row_id]):
+            # Nothing was made from the words of an earlier claim, so the video is that of the row as it reads now.
+            ledger.topics.move(topic, topic.state, topic=claim.topic)
         with held_intent(ledger, claim, lane) as intent:
             if intent.state is IntentState.RELEASED and intent.remote_id != status.id:
                 raise NeedsPerson(wording.already_out_as(row_id, intent.remote_id))

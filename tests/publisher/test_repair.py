@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from core.model.failures import LeaseLost, Misconfigured, NeedsPerson
+from core.model.failures import LeaseLost, Misconfigured, NeedsPerson, Transient
 from core.model.states import IntentState
 from tests.publisher.scenes import (
     FOLDER,
@@ -48,6 +48,20 @@ def test_adopting_over_a_staged_upload_leaves_that_private(start):
     adopt(project, "t1", project.channel.add_video("By hand").id)
     publish_at(project, 9)
     assert (project.public(), project.status("Moss")) == (["By hand"], "used")
+
+
+def test_a_row_that_was_reworded_after_a_failed_render_is_adopted_as_it_reads(start):
+    project = start(topics("Mos"))
+
+    def fail(job):
+        raise Transient("down")
+
+    project.renderer.during = fail
+    project.create()
+    project.type("Mos", "topic", "Moss")
+    by_hand = project.channel.add_video("By hand")
+    adopt(project, "t1", by_hand.id)
+    assert (project.status("Moss"), project.row("Moss")["url"]) == ("used", link(by_hand))
 
 
 def test_adopting_a_private_video_says_so(start, capsys):
