@@ -152,6 +152,11 @@ class Settings:
     def sheet_credentials(self) -> Path:
         return self.sheet.credentials or self.folder / "google.json"
 
+    @property
+    def has_ideas(self) -> bool:
+        """Whether a source of ideas is set up, so that `/ideas` has something to ask."""
+        return any(source.proposes_ideas for source in self.sources.values())
+
     def creator_for(self, lane: str) -> CreatorSettings:
         return self.lane_creators.get(lane, self.creator)
 

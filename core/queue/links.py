@@ -57,10 +57,9 @@ def _owns(lane: LaneRules | None, word: str) -> bool:
     return bool(lane and lane.owns_link and lane.owns_link(word))
 
 
-def has_a_post_on(lane: LaneRules, text: str) -> bool:
-    """Say whether a cell has the link of a post on this lane's platform."""
-    is_on_youtube = lane.youtube_channel is not None
-    return any(_owns(lane, link) or (is_on_youtube and is_post(link, "youtube")) for link in posts_in(text))
+def is_post_on(lane: LaneRules, link: str) -> bool:
+    """Say whether a post's link leads to this lane's platform."""
+    return _owns(lane, link) or (lane.youtube_channel is not None and is_post(link, "youtube"))
 
 
 def with_our_links(text: str, intents: Sequence[Intent]) -> str:

@@ -14,7 +14,7 @@ from core.model.records import Claim, Intent, Topic
 from core.model.states import IntentState
 from core.queue.facts import Policy, RowFacts
 from core.queue.following import why_left_out
-from core.queue.links import has_a_post_on, posts_in, typed_by_a_person
+from core.queue.links import is_post_on, posts_in, typed_by_a_person
 from core.queue.problems import Code, Problem
 from core.queue.verdict import Lead, RowAction, Verdict
 
@@ -168,7 +168,7 @@ def with_lanes_ended_by_a_link(verdict: Verdict, routing: Routing) -> Verdict:
 
 def _lanes_shown_by_links(url: str, lanes: Sequence[LaneRules]) -> set[str]:
     """Return the lanes that have a post in this cell. A link doesn't show which of two accounts it is from."""
-    fitting = ([lane.name for lane in lanes if has_a_post_on(lane, link)] for link in posts_in(url))
+    fitting = ([lane.name for lane in lanes if is_post_on(lane, link)] for link in posts_in(url))
     return {names[0] for names in fitting if len(names) == 1}
 
 

@@ -146,7 +146,7 @@ def _rows_of_unknown_past(
 def _topics_repeated_in_other_words(steps: Sequence[_Step], changes: Changes) -> dict[str, str]:
     """Return, by row id, the topic that a row may repeat: it has just got the words that were typed over that one.
 
-    They may have mended a typo. Putting the old words back, or clearing our cells in that very row, says otherwise.
+    They may have mended a typo, unless the old words are back by now, or our cells are cleared in that very row.
     """
     changed = {row.row_id for row in changes.rows}
     typed_over = {past.seen_words: past.name for past in changes.typed_over if past.row_id not in changed}

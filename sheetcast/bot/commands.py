@@ -72,8 +72,7 @@ _COMMANDS = {
 
 def menu(app: App) -> dict[str, str]:
     """Return what each command does, less one that these settings could only refuse."""
-    has_ideas = any(source.proposes_ideas for source in app.settings.sources.values())
-    return {name: wording.COMMANDS[name] for name in _COMMANDS if name != "ideas" or has_ideas}
+    return {name: wording.COMMANDS[name] for name in _COMMANDS if name != "ideas" or app.settings.has_ideas}
 
 
 def is_start(incoming: Incoming) -> bool:

@@ -40,8 +40,7 @@ def wording(app: App) -> Wording:
         row = reading.row(row_id) if reading else None
         return row.at + 1 if row else None
 
-    has_ideas = any(source.proposes_ideas for source in app.settings.sources.values())
-    buttons_work = app.settings.telegram.takes_commands
+    buttons_work, has_ideas = app.settings.telegram.takes_commands, app.settings.has_ideas
     return Wording(app.ledger.memos.ledger_id(), _names(app), number_of, buttons_work=buttons_work, has_ideas=has_ideas)
 
 

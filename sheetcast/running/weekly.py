@@ -17,7 +17,7 @@ from core.queue.state import Queue
 from core.queue.timetable import Timetable
 from core.wording import weekly as wording
 from core.wording.common import Today
-from core.wording.overview import not_moving, pauses_in_words
+from core.wording.overview import not_moving, pauses_now_and_planned
 from core.wording.weekly import Sections, Video
 from publisher.audit import look_back
 from sheetcast.running.channels import TOLD_UNKNOWN, on_the_channels
@@ -147,8 +147,7 @@ def _newly_deleted(app: App, deleted: Mapping[str, str]) -> Sections:
 
 
 def _endless_pauses(app: App, queue: Queue) -> Sections:
-    today = app.today()
-    endless = pauses_in_words([pause for pause in queue.pauses if not pause.until and pause.covers(today.now)], today)
+    endless, _ = pauses_now_and_planned([pause for pause in queue.pauses if pause.until is None], app.today())
     return {wording.STILL_PAUSED: [endless]} if endless else {}
 
 

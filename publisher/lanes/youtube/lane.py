@@ -168,10 +168,10 @@ class YouTubeLane(StagedLane, Searchable, Auditable, Countable, Rehearsable):
 
     def _set_thumbnail(self, ref: Ref, files: Files) -> None:
         if picture := files(Column.THUMBNAIL):
-            _set_thumbnail(self._api, ref.id, picture.read_bytes())
+            _send_thumbnail(self._api, ref.id, picture.read_bytes())
         elif media := files(Column.FILE):
             # YouTube can't take a thumbnail off, so a frame replaces one that was cleared.
-            _set_thumbnail(self._api, ref.id, middle_frame(media))
+            _send_thumbnail(self._api, ref.id, middle_frame(media))
         else:
             raise Invalid("YouTube lets no program take a thumbnail off. Pick another in YouTube Studio.")
 
@@ -268,7 +268,7 @@ def _counts(statistics: Json) -> Counts:
     return Counts(*(int(statistics[name]) if name in statistics else None for name in names))
 
 
-def _set_thumbnail(api: YouTubeApi, video_id: str, data: bytes) -> None:
+def _send_thumbnail(api: YouTubeApi, video_id: str, data: bytes) -> None:
     """Send the picture as it is. If YouTube doesn't take its type or its size, send it as a small JPEG."""
     thumbnails = resource("thumbnails")
     mime_type = next((name for start, name in _TYPES_BY_FIRST_BYTES.items() if data.startswith(start)), None)
