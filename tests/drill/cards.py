@@ -21,8 +21,9 @@ def judge_the_cards(world, *, was_disturbed):
         if video is None or topic.causes:
             continue
         if not (was_disturbed or topic.cards_deleted):
-            if len(cards) > len(topic.cuts):
-                judge.find(BREACH, f"{topic} had {len(cards)} cards for {len(topic.cuts)} takes")
+            takes = max(len(topic.cuts), 1 + topic.redos)  # A redo of a file is a new take of the same cut.
+            if len(cards) > takes:
+                judge.find(BREACH, f"{topic} had {len(cards)} cards for {takes} takes")
             if topic.done and any(card.buttons for card in cards):
                 judge.find(BREACH, f"{topic} is out, and a card still asks for its approval")
         # Only sheetcast's own releases are announced. Adopting an archive would flood the chat.

@@ -32,7 +32,7 @@ class Seats:
         moments = self._moments[self._begun_at[item] :]
         slots, days = set(), set()
         # A row that is moved or dated once it has its slot keeps that slot.
-        lanes = topic.lanes_named or {lane for said in readings for lane in said.lanes(world.default_lanes)}
+        lanes = topic.lanes_named | {lane for said in readings for lane in said.lanes(world.default_lanes)}
         followers = {name for name, lane in world.lanes.items() if lane.follows in lanes}
         for name in (name for name in {*lanes, *followers} if world.lanes[name].platform == platform):
             lane = world.lanes[name]
