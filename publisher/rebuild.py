@@ -153,8 +153,10 @@ def _recover_row(
 
 def _may_have_begun(sheet: Sheet, row: Row, rendered: Collection[str]) -> bool:
     """Say whether to look for the row. One that failed, or was set back, may be out on a lane all the same."""
+    if row.id in rendered:  # If it says used, it may have gone out since this ledger was backed up.
+        return True
     if row.word is Status.UNUSED:
-        return row.id in rendered or bool(sheet.text(row, Column.URL))
+        return bool(sheet.text(row, Column.URL))
     return row.word is not Status.USED
 
 
@@ -180,7 +182,7 @@ def _linked(
             with suppress(Misconfigured):  # Another lane's link.
                 status = retry(partial(adapter.look, Ref(adapter.parse_id(link), marker)), context.clock)
                 # One that was adopted has no marker, and its row is not used while other lanes wait.
-                is_adopted = not status.marker and status.stage is Stage.LIVE
+                is_adopted = not status.marker and status.stage is Stage.LIVE and rows[marker].word is not Status.USED
                 if status.marker == marker or is_adopted:
                     found[marker] = status
     return found

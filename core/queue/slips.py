@@ -506,7 +506,7 @@ def _account_for_the_rest(
         has_left = past.in_sheet and not is_followed and past.words not in changes.words_without_an_id
         if has_left and _is_missed(past, is_slip=is_slip):
             lost.append(past.name)
-    marked_used = [row.name for step, row in zip(steps, rows, strict=True) if _is_ended_by_a_person(step, row)]
+    marked_used = [row.name for step, row in zip(steps, rows, strict=True) if _is_ended_by_a_person(step, row, changes)]
     return Comparison(is_slip, rows, replaced, gone, forgotten, lost, marked_used)
 
 
@@ -524,7 +524,9 @@ def _could_come_back(past: LastSeen, now: LastSeen, watched: Watched, *, is_foll
     return (past.is_taken or past.has_gone_out) and (past.words != now.words or has_other_marks)
 
 
-def _is_ended_by_a_person(step: _Step, now: LastSeen) -> bool:
+def _is_ended_by_a_person(step: _Step, now: LastSeen, changes: Changes) -> bool:
     has_typed_used = any(edit.cell == Column.STATUS and edit.new == Status.USED for edit in step.edits)
-    gave_its_link = bool(now.link) and now.link != step.past.link and not step.past.is_taken
+    # A topic that is on its way gets its links from us, and so they show nothing unless another ledger wrote them.
+    may_be_our_link = step.past.is_taken and not changes.spans_many_reads
+    gave_its_link = bool(now.link) and now.link != step.past.link and not may_be_our_link
     return has_typed_used and now.is_out and not step.past.has_gone_out and not gave_its_link

@@ -180,8 +180,8 @@ _SENTENCES: dict[Code, str | Callable[[Problem, Names], str]] = {
         "gone out."
     ),
     Code.BORROWED_LINK_MARKED_USED: (
-        "The {url} cell has the link of another topic. To publish this one, clear that cell and type {unused} {here}. "
-        "If it has gone out, type {keep}."
+        "The {url} cell has the link of another topic. If this one has gone out, or is the same video in other words, "
+        "type {keep} {here}. If it is still to be published, clear the {url} cell and type {unused}."
     ),
     Code.SLIP: _slip,
     Code.NOTHING_TO_KEEP: "There is no render to keep. Type {unused} {here} to make one.",

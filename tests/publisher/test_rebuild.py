@@ -119,6 +119,31 @@ def test_the_wrong_ledger_refuses_until_rebuilt_and_then_repeats_nothing(running
     assert (running.status("A"), running.row("A")["url"]) == ("used", link(video(running, "A")))
 
 
+def test_what_went_out_since_the_backup_is_known_by_its_link_while_the_listing_lags(start):
+    project = start(topics("A"), lane={"slots": ["09:00"]})
+    project.cloud.youtube.listing_lags = True
+    project.create()
+    shutil.copy(project.folder / "sheetcast.db", project.folder / "backup.db")
+    publish_at(project, 9)
+    restore_backup(project)
+    rebuild(project)
+    project.cycle()
+    assert project.intent("t1").state is IntentState.RELEASED
+    assert project.row("A")["note"] == "" and not project.told("will not go out")
+
+
+def test_a_post_that_a_rebuild_cannot_look_up_is_not_said_to_have_been_given_up(start):
+    project = start(topics("A"), lane={"slots": ["09:00"]})
+    project.create()
+    shutil.copy(project.folder / "sheetcast.db", project.folder / "backup.db")
+    publish_at(project, 9)
+    project.channel.videos.clear()
+    restore_backup(project)
+    rebuild(project)
+    project.cycle()
+    assert project.status("A") == "used" and project.uploaded() == [] and not project.told("will not go out")
+
+
 def test_a_rebuild_locks_the_first_ledger_out(running):
     use_second_ledger(running)
     rebuild(running)
