@@ -189,7 +189,7 @@ class RowRules:
         if row.word is Status.REDO:
             return self._keep_its_place(replace(verdict, action=RowAction.REDO, problem=Problem(Code.REDO_WAITS)), row)
         if row.word is Status.FAILED and topic.shown_in_sheet:
-            return verdict.held(Problem(Code.STOPPED_BY_STATUS, text=row.status_text))
+            return verdict.held(Problem(Code.FOREIGN_FAILURE, text=row.status_text))
         if row.word is Status.UPDATE and not _any_intent_is(verdict, IntentState.RELEASED):
             return verdict.held(Problem(Code.NOT_OUT_YET))
         return self._hold_if_render_is_outdated(verdict, row, topic)

@@ -238,6 +238,7 @@ CASES = [
     ),
     *case(Code.FOREIGN_CLAIM, [{"status": "claimed"}], ({"status": "used"}, []), ({"status": "unused"}, ["Moss"])),
     *case(Code.FOREIGN_FAILURE, [{"status": "failed"}], ({"status": "unused"}, ["Moss"])),
+    *case(Code.FOREIGN_FAILURE, [create, {"status": "failed"}], ({"status": "unused"}, ["Moss"])),
     *case(
         Code.CHANGED_AFTER_RENDER,
         [create, {"topic": "Yew"}],

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from core.model.columns import Column, Names, Status
+from core.model.columns import AT_REST, Column, Names, Status
 from core.queue.account import account
 from core.queue.buffer import next_claims, shortages
 from core.queue.facts import LaneCell
@@ -55,7 +55,7 @@ def verdict_on(facts, ledger=(), **options):
         (row(status="update", url=OTHER_LINK), DONE, Code.UPDATE_OF_ANOTHER_LINK),
         (row(status="used", url=OTHER_LINK), DONE, Code.LINK_REPLACED),
         (row("Ferns", "redo"), (topic("rendered"), intent("released")), Code.PARTLY_OUT),
-        (row(status="failed"), RENDERED, Code.STOPPED_BY_STATUS),
+        (row(status="failed"), RENDERED, Code.FOREIGN_FAILURE),
         (row(status="failed"), UNRENDERABLE, Code.FAILED_FOR_GOOD),
         (row(status="failed", url=OTHER_LINK), UNRENDERABLE, Code.HAS_LINK),
         (row(status="failed", url=OTHER_LINK), REFUSED, Code.HAS_LINK),
@@ -95,6 +95,18 @@ def test_a_row_that_is_neither_claimed_nor_released(facts, ledger, code):
 def test_what_the_sheet_is_to_show_and_the_ledger_to_do(facts, ledger, status, action):
     verdict = verdict_on(facts, ledger)
     assert (verdict.status_to_write, verdict.action) == (status, action)
+
+
+@pytest.mark.parametrize("words", ["Moss", "Ferns"])
+@pytest.mark.parametrize("status", [word.value for word in Status if word not in AT_REST])
+@pytest.mark.parametrize("ledger", [(), (topic("waiting"),), RENDERED, STAGED, DONE, REFUSED, UNRENDERABLE, CLOSED])
+def test_no_status_leaves_a_row_waiting_without_a_note(words, status, ledger):
+    verdict = verdict_on(row(words, status), ledger)
+    row_account = account(verdict)
+    problems = [verdict.problem, *map(row_account.noted_on, row_account.lanes)]
+    is_rewritten = verdict.status_to_write not in (None, status)
+    goes_on = verdict.action or verdict.claimable_at or verdict.may_go("youtube:1") or is_rewritten
+    assert goes_on or any(problem and problem.is_noted for problem in problems)
 
 
 OLD = NOW - timedelta(days=400)
