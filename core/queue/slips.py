@@ -55,10 +55,13 @@ class _Step:
     is_repeat: bool
     is_restored: bool = False
     """Whether the row is from an older version of the sheet, whose commands have been carried out long ago."""
+    status_under_its_id: Status | None = None
+    """What stood beside the row's id at the last read. After a partial sort, that was another topic's word."""
 
     @property
     def is_on_purpose(self) -> bool:
-        return self.row.status in ON_PURPOSE and self.row.status is not self.past.status and not self.is_restored
+        is_just_typed = self.row.status not in (self.past.status, self.status_under_its_id) and not self.is_restored
+        return self.row.status in ON_PURPOSE and is_just_typed
 
     @property
     def is_next_topic(self) -> bool:
@@ -99,9 +102,7 @@ def compare(changes: Changes, watched: Watched, settles_at: datetime) -> Compari
     """Compare the changed rows with what is remembered of their topics."""
     pasts = find_pasts(changes, watched)
     repeats = find_repeats(changes, pasts, watched)
-    steps = [_step(row, pasts.get(row.row_id), row.row_id in repeats, watched) for row in changes.rows]
-    if changes.counter_went_back:
-        steps = [replace(step, is_restored=True) for step in steps]
+    steps = [_step(row, pasts.get(row.row_id), row.row_id in repeats, changes, watched) for row in changes.rows]
 
     is_slip = _is_slip(steps, changes, watched)
     unknown = dict.fromkeys(_rows_of_unknown_past(steps, pasts, changes, is_slip=is_slip), YES)
@@ -169,19 +170,27 @@ def confirmed(past: LastSeen, watched: Watched) -> LastSeen:
 # What has changed
 
 
-def _step(row: ChangedRow, past: LastSeen | None, is_repeat: bool, watched: Watched) -> _Step:
+def _step(row: ChangedRow, past: LastSeen | None, is_repeat: bool, changes: Changes, watched: Watched) -> _Step:
     if past is None:
         cells = {cell: value for cell, value in row.cells.items() if cell not in (Column.STATUS, Column.ROW_ID)}
         has_old_tick = row.is_reused and cells.get(Column.APPROVED) == YES
         new = LastSeen(row.row_id, row.topic, cells, "", in_sheet=False, approval_lapsed=has_old_tick)
-        return _Step(new, row, (), is_repeat)
+        return _Step(new, row, (), is_repeat, is_restored=changes.counter_went_back)
     if past.is_partial:
         kept = {cell: value for cell, value in row.cells.items() if cell not in (Column.STATUS, Column.ROW_ID)}
         past = replace(past, cells={**kept, **past.cells})
     is_shown_as_used = past.is_published and past.claimed is not None and past.claimed.is_shown
     if is_shown_as_used and past.cells.get(Column.STATUS, "") in _GOING:  # We wrote that after the last read.
         past = replace(past, cells={**past.cells, Column.STATUS: Status.USED})
-    return _Step(past, row, list(_edits(past, row, watched)), is_repeat)
+    under_its_id = changes.before.get(row.row_id)
+    return _Step(
+        past,
+        row,
+        list(_edits(past, row, watched)),
+        is_repeat,
+        is_restored=changes.counter_went_back,
+        status_under_its_id=under_its_id.status if under_its_id and under_its_id.in_sheet else None,
+    )
 
 
 def _edits(past: LastSeen, row: ChangedRow, watched: Watched) -> Iterator[Edit]:

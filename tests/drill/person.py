@@ -273,6 +273,9 @@ class Operator:
             type_(row, "topic", words[1])
         elif "still that video" in note or (is_out and IS_REWORDED in note):
             self._editor.ask_again(row, "keep")
+        elif "have the same row_id" in note and not is_out:
+            topic.row_id = ""
+            type_(row, "row_id", "")
         elif right_id := _RIGHT_ID.search(note):
             type_(row, "row_id", right_id[1].rstrip("."))
         elif self._resolve(row):

@@ -192,6 +192,13 @@ def test_a_restored_version_with_the_older_words_of_a_used_row_is_no_next_topic(
     assert (asked(sheet.look()), going(sheet)) == ("Moss", "")
 
 
+@pytest.mark.parametrize("word", ["redo", "update"])
+def test_a_word_that_a_partial_sort_leaves_beside_another_topic_lifts_no_hold(word):
+    sheet = sheet_with(status=["", "hold"]).create().type("Moss", status=word).look()
+    sheet.fill("topic", "Ferns", "Moss").look()
+    assert "Ferns" in asked(sheet) and going(sheet) == ""
+
+
 def test_a_value_that_is_shifted_under_the_last_topic_is_a_slip():
     assert asked(sheet_with(privacy=["private"]).fill("privacy", "", "private").look()) == "Moss"
 
