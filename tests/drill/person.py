@@ -287,6 +287,8 @@ class Operator:
             offers_keep = "or keep" in note or "type keep" in note
             can_keep = offers_keep and "accident" not in topic.causes and self._rng.random() < 0.5 and not topic.kept
             self._editor.ask_again(row, "keep" if can_keep else "redo")
+        elif "Type unused" in note and not is_out:
+            type_(row, "status", "unused")
         if topic.wish is Wish.GO and row["status"] != "used":
             if not said.approved:
                 type_(row, "approved", True)
