@@ -73,7 +73,8 @@ class Editor:
         return row
 
     def new_name(self):
-        return self._names.pop(0) if self._names else f"Seed tray {next(self._serial)}"
+        """No name is the start of another, since the judge finds a topic in a message by its name."""
+        return self._names.pop(0) if self._names else f"Seed tray {next(self._serial):03}"
 
     def fill(self, row):
         """The further columns of a new row."""

@@ -263,7 +263,7 @@ class Operator:
                 type_(row, "status", "used")
             elif "keep" in note:
                 type_(row, "status", "keep")
-        elif (row["status"] in ("used", "hold") or "didn't write" in note) and not is_out:
+        elif (row["status"] in ("used", "hold") or "didn't write" in note or "Type unused" in note) and not is_out:
             type_(row, "status", "unused")
         elif IS_UPDATE_OF_REWORDED in note:
             type_(row, "status", "keep")
@@ -287,8 +287,6 @@ class Operator:
             offers_keep = "or keep" in note or "type keep" in note
             can_keep = offers_keep and "accident" not in topic.causes and self._rng.random() < 0.5 and not topic.kept
             self._editor.ask_again(row, "keep" if can_keep else "redo")
-        elif "Type unused" in note and not is_out:
-            type_(row, "status", "unused")
         if topic.wish is Wish.GO and row["status"] != "used":
             if not said.approved:
                 type_(row, "approved", True)
