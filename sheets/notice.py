@@ -186,12 +186,17 @@ def record_edits(ledger: Ledger, sheet: Sheet, noticed: Noticed) -> bool:
 
 
 def _ids_of_rows_with_a_note(ledger: Ledger, changes: Changes) -> list[str]:
-    """Return the ids of the changed rows that were examined, or that have taken a question along to another id."""
+    """Return the ids of the changed rows whose note may be out of date.
+
+    They were examined, or have taken a question along to another id, or have one from a ledger that was lost.
+    """
     examined = set(ledger.memos.get(EDITED)) if changes.rows else ()
     noted = {old.topic for old in changes.before.values() if old.row_id in examined}
     asked_under = {old.topic: old.row_id for old in changes.before.values() if old.needs_a_note}
     return [
-        row.row_id for row in changes.rows if row.topic in noted or asked_under.get(row.topic, row.row_id) != row.row_id
+        row.row_id
+        for row in changes.rows
+        if row.topic in noted or row.was_asked_about or asked_under.get(row.topic, row.row_id) != row.row_id
     ]
 
 

@@ -231,3 +231,16 @@ def test_a_stopped_lanes_try_is_spent_though_its_row_is_held_before_the_second_s
         rows_to_hold.clear()
         world.run("publish")
         assert len(submits) == before + 1
+
+
+def test_a_held_row_keeps_no_question_in_its_note_that_a_rebuilt_ledger_does_not_ask(start):
+    project = start(topics("Moss", "Ferns", publish_at=["2027-02-01", "2027-02-02"]))
+    project.type("Ferns", "status", "hold")
+    project.cycle()
+    for topic in ("Moss", "Ferns"):
+        project.type(topic, "publish_at", "")
+    assert "looks like a slip" in project.cycle().row("Ferns")["note"]
+    lose_the_ledger_and_rebuild(project)
+    assert project.cycle().row("Ferns")["note"] == ""
+    project.type("Ferns", "status", "unused")
+    assert "looks like a slip" in project.cycle().row("Ferns")["note"] and project.uploaded() == []
