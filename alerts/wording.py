@@ -35,7 +35,7 @@ class Wording:
         topic = fit(alert.facts.get("topic", ""), longest)
         return row_name(topic, self.number_of(alert.row_id), alert.row_id) if alert.row_id else ""
 
-    def advice(self, kind: Kind, row_id: str = "ROW_ID", lane: str | None = None) -> str:
+    def advice(self, kind: Kind, row_id: str = words.ANY_ROW_ID, lane: str | None = None) -> str:
         return words.what_to_do(
             kind, self.names, row_id, lane, buttons_work=self.buttons_work, has_ideas=self.has_ideas
         )
@@ -82,15 +82,23 @@ def _single(alert: Alert, wording: Wording, detail: str) -> Message:
 def _summary(alerts: Sequence[Alert], wording: Wording) -> Message:
     """Return one message for many alerts of one kind, with the first button of each of the first few."""
     kind = alerts[0].kind
-    lines = [f"{fit(_subject(alert, wording, 50), 100)} {fit(words.detail(alert), 135)}".rstrip() for alert in alerts]
+    advice = wording.advice(kind)
+    lines = [_summary_line(alert, wording, needs_its_id=words.ANY_ROW_ID in advice) for alert in alerts]
     buttons = [
         wording.button(f"{label}: {wording.row(alert, 24)}", action, alert)
         for alert in alerts[:_LISTED]
         for label, action in PHRASES[kind].buttons[:1]
     ]
     title = f"{words.headline(kind, is_reminder=all(alert.reminder for alert in alerts))} ({len(alerts)}):"
-    text = "\n".join([title, *bulleted(lines, _LISTED), wording.advice(kind)])
+    text = "\n".join([title, *bulleted(lines, _LISTED), advice])
     return Message(fit(text.rstrip()), alerts, buttons)
+
+
+def _summary_line(alert: Alert, wording: Wording, *, needs_its_id: bool) -> str:
+    subject = fit(_subject(alert, wording, 50), 100)
+    if needs_its_id and alert.row_id and wording.number_of(alert.row_id) is None:
+        subject += f" ({words.id_to_use(alert.row_id)})"  # There is no row in which to look it up.
+    return ": ".join(filter(None, (subject, fit(words.detail(alert), 135))))
 
 
 def _new_rows(alerts: Sequence[Alert], wording: Wording) -> Message:

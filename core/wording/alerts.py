@@ -140,6 +140,14 @@ PHRASES = {
 }
 
 
+ANY_ROW_ID = "ROW_ID"
+"""What stands for the id in a command that is for any of several rows."""
+
+
+def id_to_use(row_id: str) -> str:
+    return f"{ANY_ROW_ID} {row_id}"
+
+
 def headline(kind: Kind, *, is_reminder: bool) -> str:
     happened = PHRASES[kind].happened
     return f"Reminder. {happened}" if is_reminder else happened
@@ -148,7 +156,7 @@ def headline(kind: Kind, *, is_reminder: bool) -> str:
 def what_to_do(
     kind: Kind,
     names: Names,
-    row_id: str = "ROW_ID",
+    row_id: str = ANY_ROW_ID,
     lane: str | None = None,
     *,
     buttons_work: bool,

@@ -46,6 +46,13 @@ def test_a_summary_keeps_the_number_of_each_row_that_it_lists():
     assert all(f"(row {n + 2})" in message.text for n in range(15)) and "25 more" in message.text
 
 
+def test_a_summary_gives_the_id_for_its_command_where_the_row_is_gone():
+    alerts = [Alert(Kind.UNCERTAIN, FACTS, f"t{n}", id=n) for n in range(5)]
+    (message,) = messages(alerts, number_of={"t0": 2}.get)
+    assert "resolve ROW_ID" in message.text and "t0" not in message.text
+    assert all(f"(ROW_ID t{n})" in message.text for n in range(1, 5))
+
+
 def test_a_long_list_of_chores_loses_no_section():
     sections = {f"Section {n}": ["x" * 200] * 30 for n in range(9)}
     (message,) = messages([Alert(Kind.CHORES, {"sections": sections})])

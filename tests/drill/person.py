@@ -10,9 +10,17 @@ from tests.drill.world import CHAT, OPERATOR
 
 STEERING = ("publish now", "pause", "adopt", "then at", "look")
 BY_THE_BOT = ("add", "publish", "pause", "press", "hold", "redo", "approve", "why", "skip", "change", "delete")
-_RESOLVE = re.compile(r"`sheetcast (resolve \S+ --lane \S+) --id")
+_RESOLVE = re.compile(r"`sheetcast resolve (\S+) --lane (\S+) --id")
+_LISTED_WITH_ITS_ID = re.compile(r"^- (.+) on (\S+) \(ROW_ID (\S+)\):", re.MULTILINE)
 _WORDS_TO_PUT_BACK = re.compile(r'as "(.+)". If it is still that video, put those words back')
 _RIGHT_ID = re.compile(r"put (\S+) in its row_id")
+
+
+def _doubts_in(text):
+    """Return the words about each uncertain item that a message gives a command for, with its row's id and lane."""
+    if command := _RESOLVE.search(text):
+        return [(text, command[1], command[2])]
+    return [(words, row_id, lane) for words, lane, row_id in _LISTED_WITH_ITS_ID.findall(text)]
 
 
 class Operator:
@@ -47,15 +55,13 @@ class Operator:
 
     def answer_doubts_without_a_row(self, messages):
         """Answer each message about an uncertain item whose row has since been deleted or marked used by hand."""
-        for text in messages:
-            topics = [topic for words, topic in self._sheet.by_words.items() if words in text]
-            if not (command := _RESOLVE.search(text)):
-                continue
-            platform = self._world.lanes[command[1].split()[-1]].platform
+        for words, row_id, lane in (doubt for text in messages for doubt in _doubts_in(text)):
+            topics = [topic for name, topic in self._sheet.by_words.items() if name in words]
+            platform = self._world.lanes[lane].platform
             if all(topic.wish is not Wish.GO for topic in topics):
-                self._history.run(f"{command[1]} --drop")
+                self._history.run(f"resolve {row_id} --lane {lane} --drop")
             elif out := [topic for topic in topics if (platform, topic) in self._judge.released]:
-                self._history.run(f"{command[1]} {self._found(platform, out[0])}")
+                self._history.run(f"resolve {row_id} --lane {lane} {self._found(platform, out[0])}")
 
     def _lane(self):
         return self._rng.choice([*self._world.lanes])
