@@ -95,10 +95,9 @@ class QueueReader:
         try:
             facts = _with_steering_cells(facts, sheet, row)
             objection = sheet.cells.status_problem(row) if row.word is Status.HOLD else None
-            is_held_back = row.word is Status.HOLD and topic is not None
             if objection:
                 facts = replace(facts, problem=Problem.from_objection(objection))
-            elif row.word not in AT_REST or (is_edited and not is_held_back):
+            elif row.word not in AT_REST or is_edited:
                 facts = self._with_content(facts, sheet, row, topic)
         except Invalid as invalid:
             facts = replace(facts, problem=Problem.from_objection(invalid.objection))

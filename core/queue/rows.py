@@ -65,7 +65,7 @@ class RowRules:
                 verdict.row, topic, verdict.intents, problem=on_hold, last_seen=past, status_to_write=Status.HOLD
             )
         # A hold takes nothing down, so whoever edits a row that is out must still hear what does.
-        is_out = topic is not None and topic.state is TopicState.DONE
+        is_out = _any_intent_is(verdict, IntentState.RELEASED)
         is_left_alone = verdict.to_mend is not None or (row.word is Status.HOLD and not is_out)
         if is_left_alone and not updates_a_part:
             return verdict

@@ -62,9 +62,11 @@ def trouble_in_words(trouble: Trouble) -> str:
 
 def note(row: RowAccount, names: Names) -> str:
     """Return our part of the row's note. Lanes are named only where they differ."""
-    if row.problem:
-        return worded(row.problem, names) if row.problem.is_noted else ""
-    texts = {lane.lane: _worded_if_any(row.noted_on(lane), names) for lane in row.lanes}
+    if row.problem and row.problem.is_noted:
+        return worded(row.problem, names)
+    # Whoever has stopped a row needs no telling, except of the lanes that have had it already.
+    lanes = [lane for lane in row.lanes if lane.is_out or not row.problem]
+    texts = {lane.lane: _worded_if_any(row.noted_on(lane), names) for lane in lanes}
     if len(set(texts.values())) == 1:
         return texts.popitem()[1]
     return " ".join(f"{lanes}: {text}" for lanes, text in said_once(texts.items()))

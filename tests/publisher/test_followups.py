@@ -9,7 +9,7 @@ from publisher import audit as auditing
 from sheetcast.commands import repair as repair_commands
 from tests.fakes.cloud import Reply
 from tests.fakes.sheets import Cell
-from tests.publisher.scenes import FOLDER, PNG, adopt, die_at, publish_at, put_in_inbox, set_paused, video
+from tests.publisher.scenes import FOLDER, PNG, adopt, delivered, die_at, publish_at, put_in_inbox, set_paused, video
 from tests.support.project import topics
 
 CELLS = ("title", "description", "tags", "thumbnail", "subtitles", "playlist", "privacy")
@@ -238,6 +238,20 @@ def test_private_beside_a_hold_is_told_what_takes_the_video_down(out):
     assert (out.public(), out.status("Moss")) == (["Moss"], "hold")
     update(out)
     assert (out.public(), out.status("Moss"), out.row("Moss")["note"]) == ([], "used", "")
+
+
+@pytest.mark.parametrize("word", ["hold", "used"])
+def test_private_on_a_stopped_row_that_is_partly_out_is_told_what_takes_it_down(start, word):
+    later = {"later": FOLDER | {"slots": ["20:00"]}}
+    project = start(topics("Moss", privacy=[""]), lanes=later, default_lanes=["main", "later"]).cycle()
+    project.type("Moss", "status", word)
+    assert project.cycle().row("Moss")["note"] == ""
+    project.type("Moss", "privacy", "private")
+    assert "privacy changed after it went out. Type update" in project.cycle().row("Moss")["note"]
+    update(project)
+    publish_at(project, 20)
+    assert (project.public(), project.status("Moss"), project.row("Moss")["note"]) == ([], word, "")
+    assert delivered(project) == []
 
 
 def test_an_edit_is_noted_and_not_sent_until_update_is_typed(out):
