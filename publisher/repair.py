@@ -109,6 +109,8 @@ def resolve_by_retry(context: PublisherContext, lane: ConfiguredLane, binding: B
         else:
             _check_gone(context, lane, binding, intent)
         _send_again(ledger, intent)
+    if (row := sheet.by_id.get(row_id)) and row.word is Status.USED:
+        return wording.sent_again_once_kept(row_id, sheet.names)
     return wording.to_be_sent_again(row_id, has_a_row=row_id in sheet.by_id or row_id in sheet.repeats)
 
 

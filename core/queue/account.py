@@ -164,7 +164,7 @@ def _on_lane(verdict: Verdict, destination: str) -> LaneAccount:
         is_queued=rules is not None and verdict.is_queued_on(rules),
         held_by=verdict.lane_problems.get(destination),
         audience=_audience(verdict, destination),
-        setback=_setback(intent, is_named=rules is not None) if intent else None,
+        setback=_setback(intent, verdict.topic, is_named=rules is not None) if intent else None,
         follows=verdict.leads[destination].lane.name if destination in verdict.leads else "",
     )
 
@@ -185,11 +185,12 @@ def _audience(verdict: Verdict, destination: str) -> str:
     return ""
 
 
-def _setback(intent: Intent, *, is_named: bool) -> Problem | None:
+def _setback(intent: Intent, topic: Topic | None, *, is_named: bool) -> Problem | None:
     if intent.state is IntentState.FAILED:
         return Problem(Code.REFUSED, text=intent.reason)
     if intent.state is IntentState.DROPPED:
-        return Problem(Code.DROPPED)
+        is_out_elsewhere = topic is not None and topic.state is TopicState.DONE
+        return Problem(Code.DROPPED_WHEN_OUT if is_out_elsewhere else Code.DROPPED)
     if intent.reason and intent.is_open and (is_named or intent.in_flight):
         return Problem(Code.SET_BACK, text=intent.reason)
     return None

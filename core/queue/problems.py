@@ -79,6 +79,7 @@ class Code(Enum):
     SET_BACK = auto()
     REFUSED = auto()
     DROPPED = auto()
+    DROPPED_WHEN_OUT = auto()
     LANE_GONE = auto()
 
     # It is out.
@@ -126,6 +127,7 @@ ONLY_A_NOTE = frozenset(
         Code.SET_BACK,
         Code.REFUSED,
         Code.DROPPED,
+        Code.DROPPED_WHEN_OUT,
         Code.HAS_LINK,
         Code.EDITED,
         Code.UPDATING,

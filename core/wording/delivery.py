@@ -110,6 +110,13 @@ def to_be_sent_again(row_id: str, *, has_a_row: bool) -> str:
     return f"{row_id} will be sent again in its turn."
 
 
+def sent_again_once_kept(row_id: str, names: Names) -> str:
+    return (
+        f"{row_id} says {names[Status.USED]}, so it is sent again only if you type {names[Status.KEEP]} in its "
+        f"{names[Column.STATUS]} cell."
+    )
+
+
 def never_went_out(row_id: str, lane: str) -> str:
     return f"{row_id!r} has not gone out on {lane}. To give it up, use --drop."
 

@@ -92,6 +92,20 @@ def give_it_up(project):
     )
 
 
+def give_up_the_copy(project):
+    project.create()
+    resolve(project, "t1", drop=True, lane="copy")
+
+
+def publish_and_touch_the_row(project):
+    """Only an edit has a finished row judged again."""
+    project.cycle().type("Moss", "title", "Moss")
+
+
+def send_the_copy_after_all(project):
+    resolve(project, "t1", retry=True, lane="copy")
+
+
 def remove_the_lane_main(project):
     project.table |= {"lanes": {"copy": FOLDER}, "default_lanes": ["copy"]}
 
@@ -255,6 +269,12 @@ CASES = [
     *case(Code.NEEDS_APPROVAL, [], ({"approved": True}, ["Moss"]), lane={"approval": True}),
     *case(Code.REFUSED, [have_it_refused], ({"status": "redo"}, ["Moss"]), ({"status": "keep"}, [])),
     *case(Code.DROPPED, [give_it_up], ({"status": "redo"}, ["Moss"])),
+    *case(
+        Code.DROPPED_WHEN_OUT,
+        [{"lanes": "main, copy"}, give_up_the_copy, publish_and_touch_the_row],
+        ([send_the_copy_after_all, {"status": "keep"}], ["Moss", "moss"]),
+        **TWO_LANES,
+    ),
     *case(Code.LINK_REPLACED, [cycle, {"url": LINK}], ({"url": ""}, ["Moss"])),
     *case(Code.EDITED, [cycle, {"title": "Better"}], ({"status": "update"}, ["Better"])),
     *case(Code.NOT_OUT_YET, [{"status": "update"}], ({"status": "unused"}, ["Moss"]), ({"status": "hold"}, [])),
