@@ -14,7 +14,8 @@ from core.ledger.memos import PAUSES
 from core.model.columns import Column, Status
 from core.model.failures import Misconfigured, NeedsPerson
 from core.model.lanes import Pause, Routing
-from core.model.records import Binding, Claim
+from core.model.memory import is_same_topic
+from core.model.records import Binding, Claim, Intent
 from core.model.states import IntentState, IntentTrouble, TopicState
 from core.wording import delivery as wording
 from publisher import reconcile
@@ -22,6 +23,7 @@ from publisher.context import ConfiguredLane, PublisherContext, one_per_destinat
 from publisher.lanes.base import Ref, RemoteStatus, Stage
 from publisher.lanes.protocols import Searchable
 from publisher.repair import claim_of, claim_to_record, held_intent, record_found
+from sheets.cells.note_cell import has_our_part
 from sheets.cells.rows import Row, Sheet
 from sheets.notice import note_rebuild
 from sheets.safe import binding as guard
@@ -140,6 +142,10 @@ def _recover_row(
             if status := found.get(lane.name):
                 out = _is_out(sheet, row, status)
                 with held_intent(ledger, claim, lane) as intent:
+                    if intent.state is IntentState.RELEASED:
+                        _forget_outdated_cells(ledger, intent, status)
+                    elif out and not has_our_part(sheet.text(row, Column.NOTE)):
+                        _take_the_rows_words(ledger, claim)
                     record_found(context, intent, status, "Found by its marker in a rebuild.", out=out)
                 counts["out" if out else "uploaded, not public"] += 1
             elif lane.destination in claim.lanes and row.word is not Status.USED and _doubt(context, claim, lane):
@@ -149,6 +155,19 @@ def _recover_row(
         if row.word is Status.USED and sheet.text(row, Column.URL):
             ledger.topics.mark_shown(ledger.topics.among([row.id]))
     return counts
+
+
+def _forget_outdated_cells(ledger: Ledger, released: Intent, status: RemoteStatus) -> None:
+    """Drop the record of what was sent, if the video has changed since. An `update` sends only what differs from it."""
+    if released.remote_id == status.id and released.metadata_seen != status.metadata:
+        ledger.intents.amend(released, cells_sent={}, cells_changing={}, metadata_seen=status.metadata)
+
+
+def _take_the_rows_words(ledger: Ledger, claim: Claim) -> None:
+    """Record that a row with no note went out as it reads. A render that a backup has for other words was replaced."""
+    topic = ledger.topics.enter(claim)
+    if not is_same_topic(topic.topic, claim.topic):
+        ledger.topics.move(topic, topic.state, topic=claim.topic, file=claim.file, render=None)
 
 
 def _may_have_begun(sheet: Sheet, row: Row, rendered: Collection[str]) -> bool:

@@ -22,7 +22,7 @@ from core.queue.identity import Twin, original_among
 from core.queue.released import links_elsewhere
 from core.queue.slips import Comparison, compare
 from core.wording import problems as wording
-from core.wording.notes import asks_about_a_slip
+from core.wording.notes import rests_on_memory
 from sheets.cells.columns import TIME_COLUMNS, cell_at
 from sheets.cells.note_cell import has_our_part
 from sheets.cells.remembered import CellsToRemember, caption_columns, links_of, own_columns
@@ -145,6 +145,8 @@ def record(ledger: Ledger, sheet: Sheet, noticed: Noticed) -> None:
     ended = wording.topics_that_have_ended(comparison.lost, comparison.marked_used, sheet.names)
     if noticed.changes.counter_went_back:
         ledger.outbox.add(Alert(Kind.SHEET_RESTORED, {"reason": ended}))
+        # A row on hold is otherwise left alone, and nothing would show that its topic has gone out since.
+        ledger.topics.mark_not_shown([row.row_id for row in comparison.rows if row.is_published and row.is_on_hold])
     elif ended:
         ledger.outbox.add(Alert(Kind.TOPICS_ENDED, {"reason": ended}))
     # What stood there from the start is the sheet's title. What arrives later may be topics that a sort took there.
@@ -321,7 +323,7 @@ def _marked_used_under(ledger: Ledger, links: Collection[str]) -> dict[str, set[
 
 def _asked_about_in_notes(sheet: Sheet) -> set[int]:
     """Return the places of the rows that were in question. With more than get a note, any waiting row may have been."""
-    asked = {row.at for row in sheet.rows if asks_about_a_slip(sheet.text(row, Column.NOTE))}
+    asked = {row.at for row in sheet.rows if rests_on_memory(sheet.text(row, Column.NOTE))}
     if len(asked) >= MOST_QUESTIONS:
         asked.update(row.at for row in sheet.rows if row.word is Status.UNUSED)
     return asked

@@ -71,7 +71,7 @@ class ChangedRow(RowVersion):
     is_reused: bool = False
     """Whether it has been some topic's row before. That matters only if it is a new topic now."""
     was_asked_about: bool = False
-    """Whether its note has a question from a ledger that has since been lost."""
+    """Whether its note shows that a ledger which has since been lost held it, after a slip or as a repeat."""
 
 
 @dataclass(frozen=True)

@@ -55,12 +55,12 @@ class _Step:
     is_repeat: bool
     is_restored: bool = False
     """Whether the row is from an older version of the sheet, whose commands have been carried out long ago."""
-    status_under_its_id: Status | None = None
-    """What stood beside the row's id at the last read. After a partial sort, that was another topic's word."""
+    has_anothers_word: bool = False
+    """Whether its redo, keep or update was typed for another topic, and has been moved here."""
 
     @property
     def is_on_purpose(self) -> bool:
-        is_just_typed = self.row.status not in (self.past.status, self.status_under_its_id) and not self.is_restored
+        is_just_typed = self.row.status is not self.past.status and not (self.is_restored or self.has_anothers_word)
         return self.row.status in ON_PURPOSE and is_just_typed
 
     @property
@@ -102,14 +102,27 @@ def compare(changes: Changes, watched: Watched, settles_at: datetime) -> Compari
     """Compare the changed rows with what is remembered of their topics."""
     pasts = find_pasts(changes, watched)
     repeats = find_repeats(changes, pasts, watched)
-    steps = [_step(row, pasts.get(row.row_id), row.row_id in repeats, changes, watched) for row in changes.rows]
+    steps = [_step(row, pasts.get(row.row_id), row.row_id in repeats, watched) for row in changes.rows]
+    if changes.counter_went_back:
+        steps = [replace(step, is_restored=True) for step in steps]
 
-    is_slip = _is_slip(steps, changes, watched)
+    with_words_moved = _with_words_moved(steps)
+    is_slip = _is_slip(with_words_moved, changes, watched)
+    if is_slip:
+        steps = with_words_moved
     unknown = dict.fromkeys(_rows_of_unknown_past(steps, pasts, changes, is_slip=is_slip), YES)
     if not watched.allow_repeats:
         unknown |= _topics_repeated_in_other_words(steps, changes)
     rows = [_remember(step, watched, settles_at, unknown.get(step.row.row_id, ""), is_slip=is_slip) for step in steps]
+    if changes.spans_many_reads:
+        rows = list(map(_without_an_approval_of_its_take, rows))
     return _account_for_the_rest(is_slip, steps, rows, changes, watched)
+
+
+def _with_words_moved(steps: Sequence[_Step]) -> list[_Step]:
+    """Suppose that each redo, keep or update that has just left one topic and come to another was moved there."""
+    have_left = {step.past.status for step in steps if step.row.status is not step.past.status}
+    return [replace(step, has_anothers_word=step.is_on_purpose and step.row.status in have_left) for step in steps]
 
 
 def _is_slip(steps: Sequence[_Step], changes: Changes, watched: Watched) -> bool:
@@ -129,7 +142,7 @@ def _is_slip(steps: Sequence[_Step], changes: Changes, watched: Watched) -> bool
 def _rows_of_unknown_past(
     steps: Sequence[_Step], pasts: Mapping[str, LastSeen], changes: Changes, *, is_slip: bool
 ) -> set[str]:
-    """Return the ids of the new rows that may be a slip's work. Nothing is known of what they were meant to say."""
+    """Return the ids of the rows that may be a slip's work. Nothing is known of what they were meant to say."""
     if changes.counter_went_back or changes.still_lacks_a_column or (is_slip and changes.lost_a_column):
         return {step.row.row_id for step in steps if not step.past.in_sheet}
     new = [step.row for step in steps if step.row.row_id not in pasts and not step.is_repeat]
@@ -137,11 +150,25 @@ def _rows_of_unknown_past(
     vanished = _vanished_topics(changes, pasts)
     displaced = _displaced_values(vanished)
     respelled = _respelled_in_a_file(new, vanished) if changes.is_a_file else set()
-    return {
+    made_by_a_slip = {
         row.row_id
         for row in new
         if row.words in known_words or row.words in respelled or as_kept(row.topic) in displaced
     }
+    words_here = {row.words for row in changes.rows}
+    return made_by_a_slip | {step.row.row_id for step in steps if _has_left_its_video(step, words_here)}
+
+
+def _has_left_its_video(step: _Step, words_here: Collection[str]) -> bool:
+    """Say whether a row that was reworded after its claim now has another id, which was all that tied it to its video.
+
+    To clear the id is to say that it is a new topic. An id that is written over it says nothing.
+    """
+    past, row = step.past, step.row
+    if past.claimed is None or not past.in_sheet:
+        return False
+    is_reworded = past.claimed.is_taken and not past.is_taken and past.claimed.words not in words_here
+    return is_reworded and row.row_id != past.row_id and Column.ROW_ID in row.cells
 
 
 def _topics_repeated_in_other_words(steps: Sequence[_Step], changes: Changes) -> dict[str, str]:
@@ -170,27 +197,19 @@ def confirmed(past: LastSeen, watched: Watched) -> LastSeen:
 # What has changed
 
 
-def _step(row: ChangedRow, past: LastSeen | None, is_repeat: bool, changes: Changes, watched: Watched) -> _Step:
+def _step(row: ChangedRow, past: LastSeen | None, is_repeat: bool, watched: Watched) -> _Step:
     if past is None:
         cells = {cell: value for cell, value in row.cells.items() if cell not in (Column.STATUS, Column.ROW_ID)}
         has_old_tick = row.is_reused and cells.get(Column.APPROVED) == YES
         new = LastSeen(row.row_id, row.topic, cells, "", in_sheet=False, approval_lapsed=has_old_tick)
-        return _Step(new, row, (), is_repeat, is_restored=changes.counter_went_back)
+        return _Step(new, row, (), is_repeat)
     if past.is_partial:
         kept = {cell: value for cell, value in row.cells.items() if cell not in (Column.STATUS, Column.ROW_ID)}
         past = replace(past, cells={**kept, **past.cells})
     is_shown_as_used = past.is_published and past.claimed is not None and past.claimed.is_shown
     if is_shown_as_used and past.cells.get(Column.STATUS, "") in _GOING:  # We wrote that after the last read.
         past = replace(past, cells={**past.cells, Column.STATUS: Status.USED})
-    under_its_id = changes.before.get(row.row_id)
-    return _Step(
-        past,
-        row,
-        list(_edits(past, row, watched)),
-        is_repeat,
-        is_restored=changes.counter_went_back,
-        status_under_its_id=under_its_id.status if under_its_id and under_its_id.in_sheet else None,
-    )
+    return _Step(past, row, list(_edits(past, row, watched)), is_repeat)
 
 
 def _edits(past: LastSeen, row: ChangedRow, watched: Watched) -> Iterator[Edit]:
@@ -296,7 +315,13 @@ def _has_moved(loosened: Sequence[tuple[_Step, Edit]], steps: Sequence[_Step]) -
     for edit in (edit for step in steps for edit in step.edits):
         left[edit.cell, edit.seen] += 1
         arrived[edit.cell, edit.new] += 1
-    return any(left[edit.cell, edit.new] if edit.new else arrived[edit.cell, edit.seen] for _, edit in loosened)
+
+    def has_moved(step: _Step, edit: Edit) -> bool:
+        # That a redo has left a row shows nothing, since we take it away ourselves.
+        was_cleared = not edit.new or (edit.cell == Column.STATUS and step.has_anothers_word)
+        return bool(arrived[edit.cell, edit.seen] if was_cleared else left[edit.cell, edit.new])
+
+    return any(has_moved(step, edit) for step, edit in loosened)
 
 
 def _has_parted(steps: Sequence[_Step], changes: Changes) -> bool:
@@ -422,7 +447,7 @@ def _still_meant(step: _Step, watched: Watched, unknown_past: str, *, is_slip: b
         meant[Column.STATUS] = Status.HOLD
     if unknown_past:
         meant[UNKNOWN_PAST] = unknown_past
-    elif row.was_asked_about and not meant:
+    elif row.was_asked_about and not (meant or step.is_repeat):
         meant[UNKNOWN_PAST] = YES
     return {cell: old for cell, old in meant.items() if _differs(cell, old, row.cells.get(cell, ""), past)}
 
@@ -496,6 +521,12 @@ def _with_approval(now: LastSeen, past: LastSeen, watched: Watched, typed: Colle
     return replace(now, approval_lapsed=has_lapsed or is_for_the_last_take, revision=past.revision + is_revised)
 
 
+def _without_an_approval_of_its_take(row: LastSeen) -> LastSeen:
+    """Have a rendered topic approved again. Since this ledger was backed up, it may have had another take."""
+    is_rendered = row.claimed is not None and row.claimed.state is TopicState.RENDERED
+    return replace(row, approval_lapsed=True) if is_rendered else row
+
+
 def _account_for_the_rest(
     is_slip: bool, steps: Sequence[_Step], rows: Sequence[LastSeen], changes: Changes, watched: Watched
 ) -> Comparison:
@@ -515,7 +546,9 @@ def _account_for_the_rest(
         has_left = past.in_sheet and not is_followed and past.words not in changes.words_without_an_id
         if has_left and _is_missed(past, is_slip=is_slip):
             lost.append(past.name)
-    marked_used = [row.name for step, row in zip(steps, rows, strict=True) if _is_ended_by_a_person(step, row, changes)]
+    marked_used = [row.name for step, row in zip(steps, rows, strict=True) if _is_ended_by_a_person(step, row)]
+    if changes.spans_many_reads:  # Another ledger may have published these topics, and has named any that it did not.
+        lost, marked_used = [], []
     return Comparison(is_slip, rows, replaced, gone, forgotten, lost, marked_used)
 
 
@@ -533,9 +566,7 @@ def _could_come_back(past: LastSeen, now: LastSeen, watched: Watched, *, is_foll
     return (past.is_taken or past.has_gone_out) and (past.words != now.words or has_other_marks)
 
 
-def _is_ended_by_a_person(step: _Step, now: LastSeen, changes: Changes) -> bool:
+def _is_ended_by_a_person(step: _Step, now: LastSeen) -> bool:
     has_typed_used = any(edit.cell == Column.STATUS and edit.new == Status.USED for edit in step.edits)
-    # A topic that is on its way gets its links from us, and so they show nothing unless another ledger wrote them.
-    may_be_our_link = step.past.is_taken and not changes.spans_many_reads
-    gave_its_link = bool(now.link) and now.link != step.past.link and not may_be_our_link
+    gave_its_link = bool(now.link) and now.link != step.past.link and not step.past.is_taken
     return has_typed_used and now.is_out and not step.past.has_gone_out and not gave_its_link

@@ -15,13 +15,15 @@ from core.wording.common import abridged, listed, quoted
 
 LONGEST_REASON = 400
 _LOOKS_LIKE_A_SLIP = "This looks like a slip"
+# The second is how version 0.2.0 asked about a slip.
+_HELD_FROM_MEMORY = (_LOOKS_LIKE_A_SLIP, " cell. If not, type ", "so it would go out twice", "which has gone out")
 _HERE = "in its {status} cell"
 _OUR_CELLS = "its {row_id}, {status} and {url} cells"
 
 
-def asks_about_a_slip(note: str) -> bool:
-    """Say whether a note has the question about a slip, in today's words or in those of version 0.2.0."""
-    return _LOOKS_LIKE_A_SLIP in note or " cell. If not, type " in note
+def rests_on_memory(note: str) -> bool:
+    """Say whether a note holds its row for what only the ledger remembered: a slip, or that the topic has been sent."""
+    return any(words in note for words in _HELD_FROM_MEMORY)
 
 
 def what_changed(problem: Problem, names: Names) -> str:
@@ -209,6 +211,10 @@ _SENTENCES: dict[Code, str | Callable[[Problem, Names], str]] = {
     Code.SET_BACK: "{reason}",
     Code.REFUSED: "{reason} Type {redo} {here} for another take, or {keep} to try this one again.",
     Code.DROPPED: "Someone gave it up. Type {redo} {here} to start again.",
+    Code.DROPPED_WHEN_OUT: (
+        "Someone gave it up. To send it after all, have an operator run `sheetcast resolve --retry`, and then type "
+        "{keep} {here}."
+    ),
     Code.LANE_GONE: (
         "It was on its way to {lanes}, which is no longer in the settings. "
         "Ask an operator to put that lane back, or to give it up with `sheetcast resolve --drop`."

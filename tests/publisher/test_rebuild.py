@@ -24,6 +24,10 @@ def assert_refuses(project):
     assert not any(call.mutates for call in project.cloud.calls[before:])
 
 
+def back_up(project):
+    shutil.copy(project.folder / "sheetcast.db", project.folder / "backup.db")
+
+
 def restore_backup(project):
     shutil.copy(project.folder / "backup.db", project.folder / "sheetcast.db")
 
@@ -43,7 +47,7 @@ def running(start):
     """A went out at 09:00, after the backup. B has not been taken."""
     project = start(topics("A", "B"), lane={"slots": ["09:00", "15:00"]})
     project.create(limit=1)
-    shutil.copy(project.folder / "sheetcast.db", project.folder / "backup.db")
+    back_up(project)
     publish_at(project, 9)
     return project
 
@@ -75,7 +79,7 @@ def steer(project, verb):
 )
 def test_after_a_restore_the_last_word_on_a_pause_stands(running, before_backup, since, after_restoring, stays_paused):
     steer(running, before_backup)
-    shutil.copy(running.folder / "sheetcast.db", running.folder / "backup.db")
+    back_up(running)
     steer(running, since)
     with running.worker() as app:
         app.sheet.sync(always_write=True)
@@ -95,7 +99,7 @@ def test_a_late_write_that_sets_the_counter_back_lets_no_backup_pass(start):
     def freeze(call, phase):
         if (call.name, phase) == ("spreadsheets.batchUpdate", "before"):
             project.cloud.hook = None
-            shutil.copy(project.folder / "sheetcast.db", project.folder / "backup.db")
+            back_up(project)
             publish_at(project, 9)
 
     project.cloud.hook = freeze
@@ -123,7 +127,7 @@ def test_what_went_out_since_the_backup_is_known_by_its_link_while_the_listing_l
     project = start(topics("A"), lane={"slots": ["09:00"]})
     project.cloud.youtube.listing_lags = True
     project.create()
-    shutil.copy(project.folder / "sheetcast.db", project.folder / "backup.db")
+    back_up(project)
     publish_at(project, 9)
     restore_backup(project)
     rebuild(project)
@@ -135,13 +139,78 @@ def test_what_went_out_since_the_backup_is_known_by_its_link_while_the_listing_l
 def test_a_post_that_a_rebuild_cannot_look_up_is_not_said_to_have_been_given_up(start):
     project = start(topics("A"), lane={"slots": ["09:00"]})
     project.create()
-    shutil.copy(project.folder / "sheetcast.db", project.folder / "backup.db")
+    back_up(project)
     publish_at(project, 9)
     project.channel.videos.clear()
     restore_backup(project)
     rebuild(project)
     project.cycle()
     assert project.status("A") == "used" and project.uploaded() == [] and not project.told("will not go out")
+
+
+def restore_and_rebuild(project):
+    restore_backup(project)
+    rebuild(project)
+    project.cycle(2)
+
+
+def edit(project, words, **cells):
+    number = project.row(words)["#"]
+    for column, text in cells.items():
+        project.tab.set(number, column, text)
+    project.cycle(2)
+
+
+def test_a_take_down_works_though_the_backup_has_the_video_as_private(start):
+    project = start(topics("A", privacy=["public"])).cycle()
+    edit(project, "A", privacy="private", status="update")
+    back_up(project)
+    edit(project, "A", privacy="public", status="update")
+    restore_and_rebuild(project)
+    assert project.public() == ["A"]
+    edit(project, "A", privacy="private", status="update")
+    assert (project.public(), project.status("A"), project.row("A")["note"]) == ([], "used", "")
+
+
+def test_the_take_in_a_backup_does_not_go_out_on_a_later_takes_tick(start):
+    project = start(topics("A", approved=["FALSE"]), lane={"slots": ["09:00"]}).cycle()
+    back_up(project)
+    edit(project, "A", status="redo")
+    edit(project, "A", approved="TRUE")
+    restore_and_rebuild(project)
+    resolve(project, "t1", retry=True)
+    publish_at(project, 9)
+    assert project.public() == [] and "needs a new approval" in project.row("A")["note"]
+
+
+def test_a_topic_that_has_replaced_the_backups_is_not_said_to_be_unpublished(start):
+    project = start(topics("A"), lane={"slots": ["09:00"]}).cycle()
+    back_up(project)
+    edit(project, "A", topic="B", status="redo")
+    publish_at(project, 9)
+    restore_and_rebuild(project)
+    assert (project.public(), project.status("B"), project.row("B")["note"]) == (["B"], "used", "")
+
+
+def test_a_row_that_was_archived_since_the_backup_is_not_named_as_lost(start):
+    project = start(topics("A", "B"))
+    back_up(project)
+    project.cycle(2).tab.delete_row(2)
+    project.cycle()
+    restore_and_rebuild(project)
+    assert project.public() == ["A", "B"] and not project.told("will not go out")
+
+
+@pytest.mark.parametrize("mishap", [lose_ledger, restore_backup])
+def test_a_row_that_was_held_as_a_repeat_is_asked_about_after_a_rebuild(start, mishap):
+    project = start(topics("A"))
+    back_up(project)
+    project.cycle().tab.append({"topic": "A"})
+    project.cycle().tab.delete_row(2)
+    assert "would go out twice" in project.cycle().row("A")["note"]
+    mishap(project)
+    rebuild(project)
+    assert project.cycle(2).public() == ["A"] and project.told("Should these go out")
 
 
 def test_a_rebuild_locks_the_first_ledger_out(running):
@@ -163,7 +232,7 @@ def test_a_request_in_a_backup_is_not_met_a_second_time(start):
     project.create(limit=1)
     with project.worker() as app:
         app.ledger.releases.request(Request("asked", app.lane(None).destination, "main", None))
-    shutil.copy(project.folder / "sheetcast.db", project.folder / "backup.db")
+    back_up(project)
     project.publish()
     restore_backup(project)
     rebuild(project)

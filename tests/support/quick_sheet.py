@@ -96,6 +96,7 @@ class _Ledger:
         self.memos = SimpleNamespace(get=lambda memo: memos.get(memo, memo.default), put=memos.__setitem__, pauses=list)
         self.topics = SimpleNamespace(
             among=lambda ids: [self.taken[row_id] for row_id in ids if row_id in self.taken],
+            mark_not_shown=self._mark_not_shown,
             active=lambda: [t for t in self.taken.values() if t.state in OPEN_TOPICS or not t.shown_in_sheet],
         )
         self.intents = SimpleNamespace(
@@ -105,6 +106,9 @@ class _Ledger:
         self.followups = self.releases = self.health = SimpleNamespace(
             waiting=list, open_requests=list, requested_rows=dict, all=list
         )
+
+    def _mark_not_shown(self, row_ids):
+        self.taken |= {row_id: replace(self.taken[row_id], shown_in_sheet=False) for row_id in row_ids}
 
     def transaction(self, **_):
         return nullcontext()

@@ -137,6 +137,17 @@ def test_a_command_that_comes_back_with_an_old_version_lifts_no_hold(start, word
     assert project.cycle(2).public() == ["Moss", "Yew"]
 
 
+def test_a_hold_that_comes_back_with_an_old_version_does_not_hide_that_the_topic_is_out(start):
+    project = start(topics("Moss"))
+    project.type("Moss", "status", "hold")
+    restore = version(project.cycle())
+    project.type("Moss", "status", "unused")
+    link = project.cycle().row("Moss")["url"]
+    restore()
+    row = project.cycle(2).row("Moss")
+    assert (project.public(), row["status"], row["url"], row["note"]) == (["Moss"], "used", link, "")
+
+
 def test_an_update_that_comes_back_with_an_old_version_is_not_sent_again(start):
     project = start(topics("Moss", title=["First"])).cycle()
     project.type("Moss", "status", "update")

@@ -193,10 +193,25 @@ def test_a_restored_version_with_the_older_words_of_a_used_row_is_no_next_topic(
 
 
 @pytest.mark.parametrize("word", ["redo", "update"])
-def test_a_word_that_a_partial_sort_leaves_beside_another_topic_lifts_no_hold(word):
-    sheet = sheet_with(status=["", "hold"]).create().type("Moss", status=word).look()
-    sheet.fill("topic", "Ferns", "Moss").look()
-    assert "Ferns" in asked(sheet) and going(sheet) == ""
+@pytest.mark.parametrize("columns", [("topic",), ("row_id", "topic"), ("status",)])
+def test_a_word_that_a_partial_sort_puts_beside_another_topic_lifts_no_hold(word, columns):
+    sheet = sheet_with(status=["", "hold", ""]).create().type("Moss", status=word).look()
+    moved = {column: [sheet.cell(name, column) for name in NAMES] for column in columns}
+    for column, (moss, ferns, ivy) in moved.items():
+        sheet.fill(column, *((ivy, moss, ferns) if column == "status" else (ferns, ivy, moss)))
+    assert "Ferns" in asked(sheet.look()) and "Ferns" not in going(sheet)
+
+
+def test_redo_lifts_a_hold_though_another_rows_redo_has_just_been_carried_out():
+    sheet = sheet_with(status=["redo", "hold"]).type("Moss", status="redo").look().type("Ferns", status="redo")
+    assert (asked(sheet.look()), going(sheet.look())) == ("", "Moss Ferns")
+
+
+@pytest.mark.parametrize(("new_id", "held"), [("t7", "Mosses"), ("", "")])
+def test_a_reworded_render_becomes_a_new_topic_only_if_its_id_is_cleared(new_id, held):
+    sheet = sheet_with().create().type("Moss", topic="Mosses", status="hold").look()
+    sheet.type("Mosses", status="unused").look()
+    assert asked(sheet.type("Mosses", row_id=new_id).look()) == held
 
 
 def test_a_value_that_is_shifted_under_the_last_topic_is_a_slip():
