@@ -98,8 +98,10 @@ class Editor:
             self._save_file(row)
 
     def lift_hold(self, row):
+        """A hold that came too late has been replaced by `used`, and then there is none to lift."""
         row.topic.wish = Wish.GO
-        self.type(row, "status", "unused")
+        if not self._is_finished(row):
+            self.type(row, "status", "unused")
 
     def ask_again(self, row, word):
         row.topic.redos += word == "redo"

@@ -264,7 +264,7 @@ class Operator:
         is_out = self._judge.is_out(topic, said)
         if topic.wish is Wish.HOLD:
             self._editor.lift_hold(row)
-        elif topic.wish is Wish.BY_HAND or (is_out and "accident" in topic.causes):
+        elif topic.wish is Wish.BY_HAND or (is_out and ("accident" in topic.causes or "type used" in note)):
             if row["status"] != "used":
                 type_(row, "status", "used")
             elif "keep" in note:
