@@ -121,7 +121,9 @@ class Outcome:
         if row["status"] not in ("", "unused") or row.topic.wish is not Wish.GO:
             return False
         others = [other for other in self.unfinished() if other.topic is not row.topic and other["status"] != "failed"]
-        is_full = sum(bool(other.topic.cuts) for other in others) >= 2 * self._world.scene.buffer
+        # After a rebuild, any row that says claimed may have a video.
+        with_a_video = [other for other in others if other.topic.cuts or other["status"] == "claimed"]
+        is_full = len(with_a_video) >= 2 * self._world.scene.buffer
         return is_full and any(map(is_about_the_render_limit, self._world.messages()))
 
     def _is_plain(self, row):
