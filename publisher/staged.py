@@ -13,6 +13,7 @@ from core.model.states import IntentState, IntentTrouble
 from core.queue.plan import Goal
 from core.wording import delivery as wording
 from publisher import edits, reconcile
+from publisher.context import ref_of
 from publisher.lanes.base import Item, Outcome, Stage
 from publisher.lanes.protocols import StagedLane
 from publisher.permit import SheetUnreadable
@@ -112,6 +113,7 @@ class StagedDriver(Driver[StagedLane]):
         was_staged_earlier = self.sends == 0
         if was_staged_earlier and self._is_settled_meanwhile():
             return None
+        self._refuse_if_an_earlier_attempt_is_out()
         if self.item_if_allowed() != item:
             return None
         going_out = self.take_slot()
@@ -125,6 +127,16 @@ class StagedDriver(Driver[StagedLane]):
         if (status := self.look()).stage in (Stage.MISSING, Stage.PROCESSING):
             raise Transient(status.detail, raw=status.raw)
         return self.record_if_out(status)
+
+    def _refuse_if_an_earlier_attempt_is_out(self) -> None:
+        """Look at the videos that were set aside for this one. A late switch, or a person, may have published one."""
+        intent = self.intent
+        for earlier in self.intents.ever_on(intent.destination, intent.row_id) if intent.attempt > 1 else ():
+            if earlier.remote_id and self.intents.owner_of(intent.destination, earlier.remote_id) is None:
+                status = self.lane.look(ref_of(self.permit.binding, earlier), self.clock)
+                if status.stage is Stage.LIVE:
+                    reason = wording.earlier_take_is_out(status.url or status.id, self.permit.queue.names)
+                    raise Invalid(reason, raw=status.raw)
 
     def _switch(self) -> DeliveryResult | None:
         """Make a video that holds its slot public, if its row still lets it go."""

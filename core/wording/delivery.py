@@ -37,6 +37,13 @@ def sending_broke_off(times: int, why: str) -> str:
     return f"Sending broke off {times} times. {why}"
 
 
+def earlier_take_is_out(link: str, names: Names) -> str:
+    return (
+        f"An earlier take of this row is out already: {link} If that will do, type {names[Status.USED]} in its "
+        f"{names[Column.STATUS]} cell. Otherwise take that one down first."
+    )
+
+
 def not_made_public(why: object) -> str:
     return f"It could not be made public. {why}"
 

@@ -156,6 +156,7 @@ class Outcome:
             "accident": "accident" in topic.causes,
             "typing that looks like a slip": row.is_in_question and self._judge.typing_looks_like_a_slip,
             "uncertain": self.had_faults and any("resolve" in text for text in self.told_of(row)),
+            "a release landed late": self.had_faults and "An earlier take" in row.note,
             "rejected": "rejected" in topic.causes,
             "the lane can't take it": "Change the video" in row.note and topic.is_too_small,
             "render failed": "render failed" in topic.causes and row["status"] == "failed",

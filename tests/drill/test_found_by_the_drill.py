@@ -244,3 +244,19 @@ def test_a_held_row_keeps_no_question_in_its_note_that_a_rebuilt_ledger_does_not
     assert project.cycle().row("Ferns")["note"] == ""
     project.type("Ferns", "status", "unused")
     assert "looks like a slip" in project.cycle().row("Ferns")["note"] and project.uploaded() == []
+
+
+@pytest.mark.parametrize(("answer", "public"), [("used", [0]), ("keep", [1])])
+def test_a_new_take_does_not_go_out_beside_an_earlier_one_that_has_become_public(start, answer, public):
+    project = start(topics("Moss"), lane={"slots": ["08:30"], "stage_ahead": "1h"}).cycle()
+    (first,) = project.channel.videos
+    first.privacy = "public"
+    project.type("Moss", "status", "redo")
+    project.cycle().clock.go_to(8, 30)
+    project.publish()
+    assert (project.public(), project.status("Moss")) == (["Moss"], "failed")
+    assert first.id in project.row("Moss")["note"] and project.told("An earlier take")
+    first.privacy = "private" if answer == "keep" else "public"
+    project.type("Moss", "status", answer)
+    assert project.cycle(2).status("Moss") == "used"
+    assert [place for place, video in enumerate(project.channel.videos) if video.privacy == "public"] == public
