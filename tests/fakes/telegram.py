@@ -35,7 +35,7 @@ class Message:
     quiet: bool = False
     date: int = 0
     links: dict = field(default_factory=dict)
-    """The addresses behind its words, by those words."""
+    """The addresses behind its words, by those words. Words that come again have their place added."""
     reply_to: int | None = None
     deleted: bool = False
     edits: int = 0
@@ -92,7 +92,8 @@ def _links(form, text):
         if end > len(encoded) or not re.fullmatch(r"https?://\S+", entity.get("url", "http://none")):
             raise _bad("entity URL is invalid, or the entity ends after the text")
         if "url" in entity:
-            links[encoded[start:end].decode("utf-16-le")] = entity["url"]
+            words = encoded[start:end].decode("utf-16-le")
+            links[f"{words} at {entity['offset']}" if words in links else words] = entity["url"]
     return links
 
 
