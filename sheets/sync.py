@@ -95,10 +95,12 @@ class SheetSync:
 
         Judging every row again for each video of a batch would make its time grow with the square of its size.
         """
-        last, self._last, was_brief = self._last, None, False
+        last_for_first_try, self._last, was_brief = self._last, None, False
 
         def work() -> SheetState:
-            nonlocal was_brief
+            nonlocal last_for_first_try, was_brief
+            # A try that broke off may have written from a newer read, which the last one doesn't match.
+            last, last_for_first_try = last_for_first_try, None
             last_write = self._last_write if self.is_plan_current() else None
             self._last_write = None
             if last_write is None or last is None or any(topic.row_id in last.sheet.repeats for topic in claimed):

@@ -1,10 +1,13 @@
 """In a quick batch the rows are not judged again for each video, and no safeguard is lost by that."""
 
+from itertools import count
+
 import pytest
 
 from core.ledger.memos import PAUSES
 from core.model.lanes import Pause
 from sheets.read import QueueReader
+from tests.fakes.cloud import Drop
 from tests.support.project import topics
 
 NAMES = [f"Topic {number}" for number in range(8)]
@@ -61,3 +64,21 @@ def test_a_slow_batch_shows_its_progress_after_every_video(project):
     project.cloud.hook = slowly
     project.publish()
     assert len(shown) == len(NAMES) and all(used >= sent - 1 for sent, used in enumerate(shown))
+
+
+@pytest.mark.parametrize("lost", range(6))
+def test_a_row_that_is_inserted_just_as_a_call_is_lost_confuses_no_claim(start, lost):
+    project, calls = start(topics("Moss", "Ferns")), count()
+
+    def lose_one(call, phase):
+        return Drop() if (call.service, phase) == ("sheets", "before") and next(calls) == lost else None
+
+    def insert_a_row(job):
+        if job.row_id == "t1":
+            project.tab.grid.insert(2, ["", "Yew"])
+            project.cloud.hook = lose_one
+
+    project.renderer.during = insert_a_row
+    project.create()
+    assert sorted(project.renderer.rendered) == ["Ferns", "Moss", "Yew"]
+    assert [row["status"] for row in project.rows()] == ["claimed"] * 3
