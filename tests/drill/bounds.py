@@ -9,6 +9,7 @@ from tests.drill.messages import (
     is_a_summary,
     is_about_a_doubt,
     is_about_a_failed_render,
+    is_about_a_hold,
     is_about_a_missed_slot,
     is_about_a_stalled_video,
     is_about_a_stop,
@@ -159,7 +160,7 @@ class Bounds:
         # An editor who makes room or adds a topic can end a problem of the whole queue, or bring one back.
         is_about_the_queue = is_about_the_render_limit(text) or is_about_supply(text) or is_about_a_stop(text)
         # So can one who puts a row on hold and takes it off again, for that row.
-        is_about_one_row = is_a_request_for_approval(text) or is_about_a_stalled_video(text)
+        is_about_one_row = is_a_request_for_approval(text) or is_about_a_stalled_video(text) or is_about_a_hold(text)
         days = (self._clock.now() - self._began_at) // _DAY
         return (is_about_the_queue or is_about_one_row) and self.moved_by_editors >= max(1, times_told - days)
 

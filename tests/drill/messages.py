@@ -45,6 +45,10 @@ def is_about_a_stalled_video(text):
     return title_of(text).startswith("Not going through")
 
 
+def is_about_a_hold(text):
+    return title_of(text).startswith("Held in the sheet")
+
+
 def is_about_a_doubt(text):
     return title_of(text).startswith("It may or may not have arrived")
 
