@@ -14,6 +14,7 @@ from typing import NamedTuple
 from core.model.health import FILES, Condition, renderer_of, serious_trouble
 from core.queue.lineup import day_of
 from core.queue.problems import Code
+from core.queue.series import is_a_later_part
 from core.queue.state import LaneState, Queue
 from core.queue.verdict import Verdict
 
@@ -150,6 +151,9 @@ class _Buffers:
         # Videos that stand behind it in its line were overtaken by an editor, unless its own render failed.
         if not (row.topic and row.topic.failed_at):
             counts[line] -= max(0, self._counts_still_to_visit[lane.name, line])
+        # So were the later parts of its series, which would otherwise keep out the very row that they wait for.
+        stuck = (video for video, its_line in self.rendered[lane.name].items() if its_line is Line.STUCK)
+        counts[Line.STUCK] -= sum(is_a_later_part(video, of=row) for video in stuck)
         # A row that is dated later can be rendered later, so it leaves a whole buffer's room to the slots.
         if line is Line.LATER_DATE and sum(counts.values()) - counts[Line.SLOT] >= self._size(lane):
             return False

@@ -20,7 +20,7 @@ def order_series(verdicts: Sequence[Verdict], policy: Policy) -> list[Verdict]:
     latest_part: dict[tuple[str, str], Verdict] = {}
     ordered = []
     for verdict in verdicts:
-        series = " ".join(verdict.row.series.casefold().split()) if verdict.row else ""
+        series = _series_of(verdict)
         if verdict.row and series:
             lanes = list(_still_to_go_on(verdict, verdict.row, policy.routing))
             for lane in lanes:
@@ -29,6 +29,16 @@ def order_series(verdicts: Sequence[Verdict], policy: Policy) -> list[Verdict]:
             latest_part |= {(series, lane.name): verdict for lane in lanes}
         ordered.append(verdict)
     return ordered
+
+
+def is_a_later_part(verdict: Verdict, of: Verdict) -> bool:
+    """Say whether the row stands below another in the same series."""
+    series = _series_of(of)
+    return bool(series) and _series_of(verdict) == series and (verdict.number or 0) > (of.number or 0)
+
+
+def _series_of(verdict: Verdict) -> str:
+    return " ".join(verdict.row.series.casefold().split()) if verdict.row else ""
 
 
 def _placed_after(part: Verdict, earlier: Verdict, lane: LaneRules, zone: tzinfo) -> Verdict:

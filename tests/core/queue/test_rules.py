@@ -225,14 +225,14 @@ def test_a_failed_row_needs_a_person_until_a_link_settles_it():
     assert not account(verdict_on(row(status="used", url=OTHER_LINK), REFUSED)).has_failed
 
 
-def queue_of(letters, buffer):
+def queue_of(letters, buffer, **cells):
     """One row a letter: w waits, r is rendered, u is rendered and unapproved, x the lane can't take, h is held."""
     rows, topics, intents = [], [], []
     for number, letter in enumerate(letters):
         name = str(number)
         status = {"w": "unused", "h": "hold"}.get(letter, "claimed")
         title = "<" if letter == "x" else ""
-        rows.append(row(name, status, id=name, number=number + 2, approved=letter != "u", title=title))
+        rows.append(row(name, status, id=name, number=number + 2, approved=letter != "u", title=title, **cells))
         if letter != "w":
             topics.append(topic("rendered", name, id=name))
             intents.append(intent("pending", row_id=name, id=number))
@@ -257,6 +257,12 @@ def test_the_buffer_and_the_limit_on_rendered_videos(letters, claimed, is_short)
     queue = queue_of(letters, buffer=2)
     assert [int(verdict.row_id) for verdict in next_claims(queue, NOW)] == claimed
     assert bool(shortages(queue, NOW)) is is_short
+
+
+@pytest.mark.parametrize(("letters", "claimed"), [("wxrrr", [0]), ("wwxrrr", [0, 1]), ("xrrrw", [])])
+def test_the_later_parts_of_a_series_keep_no_earlier_one_from_its_render(letters, claimed):
+    queue = queue_of(letters, buffer=2, series="Soil")
+    assert [int(verdict.row_id) for verdict in next_claims(queue, NOW)] == claimed
 
 
 @pytest.mark.parametrize("code", Code)
