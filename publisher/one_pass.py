@@ -239,22 +239,28 @@ class PublisherPass:
                 if self._limit.record_failure(destination, before.row_id, why).is_serious:
                     log.error("%s has stopped, since one video after another did not go through.", action.lane.name)
                     self._is_sheet_behind = True
-        elif after.state is not before.state and after.state in (IntentState.VERIFIED, IntentState.RELEASED):
+        elif _has_got_through(before, after):
             self._got_through.add(destination)
-            if after.state is IntentState.VERIFIED and self._has_a_failing_switch(destination):
+            if after.state is IntentState.VERIFIED and self._has_a_failing_switch(destination, besides=after):
                 return  # An upload doesn't show that videos can be released again.
             with self._ledger.transaction():
                 ended = self._limit.record_success(destination)
                 if ended and ended.is_serious:
                     self._ledger.intents.excuse(destination, ended.rows)
 
-    def _has_a_failing_switch(self, destination: str) -> bool:
-        if self._ledger.health.get(destination, Condition.FAILING) is None:
+    def _has_a_failing_switch(self, destination: str, *, besides: Intent) -> bool:
+        """Say whether a video is on the platform and has failed to go public, though it may since be called off."""
+        trouble = self._ledger.health.get(destination, Condition.FAILING)
+        if trouble is None:
             return False
         # The last read of the sheet may be from before a switch that failed in this pass.
-        row_ids = [intent.row_id for intent in self._open_intents(destination)]
+        row_ids = [intent.row_id for intent in self._open_intents(destination) if intent.id != besides.id]
         intents = (intent for intent in self._ledger.intents.of(row_ids) if intent.destination == destination)
-        return any(intent.state is IntentState.RELEASING and intent.setbacks for intent in intents)
+        return any(
+            (intent.state is IntentState.RELEASING and intent.setbacks)
+            or (intent.state is IntentState.VERIFIED and intent.row_id in trouble.rows)
+            for intent in intents
+        )
 
     def _open_intents(self, destination: str) -> list[Intent]:
         intents = (verdict.intent_on(destination) for verdict in self._permit.queue.open.values())
@@ -371,3 +377,10 @@ class PublisherPass:
         if any(intent.state is IntentState.VERIFIED for intent in self._open_intents(lane.destination)):
             self._lanes[lane.name].signed_in(self._clock)
             self._permit.raise_counter_once()
+
+
+def _has_got_through(before: Intent, after: Intent) -> bool:
+    """Say whether the platform has just taken or released the video. Calling a release off shows nothing."""
+    is_called_off = before.state is IntentState.RELEASING and after.state is IntentState.VERIFIED
+    has_moved_on = after.state is not before.state and not is_called_off
+    return has_moved_on and after.state in (IntentState.VERIFIED, IntentState.RELEASED)

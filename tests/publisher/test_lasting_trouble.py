@@ -296,6 +296,15 @@ def test_an_upload_that_is_staged_does_not_hide_that_no_video_goes_public(start)
     assert project.told(STOPPED)
 
 
+def test_a_failed_release_that_is_called_off_does_not_hide_that_no_video_goes_public(start):
+    project = start(topics(*NAMES[:5]), lane={"slots": ["08:00", "09:00", "10:00"]})
+    project.cloud.fail("videos.update", Reply(503), times=None)
+    for name in NAMES[:3]:
+        project.cycle().clock.advance(hours=1)
+        project.type(name, "status", "hold")
+    assert project.told(STOPPED)
+
+
 def pass_each_slot(project, hours):
     for hour in hours:
         project.clock.go_to(hour)
