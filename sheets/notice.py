@@ -1,6 +1,6 @@
 """Noticing what has changed in the sheet since it was last seen, and having the ledger remember it.
 
-This gathers the facts and stores the outcome. `core/queue/slips.py` has the rule.
+This gathers the facts and stores the outcome. `core/queue/comparison.py` applies the rules.
 """
 
 import re
@@ -17,10 +17,10 @@ from core.model.memory import OWN_COLUMN, YES, Claimed, LastSeen, as_kept, words
 from core.model.states import IntentState, TopicState
 from core.model.text import plain_header
 from core.queue.changed_rows import STEERING, WORDS, ChangedRow, Changes, Watched
+from core.queue.comparison import Comparison, compare
 from core.queue.facts import MAX_ROW_ID, Policy
 from core.queue.identity import Twin, original_among
 from core.queue.released import links_elsewhere
-from core.queue.slips import Comparison, compare
 from core.wording import problems as wording
 from core.wording.notes import rests_on_memory
 from sheets.cells.columns import TIME_COLUMNS, cell_at

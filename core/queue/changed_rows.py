@@ -245,3 +245,11 @@ def _is_another(other: RowVersion, row: ChangedRow, past: LastSeen | None) -> bo
     if isinstance(other, LastSeen) and other.is_taken:
         return other.row_id != row.row_id
     return other is not past and (other.row_id != row.row_id or not (past and past.words == row.words))
+
+
+def ids_by_words(changes: Changes) -> dict[str, set[str]]:
+    """Return the ids under which each topic has been seen."""
+    ids = defaultdict(set)
+    for past in (*changes.before.values(), *changes.namesakes):
+        ids[past.words].add(past.row_id)
+    return ids

@@ -6,7 +6,7 @@ from core.model.alert import Alert, Kind, Subject
 from core.model.columns import Column, Status
 from core.model.failures import Invalid
 from core.model.states import TopicState
-from core.queue import slips
+from core.queue import last_meant
 from core.wording import steering as wording
 from sheetcast.steering.rows import name_of, why
 from sheetcast.wiring import App
@@ -29,7 +29,7 @@ def confirm(app: App, question: int | None = None) -> str:
         watched = watched_in(reading.sheet, app.sheet.policy)
         with app.sheet.session.still_exclusive():
             pasts = [past for past in app.ledger.memory.among(answered).values() if past.is_in_question]
-            app.ledger.memory.record([slips.confirmed(past, watched) for past in pasts])
+            app.ledger.memory.record([last_meant.confirmed(past, watched) for past in pasts])
 
     app.sheet.edit(plan)
     still_open = _open_question(app)

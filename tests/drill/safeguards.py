@@ -15,7 +15,7 @@ from core.ledger.outbox import Outbox
 from core.ledger.releases import Releases
 from core.ledger.schema import intents
 from core.ledger.topics import Topics
-from core.queue import buffer, slips
+from core.queue import buffer, comparison, slips
 from core.queue.identity import Identities
 from creator.pipeline import Job
 from publisher.lanes.base import Outcome
@@ -92,13 +92,13 @@ def _without_signs(*signs):
 
 
 def _without_remarks():
-    remember = slips._remember
+    remember = comparison.remember
 
     def trusting(*arguments, **options):
         seen = remember(*arguments, **options)
         return replace(seen, meant={}, has_borrowed_link=False) if seen.status == "used" else seen
 
-    return patch.object(slips, "_remember", trusting)
+    return patch.object(comparison, "remember", trusting)
 
 
 def _with_a_new_key(request=Releases.request):

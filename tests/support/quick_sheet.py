@@ -12,7 +12,7 @@ from core.model.lanes import Routing
 from core.model.memory import NO, Claimed, words_of
 from core.model.posted import cells_of
 from core.model.states import OPEN_TOPICS, TopicState
-from core.queue import slips
+from core.queue import last_meant
 from core.queue.facts import Policy
 from core.queue.timetable import Timetable
 from sheets import notice
@@ -186,7 +186,7 @@ class QuickSheet:
     def confirm(self):
         memory, watched = self._ledger.memory, notice.watched_in(self._sheet, self._policy)
         asked = memory.among([verdict.row_id for verdict in self.queue.verdicts if verdict.awaits_confirmation])
-        memory.record([slips.confirmed(past, watched) for past in asked.values()])
+        memory.record([last_meant.confirmed(past, watched) for past in asked.values()])
         return self.look()
 
     def going(self):
