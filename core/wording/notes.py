@@ -1,7 +1,8 @@
 """The sentence for each problem that a row can have. Each says what to do next.
 
-In a sentence, a column or a status word in braces becomes the sheet's own name for it. The other names in braces are
-the problem's facts, which `_facts` lists.
+In a sentence, a column or a status word in braces becomes the sheet's own name for it, and `{here}` is "in its
+status cell". The other names in braces are the problem's facts, which `_facts` lists. One of those is `{lanes}`, so the
+column of that name is `{lanes_cell}`.
 """
 
 from collections.abc import Callable
