@@ -18,26 +18,32 @@ from core.queue.state import Queue
 from core.queue.verdict import RowAction, Verdict
 from core.wording.notes import worded
 from sheets.examined import EDITED, HELD_UP, NOTED, keep_examining
+from sheets.safe.session import SheetSession
 
 FOREIGN_CLAIMS = Memo[dict[str, datetime]]("sightings", {})
 """A claim set by hand or by another tool is as old as our first sight of it."""
 
 
-def apply_row_actions(queue: Queue, ledger: Ledger) -> bool:
-    """Carry out what the rows ask of the ledger, and say whether any asked for something."""
+def apply_row_actions(queue: Queue, ledger: Ledger, session: SheetSession) -> bool:
+    """Carry out what the rows ask of the ledger, and say whether any asked for something.
+
+    Each change checks the lease on the sheet. A worker that has frozen would otherwise undo what was typed since.
+    """
     asking = [verdict for verdict in queue.verdicts if verdict.action or verdict.updates]
     for verdict in asking:
-        with suppress(LeaseLost):  # A worker has it in hand. The row will ask again.
-            _apply(verdict, ledger, queue.policy)
+        for intent, cells in verdict.updates:
+            with session.still_exclusive():
+                ledger.followups.ask_update(intent, cells)
+                keep_examining(ledger, [intent.row_id])
+        if verdict.action:
+            # If a worker has the topic in hand, the row will ask again.
+            with suppress(LeaseLost), session.still_exclusive():
+                _apply(verdict, ledger, queue.policy)
     return bool(asking)
 
 
 def _apply(verdict: Verdict, ledger: Ledger, policy: Policy) -> None:
     topic, claim, handover = verdict.topic, verdict.claim, ledger.handover
-    for intent, cells in verdict.updates:
-        with ledger.transaction():
-            ledger.followups.ask_update(intent, cells)
-            keep_examining(ledger, [intent.row_id])
     match verdict.action:
         case RowAction.KEEP_PRIVATE if verdict.row and verdict.row.content:
             ledger.memory.keep_private(verdict.row_id, private_time(verdict.row.content))
@@ -45,16 +51,14 @@ def _apply(verdict: Verdict, ledger: Ledger, policy: Policy) -> None:
             is_correction = verdict.row is not None and is_script_corrected(verdict.row, topic, policy)
             handover.redo(topic, topic.next_feedback, is_correction=is_correction)
         case RowAction.KEEP if topic and claim:
-            with ledger.transaction():
-                handover.keep(topic, claim)
-                if not is_same_topic(claim.topic, topic.topic):
-                    ledger.memory.count_as_out(topic.row_id, topic.topic)
+            handover.keep(topic, claim)
+            if not is_same_topic(claim.topic, topic.topic):
+                ledger.memory.count_as_out(topic.row_id, topic.topic)
         case RowAction.FOLLOW if topic and claim:
             handover.follow(topic, claim)
         case RowAction.ADD_LANES | RowAction.ADD_LANES_FROM_FILE if topic and claim:
-            with ledger.transaction():
-                handover.add_lanes(topic, claim, from_file=verdict.action is RowAction.ADD_LANES_FROM_FILE)
-                ledger.memory.count_as_not_out(topic.row_id)
+            handover.add_lanes(topic, claim, from_file=verdict.action is RowAction.ADD_LANES_FROM_FILE)
+            ledger.memory.count_as_not_out(topic.row_id)
         case RowAction.CLOSE if topic:
             handover.close(topic)
         case RowAction.REOPEN if topic:

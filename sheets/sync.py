@@ -208,7 +208,7 @@ class SheetSync:
         for number in range(_ROUNDS):
             reading, snapshot, ids = self._read(already_read if number == 0 else None)
             for _ in range(_MOST_CHAINED_ACTIONS):
-                if not apply_row_actions(reading.queue, ledger):
+                if not apply_row_actions(reading.queue, ledger, self.session):
                     break
                 reading = self._reader.read(reading.sheet, reading.binding, reading.read_at)
             cells, shown, whole = differences(reading, self._row_limit)

@@ -6,10 +6,11 @@ import pytest
 
 from publisher.rebuild import rebuild
 from sheetcast.commands import repair as repair_commands
+from sheets.read import QueueReader
 from tests.drill.timetable import Lane
 from tests.drill.world import Scene, world_on
 from tests.fakes.cloud import Drop, Reply
-from tests.publisher.scenes import FOLDER
+from tests.publisher.scenes import FOLDER, delivered
 from tests.support.clip import clip
 from tests.support.project import topics
 
@@ -260,3 +261,23 @@ def test_a_new_take_does_not_go_out_beside_an_earlier_one_that_has_become_public
     project.type("Moss", "status", answer)
     assert project.cycle(2).status("Moss") == "used"
     assert [place for place, video in enumerate(project.channel.videos) if video.privacy == "public"] == public
+
+
+def test_a_worker_that_wakes_with_an_old_read_takes_no_lane_away(start, monkeypatch):
+    later = {"later": FOLDER | {"slots": ["20:00"]}}
+    project = start(topics("Moss", lanes=["main"]), lanes=later, default_lanes=["main"])
+    project.create()
+    read = QueueReader.read
+
+    def freeze_and_read(*arguments):
+        monkeypatch.setattr(QueueReader, "read", read)
+        project.clock.advance(minutes=10)
+        project.type("Moss", "lanes", "main, later")
+        project.publish()
+        return read(*arguments)
+
+    monkeypatch.setattr(QueueReader, "read", freeze_and_read)
+    project.create()
+    project.clock.go_to(20)
+    project.publish()
+    assert (project.public(), delivered(project), project.status("Moss")) == (["Moss"], ["moss"], "used")
