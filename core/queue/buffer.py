@@ -87,7 +87,9 @@ def shortages(queue: Queue, now: datetime) -> list[Shortage]:
 def _is_on_its_way(row: Verdict, lane: LaneState) -> bool:
     """Say whether the video is being sent, or is about to be sent again, with no need for a person."""
     intent = row.intent_on(lane.destination)
-    return intent is not None and intent.in_flight and intent.trouble is None
+    if intent is None or not intent.in_flight or intent.trouble is not None:
+        return False
+    return intent.going_out or row.may_go(lane.destination)  # An upload that broke off waits while its row is held.
 
 
 class _Buffers:

@@ -259,6 +259,14 @@ def test_the_buffer_and_the_limit_on_rendered_videos(letters, claimed, is_short)
     assert bool(shortages(queue, NOW)) is is_short
 
 
+@pytest.mark.parametrize(("title", "is_short"), [("", False), ("<", True)])
+def test_an_upload_that_broke_off_ends_a_shortage_only_if_its_row_lets_it_go_on(title, is_short):
+    rows = [row("A", "claimed", id="a", title=title), row("B", "claimed", id="b", title="<"), row("C", id="c")]
+    topics = [topic("rendered", "A", id="a"), topic("rendered", "B", id="b")]
+    intents = [intent("uncertain", row_id="a", id=1), intent("pending", row_id="b", id=2)]
+    assert bool(shortages(judged(rows, topics, intents, slots=["23:00"], buffer=1), NOW)) is is_short
+
+
 @pytest.mark.parametrize(("letters", "claimed"), [("wxrrr", [0]), ("wwxrrr", [0, 1]), ("xrrrw", [])])
 def test_the_later_parts_of_a_series_keep_no_earlier_one_from_its_render(letters, claimed):
     queue = queue_of(letters, buffer=2, series="Soil")
