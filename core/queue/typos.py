@@ -1,4 +1,4 @@
-"""Finding known topics with a typo mended. That is a reason to ask, and never decides which topic a row is."""
+"""Finding known topics with a typo mended, to ask about a row or give it back its id. It never lets one go out."""
 
 from collections import defaultdict
 from collections.abc import Iterable

@@ -7,10 +7,12 @@ from functools import cache
 from itertools import takewhile
 
 from core.model.columns import Column
+from core.queue.typos import respellings
 from sheets.cells.columns import HEADER_WITHIN, Grid, cell_at
 from sheets.safe.writes import Write
 
 _NO_COLUMN = sys.maxsize
+_MOST_MISSING_TO_COMPARE = 100
 
 
 def header_row(saved: Write, grid: Grid, written: set[str]) -> int | None:
@@ -106,12 +108,12 @@ class RowMoves:
     def originals(self, aimed: Mapping[int, int]) -> dict[int, int]:
         """Return the saved place of each row that has changed or is owed a repair. A new row has none.
 
-        A row is known by its id, else by its topic, else by its other cells. Among equal saved rows, it is taken for
-        the one that its write was `aimed` at.
+        A row is known by its id, else by its topic, else by its other cells, else by its topic with a typo mended.
+        Among equal saved rows, it is taken for the one that its write was `aimed` at.
         """
         found = {row: at for row, at in self._unchanged.items() if at in self._saved.cells}
         fullest_first = sorted(self._changed, key=lambda row: -sum(map(bool, self._changed[row].values())))
-        for find_candidates in (self._by_id, self._by_topic, self._by_other_cells):
+        for find_candidates in (self._by_id, self._by_topic, self._by_other_cells, self._by_mended_topic):
             for row in fullest_first:
                 if row in found:
                     continue
@@ -142,6 +144,13 @@ class RowMoves:
             if same := [at for at in pool if at in self._missing and self._likeness(at, cells) == len(cells)]:
                 return same
         return []
+
+    def _by_mended_topic(self, cells: Mapping[int, str], _aimed: int | None) -> list[int]:
+        """Find a row whose id a write has covered just as its topic was corrected, and that is otherwise the same."""
+        if self._id in cells or not cells.get(self._topic) or len(self._missing) > _MOST_MISSING_TO_COMPARE:
+            return []
+        alike = (at for at in self._missing if self._likeness(at, cells) == len(cells) - 1)
+        return [at for at in alike if respellings([cells[self._topic]], [cell_at(self._saved.grid[at], self._topic)])]
 
     def _likeness(self, at: int, cells: Mapping[int, str]) -> int:
         return sum(cell_at(self._saved.grid[at], was) == text for was, text in cells.items())
