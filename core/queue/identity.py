@@ -82,6 +82,13 @@ class Identities:
             return Problem(Code.SAME_AS_ANOTHER_ROW, other=OtherRow(row.id))
         return Problem(Code.SAME_AS_ANOTHER_ROW if other_row.number else Code.LOST_ITS_ID, other=other_row)
 
+    def unfinished_under_another_id(self, row: RowFacts) -> Problem | None:
+        """Return the problem of a row that repeats a topic which still has lanes to go to."""
+        seen = self._known.memory.get(row.id)
+        others = self._doubles.same_as(seen) if seen and seen.is_repeat else ()
+        is_unfinished = any(other.row_id != row.id and other.is_taken and not other.has_gone_out for other in others)
+        return self.repeat(row) if is_unfinished else None
+
     def _has_its_row(self, topic: Topic) -> bool:
         return any(is_same_topic(row.topic, topic.topic) for row in self._by_id.get(topic.row_id, ()))
 

@@ -258,6 +258,9 @@ class RowRules:
         if typed and past and past.has_borrowed_link:
             return verdict.held(Problem(Code.BORROWED_LINK))
         if posts_in(typed) and row.word is not Status.KEEP:
+            # Under another id, our own link from one lane would end the topic's other lanes.
+            if repeat := self._identities.unfinished_under_another_id(row):
+                return verdict.held(repeat)
             return replace(verdict, status_to_write=Status.USED).held(Problem(Code.HAS_LINK))
         return verdict.held(Problem(Code.UNCLEAR_URL, text=typed)) if typed else None
 

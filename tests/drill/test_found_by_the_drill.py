@@ -281,3 +281,30 @@ def test_a_worker_that_wakes_with_an_old_read_takes_no_lane_away(start, monkeypa
     project.clock.go_to(20)
     project.publish()
     assert (project.public(), delivered(project), project.status("Moss")) == (["Moss"], ["moss"], "used")
+
+
+def test_a_half_finished_row_that_awaits_a_new_take_is_not_counted_as_used_under_a_new_id(start):
+    later = {"later": FOLDER | {"slots": ["20:00"]}}
+    project = start(topics("Moss"), lanes=later, default_lanes=["main", "later"]).cycle()
+    project.type("Moss", "status", "redo")
+    project.publish()
+    project.type("Moss", "row_id", "t7")
+    assert project.cycle().status("Moss") == "unused" and "put t1" in project.row("Moss")["note"]
+    project.type("Moss", "row_id", "t1")
+    project.clock.go_to(20)
+    assert (project.cycle().public(), delivered(project), project.status("Moss")) == (["Moss"], ["moss"], "used")
+
+
+def test_a_row_keeps_its_id_though_a_write_covers_that_just_as_a_typo_is_mended(start):
+    project = start(topics("Dividing fern"), lane={"slots": ["20:00"]}).cycle()
+    project.tab.append({"topic": "Moss"})
+
+    def sort_and_mend(call, phase):
+        if (call.name, phase) == ("spreadsheets.batchUpdate", "before"):
+            project.cloud.hook = None
+            project.type("Dividing fern", "topic", "Dividing ferns")
+            project.tab.grid[1:3] = reversed(project.tab.grid[1:3])
+
+    project.cloud.hook = sort_and_mend
+    row = project.cycle().row("Dividing ferns")
+    assert (row["row_id"], row["status"]) == ("t1", "claimed") and "changed after the render" in row["note"]
