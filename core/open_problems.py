@@ -52,6 +52,7 @@ def open_problems(troubles: Troubles, queue: Queue | None, now: datetime) -> lis
     problems += _stalled_items(troubles, queue)
     problems += _of_rows(queue, now)
     problems += _approvals_due(queue, now)
+    problems += _of_the_render_limit(queue, now)
     problems += _of_supply(queue, now)
     return problems
 
@@ -188,7 +189,12 @@ def _of_supply(queue: Queue, now: datetime) -> Iterator[Alert]:
         lasting = wording.how_long_they_last(last, Today(now, queue.zone), has_finished_ones=has_finished_ones)
         facts = {"lasting": lasting, "is_covered": forecast.has_days_covered(queue, last, now)}
         yield Alert(Kind.QUEUE_EMPTY, facts, about="queue")
-        return
+    else:
+        low = (lane for lane in queue.lanes.values() if forecast.runs_low(queue, lane, now))
+        yield from (Alert(Kind.QUEUE_LOW, {"lane": lane.name}, about=lane.name) for lane in low)
+
+
+def _of_the_render_limit(queue: Queue, now: datetime) -> Iterator[Alert]:
     for lane, rendered, next_row in shortages(queue, now):
         intents = (verdict.intent_on(lane.destination) for verdict in rendered)
         are_all_in_doubt = all(intent and intent.is_in_doubt(now) for intent in intents)
@@ -196,6 +202,3 @@ def _of_supply(queue: Queue, now: datetime) -> Iterator[Alert]:
         if are_all_in_doubt or not lane.trouble():
             reason = wording.limit_reached(rendered, next_row)
             yield Alert(Kind.RENDER_LIMIT, {"lane": lane.name, "reason": reason}, about=lane.name)
-    for lane in queue.lanes.values():
-        if forecast.runs_low(queue, lane, now):
-            yield Alert(Kind.QUEUE_LOW, {"lane": lane.name}, about=lane.name)

@@ -176,6 +176,13 @@ def test_videos_that_the_lane_cannot_take_use_up_its_limit_until_an_editor_holds
     assert project.cycle().renderer.rendered[4:] == ["E"] and "render_limit" not in open_kinds(project)
 
 
+def test_the_limit_is_told_though_only_another_take_waits_for_room(start):
+    project = start(topics("A", "B", "C", title=["", "", ""]), lane={"slots": ["20:00"]}).cycle()
+    project.configure(creator={"buffer": 1})
+    project.type("A", "title", "<"), project.type("B", "title", "<"), project.type("C", "status", "redo")
+    assert project.cycle().status("C") == "unused" and project.told("So C is not rendered")
+
+
 def test_rows_dated_far_ahead_leave_room_for_the_slots(start):
     dates = ["2028-01-01", "2028-01-02", "2028-01-03", "", ""]
     project = start(
