@@ -154,8 +154,9 @@ class _Buffers:
         if not (row.topic and row.topic.failed_at):
             counts[line] -= max(0, self._counts_still_to_visit[lane.name, line])
         # So were the later parts of its series, which would otherwise keep out the very row that they wait for.
-        stuck = (video for video, its_line in self.rendered[lane.name].items() if its_line is Line.STUCK)
-        counts[Line.STUCK] -= sum(is_a_later_part(video, of=row) for video in stuck)
+        if counts[Line.STUCK] and row.row and row.row.series:
+            stuck = (video for video, its_line in self.rendered[lane.name].items() if its_line is Line.STUCK)
+            counts[Line.STUCK] -= sum(is_a_later_part(video, of=row) for video in stuck)
         # A row that is dated later can be rendered later, so it leaves a whole buffer's room to the slots.
         if line is Line.LATER_DATE and sum(counts.values()) - counts[Line.SLOT] >= self._size(lane):
             return False
