@@ -121,7 +121,7 @@ def _was_set_back(steps: Sequence[Step], changes: Changes) -> bool:
             return past.has_gone_out and not edit.new
         if edit.cell != Column.STATUS:
             return False
-        if past.has_gone_out:
+        if past.has_gone_out or past.is_out:  # A row can be marked used while its upload is still being settled.
             return edit.new in GOING_WORDS
         if edit.new == Status.CLAIMED:
             return step.row.claimed is None

@@ -308,3 +308,15 @@ def test_a_row_keeps_its_id_though_a_write_covers_that_just_as_a_typo_is_mended(
     project.cloud.hook = sort_and_mend
     row = project.cycle().row("Dividing ferns")
     assert (row["row_id"], row["status"]) == ("t1", "claimed") and "changed after the render" in row["note"]
+
+
+def test_a_row_that_was_marked_used_during_its_upload_is_asked_about_when_it_is_set_back(start):
+    project = start(topics("Moss"))
+    project.create()
+    project.cloud.fail("upload.chunk", Drop(), times=None)
+    project.publish()
+    project.cloud.heal()
+    project.type("Moss", "status", "used")
+    project.create()
+    project.type("Moss", "status", "")
+    assert project.cycle(2).public() == [] and "status was used" in project.row("Moss")["note"]
