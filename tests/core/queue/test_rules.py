@@ -259,6 +259,12 @@ def test_the_buffer_and_the_limit_on_rendered_videos(letters, claimed, is_short)
     assert bool(shortages(queue, NOW)) is is_short
 
 
+def test_a_part_whose_render_has_failed_is_said_to_wait_for_a_held_earlier_one():
+    rows = [row("A", "hold", id="a", series="Soil"), row("B", id="b", number=3, series="Soil")]
+    failed = topic("waiting", "B", id="b", reason="No ink.", failed_at=PAST)
+    assert codes(judged(rows, [failed], []).verdicts[1]) == [Code.EARLIER_PART]
+
+
 @pytest.mark.parametrize(("title", "is_short"), [("", False), ("<", True)])
 def test_an_upload_that_broke_off_ends_a_shortage_only_if_its_row_lets_it_go_on(title, is_short):
     rows = [row("A", "claimed", id="a", title=title), row("B", "claimed", id="b", title="<"), row("C", id="c")]
