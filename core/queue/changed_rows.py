@@ -6,6 +6,7 @@ A row is the topic whose words it has, or else the one whose id it has. Nothing 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Generic, TypeVar
 
 from core.model.cell_types import Tick
@@ -98,6 +99,14 @@ class Changes:
     """Whether one went in an earlier slip, about which the question is still open."""
     has_stray_cells: bool = False
     """Whether there are more rows than before that have cells and no topic."""
+
+    @cached_property
+    def ids_by_words(self) -> Mapping[str, set[str]]:
+        """Return the ids under which each topic has been seen."""
+        ids = defaultdict(set)
+        for past in (*self.before.values(), *self.namesakes):
+            ids[past.words].add(past.row_id)
+        return dict(ids)
 
 
 class Namesakes(Generic[Version]):
@@ -245,11 +254,3 @@ def _is_another(other: RowVersion, row: ChangedRow, past: LastSeen | None) -> bo
     if isinstance(other, LastSeen) and other.is_taken:
         return other.row_id != row.row_id
     return other is not past and (other.row_id != row.row_id or not (past and past.words == row.words))
-
-
-def ids_by_words(changes: Changes) -> dict[str, set[str]]:
-    """Return the ids under which each topic has been seen."""
-    ids = defaultdict(set)
-    for past in (*changes.before.values(), *changes.namesakes):
-        ids[past.words].add(past.row_id)
-    return ids

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from core.model.columns import AT_REST, Column, Status
 from core.model.memory import YES, LastSeen, as_kept
-from core.model.states import TopicState
-from core.queue.changed_rows import ChangedRow, Changes, Watched, find_pasts, find_repeats, ids_by_words
+from core.queue.changed_rows import ChangedRow, Changes, Watched, find_pasts, find_repeats
 from core.queue.edits import Step, step_of, with_words_moved
-from core.queue.last_meant import remember
+from core.queue.last_meant import remember, without_an_approval_of_its_take
 from core.queue.slips import has_met_a_slip
 from core.queue.typos import respellings
 
@@ -51,14 +50,8 @@ def compare(changes: Changes, watched: Watched, settles_at: datetime) -> Compari
         unknown |= _topics_repeated_in_other_words(steps, changes)
     rows = [remember(step, watched, settles_at, unknown.get(step.row.row_id, ""), is_slip=is_slip) for step in steps]
     if changes.spans_many_reads:
-        rows = list(map(_without_an_approval_of_its_take, rows))
+        rows = list(map(without_an_approval_of_its_take, rows))
     return _account_for_the_rest(is_slip, steps, rows, changes, watched)
-
-
-def _without_an_approval_of_its_take(row: LastSeen) -> LastSeen:
-    """Have a rendered topic approved again. Since this ledger was backed up, it may have had another take."""
-    is_rendered = row.claimed is not None and row.claimed.state is TopicState.RENDERED
-    return replace(row, approval_lapsed=True) if is_rendered else row
 
 
 # Rows whose past is unknown
@@ -71,7 +64,7 @@ def _rows_of_unknown_past(
     if changes.counter_went_back or changes.still_lacks_a_column or (is_slip and changes.lost_a_column):
         return {step.row.row_id for step in steps if not step.past.in_sheet}
     new = [step.row for step in steps if step.row.row_id not in pasts and not step.is_repeat]
-    known_words = ids_by_words(changes) if is_slip else {}
+    known_words = changes.ids_by_words if is_slip else {}
     vanished = _vanished_topics(changes, pasts)
     displaced = _displaced_values(vanished)
     respelled = _respelled_in_a_file(new, vanished) if changes.is_a_file else set()
@@ -106,7 +99,7 @@ def _topics_repeated_in_other_words(steps: Sequence[Step], changes: Changes) -> 
     for step in steps:
         if step.past.has_gone_out and step.row.words != step.past.words and step.row.status in AT_REST:
             typed_over[step.row.words] = step.past.name
-    known_words = ids_by_words(changes)
+    known_words = changes.ids_by_words
     rows = (step.row for step in steps if step.has_just_got_its_words and step.row.words not in known_words)
     return {row.row_id: typed_over[row.words] for row in rows if row.words and row.words in typed_over}
 

@@ -53,6 +53,12 @@ def confirmed(past: LastSeen, watched: Watched) -> LastSeen:
     return _with_approval(now, past, watched, typed=past.meant)
 
 
+def without_an_approval_of_its_take(row: LastSeen) -> LastSeen:
+    """Have a rendered topic approved again. Since this ledger was backed up, it may have had another take."""
+    is_rendered = row.claimed is not None and row.claimed.state is TopicState.RENDERED
+    return replace(row, approval_lapsed=True) if is_rendered else row
+
+
 def _settled_since(step: Step) -> datetime | None:
     """Return when the row could first be claimed, if nobody has typed in it since that was worked out."""
     past, row = step.past, step.row

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from core.model.columns import AT_REST, Column, Status
 from core.model.memory import DUE, NO, YES, LastSeen
-from core.queue.changed_rows import DECLARATIONS, Changes, Watched, ids_by_words
+from core.queue.changed_rows import DECLARATIONS, Changes, Watched
 from core.queue.edits import GOING_WORDS, WAITING_WORDS, Edit, Step, differs, is_wider
 
 _DECLARED = {YES: 2, "": 1, NO: 0}
@@ -99,7 +99,7 @@ def _has_moved(loosened: Sequence[tuple[Step, Edit]], steps: Sequence[Step]) -> 
 
 def _has_parted(steps: Sequence[Step], changes: Changes) -> bool:
     """Say whether a topic has left its id, or a repeat or a row without a topic has appeared."""
-    known_words = ids_by_words(changes)
+    known_words = changes.ids_by_words
 
     def has_parted(step: Step) -> bool:
         past, row = step.past, step.row
