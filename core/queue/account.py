@@ -111,7 +111,7 @@ def account(verdict: Verdict) -> RowAccount:
         topic=topic,
         stage=_stage(verdict),
         is_rendered=verdict.is_rendered,
-        problem=verdict.problem,
+        problem=_problem_to_tell(verdict),
         lanes=[_on_lane(verdict, destination) for destination in dict.fromkeys(destinations)] + _left_out(verdict),
         to_mend=verdict.to_mend,
         has_failed=(is_refused or render_failed or verdict.status_to_write is Status.FAILED) and not is_settled,
@@ -139,6 +139,13 @@ def words_going_out(verdict: Verdict) -> Content | None:
     others = {lane: each.caption for lane, each in by_lane.items() if each.caption not in ("", first.caption)}
     own_texts = {lane: LaneCaption(lane, text) for lane, text in others.items()}
     return replace(first, title=first.title or topic.topic, lane_captions=own_texts)
+
+
+def _problem_to_tell(verdict: Verdict) -> Problem | None:
+    """A failed render is not tried again while the row waits for an earlier part, so that wait is what to tell."""
+    has_failed_to_render = verdict.problem is not None and verdict.problem.code is Code.RENDER_FAILED
+    waits_for_a_part = any(problem.code is Code.EARLIER_PART for problem in verdict.lane_problems.values())
+    return None if has_failed_to_render and waits_for_a_part else verdict.problem
 
 
 def _stage(verdict: Verdict) -> RowStage:

@@ -53,8 +53,6 @@ def _placed_after(part: Verdict, earlier: Verdict, lane: LaneRules, zone: tzinfo
     is_otherwise_free = code is None or (code is Code.NEEDS_APPROVAL and not part.is_rendered)
     if not is_otherwise_free or _is_plainly_ahead(earlier, part, lane, zone):
         return part
-    if part.problem and part.problem.code is Code.RENDER_FAILED:
-        part = replace(part, problem=None)  # It is not tried again while it waits, so the wait is what to tell.
     other = OtherRow(earlier.row_id, earlier.row.number, earlier.name)
     return part.with_lane_problem(destination, Problem(Code.EARLIER_PART, other=other))
 

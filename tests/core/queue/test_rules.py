@@ -262,7 +262,8 @@ def test_the_buffer_and_the_limit_on_rendered_videos(letters, claimed, is_short)
 def test_a_part_whose_render_has_failed_is_said_to_wait_for_a_held_earlier_one():
     rows = [row("A", "hold", id="a", series="Soil"), row("B", id="b", number=3, series="Soil")]
     failed = topic("waiting", "B", id="b", reason="No ink.", failed_at=PAST)
-    assert codes(judged(rows, [failed], []).verdicts[1]) == [Code.EARLIER_PART]
+    told = account(judged(rows, [failed], []).verdicts[1])
+    assert (told.problem, told.noted_on(told.lanes[0]).code) == (None, Code.EARLIER_PART)
 
 
 @pytest.mark.parametrize(("title", "is_short"), [("", False), ("<", True)])
