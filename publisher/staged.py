@@ -131,7 +131,9 @@ class StagedDriver(Driver[StagedLane]):
     def _refuse_if_an_earlier_attempt_is_out(self) -> None:
         """Look at the videos that were set aside for this one. A late switch, or a person, may have published one."""
         intent = self.intent
-        for earlier in self.intents.ever_on(intent.destination, intent.row_id) if intent.attempt > 1 else ():
+        if intent.attempt == 1:
+            return
+        for earlier in self.intents.ever_on(intent.destination, intent.row_id):
             if earlier.remote_id and self.intents.owner_of(intent.destination, earlier.remote_id) is None:
                 status = self.lane.look(ref_of(self.permit.binding, earlier), self.clock)
                 if status.stage is Stage.LIVE:
