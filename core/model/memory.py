@@ -18,7 +18,7 @@ FORMULA = "="
 DUE = "due"
 """The key under which a row's time is kept as a moment in UTC, beside the text that was typed."""
 HOLD_UNDER_UPDATE = "hold under update"
-"""The key that marks a row whose `update` was typed over a hold, for as long as that word stands."""
+"""The key that marks a row whose `update` was typed over a hold, until the hold is written back."""
 UNKNOWN_PAST = "past"
 """The key that stands for all the cells of a row, when it can't be told what they were meant to say.
 

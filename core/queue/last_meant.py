@@ -138,8 +138,14 @@ def _has_borrowed_link(step: Step) -> bool:
 
 
 def _with_hold(row: ChangedRow, past: LastSeen) -> Cells:
-    """Return the row's cells, and keep in mind a hold that `update` has been typed over."""
-    return {**row.cells, HOLD_UNDER_UPDATE: YES} if row.status is Status.UPDATE and past.is_on_hold else row.cells
+    """Return the row's cells, and keep in mind a hold that `update` has been typed over.
+
+    An update of a reworded row asks for `keep` first. That answer says which video it is, and lifts no hold either.
+    """
+    answers_an_update = row.status is Status.KEEP and HOLD_UNDER_UPDATE in past.cells
+    if answers_an_update or (row.status is Status.UPDATE and past.is_on_hold):
+        return {**row.cells, HOLD_UNDER_UPDATE: YES}
+    return row.cells
 
 
 def _with_due(cells: Cells, past: LastSeen, *, is_in_question: bool) -> Cells:

@@ -24,6 +24,21 @@ def test_update_over_a_hold_takes_the_video_down_and_leaves_it_on_hold(tmp_path)
     assert project.cycle().status("Moss") == "used"
 
 
+def test_a_hold_outlasts_the_keep_that_an_update_of_a_reworded_row_asks_for(tmp_path):
+    project = partly_out(tmp_path)
+    project.type("Moss", "status", "hold"), project.type("Moss", "topic", "Mosses")
+    project.publish()
+    project.clock.go_to(18)
+    for word in ("update", "keep", "update"):
+        assert f"ype {word} in" in project.row("Mosses")["note"]
+        project.type("Mosses", "status", word)
+        project.cycle()
+    assert (project.public(), project.status("Mosses")) == (["Mosses"], "hold")
+    assert not list(tmp_path.glob("site/*.json"))
+    project.type("Mosses", "status", "keep")
+    assert project.cycle().status("Mosses") == "used"
+
+
 def test_update_takes_a_video_down_though_something_keeps_it_from_its_other_lanes(tmp_path):
     project = partly_out(tmp_path)
     project.type("Moss", "lanes", "main, sight")
