@@ -184,22 +184,30 @@ def record_edits(ledger: Ledger, sheet: Sheet, noticed: Noticed) -> bool:
         or links_elsewhere(sheet.cells.link(sheet.by_id[row_id], Column.URL), intents)
     ]
     ids += [row.row_id for row in noticed.comparison.rows if row.has_a_lapsed_tick]
-    return keep_examining(ledger, [*ids, *_ids_of_rows_with_a_note(ledger, changes)])
+    return keep_examining(ledger, [*ids, *_ids_of_rows_with_a_note(ledger, sheet, changes)])
 
 
-def _ids_of_rows_with_a_note(ledger: Ledger, changes: Changes) -> list[str]:
+def _ids_of_rows_with_a_note(ledger: Ledger, sheet: Sheet, changes: Changes) -> list[str]:
     """Return the ids of the changed rows whose note may be out of date.
 
-    They were examined, or have taken a question along to another id, or have one from a ledger that was lost.
+    They were examined, or have taken a question along to another id, or have one from a ledger that was lost, or no
+    longer have the link for which they were counted as used.
     """
     examined = set(ledger.memos.get(EDITED)) if changes.rows else ()
     noted = {old.topic for old in changes.before.values() if old.row_id in examined}
     asked_under = {old.topic: old.row_id for old in changes.before.values() if old.needs_a_note}
-    return [
-        row.row_id
-        for row in changes.rows
-        if row.topic in noted or row.was_asked_about or asked_under.get(row.topic, row.row_id) != row.row_id
-    ]
+
+    def has_lost_its_link(row: ChangedRow) -> bool:
+        past, in_sheet = changes.before.get(row.row_id), sheet.by_id.get(row.row_id)
+        if past is None or in_sheet is None:
+            return False
+        return bool(past.link) and not row.link and has_our_part(sheet.text(in_sheet, Column.NOTE))
+
+    def may_be_out_of_date(row: ChangedRow) -> bool:
+        has_moved_a_question = asked_under.get(row.topic, row.row_id) != row.row_id
+        return row.topic in noted or row.was_asked_about or has_moved_a_question or has_lost_its_link(row)
+
+    return [row.row_id for row in changes.rows if may_be_out_of_date(row)]
 
 
 # The rows

@@ -393,3 +393,15 @@ def test_a_lane_that_is_added_to_a_released_row_needs_its_own_tick_and_is_no_sli
     assert delivered(project.cycle(2)) == []
     project.type("Moss", "approved", True)
     assert (delivered(project.cycle()), project.uploaded(), project.told(QUESTION)) == (["moss"], ["Moss"], [])
+
+
+@pytest.mark.parametrize("is_rendered", [False, True])
+def test_the_note_that_a_link_made_a_row_used_goes_with_that_link(start, is_rendered):
+    project = start(topics("Moss"))
+    if is_rendered:
+        project.create()
+    project.type("Moss", "url", "https://youtu.be/aaaaaaaaaaa")
+    assert "has the link of a post" in project.cycle().row("Moss")["note"]
+    project.type("Moss", "url", "")
+    row = project.cycle().row("Moss")
+    assert (row["status"], row["note"], project.uploaded()) == ("used", "", [])
