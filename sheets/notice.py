@@ -20,6 +20,7 @@ from core.queue.changed_rows import STEERING, WORDS, ChangedRow, Changes, Watche
 from core.queue.comparison import Comparison, compare
 from core.queue.facts import MAX_ROW_ID, Policy
 from core.queue.identity import Twin, original_among
+from core.queue.last_meant import no_longer_repeats
 from core.queue.released import links_elsewhere
 from core.wording import problems as wording
 from core.wording.notes import rests_on_memory
@@ -137,6 +138,9 @@ def record(ledger: Ledger, sheet: Sheet, noticed: Noticed) -> None:
         ledger.memory.record_versions(comparison.replaced)
         ledger.memory.record(comparison.rows)
         ledger.memory.record_departures(comparison.gone, comparison.forgotten)
+    if comparison.put_back:
+        in_question = ledger.memory.among(list(ledger.memory.needing_a_note())).values()
+        ledger.memory.record(no_longer_repeats(in_question, comparison.put_back))
     if after.missing_columns and not _has_an_open_question(ledger):
         after = replace(after, missing_columns=[])
     if after != noticed.before:

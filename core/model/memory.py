@@ -186,6 +186,12 @@ class LastSeen(RowVersion):
         return self.has_gone_out and self.words != self.seen_words
 
     @property
+    def may_repeat(self) -> str:
+        """Return the topic that is out and was typed over with this row's words, if that is why it is asked about."""
+        unknown_past = self.meant.get(UNKNOWN_PAST, YES)
+        return "" if unknown_past == YES else unknown_past
+
+    @property
     def is_in_question(self) -> bool:
         """Say whether the row waits until it is put back or confirmed."""
         if self.has_gone_out:

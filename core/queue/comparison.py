@@ -30,6 +30,8 @@ class Comparison(NamedTuple):
     """The topics that were still to go out, and have left the sheet."""
     marked_used: Sequence[str]
     """The topics that were still to go out, and that a person has marked used."""
+    put_back: Collection[str] = ()
+    """The topics that are out, and whose own words a person has typed again in place of others."""
 
 
 def compare(changes: Changes, watched: Watched, settles_at: datetime) -> Comparison:
@@ -45,9 +47,8 @@ def compare(changes: Changes, watched: Watched, settles_at: datetime) -> Compari
     is_slip = has_met_a_slip(supposed, changes, watched)
     if is_slip:
         steps = supposed
-    unknown = dict.fromkeys(_rows_of_unknown_past(steps, pasts, changes, is_slip=is_slip), YES)
-    if not watched.allow_repeats:
-        unknown |= _topics_repeated_in_other_words(steps, changes)
+    unknown = {} if watched.allow_repeats else _topics_repeated_in_other_words(steps, changes)
+    unknown |= dict.fromkeys(_rows_of_unknown_past(steps, pasts, changes, is_slip=is_slip), YES)
     rows = [remember(step, watched, settles_at, unknown.get(step.row.row_id, ""), is_slip=is_slip) for step in steps]
     if changes.spans_many_reads:
         rows = list(map(without_an_approval_of_its_take, rows))
@@ -146,7 +147,8 @@ def _account_for_the_rest(
     marked_used = [row.name for step, row in zip(steps, rows, strict=True) if _is_ended_by_a_person(step, row)]
     if changes.spans_many_reads:  # Another ledger may have published these topics, and has named any that it did not.
         lost, marked_used = [], []
-    return Comparison(is_slip, rows, replaced, gone, forgotten, lost, marked_used)
+    put_back = set() if is_slip else {step.past.name for step in steps if step.has_its_words_back}
+    return Comparison(is_slip, rows, replaced, gone, forgotten, lost, marked_used, put_back)
 
 
 def _is_missed(past: LastSeen, *, is_slip: bool) -> bool:

@@ -1,6 +1,6 @@
 """What is remembered of a changed row: its cells as they are now and, where a change doesn't count, as last meant."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from datetime import datetime
 
@@ -53,6 +53,15 @@ def confirmed(past: LastSeen, watched: Watched) -> LastSeen:
     return _with_approval(now, past, watched, typed=past.meant)
 
 
+def no_longer_repeats(rows: Iterable[LastSeen], put_back: Collection[str]) -> list[LastSeen]:
+    """Return the rows that were asked about for having the words typed over these topics, without that question."""
+    return [
+        replace(row, meant={cell: was for cell, was in row.meant.items() if cell != UNKNOWN_PAST})
+        for row in rows
+        if row.may_repeat and row.may_repeat in put_back
+    ]
+
+
 def without_an_approval_of_its_take(row: LastSeen) -> LastSeen:
     """Have a rendered topic approved again. Since this ledger was backed up, it may have had another take."""
     is_rendered = row.claimed is not None and row.claimed.state is TopicState.RENDERED
@@ -87,7 +96,8 @@ def _still_meant(step: Step, watched: Watched, unknown_past: str, *, is_slip: bo
         # A hold that is itself in question may have been typed on purpose, so a second slip must not lift it.
         meant[Column.STATUS] = Status.HOLD
     if unknown_past:
-        meant[UNKNOWN_PAST] = unknown_past
+        # The doubt about one topic can end by itself, so it must not take the place of a doubt about the whole row.
+        meant[UNKNOWN_PAST] = YES if meant.get(UNKNOWN_PAST) == YES else unknown_past
     elif row.was_asked_about and not (meant or step.is_repeat):
         meant[UNKNOWN_PAST] = YES
     return {cell: old for cell, old in meant.items() if differs(cell, old, row.cells.get(cell, ""), past)}

@@ -10,7 +10,7 @@ from datetime import datetime
 
 from core.model.columns import AT_REST, Column, Status
 from core.model.content import Content
-from core.model.memory import OWN_COLUMN, UNKNOWN_PAST, YES, LastSeen, is_same_topic
+from core.model.memory import OWN_COLUMN, UNKNOWN_PAST, LastSeen, is_same_topic
 from core.model.objection import unforeseen
 from core.model.records import Claim, Topic
 from core.model.states import IntentState, TopicState
@@ -386,8 +386,7 @@ def _question_about(past: LastSeen) -> Problem:
     if past.has_gone_out and past.status not in AT_REST:
         meant[Column.STATUS] = Status.USED
     cells = [cell.removeprefix(OWN_COLUMN) if cell.startswith(OWN_COLUMN) else Column(cell) for cell in meant]
-    may_repeat = past.meant.get(UNKNOWN_PAST, YES)
-    other = None if may_repeat == YES else OtherRow(topic=may_repeat)
+    other = OtherRow(topic=past.may_repeat) if past.may_repeat else None
     return Problem(Code.SLIP, cells=cells, were=list(meant.values()), status=past.status, other=other)
 
 
