@@ -10,7 +10,7 @@ from core.model.columns import Column, Names
 from core.model.failures import NeedsCorrection
 from core.queue.account import account
 from core.queue.problems import Code, OtherRow, Problem
-from core.wording.notes import worded
+from core.wording.notes import rests_on_memory, worded
 from publisher import repair
 from tests.core.queue.test_accidents import steer
 from tests.fakes import narration
@@ -374,7 +374,22 @@ def test_each_way_that_a_note_offers_does_what_it_says(start, monkeypatch, code,
     assert not project.told("Should these go out") or code in (Code.SLIP, Code.REPEATED_ID)
 
 
-def test_every_note_that_asks_for_something_is_followed():
+def note_for(code):
     facts = {"text": "x", "other": OtherRow("t9", 7, "y"), "lanes": ["a"], "cells": ["b"], "numbers": [2, 3]}
-    asking = {code for code in Code if ASKS_FOR_SOMETHING.search(worded(Problem(code, Column.FILE, **facts), Names()))}
+    return worded(Problem(code, Column.FILE, **facts), Names())
+
+
+def test_every_note_that_asks_for_something_is_followed():
+    asking = {code for code in Code if ASKS_FOR_SOMETHING.search(note_for(code))}
     assert asking - {case.values[0] for case in CASES} == set()
+
+
+def test_a_rebuild_knows_by_its_note_each_row_that_only_the_lost_ledger_held():
+    held_from_memory = {code for code in Code if rests_on_memory(note_for(code))}
+    assert held_from_memory == {
+        Code.SLIP,
+        Code.LOST_ITS_ID,
+        Code.SAME_AS_ANOTHER_ROW,
+        Code.SAME_FILE,
+        Code.ID_OF_A_RELEASED_TOPIC,
+    }
