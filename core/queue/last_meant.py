@@ -95,12 +95,17 @@ def _still_meant(step: Step, watched: Watched, unknown_past: str, *, is_slip: bo
     if is_slip and _lifts_a_hold_in_question(step):
         # A hold that is itself in question may have been typed on purpose, so a second slip must not lift it.
         meant[Column.STATUS] = Status.HOLD
-    if unknown_past:
-        # The doubt about one topic can end by itself, so it must not take the place of a doubt about the whole row.
-        meant[UNKNOWN_PAST] = YES if meant.get(UNKNOWN_PAST) == YES else unknown_past
-    elif row.was_asked_about and not (meant or step.is_repeat):
-        meant[UNKNOWN_PAST] = YES
+    if doubt := _doubt_about_the_row(step, meant, unknown_past):
+        meant[UNKNOWN_PAST] = doubt
     return {cell: old for cell, old in meant.items() if differs(cell, old, row.cells.get(cell, ""), past)}
+
+
+def _doubt_about_the_row(step: Step, meant: Cells, unknown_past: str) -> str:
+    """Return what to keep under `UNKNOWN_PAST`, if this read has brought a doubt about the row as a whole."""
+    if unknown_past:
+        # That it may repeat one topic is a doubt that can end by itself, so it never takes the place of a wider one.
+        return YES if meant.get(UNKNOWN_PAST) == YES else unknown_past
+    return YES if step.row.was_asked_about and not (meant or step.is_repeat) else ""
 
 
 def _lifts_a_hold_in_question(step: Step) -> bool:
