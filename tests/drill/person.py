@@ -12,15 +12,20 @@ STEERING = ("publish now", "pause", "adopt", "then at", "look")
 BY_THE_BOT = ("add", "publish", "pause", "press", "hold", "redo", "approve", "why", "skip", "change", "delete")
 _RESOLVE = re.compile(r"`sheetcast resolve (\S+) --lane (\S+) --id")
 _LISTED_WITH_ITS_ID = re.compile(r"^- (.+) on (\S+) \(ROW_ID (\S+)\):", re.MULTILINE)
+_LISTED_WITH_ITS_ROW = re.compile(r"^- (.+) \(row \d+\) on (\S+):", re.MULTILINE)
 _WORDS_TO_PUT_BACK = re.compile(r'as "(.+)". If it is still that video, put those words back')
 _RIGHT_ID = re.compile(r"put (\S+) in its row_id")
 
 
-def _doubts_in(text):
+def _doubts_in(text, rows):
     """Return the words about each uncertain item that a message gives a command for, with its row's id and lane."""
     if command := _RESOLVE.search(text):
         return [(text, command[1], command[2])]
-    return [(words, row_id, lane) for words, lane, row_id in _LISTED_WITH_ITS_ID.findall(text)]
+    doubts = [(words, row_id, lane) for words, lane, row_id in _LISTED_WITH_ITS_ID.findall(text)]
+    if "`sheetcast resolve" in text:
+        ids = {row["topic"]: row["row_id"] for row in rows}
+        doubts += [(words, ids[words], lane) for words, lane in _LISTED_WITH_ITS_ROW.findall(text) if words in ids]
+    return doubts
 
 
 class Operator:
@@ -55,7 +60,8 @@ class Operator:
 
     def answer_doubts_without_a_row(self, messages):
         """Answer each message about an uncertain item whose row has since been deleted or marked used by hand."""
-        for words, row_id, lane in (doubt for text in messages for doubt in _doubts_in(text)):
+        rows = self._sheet.rows()
+        for words, row_id, lane in (doubt for text in messages for doubt in _doubts_in(text, rows)):
             topics = [topic for name, topic in self._sheet.by_words.items() if name in words]
             platform = self._world.lanes[lane].platform
             if all(topic.wish is not Wish.GO for topic in topics):
