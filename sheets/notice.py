@@ -194,24 +194,30 @@ def record_edits(ledger: Ledger, sheet: Sheet, noticed: Noticed) -> bool:
 def _ids_of_rows_with_a_note(ledger: Ledger, sheet: Sheet, changes: Changes) -> list[str]:
     """Return the ids of the changed rows whose note may be out of date.
 
-    They were examined, or have taken a question along to another id, or have one from a ledger that was lost, or no
-    longer have the link for which they were counted as used.
+    They were examined, or have taken a question along to another id, or have one from a ledger that was lost, or are
+    used for another reason than when the note was written.
     """
     examined = set(ledger.memos.get(EDITED)) if changes.rows else ()
     noted = {old.topic for old in changes.before.values() if old.row_id in examined}
     asked_under = {old.topic: old.row_id for old in changes.before.values() if old.needs_a_note}
 
-    def has_lost_its_link(row: ChangedRow) -> bool:
-        past, in_sheet = changes.before.get(row.row_id), sheet.by_id.get(row.row_id)
-        if past is None or in_sheet is None:
-            return False
-        return bool(past.link) and not row.link and has_our_part(sheet.text(in_sheet, Column.NOTE))
+    def has_a_note(row: ChangedRow) -> bool:
+        return row.row_id in sheet.by_id and has_our_part(sheet.text(sheet.by_id[row.row_id], Column.NOTE))
 
     def may_be_out_of_date(row: ChangedRow) -> bool:
         has_moved_a_question = asked_under.get(row.topic, row.row_id) != row.row_id
-        return row.topic in noted or row.was_asked_about or has_moved_a_question or has_lost_its_link(row)
+        if row.topic in noted or row.was_asked_about or has_moved_a_question:
+            return True
+        return _is_used_for_a_new_reason(row, changes.before.get(row.row_id)) and has_a_note(row)
 
     return [row.row_id for row in changes.rows if may_be_out_of_date(row)]
+
+
+def _is_used_for_a_new_reason(row: ChangedRow, past: LastSeen | None) -> bool:
+    """Say whether a person has marked the row used, or has cleared the link for which we did."""
+    if past is None or row.status is not Status.USED:
+        return False
+    return not row.link if past.link else not past.has_gone_out
 
 
 # The rows

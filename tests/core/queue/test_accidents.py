@@ -405,3 +405,13 @@ def test_the_note_that_a_link_made_a_row_used_goes_with_that_link(start, is_rend
     project.type("Moss", "url", "")
     row = project.cycle().row("Moss")
     assert (row["status"], row["note"], project.uploaded()) == ("used", "", [])
+
+
+@pytest.mark.parametrize("url", ["", "https://youtu.be/aaaaaaaaaaa"])
+def test_a_row_that_is_marked_used_no_longer_says_what_it_waits_for(start, url):
+    project = start(topics("Moss", "Ferns", series=["Shade", "Shade"]))
+    project.type("Moss", "status", "hold")
+    assert "Waiting for" in project.cycle().row("Ferns")["note"]
+    project.type("Ferns", "status", "used")
+    project.type("Ferns", "url", url)
+    assert project.cycle().row("Ferns")["note"] == ""
