@@ -34,6 +34,12 @@ def pytest_configure(config):
     os.environ["TMPDIR"] = folder
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Start one worker more than there are cores, since some tests wait for a browser, a server or a process."""
+    return (os.cpu_count() or 1) + 1
+
+
 def pytest_collection_finish():
     """Spare the garbage collector the modules and the tests themselves, which live to the end."""
     gc.freeze()
@@ -71,6 +77,14 @@ def postgres():
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def ledger_url(request, tmp_path):
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/sheetcast.db"
+    return request.getfixturevalue("postgres").new_ledger()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def empty_database_url(request, tmp_path):
+    """A place for a ledger that has no tables yet, for the tests of migrations."""
     if request.param == "sqlite":
         return f"sqlite:///{tmp_path}/sheetcast.db"
     return request.getfixturevalue("postgres").new_database()

@@ -11,13 +11,15 @@ from pathlib import Path
 from typing import ClassVar
 from weakref import WeakKeyDictionary
 
-from sqlalchemy import Connection, Select, UpdateBase, event
+from sqlalchemy import Connection, Select, Text, UpdateBase, column, event, select, table
 
 from core.clock import Clock
 from core.ledger.database import Database, open_engine
+from core.ledger.schema import REVISION
 
 # A crash in this process can't lose what has yet to reach the disk.
 _NO_FSYNC = "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY"
+_VERSION = select(table("alembic_version", column("version_num", Text)))
 _compiled = {}
 
 
@@ -130,7 +132,8 @@ class QuickDatabase(Database):
         """Leases run on the test's clock, on PostgreSQL too."""
         engine = KeptEngine.of(url, folder) if url.startswith("sqlite") else open_engine(url, folder)
         db = cls(engine, clock, lease, server_clock=False)
-        db.migrate()
+        if db.is_postgres or db.rows(_VERSION) != [(REVISION,)]:
+            db.migrate()
         return db
 
     def rows(self, query, **parameters):
@@ -186,7 +189,7 @@ class CompiledStatement:
             self._binds.append((name, bind.required, bind.value, bind.callable, convert, marker))
             self._asks_the_worker |= bool(bind.callable)
         columns = statement.exported_columns
-        converters = (column.type.dialect_impl(dialect).result_processor(dialect, None) for column in columns)
+        converters = (each.type.dialect_impl(dialect).result_processor(dialect, None) for each in columns)
         self._from_sql = [(place, convert) for place, convert in enumerate(converters) if convert]
         self._row = namedtuple("Row", columns.keys(), rename=True)
         self._row._mapping = property(self._row._asdict)

@@ -6,9 +6,14 @@ import shutil
 import socket
 import subprocess
 import tempfile
+from datetime import timedelta
+from functools import cached_property
 from pathlib import Path
 
 import psycopg
+
+from core.clock import Clock
+from core.ledger.database import Database, open_engine
 
 
 def find_programs():
@@ -50,12 +55,23 @@ class Postgres:
         self.stop()
         self.start()
 
-    def new_database(self):
+    def new_database(self, template="template1"):
         """Returns its URL."""
         name, server = f"ledger_{secrets.token_hex(4)}", f"postgresql://sheetcast@127.0.0.1:{self.port}"
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return f"{server}/{name}"
+
+    def new_ledger(self):
+        """Returns the URL of a database that has been migrated. To copy one is much quicker than to migrate another."""
+        return self.new_database(self._migrated)
+
+    @cached_property
+    def _migrated(self):
+        engine = open_engine(self.new_database(), self._folder)
+        Database(engine, Clock(), timedelta(0)).migrate()
+        engine.dispose()
+        return engine.url.database
 
     def _run(self, program, *arguments):
         command = [self._programs / program, *arguments, "--pgdata", self._folder / "data"]

@@ -43,11 +43,11 @@ def test_the_migrations_build_the_schema(worker):
             assert {check["name"] for check in inspect(connection).get_check_constraints(table.name)} == declared
 
 
-def test_several_processes_can_migrate_at_once(ledger_url, tmp_path):
+def test_several_processes_can_migrate_at_once(empty_database_url, tmp_path):
     context = get_context("forkserver")  # The imports are paid for once, so the four also start closer together.
     context.set_forkserver_preload([open_and_count.__module__, "core.ledger.migrations", "psycopg"])
     with ProcessPoolExecutor(4, context) as pool:
-        assert list(pool.map(open_and_count, [ledger_url] * 4, [tmp_path] * 4)) == [{}] * 4
+        assert list(pool.map(open_and_count, [empty_database_url] * 4, [tmp_path] * 4)) == [{}] * 4
 
 
 def test_a_ledger_from_a_later_release_is_refused_untouched(worker):

@@ -29,8 +29,8 @@ def test_another_worker_carries_on_and_the_old_one_pays_for_nothing_more(worker,
 
 
 @pytest.mark.parametrize(("topic", "job"), [("Moss", "job-1"), ("Ferns", None)])
-def test_a_job_in_flight_at_the_upgrade_is_kept_while_it_fits_its_row(ledger_url, tmp_path, clock, topic, job):
-    db = Database(open_engine(ledger_url, tmp_path), clock, LEASE, server_clock=False)
+def test_a_job_in_flight_at_the_upgrade_is_kept_while_it_fits_its_row(empty_database_url, tmp_path, clock, topic, job):
+    db = Database(open_engine(empty_database_url, tmp_path), clock, LEASE, server_clock=False)
     with db.transaction() as connection:
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(Path(migrations.__file__).parent))

@@ -100,8 +100,8 @@ FILLED = {
 
 
 @pytest.fixture
-def ledger(ledger_url, tmp_path, clock):
-    db = Database(open_engine(ledger_url, tmp_path), clock, LEASE, server_clock=False)
+def ledger(empty_database_url, tmp_path, clock):
+    db = Database(open_engine(empty_database_url, tmp_path), clock, LEASE, server_clock=False)
     with db.transaction() as connection:
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(Path(migrations.__file__).parent))
