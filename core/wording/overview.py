@@ -1,9 +1,10 @@
-"""The queue as a whole in words, for `status`, the Renders tab and the weekly report."""
+"""The queue as a whole in words, for `status`, the calendar, the Renders tab and the weekly report."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from core.model.alert import Alert, Kind
@@ -21,6 +22,7 @@ from core.wording.rows import INTENT_WORDS, asked_of_a_person, called, reason_on
 
 _NEXT_SHOWN = 5
 _NEEDS_SHOWN = 10
+_GAPS = {TurnState.EMPTY: "*** NO TOPIC ***", TurnState.NOT_RENDERED: "(a row further down)"}
 NOT_SET_UP = "The sheet is not set up yet. Run `sheetcast setup`."
 _TOLD_BY_THE_ROWS = (Kind.ROW_HELD, Kind.OTHER_TOOL, Kind.APPROVAL, Kind.APPROVAL_DUE, Kind.CONFIRM)
 
@@ -214,3 +216,29 @@ def summary_lines(view: Mapping[str, Any]) -> list[tuple[str, str]]:
         ("Needs a person", "\n".join(abridged(view["needs_a_person"], _NEEDS_SHOWN)) or "nothing"),
     ]
     return [(label, text) for label, text in lines if text]
+
+
+# The calendar
+
+
+def shown_topic(entry: forecast.CalendarEntry) -> str:
+    return _GAPS.get(entry.state, "-") if entry.topic is None else " ".join(entry.topic[:200].split())
+
+
+def calendar_by_day(entries: Sequence[forecast.CalendarEntry], queue: Queue, today: Today) -> str:
+    """Return the entries under a heading for each day, so that a line fits a phone."""
+
+    def line(entry: forecast.CalendarEntry) -> str:
+        where = f" {entry.lane}:" if len(queue.lanes) > 1 else ""
+        state = "" if entry.state is TurnState.EMPTY else f" ({entry.state})"
+        return f"{entry.at.astimezone(today.zone):%H:%M}{where} {shown_topic(entry)[:60]}{state}"
+
+    days = groupby(entries, key=lambda entry: today.day(entry.at))
+    return "\n\n".join("\n".join([day, *map(line, of_the_day)]) for day, of_the_day in days) or nothing_planned(queue)
+
+
+def nothing_planned(queue: Queue) -> str:
+    sentence = f"No slot or dated release falls in the next {forecast.CALENDAR_DAYS} days."
+    if any(lane.timetable.asap and not lane.leader for lane in queue.lanes.values()):
+        return f"{sentence} Where there are no slots, rows go out as soon as they are ready."
+    return sentence

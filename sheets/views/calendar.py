@@ -5,7 +5,7 @@ from datetime import datetime, tzinfo
 
 from core.queue.forecast import CalendarEntry, calendar_entries
 from core.queue.state import Queue
-from core.wording import calendar as wording
+from core.wording import overview as wording
 from core.wording.common import Today, abridged
 from sheets.examined import LOOK_AHEAD
 from sheets.tables.base import TabCell, TabGrid
@@ -43,4 +43,4 @@ def calendar_grid(queue: Queue, now: datetime, zone: tzinfo) -> TabGrid:
 def calendar_text(queue: Queue, now: datetime, zone: tzinfo, lanes: Collection[str]) -> str:
     """Return the calendar of these lanes as text."""
     chosen = [entry for entry in entries(queue, now) if entry.lane in lanes]
-    return wording.by_day(with_followers_joined(chosen, queue), queue, Today(now, zone))
+    return wording.calendar_by_day(with_followers_joined(chosen, queue), queue, Today(now, zone))
