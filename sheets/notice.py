@@ -20,7 +20,6 @@ from core.queue.changed_rows import STEERING, WORDS, ChangedRow, Changes, Watche
 from core.queue.comparison import Comparison, compare
 from core.queue.facts import MAX_ROW_ID, Policy
 from core.queue.identity import Twin, original_among
-from core.queue.last_meant import no_longer_repeats
 from core.queue.released import links_elsewhere
 from core.wording import problems as wording
 from core.wording.notes import rests_on_memory
@@ -138,9 +137,8 @@ def record(ledger: Ledger, sheet: Sheet, noticed: Noticed) -> None:
         ledger.memory.record_versions(comparison.replaced)
         ledger.memory.record(comparison.rows)
         ledger.memory.record_departures(comparison.gone, comparison.forgotten)
-    if comparison.put_back:
-        in_question = ledger.memory.among(list(ledger.memory.needing_a_note())).values()
-        ledger.memory.record(no_longer_repeats(in_question, comparison.put_back))
+    if any(past.is_typed_over for past in noticed.changes.before.values()):
+        _have_possible_repeats_compared_again(ledger)
     if after.missing_columns and not _has_an_open_question(ledger):
         after = replace(after, missing_columns=[])
     if after != noticed.before:
@@ -157,6 +155,12 @@ def record(ledger: Ledger, sheet: Sheet, noticed: Noticed) -> None:
     told = noticed.before.above_header
     if told is not None and (new := [topic for topic in sheet.unread_above_header if topic not in told]):
         ledger.outbox.add(Alert(Kind.ABOVE_HEADER, {"reason": wording.above_header(new, sheet.layout.header_row + 1)}))
+
+
+def _have_possible_repeats_compared_again(ledger: Ledger) -> None:
+    """Forget the checksums of the rows that have words which were typed over another, since that may have ended."""
+    in_question = ledger.memory.among(list(ledger.memory.needing_a_note())).values()
+    ledger.memory.record([replace(row, checksum=0) for row in in_question if row.may_repeat])
 
 
 def _has_an_open_question(ledger: Ledger) -> bool:
@@ -257,7 +261,8 @@ def _changed_rows(
     awaited = (row for row in without_an_id if not row.id or row.word not in AT_REST)
     words_without_an_id = {words_of(row.topic) for row in awaited} if gone else set()
     has_new_words = any(row.row_id not in before or row.words != before[row.row_id].seen_words for row in rows)
-    typed_over = ledger.memory.typed_over() if has_new_words else ()
+    has_a_possible_repeat = any(past.may_repeat for past in before.values())
+    typed_over = ledger.memory.typed_over() if has_new_words or has_a_possible_repeat else ()
     return Changes(rows, before, _namesakes(ledger, rows, before), words_without_an_id, typed_over)
 
 
@@ -305,7 +310,9 @@ def _namesakes(ledger: Ledger, rows: Sequence[ChangedRow], before: Mapping[str, 
 
     def is_as_it_was(row: ChangedRow) -> bool:
         past = before.get(row.row_id)
-        return past is not None and past.in_sheet and past.fingerprint == row.fingerprint and not past.is_repeat
+        if past is None or past.is_repeat or past.may_repeat:
+            return False
+        return past.in_sheet and past.fingerprint == row.fingerprint
 
     others, versions = ledger.memory.namesakes([row for row in rows if not is_as_it_was(row)])
     # What has left the sheet may come back under any id, its own included.

@@ -1,5 +1,6 @@
 """One read of the sheet against the last: what to remember of it, which rows to ask about, and what to tell."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -30,8 +31,6 @@ class Comparison(NamedTuple):
     """The topics that were still to go out, and have left the sheet."""
     marked_used: Sequence[str]
     """The topics that were still to go out, and that a person has marked used."""
-    put_back: Collection[str] = ()
-    """The topics that are out, and whose own words a person has typed again in place of others."""
 
 
 def compare(changes: Changes, watched: Watched, settles_at: datetime) -> Comparison:
@@ -91,7 +90,7 @@ def _has_left_its_video(step: Step, words_here: Collection[str]) -> bool:
 
 
 def _topics_repeated_in_other_words(steps: Sequence[Step], changes: Changes) -> dict[str, str]:
-    """Return, by row id, the topic that a row may repeat: it has just got the words that were typed over that one.
+    """Return, by row id, the topic that a row may repeat: it has been given the words that were typed over that one.
 
     They may have mended a typo, unless the old words are back by now, or our cells are cleared in that very row.
     """
@@ -100,9 +99,18 @@ def _topics_repeated_in_other_words(steps: Sequence[Step], changes: Changes) -> 
     for step in steps:
         if step.past.has_gone_out and step.row.words != step.past.words and step.row.status in AT_REST:
             typed_over[step.row.words] = step.past.name
-    known_words = changes.ids_by_words
-    rows = (step.row for step in steps if step.has_just_got_its_words and step.row.words not in known_words)
-    return {row.row_id: typed_over[row.words] for row in rows if row.words and row.words in typed_over}
+    changed_with = Counter(row.words for row in changes.rows)
+
+    def repeated_by(step: Step) -> str:
+        past, words = step.past, step.row.words
+        if past.may_repeat and words == past.seen_words:
+            # The other row may since have been kept under these words, or set to go under them.
+            has_a_namesake = changed_with[words] > 1 or bool(changes.ids_by_words.get(words, set()) - {past.row_id})
+            return typed_over.get(words) or (past.may_repeat if has_a_namesake else "")
+        is_new_here = step.has_just_got_its_words and words not in changes.ids_by_words
+        return typed_over.get(words, "") if words and is_new_here else ""
+
+    return {step.row.row_id: topic for step in steps if (topic := repeated_by(step))}
 
 
 def _vanished_topics(changes: Changes, pasts: Mapping[str, LastSeen]) -> list[LastSeen]:
@@ -147,8 +155,7 @@ def _account_for_the_rest(
     marked_used = [row.name for step, row in zip(steps, rows, strict=True) if _is_ended_by_a_person(step, row)]
     if changes.spans_many_reads:  # Another ledger may have published these topics, and has named any that it did not.
         lost, marked_used = [], []
-    put_back = set() if is_slip else {step.past.name for step in steps if step.has_its_words_back}
-    return Comparison(is_slip, rows, replaced, gone, forgotten, lost, marked_used, put_back)
+    return Comparison(is_slip, rows, replaced, gone, forgotten, lost, marked_used)
 
 
 def _is_missed(past: LastSeen, *, is_slip: bool) -> bool:

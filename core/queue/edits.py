@@ -53,11 +53,6 @@ class Step:
         return has_other_words and is_set_to_go and not (is_still_in_question or self.is_restored)
 
     @property
-    def has_its_words_back(self) -> bool:
-        """Say whether a topic that is out, and had been typed over, has been given its own words again."""
-        return self.past.is_typed_over and self.row.words == self.past.words and not self.is_restored
-
-    @property
     def has_just_got_its_words(self) -> bool:
         """Say whether the row is new or reworded. The own row of a topic that is out is neither."""
         if self.past.has_gone_out:

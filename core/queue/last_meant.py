@@ -1,6 +1,6 @@
 """What is remembered of a changed row: its cells as they are now and, where a change doesn't count, as last meant."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime
 
@@ -53,15 +53,6 @@ def confirmed(past: LastSeen, watched: Watched) -> LastSeen:
     return _with_approval(now, past, watched, typed=past.meant)
 
 
-def no_longer_repeats(rows: Iterable[LastSeen], put_back: Collection[str]) -> list[LastSeen]:
-    """Return the rows that were asked about for having the words typed over these topics, without that question."""
-    return [
-        replace(row, meant={cell: was for cell, was in row.meant.items() if cell != UNKNOWN_PAST})
-        for row in rows
-        if row.may_repeat and row.may_repeat in put_back
-    ]
-
-
 def without_an_approval_of_its_take(row: LastSeen) -> LastSeen:
     """Have a rendered topic approved again. Since this ledger was backed up, it may have had another take."""
     is_rendered = row.claimed is not None and row.claimed.state is TopicState.RENDERED
@@ -87,6 +78,8 @@ def _still_meant(step: Step, watched: Watched, unknown_past: str, *, is_slip: bo
     if step.is_next_topic and not is_slip:
         return {UNKNOWN_PAST: unknown_past} if unknown_past else {}
     meant = dict(past.meant)
+    if past.may_repeat:  # Whether it still may has been worked out anew.
+        del meant[UNKNOWN_PAST]
     for edit in step.edits:
         if is_slip:
             meant[edit.cell] = edit.meant

@@ -440,21 +440,25 @@ def test_words_that_were_typed_over_a_used_row_by_mistake_may_be_moved_to_a_new_
     assert going(sheet.add(topic="Yew").look()) == "Yew"
 
 
-def test_the_question_about_such_a_row_ends_when_the_old_words_are_put_back():
-    sheet = sheet_with().cycle().type("Moss", topic="Yew").look().add(topic="yew").look()
+@pytest.mark.parametrize(
+    ("steps", "is_still_asked"),
+    [
+        ([("Yew", {"topic": "Moss"})], False),
+        ([("Yew", {"topic": "Moss", "status": "unused"})], False),
+        ([("yew", {"status": "hold"}), ("Yew", {"topic": "Moss"}), ("yew", {"status": "unused"})], False),
+        ([("yew", {"topic": "Oak"})], False),
+        ([("yew", {"status": "hold"}), ("yew", {"status": "unused"})], True),
+        ([("Yew", {"status": "keep"})], True),
+        ([("Ferns", {"topic": "YEW"}), ("YEW", {"topic": "Ferns"})], True),
+        ([("Ferns", {"topic": "YEW"}), ("Yew", {"topic": "Moss"})], True),
+    ],
+)
+def test_that_question_lasts_as_long_as_a_used_row_has_those_words(steps, is_still_asked):
+    sheet = sheet_with(status=["", ""]).cycle().type("Moss", topic="Yew").look().add(topic="yew").look()
     assert asked(sheet) == "yew"
-    sheet.type("Yew", topic="Moss").look()
-    assert (asked(sheet), going(sheet), sheet.cell("yew", "note")) == ("", "yew", "")
-
-
-def test_but_not_when_an_older_version_brings_them_back():
-    sheet = sheet_with().cycle().type("Moss", topic="Yew").look().add(topic="yew").look()
-    assert asked(sheet.type("Yew", topic="Moss").look(counter_went_back=True)) == "yew"
-
-
-def test_nor_when_they_are_said_to_be_the_same_video():
-    sheet = sheet_with().cycle().type("Moss", topic="Yew").look().add(topic="yew").look()
-    assert going(sheet.type("Yew", status="keep").look().look()) == ""
+    for topic, cells in steps:
+        sheet.type(topic, **cells).look().look()
+    assert (bool(asked(sheet)), bool(going(sheet))) == (is_still_asked, not is_still_asked)
 
 
 def test_a_typed_over_row_that_became_a_topic_of_its_own_may_recur():
