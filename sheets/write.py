@@ -8,6 +8,7 @@ from core.model.records import Intent, Topic
 from core.model.states import TopicState
 from core.queue.account import account
 from core.queue.links import with_our_links
+from core.queue.problems import Code
 from core.queue.verdict import Verdict
 from core.wording import rows as wording
 from sheets.cells.columns import LaneUrl, cell_at
@@ -91,6 +92,8 @@ def _links(
 def _shows_links(verdict: Verdict) -> bool:
     """Only a row that is taken for the topic gets the topic's links."""
     if verdict.topic is None or verdict.row is None:
+        return False
+    if verdict.problem and verdict.problem.code is Code.UPDATE_OF_ANOTHER_LINK:
         return False
     if verdict.topic.state is TopicState.DONE:
         return verdict.status_to_write is Status.USED

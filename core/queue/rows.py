@@ -57,17 +57,16 @@ class RowRules:
     def _with_what_is_out(self, verdict: Verdict, row: RowFacts) -> Verdict:
         """Add what the row asks for on the lanes that have had it."""
         topic, past = verdict.topic, self._past(row)
-        is_word_carried_out = row.word in (Status.UPDATE, Status.KEEP) and verdict.status_to_write in _WRITTEN_BY_US
-        if is_word_carried_out and past and past.is_on_hold:
-            on_hold = Problem(Code.STOPPED_BY_STATUS, text=row.status_text)
-            verdict = Verdict(
-                verdict.row, topic, verdict.intents, problem=on_hold, last_seen=past, status_to_write=Status.HOLD
-            )
+        # What keeps a row from its other lanes must not keep it from being corrected or taken down where it is out.
+        updates_a_part = row.word is Status.UPDATE and verdict.status_to_write in _WRITTEN_BY_US
+        is_kept = row.word is Status.KEEP and verdict.status_to_write is not None
+        if (updates_a_part or is_kept) and past and past.is_on_hold:
+            on_hold = Verdict(verdict.row, topic, verdict.intents, last_seen=past, status_to_write=Status.HOLD)
+            verdict = replace(on_hold, action=verdict.action, claim=verdict.claim) if is_kept else on_hold
+            verdict = verdict.held(Problem(Code.STOPPED_BY_STATUS, text=row.status_text))
         # A hold takes nothing down, so whoever edits a row that is out must still hear what does.
         is_out = _any_intent_is(verdict, IntentState.RELEASED)
         is_left_alone = verdict.to_mend is not None or (row.word is Status.HOLD and not is_out)
-        # What keeps a row from its other lanes must not keep it from being corrected or taken down where it is out.
-        updates_a_part = is_word_carried_out and row.word is Status.UPDATE
         if is_left_alone and not updates_a_part:
             return verdict
         verdict = judge_released(verdict, row, self._known, self._policy, self._now)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.publisher.scenes import FOLDER, delivered
 from tests.support.project import Project, topics
 
 
@@ -37,6 +38,22 @@ def test_a_hold_outlasts_the_keep_that_an_update_of_a_reworded_row_asks_for(tmp_
     assert not list(tmp_path.glob("site/*.json"))
     project.type("Mosses", "status", "keep")
     assert project.cycle().status("Mosses") == "used"
+
+
+def test_so_it_does_where_a_lane_was_added_after_the_release(tmp_path):
+    project = Project(tmp_path, topics("Moss", lanes=["main"]), lanes={"copy": FOLDER}).set_up().cycle(2)
+    for column, text in (("lanes", "main, copy"), ("status", "hold"), ("topic", "Mosses")):
+        project.type("Moss", column, text)
+    for word in ("update", "keep", "update"):
+        project.type("Mosses", "status", word)
+        project.cycle()
+    assert (project.public(), project.status("Mosses"), delivered(project)) == (["Mosses"], "hold", [])
+
+
+def test_an_update_that_waits_for_its_own_link_is_not_ended_by_our_writing_it(tmp_path):
+    project = partly_out(tmp_path)
+    project.type("Moss", "url", "https://youtu.be/aaaaaaaaaaa"), project.type("Moss", "status", "update")
+    assert "nothing was changed" in project.cycle(2).row("Moss")["note"] and project.status("Moss") == "update"
 
 
 def test_update_takes_a_video_down_though_something_keeps_it_from_its_other_lanes(tmp_path):
