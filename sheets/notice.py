@@ -27,7 +27,7 @@ from sheets.cells.columns import TIME_COLUMNS, cell_at
 from sheets.cells.note_cell import has_our_part
 from sheets.cells.remembered import CellsToRemember, caption_columns, links_of, own_columns
 from sheets.cells.rows import Row, Sheet
-from sheets.examined import EDITED, MOST_QUESTIONS, keep_examining
+from sheets.examined import EDITED, MOST_QUESTIONS, NOTED, keep_examining
 
 _OUR_WATCHED_COLUMNS = (*STEERING, *WORDS, *TIME_COLUMNS)
 
@@ -141,6 +141,7 @@ def record(ledger: Ledger, sheet: Sheet, noticed: Noticed) -> None:
         _have_possible_repeats_compared_again(ledger)
     if after.missing_columns and not _has_an_open_question(ledger):
         after = replace(after, missing_columns=[])
+    _have_notes_written_anew(ledger, sheet, comparison.stopped)
     if after != noticed.before:
         ledger.memos.put(SHEET_MEMORY, after)
 
@@ -161,6 +162,13 @@ def _have_possible_repeats_compared_again(ledger: Ledger) -> None:
     """Forget the checksums of the rows that have words which were typed over another, since that may have ended."""
     in_question = ledger.memory.among(list(ledger.memory.needing_a_note())).values()
     ledger.memory.record([replace(row, checksum=0) for row in in_question if row.may_repeat])
+
+
+def _have_notes_written_anew(ledger: Ledger, sheet: Sheet, row_ids: Sequence[str]) -> None:
+    """Have those of these rows examined that have a note. A row at rest is otherwise left alone, note and all."""
+    rows = filter(None, map(sheet.by_id.get, row_ids))
+    if noted := [row.id for row in rows if has_our_part(sheet.text(row, Column.NOTE))]:
+        ledger.memos.put(NOTED, list(dict.fromkeys([*ledger.memos.get(NOTED), *noted])))
 
 
 def _has_an_open_question(ledger: Ledger) -> bool:
@@ -192,36 +200,22 @@ def record_edits(ledger: Ledger, sheet: Sheet, noticed: Noticed) -> bool:
         or links_elsewhere(sheet.cells.link(sheet.by_id[row_id], Column.URL), intents)
     ]
     ids += [row.row_id for row in noticed.comparison.rows if row.has_a_lapsed_tick]
-    return keep_examining(ledger, [*ids, *_ids_of_rows_with_a_note(ledger, sheet, changes)])
+    return keep_examining(ledger, [*ids, *_ids_of_rows_with_a_note(ledger, changes)])
 
 
-def _ids_of_rows_with_a_note(ledger: Ledger, sheet: Sheet, changes: Changes) -> list[str]:
+def _ids_of_rows_with_a_note(ledger: Ledger, changes: Changes) -> list[str]:
     """Return the ids of the changed rows whose note may be out of date.
 
-    They were examined, or have taken a question along to another id, or have one from a ledger that was lost, or are
-    used for another reason than when the note was written.
+    They were examined, or have taken a question along to another id, or have one from a ledger that was lost.
     """
     examined = set(ledger.memos.get(EDITED)) if changes.rows else ()
     noted = {old.topic for old in changes.before.values() if old.row_id in examined}
     asked_under = {old.topic: old.row_id for old in changes.before.values() if old.needs_a_note}
-
-    def has_a_note(row: ChangedRow) -> bool:
-        return row.row_id in sheet.by_id and has_our_part(sheet.text(sheet.by_id[row.row_id], Column.NOTE))
-
-    def may_be_out_of_date(row: ChangedRow) -> bool:
-        has_moved_a_question = asked_under.get(row.topic, row.row_id) != row.row_id
-        if row.topic in noted or row.was_asked_about or has_moved_a_question:
-            return True
-        return _is_used_for_a_new_reason(row, changes.before.get(row.row_id)) and has_a_note(row)
-
-    return [row.row_id for row in changes.rows if may_be_out_of_date(row)]
-
-
-def _is_used_for_a_new_reason(row: ChangedRow, past: LastSeen | None) -> bool:
-    """Say whether a person has marked the row used, or has cleared the link for which we did."""
-    if past is None or row.status is not Status.USED:
-        return False
-    return not row.link if past.link else not past.has_gone_out
+    return [
+        row.row_id
+        for row in changes.rows
+        if row.topic in noted or row.was_asked_about or asked_under.get(row.topic, row.row_id) != row.row_id
+    ]
 
 
 # The rows

@@ -31,6 +31,8 @@ class Comparison(NamedTuple):
     """The topics that were still to go out, and have left the sheet."""
     marked_used: Sequence[str]
     """The topics that were still to go out, and that a person has marked used."""
+    stopped: Sequence[str]
+    """The ids of the rows that are used or on hold, and whose status or link a person has just changed."""
 
 
 def compare(changes: Changes, watched: Watched, settles_at: datetime) -> Comparison:
@@ -155,7 +157,8 @@ def _account_for_the_rest(
     marked_used = [row.name for step, row in zip(steps, rows, strict=True) if _is_ended_by_a_person(step, row)]
     if changes.spans_many_reads:  # Another ledger may have published these topics, and has named any that it did not.
         lost, marked_used = [], []
-    return Comparison(is_slip, rows, replaced, gone, forgotten, lost, marked_used)
+    stopped = [step.row.row_id for step in steps if _is_stopped_for_a_new_reason(step)]
+    return Comparison(is_slip, rows, replaced, gone, forgotten, lost, marked_used, stopped)
 
 
 def _is_missed(past: LastSeen, *, is_slip: bool) -> bool:
@@ -176,3 +179,11 @@ def _is_ended_by_a_person(step: Step, now: LastSeen) -> bool:
     has_typed_used = any(edit.cell == Column.STATUS and edit.new == Status.USED for edit in step.edits)
     gave_its_link = bool(now.link) and now.link != step.past.link and not step.past.is_taken
     return has_typed_used and now.is_out and not step.past.has_gone_out and not gave_its_link
+
+
+def _is_stopped_for_a_new_reason(step: Step) -> bool:
+    """Leave out a row that we have published. What its note says of the video holds whatever its status is."""
+    past, row = step.past, step.row
+    has_another_status = any(edit.cell == Column.STATUS for edit in step.edits)
+    has_another_url = past.cells.get(Column.URL) != row.cells.get(Column.URL)
+    return row.status in AT_REST and not past.is_published and (has_another_status or has_another_url)

@@ -396,22 +396,22 @@ def test_a_lane_that_is_added_to_a_released_row_needs_its_own_tick_and_is_no_sli
 
 
 @pytest.mark.parametrize("is_rendered", [False, True])
-def test_the_note_that_a_link_made_a_row_used_goes_with_that_link(start, is_rendered):
+@pytest.mark.parametrize(("column", "text"), [("url", ""), ("url", "https://example.org/moss"), ("status", "hold")])
+def test_the_note_that_a_link_made_a_row_used_goes_with_its_cause(start, is_rendered, column, text):
     project = start(topics("Moss"))
     if is_rendered:
         project.create()
     project.type("Moss", "url", "https://youtu.be/aaaaaaaaaaa")
     assert "has the link of a post" in project.cycle().row("Moss")["note"]
-    project.type("Moss", "url", "")
-    row = project.cycle().row("Moss")
-    assert (row["status"], row["note"], project.uploaded()) == ("used", "", [])
+    project.type("Moss", column, text)
+    assert (project.cycle().row("Moss")["note"], project.uploaded()) == ("", [])
 
 
-@pytest.mark.parametrize("url", ["", "https://youtu.be/aaaaaaaaaaa"])
-def test_a_row_that_is_marked_used_no_longer_says_what_it_waits_for(start, url):
-    project = start(topics("Moss", "Ferns", series=["Shade", "Shade"]))
+@pytest.mark.parametrize("status", ["used", "hold"])
+def test_a_row_that_is_stopped_no_longer_says_what_it_waits_for(start, status):
+    project = start(topics("Moss", "Ferns", series=["Shade", "Shade"], privacy=["", ""]))
     project.type("Moss", "status", "hold")
     assert "Waiting for" in project.cycle().row("Ferns")["note"]
-    project.type("Ferns", "status", "used")
-    project.type("Ferns", "url", url)
-    assert project.cycle().row("Ferns")["note"] == ""
+    project.type("Ferns", "status", status)
+    project.type("Ferns", "privacy", "ask Ann")
+    assert project.cycle().row("Ferns")["note"] == "" and not project.told("Ferns (row 3)")
