@@ -198,6 +198,8 @@ def _setback(intent: Intent, topic: Topic | None, *, is_named: bool) -> Problem 
     if intent.state is IntentState.DROPPED:
         is_out_elsewhere = topic is not None and topic.state is TopicState.DONE
         return Problem(Code.DROPPED_WHEN_OUT if is_out_elsewhere else Code.DROPPED)
+    if intent.state is IntentState.RELEASED and intent.reason:
+        return Problem(Code.NOT_ALL_UPDATED, text=intent.reason)
     if intent.reason and intent.is_open and (is_named or intent.in_flight):
         return Problem(Code.SET_BACK, text=intent.reason)
     return None

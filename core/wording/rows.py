@@ -7,7 +7,7 @@ from typing import NamedTuple
 from core.model.columns import Column, Names
 from core.model.health import Condition, Trouble
 from core.model.records import Intent
-from core.model.states import IntentState
+from core.model.states import IntentState, IntentTrouble
 from core.queue.account import Departure, LaneAccount, Prospects, RowAccount, RowStage, Timing
 from core.queue.problems import Code, Problem
 from core.queue.verdict import Verdict
@@ -51,6 +51,8 @@ def called(row: RowAccount | Verdict) -> str:
 
 
 def meaning(intent: Intent, names: Names) -> str:
+    if intent.state is IntentState.UNCERTAIN and intent.trouble is not IntentTrouble.UNCERTAIN:
+        return "The last try got no answer. sheetcast is finding out what became of it, and tells you if it can't."
     return INTENT_WORDS[intent.state].meaning.format_map(sheet_words(names))
 
 
@@ -159,11 +161,13 @@ def _why_used(row: RowAccount, names: Names, *, is_recorded: bool) -> Iterator[s
     is_counted_by_its_link = row.problem is not None and row.problem.code is Code.HAS_LINK
     if not is_recorded and not is_counted_by_its_link:
         yield f"It is marked {quoted(row.status)}, so it counts as gone out. {row.url}".rstrip()
-    yield note(row, names)
+    if is_recorded or row.problem:  # Whoever has marked it used needs no advice on how to try again.
+        yield note(row, names)
 
 
 def _why_on_hold(row: RowAccount, names: Names) -> Iterator[str]:
-    yield _worded_if_any(row.to_mend, names)
+    if row.problem:
+        yield note(row, names)
     sentence = "It is on hold: its {status} cell says {typed}. To release it, type {unused} there or send /unhold."
     yield sentence.format_map(sheet_words(names) | {"typed": quoted(row.status)})
     for lane in row.lanes:

@@ -41,7 +41,8 @@ def test_a_hold_outlasts_the_keep_that_an_update_of_a_reworded_row_asks_for(tmp_
 
 
 def test_so_it_does_where_a_lane_was_added_after_the_release(tmp_path):
-    project = Project(tmp_path, topics("Moss", lanes=["main"]), lanes={"copy": FOLDER}).set_up().cycle(2)
+    project = Project(tmp_path, topics("Moss", lanes=["main"]), lanes={"copy": FOLDER}, default_lanes=["main"])
+    project.set_up().cycle(2)
     for column, text in (("lanes", "main, copy"), ("status", "hold"), ("topic", "Mosses")):
         project.type("Moss", column, text)
     for word in ("update", "keep", "update"):
