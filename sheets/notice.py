@@ -254,10 +254,8 @@ def _changed_rows(
     # A row that is at rest under another's id may get no note, so its topic is named as one that has left.
     awaited = (row for row in without_an_id if not row.id or row.word not in AT_REST)
     words_without_an_id = {words_of(row.topic) for row in awaited} if gone else set()
-    has_new_words = any(row.row_id not in before or row.words != before[row.row_id].seen_words for row in rows)
-    has_a_possible_repeat = any(past.may_repeat for past in before.values())
-    typed_over = ledger.memory.typed_over() if has_new_words or has_a_possible_repeat else ()
-    return Changes(rows, before, _namesakes(ledger, rows, before), words_without_an_id, typed_over)
+    namesakes, typed_over = _namesakes(ledger, rows, before), _typed_over(ledger, rows, before)
+    return Changes(rows, before, namesakes, words_without_an_id, typed_over)
 
 
 def _by_checksum(
@@ -311,6 +309,13 @@ def _namesakes(ledger: Ledger, rows: Sequence[ChangedRow], before: Mapping[str, 
     others, versions = ledger.memory.namesakes([row for row in rows if not is_as_it_was(row)])
     # What has left the sheet may come back under any id, its own included.
     return [*(other for other in others if other.row_id not in before or not other.in_sheet), *versions]
+
+
+def _typed_over(ledger: Ledger, rows: Sequence[ChangedRow], before: Mapping[str, LastSeen]) -> list[LastSeen]:
+    """Return the topics that are out and have been typed over, if one of these rows could be a repeat of any."""
+    has_new_words = any(row.row_id not in before or row.words != before[row.row_id].seen_words for row in rows)
+    has_a_possible_repeat = any(past.may_repeat for past in before.values())
+    return ledger.memory.typed_over() if has_new_words or has_a_possible_repeat else []
 
 
 def _link_owners(

@@ -147,7 +147,7 @@ def _account_for_the_rest(
         if row_id in now:
             if _could_come_back(past, now[row_id], watched, is_followed=is_followed):
                 replaced.append(past)
-        elif is_followed and not past.is_taken:
+        elif is_followed and not (past.is_taken or past.is_typed_over):
             forgotten.append(row_id)
         else:
             gone.append(row_id)

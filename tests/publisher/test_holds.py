@@ -45,6 +45,7 @@ def test_so_it_does_where_a_lane_was_added_after_the_release(tmp_path):
     project.set_up().cycle(2)
     for column, text in (("lanes", "main, copy"), ("status", "hold"), ("topic", "Mosses")):
         project.type("Moss", column, text)
+    project.cycle()
     for word in ("update", "keep", "update"):
         project.type("Mosses", "status", word)
         project.cycle()

@@ -461,6 +461,12 @@ def test_that_question_lasts_as_long_as_a_used_row_has_those_words(steps, is_sti
     assert (bool(asked(sheet)), bool(going(sheet))) == (is_still_asked, not is_still_asked)
 
 
+def test_a_used_topic_is_remembered_after_its_row_has_become_another_topic():
+    sheet = sheet_with(status=["used"]).type("Moss", topic="Yew").look()
+    sheet.type("Yew", row_id="", status="").look()
+    assert going(sheet.add(topic="Moss").look()) == "Yew"
+
+
 def test_a_typed_over_row_that_became_a_topic_of_its_own_may_recur():
     sheet = sheet_with(Script=["One"]).cycle().type("Moss", topic="Yew").look()
     sheet.type("Yew", row_id="", status="", url="").cycle()
