@@ -249,8 +249,27 @@ class _Updater:
             # Nothing was changed, so the record goes back to what it was before this call.
             self._intent = intents.amend(self._intent, cells_changing=dict(self._intent.cells_changing))
             return [wording.not_changed(was, in_editors_words(refusal, self._names), self._names)]
-        self._record_sent({cell: cells[cell] for cell in was}, status)
+        sent = {cell: cells[cell] for cell in was}
+        try:
+            self._record_sent(sent, status)
+        except LeaseLost:
+            self._make_good_a_late_call(sent)
+            raise
         return []
+
+    def _make_good_a_late_call(self, sent: Cells) -> None:
+        """Have the newest cells sent again. This worker froze, so its call may have undone a later update."""
+        ledger = self._ledger
+        with ledger.transaction():
+            intent = ledger.intents.acquire(self._intent)
+            if intent is None:  # Another worker is applying an update at this moment.
+                return
+            known = posted.on_platform(intent)
+            both = {cell: posted.items_of_both(known.get(cell, ""), text) for cell, text in sent.items()}
+            ledger.intents.record_change_under_way(intent, both)
+            waiting = {(update.row_id, update.destination) for update in ledger.followups.waiting()}
+            if (intent.row_id, intent.destination) not in waiting:
+                ledger.followups.ask_update(intent, posted.stored_cells(intent.cells_sent))
 
     def _record_sent(self, sent: Cells, before: RemoteStatus) -> None:
         """Record the cells, and the metadata that they led to, so that the audit doesn't report our own change."""

@@ -41,6 +41,20 @@ def out(start):
     return project
 
 
+def test_a_frozen_workers_late_update_does_not_undo_a_newer_one(out):
+    def freeze(call, phase):
+        if (call.name, phase) == ("videos.update", "before"):
+            out.cloud.hook = None
+            out.clock.advance(hours=1)
+            update(out, title="Best", privacy="private")
+            assert (out.video.title, out.video.privacy) == ("Best", "private")
+
+    out.cloud.hook = freeze
+    update(out, title="Better")
+    out.publish()
+    assert (out.video.title, out.video.privacy, out.row("Moss")["note"]) == ("Best", "private", "")
+
+
 def test_the_note_on_an_update_is_cleared_though_the_pass_that_wrote_it_died(out):
     ask(out, title="Better")
     die_at(out, "spreadsheets.batchUpdate", "after")
