@@ -34,12 +34,6 @@ def pytest_configure(config):
     os.environ["TMPDIR"] = folder
 
 
-@pytest.hookimpl(optionalhook=True)
-def pytest_xdist_auto_num_workers():
-    """Start one worker more than there are cores, since some tests wait for a browser, a server or a process."""
-    return (os.cpu_count() or 1) + 1
-
-
 def pytest_collection_finish():
     """Spare the garbage collector the modules and the tests themselves, which live to the end."""
     gc.freeze()

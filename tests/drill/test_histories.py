@@ -20,8 +20,8 @@ def test_the_same_holds_on_postgresql(postgres):
 
 def test_a_seed_gives_the_same_history_again(bench):
     first, again = [], []
-    play(bench, 7, first.append)
-    play(bench, 7, again.append)
+    play(bench, 5, first.append)
+    play(bench, 5, again.append)
     assert first == again
     assert len(first) > 20
 

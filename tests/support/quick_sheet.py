@@ -37,7 +37,8 @@ class _Memory:
         self._rows, self._versions = (dict(original._rows), list(original._versions)) if original else ({}, [])
 
     def _with_claim(self, row):
-        return replace(row, claimed=self.claimed([row.row_id]).get(row.row_id))
+        claimed = self.claimed([row.row_id]).get(row.row_id)
+        return row if claimed == row.claimed else replace(row, claimed=claimed)
 
     def checksums(self):
         return {row.row_id: row.checksum for row in self._rows.values() if row.in_sheet}
