@@ -4,7 +4,7 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from tests.examples.store import ACCOUNT, Store, wrap_chromium
+from tests.examples.browser_lane.store import ACCOUNT, Store, wrap_chromium
 
 
 @pytest.fixture(scope="session")

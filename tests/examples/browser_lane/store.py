@@ -12,7 +12,7 @@ from pathlib import Path
 
 from examples.browser_lane.portal import Draft, Pages, Portal
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "browser_lane"
+EXAMPLE = Path(__file__).parents[3] / "examples" / "browser_lane"
 ACCOUNT = "acme-audio"
 LOOPBACK_ONLY = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 # Nobody types in the address bar or opens a second tab, and getting ready for those is a third of the browser's work.

@@ -5,7 +5,7 @@ import shutil
 
 import tomlkit
 
-from tests.examples.store import EXAMPLE
+from tests.examples.browser_lane.store import EXAMPLE
 from tests.sheetcast.served import command
 
 

@@ -9,7 +9,7 @@ import threading
 
 import pytest
 
-from tests.examples.store import ACCOUNT, answer_of
+from tests.examples.browser_lane.store import ACCOUNT, answer_of
 
 
 def item(store, title, content):
