@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+BROWSER_TESTS := tests/examples/browser_lane
 
-.PHONY: install demo test lint pytest drill bench
+.PHONY: install demo test lint pytest test-browser drill bench
 
 install: .venv/installed
 
@@ -37,7 +38,10 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 pytest: .venv/installed-dev
-	$(BIN)/pytest -q -n auto --dist worksteal
+	$(BIN)/pytest -q -n auto --dist worksteal --ignore $(BROWSER_TESTS)
+
+test-browser: .venv/installed-dev
+	$(BIN)/pytest -q -n auto $(BROWSER_TESTS)
 
 drill: .venv/installed-dev
 	$(BIN)/python -m tests.drill $(ARGS)
