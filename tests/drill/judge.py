@@ -146,6 +146,8 @@ class Judge:
         now_used = row["status"] == "used" != before["status"]
         if now_used and topic.wish is not Wish.BY_HAND and not self.is_out(topic, before):
             self.find(LOSS, f"{topic} is marked used, and is not out")
+        # A topic is also finished when its last lane is taken off it, whatever an older version then brings back.
+        topic.done |= now_used and self.is_out(topic, before)
         if row.said().approved and not before.approved and not topic.may_be_approved:
             self.find(BREACH, f"{topic} was approved by nobody")
         theirs = before["note"].partition("[sheetcast]")[0].strip()

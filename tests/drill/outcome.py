@@ -150,7 +150,9 @@ class Outcome:
         world, topic, said = self._world, row.topic, row.said()
         date, cuts = said.date(world.zone), topic.cuts
         unfinished_parts = (other for other in self.unfinished() if other["series"] and other.topic is not topic)
-        held_parts = (other for other in self._sheet.rows() if other["series"] and other.topic.wish is Wish.HOLD)
+        # A used part with other words may be a new part, until somebody answers its note.
+        parts = (other for other in self._sheet.rows() if other["series"])
+        held_parts = (other for other in parts if other.topic.wish is Wish.HOLD or IS_REWORDED in other.note)
         is_limited = any(lane.max_per_day for lane in world.lanes.values())
         causes = {
             "accident": "accident" in topic.causes,
