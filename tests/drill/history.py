@@ -237,7 +237,7 @@ class History:
                 return
             before = self._state()
             self._go_to_the_next_turn(dates, is_idle=idle > 0, is_limited=is_limited)
-            self._round(rows, judged=not is_first)
+            self._round(rows, judged=not is_first, is_idle=idle > 0)
             idle, is_first = idle + 1 if before == self._state() and self._clock.now() not in dates else 0, False
 
     def _state(self):
@@ -254,13 +254,11 @@ class History:
         turn = min([*dates, *(slots or [now + timedelta(minutes=70)])])
         self._clock.advance(seconds=(turn - self._clock.now()).total_seconds())
 
-    def _round(self, rows, *, judged):
+    def _round(self, rows, *, judged, is_idle):
         asks = judged and self._rng.random() < 0.3
-        if (
-            not judged
-            or self._editor.has_typed
-            or any(row["status"] != "claimed" or "render" in row.note for row in rows)
-        ):
+        # A Creator with nothing to do is left out, for speed. One that died leaves a claim with no video behind it.
+        may_lack_a_video = is_idle or any(row["status"] != "claimed" or "render" in row.note for row in rows)
+        if not judged or self._editor.has_typed or may_lack_a_video:
             self.run("create")
         calendar = self._world.run("calendar --json")[0].printed if asks else None
         expected = self._outcome.expect(calendar) if judged else None
