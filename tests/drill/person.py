@@ -64,10 +64,11 @@ class Operator:
         for words, row_id, lane in (doubt for text in messages for doubt in _doubts_in(text, rows)):
             topics = [topic for name, topic in self._sheet.by_words.items() if name in words]
             platform = self._world.lanes[lane].platform
-            if all(topic.wish is not Wish.GO for topic in topics):
-                self._history.run(f"resolve {row_id} --lane {lane} --drop")
-            elif out := [topic for topic in topics if (platform, topic) in self._judge.released]:
+            wanted = [topic for topic in topics if topic.wish is Wish.GO]
+            if out := [topic for topic in wanted if (platform, topic) in self._judge.released]:
                 self._history.run(f"resolve {row_id} --lane {lane} {self._found(platform, out[0])}")
+            elif all(topic.done for topic in wanted):
+                self._history.run(f"resolve {row_id} --lane {lane} --drop")
 
     def _lane(self):
         return self._rng.choice([*self._world.lanes])
