@@ -5,7 +5,7 @@ import os
 import random
 import secrets
 from collections import Counter
-from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, redirect_stdout, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cache, cached_property
@@ -69,7 +69,6 @@ class Scene:
 class DrillWorker(Worker):
     def __init__(self, world):
         super().__init__(world)
-        # At once: Python 3.11 builds a cached property under a lock that would stop every other worker.
         self.ledger = world.ledger()
 
     @cached_property
@@ -283,6 +282,10 @@ def _command_line():
     return typer.main.get_command(cli.cli)
 
 
+# Python 3.11 builds a cached property under one lock for all instances, so a frozen worker would stop every other.
+_NO_LOCK = property(lambda _: nullcontext(), lambda self, lock: vars(self).update(lock=lock))
+
+
 @contextmanager
 def world_on(bench, scene, seed=0):
     """Set up and ready. Ids and tokens come from the seed too."""
@@ -305,6 +308,7 @@ def world_on(bench, scene, seed=0):
         }
         for target, replacement in replaced.items():
             stack.enter_context(patch(target, replacement))
+        stack.enter_context(patch.object(cached_property, "lock", _NO_LOCK, create=True))
         stack.enter_context(redirect_stdout(world))
         stack.enter_context(patch.dict(os.environ, {r.variable: r.key for r in world.platforms.relays.values()}))
         if scene.has_bot:
