@@ -146,7 +146,7 @@ def _recover_row(
                         _forget_outdated_cells(ledger, intent, status)
                     elif out and not has_our_part(sheet.text(row, Column.NOTE)):
                         _take_the_rows_words(ledger, claim)
-                    record_found(context, intent, status, "Found by its marker in a rebuild.", out=out)
+                    record_found(context, lane, intent, status, "Found by its marker in a rebuild.", out=out)
                 counts["out" if out else "uploaded, not public"] += 1
             elif lane.destination in claim.lanes and row.word is not Status.USED and _doubt(context, claim, lane):
                 counts["uncertain"] += 1
@@ -226,5 +226,6 @@ def _doubt(context: PublisherContext, claim: Claim, lane: ConfiguredLane) -> boo
             return False
         why = wording.RECORDS_LOST
         doubt: dict[str, Any] = {"handle": None, "sealed_at": context.clock.now(), "reason": wording.uncertain(why)}
+        doubt["going_out"] = not lane.settings.staged  # If it turns up there, it has been posted.
         context.ledger.intents.move(intent, IntentState.UNCERTAIN, why, trouble=IntentTrouble.UNCERTAIN, **doubt)
         return True

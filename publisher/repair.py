@@ -42,7 +42,7 @@ def adopt(
         with held_intent(ledger, claim, lane) as intent:
             if intent.state is IntentState.RELEASED and intent.remote_id != status.id:
                 raise NeedsPerson(wording.already_out_as(row_id, intent.remote_id))
-            record_found(context, intent, status, "Adopted by a person.", out=True)
+            record_found(context, lane, intent, status, "Adopted by a person.", out=True)
         _open_other_lanes(ledger, claim, row)
     return wording.adopted(row_id, lane.name, status.url or status.id, is_public=status.stage is Stage.LIVE)
 
@@ -87,7 +87,7 @@ def resolve_with_id(
         out = status.stage is Stage.LIVE
         with context.ledger.transaction():
             _check_unowned(context.ledger, lane, row_id, status.id)
-            record_found(context, intent, status, "A person gave its id.", out=out)
+            record_found(context, lane, intent, status, "A person gave its id.", out=out)
             # Its followers were let go when it was refused or given up.
             if row and out and not intent.is_open:
                 _open_other_lanes(context.ledger, claim_of(state.sheet, row, routing), row)
@@ -182,7 +182,9 @@ def held_intent(ledger: Ledger, claim: Claim, lane: ConfiguredLane) -> Iterator[
         yield held
 
 
-def record_found(context: PublisherContext, intent: Intent, status: RemoteStatus, summary: str, *, out: bool) -> None:
+def record_found(
+    context: PublisherContext, lane: ConfiguredLane, intent: Intent, status: RemoteStatus, summary: str, *, out: bool
+) -> None:
     """Give a held intent what was found, inside a transaction. Where it doesn't fit, a new attempt takes it."""
     ledger, now = context.ledger, context.clock.now()
     if intent.state is IntentState.RELEASED:
@@ -191,12 +193,15 @@ def record_found(context: PublisherContext, intent: Intent, status: RemoteStatus
     if not _fits(intent, status):
         successor = ledger.handover.replace(intent, topic, f"Set aside for {status.id}.")
         with ledger.handover.holding(successor) as held:
-            record_found(context, held, status, summary, out=out)
+            record_found(context, lane, held, status, summary, out=out)
         return
     if intent.remote_id is None:
         intent = reconcile.record_receipt(ledger, intent, Receipt(status.id, status.url, status.raw), summary)
     if out:
         ledger.intents.release(intent, status.url, min(status.at or now, now), status.metadata, status.raw)
+    elif not lane.settings.staged:
+        # Such a lane has no private stage, so what it has will go out by itself, and no new take may replace it.
+        ledger.intents.amend(intent, going_out=True)
 
 
 def _fits(intent: Intent, status: RemoteStatus) -> bool:

@@ -142,6 +142,22 @@ def test_a_rebuild_follows_the_attempt_that_is_in_review(sent_again, store):
     assert (sent_again.cycle().status("Moss"), len(store["submits"])) == ("used", 2)
 
 
+@pytest.mark.parametrize("found_by", ["the rebuild", "a later look", "a person"])
+def test_redo_waits_for_a_review_that_began_under_a_lost_ledger(selling, store, found_by):
+    store.set(verdict="processing" if found_by == "the rebuild" else "draft")
+    project = selling().cycle()
+    lose_ledger(project)
+    rebuild(project)
+    store.decide("processing")
+    if found_by == "a person":
+        resolve(project, "t1", f"book-{store['submits'][0]}")
+    project.publish()
+    project.type("Moss", "status", "redo")
+    assert "redo waits" in project.cycle(2).row("Moss")["note"]
+    store.decide("live")
+    assert (project.cycle(2).status("Moss"), len(store["submits"])) == ("used", 1)
+
+
 @pytest.mark.parametrize(("redos", "by_hand"), [(1, False), (3, True)])
 def test_what_was_sent_after_a_redo_is_found_again_when_the_ledger_is_lost(selling, store, redos, by_hand):
     store.set(verdict="processing")
