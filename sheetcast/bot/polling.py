@@ -60,7 +60,15 @@ def poll(app: App, seconds: int = 0) -> int | None:
             memos.put(_READ_TO, _ReadTo(offset, app.clock.now()), bot_id)
         if len(updates) < MOST_UPDATES:
             memos.put(_CAUGHT_UP, began, bot_id)
+        if updates and not seconds:
+            _confirm_updates(app, offset)
     return answered
+
+
+def _confirm_updates(app: App, offset: int | None) -> None:
+    """Tell Telegram what has been carried out. The next poll may be long in coming, or have another ledger."""
+    with suppress(Transient, Invalid, NeedsPerson):  # This ledger knows the offset anyway.
+        app.telegram.poll(offset, 0)
 
 
 def _fetch_updates(app: App, offset: int | None, seconds: int) -> list[Incoming]:

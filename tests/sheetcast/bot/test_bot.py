@@ -12,6 +12,7 @@ from sheetcast import bot
 from sheetcast.steering import controls
 from tests.fakes.cloud import Drop, Reply
 from tests.fakes.telegram import ANONYMOUS_ADMIN
+from tests.publisher.scenes import lose_ledger, rebuild
 from tests.sheetcast.served import CHAT, OPERATOR, STRANGER
 from tests.support.clip import clip
 from tests.support.project import topics
@@ -245,6 +246,15 @@ def test_add_makes_one_row_of_text_whatever_comes_twice(serve):
     assert project.poll() == []
     assert "2,000" in project.ask("/add") and "2,000" in project.ask("/add " + "x" * 2001)
     assert names(project) == ["Moss", "=苔の庭 🌱"] and len(project.cycle().public()) == 2
+
+
+def test_a_command_is_not_carried_out_again_by_a_ledger_that_never_heard_of_it(serve):
+    project = serve(topics("Moss"))
+    project.ask("/add Fern")
+    project.tab.delete_row(3)
+    lose_ledger(project)
+    rebuild(project)
+    assert (project.poll(), names(project)) == ([], ["Moss"])
 
 
 def test_a_publish_that_comes_again_after_its_release_releases_no_other(serve):
