@@ -60,7 +60,7 @@ def poll(app: App, seconds: int = 0) -> int | None:
             memos.put(_READ_TO, _ReadTo(offset, app.clock.now()), bot_id)
         if len(updates) < MOST_UPDATES:
             memos.put(_CAUGHT_UP, began, bot_id)
-        if updates and not seconds:
+        if updates and not seconds:  # A poll that waits is followed by another at once, which confirms them.
             _confirm_updates(app, offset)
     return answered
 
