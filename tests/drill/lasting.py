@@ -76,6 +76,7 @@ class LastingHistory(History):
             self.run("create")
             self.run("publish")
             self._bounds.judge_the_round(began_at)
+            self._note_what_needs_a_person()  # At once, since a row that is then put on hold loses its note.
             if self._outage.cost is not Cost.NOTHING:
                 self._out_of_turn |= {*self._bounds.tries, *(row.topic for row in world.sheet.rows() if row.note)}
             if taken_down and taken_down.privacy != "private":
@@ -85,7 +86,6 @@ class LastingHistory(History):
 
     def mend(self):
         """Mend the service, wait as long as the next try may take, and return what is left for a person."""
-        self._note_what_needs_a_person()
         self._outage.switch(self._world, False)
         self._clock.advance(seconds=LONGEST_WAIT.total_seconds())
         return self.calm()
