@@ -88,11 +88,8 @@ class Judge:
                 continue
             if not self.is_out(topic, row.said()):
                 self.find(LOSS, f"{topic} is marked used, and is not out")
-            links = {platform: sent.id for (platform, out), sent in self.released.items() if out is topic}
-            # A store can't be searched, so only the lost ledger knew of a post on one that the row no longer names.
-            if self.ledger_replaced and "store" not in self.platforms_of(row.said()):
-                links.pop("store", None)
-            if row["url"] and not all(link in row["url"] for link in links.values()):
+            links = [sent.id for (_, out), sent in self.released.items() if out is topic]
+            if row["url"] and not all(link in row["url"] for link in links):
                 self.find(BREACH, f"{topic} has the wrong link: {row}")
 
     def pays(self, actor, topic, made_from):

@@ -158,6 +158,17 @@ def test_redo_waits_for_a_review_that_began_under_a_lost_ledger(selling, store, 
     assert (project.cycle(2).status("Moss"), len(store["submits"])) == ("used", 1)
 
 
+def test_a_review_that_a_rebuild_finds_is_followed_though_the_row_has_left_that_lane(start, store):
+    store.set(verdict="processing")
+    project = start(topics("Moss", lanes=["main, store"]), lanes={"store": LANE}, default_lanes=["main"]).cycle()
+    project.type("Moss", "lanes", "main")
+    lose_ledger(project)
+    rebuild(project)
+    store.decide("live")
+    row = project.cycle(2).row("Moss")
+    assert row["status"] == "used" and "store.example.test" in row["url"]
+
+
 @pytest.mark.parametrize(("redos", "by_hand"), [(1, False), (3, True)])
 def test_what_was_sent_after_a_redo_is_found_again_when_the_ledger_is_lost(selling, store, redos, by_hand):
     store.set(verdict="processing")
