@@ -22,6 +22,13 @@ def lose_the_ledger_and_rebuild(project):
         app.sheet.sync()
 
 
+def render_and_break_off_the_upload(project):
+    project.create()
+    project.cloud.fail("upload.chunk", Drop(), times=None)
+    project.publish()
+    project.cloud.heal()
+
+
 def test_a_hold_typed_during_a_slow_look_at_the_video_stops_the_switch(start):
     project = start(topics("Moss"))
     project.create()
@@ -139,10 +146,7 @@ def test_rebuild_does_not_take_an_adopted_link_for_the_end_of_the_other_lanes(st
 
 def test_a_redo_does_not_wait_for_ever_for_an_upload_that_broke_off_at_its_last_step(start):
     project = start(topics("Moss"))
-    project.create()
-    project.cloud.fail("upload.chunk", Drop(), times=None)
-    project.publish()
-    project.cloud.heal()
+    render_and_break_off_the_upload(project)
     project.type("Moss", "status", "redo")
     project.cycle(2)
     assert (project.public(), project.renderer.rendered) == (["Moss"], ["Moss", "Moss"])
@@ -150,10 +154,7 @@ def test_a_redo_does_not_wait_for_ever_for_an_upload_that_broke_off_at_its_last_
 
 def test_a_row_does_not_wait_for_ever_for_a_broken_upload_to_a_lane_that_it_has_left(start):
     project = start(topics("Moss", lanes=["main, copy"]), lanes={"copy": FOLDER}, default_lanes=[])
-    project.create()
-    project.cloud.fail("upload.chunk", Drop(), times=None)
-    project.publish()
-    project.cloud.heal()
+    render_and_break_off_the_upload(project)
     assert project.status("Moss") == "claimed"
     project.type("Moss", "lanes", "copy")
     project.cycle(3)
@@ -312,10 +313,7 @@ def test_a_row_keeps_its_id_though_a_write_covers_that_just_as_a_typo_is_mended(
 
 def test_a_row_that_was_marked_used_during_its_upload_is_asked_about_when_it_is_set_back(start):
     project = start(topics("Moss"))
-    project.create()
-    project.cloud.fail("upload.chunk", Drop(), times=None)
-    project.publish()
-    project.cloud.heal()
+    render_and_break_off_the_upload(project)
     project.type("Moss", "status", "used")
     project.create()
     project.type("Moss", "status", "")
